@@ -1,0 +1,148 @@
+//! `polydat check`, and the reports that `run` shares with it.
+
+use super::options::Source;
+use crate::dsl::{Modifiers, Named, Role};
+use crate::emit::Request;
+use crate::engines::Summary;
+use crate::error::visible;
+use crate::graph::Facts;
+use crate::{Error, Program};
+use clap::{Args, ValueEnum};
+use serde_json::json;
+use std::time::Instant;
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(super) struct Check {
+    #[command(flatten)]
+    source: Source,
+    /// List each named wire with its type and modifiers
+    #[arg(long)]
+    manifest: bool,
+    #[command(flatten)]
+    reports: Reports,
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "text")]
+    format: ReportFormat,
+}
+
+#[derive(Args)]
+pub(super) struct Reports {
+    /// Report the program's counts and the engine's plan
+    #[arg(long)]
+    stats: bool,
+    /// Report what the compiler did
+    #[arg(long)]
+    events: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum ReportFormat {
+    Text,
+    Json,
+}
+
+impl Check {
+    pub fn execute(&self) -> Result<(), Error> {
+        let started = Instant::now();
+        let program = self.source.compile()?;
+        // Only a report of the plan is worth compiling as for a long run.
+        let cycles = if self.reports.stats { u64::MAX } else { 1 };
+        let summary = program.job(&Request { selection: self.source.kept(), cycles, ..Request::default() })?.summary();
+        let (compile_ns, stats) = (started.elapsed().as_nanos() as u64, stats(&program, &summary));
+        let wires = &program.compiled().top.wires;
+        let text = if self.format == ReportFormat::Json {
+            let mut object = json!({"ok": true, "compile_ns": compile_ns, "stats": stats});
+            if self.manifest {
+                object["manifest"] = wires.iter().map(|named| manifest_entry(&program, named)).collect();
+            }
+            if self.reports.events {
+                object["events"] = events(&program).collect();
+            }
+            format!("{object}\n")
+        } else {
+            let manifest: String =
+                wires.iter().filter(|_| self.manifest).map(|named| manifest_line(&program, named)).collect();
+            let counts =
+                format!("ok: {} nodes, {} inputs, {} outputs\n", stats["nodes"], stats["inputs"], stats["outputs"]);
+            counts + &manifest + &self.reports.text(&program, &summary)
+        };
+        super::report(&text, false)
+    }
+}
+
+impl Reports {
+    pub fn text(&self, program: &Program, summary: &Summary) -> String {
+        let mut text = String::new();
+        if self.stats {
+            let stats = stats(program, summary);
+            let flat = stats
+                .as_object()
+                .into_iter()
+                .chain(stats["plan"].as_object())
+                .flatten()
+                .filter(|(_, value)| !value.is_object());
+            text.extend(flat.map(|(name, value)| {
+                format!("{name:<18} {}\n", value.as_str().map_or(value.to_string(), str::to_owned))
+            }));
+        }
+        text.extend(events(program).filter(|_| self.events).map(|event| visible(&event) + "\n"));
+        text
+    }
+}
+
+pub(super) fn plan(summary: &Summary) -> serde_json::Value {
+    let Summary { native_segments, column_passes, closure_steps, interpreted_nodes, .. } = summary;
+    json!({"native_segments": native_segments, "column_passes": column_passes, "closure_steps": closure_steps, "interpreted_nodes": interpreted_nodes})
+}
+
+fn stats(program: &Program, summary: &Summary) -> serde_json::Value {
+    let compiled = program.compiled();
+    json!({
+        "nodes": compiled.graph.len(),
+        "wires": compiled.top.wires.len(),
+        "inputs": program.inputs().count(),
+        "outputs": program.outputs().count(),
+        "deterministic": compiled.graph.wires().all(|wire| !compiled.graph[wire].facts.contains(Facts::NONDETERMINISTIC)),
+        "warnings": compiled.warnings.len(),
+        "engine": summary.engine.to_string(),
+        "plan": plan(summary),
+    })
+}
+
+fn events(program: &Program) -> impl Iterator<Item = String> {
+    let compiled = program.compiled();
+    compiled
+        .events
+        .iter()
+        .cloned()
+        .chain(compiled.warnings.iter().map(|warning| format!("warning: {}", warning.message())))
+}
+
+fn modifiers(named: &Named) -> Modifiers {
+    if let Role::Binding(modifiers) = named.role { modifiers } else { Modifiers::default() }
+}
+
+fn manifest_entry(program: &Program, named: &Named) -> serde_json::Value {
+    let (ty, Modifiers { constant, shared, volatile }) = (program.compiled().graph[named.wire].ty, modifiers(named));
+    json!({"name": named.name, "type": ty.to_string(), "const": constant, "shared": shared, "volatile": volatile})
+}
+
+fn manifest_line(program: &Program, named: &Named) -> String {
+    let (node, Modifiers { constant, shared, volatile }) = (&program.compiled().graph[named.wire], modifiers(named));
+    let is_set = named.role == Role::Input;
+    let words = [
+        (is_set && node.facts.contains(Facts::INPUT), "input "),
+        (is_set && node.facts.contains(Facts::EXTERN), "extern "),
+        (named.role == Role::Tile, "tile "),
+        (constant, "const "),
+        (shared, "shared "),
+        (volatile, "volatile "),
+    ];
+    format!(
+        "  {}{}: {}\n",
+        words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect::<String>(),
+        named.name,
+        node.ty
+    )
+}

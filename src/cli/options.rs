@@ -1,0 +1,92 @@
+//! The options that every command which compiles a program takes.
+
+use crate::{Compiler, Engine, Error, Program};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub(super) struct Source {
+    /// The program
+    pub file: PathBuf,
+    /// Values for externs and `shared` bindings; an input that is given one stands still
+    #[arg(value_name = "NAME=VALUE", value_parser = assignment)]
+    assignments: Vec<(String, String)>,
+    /// An assignment that applies after the bare ones
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// What runs the program; all give the same bytes
+    #[arg(long, value_enum, default_value = "auto")]
+    engine: EngineName,
+    /// A further folder of modules
+    #[arg(long, value_name = "DIR")]
+    lib: Vec<PathBuf>,
+    /// Refuse what is inferred or converted without being written
+    #[arg(long)]
+    strict: bool,
+    /// Keep only the named outputs
+    #[arg(long, value_name = "NAME")]
+    output: Vec<String>,
+    /// The hole delimiters of tiles that declare none
+    #[arg(long, num_args = 2, value_names = ["OPEN", "CLOSE"], allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    tile_delims: Vec<String>,
+    /// The directive prefix of tiles that declare none
+    #[arg(long, value_name = "SIGIL", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    tile_sigil: Option<String>,
+    /// Leave out warnings and the lines of the `log_` nodes
+    #[arg(short, long)]
+    quiet: bool,
+    // These two choose nothing, and are taken so that scripts written for polydat 0.7.0 run.
+    #[arg(long, hide = true, value_parser = ["auto", "raw", "push", "pull", "push-pull"])]
+    provenance: Option<String>,
+    #[arg(long, hide = true, value_parser = ["auto", "off", "force"])]
+    cones: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum EngineName {
+    Auto,
+    Interpreter,
+    Closures,
+    #[value(alias = "pure-native")]
+    Native,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("an assignment is written NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+impl Source {
+    /// Compiles the program, and prints its warnings.
+    pub fn compile(&self) -> Result<Program, Error> {
+        let mut compiler = Compiler::new().strict(self.strict).engine(match self.engine {
+            EngineName::Auto => Engine::Auto,
+            EngineName::Interpreter => Engine::Interpreter,
+            EngineName::Closures => Engine::Closures,
+            EngineName::Native => Engine::Native,
+        });
+        compiler = self
+            .assignments
+            .iter()
+            .chain(&self.set)
+            .fold(compiler, |compiler, (name, value)| compiler.assign(name, value.as_str()));
+        compiler = self.lib.iter().fold(compiler, Compiler::library);
+        compiler.quiet = self.quiet;
+        let delimiters = &mut compiler.options.delimiters;
+        if let [.., open, close] = &self.tile_delims[..] {
+            (delimiters.open, delimiters.close) = (open.clone(), close.clone());
+        }
+        if let Some(sigil) = &self.tile_sigil {
+            delimiters.sigil.clone_from(sigil);
+        }
+        let program = compiler.compile_file(&self.file)?;
+        program.warnings().filter(|_| !self.quiet).for_each(|warning| super::notify(&warning));
+        Ok(program)
+    }
+
+    /// The outputs that are kept, if any were named.
+    pub fn kept(&self) -> crate::emit::Selection {
+        Some(self.output.clone()).filter(|names| !names.is_empty())
+    }
+}

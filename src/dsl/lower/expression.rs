@@ -1,0 +1,192 @@
+//! Expressions, but for calls and operators.
+
+use super::Lowerer;
+use crate::dsl::syntax::ast::{Expr, Kind, Literal, Name, Segment, Unary};
+use crate::error::{Diagnostic, Result, bail};
+use crate::graph::deeper;
+use crate::library::printf_hole;
+use crate::source::Span;
+use crate::text::write_plain;
+use crate::tile::push_text;
+use crate::value::{Type, Wire};
+
+/// A lowered operand. If it was a negated integer literal, that is what it stands for where an i64 is wanted.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub wire: Wire,
+    pub span: Span,
+    pub exact: Option<i64>,
+}
+
+impl Term {
+    pub fn computed(wire: Wire, span: Span) -> Term {
+        Term { wire, span, exact: None }
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn expression(&mut self, expr: &Expr) -> Result<Wire> {
+        self.spend(1, expr.span)?;
+        match &expr.kind {
+            Kind::Integer(n) => Ok(self.build().constant(*n)),
+            Kind::Float(x) => Ok(self.build().constant(*x)),
+            Kind::Name(symbol) => self.wire_named(Name { symbol: *symbol, span: expr.span }),
+            _ => deeper(|| self.compound(expr)),
+        }
+    }
+
+    fn compound(&mut self, expr: &Expr) -> Result<Wire> {
+        match &expr.kind {
+            Kind::Text(literal) => self.literal(literal, expr.span),
+            Kind::Field(name, fields) => self.field(*name, fields, expr.span),
+            Kind::Call(name, arguments) => Ok(self.call(*name, arguments, 1, expr.span)?[0]),
+            Kind::List(items) => {
+                let items = items.iter().map(|item| self.list_item(item)).collect::<Result<Vec<_>>>()?;
+                Ok(self.build().constant(items.join(", ")))
+            }
+            Kind::Unary(operator, operand) => self.unary(*operator, operand, expr.span),
+            Kind::Cast(operand, types) => {
+                let first = self.type_named(types[0])?;
+                let wire = self.expression_for(operand, Some(first))?;
+                types.iter().try_fold(wire, |wire, &ty| self.cast(wire, ty))
+            }
+            Kind::Chain(first, links) => self.chain(first, links),
+            Kind::If(arms, otherwise) => self.conditional(arms, otherwise),
+            Kind::Integer(_) | Kind::Float(_) | Kind::Name(_) => self.expression(expr),
+        }
+    }
+
+    pub(super) fn term(&mut self, expr: &Expr) -> Result<Term> {
+        let exact = match &expr.kind {
+            Kind::Unary(Unary::Negate, operand) => match operand.kind {
+                Kind::Integer(n) => 0i64.checked_sub_unsigned(n),
+                _ => None,
+            },
+            _ => None,
+        };
+        Ok(Term { wire: self.expression(expr)?, span: expr.span, exact })
+    }
+
+    /// A term's wire, in a place that wants this type.
+    pub(super) fn term_for(&mut self, term: Term, wanted: Option<Type>) -> Wire {
+        term.exact.filter(|_| wanted == Some(Type::I64)).map_or(term.wire, |n| self.build().constant(n))
+    }
+
+    pub(super) fn expression_for(&mut self, expr: &Expr, wanted: Option<Type>) -> Result<Wire> {
+        self.term(expr).map(|term| self.term_for(term, wanted))
+    }
+
+    /// Two terms side by side, where an i64 on one side makes a negated literal on the other one too.
+    pub(super) fn pair(&mut self, left: Term, right: Term) -> (Wire, Wire) {
+        (self.term_for(left, Some(self.type_of(right.wire))), self.term_for(right, Some(self.type_of(left.wire))))
+    }
+
+    /// A scalar that is zero or None just when the expression does not hold.
+    pub(super) fn condition(&mut self, expr: &Expr) -> Result<Wire> {
+        let wire = self.expression(expr)?;
+        self.as_condition(wire, expr.span)
+    }
+
+    pub(super) fn as_condition(&mut self, wire: Wire, span: Span) -> Result<Wire> {
+        self.build().condition(wire).ok_or_else(|| Diagnostic::new("an ext is no condition").at(span))
+    }
+
+    fn field(&mut self, name: Name, _fields: &[Name], span: Span) -> Result<Wire> {
+        self.wire_named(name)?;
+        bail!(span => "`{}` has no fields", self.text(name))
+    }
+
+    fn cast(&mut self, wire: Wire, name: Name) -> Result<Wire> {
+        let to = self.type_named(name)?;
+        if to.is_ext() && self.type_of(wire).is_ext() {
+            return Ok(wire);
+        }
+        self.blame(format!("`as {to}`"), name.span);
+        let cast = self.build().cast(wire, to);
+        cast.ok_or_else(|| {
+            let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);
+            self.mismatch("", wire, to).advice().map_or(error.clone(), |help| error.help(help))
+        })
+    }
+
+    fn conditional(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr) -> Result<Wire> {
+        let arms = arms
+            .iter()
+            .map(|(condition, arm)| Ok((self.condition(condition)?, self.term(arm)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let mut rest = self.term(otherwise)?;
+        for (condition, arm) in arms.into_iter().rev() {
+            let (then, otherwise) = self.pair(arm, rest);
+            let types = [self.type_of(then), self.type_of(otherwise)];
+            let ty = [Type::Str, Type::F64, Type::I64, Type::U64].into_iter().find(|ty| types.contains(ty));
+            let ty = ty.or((types[0] == types[1]).then_some(types[0]));
+            let converted =
+                ty.and_then(|ty| self.convert(then, ty, arm.span).zip(self.convert(otherwise, ty, rest.span)));
+            let Some((then, otherwise)) = converted else {
+                bail!(arm.span => "the arms of this `if` have the types {} and {}, which have none in common", types[0], types[1]);
+            };
+            rest = Term::computed(self.build().branch(condition, then, otherwise), arm.span.to(rest.span));
+        }
+        Ok(rest.wire)
+    }
+
+    fn literal(&mut self, literal: &Literal, span: Span) -> Result<Wire> {
+        self.spend(literal.text.len() / 64, span)?;
+        let Some(segments) = &literal.segments else { return Ok(self.as_written(literal, span)) };
+        let mut pieces = Vec::new();
+        for segment in segments {
+            match segment {
+                Segment::Text(text) => push_text(&mut pieces, text),
+                Segment::Placeholder(expr, format) => {
+                    let wire = self.expression(expr)?;
+                    pieces.push(printf_hole(wire, self.type_of(wire), *format));
+                }
+            }
+        }
+        self.blame("the interpolation", span);
+        Ok(self.build().text(pieces))
+    }
+
+    fn is_wire(&self, name: &str) -> bool {
+        self.files.names.find(name).and_then(|symbol| self.meaning(symbol)).is_some()
+    }
+
+    /// A literal that is not interpolated.
+    pub(super) fn as_written(&mut self, literal: &Literal, span: Span) -> Wire {
+        let mut braced = literal.text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        if let Some(name) = braced.find(|name| self.is_wire(name)) {
+            let help = match literal.segments {
+                Some(_) => "a literal that is a constant argument is never interpolated; bind it to a name first",
+                None => "one `{` of the text opens no placeholder; write `{{` and `}}` for the braces that are text",
+            };
+            self.warn(Diagnostic::new(format!("`{{{name}}}` stands as written here")).at(span).help(help));
+        }
+        self.build().constant(literal.text.as_str())
+    }
+
+    fn list_item(&mut self, item: &Expr) -> Result<String> {
+        Ok(match &item.kind {
+            Kind::Integer(n) => n.to_string(),
+            Kind::Float(x) => {
+                let mut text = String::new();
+                write_plain(&mut text, *x);
+                if x.fract() == 0.0 { text + ".0" } else { text }
+            }
+            Kind::Text(literal) if literal.segments.is_none() => literal.text.clone(),
+            Kind::Name(symbol) => {
+                let name = self.files.names[*symbol].to_owned();
+                if self.is_wire(&name) {
+                    let warning = Diagnostic::new(format!("a list holds the name `{name}`, not the wire's value"));
+                    self.warn(warning.at(item.span).help(format!("for the value, write a string: \"{{{name}}}\"")));
+                }
+                name
+            }
+            Kind::Unary(Unary::Negate, operand) if !matches!(operand.kind, Kind::Unary(..)) => {
+                format!("-{}", self.list_item(operand)?)
+            }
+            _ => {
+                bail!(item.span => "a list holds only numbers, names and plain strings; to compute an item, use a string with placeholders")
+            }
+        })
+    }
+}

@@ -1,0 +1,245 @@
+//! Frames: what each name means in a body. A statement is lowered when it is first needed, so their order is free.
+
+use super::Lowerer;
+use crate::dsl::syntax::ast::{Body, Name, Statement, Symbol};
+use crate::dsl::{Named, Role};
+use crate::error::{Diagnostic, Result, bail};
+use crate::graph::{Scope, deeper};
+use crate::library::Outputs;
+use crate::source::Span;
+use crate::value::Wire;
+use foldhash::HashMap;
+
+pub(super) type FrameId = usize;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FrameKind {
+    Top,
+    Traversal,
+    Module,
+    /// A standard module, with the user's call that led to it.
+    Standard(Span),
+    /// Only the elements of a comprehension.
+    Elements,
+}
+
+pub(super) struct Frame {
+    pub kind: FrameKind,
+    /// Where the names that it lacks are looked up.
+    pub parent: Option<FrameId>,
+    pub scope: Scope,
+    pub strict_values: bool,
+    /// Parameters and elements, which hide the statements' names.
+    pub given: HashMap<Symbol, Wire>,
+    /// For each name, its statement and its place among that one's names.
+    pub defined: HashMap<Symbol, (usize, usize)>,
+    pub items: Body,
+    states: Vec<State>,
+}
+
+#[derive(Clone)]
+enum State {
+    Waiting,
+    Lowering,
+    Done(Outputs),
+}
+
+pub(super) enum Meaning {
+    Wire(Wire),
+    /// The frame and the number of a statement, and a place among its names.
+    Statement(FrameId, usize, usize),
+}
+
+impl Lowerer<'_> {
+    /// Opens a frame in the graph's present scope and moves into it. Gives the frame that was left.
+    pub(super) fn open_frame(&mut self, kind: FrameKind, parent: Option<FrameId>) -> FrameId {
+        let strict_values =
+            parent.map_or(kind == FrameKind::Top && self.options.strict, |parent| self.frames[parent].strict_values);
+        let (given, defined, items, states) = Default::default();
+        self.frames.push(Frame { kind, parent, scope: self.graph.scope, strict_values, given, defined, items, states });
+        std::mem::replace(&mut self.frame, self.frames.len() - 1)
+    }
+
+    /// Closes the last frame that was opened, and goes back to `outer`.
+    pub(super) fn close_frame(&mut self, outer: FrameId) {
+        self.frames.pop();
+        self.frame = outer;
+    }
+
+    /// Opens a frame for elements, within the frame `parent`.
+    pub(super) fn open_elements(
+        &mut self,
+        parent: FrameId,
+        elements: impl IntoIterator<Item = (Symbol, Wire)>,
+    ) -> FrameId {
+        let outer = self.open_frame(FrameKind::Elements, Some(parent));
+        self.frames[self.frame].given.extend(elements);
+        outer
+    }
+
+    /// Lowers the statements with these numbers in the present frame, and gives the wires that they name.
+    pub(super) fn body(&mut self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Result<Vec<Named>> {
+        self.declare(items, numbers.clone())?;
+        let (frame, mut wires) = (self.frame, Vec::new());
+        for number in self.in_order_of_need(items, numbers.clone()) {
+            self.statement_outputs(frame, number)?;
+        }
+        for number in numbers {
+            let statement = &items[number].statement;
+            let role = match statement {
+                Statement::Input { .. } | Statement::Extern { .. } => Role::Input,
+                Statement::Binding { modifiers, .. } => Role::Binding(*modifiers),
+                Statement::Destructuring { .. } => Role::Binding(Default::default()),
+                Statement::Tile(_) => Role::Tile,
+                _ => continue,
+            };
+            let named = statement.names().iter().zip(self.statement_outputs(frame, number)?);
+            wires.extend(named.map(|(&name, wire)| Named {
+                name: self.text(name).to_owned(),
+                wire,
+                role,
+                span: name.span,
+            }));
+        }
+        Ok(wires)
+    }
+
+    fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) -> Result<()> {
+        let frame = self.frame;
+        (self.frames[frame].items, self.frames[frame].states) = (items.clone(), vec![State::Waiting; items.len()]);
+        for number in numbers {
+            let statement = &items[number].statement;
+            if let Statement::Pragma(name) = *statement {
+                match self.text(name) {
+                    "strict" | "strict_values" => self.frames[frame].strict_values = true,
+                    "strict_types" => {}
+                    unknown => self.warn(Diagnostic::new(format!("unknown pragma `{unknown}`")).at(name.span)),
+                }
+            }
+            for (place, &name) in statement.names().iter().enumerate() {
+                if self.frames[frame].defined.insert(name.symbol, (number, place)).is_some() {
+                    bail!(name.span => "`{}` is defined twice", self.text(name));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The statements, each after those that it reads, so that lowering one never recurses along a chain of them.
+    fn in_order_of_need(&self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
+        let defined = &self.frames[self.frame].defined;
+        // Inputs come first, so that they are numbered as they are written.
+        let inputs = numbers.clone().filter(|&number| matches!(items[number].statement, Statement::Input { .. }));
+        let (mut order, mut seen, mut path) = (Vec::new(), vec![false; items.len()], Vec::new());
+        for number in inputs.chain(numbers) {
+            let mut next = Some(number);
+            loop {
+                if let Some(number) = next.filter(|&number| !std::mem::replace(&mut seen[number], true)) {
+                    path.push((number, items[number].reads.iter()));
+                }
+                let Some((number, reads)) = path.last_mut() else { break };
+                next = reads.find_map(|read| defined.get(read)).map(|&(number, _)| number);
+                if next.is_none() {
+                    order.push(*number);
+                    path.pop();
+                }
+            }
+        }
+        order
+    }
+
+    /// The wires of a statement, which is lowered now if it was not yet.
+    pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
+        let items = self.frames[frame].items.clone();
+        let statement = &items[number].statement;
+        match std::mem::replace(&mut self.frames[frame].states[number], State::Lowering) {
+            State::Waiting => {}
+            State::Lowering => {
+                let name = statement.names()[0];
+                bail!(name.span => "`{}` depends on itself{}", self.text(name), self.others_lowering(frame, number));
+            }
+            State::Done(outputs) => {
+                self.frames[frame].states[number] = State::Done(outputs.clone());
+                return Ok(outputs);
+            }
+        }
+        let outer = (self.frame, self.graph.scope, self.producer_depth);
+        (self.frame, self.graph.scope, self.producer_depth) = (frame, self.frames[frame].scope, 0);
+        let outputs = deeper(|| self.statement(statement, number))?;
+        (self.frame, self.graph.scope, self.producer_depth) = outer;
+        self.frames[frame].states[number] = State::Done(outputs.clone());
+        Ok(outputs)
+    }
+
+    fn others_lowering(&self, frame: FrameId, number: usize) -> String {
+        let Frame { items, states, .. } = &self.frames[frame];
+        let others = (0..items.len()).filter(|&other| other != number && matches!(states[other], State::Lowering));
+        let names: Vec<_> = others
+            .flat_map(|other| items[other].statement.names().first())
+            .take(8)
+            .map(|&name| format!("`{}`", self.text(name)))
+            .collect();
+        if names.is_empty() { String::new() } else { format!(", through {}", names.join(", ")) }
+    }
+
+    fn visible_frames(&self) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(Some(self.frame), |&frame| self.frames[frame].parent)
+    }
+
+    pub(super) fn meaning(&self, symbol: Symbol) -> Option<Meaning> {
+        self.visible_frames().find_map(|id| {
+            let frame = &self.frames[id];
+            let defined = || frame.defined.get(&symbol).map(|&(number, place)| Meaning::Statement(id, number, place));
+            frame.given.get(&symbol).map(|&wire| Meaning::Wire(wire)).or_else(defined)
+        })
+    }
+
+    /// The innermost frame that has statements.
+    pub(super) fn body_frame(&self) -> FrameId {
+        self.visible_frames().find(|&frame| self.frames[frame].kind != FrameKind::Elements).unwrap_or(0)
+    }
+
+    /// The wire that a name reads.
+    pub(super) fn wire_named(&mut self, name: Name) -> Result<Wire> {
+        match self.meaning(name.symbol) {
+            Some(Meaning::Wire(wire)) => {
+                let inferred =
+                    self.inferred.iter_mut().flatten().find(|(_, input, is_read)| !is_read && *input == wire);
+                inferred.into_iter().for_each(|(.., is_read)| *is_read = self.producer_depth == 0);
+                Ok(wire)
+            }
+            Some(Meaning::Statement(frame, number, place)) => match self.frames[frame].items[number].statement {
+                Statement::Producer { .. } => {
+                    bail!(name.span => "`{0}` is a producer, which has no value; use it as `for {0}`", self.text(name))
+                }
+                Statement::Cursor(_) => {
+                    bail!(name.span => "`{0}` is a cursor; read `{0}.ordinal` or `{0}.cursor`", self.text(name))
+                }
+                _ => Ok(self.statement_outputs(frame, number)?[place]),
+            },
+            None => match self.text(name).parse::<bool>() {
+                Ok(literal) => Ok(self.build().constant(literal)),
+                Err(_) if self.inferred.is_some() && self.body_frame() == 0 => self.infer_input(name),
+                Err(_) => Err(self.unknown("name", name)),
+            },
+        }
+    }
+
+    fn infer_input(&mut self, name: Name) -> Result<Wire> {
+        let wire = self.input(name, crate::value::Type::U64)?;
+        self.frames[0].given.insert(name.symbol, wire);
+        self.inferred.get_or_insert_default().push((name, wire, self.producer_depth == 0));
+        Ok(wire)
+    }
+
+    pub(super) fn unknown(&self, what: &str, name: Name) -> Diagnostic {
+        let mut error = Diagnostic::new(format!("unknown {what} `{}`", self.text(name))).at(name.span);
+        if self.frames[self.body_frame()].kind == FrameKind::Module {
+            error = error.help("a module sees only its parameters and its own bindings");
+        }
+        let known = self
+            .visible_frames()
+            .flat_map(|frame| self.frames[frame].given.keys().chain(self.frames[frame].defined.keys()));
+        error.suggest(self.text(name), known.map(|&symbol| &self.files.names[symbol]))
+    }
+}

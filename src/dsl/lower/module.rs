@@ -1,0 +1,194 @@
+//! Inlining a call of a module as a private copy of its body.
+
+use super::Lowerer;
+use super::call::Parameter;
+use super::frame::FrameKind;
+use crate::dsl::modules::{Found, Kind};
+use crate::dsl::syntax::ast::{Argument, Expr, Module, Name, Param, Statement};
+use crate::error::{Diagnostic, Result, bail};
+use crate::library::Outputs;
+use crate::source::Span;
+use crate::value::{Type, Wire};
+use std::rc::Rc;
+
+const MAX_DEPTH: usize = 500;
+
+impl Lowerer<'_> {
+    pub(super) fn call_module(
+        &mut self,
+        found: &Found,
+        name: Name,
+        arguments: &[Argument],
+        wanted: usize,
+        span: Span,
+    ) -> Result<Outputs> {
+        let (module, subject) = (&found.module, format!("`{}`", self.text(name)));
+        if let Some(first) = self.inlining.iter().position(|outer| Rc::ptr_eq(outer, module)) {
+            let path: Vec<_> =
+                self.inlining[first..].iter().chain([module]).map(|module| self.text(module.name)).collect();
+            bail!(name.span => "the module {subject} calls itself: {}", path.join(" → "));
+        }
+        if self.inlining.len() >= MAX_DEPTH {
+            bail!(name.span => "modules call each other more than {MAX_DEPTH} deep");
+        }
+        self.spend(module.body.len() + module.params.len(), span)?;
+        let mut given = foldhash::HashMap::default();
+        for (param, expr) in module.params.iter().zip(self.match_arguments(module, &subject, arguments)?) {
+            let wire = self.module_argument(found, &subject, param, expr, span)?;
+            if given.insert(param.name.symbol, wire).is_some() {
+                bail!(param.name.span => "{subject} has two parameters named `{}`", self.text(param.name));
+            }
+        }
+        let kind = match (&found.kind, self.frames[self.frame].kind) {
+            (Kind::Standard, outer @ FrameKind::Standard(_)) => outer,
+            (Kind::Standard, _) => FrameKind::Standard(span),
+            _ => FrameKind::Module,
+        };
+        self.note(|_| format!("inlined the module {subject}"));
+        self.inlining.push(module.clone());
+        let outer = self.open_frame(kind, None);
+        self.frames[self.frame].given = given;
+        let outputs = self.module_body(found, &subject, wanted, span);
+        let outputs = outputs.map_err(|error| {
+            if found.kind == Kind::Standard { error.within(&subject).moved_to(span) } else { error }
+        })?;
+        self.close_frame(outer);
+        self.inlining.pop();
+        Ok(outputs)
+    }
+
+    /// The argument of each parameter, if it has one.
+    fn match_arguments<'e>(
+        &self,
+        module: &Module,
+        subject: &str,
+        arguments: &'e [Argument],
+    ) -> Result<Vec<Option<&'e Expr>>> {
+        let is_strict = self.is_strict_about_modules();
+        let places: foldhash::HashMap<_, _> =
+            module.params.iter().enumerate().map(|(place, param)| (param.name.symbol, place)).collect();
+        let (mut matched, mut unlabelled) = (vec![None; module.params.len()], 0..module.params.len());
+        for Argument { label, value } in arguments {
+            let place = match label {
+                Some(label) => *places.get(&label.symbol).ok_or_else(|| {
+                    let error =
+                        Diagnostic::new(format!("{subject} has no parameter `{}`", self.text(*label))).at(label.span);
+                    error
+                        .help(self.usage(module))
+                        .suggest(self.text(*label), module.params.iter().map(|param| self.text(param.name)))
+                })?,
+                None if is_strict => {
+                    return Err(Diagnostic::new(format!("strict mode needs a label on each argument of {subject}"))
+                        .at(value.span)
+                        .help(self.usage(module)));
+                }
+                None => unlabelled.next().ok_or_else(|| {
+                    Diagnostic::new(format!("too many arguments for {subject}")).at(value.span).help(self.usage(module))
+                })?,
+            };
+            if matched[place].replace(value).is_some() {
+                bail!(value.span => "the parameter `{}` of {subject} is given twice", self.text(module.params[place].name));
+            }
+        }
+        Ok(matched)
+    }
+
+    fn is_strict_about_modules(&self) -> bool {
+        self.options.strict && !matches!(self.frames[self.frame].kind, FrameKind::Standard(_))
+    }
+
+    fn usage(&self, module: &Module) -> String {
+        format!(
+            "its parameters are ({})",
+            module.params.iter().map(|param| self.text(param.name)).collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    fn module_argument(
+        &mut self,
+        found: &Found,
+        subject: &str,
+        param: &Param,
+        expr: Option<&Expr>,
+        call: Span,
+    ) -> Result<Wire> {
+        let name = self.text(param.name).to_owned();
+        let what = Parameter { function: subject, name: &name };
+        let Some(expr) = expr else {
+            if matches!(found.kind, Kind::Binding(_)) && !self.is_strict_about_modules() {
+                return self
+                    .wire_named(Name { span: call, ..param.name })
+                    .map_err(|error| error.within(format_args!("{what} is left out")));
+            }
+            return Err(Diagnostic::new(format!("{what} is missing")).at(call).help(self.usage(&found.module)));
+        };
+        let ty = param.ty.map(|ty| self.type_named(ty)).transpose()?;
+        let wire = self.argument(expr, ty)?;
+        match ty {
+            Some(ty) if param.constant => {
+                self.constant_argument(what, wire, ty, expr.span).map(|value| self.build().constant(value))
+            }
+            Some(ty) if found.kind == Kind::Standard => self.wire_argument(what, wire, ty, expr.span),
+            Some(ty) => self.check_declared(what, wire, ty, expr.span),
+            None => Ok(wire),
+        }
+    }
+
+    /// A declared type checks, but only an i64 is converted to.
+    fn check_declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
+        let own = self.type_of(wire);
+        if own == ty || own.is_ext() && ty.is_ext() {
+            return Ok(wire);
+        }
+        let converted = self.convert_for(&what, wire, ty, span)?;
+        if ty == Type::I64 {
+            return Ok(converted);
+        }
+        self.warn(
+            Diagnostic::new(format!("{what} is declared {ty}, but keeps its type {own}"))
+                .at(span)
+                .help(format!("to convert it, write `as {ty}`")),
+        );
+        Ok(wire)
+    }
+
+    fn module_body(&mut self, found: &Found, subject: &str, wanted: usize, call: Span) -> Result<Outputs> {
+        let Module { body, outputs, .. } = &*found.module;
+        if let Kind::Binding(needed) = &found.kind {
+            self.body(body, needed.iter().copied())?;
+        } else {
+            if let Some(space) = body.iter().find_map(|item| {
+                if let Statement::Traversal { space, .. } = &item.statement { Some(space) } else { None }
+            }) {
+                bail!(space.span => "a traversal cannot stand in a module");
+            }
+            self.body(
+                body,
+                (0..body.len()).filter(|&number| {
+                    body[number].statement.is_definition() || matches!(body[number].statement, Statement::Pragma(_))
+                }),
+            )?;
+        }
+        outputs.iter().take(wanted).map(|output| self.module_output(output, subject, call)).collect()
+    }
+
+    fn module_output(&mut self, output: &Param, subject: &str, call: Span) -> Result<Wire> {
+        let what = format!("the output `{}` of {subject}", self.text(output.name));
+        let place = self.frames[self.frame].defined.get(&output.name.symbol).copied();
+        let outputs = place.map(|(number, _)| self.statement_outputs(self.frame, number)).transpose()?;
+        let Some(wire) = place.zip(outputs).and_then(|((_, place), outputs)| outputs.get(place).copied()) else {
+            bail!(call => "{what} is not bound in the module's body");
+        };
+        match output.ty.map(|ty| self.type_named(ty)).transpose()? {
+            Some(ty) if ty == Type::I64 => self.check_declared(what, wire, ty, output.name.span),
+            Some(ty) if ty != self.type_of(wire) && !(ty.is_ext() && self.type_of(wire).is_ext()) => {
+                self.warn(
+                    Diagnostic::new(format!("{what} is declared {ty}, but keeps its type {}", self.type_of(wire)))
+                        .at(output.name.span),
+                );
+                Ok(wire)
+            }
+            _ => Ok(wire),
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! The sources of a comprehension, and the types of their elements.
+
+use super::Lowerer;
+use super::space::Wiring;
+use crate::dsl::syntax::ast::{self, Argument, Expr, Kind, Range, SourceKind, Unary};
+use crate::error::{Result, bail};
+use crate::graph::{Facts, Scope, deeper};
+use crate::source::Span;
+use crate::space::{Bounds, Combinator, Expression, Source, ratio_pairs, type_of_word, value_of_word, words};
+use crate::value::{Type, Wire};
+
+/// The one type of some elements: integers among floats become floats. Without any it is u64.
+pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {
+    let any_float = types.clone().any(|ty| ty == Type::F64);
+    let widened = |ty: Type| if any_float && ty.is_integer() { Type::F64 } else { ty };
+    let first = types.next().map_or(Type::U64, widened);
+    match types.find(|&ty| widened(ty) != first) {
+        Some(other) => bail!("it mixes the types {} and {}", first.described(), other.described()),
+        None => Ok(first),
+    }
+}
+
+impl Lowerer<'_> {
+    /// A source and the type of its elements. Only one that `is_alone` in its clause may be continuous.
+    pub(super) fn source(
+        &mut self,
+        written: &ast::Source,
+        is_alone: bool,
+        wiring: &mut Wiring,
+    ) -> Result<(Source, Type)> {
+        let typed = deeper(|| self.source_of_kind(written, wiring)).map_err(|error| error.at(written.span))?;
+        if !is_alone && matches!(typed.0, Source::Continuous { .. }) {
+            bail!(written.span => "a continuous source cannot be zipped or combined");
+        }
+        Ok(typed)
+    }
+
+    fn source_of_kind(&mut self, written: &ast::Source, wiring: &mut Wiring) -> Result<(Source, Type)> {
+        match &written.kind {
+            SourceKind::Range(range) => self.range(range, wiring),
+            SourceKind::Value(expr) => self.value_source(expr, wiring),
+            SourceKind::Words(text) => {
+                self.spend(text.len() / 8, written.span)?;
+                let words = text.split(',').map(str::trim).filter(|word| !word.is_empty());
+                let ty = common_type(words.clone().map(type_of_word))?;
+                Ok((Source::Values(words.map(|word| value_of_word(word, ty)).collect::<Result<_>>()?), ty))
+            }
+            SourceKind::List(items) => {
+                let item = |(item, spliced): &(ast::Source, bool)| match &item.kind {
+                    _ if *spliced => self.source(item, false, wiring),
+                    SourceKind::Value(expr) => {
+                        self.expression(expr).map(|wire| (Source::One(wiring.expression(wire)), self.type_of(wire)))
+                    }
+                    _ => {
+                        bail!(item.span => "an item of a list is one value; write `...` after this to splice its elements in")
+                    }
+                };
+                let (sources, ty) = unify(items.iter().map(item).collect::<Result<_>>()?)?;
+                Ok((Source::Combined { combinator: Combinator::Concat, sources, count: None }, ty))
+            }
+            SourceKind::Generator(generator, arguments) => {
+                let types = generator.parameters();
+                Ok((
+                    Source::Generated(*generator, self.source_arguments(generator.name(), arguments, types, wiring)?),
+                    types[0],
+                ))
+            }
+            SourceKind::Combinator(combinator, sources) => self.combined(*combinator, sources, wiring),
+            SourceKind::Measure(measure, arguments, interval) => {
+                let types = vec![Type::F64; if arguments.is_empty() { 0 } else { measure.defaults().len() }];
+                let measure = Some((*measure, self.source_arguments(measure.name(), arguments, &types, wiring)?));
+                let interval = match interval.as_deref() {
+                    Some(Range { step: Some(step), .. }) => bail!(step.span => "an interval has no step"),
+                    Some(range) => Some(
+                        self.expression(&range.from)
+                            .and_then(|from| Ok([from, self.expression(&range.to)?]))
+                            .and_then(|ends| self.bounds(range, ends, Type::F64, wiring))?,
+                    ),
+                    None => None,
+                };
+                Ok((Source::Continuous { measure, interval }, Type::F64))
+            }
+        }
+    }
+
+    fn typed_expression(
+        &mut self,
+        what: &str,
+        wire: Wire,
+        ty: Type,
+        span: Span,
+        wiring: &mut Wiring,
+    ) -> Result<Expression> {
+        self.convert_for(what, wire, ty, span).map(|wire| wiring.expression(wire))
+    }
+
+    fn source_arguments(
+        &mut self,
+        name: &str,
+        arguments: &[Argument],
+        types: &[Type],
+        wiring: &mut Wiring,
+    ) -> Result<Vec<Expression>> {
+        if arguments.len() != types.len() {
+            bail!("`{name}` takes {} arguments, but was given {}", types.len(), arguments.len());
+        }
+        let what = format!("this argument of `{name}`");
+        let argument = |(Argument { value, .. }, &ty): (&Argument, &Type)| {
+            self.argument(value, Some(ty)).and_then(|wire| self.typed_expression(&what, wire, ty, value.span, wiring))
+        };
+        arguments.iter().zip(types).map(argument).collect()
+    }
+
+    fn bounds(&mut self, range: &Range, [from, to]: [Wire; 2], ty: Type, wiring: &mut Wiring) -> Result<Bounds> {
+        let from = self.typed_expression("a bound", from, ty, range.from.span, wiring)?;
+        Ok(Bounds {
+            from,
+            to: self.typed_expression("a bound", to, ty, range.to.span, wiring)?,
+            inclusive: range.inclusive,
+        })
+    }
+
+    fn range(&mut self, range: &Range, wiring: &mut Wiring) -> Result<(Source, Type)> {
+        let (from, to) = (self.term(&range.from)?, self.term(&range.to)?);
+        let (from, to) = self.pair(from, to);
+        let (written_step, descending) = match &range.step {
+            Some(Expr { kind: Kind::Unary(Unary::Negate, size), .. }) => (Some(&**size), true),
+            other => (other.as_ref(), false),
+        };
+        let step = written_step.map(|expr| self.expression(expr).map(|wire| (wire, expr.span))).transpose()?;
+        let types: Vec<_> =
+            [from, to].into_iter().chain(step.map(|(wire, _)| wire)).map(|wire| self.type_of(wire)).collect();
+        if let Some(other) = types.iter().find(|ty| !ty.is_number()) {
+            bail!("a range needs numbers, but has a {other}");
+        }
+        let ty = [Type::F64, Type::I64].into_iter().find(|ty| types.contains(ty)).unwrap_or(Type::U64);
+        let bounds = self.bounds(range, [from, to], ty, wiring)?;
+        let step = match step {
+            None if ty == Type::F64 => return Ok((Source::Continuous { measure: None, interval: Some(bounds) }, ty)),
+            Some((wire, span)) if ty == Type::F64 => Some(self.typed_expression("the step", wire, ty, span, wiring)?),
+            step => step.map(|(wire, _)| wiring.expression(wire)),
+        };
+        Ok((Source::Range { bounds, step, descending, ty }, ty))
+    }
+
+    fn value_source(&mut self, expr: &Expr, wiring: &mut Wiring) -> Result<(Source, Type)> {
+        let wire = self.expression(expr)?;
+        let expression = wiring.expression(wire);
+        Ok(match self.type_of(wire) {
+            Type::Str if matches!(&expr.kind, Kind::Text(literal) if literal.single_quoted) => {
+                (Source::One(expression), Type::Str)
+            }
+            Type::Str => {
+                let ty = self.type_of_words(wire, |text| common_type(words(text).map(type_of_word)).ok());
+                (Source::Words { text: expression, ty }, ty)
+            }
+            Type::Partitions => (Source::Members(expression), Type::Partition),
+            Type::Json => (Source::Members(expression), Type::Json),
+            Type::VecF32 | Type::VecF64 => (Source::Members(expression), Type::F64),
+            Type::VecI32 | Type::VecI64 => (Source::Members(expression), Type::I64),
+            ty => (Source::One(expression), ty),
+        })
+    }
+
+    /// The type of a string's words, judged on its text at the start of the run. Those of a computed one are text.
+    fn type_of_words(&mut self, wire: Wire, judge: impl Fn(&str) -> Option<Type>) -> Type {
+        let node = &self.graph[wire];
+        let is_computed = node.facts.intersects(Facts::INPUT | Facts::VOLATILE | Facts::IMPURE)
+            || node.scope != Scope::CYCLE
+            || node.facts.contains(Facts::EXTERN) && !matches!(node.op, crate::library::Op::Input(_));
+        let text = if is_computed { None } else { self.evaluator.value(&self.graph, wire).ok() };
+        text.and_then(|text| text.as_ref().as_str())
+            .filter(|text| words(text).next().is_some())
+            .and_then(judge)
+            .unwrap_or(Type::Str)
+    }
+
+    fn combined(
+        &mut self,
+        combinator: Combinator,
+        written: &[ast::Source],
+        wiring: &mut Wiring,
+    ) -> Result<(Source, Type)> {
+        use Combinator::*;
+        let name = combinator.name();
+        let mut count = None;
+        let (sources, ty) = match (combinator, written) {
+            (ConcatSeq | Bucket | IntervalSeq, [ast::Source { kind: SourceKind::Value(expr), .. }]) => {
+                let wire = self.expression(expr)?;
+                if self.type_of(wire) != Type::Str {
+                    return Err(self.mismatch(format_args!("the one argument of `{name}`"), wire, Type::Str));
+                }
+                let judge =
+                    |text: &str| common_type(ratio_pairs(text).ok()?.iter().map(|(_, word)| type_of_word(word))).ok();
+                let ty = self.type_of_words(wire, judge);
+                return Ok((Source::Ratios { combinator, text: wiring.expression(wire), ty }, ty));
+            }
+            (ConcatSeq | Bucket | IntervalSeq, [items, counts]) => {
+                match (self.source(items, false, wiring)?, self.source(counts, false, wiring)?) {
+                    ((items, ty), (counts, Type::U64)) => (vec![items, counts], ty),
+                    (_, (_, other)) => {
+                        bail!(counts.span => "the counts of `{name}` need type u64, but these are of type {other}")
+                    }
+                }
+            }
+            (Take | Skip | Cycle, [items, ast::Source { kind: SourceKind::Value(expr), .. }]) => {
+                let (items, ty) = self.source(items, false, wiring)?;
+                let wire = self.expression(expr)?;
+                count = Some(self.typed_expression(
+                    &format!("the count of `{name}`"),
+                    wire,
+                    Type::U64,
+                    expr.span,
+                    wiring,
+                )?);
+                (vec![items], ty)
+            }
+            (Reverse, [_]) | (Subtract, [_, _]) | (Intersect, [_, ..]) | (Concat | Unique | Interleave, _) => {
+                unify(written.iter().map(|source| self.source(source, false, wiring)).collect::<Result<_>>()?)?
+            }
+            (Take | Skip | Cycle, _) => bail!("`{name}` takes a source and a count"),
+            (ConcatSeq | Bucket | IntervalSeq, _) => {
+                bail!("`{name}` takes items and their counts, or one string of `count:word` pairs")
+            }
+            (Reverse | Subtract | Intersect, _) => bail!("`{name}` cannot take {} sources", written.len()),
+        };
+        Ok((Source::Combined { combinator, sources, count }, ty))
+    }
+}
+
+/// Brings sources to their one type. An empty list fits any.
+fn unify(sources: Vec<(Source, Type)>) -> Result<(Vec<Source>, Type)> {
+    let is_empty = |source: &Source| matches!(source, Source::Combined { sources, .. } if sources.is_empty());
+    let ty = common_type(sources.iter().filter(|(source, _)| !is_empty(source)).map(|&(_, ty)| ty))?;
+    let widen = |(source, own): (Source, Type)| {
+        if own == ty || is_empty(&source) { source } else { Source::Floats(Box::new(source)) }
+    };
+    Ok((sources.into_iter().map(widen).collect(), ty))
+}

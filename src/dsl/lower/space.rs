@@ -1,0 +1,234 @@
+//! Comprehensions: clauses, unions, filters, orders and producers.
+
+use super::Lowerer;
+use super::frame::Meaning;
+use crate::dsl::syntax::ast::{self, Base, Name, Statement};
+use crate::error::{Diagnostic, Result, bail};
+use crate::graph::deeper;
+use crate::library::Op;
+use crate::space::{Binding, Clause, Element, Expression, Source, Space, Strategy};
+use crate::tile::{Loop, Over};
+use crate::value::{Type, Wire};
+use std::sync::Arc;
+
+/// How deep loops may nest, and how long a chain of derived producers may be.
+const MAX_DEPTH: u32 = 200;
+/// The most axes of a product.
+const MAX_CLAUSES: usize = 1000;
+
+/// The wires that a space's expressions and elements number.
+#[derive(Default)]
+pub(super) struct Wiring {
+    expressions: Vec<Wire>,
+    elements: Vec<Wire>,
+}
+
+impl Wiring {
+    pub fn expression(&mut self, wire: Wire) -> Expression {
+        self.expressions.push(wire);
+        Expression(self.expressions.len() - 1)
+    }
+}
+
+struct Typed {
+    space: Space,
+    elements: Vec<(Name, Wire)>,
+    /// A continuous element that no order has sampled yet.
+    unsampled: Option<Name>,
+}
+
+impl Lowerer<'_> {
+    /// Enters a loop over a space, and gives its elements. The caller leaves the loop.
+    pub(super) fn enter_space(&mut self, space: &ast::Space) -> Result<(Loop, Vec<(Name, Wire)>)> {
+        if self.graph.depth(self.graph.scope) >= MAX_DEPTH {
+            bail!(space.span => "loops are nested more than {MAX_DEPTH} deep");
+        }
+        let (index, mut wiring) = (self.graph.enter_loop(), Wiring::default());
+        let typed = self.space(space, &mut wiring)?;
+        self.check_sampled(&typed)?;
+        if let Some((count, element)) = self.as_count(&typed.space, &wiring, index) {
+            return Ok((Loop { index, over: Over::Count(count) }, vec![(typed.elements[0].0, element)]));
+        }
+        let over =
+            Over::Space { space: Arc::new(typed.space), expressions: wiring.expressions, elements: wiring.elements };
+        Ok((Loop { index, over }, typed.elements))
+    }
+
+    /// A plain range of u64 needs no enumerator: it is a count, and an element that follows from the index.
+    fn as_count(&mut self, space: &Space, wiring: &Wiring, index: Wire) -> Option<(Wire, Wire)> {
+        let Space::Product { clauses, .. } = space else { return None };
+        let [Clause { bindings, .. }] = &clauses[..] else { return None };
+        let [Binding { source: Source::Range { bounds, step: None, ty: Type::U64, .. }, .. }] = &bindings[..] else {
+            return None;
+        };
+        let (from, to) = (wiring.expressions[bounds.from.0], wiring.expressions[bounds.to.0]);
+        let scope = self.graph.scope;
+        if [from, to].into_iter().any(|bound| self.graph[bound].nullable || self.graph[bound].scope == scope) {
+            return None;
+        }
+        let b = self.build();
+        let mut count = b.sub(b.max(from, to), from);
+        if bounds.inclusive {
+            // No loop gets to the end of 2^64 − 1 repetitions, so one more makes no difference.
+            count = b.add(b.min(count, u64::MAX - 1), b.le(from, to));
+        }
+        Some((count, b.add(from, index)))
+    }
+
+    /// Checks a producer where it is written, whether or not it is used.
+    pub(super) fn check_producer(&mut self, space: &ast::Space) -> Result<()> {
+        self.graph.enter_loop();
+        self.producer_depth += 1;
+        self.space(space, &mut Wiring::default())?;
+        self.producer_depth -= 1;
+        self.graph.leave_loop();
+        Ok(())
+    }
+
+    fn check_sampled(&self, typed: &Typed) -> Result<()> {
+        let Some(name) = typed.unsampled else { return Ok(()) };
+        let error = Diagnostic::new(format!(
+            "`{}` is continuous, so it has no tuples until an order samples it",
+            self.text(name)
+        ));
+        Err(error.at(name.span).help("add a `step`, or one of the orders halton, sobol, shuffle, lhs and extrema with a count: `order halton/100`"))
+    }
+
+    fn space(&mut self, written: &ast::Space, wiring: &mut Wiring) -> Result<Typed> {
+        self.spend(1, written.span)?;
+        let mut typed = deeper(|| match &written.base {
+            Base::Producer(name) => self.producer(*name, wiring),
+            Base::Union(members) => {
+                let members = members.iter().map(|member| self.space(member, wiring)).collect::<Result<_>>()?;
+                self.union(members, wiring)
+            }
+            Base::Clauses(clauses)
+                if clauses.len() > 1 && clauses.iter().all(|clause| binds_the_same(clause, &clauses[0])) =>
+            {
+                let members = clauses.chunks(1).map(|clause| self.product(clause, wiring)).collect::<Result<_>>()?;
+                self.union(members, wiring)
+            }
+            Base::Clauses(clauses) => self.product(clauses, wiring),
+        })?;
+        if let Some(predicate) = &written.predicate {
+            let outer = self.open_elements(self.frame, typed.elements.iter().map(|&(name, wire)| (name.symbol, wire)));
+            let predicate = wiring.expression(self.condition(predicate)?);
+            self.close_frame(outer);
+            typed.space = Space::Filter { base: Box::new(typed.space), predicate };
+        }
+        if let Some(order) = written.order {
+            use Strategy::*;
+            if order.count.is_some() && matches!(order.strategy, Halton | Sobol | Shuffle | Lhs | Extrema) {
+                typed.unsampled = None;
+            }
+            self.check_sampled(&typed)?;
+            typed.space = Space::Ordered { base: Box::new(typed.space), order };
+        }
+        Ok(typed)
+    }
+
+    /// A fresh copy of a producer, whose names mean what they mean where it is written.
+    fn producer(&mut self, name: Name, wiring: &mut Wiring) -> Result<Typed> {
+        let (frame, number) = match self.meaning(name.symbol) {
+            Some(Meaning::Statement(frame, number, _))
+                if matches!(self.frames[frame].items[number].statement, Statement::Producer { .. }) =>
+            {
+                (frame, number)
+            }
+            Some(_) => {
+                bail!(name.span => "`{0}` is no producer; to go through a value, write `for item in {0}`", self.text(name))
+            }
+            None => return Err(self.unknown("producer", name)),
+        };
+        if self.producer_depth >= MAX_DEPTH {
+            bail!(name.span => "producers derive from each other more than {MAX_DEPTH} deep");
+        }
+        self.statement_outputs(frame, number)?;
+        let items = self.frames[frame].items.clone();
+        let Statement::Producer { space, .. } = &items[number].statement else { unreachable!("checked above") };
+        let outer = std::mem::replace(&mut self.frame, frame);
+        self.producer_depth += 1;
+        let typed = self.space(space, wiring)?;
+        self.producer_depth -= 1;
+        self.frame = outer;
+        Ok(typed)
+    }
+
+    fn element(&mut self, ty: Type, wiring: &mut Wiring) -> (Element, Wire) {
+        wiring.elements.push(self.build().push(Op::Element, &[], ty));
+        (Element(wiring.elements.len() - 1), wiring.elements[wiring.elements.len() - 1])
+    }
+
+    fn product(&mut self, written: &[ast::Clause], wiring: &mut Wiring) -> Result<Typed> {
+        if let Some(extra) = written.get(MAX_CLAUSES) {
+            bail!(extra.bindings[0].0.span => "a comprehension has at most {MAX_CLAUSES} clauses");
+        }
+        let (outer, first_expression) = (self.open_elements(self.frame, []), wiring.expressions.len());
+        let (mut clauses, mut elements, mut unsampled) = (Vec::new(), Vec::<(Name, Wire)>::new(), None);
+        for clause in written {
+            let mut bindings = Vec::new();
+            for (name, written) in &clause.bindings {
+                let text = self.text(*name).to_owned();
+                let (source, ty) = self
+                    .source(written, clause.bindings.len() == 1, wiring)
+                    .map_err(|error| error.within(format_args!("the source of `{text}`")))?;
+                unsampled = unsampled.or(matches!(source, Source::Continuous { .. }).then_some(*name));
+                let (element, wire) = self.element(ty, wiring);
+                bindings.push(Binding { element, name: text, span: written.span, source });
+                elements.push((*name, wire));
+            }
+            for &(name, wire) in &elements[elements.len() - bindings.len()..] {
+                if self.frames[self.frame].given.insert(name.symbol, wire).is_some() {
+                    bail!(name.span => "the element `{}` is bound twice; only clauses that all bind the same name make a union", self.text(name));
+                }
+            }
+            clauses.push(Clause { bindings, zip: clause.zip });
+        }
+        self.close_frame(outer);
+        let dependent = self.reads_any(&wiring.expressions[first_expression..], &elements);
+        if let Some(name) = unsampled.filter(|_| dependent) {
+            bail!(name.span => "`{}` is continuous, so no clause beside it may read another's element", self.text(name));
+        }
+        Ok(Typed { space: Space::Product { clauses, dependent }, elements, unsampled })
+    }
+
+    /// Whether any of the expressions reads one of the elements, which belong to the present scope.
+    fn reads_any(&self, expressions: &[Wire], elements: &[(Name, Wire)]) -> bool {
+        let (mut pending, mut seen) = (expressions.to_vec(), foldhash::HashSet::default());
+        while let Some(wire) = pending.pop() {
+            if wire >= elements[0].1 && seen.insert(wire) {
+                self.graph[wire].visit_reads(|read| pending.push(read));
+            }
+        }
+        elements.iter().any(|(_, wire)| seen.contains(wire))
+    }
+
+    fn union(&mut self, members: Vec<Typed>, wiring: &mut Wiring) -> Result<Typed> {
+        let names =
+            |member: &Typed| member.elements.iter().map(|&(name, _)| self.text(name)).collect::<Vec<_>>().join(", ");
+        for member in &members {
+            self.check_sampled(member)?;
+            if names(member) != names(&members[0]) {
+                bail!(member.elements[0].0.span => "the members of a union must bind the same names, but one binds ({}) and this ({})", names(&members[0]), names(member));
+            }
+        }
+        let (mut elements, mut named) = (Vec::new(), Vec::new());
+        for (place, &(name, _)) in members[0].elements.iter().enumerate() {
+            let ty = super::source::common_type(members.iter().map(|member| self.type_of(member.elements[place].1)));
+            let ty =
+                ty.map_err(|error| error.within(format_args!("the element `{}`", self.text(name))).at(name.span))?;
+            let (element, wire) = self.element(ty, wiring);
+            elements.push((element, ty));
+            named.push((name, wire));
+        }
+        Ok(Typed {
+            space: Space::Union { members: members.into_iter().map(|member| member.space).collect(), elements },
+            elements: named,
+            unsampled: None,
+        })
+    }
+}
+
+fn binds_the_same(clause: &ast::Clause, other: &ast::Clause) -> bool {
+    matches!((&clause.bindings[..], &other.bindings[..]), ([(a, _)], [(b, _)]) if a.symbol == b.symbol)
+}

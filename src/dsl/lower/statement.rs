@@ -1,0 +1,126 @@
+//! Bindings, inputs and externs.
+
+use super::Lowerer;
+use super::frame::FrameKind;
+use crate::dsl::syntax::ast::{Expr, Kind, Modifiers, Name, Statement};
+use crate::error::{Diagnostic, Result, bail, quoted};
+use crate::graph::{Facts, Input, Scope};
+use crate::library::{Op, Outputs};
+use crate::source::Span;
+use crate::value::{Type, Value, Wire};
+use smallvec::smallvec;
+
+impl Lowerer<'_> {
+    /// Lowers statement `number` of the present frame, and gives a wire for each of its names that is one.
+    pub(super) fn statement(&mut self, statement: &Statement, number: usize) -> Result<Outputs> {
+        let kind = self.frames[self.frame].kind;
+        Ok(match statement {
+            Statement::Input { name, .. } if kind == FrameKind::Traversal => smallvec![self.body_cycle(*name)?],
+            Statement::Input { name, ty } => {
+                let ty = ty.map_or(Ok(Type::U64), |ty| self.type_named(ty))?;
+                smallvec![self.input(*name, ty)?]
+            }
+            Statement::Extern { name, ty, default } => {
+                smallvec![self.external(*name, self.type_named(*ty)?, default.as_ref())?]
+            }
+            Statement::Binding { name, modifiers, ty, value }
+                if matches!(kind, FrameKind::Top | FrameKind::Traversal) =>
+            {
+                smallvec![self.binding(*name, *modifiers, *ty, value)?]
+            }
+            Statement::Binding { value, .. } => smallvec![self.expression(value)?],
+            Statement::Destructuring { names, value } => {
+                let Kind::Call(function, arguments) = &value.kind else {
+                    bail!(value.span => "only a call has outputs to take apart")
+                };
+                let outputs = self.call(*function, arguments, names.len(), value.span)?;
+                if let Some(extra) = names.get(outputs.len()) {
+                    bail!(extra.span => "there are {} names, but `{}` gives only {}", names.len(), self.text(*function), outputs.len());
+                }
+                outputs
+            }
+            Statement::Tile(tile) => smallvec![self.tile(tile, number)?],
+            Statement::Producer { space, .. } => self.check_producer(space).map(|()| Outputs::new())?,
+            Statement::Cursor(cursor) => bail!(cursor.name.span => "cursors are not supported yet"),
+            Statement::Traversal { .. } | Statement::Module(_) | Statement::Pragma(_) => Outputs::new(),
+        })
+    }
+
+    fn add_input(&mut self, name: Name, ty: Type, start: Option<Value>, nullable: bool) -> Wire {
+        self.graph.add_input(Input { name: self.text(name).to_owned(), ty, start, nullable })
+    }
+
+    pub(super) fn input(&mut self, name: Name, ty: Type) -> Result<Wire> {
+        let start = self.assignment(name, ty)?;
+        Ok(self.add_input(name, ty, start, false))
+    }
+
+    fn external(&mut self, name: Name, ty: Type, default: Option<&Expr>) -> Result<Wire> {
+        let mut start = Value::NONE;
+        if let Some(expr) = default {
+            let what = format!("the default of `{}`", self.text(name));
+            let wire = self.expression_for(expr, Some(ty))?;
+            let wire = self.fit(&what, wire, ty, expr.span)?;
+            start = self.constant(&what, wire, expr.span)?;
+        }
+        let nullable = start.view().is_none();
+        let start = self.assignment(name, ty)?.unwrap_or(start);
+        Ok(self.add_input(name, ty, Some(start), nullable))
+    }
+
+    /// A default or an assigned value as the type that it is for: converted, or cast if it is a str.
+    fn fit(&mut self, what: &str, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
+        self.blame(what, span);
+        let fitted =
+            if self.type_of(wire) == Type::Str { self.build().cast(wire, ty) } else { self.build().convert(wire, ty) };
+        fitted.ok_or_else(|| self.mismatch(what, wire, ty).at(span))
+    }
+
+    /// The value that the user assigned to a name, if any.
+    fn assignment(&mut self, name: Name, ty: Type) -> Result<Option<Value>> {
+        let Some((key, value)) = self.options.assignments.get_key_value(self.text(name)) else { return Ok(None) };
+        self.assigned.insert(key);
+        if value.view().is_none() {
+            bail!(name.span => "cannot assign None to `{key}`");
+        }
+        let wire = self.build().constant(value.clone());
+        let wire = self.fit(&format!("assigning {} to `{key}`", quoted(&value.to_string())), wire, ty, name.span)?;
+        self.starting_value(wire, name.span).map(Some)
+    }
+
+    fn binding(&mut self, name: Name, modifiers: Modifiers, ty: Option<Name>, value: &Expr) -> Result<Wire> {
+        if modifiers.constant && self.frames[self.frame].kind == FrameKind::Traversal {
+            return self.activation_constant(name, value);
+        }
+        let ty = ty.map(|ty| self.type_named(ty)).transpose()?;
+        let mut wire = self.expression_for(value, ty)?;
+        if let Some(ty) = ty {
+            wire = self.convert_for(format!("`{}`", self.text(name)), wire, ty, value.span)?;
+        }
+        if modifiers.constant || modifiers.volatile {
+            self.marked.push(wire);
+        }
+        let ty = self.type_of(wire);
+        if modifiers.constant || modifiers.shared {
+            let word = if modifiers.shared { "shared" } else { "const" };
+            if self.graph[wire].facts.contains(Facts::INPUT) || self.graph[wire].scope != Scope::CYCLE {
+                let message = format!(
+                    "`{}` is `{word}`, so it is computed before the first cycle and cannot depend on an input or element",
+                    self.text(name)
+                );
+                return Err(Diagnostic::new(message).at(name.span));
+            }
+            let start = self.starting_value(wire, value.span)?;
+            self.note(|this| format!("folded `{}` to {}", this.text(name), quoted(&start.to_string())));
+            wire = match modifiers.shared {
+                true => {
+                    let nullable = start.view().is_none();
+                    let start = self.assignment(name, ty)?.unwrap_or(start);
+                    self.add_input(name, ty, Some(start), nullable)
+                }
+                false => self.build().push(Op::Const(start), &[], ty),
+            };
+        }
+        Ok(if modifiers.volatile { self.build().push(Op::Volatile, &[wire], ty) } else { wire })
+    }
+}

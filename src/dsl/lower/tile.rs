@@ -1,0 +1,126 @@
+//! Tiles: their holes are typed and their splices made, and the result goes to `tile::compile`.
+
+use super::Lowerer;
+use super::frame::Meaning;
+use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
+use crate::error::{Result, bail};
+use crate::graph::deeper;
+use crate::tile::{self, Format, Hole, Part};
+use crate::value::{Type, Wire};
+
+/// How deep directives and splices may nest, together.
+const MAX_DEPTH: usize = 120;
+
+/// The tiles whose templates are being read, outermost first, by the numbers of their statements.
+struct Reading {
+    tiles: Vec<usize>,
+    depth: usize,
+}
+
+impl Lowerer<'_> {
+    /// Lowers the tile that is statement `number` of the present frame.
+    pub(super) fn tile(&mut self, tile: &Tile, number: usize) -> Result<Wire> {
+        let name = self.text(tile.name).to_owned();
+        let subject = format!("tile `{name}`");
+        let mut parts = Vec::new();
+        let pieces =
+            self.parts(tile, &tile.parts, &mut Reading { tiles: vec![number], depth: 0 }, &mut parts).and_then(|()| {
+                // The checks recurse as deep as the directives do.
+                stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
+            });
+        let pieces = pieces.map_err(|error| error.within(&subject).at(tile.name.span))?;
+        self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
+        self.blame(subject, tile.name.span);
+        Ok(self.build().render(pieces))
+    }
+
+    fn parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
+        reading.depth += 1;
+        if reading.depth > MAX_DEPTH {
+            bail!("its directives and splices are nested more than {MAX_DEPTH} deep");
+        }
+        deeper(|| parts.iter().try_for_each(|part| self.part(tile, part, reading, out)))?;
+        reading.depth -= 1;
+        Ok(())
+    }
+
+    fn inner_parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading) -> Result<Vec<Part>> {
+        let mut out = Vec::new();
+        self.parts(tile, parts, reading, &mut out).map(|()| out)
+    }
+
+    fn part(&mut self, tile: &Tile, part: &ast::Part, reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
+        let part = match part {
+            ast::Part::Text(text, span) => {
+                self.spend(1 + text.len() / 16, *span).map(|()| Part::Text(text.clone(), *span))?
+            }
+            ast::Part::Hole(hole) if self.splice(tile, hole, reading, out)? => return Ok(()),
+            ast::Part::Hole(hole) => Part::Hole(self.hole(hole, tile.strict || self.options.strict)?),
+            ast::Part::Branch { condition, then, otherwise, span } => Part::Branch {
+                condition: self.condition(condition)?,
+                then: self.inner_parts(tile, then, reading)?,
+                otherwise: self.inner_parts(tile, otherwise, reading)?,
+                span: *span,
+            },
+            ast::Part::Projection { space, separator, body, span } => {
+                let (head, elements) = self.enter_space(space)?;
+                let outer =
+                    self.open_elements(self.frame, elements.into_iter().map(|(name, wire)| (name.symbol, wire)));
+                let body = self.inner_parts(tile, body, reading)?;
+                self.close_frame(outer);
+                self.graph.leave_loop();
+                Part::Repeat { head, separator: separator.clone(), body, span: *span }
+            }
+        };
+        out.push(part);
+        Ok(())
+    }
+
+    /// Appends the template of the tile that a hole names, if the hole is a splice.
+    fn splice(&mut self, tile: &Tile, hole: &ast::Hole, reading: &mut Reading, out: &mut Vec<Part>) -> Result<bool> {
+        let (Kind::Name(symbol), None, None) = (&hole.value.kind, hole.ty, &hole.format) else { return Ok(false) };
+        let Some(Meaning::Statement(frame, number, _)) = self.meaning(*symbol) else { return Ok(false) };
+        let items = self.frames[frame].items.clone();
+        let Statement::Tile(spliced) = &items[number].statement else { return Ok(false) };
+        if spliced.encoding != tile.encoding || frame != self.body_frame() {
+            return Ok(false);
+        }
+        if let Some(first) = reading.tiles.iter().position(|&outer| outer == number) {
+            let path = reading.tiles[first..]
+                .iter()
+                .chain([&number])
+                .map(|&number| self.text(items[number].statement.names()[0]));
+            bail!(hole.span => "these tiles splice each other without end: {}", path.collect::<Vec<_>>().join(" → "));
+        }
+        self.spend(1, hole.span)?;
+        reading.tiles.push(number);
+        self.parts(spliced, &spliced.parts, reading, out)?;
+        reading.tiles.pop();
+        Ok(true)
+    }
+
+    fn hole(&mut self, hole: &ast::Hole, strict: bool) -> Result<Hole> {
+        let declared = hole.ty.map(|ty| self.type_named(ty)).transpose()?;
+        let mut value = self.expression_for(&hole.value, declared)?;
+        let own = self.type_of(value);
+        if own.is_ext() {
+            bail!(hole.span => "a hole cannot hold a partition; show one of its fields, or interpolate it");
+        }
+        // A number that is declared `str` is still a number to its format.
+        let as_str = declared == Some(Type::Str) && own.is_number();
+        match declared.filter(|&ty| ty != own) {
+            Some(ty) if strict => {
+                bail!(hole.span => "the tile is strict, and this hole is declared {ty} but is of type {own}")
+            }
+            Some(ty) if !as_str => value = self.convert_for("this hole", value, ty, hole.span)?,
+            _ => {}
+        }
+        let ty = self.type_of(value);
+        let format = hole
+            .format
+            .as_ref()
+            .map(|(text, span)| Format::parse(text, ty).map_err(|error| error.at(*span)))
+            .transpose()?;
+        Ok(Hole { value, ty, format: format.unwrap_or_default(), as_str, raw: hole.raw, span: hole.span })
+    }
+}

@@ -1,0 +1,75 @@
+//! Traversals: a loop over tuples around a loop over each activation's cycles.
+
+use super::Lowerer;
+use super::frame::FrameKind;
+use crate::dsl::syntax::ast::{self, Expr, Name, Statement};
+use crate::dsl::{Body, Named, Role, Traversal};
+use crate::error::{Result, bail};
+use crate::graph::deeper;
+use crate::value::Wire;
+
+impl Lowerer<'_> {
+    /// The traversals among the statements of the present frame, whose wires are all lowered.
+    pub(super) fn traversals(&mut self, items: &ast::Body) -> Result<Vec<Traversal>> {
+        let mut traversals = Vec::new();
+        for item in items.iter() {
+            if let Statement::Traversal { space, body } = &item.statement {
+                traversals.push(deeper(|| self.traversal(space, body))?);
+            }
+        }
+        Ok(traversals)
+    }
+
+    fn traversal(&mut self, space: &ast::Space, items: &ast::Body) -> Result<Traversal> {
+        let (activations, elements) = self.enter_space(space)?;
+        let (cycle, cycle_symbol) = (self.graph.enter_loop(), self.files.names.intern("cycle"));
+        let outer = self.open_frame(FrameKind::Traversal, Some(self.frame));
+        self.frames[self.frame].given.insert(cycle_symbol, cycle);
+        let mut wires = Vec::new();
+        for (name, wire) in elements {
+            if self.frames[self.frame].given.insert(name.symbol, wire).is_some() {
+                bail!(name.span => "an element cannot be named `cycle`, which is the body's own count");
+            }
+            wires.push(Named { name: self.text(name).to_owned(), wire, role: Role::Element, span: name.span });
+        }
+        let statements =
+            items.iter().map(|item| &item.statement).filter(|statement| !matches!(statement, Statement::Input { .. }));
+        if let Some(&name) =
+            statements.flat_map(Statement::names).find(|name| self.frames[self.frame].given.contains_key(&name.symbol))
+        {
+            bail!(name.span => "`{}` is given by the traversal, so its body cannot define it", self.text(name));
+        }
+        wires.push(Named { name: "cycle".to_owned(), wire: cycle, role: Role::Input, span: space.span });
+        wires.extend(self.body(items, 0..items.len())?);
+
+        let is_constant = |named: &&Named| matches!(named.role, Role::Binding(modifiers) if modifiers.constant);
+        let constants = wires.iter().filter(is_constant).map(|named| named.wire).collect();
+        let cycles = self.build().constant(1u64);
+        let traversals = self.traversals(items)?;
+        self.close_frame(outer);
+        self.graph.leave_loop();
+        self.graph.leave_loop();
+        Ok(Traversal { activations, constants, cycles, cycle, body: Body { wires, traversals } })
+    }
+
+    /// What an `input` statement in a body stands for.
+    pub(super) fn body_cycle(&mut self, name: Name) -> Result<Wire> {
+        if self.text(name) != "cycle" {
+            bail!(name.span => "the only input of a traversal's body is `cycle`; make `{}` an element or an extern", self.text(name));
+        }
+        self.wire_named(name)
+    }
+
+    /// A `const` of a body, which is computed once in each activation.
+    pub(super) fn activation_constant(&mut self, name: Name, value: &Expr) -> Result<Wire> {
+        let cycles = self.graph.scope;
+        self.graph.leave_loop();
+        let wire = self.expression(value)?;
+        self.graph.scope = cycles;
+        if self.graph[wire].scope == cycles {
+            bail!(name.span => "`{}` is `const`, so it is computed once in each activation and cannot depend on `cycle`", self.text(name));
+        }
+        self.marked.push(wire);
+        Ok(wire)
+    }
+}

@@ -1,0 +1,159 @@
+//! Finding the module that a name stands for, among files and the standard modules.
+
+use super::syntax::ast::{Body, Module, Name, Names, Param, Statement, Symbol};
+use super::syntax::{self, Delimiters};
+use crate::error::{Result, bail};
+use crate::loader::Loader;
+use crate::source::Sources;
+use foldhash::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+const STANDARD: &str = include_str!("standard.polydat");
+
+#[derive(Clone)]
+pub(super) struct Found {
+    pub module: Rc<Module>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Kind {
+    Defined,
+    Standard,
+    /// A binding of a file, with the numbers of the statements that it needs.
+    Binding(Rc<[usize]>),
+}
+
+/// The files of a compilation, each parsed once.
+#[derive(Default)]
+pub(super) struct Files {
+    pub sources: Sources,
+    pub names: Names,
+    parsed: HashMap<PathBuf, Result<Body>>,
+    standard: Option<HashMap<Symbol, Rc<Module>>>,
+    found: HashMap<Symbol, Found>,
+}
+
+impl Files {
+    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Body> {
+        let offset = self.sources.add(name, text.clone())?;
+        syntax::parse(&text, offset, &mut self.names, delimiters, false)
+    }
+
+    /// The modules that a file defines.
+    pub fn definitions(&self, body: &Body) -> Result<HashMap<Symbol, Rc<Module>>> {
+        let mut modules = HashMap::default();
+        for item in body.iter() {
+            if let Statement::Module(module) = &item.statement
+                && modules.insert(module.name.symbol, module.clone()).is_some()
+            {
+                bail!(module.name.span => "the module `{}` is defined twice", &self.names[module.name.symbol]);
+            }
+        }
+        Ok(modules)
+    }
+
+    pub fn standard(&mut self) -> &HashMap<Symbol, Rc<Module>> {
+        if self.standard.is_none() {
+            // Its positions are never shown: whatever happens in a standard module is blamed on the call.
+            let body = syntax::parse(STANDARD, 0, &mut self.names, &Delimiters::default(), true);
+            self.standard = Some(body.and_then(|body| self.definitions(&body)).expect("the standard modules parse"));
+        }
+        self.standard.get_or_insert_default()
+    }
+
+    /// Looks in each folder in turn, and then among the standard modules.
+    pub fn find(&mut self, name: Name, folders: &[PathBuf], loader: &mut Loader) -> Result<Option<Found>> {
+        if let Some(found) = self.found.get(&name.symbol) {
+            return Ok(Some(found.clone()));
+        }
+        let standard = self.standard().get(&name.symbol).cloned();
+        let mut in_folders = folders.iter().map(|folder| self.find_in(folder, name, standard.is_some(), loader));
+        let found = in_folders
+            .find_map(Result::transpose)
+            .transpose()?
+            .or(standard.map(|module| Found { module, kind: Kind::Standard }));
+        self.found.extend(found.clone().map(|found| (name.symbol, found)));
+        Ok(found)
+    }
+
+    fn find_in(&mut self, folder: &Path, name: Name, is_standard: bool, loader: &mut Loader) -> Result<Option<Found>> {
+        let (paths, own) = (loader.modules_in(folder), folder.join(format!("{}.polydat", &self.names[name.symbol])));
+        if paths.contains(&own) {
+            let body = self.load(&own, loader).map_err(|error| error.at(name.span))?;
+            match self.offer(&body, name, is_standard)? {
+                None if is_standard => {}
+                None => {
+                    bail!(name.span => "`{}` neither defines nor binds `{}`", own.display(), &self.names[name.symbol])
+                }
+                found => return Ok(found),
+            }
+        }
+        let mut offers = paths
+            .iter()
+            .map(|path| self.load(path, loader).map_or(Ok(None), |body| self.offer(&body, name, is_standard)));
+        offers.find_map(Result::transpose).transpose()
+    }
+
+    fn load(&mut self, path: &Path, loader: &mut Loader) -> Result<Body> {
+        if !self.parsed.contains_key(path) {
+            let body = loader
+                .text(path)
+                .and_then(|text| self.parse(&path.display().to_string(), text, &Delimiters::default()));
+            self.parsed.insert(path.to_owned(), body);
+        }
+        self.parsed[path].clone()
+    }
+
+    fn offer(&self, body: &Body, name: Name, definitions_only: bool) -> Result<Option<Found>> {
+        if body
+            .iter()
+            .any(|item| matches!(&item.statement, Statement::Module(module) if module.name.symbol == name.symbol))
+        {
+            return Ok(self
+                .definitions(body)?
+                .remove(&name.symbol)
+                .map(|module| Found { module, kind: Kind::Defined }));
+        }
+        Ok(if definitions_only { None } else { self.binding_as_module(body, name.symbol) })
+    }
+
+    fn binding_as_module(&self, body: &Body, symbol: Symbol) -> Option<Found> {
+        let definitions = body.iter().enumerate().filter(|(_, item)| item.statement.is_definition());
+        let bound: HashMap<_, _> = definitions
+            .flat_map(|(index, item)| item.statement.names().iter().map(move |name| (name.symbol, (index, *name))))
+            .collect();
+        let &(_, name) =
+            bound.get(&symbol).filter(|(index, _)| !matches!(body[*index].statement, Statement::Producer { .. }))?;
+        let (mut needed, mut free, mut pending, mut seen) = (Vec::new(), Vec::new(), vec![symbol], HashSet::default());
+        while let Some(read) = pending.pop() {
+            match bound.get(&read) {
+                _ if !seen.insert(read) => {}
+                Some(&(index, _)) if body[index].calls.contains(&symbol) => return None,
+                Some(&(index, _)) => {
+                    needed.push(index);
+                    pending.extend(&body[index].reads);
+                }
+                None => free.push(read),
+            }
+        }
+        needed.sort_unstable();
+        needed.dedup();
+        let producers = needed.iter().filter_map(|&index| {
+            if let Statement::Producer { space, .. } = &body[index].statement { Some(space) } else { None }
+        });
+        let elements: Vec<_> = producers.flat_map(|space| space.element_names()).collect();
+        free.retain(|symbol| !elements.contains(symbol) && !matches!(&self.names[*symbol], "true" | "false"));
+        free.sort_by_key(|&symbol| &self.names[symbol]);
+        let untyped = |symbol| Param { name: Name { symbol, ..name }, ty: None, constant: false };
+        let module = Module {
+            name,
+            params: free.into_iter().map(untyped).collect(),
+            outputs: vec![untyped(symbol)],
+            body: body.clone(),
+        };
+        Some(Found { module: Rc::new(module), kind: Kind::Binding(needed.into()) })
+    }
+}

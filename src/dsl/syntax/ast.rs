@@ -1,0 +1,328 @@
+//! The syntax tree. Long chains of terms and of `else if` are lists, so its depth is that of the brackets.
+
+use crate::source::Span;
+use crate::space::{Combinator, Generator, Measure, Order, Zip};
+use crate::tile::{Encoding, Format};
+use std::rc::Rc;
+
+/// An interned name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Symbol(u32);
+
+#[derive(Default)]
+pub(crate) struct Names(indexmap::IndexSet<Box<str>, foldhash::fast::RandomState>);
+
+impl Names {
+    pub fn intern(&mut self, text: &str) -> Symbol {
+        Symbol(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
+    }
+
+    pub fn find(&self, text: &str) -> Option<Symbol> {
+        self.0.get_index_of(text).map(|index| Symbol(index as u32))
+    }
+}
+
+impl std::ops::Index<Symbol> for Names {
+    type Output = str;
+
+    fn index(&self, symbol: Symbol) -> &str {
+        &self.0[symbol.0 as usize]
+    }
+}
+
+/// A name where it is written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Name {
+    pub symbol: Symbol,
+    pub span: Span,
+}
+
+pub(crate) type Body = Rc<[Item]>;
+
+pub(crate) struct Item {
+    pub statement: Statement,
+    /// The names that it may read, and those that it calls.
+    pub reads: Vec<Symbol>,
+    pub calls: Vec<Symbol>,
+}
+
+pub(crate) enum Statement {
+    /// One for each name of an `input` statement.
+    Input {
+        name: Name,
+        ty: Option<Name>,
+    },
+    Extern {
+        name: Name,
+        ty: Name,
+        default: Option<Expr>,
+    },
+    Binding {
+        name: Name,
+        modifiers: Modifiers,
+        ty: Option<Name>,
+        value: Expr,
+    },
+    Destructuring {
+        names: Vec<Name>,
+        value: Expr,
+    },
+    Tile(Tile),
+    Producer {
+        name: Name,
+        space: Space,
+    },
+    Cursor(Cursor),
+    Traversal {
+        space: Space,
+        body: Body,
+    },
+    Module(Rc<Module>),
+    Pragma(Name),
+}
+
+impl Statement {
+    /// The names that it defines as wires, producers or cursors.
+    pub fn names(&self) -> &[Name] {
+        match self {
+            Statement::Input { name, .. } | Statement::Extern { name, .. } | Statement::Binding { name, .. } => {
+                std::slice::from_ref(name)
+            }
+            Statement::Tile(Tile { name, .. })
+            | Statement::Producer { name, .. }
+            | Statement::Cursor(Cursor { name, .. }) => std::slice::from_ref(name),
+            Statement::Destructuring { names, .. } => names,
+            Statement::Traversal { .. } | Statement::Module(_) | Statement::Pragma(_) => &[],
+        }
+    }
+
+    /// Whether it means anything in a module.
+    pub fn is_definition(&self) -> bool {
+        matches!(
+            self,
+            Statement::Binding { .. }
+                | Statement::Destructuring { .. }
+                | Statement::Tile(_)
+                | Statement::Producer { .. }
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Modifiers {
+    pub constant: bool,
+    pub shared: bool,
+    pub volatile: bool,
+}
+
+/// `cursor name = constructor(arguments) [over over]`
+pub(crate) struct Cursor {
+    pub name: Name,
+    pub constructor: Name,
+    pub arguments: Vec<Argument>,
+    pub over: Option<Expr>,
+}
+
+pub(crate) struct Module {
+    pub name: Name,
+    pub params: Vec<Param>,
+    pub outputs: Vec<Param>,
+    pub body: Body,
+}
+
+pub(crate) struct Param {
+    pub name: Name,
+    /// A binding that serves as a module has parameters without types.
+    pub ty: Option<Name>,
+    pub constant: bool,
+}
+
+pub(crate) struct Expr {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+pub(crate) enum Kind {
+    Integer(u64),
+    Float(f64),
+    Text(Box<Literal>),
+    Name(Symbol),
+    /// `a.b.c`
+    Field(Name, Vec<Name>),
+    Call(Name, Vec<Argument>),
+    List(Vec<Expr>),
+    Unary(Unary, Box<Expr>),
+    Cast(Box<Expr>, Vec<Name>),
+    /// Operators of one precedence, which group to the left.
+    Chain(Box<Expr>, Vec<Link>),
+    /// Conditions with their arms, and the last `else`.
+    If(Vec<(Expr, Expr)>, Box<Expr>),
+}
+
+pub(crate) struct Argument {
+    pub label: Option<Name>,
+    pub value: Expr,
+}
+
+pub(crate) struct Link {
+    pub operator: Binary,
+    pub span: Span,
+    pub operand: Expr,
+}
+
+pub(crate) struct Literal {
+    /// The text as it stands, its escapes read.
+    pub text: String,
+    /// What it is made of, if it has placeholders.
+    pub segments: Option<Vec<Segment>>,
+    pub single_quoted: bool,
+}
+
+pub(crate) enum Segment {
+    Text(String),
+    Placeholder(Expr, Format),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Unary {
+    Negate,
+    Flip,
+    /// `!` in a predicate.
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Binary {
+    Or,
+    And,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    /// In a predicate. Its right side is a list.
+    In,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Shl,
+    Shr,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Pow,
+}
+
+impl Binary {
+    /// From 1 for the loosest.
+    pub fn precedence(self) -> u8 {
+        use Binary::*;
+        match self {
+            Or => 1,
+            And => 2,
+            Eq | Ne => 3,
+            Lt | Le | Gt | Ge | In => 4,
+            BitOr => 5,
+            BitXor => 6,
+            BitAnd => 7,
+            Shl | Shr => 8,
+            Add | Sub => 9,
+            Mul | Div | Rem => 10,
+            Pow => 11,
+        }
+    }
+
+    /// Whether it gives a truth value.
+    pub fn is_logical(self) -> bool {
+        self.precedence() <= Binary::Lt.precedence()
+    }
+
+    pub fn text(self) -> &'static str {
+        const TEXTS: [&str; 20] = [
+            "||", "&&", "==", "!=", "<", "<=", ">", ">=", "in", "|", "^", "&", "<<", ">>", "+", "-", "*", "/", "%",
+            "**",
+        ];
+        TEXTS[self as usize]
+    }
+}
+
+pub(crate) struct Tile {
+    pub name: Name,
+    pub encoding: Encoding,
+    pub strict: bool,
+    pub in_string: bool,
+    pub parts: Vec<Part>,
+}
+
+pub(crate) enum Part {
+    Text(String, Span),
+    Hole(Hole),
+    Branch { condition: Expr, then: Vec<Part>, otherwise: Vec<Part>, span: Span },
+    Projection { space: Space, separator: Option<String>, body: Vec<Part>, span: Span },
+}
+
+pub(crate) struct Hole {
+    pub value: Expr,
+    pub ty: Option<Name>,
+    pub format: Option<(String, Span)>,
+    pub raw: bool,
+    pub span: Span,
+}
+
+pub(crate) struct Space {
+    pub base: Base,
+    pub predicate: Option<Expr>,
+    pub order: Option<Order>,
+    pub span: Span,
+}
+
+pub(crate) enum Base {
+    Clauses(Vec<Clause>),
+    Union(Vec<Space>),
+    Producer(Name),
+}
+
+impl Space {
+    /// The names of its elements, as far as they are written here.
+    pub fn element_names(&self) -> Vec<Symbol> {
+        match &self.base {
+            Base::Clauses(clauses) => {
+                clauses.iter().flat_map(|clause| &clause.bindings).map(|(name, _)| name.symbol).collect()
+            }
+            Base::Union(members) => members.iter().flat_map(Space::element_names).collect(),
+            Base::Producer(_) => Vec::new(),
+        }
+    }
+}
+
+pub(crate) struct Clause {
+    pub bindings: Vec<(Name, Source)>,
+    pub zip: Zip,
+}
+
+pub(crate) struct Source {
+    pub kind: SourceKind,
+    pub span: Span,
+}
+
+pub(crate) enum SourceKind {
+    Range(Box<Range>),
+    /// A word list, as written.
+    Words(String),
+    /// Items, each with whether it is spliced in.
+    List(Vec<(Source, bool)>),
+    Value(Expr),
+    Generator(Generator, Vec<Argument>),
+    Combinator(Combinator, Vec<Source>),
+    Measure(Measure, Vec<Argument>, Option<Box<Range>>),
+}
+
+pub(crate) struct Range {
+    pub from: Expr,
+    pub to: Expr,
+    pub inclusive: bool,
+    pub step: Option<Expr>,
+}

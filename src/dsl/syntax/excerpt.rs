@@ -1,0 +1,65 @@
+//! Text that was taken from the source and changed on the way, with the means to point back into the source.
+
+use crate::source::Span;
+use std::ops::Range;
+
+/// Where each byte of some text came from.
+#[derive(Clone)]
+pub(super) enum Origin {
+    /// Places in the text with their source offsets. The bytes between them run on.
+    Anchored(Vec<(usize, u32)>),
+    /// Somewhere in this span.
+    Within(Span),
+}
+
+impl Origin {
+    pub fn file(offset: u32) -> Origin {
+        Origin::Anchored(vec![(0, offset)])
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        let anchors = match self {
+            Origin::Anchored(anchors) => anchors,
+            Origin::Within(span) => return *span,
+        };
+        let offset = |at: usize| {
+            let (place, offset) = anchors[anchors.partition_point(|&(place, _)| place <= at) - 1];
+            offset + (at - place) as u32
+        };
+        let start = offset(range.start);
+        Span { start, end: if range.is_empty() { start } else { offset(range.end - 1) + 1 } }
+    }
+}
+
+pub(super) struct Excerpt {
+    pub text: String,
+    pub origin: Origin,
+}
+
+impl Excerpt {
+    /// The bytes `range` of a text, with each of `edits`, which are in order, replaced.
+    pub fn edited<'a>(
+        text: &str,
+        origin: &Origin,
+        range: Range<usize>,
+        edits: impl IntoIterator<Item = (Range<usize>, &'a str)>,
+    ) -> Excerpt {
+        let (mut out, mut anchors, mut from) = (String::new(), Vec::new(), range.start);
+        for (replaced, replacement) in edits.into_iter().chain([(range.end..range.end, "")]) {
+            anchors.push((out.len(), origin.span(from..from).start));
+            if let Origin::Anchored(inner) = origin {
+                let within = inner[inner.partition_point(|&(at, _)| at <= from)..]
+                    .iter()
+                    .take_while(|&&(at, _)| at < replaced.start);
+                anchors.extend(within.map(|&(at, offset)| (out.len() + at - from, offset)));
+            }
+            out.push_str(&text[from..replaced.start]);
+            out.push_str(replacement);
+            from = replaced.end;
+        }
+        Excerpt {
+            text: out,
+            origin: if let Origin::Within(_) = origin { origin.clone() } else { Origin::Anchored(anchors) },
+        }
+    }
+}

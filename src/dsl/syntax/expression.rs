@@ -1,0 +1,136 @@
+//! Expressions.
+
+use super::ast::{Argument, Binary, Expr, Kind, Link, Literal, Unary};
+use super::lex::Token;
+use super::parser::Parser;
+use crate::error::{Result, bail};
+
+pub(super) const ROUND: [u8; 2] = *b"()";
+pub(super) const SQUARE: [u8; 2] = *b"[]";
+pub(super) const CURLY: [u8; 2] = *b"{}";
+
+impl Parser<'_, '_> {
+    pub fn expression(&mut self) -> Result<Expr> {
+        let first = self.operand()?;
+        self.continue_from(first, 1)
+    }
+
+    /// An expression that is all of the text.
+    pub fn whole_expression(&mut self) -> Result<Expr> {
+        let expr = self.expression()?;
+        self.expect(Token::End, "an operator").map(|()| expr)
+    }
+
+    fn operator(&self) -> Option<Binary> {
+        match self.peek() {
+            Token::Operator(operator) => Some(operator),
+            _ => (self.mode.predicate && self.word() == Some("in")).then_some(Binary::In),
+        }
+    }
+
+    /// Takes the casts after an operand, and then the operators that bind at least as tightly as `loosest`.
+    fn continue_from(&mut self, mut left: Expr, loosest: u8) -> Result<Expr> {
+        let (start, mut types) = (left.span, Vec::new());
+        // `as := …` starts the next statement.
+        while self.word() == Some("as") && self.second() == Token::Word {
+            self.bump();
+            types.push(self.name("a type")?);
+        }
+        if !types.is_empty() {
+            left = Expr { kind: Kind::Cast(Box::new(left), types), span: self.since(start) };
+        }
+        while let Some(level) = self.operator().map(Binary::precedence).filter(|&level| level >= loosest) {
+            let mut links = Vec::new();
+            while let Some(operator) = self.operator().filter(|operator| operator.precedence() == level) {
+                let span = self.bump();
+                let first = self.operand()?;
+                let operand = match operator {
+                    Binary::Pow => self.nested(|this| this.continue_from(first, level))?,
+                    _ => self.continue_from(first, level + 1)?,
+                };
+                links.push(Link { operator, span, operand });
+            }
+            left = Expr { kind: Kind::Chain(Box::new(left), links), span: self.since(start) };
+        }
+        Ok(left)
+    }
+
+    fn operand(&mut self) -> Result<Expr> {
+        let start = self.span();
+        let kind = match self.peek() {
+            Token::Integer(n) => (self.bump(), Kind::Integer(n)).1,
+            Token::Float(x) => (self.bump(), Kind::Float(x)).1,
+            Token::Quoted | Token::Heredoc => {
+                let single_quoted = self.text.as_bytes()[self.next.range.start] == b'\'';
+                let excerpt = self.literal()?;
+                let segments = super::interpolation::segments(&excerpt, self.context)?;
+                Kind::Text(Box::new(Literal { text: excerpt.text, segments, single_quoted }))
+            }
+            Token::Operator(Binary::Sub) | Token::Mark(b'!') => {
+                let operator = if self.peek() == Token::Mark(b'!') { Unary::Flip } else { Unary::Negate };
+                self.bump();
+                Kind::Unary(operator, Box::new(self.nested(Self::operand)?))
+            }
+            Token::Mark(b'(') => self.between(ROUND, Self::expression)?.kind,
+            Token::Mark(b'[') => Kind::List(self.list(SQUARE, Self::expression)?),
+            Token::Mark(b'{') if self.mode.braces && self.second() == Token::Word => {
+                self.between(CURLY, Self::named)?
+            }
+            Token::Word if self.word() == Some("if") => self.nested(Self::conditional)?,
+            _ => self.named()?,
+        };
+        Ok(Expr { kind, span: self.since(start) })
+    }
+
+    /// A name, a call or a field.
+    fn named(&mut self) -> Result<Kind> {
+        let name = self.name("an expression")?;
+        let is_call = self.peek() == Token::Mark(b'(')
+            && Self::after_names(self.ahead()).is_none_or(|after| after.token != Token::Define);
+        if is_call {
+            self.context.calls.push(name.symbol);
+            return Ok(Kind::Call(name, self.arguments()?));
+        }
+        self.context.reads.push(name.symbol);
+        let mut fields = Vec::new();
+        while self.eat_mark(b'.') {
+            fields.push(self.name("the name of a field")?);
+        }
+        Ok(if fields.is_empty() { Kind::Name(name.symbol) } else { Kind::Field(name, fields) })
+    }
+
+    pub fn arguments(&mut self) -> Result<Vec<Argument>> {
+        self.list(ROUND, |this| {
+            let labelled = this.peek() == Token::Word && this.second() == Token::Mark(b':');
+            let label = if labelled { Some((this.name("a label")?, this.bump()).0) } else { None };
+            Ok(Argument { label, value: this.expression()? })
+        })
+    }
+
+    fn conditional(&mut self) -> Result<Kind> {
+        let mut arms = Vec::new();
+        loop {
+            let start = self.bump();
+            let condition = if self.peek() == Token::Mark(b'(') {
+                let mut inside = self.arguments()?.into_iter().map(|argument| argument.value);
+                match (inside.next(), inside.next(), inside.next(), inside.next()) {
+                    (Some(first), None, ..) => self.continue_from(first, 1)?,
+                    (Some(condition), Some(then), Some(otherwise), None) => {
+                        arms.push((condition, then));
+                        return Ok(Kind::If(arms, Box::new(otherwise)));
+                    }
+                    _ => bail!(self.since(start) => "`if(…)` takes three arguments: a condition and two values"),
+                }
+            } else {
+                self.expression()?
+            };
+            arms.push((condition, self.between(CURLY, Self::expression)?));
+            if !self.eat_word("else") {
+                return Err(self.unexpected("`else`").help("an `if` gives a value, so it needs both arms"));
+            }
+            if self.word() != Some("if") {
+                return Ok(Kind::If(arms, Box::new(self.between(CURLY, Self::expression)?)));
+            }
+        }
+    }
+}

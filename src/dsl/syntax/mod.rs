@@ -1,0 +1,45 @@
+//! From text to a syntax tree. Nothing here knows a type or what a name means.
+
+pub(super) mod ast;
+mod excerpt;
+mod expression;
+mod interpolation;
+mod lex;
+mod parser;
+mod space;
+mod statement;
+mod structural;
+mod template;
+mod tile;
+
+use crate::error::Result;
+use ast::{Body, Names};
+use excerpt::Origin;
+use parser::{Context, Parser};
+
+/// The marks by which a template's holes and directives are known.
+#[derive(Clone, Debug)]
+pub(crate) struct Delimiters {
+    pub open: String,
+    pub close: String,
+    pub sigil: String,
+}
+
+impl Default for Delimiters {
+    fn default() -> Delimiters {
+        Delimiters { open: "${".to_owned(), close: "}".to_owned(), sigil: "@".to_owned() }
+    }
+}
+
+/// Parses a file whose first byte has the given offset. Only in the `standard` one may a parameter be `const`.
+pub(super) fn parse(
+    text: &str,
+    offset: u32,
+    names: &mut Names,
+    delimiters: &Delimiters,
+    standard: bool,
+) -> Result<Body> {
+    let mut context =
+        Context { names, delimiters, standard, reads: Vec::new(), calls: Vec::new(), depth: 0, too_deep: false };
+    Parser::new(text, 0, &Origin::file(offset), &mut context, true).program()
+}

@@ -1,0 +1,172 @@
+//! Statements and bodies.
+
+use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement};
+use super::expression::{CURLY, ROUND};
+use super::lex::Token;
+use super::parser::{Mode, Parser};
+use crate::error::{Result, bail};
+use std::mem::take;
+use std::rc::Rc;
+
+impl Parser<'_, '_> {
+    pub fn program(&mut self) -> Result<Body> {
+        let body = self.statements()?;
+        self.expect(Token::End, "a statement").map(|()| body)
+    }
+
+    fn statements(&mut self) -> Result<Body> {
+        let mut items = Vec::new();
+        while !matches!(self.peek(), Token::End | Token::Mark(b'}')) {
+            let statements = match self.keyword("input") {
+                true if self.peek() == Token::Mark(b'(') => self.list(ROUND, Self::input)?,
+                true => vec![self.input()?],
+                false => vec![self.statement()?],
+            };
+            for statement in statements {
+                items.push(Item {
+                    statement,
+                    reads: take(&mut self.context.reads),
+                    calls: take(&mut self.context.calls),
+                });
+            }
+        }
+        Ok(items.into())
+    }
+
+    /// Takes a word that is a keyword only at the start of a statement, unless the statement binds it.
+    fn keyword(&mut self, word: &str) -> bool {
+        self.word() == Some(word) && self.second() != Token::Define && self.eat_word(word)
+    }
+
+    fn statement(&mut self) -> Result<Statement> {
+        if self.keyword("cursor") {
+            return self.cursor();
+        }
+        match self.word() {
+            Some("extern") => {
+                self.bump();
+                let name = self.name("the extern's name")?;
+                self.expect(Token::Mark(b':'), "`:` and the extern's type")?;
+                let ty = self.name("a type")?;
+                Ok(Statement::Extern {
+                    name,
+                    ty,
+                    default: if self.eat_mark(b'=') { Some(self.expression()?) } else { None },
+                })
+            }
+            Some("pragma") => (self.bump(), self.name("the name of a pragma")).1.map(Statement::Pragma),
+            Some("tile") => self.tile().map(Statement::Tile),
+            Some("for") => {
+                let space = self.header()?;
+                if self.next.starts_line {
+                    return Err(self.unexpected("`{` on the line where the comprehension ends"));
+                }
+                Ok(Statement::Traversal { space, body: self.between(CURLY, Self::statements)? })
+            }
+            Some(_) if self.second() == Token::Mark(b'(') => self.module(),
+            None if self.peek() == Token::Mark(b'(') => {
+                let start = self.span();
+                let names = self.list(ROUND, |this| this.name("a name"))?;
+                if names.is_empty() {
+                    bail!(self.since(start) => "expected at least one name");
+                }
+                self.define()?;
+                Ok(Statement::Destructuring { names, value: self.expression()? })
+            }
+            _ => self.binding(),
+        }
+    }
+
+    pub fn define(&mut self) -> Result<()> {
+        let mistaken = self.peek() == Token::Mark(b'=');
+        self.expect(Token::Define, "`:=`")
+            .map_err(|error| if mistaken { error.help("a binding is written `name := value`") } else { error })
+    }
+
+    fn input(&mut self) -> Result<Statement> {
+        Ok(Statement::Input { name: self.name("the input's name")?, ty: self.stated_type()? })
+    }
+
+    fn stated_type(&mut self) -> Result<Option<Name>> {
+        self.eat_mark(b':').then(|| self.name("a type")).transpose()
+    }
+
+    /// `for` and a space that ends with its line.
+    fn header(&mut self) -> Result<super::ast::Space> {
+        self.bump();
+        self.mode = Mode { braces: true, predicate: false, one_line: true };
+        let space = self.space();
+        self.mode = Mode::default();
+        space
+    }
+
+    fn binding(&mut self) -> Result<Statement> {
+        let (mut modifiers, mut first) = (Modifiers::default(), None);
+        while let Some(word @ ("const" | "shared" | "volatile")) = self.word() {
+            let flag = match word {
+                "const" => &mut modifiers.constant,
+                "shared" => &mut modifiers.shared,
+                _ => &mut modifiers.volatile,
+            };
+            if std::mem::replace(flag, true) {
+                bail!(self.span() => "`{word}` is repeated");
+            }
+            if let Some(first) = first.replace(word).filter(|_| modifiers.constant) {
+                bail!(self.span() => "`{first}` cannot be combined with `{word}`");
+            }
+            self.bump();
+        }
+        let name = self.name("a statement")?;
+        let ty = self.stated_type()?;
+        if let Some(ty) = ty.filter(|_| !modifiers.shared) {
+            bail!(ty.span => "only a `shared` binding may state its type; to convert a value, use `as`");
+        }
+        self.define()?;
+        let is_tile = matches!(self.word(), Some("polytile" | "polytile_json")) && self.second() == Token::Mark(b'(');
+        if let Some(modifier) = first.filter(|_| is_tile || self.word() == Some("for")) {
+            bail!(name.span => "a tile or producer cannot be `{modifier}`");
+        }
+        Ok(match self.word() {
+            Some("for") => Statement::Producer { name, space: self.header()? },
+            _ if is_tile => Statement::Tile(self.polytile(name)?),
+            _ => Statement::Binding { name, modifiers, ty, value: self.expression()? },
+        })
+    }
+
+    fn cursor(&mut self) -> Result<Statement> {
+        let name = self.name("the cursor's name")?;
+        self.expect_mark(b'=')?;
+        let (constructor, arguments) = (self.name("`range`")?, self.arguments()?);
+        let over = self.keyword("over").then(|| self.expression()).transpose()?;
+        Ok(Statement::Cursor(Cursor { name, constructor, arguments, over }))
+    }
+
+    fn module(&mut self) -> Result<Statement> {
+        let name = self.name("a statement")?;
+        let as_definition = |error: crate::error::Diagnostic| {
+            error.help("a statement that starts `name(` defines a module; to call one, bind its result")
+        };
+        let params = self.signature().map_err(as_definition)?;
+        self.expect(Token::Arrow, "`->` and the module's outputs").map_err(as_definition)?;
+        let outputs = self.signature()?;
+        if outputs.is_empty() {
+            bail!(name.span => "a module needs at least one output");
+        }
+        self.define()?;
+        Ok(Statement::Module(Rc::new(Module { name, params, outputs, body: self.between(CURLY, Self::statements)? })))
+    }
+
+    fn signature(&mut self) -> Result<Vec<Param>> {
+        self.between(ROUND, |this| {
+            let mut params = Vec::new();
+            while this.peek() != Token::Mark(b')') {
+                let constant = this.context.standard && this.eat_word("const");
+                let name = this.name("a name with its type")?;
+                this.expect(Token::Mark(b':'), "`:` and a type")?;
+                params.push(Param { name, ty: Some(this.name("a type")?), constant });
+                this.eat_mark(b',');
+            }
+            Ok(params)
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! Structural templates: JSON documents whose strings hold the holes.
+
+use super::Delimiters;
+use super::ast::{Expr, Part, Space};
+use super::excerpt::{Excerpt, Origin};
+use super::parser::Context;
+use super::template::Template;
+use crate::error::{Result, bail, quoted};
+use crate::source::Span;
+use crate::text::Escape;
+use serde_json::{Map, Value};
+
+/// The template that a document stands for. Every part of it has the position `span`.
+pub(super) fn parts(text: &str, span: Span, delimiters: &Delimiters, context: &mut Context<'_>) -> Result<Vec<Part>> {
+    let document = serde_json::from_str(text).or_else(|error| bail!(span => "the body is not JSON: {error}"))?;
+    let mut parts = Vec::new();
+    Structure { span, delimiters, context }.value(&document, &mut parts).map_err(|error| error.at(span))?;
+    Ok(parts)
+}
+
+struct Structure<'a, 'c> {
+    span: Span,
+    delimiters: &'a Delimiters,
+    context: &'a mut Context<'c>,
+}
+
+enum Directive {
+    For(Box<Space>, Option<String>),
+    If(Expr),
+}
+
+impl Structure<'_, '_> {
+    fn text(&self, text: impl Into<String>) -> Part {
+        Part::Text(text.into(), self.span)
+    }
+
+    fn excerpt(&self, text: &str) -> Excerpt {
+        Excerpt { text: text.to_owned(), origin: Origin::Within(self.span) }
+    }
+
+    fn is_else(&self, text: &str) -> bool {
+        text.trim().strip_prefix(&self.delimiters.sigil) == Some("else")
+    }
+
+    fn directive(&mut self, text: &str) -> Result<Option<Directive>> {
+        let excerpt = self.excerpt(text.trim());
+        let (mut template, end) = (Template::new(&excerpt, self.delimiters, self.context), excerpt.text.len());
+        Ok(match (template.directive("for"), template.directive("if")) {
+            (Some(header), _) => Some(
+                template
+                    .header(end - header.len())
+                    .map(|(space, separator)| Directive::For(space.into(), separator))?,
+            ),
+            (_, Some(header)) => Some(Directive::If(template.condition(end - header.len()..end)?)),
+            _ => None,
+        })
+    }
+
+    fn value(&mut self, value: &Value, out: &mut Vec<Part>) -> Result<()> {
+        match value {
+            Value::String(text) => self.string(text, false, out),
+            Value::Array(items) => self.bracketed(["[", "]"], out, |this, out| this.array(items, out)),
+            Value::Object(members) => self.bracketed(["{", "}"], out, |this, out| this.object(members, out)),
+            scalar => self.bracketed([&scalar.to_string(), ""], out, |_, _| Ok(())),
+        }
+    }
+
+    fn bracketed(
+        &mut self,
+        [open, close]: [&str; 2],
+        out: &mut Vec<Part>,
+        inside: impl FnOnce(&mut Self, &mut Vec<Part>) -> Result<()>,
+    ) -> Result<()> {
+        out.push(self.text(open));
+        inside(self, out)?;
+        out.push(self.text(close));
+        Ok(())
+    }
+
+    fn string(&mut self, text: &str, is_key: bool, out: &mut Vec<Part>) -> Result<()> {
+        if self.is_else(text) || self.directive(text)?.is_some() {
+            bail!(
+                "the directive {} must be the first item of an array, or a key of an object that is no directive's body",
+                quoted(text)
+            );
+        }
+        let mut parts = Template::new(&self.excerpt(text), self.delimiters, self.context).whole()?;
+        for part in &mut parts {
+            match part {
+                Part::Text(text, _) => Escape::Json.apply(text, 0, &mut String::new()),
+                Part::Hole(_) => {}
+                _ => bail!("a directive cannot stand inside the string {}", quoted(text)),
+            }
+        }
+        let quote = if is_key || !matches!(parts[..], [Part::Hole(_)]) { "\"" } else { "" };
+        out.extend([self.text(quote)].into_iter().chain(parts).chain([self.text(quote)]));
+        Ok(())
+    }
+
+    fn items(&mut self, items: &[Value]) -> Result<Vec<Part>> {
+        let mut out = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            out.extend((index > 0).then(|| self.text(", ")));
+            self.value(item, &mut out)?;
+        }
+        Ok(out)
+    }
+
+    fn array(&mut self, items: &[Value], out: &mut Vec<Part>) -> Result<()> {
+        let span = self.span;
+        match items.first().and_then(Value::as_str).map(|first| self.directive(first)).transpose()?.flatten() {
+            Some(Directive::For(space, separator)) => {
+                out.push(Part::Projection { space: *space, separator, body: self.items(&items[1..])?, span })
+            }
+            Some(Directive::If(condition)) => {
+                let split = items.iter().position(|item| item.as_str().is_some_and(|text| self.is_else(text)));
+                let (then, otherwise) = split.map_or((&items[1..], &[][..]), |at| (&items[1..at], &items[at + 1..]));
+                out.push(Part::Branch { condition, then: self.items(then)?, otherwise: self.items(otherwise)?, span });
+            }
+            None => out.extend(self.items(items)?),
+        }
+        Ok(())
+    }
+
+    fn member(&mut self, key: &str, value: &Value, follows: bool, out: &mut Vec<Part>) -> Result<()> {
+        out.extend(follows.then(|| self.text(", ")));
+        self.string(key, true, out)?;
+        out.push(self.text(": "));
+        self.value(value, out)
+    }
+
+    /// The body of a directive member, between the commas that join it to its neighbours.
+    fn members(&mut self, (key, value): (&String, &Value), commas: [&str; 2]) -> Result<Vec<Part>> {
+        let Value::Object(members) = value else {
+            bail!("the value of the directive {} must be an object", quoted(key))
+        };
+        let mut out = Vec::new();
+        self.bracketed(commas, &mut out, |this, out| {
+            members.iter().enumerate().try_for_each(|(index, (key, value))| this.member(key, value, index > 0, out))
+        })?;
+        Ok(out)
+    }
+
+    fn object(&mut self, members: &Map<String, Value>, out: &mut Vec<Part>) -> Result<()> {
+        let (mut members, mut after_plain, span) = (members.iter().peekable(), false, self.span);
+        while let Some(member) = members.next() {
+            let Some(directive) = self.directive(member.0)? else {
+                self.member(member.0, member.1, after_plain, out)?;
+                after_plain = true;
+                continue;
+            };
+            let otherwise = members.next_if(|(key, _)| matches!(directive, Directive::If(_)) && self.is_else(key));
+            let commas = if after_plain { [", ", ""] } else { ["", if members.peek().is_some() { "," } else { "" }] };
+            let (body, is_alone) = (self.members(member, commas)?, commas == ["", ""]);
+            out.push(match directive {
+                Directive::For(_, Some(_)) if !is_alone => {
+                    bail!("{} has other members beside it, so it cannot have a `sep`", quoted(member.0))
+                }
+                Directive::For(space, separator) => Part::Projection {
+                    space: *space,
+                    separator: if is_alone { separator } else { Some(String::new()) },
+                    body,
+                    span,
+                },
+                Directive::If(condition) => {
+                    let otherwise =
+                        otherwise.map(|member| self.members(member, commas)).transpose()?.unwrap_or_default();
+                    Part::Branch { condition, then: body, otherwise, span }
+                }
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! Tile statements: `tile`, `polytile` and `polytile_json`, their options and their bodies.
+
+use super::Delimiters;
+use super::ast::{Name, Tile};
+use super::excerpt::Excerpt;
+use super::expression::ROUND;
+use super::lex::{Token, quoted_len};
+use super::parser::Parser;
+use super::template::Template;
+use crate::error::{Diagnostic, Result, bail};
+use crate::tile::Encoding;
+
+struct Options {
+    encoding: Encoding,
+    delimiters: Delimiters,
+    strict: bool,
+    in_string: bool,
+}
+
+impl Parser<'_, '_> {
+    pub fn tile(&mut self) -> Result<Tile> {
+        self.bump();
+        let name = self.name("the tile's name")?;
+        self.naming(name, |this, options| {
+            if this.eat_mark(b':') {
+                let encoding = this.name("an encoding")?;
+                options.encoding =
+                    Encoding::parse(&this.context.names[encoding.symbol]).map_err(|error| error.at(encoding.span))?;
+            }
+            if this.peek() == Token::Mark(b'(') {
+                this.between(ROUND, |this| this.tile_options(options))?;
+            }
+            this.define()?;
+            let body = match this.peek() {
+                Token::Mark(b'{' | b'[') => this.block()?,
+                Token::Quoted | Token::Heredoc => this.literal()?,
+                _ => return Err(this.unexpected("a body: a string, a heredoc or a block in `{}` or `[]`")),
+            };
+            Template::new(&body, &options.delimiters, this.context).whole()
+        })
+    }
+
+    pub fn polytile(&mut self, name: Name) -> Result<Tile> {
+        let is_structural = self.word() == Some("polytile_json");
+        self.bump();
+        self.naming(name, |this, options| {
+            let (body, span) = this.between(ROUND, |this| {
+                options.encoding = Encoding::Json;
+                if !is_structural {
+                    let span = this.span();
+                    options.encoding = Encoding::parse(&this.literal()?.text).map_err(|error| error.at(span))?;
+                    this.expect_mark(b',')?;
+                }
+                let (span, body) = (this.span(), this.literal()?);
+                while this.eat_mark(b',') && this.peek() != Token::Mark(b')') {
+                    this.polytile_option(options)?;
+                }
+                Ok((body, span))
+            })?;
+            match is_structural {
+                true => super::structural::parts(&body.text, span, &options.delimiters, this.context),
+                false => Template::new(&body, &options.delimiters, this.context).whole(),
+            }
+        })
+    }
+
+    /// Parses the rest of a tile, and names the tile in any error.
+    fn naming(
+        &mut self,
+        name: Name,
+        parse: impl FnOnce(&mut Self, &mut Options) -> Result<Vec<super::ast::Part>>,
+    ) -> Result<Tile> {
+        let mut options = Options {
+            encoding: Encoding::Text,
+            delimiters: self.context.delimiters.clone(),
+            strict: false,
+            in_string: false,
+        };
+        let parts = parse(self, &mut options)
+            .map_err(|error| error.within(format_args!("tile `{}`", &self.context.names[name.symbol])))?;
+        Ok(Tile { name, encoding: options.encoding, strict: options.strict, in_string: options.in_string, parts })
+    }
+
+    fn tile_options(&mut self, options: &mut Options) -> Result<()> {
+        while let Some(word) = self.word() {
+            let span = self.bump();
+            match word {
+                "delims" => {
+                    (options.delimiters.open, options.delimiters.close) = (self.delimiter()?, self.delimiter()?)
+                }
+                "sigil" => options.delimiters.sigil = self.delimiter()?,
+                "strict" => options.strict = true,
+                "instring" => options.in_string = true,
+                _ => {
+                    return Err(Diagnostic::new(format!("unknown option `{word}`"))
+                        .at(span)
+                        .help("the options are delims, sigil, strict and instring"));
+                }
+            }
+            self.eat_mark(b',');
+        }
+        Ok(())
+    }
+
+    fn polytile_option(&mut self, options: &mut Options) -> Result<()> {
+        let Some(word @ ("open" | "close" | "sigil" | "strict" | "instring")) = self.word() else {
+            return Err(self.unexpected("one of the options open, close, sigil, strict and instring"));
+        };
+        self.bump();
+        self.expect_mark(b':')?;
+        match word {
+            "open" => options.delimiters.open = self.delimiter()?,
+            "close" => options.delimiters.close = self.delimiter()?,
+            "sigil" => options.delimiters.sigil = self.delimiter()?,
+            "strict" => options.strict = self.flag()?,
+            _ => options.in_string = self.flag()?,
+        }
+        Ok(())
+    }
+
+    fn flag(&mut self) -> Result<bool> {
+        [true, false]
+            .into_iter()
+            .find(|flag| self.eat_word(&flag.to_string()))
+            .ok_or_else(|| self.unexpected("`true` or `false`"))
+    }
+
+    fn delimiter(&mut self) -> Result<String> {
+        let (span, text) = (self.span(), self.literal()?.text);
+        if text.is_empty() {
+            bail!(span => "a delimiter or sigil cannot be empty");
+        }
+        Ok(text)
+    }
+
+    /// Takes a body in brackets, and gives it without its common indentation.
+    fn block(&mut self) -> Result<Excerpt> {
+        let (bytes, start) = (self.text.as_bytes(), self.next.range.start);
+        let (mut end, mut depth) = (start, 0usize);
+        while end == start || depth > 0 {
+            match bytes.get(end) {
+                Some(b'{' | b'[') => depth += 1,
+                Some(b'}' | b']') => depth -= 1,
+                Some(b'"') => match quoted_len(&bytes[end..]) {
+                    Some(len) => end += len - 1,
+                    None => bail!(self.origin.span(end..end + 1) => "a `\"` in this block is never closed"),
+                },
+                Some(_) => {}
+                None => bail!(self.span() => "this block is never closed"),
+            }
+            end += 1;
+        }
+        let lines = self.text[start..end].match_indices('\n').map(|(at, _)| start + at + 1);
+        let indent = |line: usize| bytes[line..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let filled = lines.clone().filter(|&line| !matches!(bytes[line + indent(line)], b'\n' | b'\r'));
+        let common = filled.map(indent).min().unwrap_or(0);
+        let excerpt = Excerpt::edited(
+            self.text,
+            self.origin,
+            start..end,
+            lines.map(|line| (line..line + indent(line).min(common), "")),
+        );
+        self.seek(end);
+        Ok(excerpt)
+    }
+}

@@ -1,0 +1,142 @@
+//! What a cycle writes, as one skeleton: a row, or the nested loops of traversals with their rows inside.
+
+use super::{Format, Request};
+use crate::dsl::{Body, Compiled, Named, Role};
+use crate::error::{Diagnostic, Result, bail, quoted};
+use crate::graph::Graph;
+use crate::library::Build;
+use crate::source::Site;
+use crate::tile::{Encoder, Loop, Over, Piece, push_text};
+use crate::value::{Type, Wire};
+use std::sync::Arc;
+
+/// The wires of a row by name, or else the outputs.
+pub(crate) type Selection = Option<Vec<String>>;
+
+pub(super) struct Layout {
+    pub graph: Graph,
+    pub row: Wire,
+    pub header: String,
+}
+
+pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
+    let mut graph = program.graph.clone();
+    graph.site = None;
+    let (mut pieces, mut header) = (Vec::new(), String::new());
+    if program.top.traversals.is_empty() {
+        let columns = select(&[&program.top], request)?
+            .unwrap_or_else(|| program.top.wires.iter().filter(|named| named.is_output()).collect());
+        match request.format {
+            Some(format) => {
+                format.row(&graph, &columns, &mut pieces)?;
+                header = format.header(&columns);
+            }
+            None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
+        }
+        if let [only] = columns[..] {
+            graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span }));
+        }
+    } else {
+        Nest { graph: &mut graph, request, bodies: vec![&program.top], label: Vec::new(), innermost: 0 }
+            .traversals(&mut pieces)?;
+    }
+    let row = Build::new(&mut graph).render(pieces);
+    check_inputs(program, &graph, row)?;
+    Ok(Layout { graph, row, header })
+}
+
+/// Refuses an input that is read, has no value assigned, and cannot take the cycle number.
+fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
+    let uses = graph.uses(&[row]);
+    for named in program.top.wires.iter().filter(|named| named.role == Role::Input && uses[named.wire.index()] > 0) {
+        let node = &graph[named.wire];
+        let takes_number = node.ty.is_scalar() || matches!(node.ty, Type::Str | Type::Bytes | Type::Json);
+        if node.facts.contains(crate::graph::Facts::INPUT) && !takes_number {
+            bail!(named.span => "the input `{}` is of type {}, so it cannot take the cycle number", named.name, node.ty);
+        }
+    }
+    Ok(())
+}
+
+/// The wires that are asked for by name, as the last of the bodies sees them.
+fn select<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<Vec<&'a Named>>> {
+    let Some(names) = &request.selection else { return Ok(None) };
+    let visible = || bodies.iter().flat_map(|body| &body.wires);
+    let by_name: foldhash::HashMap<_, _> = visible().map(|named| (named.name.as_str(), named)).collect();
+    let find = |name: &String| {
+        by_name.get(name.as_str()).copied().ok_or_else(|| {
+            let known = visible().map(|named| named.name.as_str());
+            let place = if bodies.len() > 1 { "a traversal's body sees" } else { "the program has" };
+            let list = crate::error::cut(&known.clone().collect::<Vec<_>>().join(", "), 400);
+            Diagnostic::new(format!("unknown output {}; {place}: {list}", quoted(name))).suggest(name, known)
+        })
+    };
+    names.iter().map(find).collect::<Result<_>>().map(Some)
+}
+
+struct Nest<'a> {
+    graph: &'a mut Graph,
+    request: &'a Request,
+    /// The bodies around the present place, outermost first.
+    bodies: Vec<&'a Body>,
+    /// `T/A/C` for each of them.
+    label: Vec<Piece>,
+    /// How many innermost bodies were laid out.
+    innermost: u32,
+}
+
+impl Nest<'_> {
+    fn traversals(&mut self, out: &mut Vec<Piece>) -> Result<()> {
+        for (number, traversal) in self.bodies[self.bodies.len() - 1].traversals.iter().enumerate() {
+            let outer_label = self.label.len();
+            let prefix = format!("{}{number}/", if outer_label > 0 { "/" } else { "" });
+            let [activation, cycle] =
+                [traversal.activations.index, traversal.cycle].map(|index| Piece::Hole(index, Encoder::default()));
+            self.label.extend([Piece::Copy(prefix), activation, Piece::Copy("/".to_owned()), cycle]);
+            self.bodies.push(&traversal.body);
+
+            let (mut each_activation, mut each_cycle) =
+                (traversal.constants.iter().map(|&wire| Piece::Demand(wire)).collect(), Vec::new());
+            match traversal.body.traversals.is_empty() {
+                true => self.rows(&traversal.body, &mut each_activation, &mut each_cycle)?,
+                false => crate::graph::deeper(|| self.traversals(&mut each_cycle))?,
+            }
+            let count = Build::new(self.graph).min(traversal.cycles, self.request.cycles);
+            each_activation
+                .push(Piece::Repeat(Box::new(Loop { index: traversal.cycle, over: Over::Count(count) }), each_cycle));
+            out.push(Piece::Repeat(Box::new(traversal.activations.clone()), each_activation));
+
+            self.bodies.pop();
+            self.label.truncate(outer_label);
+        }
+        Ok(())
+    }
+
+    fn rows(&mut self, body: &Body, each_activation: &mut Vec<Piece>, each_cycle: &mut Vec<Piece>) -> Result<()> {
+        let columns =
+            select(&self.bodies, self.request)?.unwrap_or_else(|| default_columns(body, self.request.format.is_none()));
+        let (format, mut row) = (self.request.format.unwrap_or(Format::Map), Vec::new());
+        if self.request.format.is_none() {
+            row.clone_from(&self.label);
+            push_text(&mut row, " ");
+        }
+        format.row(self.graph, &columns, &mut row)?;
+        let header = format.header(&columns);
+        self.innermost += 1;
+        each_activation.extend(
+            (!header.is_empty()).then(|| Piece::Row { heading: Some(self.innermost), body: vec![Piece::Copy(header)] }),
+        );
+        each_cycle.push(Piece::Row { heading: None, body: row });
+        Ok(())
+    }
+}
+
+/// A body's bindings, or if it has none its tiles, or else its elements.
+fn default_columns(body: &Body, with_tiles: bool) -> Vec<&Named> {
+    let tests: [&dyn Fn(&Named) -> bool; 3] =
+        [&|named| named.is_output() && (with_tiles || named.role != Role::Tile), &Named::is_output, &|named| {
+            named.role == Role::Element
+        }];
+    let candidates = tests.into_iter().map(|test| body.wires.iter().filter(|named| test(named)).collect::<Vec<_>>());
+    candidates.into_iter().find(|columns| !columns.is_empty()).unwrap_or_default()
+}

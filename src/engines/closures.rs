@@ -1,0 +1,227 @@
+//! P2: a closure for each step of a plan. Native code calls these too, for the steps that it has no lowering of.
+
+use super::frame::{Code, Frame, Run, with_stack_for};
+use super::planned::Planned;
+use super::{Engine, Failure, Stream, Summary, Worker, write_each};
+use crate::error::Result;
+use crate::graph::Outlet;
+use crate::graph::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SlotId, Step, Write};
+use crate::library::{Args, Formula, Operand, Slot, Visitor};
+use crate::source::Site;
+use crate::space::{Element, Enumerator, Expression, Host};
+use crate::text::{write_shown, write_u64};
+use crate::tile::{Encoder, Format, Notation, Page};
+use crate::value::{Type, Value, View};
+
+pub(super) type Closure = Box<dyn Fn(&mut Run<'_>) -> Result<()> + Send + Sync>;
+
+pub(super) struct Closures(Vec<Box<[Closure]>>);
+
+pub(super) fn compile(plan: Plan) -> Planned<Closures> {
+    let code = Closures(plan.blocks.iter().map(|steps| steps.iter().map(closure).collect()).collect());
+    Planned::new(plan, code)
+}
+
+impl Code for Closures {
+    #[inline]
+    fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()> {
+        self.0[block].iter().try_for_each(|step| step(run))
+    }
+}
+
+/// A closure that cannot fail.
+fn total(step: impl Fn(&mut Run<'_>) + Send + Sync + 'static) -> Closure {
+    Box::new(move |run| {
+        step(run);
+        Ok(())
+    })
+}
+
+struct PrimClosure([SlotId; 3], SlotId);
+
+impl Visitor for PrimClosure {
+    type Output = Closure;
+
+    fn visit<F: Formula>(self) -> Closure {
+        let PrimClosure(operands, out) = self;
+        total(move |run| {
+            let operands = std::array::from_fn(|index| if index < F::ARITY { run.bits(operands[index]) } else { 0 });
+            run.set(out, Slot::scalar(F::apply(operands)));
+        })
+    }
+}
+
+pub(super) fn closure(step: &Step) -> Closure {
+    match *step {
+        Step::Prim { prim, operands, out } => prim.visit(PrimClosure(operands, out)),
+        Step::Lookup { ref table, index, out, .. } => {
+            let table = table.clone();
+            total(move |run| run.set(out, Slot::of(table[run.bits(index).min(table.len() as u64 - 1) as usize].view())))
+        }
+        Step::Move { from, to, .. } => total(move |run| run.set(to, run.slots[from as usize].get())),
+        Step::Call(ref call) => call_closure((**call).clone()),
+        Step::If { condition, then, otherwise } => {
+            Box::new(move |run| run.block(if run.bits(condition) != 0 { then } else { otherwise }))
+        }
+        Step::Once { done, body } => Box::new(move |run| {
+            if run.bits(done) == 0 {
+                run.block(body)?;
+                run.set(done, Slot::scalar(1));
+            }
+            Ok(())
+        }),
+        Step::Count { count, index, page, body } => Box::new(move |run| {
+            (0..run.bits(count)).try_for_each(|number| {
+                run.set(index, Slot::scalar(number));
+                run.block(body)?;
+                run.pages[page].check_size()
+            })
+        }),
+        Step::Each(ref each) => {
+            let each = (**each).clone();
+            Box::new(move |run| run_each(&each, run))
+        }
+        Step::Render { page, body, out } => Box::new(move |run| {
+            run.pages[page].clear();
+            run.block(body)?;
+            run.set(out, Slot::of(View::Str(&run.pages[page].text)));
+            run.pages[page].check_size()
+        }),
+        Step::Row { heading, body } => Box::new(move |run| {
+            if run.outlet.claim(&mut run.pages[ROWS], heading)? {
+                run.block(body)?;
+                run.pages[ROWS].check_size()?;
+                run.pages[ROWS].end_row();
+            }
+            Ok(())
+        }),
+        Step::Write(page, ref write) => write_closure(page, write),
+    }
+}
+
+fn call_closure(Call { func, operands, out, scratch, site }: Call) -> Closure {
+    Box::new(move |run| {
+        // SAFETY: the plan has computed the operands. None borrows from this step's scratch, as the graph has no cycle.
+        let args = unsafe { Args::new(run.slots, &operands) };
+        let result = func.call(args, &mut run.scratches[scratch]).map_err(|failure| Site::blame(&site, failure))?;
+        run.set(out, result);
+        Ok(())
+    })
+}
+
+fn write_closure(page: PageId, write: &Write) -> Closure {
+    match *write {
+        Write::Copy(ref text) => {
+            let text = text.clone();
+            total(move |run| run.pages[page].text.push_str(&text))
+        }
+        Write::Pick { index, ref texts } => {
+            let texts = texts.clone();
+            total(move |run| run.pages[page].text.push_str(&texts[run.bits(index) as usize]))
+        }
+        Write::Word { bits, len } => total(move |run| run.pages[page].push_word(run.bits(bits), run.bits(len))),
+        Write::Fix(ref fix) => {
+            let fix = fix.clone();
+            Box::new(move |run| run.pages[page].apply(&fix))
+        }
+        Write::Hole(operand, ref encoder) => hole_closure(page, operand, **encoder),
+    }
+}
+
+/// The commonest holes skip what the general encoder would find that they do not need.
+fn hole_closure(page: PageId, operand: Operand, encoder: Encoder) -> Closure {
+    let general = move |run: &mut Run<'_>| {
+        // SAFETY: the plan has computed the operand, and a text is never a hole of itself.
+        encoder.write(unsafe { run.view(operand) }, &mut run.pages[page])
+    };
+    let is_bare = operand.present.is_none()
+        && encoder.format == Format::default()
+        && encoder.quotes[0].is_empty()
+        && !encoder.guards_dash;
+    match (operand.ty, encoder.notation) {
+        (Type::U64, _) if is_bare => total(move |run| {
+            let n = run.bits(operand.slot);
+            write_u64(&mut run.pages[page].text, n);
+        }),
+        (Type::F64, Notation::Shown | Notation::Content) if is_bare => Box::new(move |run| {
+            let x = f64::from_bits(run.bits(operand.slot));
+            if !x.is_finite() {
+                return general(run);
+            }
+            write_shown(&mut run.pages[page].text, x);
+            Ok(())
+        }),
+        _ => Box::new(general),
+    }
+}
+
+fn run_each(each: &Each, run: &mut Run<'_>) -> Result<()> {
+    let mut host = Callbacks { each, run, held: smallvec::smallvec![Value::NONE; each.elements.len()] };
+    let (mut tuples, mut number) = (Enumerator::open(&each.space, &mut host)?, 0);
+    while tuples.advance(&mut host)? {
+        host.run.set(each.index, Slot::scalar(number));
+        host.run.block(each.prologue)?;
+        crate::graph::deeper(|| host.run.block(each.body))?;
+        host.run.pages[each.page].check_size()?;
+        number += 1;
+    }
+    Ok(())
+}
+
+struct Callbacks<'a, 'r> {
+    each: &'a Each,
+    run: &'a mut Run<'r>,
+    /// The values of the elements, which their slots borrow from.
+    held: smallvec::SmallVec<[Value; 4]>,
+}
+
+impl Host for Callbacks<'_, '_> {
+    fn evaluate(&mut self, expression: Expression) -> Result<Value> {
+        let (block, result) = self.each.expressions[expression.0];
+        self.run.block(self.each.prologue)?;
+        self.run.block(block)?;
+        // SAFETY: the block has just computed its result.
+        Ok(unsafe { self.run.view(result) }.to_value())
+    }
+
+    fn bind(&mut self, element: Element, value: Value) {
+        self.held[element.0] = value;
+        self.run.set(self.each.elements[element.0], Slot::of(self.held[element.0].view()));
+    }
+}
+
+struct Streaming<'a> {
+    program: &'a Planned<Closures>,
+    frame: Frame,
+}
+
+impl Stream for Planned<Closures> {
+    fn worker(&self) -> Box<dyn Worker + '_> {
+        Box::new(Streaming { program: self, frame: Frame::new(&self.plan) })
+    }
+
+    fn summary(&self) -> Summary {
+        Summary {
+            engine: Engine::Closures,
+            closure_steps: self.plan.blocks.iter().map(Vec::len).sum(),
+            ..Summary::default()
+        }
+    }
+}
+
+impl Worker for Streaming<'_> {
+    fn page(&mut self) -> &mut Page {
+        &mut self.frame.pages[ROWS]
+    }
+
+    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+        let Planned { plan, code, .. } = self.program;
+        let (cycle_slot, row) = (plan.inputs[0].slot, plan.entries[0].block);
+        with_stack_for(plan, || {
+            write_each(&mut self.frame, (first, count), outlet, |frame, cycle, outlet| {
+                frame.slots[cycle_slot as usize].set(Slot::scalar(cycle));
+                code.block(row, &mut frame.run(code, outlet)).map(|()| &mut frame.pages[ROWS])
+            })
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! The memory in which a plan runs. Each kernel and each thread has its own.
+
+use crate::error::Result;
+use crate::graph::Outlet;
+use crate::graph::plan::{BlockId, Plan, SlotId};
+use crate::library::{Operand, Scratch, Slot};
+use crate::tile::Page;
+use crate::value::View;
+use std::cell::Cell;
+
+/// A slot that is no scalar borrows from the plan's constants, a held input, a scratch or a page. The plan reads it
+/// only after the step that fills it, and before that step or what it borrows from runs again.
+pub(super) struct Frame {
+    pub slots: Box<[Cell<Slot>]>,
+    scratches: Box<[Scratch]>,
+    pub pages: Box<[Page]>,
+}
+
+/// A frame while it runs, with what its steps may call.
+pub(super) struct Run<'a> {
+    pub slots: &'a [Cell<Slot>],
+    pub scratches: &'a mut [Scratch],
+    pub pages: &'a mut [Page],
+    pub code: &'a dyn Code,
+    pub outlet: &'a mut dyn Outlet,
+    /// A failure on its way up through native code.
+    #[cfg(feature = "jit")]
+    pub failure: Option<crate::error::Diagnostic>,
+}
+
+/// The blocks of a plan in a form that runs.
+pub(super) trait Code: Send + Sync + 'static {
+    fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()>;
+}
+
+impl Frame {
+    /// The frame must not outlive the plan.
+    pub fn new(plan: &Plan) -> Frame {
+        Frame {
+            slots: plan
+                .slots
+                .iter()
+                .map(|constant| Cell::new(constant.as_ref().map_or(Slot::default(), |value| Slot::of(value.view()))))
+                .collect(),
+            scratches: (0..plan.scratches).map(|_| Scratch::default()).collect(),
+            pages: plan.pages.iter().cloned().map(Page::new).collect(),
+        }
+    }
+
+    #[inline]
+    pub fn run<'a>(&'a mut self, code: &'a dyn Code, outlet: &'a mut dyn Outlet) -> Run<'a> {
+        Run {
+            slots: &self.slots,
+            scratches: &mut self.scratches,
+            pages: &mut self.pages,
+            code,
+            outlet,
+            #[cfg(feature = "jit")]
+            failure: None,
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    #[inline(always)]
+    pub fn bits(&self, slot: SlotId) -> u64 {
+        self.slots[slot as usize].get().bits
+    }
+
+    #[inline(always)]
+    pub fn set(&self, slot: SlotId, value: Slot) {
+        self.slots[slot as usize].set(value);
+    }
+
+    /// # Safety
+    /// The plan reads this operand here, and the view is dropped before another step runs.
+    #[inline(always)]
+    pub unsafe fn view(&self, operand: Operand) -> View<'a> {
+        // SAFETY: see `Frame`.
+        unsafe { operand.view(self.slots) }
+    }
+
+    #[inline]
+    pub fn block(&mut self, block: BlockId) -> Result<()> {
+        self.code.block(block, self)
+    }
+}
+
+/// Runs `work` on a stack that has room for a plan's deepest blocks.
+#[inline]
+pub(super) fn with_stack_for<T>(plan: &Plan, work: impl FnOnce() -> T) -> T {
+    /// The most that one level takes, which is in a build that is not optimised.
+    const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 2048 } else { 512 };
+    if plan.depth < 64 {
+        work()
+    } else {
+        stacker::maybe_grow(plan.depth * LEVEL_BYTES + (256 << 10), plan.depth * LEVEL_BYTES + (1 << 20), work)
+    }
+}

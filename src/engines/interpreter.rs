@@ -1,0 +1,72 @@
+//! P1, the interpreter: the graph's plain evaluator as an engine.
+
+use super::kernel::{Interface, Kernel, State, instance};
+use super::{Engine, Failure, Pulls, Stream, Summary, Worker, write_each};
+use crate::error::Result;
+use crate::graph::{Evaluator, Graph, Outlet};
+use crate::library::Op;
+use crate::tile::Page;
+use crate::value::{Value, View, Wire};
+use std::sync::Arc;
+
+pub(super) struct Interpreted {
+    pub graph: Graph,
+    pub roots: Vec<Wire>,
+}
+
+struct Pulling {
+    program: Arc<Interpreted>,
+    evaluator: Evaluator,
+}
+
+impl Pulls for Interpreted {
+    fn kernel(self: Arc<Self>, interface: Arc<Interface>) -> Box<dyn Kernel> {
+        instance(interface, Pulling { program: self, evaluator: Evaluator::default() })
+    }
+}
+
+impl State for Pulling {
+    fn set(&mut self, input: usize, value: Value) {
+        self.evaluator.set(input, value);
+    }
+
+    fn pull(&mut self, output: usize) -> Result<View<'_>> {
+        self.evaluator.value(&self.program.graph, self.program.roots[output]).map(Value::view)
+    }
+}
+
+struct Streaming<'a> {
+    program: &'a Interpreted,
+    evaluator: Evaluator,
+    page: Page,
+}
+
+impl Stream for Interpreted {
+    fn worker(&self) -> Box<dyn Worker + '_> {
+        Box::new(Streaming {
+            program: self,
+            evaluator: Evaluator::default(),
+            page: Page::new(self.graph[self.roots[0]].site.clone()),
+        })
+    }
+
+    fn summary(&self) -> Summary {
+        let interpreted_nodes = self.graph.uses(&self.roots).into_iter().filter(|&uses| uses > 0).count();
+        Summary { engine: Engine::Interpreter, interpreted_nodes, ..Summary::default() }
+    }
+}
+
+impl Worker for Streaming<'_> {
+    fn page(&mut self) -> &mut Page {
+        &mut self.page
+    }
+
+    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+        let Interpreted { graph, roots } = self.program;
+        let Op::Render(pieces) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
+        write_each(self, (first, count), outlet, |this, cycle, outlet| {
+            this.evaluator.set(0, cycle.into());
+            this.evaluator.write(graph, pieces, &mut this.page, outlet).map(|()| &mut this.page)
+        })
+    }
+}

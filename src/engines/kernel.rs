@@ -1,0 +1,146 @@
+//! The one trait through which a host calls any engine.
+
+use crate::error::{Diagnostic, Error, ErrorKind, Result, quoted};
+use crate::graph::Input;
+use crate::source::Sources;
+use crate::value::{Value, ValueRef, View};
+use std::sync::Arc;
+
+/// An input or extern of a program, resolved once by [`Kernel::input_index`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InputIndex(usize);
+
+/// An output of a program, resolved once by [`Kernel::output_index`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OutputIndex(usize);
+
+/// One running copy of a program: set its inputs, and pull its outputs.
+///
+/// Inputs start at zero, and externs at their starting values. After any error the kernel still works.
+///
+/// ```
+/// let mut kernel = polydat::compile("input n: u64  label := \"row {n * 2}\"")?.kernel();
+/// let (n, label) = (kernel.input_index("n")?, kernel.output_index("label")?);
+/// kernel.set_input_at(n, 21u64.into())?;
+/// assert_eq!(kernel.pull_at(label)?.as_str(), Some("row 42"));
+/// # Ok::<(), polydat::Error>(())
+/// ```
+pub trait Kernel: Send + sealed::Sealed {
+    /// The index of an input, an extern or a `shared` binding.
+    fn input_index(&self, name: &str) -> Result<InputIndex, Error>;
+
+    /// The index of an output.
+    fn output_index(&self, name: &str) -> Result<OutputIndex, Error>;
+
+    /// Sets an input to a value of its own type. Only an extern without a default may be set to None.
+    fn set_input_at(&mut self, index: InputIndex, value: Value) -> Result<(), Error>;
+
+    /// Evaluates an output. The value is borrowed from the kernel.
+    fn pull_at(&mut self, index: OutputIndex) -> Result<ValueRef<'_>, Error>;
+
+    /// [`set_input_at`](Kernel::set_input_at) by name.
+    fn set_input(&mut self, name: &str, value: Value) -> Result<(), Error> {
+        self.set_input_at(self.input_index(name)?, value)
+    }
+
+    /// [`pull_at`](Kernel::pull_at) by name.
+    fn pull(&mut self, name: &str) -> Result<ValueRef<'_>, Error> {
+        self.pull_at(self.output_index(name)?)
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+type Names = indexmap::IndexMap<String, usize, foldhash::fast::RandomState>;
+
+/// What a host knows of a program.
+pub(crate) struct Interface {
+    inputs: Vec<Input>,
+    input_names: Names,
+    output_names: Names,
+    sources: Arc<Sources>,
+}
+
+impl Interface {
+    pub fn new<'a>(inputs: &[Input], outputs: impl Iterator<Item = &'a str>, sources: Arc<Sources>) -> Interface {
+        // A traversal's body may repeat a name of the top level, whose own comes first.
+        let input_names = inputs.iter().enumerate().rev().map(|(index, input)| (input.name.clone(), index)).collect();
+        Interface {
+            inputs: inputs.to_vec(),
+            input_names,
+            output_names: outputs.map(str::to_owned).zip(0..).collect(),
+            sources,
+        }
+    }
+}
+
+fn resolve(names: &Names, kind: &str, name: &str) -> Result<usize, Error> {
+    names.get(name).copied().ok_or_else(|| {
+        let error = Diagnostic::new(format!("the program has no {kind} {}", quoted(name)));
+        Error::new(ErrorKind::Usage, error.suggest(name, names.keys().map(String::as_str)))
+    })
+}
+
+/// An engine's side of a kernel. The indices are in range, and the values of the right type.
+pub(super) trait State: Send + 'static {
+    fn set(&mut self, input: usize, value: Value);
+    fn pull(&mut self, output: usize) -> Result<View<'_>>;
+}
+
+struct Instance<S> {
+    interface: Arc<Interface>,
+    state: S,
+}
+
+pub(super) fn instance(interface: Arc<Interface>, mut state: impl State) -> Box<dyn Kernel> {
+    for (index, input) in interface.inputs.iter().enumerate() {
+        state.set(index, input.start.clone().unwrap_or_else(|| Value::zero(input.ty)));
+    }
+    Box::new(Instance { interface, state })
+}
+
+impl<S> sealed::Sealed for Instance<S> {}
+
+impl<S: State> Kernel for Instance<S> {
+    fn input_index(&self, name: &str) -> Result<InputIndex, Error> {
+        resolve(&self.interface.input_names, "input", name).map(InputIndex)
+    }
+
+    fn output_index(&self, name: &str) -> Result<OutputIndex, Error> {
+        resolve(&self.interface.output_names, "output", name).map(OutputIndex)
+    }
+
+    fn set_input_at(&mut self, InputIndex(index): InputIndex, value: Value) -> Result<(), Error> {
+        let input = self.interface.inputs.get(index).ok_or_else(foreign_index)?;
+        if value.view().ty().map_or(!input.nullable, |ty| ty != input.ty) {
+            return Err(wrong_type(input, &value));
+        }
+        self.state.set(index, value);
+        Ok(())
+    }
+
+    fn pull_at(&mut self, OutputIndex(index): OutputIndex) -> Result<ValueRef<'_>, Error> {
+        if index >= self.interface.output_names.len() {
+            return Err(foreign_index());
+        }
+        self.state
+            .pull(index)
+            .map(ValueRef)
+            .map_err(|failure| self.interface.sources.error(ErrorKind::Runtime, &failure))
+    }
+}
+
+#[cold]
+fn foreign_index() -> Error {
+    Error::usage("this index belongs to another program")
+}
+
+#[cold]
+fn wrong_type(Input { name, ty, .. }: &Input, value: &Value) -> Error {
+    Error::usage(match value.view().ty() {
+        Some(given) => format!("`{name}` is of type {ty}, and cannot be set to a value of type {given}"),
+        None => format!("`{name}` cannot be set to None: only an extern without a default can"),
+    })
+}

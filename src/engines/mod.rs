@@ -1,0 +1,179 @@
+//! The three engines, and the one place that chooses among them. They see graphs and plans, never syntax.
+
+mod closures;
+mod frame;
+mod interpreter;
+mod kernel;
+#[cfg(feature = "jit")]
+mod native;
+mod planned;
+
+pub(crate) use kernel::Interface;
+pub use kernel::{InputIndex, Kernel, OutputIndex};
+
+use crate::error::{Diagnostic, Result, bail};
+use crate::graph::{Graph, Outlet, Passes, Use, specialise};
+use crate::tile::Page;
+use crate::value::Wire;
+use std::sync::Arc;
+
+/// A way of running programs. All take every program and give the same bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Native code where the work repays compiling it, and else closures.
+    #[default]
+    Auto,
+    /// The plain reference that the others are tested against.
+    Interpreter,
+    /// A closure for each step. It starts at once.
+    Closures,
+    /// Machine code, made by Cranelift. It needs the feature `jit`.
+    Native,
+}
+
+impl std::fmt::Display for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Engine::Auto => "auto",
+            Engine::Interpreter => "interpreter",
+            Engine::Closures => "closures",
+            Engine::Native => "native",
+        })
+    }
+}
+
+/// Compiling a step to native code takes about as long as running it as a closure for this many rows.
+const ROWS_THAT_REPAY_COMPILING: u64 = 4000;
+/// The largest graph for which a host is kept waiting for native code without having asked for it.
+const NODES_WORTH_WAITING_FOR: usize = 20_000;
+
+/// An engine, with the switches by which tests reach what users never choose.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Settings {
+    pub engine: Engine,
+    /// Runs the interpreter without any pass, as the true reference.
+    pub unoptimised: bool,
+    /// Passes over this many of the best vector levels that the machine has.
+    #[cfg_attr(not(feature = "jit"), allow(dead_code))]
+    pub levels_skipped: usize,
+}
+
+impl Settings {
+    pub fn check(self) -> Result<()> {
+        if self.engine == Engine::Native && !has_native() {
+            bail!(
+                "there is no native engine here: it needs the feature `jit`, and a processor that Cranelift supports"
+            );
+        }
+        Ok(())
+    }
+
+    /// The engine that runs, given whether compiling to native code would repay.
+    fn choose(self, repays: bool) -> (Engine, Passes) {
+        match self.engine {
+            Engine::Interpreter => (Engine::Interpreter, if self.unoptimised { Passes::None } else { Passes::Usual }),
+            Engine::Native => (Engine::Native, Passes::Native),
+            Engine::Auto if repays && has_native() => (Engine::Native, Passes::Native),
+            _ => (Engine::Closures, Passes::Usual),
+        }
+    }
+
+    pub fn engine_for_pulls(self, graph: &Graph) -> Engine {
+        self.choose(graph.len() <= NODES_WORTH_WAITING_FOR).0
+    }
+}
+
+#[cfg(feature = "jit")]
+use native::is_available as has_native;
+
+#[cfg(not(feature = "jit"))]
+fn has_native() -> bool {
+    false
+}
+
+/// What an engine made of a program.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Summary {
+    pub engine: Engine,
+    pub native_segments: usize,
+    pub column_passes: usize,
+    pub closure_steps: usize,
+    pub interpreted_nodes: usize,
+}
+
+/// Compiled outputs, from which any number of kernels can be made.
+pub(crate) trait Pulls: Send + Sync {
+    fn kernel(self: Arc<Self>, interface: Arc<Interface>) -> Box<dyn Kernel>;
+}
+
+/// A compiled row, which any number of threads can write.
+pub(crate) trait Stream: Send + Sync {
+    fn worker(&self) -> Box<dyn Worker + '_>;
+    fn summary(&self) -> Summary;
+}
+
+/// One thread's state for a stream.
+pub(crate) trait Worker {
+    /// The rows that were written and not yet handed over.
+    fn page(&mut self) -> &mut Page;
+
+    /// Writes `count` cycles from `first` on, which may wrap. After a failure the page's text is whole up to its `row`.
+    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure>;
+}
+
+pub(crate) struct Failure {
+    pub cycle: u64,
+    pub cause: Diagnostic,
+}
+
+pub(crate) fn compile_pulls(graph: &Graph, outputs: &[Wire], settings: Settings) -> Arc<dyn Pulls> {
+    let (engine, passes) = settings.choose(graph.len() <= NODES_WORTH_WAITING_FOR);
+    let (graph, roots) = specialise(graph, outputs, Use::Pull, passes);
+    let plan = || crate::graph::plan::Plan::pull(&graph, &roots);
+    match engine {
+        Engine::Interpreter => Arc::new(interpreter::Interpreted { graph, roots }),
+        #[cfg(feature = "jit")]
+        Engine::Native => Arc::new(native::compile(plan(), None)),
+        _ => Arc::new(closures::compile(plan())),
+    }
+}
+
+/// Compiles the skeleton `row` for cycles within `bounds`, of which about `rows` will be written.
+pub(crate) fn compile_stream(
+    graph: &Graph,
+    row: Wire,
+    (lowest, highest): (u64, u64),
+    rows: u64,
+    settings: Settings,
+) -> Box<dyn Stream> {
+    let (engine, passes) = settings.choose(rows >= ROWS_THAT_REPAY_COMPILING);
+    let (graph, roots) = specialise(graph, &[row], Use::Stream { lowest, highest }, passes);
+    let plan = || crate::graph::plan::Plan::stream(&graph, roots[0]);
+    match engine {
+        Engine::Interpreter => Box::new(interpreter::Interpreted { graph, roots }),
+        #[cfg(feature = "jit")]
+        Engine::Native => Box::new(native::compile(plan(), Some(settings.levels_skipped))),
+        _ => Box::new(closures::compile(plan())),
+    }
+}
+
+/// `Worker::write` for an engine that writes a row at a time. `row` gives the page that it wrote to.
+#[inline]
+fn write_each<S>(
+    state: &mut S,
+    (first, count): (u64, u64),
+    outlet: &mut dyn Outlet,
+    row: impl for<'s> Fn(&'s mut S, u64, &mut dyn Outlet) -> Result<&'s mut Page>,
+) -> Result<(), Failure> {
+    (0..count).map(|done| first.wrapping_add(done)).try_for_each(|cycle| {
+        row(state, cycle, outlet).and_then(|page| finish_row(page, outlet)).map_err(|cause| Failure { cycle, cause })
+    })
+}
+
+#[inline]
+fn finish_row(page: &mut Page, outlet: &mut dyn Outlet) -> Result<()> {
+    page.check_size()?;
+    page.end_row();
+    if page.text.len() >= crate::graph::PAGE_BYTES { outlet.drain(page) } else { Ok(()) }
+}

@@ -1,0 +1,280 @@
+//! The typed graph, its plain evaluator, the passes over it, and the plans that engines run.
+
+mod evaluate;
+mod outlet;
+mod passes;
+pub(crate) mod plan;
+
+pub(crate) use evaluate::{Evaluator, compute};
+pub(crate) use outlet::{NoOutlet, Outlet, PAGE_BYTES};
+pub(crate) use passes::{Passes, Use, specialise};
+
+use crate::library::{Builder, Op, Traits};
+use crate::source::Site;
+use crate::tile::{Fix, Over, Piece, visit_pieces, visit_wires};
+use crate::value::{Type, Value, Wire};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// Nodes in an order in which each comes after all that it reads.
+#[derive(Clone)]
+pub(crate) struct Graph {
+    nodes: Vec<Node>,
+    /// Each scope's parent and depth.
+    scopes: Vec<(Scope, u32)>,
+    pub inputs: Vec<Input>,
+    /// What the nodes that are pushed next belong to.
+    pub site: Option<Arc<Site>>,
+    /// Where the nodes that are pushed next are written. An impure one runs once for each repetition of it.
+    pub scope: Scope,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub operands: SmallVec<[Wire; 3]>,
+    pub ty: Type,
+    pub nullable: bool,
+    pub facts: Facts,
+    /// The innermost loop that the value varies with.
+    pub scope: Scope,
+    /// The least depth of a loop whose element is read, here or further up.
+    pub outermost: u32,
+    /// Bit `i mod 64` for each input `i` that is read, here or further up.
+    pub inputs: u64,
+    pub site: Option<Arc<Site>>,
+}
+
+bitflags::bitflags! {
+    /// What holds for a node, or for any that it reads.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Facts: u8 {
+        const INPUT = 1;
+        const EXTERN = 2;
+        const VOLATILE = 4;
+        const NONDETERMINISTIC = 8;
+        const ORDERED = 16;
+        const FAILS = 32;
+        /// It is more than primitives over values that are never None.
+        const HEAVY = 64;
+    }
+}
+
+impl Facts {
+    pub const IMPURE: Facts = Facts::NONDETERMINISTIC.union(Facts::ORDERED);
+}
+
+impl Node {
+    /// Whether nobody can tell if it was evaluated.
+    pub fn is_total(&self) -> bool {
+        !self.facts.intersects(Facts::IMPURE | Facts::FAILS)
+    }
+
+    /// Whether it may be evaluated where it is not needed.
+    pub fn is_speculable(&self) -> bool {
+        !self.facts.contains(Facts::HEAVY)
+    }
+
+    pub fn constant(&self) -> Option<&Value> {
+        if let Op::Const(value) = &self.op { Some(value) } else { None }
+    }
+
+    /// Visits each wire that the node reads, from the left.
+    pub fn visit_reads(&self, mut visit: impl FnMut(Wire)) {
+        match &self.op {
+            Op::Render(pieces) => visit_wires(pieces, visit),
+            _ => self.operands.iter().for_each(|&wire| visit(wire)),
+        }
+    }
+}
+
+/// A cycle, or the body of a loop: a projection or a traversal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scope(u32);
+
+impl Scope {
+    pub const CYCLE: Scope = Scope(0);
+
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Something whose value comes from outside.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub name: String,
+    pub ty: Type,
+    /// An extern's starting value. An input that takes the cycle number has none.
+    pub start: Option<Value>,
+    pub nullable: bool,
+}
+
+/// Runs a step of a recursion that is as deep as the program is long, on a stack that grows as needed.
+#[inline]
+pub(crate) fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
+
+impl Default for Graph {
+    fn default() -> Graph {
+        Graph {
+            nodes: Vec::new(),
+            scopes: vec![(Scope::CYCLE, 0)],
+            inputs: Vec::new(),
+            site: None,
+            scope: Scope::CYCLE,
+        }
+    }
+}
+
+impl std::ops::Index<Wire> for Graph {
+    type Output = Node;
+
+    fn index(&self, wire: Wire) -> &Node {
+        &self.nodes[wire.index()]
+    }
+}
+
+impl Graph {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn wires(&self) -> impl DoubleEndedIterator<Item = Wire> + use<> {
+        (0..self.nodes.len() as u32).map(Wire)
+    }
+
+    pub fn add_input(&mut self, input: Input) -> Wire {
+        let ty = input.ty;
+        self.inputs.push(input);
+        self.push(Op::Input(self.inputs.len() - 1), &[], ty)
+    }
+
+    /// Makes a scope inside the present one and moves into it. Gives the loop's index.
+    pub fn enter_loop(&mut self) -> Wire {
+        self.scopes.push((self.scope, self.depth(self.scope) + 1));
+        self.scope = Scope(self.scopes.len() as u32 - 1);
+        self.push(Op::Element, &[], Type::U64)
+    }
+
+    pub fn leave_loop(&mut self) {
+        self.scope = self.parent(self.scope);
+    }
+
+    pub fn parent(&self, scope: Scope) -> Scope {
+        self.scopes[scope.index()].0
+    }
+
+    pub fn depth(&self, scope: Scope) -> u32 {
+        self.scopes[scope.index()].1
+    }
+
+    /// For each node, how often the roots and the nodes that they need read it.
+    pub fn uses(&self, roots: &[Wire]) -> Vec<u32> {
+        let mut uses = vec![0; self.len()];
+        roots.iter().for_each(|root| uses[root.index()] += 1);
+        for wire in self.wires().rev() {
+            if uses[wire.index()] > 0 {
+                self[wire].visit_reads(|read| uses[read.index()] += 1);
+            }
+        }
+        uses
+    }
+
+    fn inner(&self, a: Scope, b: Scope) -> Scope {
+        if self.depth(a) >= self.depth(b) { a } else { b }
+    }
+
+    /// The innermost scope outside a skeleton that it varies with, and whether rendering it can fail by itself.
+    fn survey(&self, pieces: &[Piece]) -> (Scope, bool) {
+        let (mut own, mut fails) = (foldhash::HashSet::default(), false);
+        visit_pieces(pieces, &mut |piece| match piece {
+            Piece::Repeat(head, _) => {
+                own.insert(self[head.index].scope);
+                fails |= matches!(head.over, Over::Space { .. });
+            }
+            Piece::Fix(Fix::CheckNumber { .. }) => fails = true,
+            _ => {}
+        });
+        let mut innermost = Scope::CYCLE;
+        visit_wires(pieces, |wire| {
+            let mut scope = self[wire].scope;
+            while own.contains(&scope) {
+                scope = self.parent(scope);
+            }
+            innermost = self.inner(innermost, scope);
+        });
+        (innermost, fails)
+    }
+}
+
+impl Builder for Graph {
+    fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
+        let (facts, scope, site) = (Facts::empty(), Scope::CYCLE, None);
+        let mut node = Node {
+            op,
+            operands: operands.into(),
+            ty,
+            nullable: false,
+            facts,
+            scope,
+            outermost: u32::MAX,
+            inputs: 0,
+            site,
+        };
+        let (mut facts, mut scope, mut outermost, mut inputs) = (node.facts, node.scope, node.outermost, node.inputs);
+        node.visit_reads(|wire| {
+            let read = &self[wire];
+            (facts, outermost, inputs) = (facts | read.facts, outermost.min(read.outermost), inputs | read.inputs);
+            scope = self.inner(scope, read.scope);
+        });
+        let any_nullable = |wires: &[Wire]| wires.iter().any(|&wire| self[wire].nullable);
+        match &node.op {
+            Op::Const(value) => node.nullable = value.view().is_none(),
+            Op::Input(index) => {
+                let input = &self.inputs[*index];
+                facts |= if input.start.is_some() { Facts::EXTERN } else { Facts::INPUT };
+                (node.nullable, inputs) = (input.nullable, 1 << (index % 64));
+            }
+            Op::Element => (scope, outermost) = (self.scope, self.depth(self.scope)),
+            Op::Prim(_) | Op::Table(_) => node.nullable = any_nullable(operands),
+            Op::Call(func) => {
+                facts.set(Facts::HEAVY, true);
+                for (own, fact) in [
+                    (Traits::FAILS, Facts::FAILS),
+                    (Traits::NONDETERMINISTIC, Facts::NONDETERMINISTIC),
+                    (Traits::ORDERED, Facts::ORDERED),
+                ] {
+                    facts |= if func.traits.contains(own) { fact } else { Facts::empty() };
+                }
+                if func.traits.intersects(Traits::IMPURE) {
+                    scope = self.inner(scope, self.scope);
+                }
+                (node.nullable, node.site) =
+                    (!func.traits.contains(Traits::SEES_NONE) && any_nullable(operands), self.site.clone());
+            }
+            Op::If | Op::After => (node.nullable, facts) = (any_nullable(&operands[1..]), facts | Facts::HEAVY),
+            Op::Present | Op::Unwrap => facts |= Facts::HEAVY,
+            Op::Volatile => (node.nullable, facts) = (any_nullable(operands), facts | Facts::VOLATILE),
+            Op::Render(pieces) => {
+                let (outside, fails) = self.survey(pieces);
+                facts |= if fails { Facts::HEAVY | Facts::FAILS } else { Facts::HEAVY };
+                (scope, node.site) = (outside, self.site.clone());
+            }
+        }
+        if node.nullable {
+            facts |= Facts::HEAVY;
+        }
+        self.nodes.push(Node { facts, scope, outermost, inputs, ..node });
+        Wire(self.nodes.len() as u32 - 1)
+    }
+
+    fn type_of(&self, wire: Wire) -> Type {
+        self[wire].ty
+    }
+
+    fn is_nullable(&self, wire: Wire) -> bool {
+        self[wire].nullable
+    }
+}

@@ -1,0 +1,125 @@
+//! Deleting work at holes: a rendered text is written in place, and a choice among constants is encoded ahead.
+
+use super::rebuild::{Outer, Rebuild};
+use crate::graph::Facts;
+use crate::library::Op;
+use crate::text::Escape;
+use crate::tile::{Encoder, Notation, Piece, push_text, visit_pieces};
+use crate::value::{Type, Value, Wire};
+
+/// The most pieces of a text that is written in place though others read it too.
+const SHARED_LIMIT: usize = 16;
+/// The most pieces of any other, but for one that the row holds. A chain of joins would else be copied at each link.
+const SOLE_LIMIT: usize = 256;
+/// The most bytes of a choice that is encoded ahead.
+const PICK_LIMIT: usize = 64 << 10;
+
+pub(super) fn uses_mark(pieces: &[Piece]) -> bool {
+    let mut found = false;
+    visit_pieces(pieces, &mut |piece| found |= piece.uses_mark());
+    found
+}
+
+impl Rebuild<'_> {
+    /// Appends the pieces of the text `value`, the copy of `source`, in place of a hole that shows it.
+    pub(super) fn inline(
+        &mut self,
+        source: Wire,
+        value: Wire,
+        encoder: &Encoder,
+        outer: &Outer,
+        out: &mut Vec<Piece>,
+    ) -> bool {
+        let Op::Render(pieces) = &self.target.graph[value].op else { return false };
+        let is_sole = self.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
+        let is_short = || {
+            pieces.len() <= SHARED_LIMIT
+                && pieces.iter().all(|piece| piece.bodies().all(|body| body.len() <= SHARED_LIMIT))
+        };
+        if encoder.format.width > 0 || !is_sole && !is_short() {
+            return false;
+        }
+        let (mut size, mut loops) = (0, false);
+        visit_pieces(pieces, &mut |piece| {
+            size += if let Piece::Copy(text) = piece { 1 + text.len() / 64 } else { 1 };
+            loops |= matches!(piece, Piece::Repeat(..));
+        });
+        // Written in place, a loop could run more often than it did.
+        if loops && self.target.graph[value].facts.intersects(Facts::IMPURE) {
+            return false;
+        }
+        let fits = if is_sole { outer.is_row || size <= SOLE_LIMIT } else { !loops && size <= SHARED_LIMIT };
+        // A page has one mark, and what a fix sees must not be escaped yet.
+        let (escape, quotes) = if encoder.notation == Notation::Json {
+            (Escape::Json, ["\""; 2])
+        } else {
+            (encoder.escape, encoder.quotes)
+        };
+        if !fits || uses_mark(pieces) && (outer.uses_mark || escape != Escape::None) {
+            return false;
+        }
+        let Some(escaped) = self.escaped(pieces, escape) else { return false };
+        push_text(out, quotes[0]);
+        for piece in escaped {
+            if let Piece::Copy(text) = &piece { push_text(out, text) } else { out.push(piece) }
+        }
+        push_text(out, quotes[1]);
+        true
+    }
+
+    /// Pieces that write what these do, escaped.
+    fn escaped(&self, pieces: &[Piece], escape: Escape) -> Option<Vec<Piece>> {
+        // The quotes of a CSV field go around all of it, so there every piece must be sure to need none.
+        let is_piecewise = escape != Escape::CsvField;
+        let text = |text: &String| {
+            let mut out = String::new();
+            escape.write(&mut out, text);
+            (is_piecewise || out == *text).then_some(out)
+        };
+        let piece = |piece: &Piece| {
+            Some(match piece {
+                _ if escape == Escape::None => piece.clone(),
+                Piece::Copy(copied) => Piece::Copy(text(copied)?),
+                Piece::Pick { index, texts } => {
+                    Piece::Pick { index: *index, texts: texts.iter().map(text).collect::<Option<_>>()? }
+                }
+                Piece::Hole(_, encoder) if !encoder.quotes[0].is_empty() => return None,
+                Piece::Hole(wire, _) if self.target.graph[*wire].ty.is_scalar() => piece.clone(),
+                Piece::Hole(wire, encoder) if is_piecewise && encoder.escape == Escape::None => {
+                    Piece::Hole(*wire, Encoder { escape, ..*encoder })
+                }
+                Piece::Branch { condition, then, otherwise } => Piece::Branch {
+                    condition: *condition,
+                    then: self.escaped(then, escape)?,
+                    otherwise: self.escaped(otherwise, escape)?,
+                },
+                Piece::Repeat(head, body) => Piece::Repeat(head.clone(), self.escaped(body, escape)?),
+                Piece::Word { .. } | Piece::Demand(_) => piece.clone(),
+                Piece::Hole(..) | Piece::Fix(_) | Piece::Row { .. } => return None,
+            })
+        };
+        pieces.iter().map(piece).collect()
+    }
+
+    /// Appends a hole that shows a bool, or one of a table's constants, as a choice among finished texts.
+    pub(super) fn pick(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
+        let node = &self.target.graph[value];
+        let flags = [Value::from(false), Value::from(true)];
+        let (values, index) = match &node.op {
+            _ if node.nullable || encoder.guards_dash => return false,
+            Op::Table(values) => (&values[..], node.operands[0]),
+            _ if node.ty == Type::Bool => (&flags[..], value),
+            _ => return false,
+        };
+        let mut room = PICK_LIMIT;
+        let encode = |value: &Value| {
+            let text = encoder.encoded(Some(value.view()).filter(|value| value.size() <= room)?).ok()?;
+            room = room.checked_sub(text.len() + 8)?;
+            Some(text)
+        };
+        let Some(texts) = values.iter().map(encode).collect::<Option<std::sync::Arc<[String]>>>() else { return false };
+        let index = self.build().min(index, texts.len() as u64 - 1);
+        out.push(Piece::Pick { index, texts });
+        true
+    }
+}

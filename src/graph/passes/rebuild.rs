@@ -1,0 +1,265 @@
+//! The walk that copies what some roots need from one graph into another.
+
+use super::simplify::Simplifier;
+use crate::graph::{Evaluator, Graph, Input, Scope, deeper};
+use crate::library::{Build, Builder, Op};
+use crate::tile::{Encoder, Loop, Over, Piece, push_text};
+use crate::value::{Type, Wire};
+use smallvec::SmallVec;
+
+/// The largest constant that is encoded at compile time, at each hole that shows it.
+const ENCODED_CONSTANT_LIMIT: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Inputs {
+    Kept,
+    Streamed,
+}
+
+/// What is done to skeletons on the way.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Copy,
+    Unroll,
+    Inline,
+}
+
+pub(super) struct Rebuild<'a> {
+    pub source: &'a Graph,
+    pub target: Simplifier,
+    pub inputs: Inputs,
+    stage: Stage,
+    /// How often each source node is read.
+    pub uses: Vec<u32>,
+    copies: Vec<Option<Wire>>,
+    /// For each source scope: the scope that it is being copied into, and its nodes that were.
+    scopes: Vec<(Scope, Vec<Wire>)>,
+    input_wires: Vec<Wire>,
+    /// The root of a stream.
+    row: Option<Wire>,
+    pub evaluator: Evaluator,
+    pub unrolled: usize,
+    pub packed: usize,
+}
+
+impl Rebuild<'_> {
+    pub fn run(
+        source: &Graph,
+        roots: &[Wire],
+        inputs: Inputs,
+        stage: Stage,
+        mut target: Simplifier,
+    ) -> (Graph, Vec<Wire>) {
+        let input_wires: Vec<_> = match inputs {
+            Inputs::Kept => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
+            Inputs::Streamed => vec![target.graph.add_input(Input {
+                name: "cycle".to_owned(),
+                ty: Type::U64,
+                start: None,
+                nullable: false,
+            })],
+        };
+        if let Some(bounds) = target.cycles {
+            target.narrow(input_wires[0], bounds);
+        }
+        let (uses, copies) = (source.uses(roots), vec![None; source.len()]);
+        let scopes = vec![(Scope::CYCLE, Vec::new()); source.scopes.len()];
+        let (row, evaluator) = (target.cycles.map(|_| roots[0]), Evaluator::default());
+        let mut walk = Rebuild {
+            source,
+            target,
+            inputs,
+            stage,
+            uses,
+            copies,
+            scopes,
+            input_wires,
+            row,
+            evaluator,
+            unrolled: 0,
+            packed: 0,
+        };
+        let roots = roots.iter().map(|&root| walk.copy(root)).collect();
+        (walk.target.graph, roots)
+    }
+
+    pub fn build(&mut self) -> Build<'_> {
+        Build::new(&mut self.target)
+    }
+
+    pub fn copy(&mut self, wire: Wire) -> Wire {
+        if let Some(copy) = self.copies[wire.index()] {
+            return copy;
+        }
+        let copy = deeper(|| self.copy_node(wire));
+        self.substitute(wire, copy);
+        copy
+    }
+
+    pub fn substitute(&mut self, wire: Wire, copy: Wire) {
+        self.copies[wire.index()] = Some(copy);
+        self.scopes[self.source[wire].scope.index()].1.push(wire);
+    }
+
+    /// Starts a new copy of a loop's body, in the target's present scope.
+    pub fn begin_body(&mut self, head: &Loop, index: Wire) {
+        let (scope, copied) = &mut self.scopes[self.source[head.index].scope.index()];
+        *scope = self.target.graph.scope;
+        copied.drain(..).for_each(|wire| self.copies[wire.index()] = None);
+        self.substitute(head.index, index);
+    }
+
+    fn copy_node(&mut self, wire: Wire) -> Wire {
+        let node = &self.source[wire];
+        let outer_scope = std::mem::replace(&mut self.target.graph.scope, self.scopes[node.scope.index()].0);
+        let copy = match &node.op {
+            Op::Input(index) => self.copy_input(*index),
+            Op::Render(pieces) => self.copy_render(wire, pieces),
+            op => {
+                let first = node.operands.first().map(|&operand| self.copy(operand));
+                match first
+                    .filter(|_| matches!(op, Op::If) && self.stage != Stage::Copy)
+                    .and_then(|condition| self.target.decided(condition))
+                {
+                    Some(holds) => self.copy(node.operands[if holds { 1 } else { 2 }]),
+                    None => {
+                        let operands: SmallVec<[Wire; 3]> =
+                            node.operands.iter().map(|&operand| self.copy(operand)).collect();
+                        self.target.graph.site.clone_from(&node.site);
+                        self.target.push(op.clone(), &operands, node.ty)
+                    }
+                }
+            }
+        };
+        self.target.graph.scope = outer_scope;
+        copy
+    }
+
+    fn copy_input(&mut self, index: usize) -> Wire {
+        let input = &self.source.inputs[index];
+        match (self.inputs, &input.start) {
+            (Inputs::Kept, _) => self.input_wires[index],
+            (Inputs::Streamed, Some(value)) => self.target.push(Op::Const(value.clone()), &[], input.ty),
+            (Inputs::Streamed, None) => {
+                let cycle = self.input_wires[0];
+                self.target.graph.site = None;
+                self.build().convert(cycle, input.ty).expect("a stream is refused if the cycle number does not convert")
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn copy_render(&mut self, wire: Wire, pieces: &[Piece]) -> Wire {
+        let mut copied = Vec::new();
+        self.copy_pieces(pieces, &Outer::of(self, wire), &mut copied);
+        self.target.graph.site.clone_from(&self.source[wire].site);
+        match copied.as_slice() {
+            _ if self.stage == Stage::Copy || self.row == Some(wire) => self.build().render(copied),
+            [] => self.build().constant(""),
+            [Piece::Copy(text)] => self.build().constant(text.as_str()),
+            _ => self.build().render(copied),
+        }
+    }
+
+    pub fn copy_pieces(&mut self, pieces: &[Piece], outer: &Outer, out: &mut Vec<Piece>) {
+        deeper(|| pieces.iter().for_each(|piece| self.copy_piece(piece, outer, out)));
+    }
+
+    fn copied(&mut self, pieces: &[Piece], outer: &Outer) -> Vec<Piece> {
+        let mut out = Vec::new();
+        self.copy_pieces(pieces, outer, &mut out);
+        out
+    }
+
+    fn copy_piece(&mut self, piece: &Piece, outer: &Outer, out: &mut Vec<Piece>) {
+        match piece {
+            Piece::Copy(text) => push_text(out, text),
+            Piece::Fix(fix) => out.push(Piece::Fix(fix.clone())),
+            Piece::Demand(wire) => out.push(Piece::Demand(self.copy(*wire))),
+            Piece::Row { heading, body } => out.push(Piece::Row { heading: *heading, body: self.copied(body, outer) }),
+            Piece::Hole(wire, encoder) => {
+                let value = self.copy(*wire);
+                if self.stage != Stage::Inline || !self.inline(*wire, value, encoder, outer, out) {
+                    self.hole(value, encoder, out);
+                }
+            }
+            Piece::Branch { condition, then, otherwise } => {
+                let condition = self.copy(*condition);
+                match self.target.decided(condition).filter(|_| self.stage != Stage::Copy) {
+                    Some(holds) => self.copy_pieces(if holds { then } else { otherwise }, outer, out),
+                    None => out.push(Piece::Branch {
+                        condition,
+                        then: self.copied(then, outer),
+                        otherwise: self.copied(otherwise, outer),
+                    }),
+                }
+            }
+            Piece::Repeat(head, body) if self.stage == Stage::Unroll && self.unroll(head, body, outer, out) => {}
+            Piece::Repeat(head, body) => {
+                let head = self.copy_head(head);
+                out.push(Piece::Repeat(Box::new(head), self.copied(body, outer)));
+                self.target.graph.leave_loop();
+            }
+            Piece::Pick { .. } | Piece::Word { .. } => unreachable!("only the last pass makes these"),
+        }
+    }
+
+    /// Enters a copy of a loop.
+    fn copy_head(&mut self, head: &Loop) -> Loop {
+        let (space, expressions, elements) = match &head.over {
+            Over::Space { space, expressions, elements } => (space.clone(), expressions, elements),
+            Over::Count(count) => {
+                let count = self.copy(*count);
+                return self.counted_loop(head, count);
+            }
+        };
+        let index = self.target.graph.enter_loop();
+        self.begin_body(head, index);
+        for &element in elements {
+            let copy = self.target.push(Op::Element, &[], self.source[element].ty);
+            self.substitute(element, copy);
+        }
+        let [elements, expressions] =
+            [elements, expressions].map(|wires| wires.iter().map(|&wire| self.copy(wire)).collect());
+        Loop { index, over: Over::Space { space, expressions, elements } }
+    }
+
+    /// Enters a loop of `count` repetitions, into which the body of `head` can be copied.
+    pub fn counted_loop(&mut self, head: &Loop, count: Wire) -> Loop {
+        let index = self.target.graph.enter_loop();
+        let (_, most) = self.target.range(count).bits();
+        self.target.narrow(index, (0, most.saturating_sub(1)));
+        self.begin_body(head, index);
+        Loop { index, over: Over::Count(count) }
+    }
+
+    /// Appends a hole of a value of the target, encoded ahead as far as this stage does that.
+    pub fn hole(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) {
+        let constant =
+            self.target.graph[value].constant().filter(|_| self.stage != Stage::Copy && !encoder.guards_dash);
+        let small = constant.filter(|constant| constant.view().size() <= ENCODED_CONSTANT_LIMIT);
+        match small
+            .and_then(|constant| encoder.encoded(constant.view()).ok())
+            .filter(|text| text.len() <= ENCODED_CONSTANT_LIMIT)
+        {
+            Some(text) => push_text(out, &text),
+            None if self.stage == Stage::Inline
+                && (self.pick(value, encoder, out) || self.pack(value, encoder, out)) => {}
+            None => out.push(Piece::Hole(value, *encoder)),
+        }
+    }
+}
+
+/// What has to be known of a skeleton to write other texts in place in it.
+pub(super) struct Outer {
+    pub uses_mark: bool,
+    /// Whether it is the whole row of a stream.
+    pub is_row: bool,
+}
+
+impl Outer {
+    fn of(walk: &Rebuild<'_>, wire: Wire) -> Outer {
+        let Op::Render(pieces) = &walk.source[wire].op else { unreachable!("only a skeleton holds others") };
+        Outer { uses_mark: super::inline::uses_mark(pieces), is_row: walk.row == Some(wire) }
+    }
+}

@@ -1,0 +1,310 @@
+//! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
+
+use super::place::{Home, Place, ROOT, place};
+use super::{BlockId, Call, Each, Entry, Memo, PageId, Plan, ROWS, SlotId, Step, Write};
+use crate::graph::{Facts, Graph, Node, deeper};
+use crate::library::{Func, Op, Operand, Prim, Traits};
+use crate::tile::{Loop, Over, Piece};
+use crate::value::{Type, Value, Wire};
+use std::sync::Arc;
+
+const ZERO: SlotId = 0;
+const ONE: SlotId = 1;
+
+impl Plan {
+    /// A plan whose one entry appends the skeleton `row` to the page `ROWS`.
+    pub fn stream(graph: &Graph, row: Wire) -> Plan {
+        let Op::Render(pieces) = &graph[row].op else { unreachable!("a row is a skeleton") };
+        let mut emitter = Emitter::new(graph, &[row], false);
+        emitter.plan.pages.push(graph[row].site.clone());
+        let mut inner = emitter.homes[row.index()].first_inner;
+        let block = emitter.fill(ROOT, |emitter| emitter.pieces(pieces, ROOT, ROWS, &mut inner)).0;
+        emitter.plan.entries.push(Entry { block, result: Operand { slot: ZERO, present: None, ty: Type::U64 } });
+        emitter.finish()
+    }
+
+    /// A plan with an entry for each root, which computes only what is not known from earlier calls.
+    pub fn pull(graph: &Graph, roots: &[Wire]) -> Plan {
+        let mut emitter = Emitter::new(graph, roots, true);
+        for &root in roots {
+            let (block, result) = emitter.fill(ROOT, |emitter| emitter.demand(root, ROOT));
+            emitter.plan.entries.push(Entry { block, result });
+        }
+        emitter.finish()
+    }
+}
+
+struct Emitter<'a> {
+    graph: &'a Graph,
+    plan: Plan,
+    keeps: bool,
+    homes: Vec<Home>,
+    /// For each place, the block that its steps go to now. A step that holds blocks is appended after they are full,
+    /// so one that moves up from inside it still comes first.
+    open: Vec<BlockId>,
+    results: Vec<Option<Operand>>,
+    /// For each node that has a region: its flag, its body, and the block that ran it last.
+    regions: foldhash::HashMap<Wire, (SlotId, BlockId, BlockId)>,
+}
+
+impl<'a> Emitter<'a> {
+    fn new(graph: &'a Graph, roots: &[Wire], keeps: bool) -> Emitter<'a> {
+        let (homes, places) = place(graph, roots, keeps);
+        let plan = Plan { slots: vec![Some(0u64.into()), Some(1u64.into())], ..Plan::default() };
+        let mut emitter = Emitter {
+            graph,
+            plan,
+            keeps,
+            homes,
+            open: vec![0; places],
+            results: vec![None; graph.len()],
+            regions: Default::default(),
+        };
+        for input in &graph.inputs {
+            let operand = emitter.variable(input.ty, input.nullable);
+            emitter.plan.inputs.push(operand);
+        }
+        emitter
+    }
+
+    fn finish(mut self) -> Plan {
+        fn depth(plan: &Plan, block: BlockId, known: &mut [usize]) -> usize {
+            if known[block] == 0 {
+                let inner =
+                    plan.blocks[block].iter().flat_map(Step::blocks).map(|inner| deeper(|| depth(plan, inner, known)));
+                known[block] = 1 + inner.max().unwrap_or(0);
+            }
+            known[block]
+        }
+        let mut known = vec![0; self.plan.blocks.len()];
+        self.plan.depth =
+            self.plan.entries.iter().map(|entry| depth(&self.plan, entry.block, &mut known)).max().unwrap_or(0);
+        self.plan
+    }
+
+    fn slot(&mut self, constant: Option<Value>) -> SlotId {
+        self.plan.slots.push(constant);
+        self.plan.slots.len() as SlotId - 1
+    }
+
+    fn variable(&mut self, ty: Type, nullable: bool) -> Operand {
+        Operand { slot: self.slot(None), present: nullable.then(|| self.slot(None)), ty }
+    }
+
+    fn step(&mut self, at: Place, step: Step) {
+        self.plan.blocks[self.open[at]].push(step);
+    }
+
+    /// A new block, with the steps that `emit` adds to the place.
+    fn fill<T>(&mut self, at: Place, emit: impl FnOnce(&mut Self) -> T) -> (BlockId, T) {
+        let block = self.plan.blocks.len();
+        self.plan.blocks.push(Vec::new());
+        let outer = std::mem::replace(&mut self.open[at], block);
+        let result = deeper(|| emit(self));
+        self.open[at] = outer;
+        (block, result)
+    }
+
+    fn prim(&mut self, at: Place, prim: Prim, operands: &[SlotId]) -> SlotId {
+        let out = self.slot(None);
+        self.step(
+            at,
+            Step::Prim { prim, operands: [0, 1, 2].map(|index| *operands.get(index).unwrap_or(&operands[0])), out },
+        );
+        out
+    }
+
+    /// Makes sure that a wire is computed by this point of the place `at`.
+    fn demand(&mut self, wire: Wire, at: Place) -> Operand {
+        let home = self.homes[wire.index()];
+        let result = match (self.results[wire.index()], home.region) {
+            (Some(result), _) => result,
+            (None, None) => deeper(|| self.compute(wire, home.within)),
+            (None, Some(region)) => {
+                let (body, result) = self.fill(region, |emitter| emitter.compute(wire, region));
+                let done = self.flag(wire, home.within);
+                self.regions.insert(wire, (done, body, body));
+                result
+            }
+        };
+        self.results[wire.index()] = Some(result);
+        if let Some((done, body, last)) = self.regions.get_mut(&wire).filter(|(.., last)| *last != self.open[at]) {
+            *last = self.open[at];
+            self.plan.blocks[*last].push(Step::Once { done: *done, body: *body });
+        }
+        result
+    }
+
+    /// The flag of a region, cleared whenever the region's result may be out of date.
+    fn flag(&mut self, wire: Wire, within: Place) -> SlotId {
+        let (node, done) = (&self.graph[wire], self.slot(None));
+        if self.keeps && within == ROOT {
+            self.plan
+                .memos
+                .push(Memo { done, inputs: if node.facts.intersects(Facts::IMPURE) { u64::MAX } else { node.inputs } });
+        } else {
+            self.step(within, Step::Move { from: ZERO, to: done, ty: Type::U64 });
+        }
+        done
+    }
+
+    fn compute(&mut self, wire: Wire, at: Place) -> Operand {
+        let node = &self.graph[wire];
+        match &node.op {
+            Op::If => self.branch(wire, at),
+            Op::Render(pieces) => self.render(wire, pieces, at),
+            _ => {
+                let operands: Vec<_> = node.operands.iter().map(|&operand| self.demand(operand, at)).collect();
+                self.apply(node, operands, at)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn apply(&mut self, node: &Node, operands: Vec<Operand>, at: Place) -> Operand {
+        let ty = node.ty;
+        let slot = match &node.op {
+            Op::Const(_) if node.nullable => return Operand { slot: ZERO, present: Some(ZERO), ty },
+            Op::Const(value) => self.slot(Some(value.clone())),
+            Op::Input(index) => return self.plan.inputs[*index],
+            Op::Present => return Operand { slot: operands[0].present.unwrap_or(ONE), present: None, ty },
+            Op::Unwrap => return Operand { present: None, ..operands[0] },
+            Op::Volatile | Op::Prim(Prim::Same) => return Operand { ty, ..operands[0] },
+            Op::After => return operands[1],
+            Op::Call(func) => return self.call(node, func, operands, at),
+            Op::Prim(prim) => self.prim(at, *prim, &operands.iter().map(|operand| operand.slot).collect::<Vec<_>>()),
+            Op::Table(table) => {
+                let out = self.slot(None);
+                self.step(at, Step::Lookup { table: table.clone(), ty, index: operands[0].slot, out });
+                out
+            }
+            Op::Element | Op::If | Op::Render(_) => unreachable!("{:?} is not computed from its operands", node.op),
+        };
+        Operand { slot, present: self.all_present(&operands, at), ty }
+    }
+
+    fn all_present(&mut self, operands: &[Operand], at: Place) -> Option<SlotId> {
+        operands.iter().filter_map(|operand| operand.present).reduce(|all, flag| self.prim(at, Prim::And, &[all, flag]))
+    }
+
+    fn call(&mut self, node: &Node, func: &Arc<Func>, operands: Vec<Operand>, at: Place) -> Operand {
+        let present = if func.traits.contains(Traits::SEES_NONE) { None } else { self.all_present(&operands, at) };
+        let (out, scratch) = (self.slot(None), self.plan.scratches);
+        self.plan.scratches += 1;
+        let mut step =
+            Step::Call(Box::new(Call { func: func.clone(), operands, out, scratch, site: node.site.clone() }));
+        if let Some(condition) = present {
+            step = Step::If {
+                condition,
+                then: self.fill(at, |emitter| emitter.step(at, step)).0,
+                otherwise: self.fill(at, |_| ()).0,
+            };
+        }
+        self.step(at, step);
+        Operand { slot: out, present, ty: node.ty }
+    }
+
+    /// A slot that is not 0 just when the condition holds.
+    fn condition(&mut self, wire: Wire, at: Place) -> SlotId {
+        let operand = self.demand(wire, at);
+        operand.present.map_or(operand.slot, |present| self.prim(at, Prim::Select, &[present, operand.slot, ZERO]))
+    }
+
+    #[inline(never)]
+    fn branch(&mut self, wire: Wire, at: Place) -> Operand {
+        let (node, first) = (&self.graph[wire], self.homes[wire.index()].first_inner);
+        let condition = self.condition(node.operands[0], at);
+        let out = self.variable(node.ty, node.nullable);
+        let [then, otherwise] = [0, 1].map(|arm| {
+            let place = first + arm;
+            let filled = self.fill(place, |emitter| {
+                let value = emitter.demand(node.operands[1 + arm], place);
+                emitter.step(place, Step::Move { from: value.slot, to: out.slot, ty: node.ty });
+                if let Some(to) = out.present {
+                    emitter.step(place, Step::Move { from: value.present.unwrap_or(ONE), to, ty: Type::U64 });
+                }
+            });
+            filled.0
+        });
+        self.step(at, Step::If { condition, then, otherwise });
+        out
+    }
+
+    #[inline(never)]
+    fn render(&mut self, wire: Wire, pieces: &[Piece], at: Place) -> Operand {
+        let (page, mut inner) = (self.plan.pages.len(), self.homes[wire.index()].first_inner);
+        self.plan.pages.push(self.graph[wire].site.clone());
+        let body = self.fill(at, |emitter| emitter.pieces(pieces, at, page, &mut inner)).0;
+        let out = self.variable(Type::Str, false);
+        self.step(at, Step::Render { page, body, out: out.slot });
+        out
+    }
+
+    /// `inner` is the next of the places that the skeleton opens.
+    fn pieces(&mut self, pieces: &[Piece], at: Place, page: PageId, inner: &mut Place) {
+        for piece in pieces {
+            let step = match piece {
+                Piece::Copy(text) => Step::Write(page, Write::Copy(text.as_str().into())),
+                Piece::Fix(fix) => Step::Write(page, Write::Fix(fix.clone())),
+                Piece::Hole(wire, encoder) => {
+                    Step::Write(page, Write::Hole(self.demand(*wire, at), Box::new(*encoder)))
+                }
+                Piece::Pick { index, texts } => {
+                    Step::Write(page, Write::Pick { index: self.demand(*index, at).slot, texts: texts.clone() })
+                }
+                Piece::Word { bits, len } => Step::Write(
+                    page,
+                    Write::Word { bits: self.demand(*bits, at).slot, len: self.demand(*len, at).slot },
+                ),
+                Piece::Demand(wire) => {
+                    self.demand(*wire, at);
+                    continue;
+                }
+                Piece::Branch { condition, then, otherwise } => Step::If {
+                    condition: self.condition(*condition, at),
+                    then: self.body(then, page, inner),
+                    otherwise: self.body(otherwise, page, inner),
+                },
+                Piece::Row { heading, body } => Step::Row { heading: *heading, body: self.body(body, page, inner) },
+                Piece::Repeat(head, body) => self.repeat(head, body, at, page, inner),
+            };
+            self.step(at, step);
+        }
+    }
+
+    fn body(&mut self, pieces: &[Piece], page: PageId, inner: &mut Place) -> BlockId {
+        let place = take(inner);
+        self.fill(place, |emitter| emitter.pieces(pieces, place, page, inner)).0
+    }
+
+    fn element(&mut self, wire: Wire) -> SlotId {
+        let operand = self.variable(self.graph[wire].ty, false);
+        self.results[wire.index()] = Some(operand);
+        operand.slot
+    }
+
+    fn repeat(&mut self, head: &Loop, body: &[Piece], at: Place, page: PageId, inner: &mut Place) -> Step {
+        let index = self.element(head.index);
+        match &head.over {
+            Over::Count(count) => {
+                Step::Count { count: self.demand(*count, at).slot, index, page, body: self.body(body, page, inner) }
+            }
+            Over::Space { space, expressions, elements } => {
+                let elements = elements.iter().map(|&element| self.element(element)).collect();
+                let (prologue, (expressions, body)) = self.fill(take(inner), |emitter| {
+                    let expression = |&wire: &Wire| {
+                        let place = take(inner);
+                        emitter.fill(place, |emitter| emitter.demand(wire, place))
+                    };
+                    (expressions.iter().map(expression).collect(), emitter.body(body, page, inner))
+                });
+                Step::Each(Box::new(Each { space: space.clone(), index, elements, prologue, expressions, page, body }))
+            }
+        }
+    }
+}
+
+fn take(next: &mut Place) -> Place {
+    *next += 1;
+    *next - 1
+}

@@ -1,0 +1,146 @@
+//! Plans: a graph as blocks of steps over slots, with its laziness decided. Closures and native code run the same.
+
+mod emit;
+mod place;
+
+use crate::library::{Func, Operand, Prim};
+use crate::source::Site;
+use crate::space::Space;
+use crate::tile::{Encoder, Fix};
+use crate::value::{Type, Value};
+use std::sync::Arc;
+
+pub(crate) type SlotId = u32;
+pub(crate) type BlockId = usize;
+pub(crate) type PageId = usize;
+
+/// The page that collects the rows of a stream.
+pub(crate) const ROWS: PageId = 0;
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub blocks: Vec<Vec<Step>>,
+    /// For each slot, its value if it is a constant.
+    pub slots: Vec<Option<Value>>,
+    /// What each page renders.
+    pub pages: Vec<Option<Arc<Site>>>,
+    pub scratches: usize,
+    pub inputs: Vec<Operand>,
+    /// One for each root. That of a stream writes a row.
+    pub entries: Vec<Entry>,
+    /// The results that are kept from one pull to the next.
+    pub memos: Vec<Memo>,
+    /// The most blocks that can be running within each other.
+    pub depth: usize,
+}
+
+pub(crate) struct Entry {
+    pub block: BlockId,
+    pub result: Operand,
+}
+
+pub(crate) struct Memo {
+    /// The flag of its `Step::Once`.
+    pub done: SlotId,
+    /// Bit `i mod 64` for each input `i` that it depends on. An impure one has them all.
+    pub inputs: u64,
+}
+
+pub(crate) enum Step {
+    /// Operands past the primitive's own repeat the first.
+    Prim {
+        prim: Prim,
+        operands: [SlotId; 3],
+        out: SlotId,
+    },
+    Lookup {
+        table: Arc<[Value]>,
+        ty: Type,
+        index: SlotId,
+        out: SlotId,
+    },
+    Move {
+        from: SlotId,
+        to: SlotId,
+        ty: Type,
+    },
+    Call(Box<Call>),
+    If {
+        condition: SlotId,
+        then: BlockId,
+        otherwise: BlockId,
+    },
+    /// Runs the body and sets `done`, unless that is set. Many steps may name one body.
+    Once {
+        done: SlotId,
+        body: BlockId,
+    },
+    Count {
+        count: SlotId,
+        index: SlotId,
+        page: PageId,
+        body: BlockId,
+    },
+    Each(Box<Each>),
+    /// Empties a page, runs the body, which writes to it, and gives its text.
+    Render {
+        page: PageId,
+        body: BlockId,
+        out: SlotId,
+    },
+    /// A `Piece::Row`.
+    Row {
+        heading: Option<u32>,
+        body: BlockId,
+    },
+    Write(PageId, Write),
+}
+
+const _: () = assert!(size_of::<Step>() <= 48);
+
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub func: Arc<Func>,
+    pub operands: Vec<Operand>,
+    pub out: SlotId,
+    pub scratch: usize,
+    pub site: Option<Arc<Site>>,
+}
+
+/// A loop over the tuples of a space.
+#[derive(Clone)]
+pub(crate) struct Each {
+    pub space: Arc<Space>,
+    pub index: SlotId,
+    pub elements: Vec<SlotId>,
+    /// Runs before each expression and each repetition, for what they have in common.
+    pub prologue: BlockId,
+    pub expressions: Vec<(BlockId, Operand)>,
+    pub page: PageId,
+    pub body: BlockId,
+}
+
+/// The pieces of a skeleton that only write.
+pub(crate) enum Write {
+    Copy(Arc<str>),
+    Hole(Operand, Box<Encoder>),
+    Pick { index: SlotId, texts: Arc<[String]> },
+    Word { bits: SlotId, len: SlotId },
+    Fix(Fix),
+}
+
+impl Step {
+    /// The blocks that the step runs.
+    pub fn blocks(&self) -> smallvec::SmallVec<[BlockId; 2]> {
+        match self {
+            Step::If { then, otherwise, .. } => [*then, *otherwise].into(),
+            Step::Once { body, .. } | Step::Count { body, .. } | Step::Render { body, .. } | Step::Row { body, .. } => {
+                smallvec::smallvec![*body]
+            }
+            Step::Each(each) => {
+                each.expressions.iter().map(|(block, _)| *block).chain([each.prologue, each.body]).collect()
+            }
+            _ => smallvec::SmallVec::new(),
+        }
+    }
+}

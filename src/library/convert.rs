@@ -1,0 +1,119 @@
+//! Implicit conversions, casts and conditions.
+
+use super::prelude::*;
+use crate::tile::{Encoder, Format, Notation, Piece};
+
+impl Build<'_> {
+    /// The implicit conversion, if there is one.
+    pub fn convert(&self, x: Wire, to: Type) -> Option<Wire> {
+        use Type::*;
+        let from = self.type_of(x);
+        Some(match (from, to) {
+            _ if from == to => x,
+            (Bool, U64 | I64) => self.retype(x, to),
+            (U64, I64) => self.checked_signed(x),
+            (U64 | Bool, F64) => self.float(x),
+            (I64, F64) => self.signed_float(x),
+            (U64 | I64, Bool) => self.retype(self.ne(x, 0), Bool),
+            (F64, Bool) => self.retype(self.float_lt(0.0, self.abs(x)), Bool),
+            (U64 | I64 | F64 | Bool | Json | VecI32 | VecI64, Str) => self.to_text(x),
+            (U64 | I64 | F64 | Bool | Str | VecF32 | VecF64 | VecI32 | VecI64, Bytes) => {
+                self.call(func!(Traits::empty(), (value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
+            }
+            (U64 | I64 | Bool | VecI32 | VecI64, Json) => self.to_json(x),
+            (VecI32, VecI64) => self.call(
+                func!(Traits::COSTLY, (v: &[i32]) into out -> Vec<i64> { out.extend(v.iter().map(|&n| i64::from(n))) }),
+                &[x],
+            ),
+            (VecI32, VecF32) => self.call(
+                func!(Traits::COSTLY, (v: &[i32]) into out -> Vec<f32> { out.extend(v.iter().map(|&n| n as f32)) }),
+                &[x],
+            ),
+            (VecI32 | VecI64 | VecF32, VecF64) => {
+                self.call(func!(Traits::COSTLY, (v: View) into out -> Vec<f64> { write_doubles(out, v) }), &[x])
+            }
+            _ => return None,
+        })
+    }
+
+    /// What `as` does, if it can.
+    pub fn cast(&self, x: Wire, to: Type) -> Option<Wire> {
+        use Type::*;
+        let pure = Traits::empty();
+        Some(match (self.type_of(x), to) {
+            (U64, I64) | (I64, U64) => self.retype(x, to),
+            (F64, I64) => self.signed_saturate(x),
+            (Str, U64) => self.call(func!(pure, (s: &str) -> Result<u64> { parse(s, to) }), &[x]),
+            (Str, I64) => self.call(func!(pure, (s: &str) -> Result<i64> { parse(s, to) }), &[x]),
+            (Str, F64) => self.call(func!(pure, (s: &str) -> Result<f64> { parse(s, to) }), &[x]),
+            (Str, Bool) => self.call(func!(pure, (s: &str) -> Result<bool> { parse_bool(s) }), &[x]),
+            (Bytes | VecF32 | VecF64, Str) => self.to_text(x),
+            (F64 | VecF32 | VecF64, Json) => self.to_json(x),
+            _ => return self.convert(x, to),
+        })
+    }
+
+    /// A scalar that is zero or None just when the condition `x` does not hold. An `ext` is no condition.
+    pub fn condition(&self, x: Wire) -> Option<Wire> {
+        match self.type_of(x) {
+            Type::F64 => Some(self.float_ne(x, 0.0)),
+            ty if ty.is_scalar() => Some(x),
+            ty if ty.is_ext() => None,
+            _ => Some(self.call(func!(Traits::empty(), (value: View) -> bool { value.holds() }), &[x])),
+        }
+    }
+
+    fn checked_signed(&self, x: Wire) -> Wire {
+        let refuse = func!(Traits::empty(), (n: u64) -> Result<i64> { bail!("{n} is too large for an i64") });
+        self.branch(self.le(x, i64::MAX as u64), self.retype(x, Type::I64), self.call(refuse, &[x]))
+    }
+
+    fn to_text(&self, x: Wire) -> Wire {
+        self.text(vec![Piece::Hole(x, Encoder::bare(Notation::Plain, Format::default()))])
+    }
+
+    fn to_json(&self, x: Wire) -> Wire {
+        self.call(func!(Traits::COSTLY, (value: View) -> Result<Json> { Json::of(value) }), &[x])
+    }
+}
+
+fn parse<T: std::str::FromStr>(text: &str, ty: Type) -> Result<T> {
+    text.trim().parse().or_else(|_| bail!("{} is not a valid {ty}", quoted(text)))
+}
+
+fn parse_bool(text: &str) -> Result<bool> {
+    let is = |word: &str, digit| text.trim().eq_ignore_ascii_case(word) || text.trim() == digit;
+    if !is("true", "1") && !is("false", "0") {
+        bail!("{} is not a valid bool: write true, false, 1 or 0", quoted(text));
+    }
+    Ok(is("true", "1"))
+}
+
+/// Processors differ in the bits of the NaN that they make, so none may show.
+pub(super) fn canonical(x: f64) -> f64 {
+    if x.is_nan() { f64::NAN } else { x }
+}
+
+fn write_bytes(out: &mut Vec<u8>, value: View<'_>) {
+    match value {
+        View::Bool(b) => out.push(b.into()),
+        View::F64(x) => out.extend(canonical(x).to_le_bytes()),
+        View::Str(text) => out.extend(text.as_bytes()),
+        View::VecF32(items) => {
+            out.extend(items.iter().flat_map(|&x| if x.is_nan() { f32::NAN } else { x }.to_le_bytes()))
+        }
+        View::VecF64(items) => out.extend(items.iter().flat_map(|&x| canonical(x).to_le_bytes())),
+        View::VecI32(items) => out.extend(items.iter().flat_map(|n| n.to_le_bytes())),
+        View::VecI64(items) => out.extend(items.iter().flat_map(|n| n.to_le_bytes())),
+        integer => out.extend(integer.bits().to_le_bytes()),
+    }
+}
+
+fn write_doubles(out: &mut Vec<f64>, vector: View<'_>) {
+    match vector {
+        View::VecF32(items) => out.extend(items.iter().map(|&x| f64::from(x))),
+        View::VecI32(items) => out.extend(items.iter().map(|&n| f64::from(n))),
+        View::VecI64(items) => out.extend(items.iter().map(|&n| n as f64)),
+        _ => unreachable!("only these convert to vec_f64"),
+    }
+}

@@ -1,0 +1,263 @@
+//! The macros with which a node is written once.
+//!
+//! ```text
+//! nodes! {
+//!     /// The description, which becomes the node's entry in the guides.
+//!     #[example(r#"regex_match("lot-4", "\d")"#)]
+//!     #[also(another_name)]
+//!     #[traits(COSTLY)]
+//!     fn regex_match(s: &str, const re: String) -> bool
+//!     where { let regex = compile(&re)?; }
+//!     { regex.is_match(s) }
+//! }
+//! ```
+//!
+//! - A parameter is a wire unless it is `const`. `View` takes any type, and `Many<T>` or a constant `Vec<T>` takes all
+//!   remaining arguments. `= value` makes a parameter optional.
+//! - The `where` block runs once, at compile time, and an error in it refuses the call. The body may use its variables.
+//!   `where setup { … }` also gets the [`Setup`](super::Setup), for files and the environment.
+//! - `-> Result<T>` marks a node that may fail. The engines add the node's name and position to the message.
+//! - `fn f(…) into out -> String` fills a buffer that it is lent: a `String` or a `Vec`.
+//! - `fn f(…) using b -> T` is a composite. Its body runs at compile time with wires for arguments, and expands to
+//!   primitives through the [`Build`](super::Build) `b`. Those run as native code and as column passes.
+
+use super::Outputs;
+use super::slot::{Many, Typed};
+use crate::value::{Type, Value, View, Wire};
+use std::slice::Iter;
+
+/// The result of a composite whose type follows from its arguments.
+pub(super) type Any = View<'static>;
+/// The result of a composite that has several outputs.
+pub(super) type Several = View<'static>;
+
+/// A Rust type that declares a parameter, or the result of a composite.
+pub(super) trait Declared {
+    const TYPE: Option<Type>;
+    const REPEATS: bool = false;
+}
+
+impl<T: Typed> Declared for T {
+    const TYPE: Option<Type> = Some(T::TYPE);
+}
+
+impl Declared for View<'_> {
+    const TYPE: Option<Type> = None;
+}
+
+impl Declared for String {
+    const TYPE: Option<Type> = Some(Type::Str);
+}
+
+impl<T: Declared> Declared for Many<'_, T> {
+    const TYPE: Option<Type> = T::TYPE;
+    const REPEATS: bool = true;
+}
+
+impl<T: Declared> Declared for Vec<T> {
+    const TYPE: Option<Type> = T::TYPE;
+    const REPEATS: bool = true;
+}
+
+/// What a composite gets for a wire parameter.
+pub(super) trait Wired {
+    type Wires;
+
+    fn take(wires: &mut Iter<'_, Wire>) -> Self::Wires;
+}
+
+impl<T: Typed> Wired for T {
+    type Wires = Wire;
+
+    fn take(wires: &mut Iter<'_, Wire>) -> Wire {
+        View::take(wires)
+    }
+}
+
+impl Wired for View<'_> {
+    type Wires = Wire;
+
+    fn take(wires: &mut Iter<'_, Wire>) -> Wire {
+        *wires.next().expect("a call has a wire for each parameter")
+    }
+}
+
+impl<T> Wired for Many<'_, T> {
+    type Wires = Vec<Wire>;
+
+    fn take(wires: &mut Iter<'_, Wire>) -> Vec<Wire> {
+        wires.copied().collect()
+    }
+}
+
+/// A Rust type that a `const` parameter can have.
+pub(super) trait Constant {
+    /// How a default is written.
+    type Literal: Into<Value>;
+
+    fn take(constants: &mut Iter<'_, Value>) -> Self;
+
+    fn default(literal: Self::Literal) -> Value {
+        literal.into()
+    }
+}
+
+macro_rules! constants {
+    ($($ty:ty: $literal:ty, $accessor:ident;)*) => {$(
+        impl Constant for $ty {
+            type Literal = $literal;
+
+            fn take(constants: &mut Iter<'_, Value>) -> $ty {
+                let value = constants.next().and_then(|value| value.as_ref().$accessor());
+                value.expect("a call has a constant of the right type for each parameter").into()
+            }
+        }
+    )*};
+}
+
+constants! {
+    u64: u64, as_u64;
+    f64: f64, as_f64;
+    String: &'static str, as_str;
+}
+
+impl<T: Constant> Constant for Vec<T> {
+    type Literal = T::Literal;
+
+    fn take(constants: &mut Iter<'_, Value>) -> Vec<T> {
+        (0..constants.len()).map(|_| T::take(constants)).collect()
+    }
+}
+
+/// What the body of a composite can end in.
+pub(super) trait IntoOutputs {
+    fn into_outputs(self) -> Outputs;
+}
+
+impl IntoOutputs for Wire {
+    fn into_outputs(self) -> Outputs {
+        smallvec::smallvec![self]
+    }
+}
+
+impl IntoOutputs for Vec<Wire> {
+    fn into_outputs(self) -> Outputs {
+        self.into()
+    }
+}
+
+/// A typed function as a [`Func`](super::Func), for a composite to call. It is written as a node is, without the name:
+/// `func!(Traits::COSTLY, (s: &str) into out -> String { … })`. It takes what it captures.
+macro_rules! func {
+    ($traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*) -> $result:ty $body:block) => {{
+        use $crate::library::func::{Func, Returned};
+        #[allow(unused_mut, unused_variables, clippy::redundant_closure_call)]
+        let body = move |mut args: $crate::library::Args<'_>, scratch: &mut $crate::library::Scratch| {
+            $(parameter!(@read args, $first $($second)?: $ty);)*
+            Returned::store((|| -> $result { $body })(), scratch)
+        };
+        // SAFETY: `store` makes a slot of this type, from a value that can borrow only what the closure can see.
+        unsafe { Func::new(<$result as Returned>::TYPE, $traits | <$result as Returned>::TRAITS, body) }
+    }};
+    ($traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*) into $out:ident -> $result:ty $body:block) => {{
+        use $crate::library::func::{Func, Lent};
+        #[allow(unused_mut, unused_variables)]
+        let body = move |mut args: $crate::library::Args<'_>, scratch: &mut $crate::library::Scratch| {
+            $(parameter!(@read args, $first $($second)?: $ty);)*
+            <$result as Lent>::lend(scratch, |$out| $body)
+        };
+        // SAFETY: `lend` makes a slot of this type, which borrows from the scratch.
+        unsafe { Func::new(<$result as Lent>::TYPE, $traits | <$result as Lent>::TRAITS, body) }
+    }};
+}
+
+/// Each use of one parameter, told apart by whether it is `const`.
+macro_rules! parameter {
+    (@describe const $name:ident: $ty:ty $(= $default:expr)?) => { parameter!(@entry true, $name: $ty $(= $default)?) };
+    (@describe $name:ident: $ty:ty $(= $default:expr)?) => { parameter!(@entry false, $name: $ty $(= $default)?) };
+    (@entry $constant:literal, $name:ident: $ty:ty $(= $default:expr)?) => {
+        $crate::library::Param {
+            name: stringify!($name),
+            ty: <$ty as $crate::library::declare::Declared>::TYPE,
+            constant: $constant,
+            repeats: <$ty as $crate::library::declare::Declared>::REPEATS,
+            default: parameter!(@default $ty $(= $default)?),
+        }
+    };
+    (@default $ty:ty) => { None };
+    (@default $ty:ty = $default:expr) => { Some(|| <$ty as $crate::library::declare::Constant>::default($default)) };
+    (@constant $from:ident, const $name:ident: $ty:ty) => {
+        let $name = <$ty as $crate::library::declare::Constant>::take(&mut $from);
+    };
+    (@wire $from:ident, $name:ident: $ty:ty) => {
+        let $name = <$ty as $crate::library::declare::Wired>::take(&mut $from);
+    };
+    (@read $from:ident, $name:ident: $ty:ty) => {
+        let $name: $ty = $crate::library::slot::Arg::read(&mut $from);
+    };
+    (@$other_kind:ident $from:ident, $($parameter:tt)*) => {};
+}
+
+/// The `result` and the `build` of one node, told apart by its form.
+macro_rules! form {
+    (@result using $result:ty) => { <$result as $crate::library::declare::Declared>::TYPE };
+    (@result into $result:ty) => { Some(<$result as $crate::library::func::Lent>::TYPE) };
+    (@result $result:ty) => { Some(<$result as $crate::library::func::Returned>::TYPE) };
+    (
+        $name:ident, $traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [using $b:ident], $result:ty,
+        [$($setup:ident)?], {$($prepare:tt)*}, $body:block
+    ) => {{
+        #[allow(unused_mut, unused_variables)]
+        |$b, setup, constants, wires| {
+            let (mut constants, mut wires) = (constants.iter(), wires.iter());
+            $(parameter!(@constant constants, $first $($second)?: $ty);)*
+            $(parameter!(@wire wires, $first $($second)?: $ty);)*
+            $(let $setup = setup;)?
+            $($prepare)*
+            Ok($crate::library::declare::IntoOutputs::into_outputs($body))
+        }
+    }};
+    (
+        $name:ident, $traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [$(into $out:ident)?], $result:ty,
+        [$($setup:ident)?], {$($prepare:tt)*}, $body:block
+    ) => {
+        |b, setup, constants, wires| {
+            #[allow(unused_mut, unused_variables)]
+            let func = setup.prepared(stringify!($name), constants, |setup, constants| {
+                let mut constants = constants.iter();
+                $(parameter!(@constant constants, $first $($second)?: $ty);)*
+                $(let $setup = setup;)?
+                $($prepare)*
+                Ok(func!($traits, ($($first $($second)?: $ty),*) $(into $out)? -> $result $body))
+            })?;
+            Ok(smallvec::smallvec![b.call(func, wires)])
+        }
+    };
+}
+
+/// Declares a family's `NODES`.
+macro_rules! nodes {
+    ($(
+        $(#[doc = $doc:literal])+
+        #[example($example:literal)]
+        $(#[also($($alias:ident),+)])?
+        $(#[traits($($traits:ident),+)])?
+        fn $name:ident($($first:ident $($second:ident)?: $ty:ty $(= $default:expr)?),*) $($form:ident $var:ident)? -> $result:ty
+        $(where $($setup:ident)? {$($prepare:tt)*})?
+        {$($body:tt)*}
+    )*) => {
+        pub(super) const NODES: &[$crate::library::Node] = &[$($crate::library::Node {
+            name: stringify!($name),
+            aliases: &[$($(stringify!($alias)),+)?],
+            description: &[$($doc),+],
+            example: $example,
+            params: &[$(parameter!(@describe $first $($second)?: $ty $(= $default)?)),*],
+            result: form!(@result $($form)? $result),
+            build: form!(
+                $name, $crate::library::Traits::empty() $($(| $crate::library::Traits::$traits)+)?,
+                ($($first $($second)?: $ty),*), [$($form $var)?], $result,
+                [$($($setup)?)?], {$($($prepare)*)?}, {$($body)*}
+            ),
+        }),*];
+    };
+}

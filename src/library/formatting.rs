@@ -1,0 +1,125 @@
+//! Nodes that are skeletons: `printf`, `str_concat` and `tile_encode`.
+
+use super::prelude::*;
+use crate::text::Escape;
+use crate::tile::{Encoder, Encoding, Fill, Format, Notation, Piece, Position, Radix, push_text};
+
+/// Reads the format of a `printf` field or a placeholder, and gives back what does not fit it.
+pub(crate) fn parse_field_format(text: &str) -> Result<(Format, &str)> {
+    let zeros = text.strip_prefix('0').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let (width, mut rest) = Format::number(text)?;
+    let mut format =
+        Format { width: width.unwrap_or(0), fill: if zeros { Fill::Zeros } else { Fill::Before }, ..Format::default() };
+    if let Some((places @ Some(_), after)) = rest.strip_prefix('.').map(Format::number).transpose()? {
+        (format.places, rest) = (places, after);
+    }
+    format.radix = match rest.as_bytes().first() {
+        Some(b'x') => Radix::Hex,
+        Some(b'X') => Radix::UpperHex,
+        Some(b'b') => Radix::Binary,
+        Some(b'o') => Radix::Octal,
+        Some(b'd' | b'f') => Radix::Decimal,
+        _ => return Ok((format, rest)),
+    };
+    Ok((format, &rest[1..]))
+}
+
+/// A field of `printf`, with as much of its format as applies to the value.
+pub(crate) fn printf_hole(value: Wire, ty: Type, format: Format) -> Piece {
+    let format = match ty {
+        Type::U64 | Type::I64 => Format { places: None, ..format },
+        Type::F64 => Format { radix: Radix::Decimal, ..format },
+        Type::Str => Format { width: format.width, ..Format::default() },
+        _ => Format::default(),
+    };
+    Piece::Hole(value, Encoder::bare(Notation::Shown, format))
+}
+
+/// `str_concat`, which is also what `+` does to strings.
+pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
+    let piece = |&value: &Wire| {
+        let lossy = || func!(Traits::empty(), (bytes: &[u8]) into out -> String { out.push_str(&String::from_utf8_lossy(bytes)) });
+        let value = if b.type_of(value) == Type::Bytes { b.call(lossy(), &[value]) } else { value };
+        Piece::Hole(value, Encoder::bare(Notation::Plain, Format::default()))
+    };
+    b.text(values.iter().map(piece).collect())
+}
+
+fn printf(b: &Build<'_>, mut text: &str, values: &[Wire], warnings: &mut Vec<String>) -> Result<Wire> {
+    let (mut pieces, mut unused) = (Vec::new(), values.iter());
+    while let Some(at) = text.find(['{', '}']) {
+        let (before, rest) = text.split_at(at);
+        push_text(&mut pieces, before);
+        let doubled = rest.starts_with("{{") || rest.starts_with("}}");
+        if doubled || rest.starts_with('}') {
+            push_text(&mut pieces, &rest[..1]);
+            text = &rest[1 + usize::from(doubled)..];
+            continue;
+        }
+        let Some((field, after)) = rest[1..].split_once('}') else {
+            bail!("the field {} is never closed", quoted(rest))
+        };
+        let Some(spec) = field.strip_prefix(':').or(field.is_empty().then_some("")) else {
+            bail!("the field {} is neither `{{}}` nor `{{:format}}`", quoted(&rest[..field.len() + 2]));
+        };
+        let (format, ignored) = parse_field_format(spec)?;
+        if !ignored.is_empty() {
+            warnings.push(format!("{} is no format, and is ignored", quoted(ignored)));
+        }
+        let Some(&value) = unused.next() else { bail!("the format has more fields than the {} values", values.len()) };
+        pieces.push(printf_hole(value, b.type_of(value), format));
+        text = after;
+    }
+    push_text(&mut pieces, text);
+    if unused.len() > 0 {
+        warnings.push(format!("the format has no field for the last {} of the values", unused.len()));
+    }
+    pieces.extend(unused.map(|&value| Piece::Demand(value)));
+    Ok(b.text(pieces))
+}
+
+fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
+    let mut parts = spec.split('|').map(str::trim);
+    let [encoding, position, declared, format, flags] = std::array::from_fn(|_| parts.next().unwrap_or(""));
+    let encoding = if encoding.is_empty() { Encoding::Text } else { Encoding::parse(encoding)? };
+    if b.type_of(value).is_ext() {
+        bail!("a partition cannot be encoded");
+    }
+    let truth = |value| b.condition(value).expect("only an `ext` is no condition");
+    if flags.contains('c') {
+        return Ok(b.branch(truth(value), b.constant("1"), b.constant("0")));
+    }
+    let position = match (encoding, position) {
+        _ if flags.contains('r') => Position::RAW,
+        (Encoding::Json, "value") => Position::JsonValue,
+        (Encoding::Json, "string") => Position::Inside(Escape::JsonTile),
+        (Encoding::Sql, "value") => Position::SqlValue,
+        (Encoding::Sql, "string") => Position::Inside(Escape::Apostrophes),
+        (Encoding::Csv, _) => Position::Inside(Escape::CsvField),
+        (Encoding::Xml, _) => Position::Inside(Escape::Xml),
+        _ => Position::RAW,
+    };
+    let declared = Type::parse(declared).ok();
+    if declared == Some(Type::Bool) {
+        value = b.unless_none(&[value], b.branch(truth(value), b.constant(true), b.constant(false)));
+    }
+    let ty = b.type_of(value);
+    let as_str = (declared == Some(Type::Str)).then_some(Notation::Content);
+    Ok(b.render(vec![Piece::Hole(value, position.encoder(ty, Format::parse(format, ty)?, as_str))]))
+}
+
+nodes! {
+    /// The format with each field, `{}` or `{:format}`, replaced by the next value.
+    /// See [Interpolation](language.md#interpolation-and-printf).
+    #[example(r#"printf("{:04x} {:.2}", cycle + 254, cycle / 8.0)"#)]
+    fn printf(const format: String, v: Many<View>) using b -> String where setup {} { printf(b, &format, &v, &mut setup.warnings)? }
+
+    /// The values joined with nothing between: an f64 as `plain`, bytes read as UTF-8 (with U+FFFD for each bad
+    /// sequence), and all else as `shown`.
+    #[example(r#"str_concat("n", cycle, "/", 2.0)"#)]
+    fn str_concat(v: Many<View>) using b -> String { joined(b, &v) }
+
+    /// One value, written as a tile's hole would write it. See [`tile_encode`](tiles.md#tile_encode).
+    #[example(r#"tile_encode("a,{cycle}", "csv")"#)]
+    fn tile_encode(v: View, const spec: String) using b -> String { tile_encode(b, v, &spec)? }
+}

@@ -1,0 +1,38 @@
+//! The nodes, a file for each family, and what they are made of: primitives and typed functions.
+
+#[macro_use]
+mod declare;
+
+mod build;
+mod convert;
+mod func;
+mod node;
+mod op;
+mod operators;
+mod primitive;
+mod registry;
+mod slot;
+
+mod arithmetic;
+mod formatting;
+mod hashing;
+mod numbers;
+mod selection;
+
+pub(crate) use build::{Build, Builder};
+pub(crate) use formatting::{joined, parse_field_format, printf_hole};
+pub(crate) use func::{Func, Scratch, Traits};
+pub(crate) use node::{Node, Outputs, Param, Setup};
+pub(crate) use op::Op;
+pub(crate) use primitive::{Formula, Prim, Visitor, splitmix64};
+pub(crate) use registry::{FAMILIES, find};
+pub(crate) use slot::{Args, Operand, Slot};
+
+/// What every family's file uses.
+mod prelude {
+    pub(super) use super::declare::{Any, Several};
+    pub(super) use super::slot::Many;
+    pub(super) use super::{Build, Node, Outputs, Traits};
+    pub(super) use crate::error::{Result, bail, quoted};
+    pub(super) use crate::value::{Json, Type, Value, View, Wire, checked_len};
+}

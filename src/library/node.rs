@@ -1,0 +1,88 @@
+//! What the rest of the compiler knows of a node.
+
+use super::{Build, Func};
+use crate::error::Result;
+use crate::loader::Loader;
+use crate::value::{Type, Value, Wire};
+use std::sync::Arc;
+
+pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;
+
+pub(crate) struct Node {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    /// Markdown, a line at a time.
+    pub description: &'static [&'static str],
+    /// An expression that may read `cycle`.
+    pub example: &'static str,
+    pub params: &'static [Param],
+    /// The type of its one output, if that is always the same.
+    pub result: Option<Type>,
+    /// Adds a call to the graph, given the constant arguments and the wire arguments, each of its parameter's type.
+    pub build: fn(&Build<'_>, &mut Setup, &[Value], &[Wire]) -> Result<Outputs>,
+}
+
+impl Node {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+
+    /// The parameters as the guides write them: `x, #digits: u64 = 2`.
+    pub fn signature(&self) -> String {
+        self.params.iter().map(Param::to_string).collect::<Vec<_>>().join(", ")
+    }
+}
+
+pub(crate) struct Param {
+    pub name: &'static str,
+    /// Without one, it takes every type unconverted.
+    pub ty: Option<Type>,
+    pub constant: bool,
+    /// Whether it takes all remaining arguments.
+    pub repeats: bool,
+    pub default: Option<fn() -> Value>,
+}
+
+impl std::fmt::Display for Param {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}: ", if self.constant { "#" } else { "" }, self.name.trim_start_matches('_'))?;
+        match self.ty {
+            Some(ty) => write!(f, "{ty}")?,
+            None => f.write_str("any")?,
+        }
+        match self.default.map(|default| default()) {
+            Some(text) if self.ty == Some(Type::Str) => write!(f, " = \"{text}\""),
+            Some(value) => write!(f, " = {value}"),
+            None => f.write_str(if self.repeats { "…" } else { "" }),
+        }
+    }
+}
+
+/// What nodes may use while their constants are prepared.
+#[derive(Default)]
+pub(crate) struct Setup {
+    pub loader: Loader,
+    /// Whether the `log_` nodes keep silent.
+    pub quiet: bool,
+    /// Warnings about the call being built.
+    pub warnings: Vec<String>,
+    prepared: foldhash::HashMap<(&'static str, Vec<Value>), Arc<Func>>,
+}
+
+impl Setup {
+    /// Prepares a node's function once for each set of constants, which also lets equal calls be shared.
+    pub(super) fn prepared(
+        &mut self,
+        name: &'static str,
+        constants: &[Value],
+        prepare: fn(&mut Setup, &[Value]) -> Result<Func>,
+    ) -> Result<Arc<Func>> {
+        let key = (name, constants.to_vec());
+        if let Some(func) = self.prepared.get(&key) {
+            return Ok(func.clone());
+        }
+        let func = Arc::new(prepare(self, constants)?);
+        self.prepared.insert(key, func.clone());
+        Ok(func)
+    }
+}

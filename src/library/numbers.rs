@@ -1,0 +1,89 @@
+//! Conversions between numbers, and between numbers and text.
+
+use super::prelude::*;
+use crate::tile::{Format, Radix};
+
+fn digit_limit(count: u64) -> Result<u16> {
+    count.try_into().or_else(|_| bail!("{count} digits are more than 65535"))
+}
+
+nodes! {
+    /// The nearest f64.
+    #[example("to_f64(cycle)")]
+    fn to_f64(x: u64) using b -> f64 { b.float(x) }
+
+    /// The same number. It fails above 2^63 − 1.
+    #[example("to_i64(cycle) - 1")]
+    fn to_i64(x: u64) using b -> i64 { b.convert(x, Type::I64).expect("a u64 converts to i64") }
+
+    /// `U(x)`, which is `x / 2^64`. It does not hash.
+    #[example("unit_interval(hash(cycle))")]
+    fn unit_interval(x: u64) using b -> f64 { b.unit(x) }
+
+    /// `sat(x)`: truncated, with 0 for NaN and negative numbers, and 2^64 − 1 for what is too large.
+    #[example("floor_to_u64(cycle * 1.5)")]
+    #[also(f64_to_u64, trunc_u64)]
+    fn floor_to_u64(x: f64) using b -> u64 { b.saturate(x) }
+
+    /// `sat(round(x))`. Halves go away from zero.
+    #[example("round_to_u64(cycle * 1.5)")]
+    #[also(round_u64)]
+    fn round_to_u64(x: f64) using b -> u64 { b.saturate(b.round(x)) }
+
+    /// `sat(ceil(x))`.
+    #[example("ceil_to_u64(cycle * 1.1)")]
+    fn ceil_to_u64(x: f64) using b -> u64 { b.saturate(b.ceil(x)) }
+
+    /// `lo` if `x < lo`, `hi` if `x > hi`, else `x`, so NaN stays. `lo > hi` is refused.
+    #[example("clamp_f64(cycle * 1.0, 0.5, 1.5)")]
+    fn clamp_f64(x: f64, const lo: f64 = f64::MIN, const hi: f64 = f64::MAX) using b -> f64 {
+        if lo > hi {
+            bail!("the lower bound {lo:?} is above the upper bound {hi:?}");
+        }
+        b.clamp_float(x, lo, hi)
+    }
+
+    /// The bucket of `x` among `n`: `min(sat(clamp_f64(x, 0, range) / range × f(n)), n − 1)`.
+    /// It is refused unless `range` is positive and finite, and `n > 0`.
+    #[example("discretize(cycle * 35.0, 100, 10)")]
+    fn discretize(x: f64, const range: f64 = 100.0, const n: u64 = 10) using b -> u64 {
+        if !(range > 0.0 && range.is_finite() && n > 0) {
+            bail!("it needs a positive, finite range and at least one bucket, but has {range:?} and {n}");
+        }
+        b.min(b.saturate(b.float_mul(b.float_div(b.clamp_float(x, 0.0, range), range), n as f64)), n - 1)
+    }
+
+    /// Decimal digits; or for the radixes 2, 8 and 16, `0b`, `0o` or `0x` and digits in lower case.
+    #[example("format_u64(cycle + 254, 16)")]
+    fn format_u64(x: u64, const radix: u64 = 10) using b -> String {
+        let (prefix, radix) = match radix {
+            2 => ("0b", Radix::Binary),
+            8 => ("0o", Radix::Octal),
+            10 => ("", Radix::Decimal),
+            16 => ("0x", Radix::Hex),
+            _ => bail!("the radix {radix} is none of 2, 8, 10 and 16"),
+        };
+        b.formatted(prefix, x, Format { radix, ..Format::default() })
+    }
+
+    /// The exact binary value rounded to at most 65535 decimals, ties to even: 2.5 gives `2`, and 0.125 gives `0.12`.
+    #[example("format_f64(cycle / 8.0, 2)")]
+    fn format_f64(x: f64, const digits: u64 = 2) using b -> String { b.formatted("", x, Format::places(digit_limit(digits)?)) }
+
+    /// Decimal digits, with zeros on the left up to a `width` of at most 65535. They are never cut.
+    #[example("zero_pad_u64(cycle, 4)")]
+    fn zero_pad_u64(x: u64, const width: u64 = 10) using b -> String {
+        b.formatted("", x, Format::zero_padded(digit_limit(width)?, Radix::Decimal))
+    }
+
+    /// The trimmed text as a decimal number, and 0 if it is none.
+    #[example(r#"str_to_u64(" 4{cycle} ")"#)]
+    fn str_to_u64(s: &str) -> u64 { s.trim().parse().unwrap_or(0) }
+
+    /// The ASCII digits that end `s`, trailing white space aside; 0 if there are none or they overflow.
+    #[example(r#"str_digit_suffix("node-4{cycle}")"#)]
+    fn str_digit_suffix(s: &str) -> u64 {
+        let s = s.trim_end();
+        s[s.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().unwrap_or(0)
+    }
+}

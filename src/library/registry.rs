@@ -1,0 +1,20 @@
+//! Every node, by family and by name.
+
+use super::*;
+use std::sync::LazyLock;
+
+pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
+    ("Arithmetic and bits", arithmetic::NODES),
+    ("Hashing", hashing::NODES),
+    ("Comparison, selection and constants", selection::NODES),
+    ("Conversion and number formatting", numbers::NODES),
+    ("Formatting", formatting::NODES),
+];
+
+pub(crate) fn find(name: &str) -> Option<&'static Node> {
+    static BY_NAME: LazyLock<foldhash::HashMap<&str, &Node>> = LazyLock::new(|| {
+        let nodes = FAMILIES.iter().flat_map(|(_, nodes)| *nodes);
+        nodes.flat_map(|node| node.names().map(move |name| (name, node))).collect()
+    });
+    BY_NAME.get(name).copied()
+}

@@ -1,0 +1,130 @@
+//! A compiled program, and the two ways to run it.
+
+use crate::dsl::{Compiled, Named};
+use crate::emit::{Format, Job, Request};
+use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
+use crate::error::Error;
+use crate::value::Type;
+use std::io::Write;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// A compiled program. It never changes, and is cheap to clone and to share among threads.
+#[derive(Clone)]
+pub struct Program(Arc<Shared>);
+
+struct Shared {
+    compiled: Compiled,
+    settings: Settings,
+    /// Made when the first kernel is.
+    pulls: OnceLock<(Arc<dyn Pulls>, Arc<Interface>)>,
+}
+
+impl Program {
+    pub(crate) fn new(compiled: Compiled, settings: Settings) -> Program {
+        Program(Arc::new(Shared { compiled, settings, pulls: OnceLock::new() }))
+    }
+
+    pub(crate) fn compiled(&self) -> &Compiled {
+        &self.0.compiled
+    }
+
+    pub(crate) fn job(&self, request: &Request) -> Result<Job<'_>, Error> {
+        Job::new(self.compiled(), request, self.0.settings)
+    }
+
+    fn named_outputs(&self) -> impl Iterator<Item = &Named> {
+        self.compiled().top.wires.iter().filter(|named| named.is_output())
+    }
+
+    /// The names and types of what can be set: inputs, externs and `shared` bindings.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, Type)> {
+        self.compiled().graph.inputs.iter().map(|input| (input.name.as_str(), input.ty))
+    }
+
+    /// The names and types of the outputs, in the order of the source.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, Type)> {
+        self.named_outputs().map(|named| (named.name.as_str(), self.compiled().graph[named.wire].ty))
+    }
+
+    /// The compiler's warnings, each with its line of source.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.compiled().warnings.iter().map(|warning| self.compiled().sources.warning(warning))
+    }
+
+    /// The engine that its kernels run on, which is never [`Engine::Auto`].
+    pub fn engine(&self) -> Engine {
+        self.0.settings.engine_for_pulls(&self.compiled().graph)
+    }
+
+    /// A new kernel. All share their code, which the first call makes, and no state.
+    pub fn kernel(&self) -> Box<dyn Kernel> {
+        let (pulls, interface) = self.0.pulls.get_or_init(|| {
+            let Compiled { graph, sources, .. } = self.compiled();
+            let outputs: Vec<_> = self.named_outputs().map(|named| named.wire).collect();
+            let interface = Interface::new(&graph.inputs, self.outputs().map(|(name, _)| name), sources.clone());
+            (engines::compile_pulls(graph, &outputs, self.0.settings), Arc::new(interface))
+        });
+        pulls.clone().kernel(interface.clone())
+    }
+
+    /// Rows to write, as `polydat run` does: by default, the outputs of cycles 0 to 9, on every core.
+    pub fn rows(&self) -> Rows {
+        Rows { program: self.clone(), request: Request::default() }
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program")
+            .field("inputs", &self.inputs().collect::<Vec<_>>())
+            .field("outputs", &self.outputs().collect::<Vec<_>>())
+            .finish()
+    }
+}
+
+/// A run of rows. The bytes never depend on the engine or the number of threads.
+///
+/// ```
+/// let mut csv = Vec::new();
+/// polydat::compile("id := cycle + 1  name := \"user {id}\"")?.rows().range(0..2).write(polydat::Format::Csv, &mut csv)?;
+/// assert_eq!(csv, b"id,name\n1,user 1\n2,user 2\n");
+/// # Ok::<(), polydat::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "nothing happens until the rows are written"]
+pub struct Rows {
+    program: Program,
+    request: Request,
+}
+
+impl Rows {
+    /// The cycles. In a program with traversals, the start is the top level's one cycle, and the length caps the cycles
+    /// of each activation.
+    pub fn range(mut self, cycles: Range<u64>) -> Rows {
+        (self.request.start, self.request.cycles) = (cycles.start, cycles.end.saturating_sub(cycles.start));
+        self
+    }
+
+    /// The most threads to use.
+    pub fn threads(mut self, threads: usize) -> Rows {
+        self.request.threads = threads;
+        self
+    }
+
+    /// The wires of a row, in order. They may be inputs and externs too.
+    pub fn outputs<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Rows {
+        self.request.selection = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Selects one wire, usually a tile, for [`Format::Text`].
+    pub fn tile(self, name: &str) -> Rows {
+        self.outputs([name])
+    }
+
+    /// Writes the rows in order, in large pieces, and flushes. After a failure, all earlier rows were written, whole.
+    pub fn write(&self, format: Format, mut out: impl Write) -> Result<(), Error> {
+        self.program.job(&Request { format: Some(format), ..self.request.clone() })?.run(&mut out).map(drop)
+    }
+}

@@ -1,0 +1,21 @@
+//! Comprehensions as lazy enumerators. Their expressions reach them as callbacks, so they know no graph and no engine.
+
+mod enumerate;
+mod shape;
+mod words;
+
+pub(crate) use enumerate::Enumerator;
+pub(crate) use shape::*;
+pub(crate) use words::{ratio_pairs, type_of_word, value_of_word, words};
+
+use crate::error::Result;
+use crate::value::Value;
+
+/// What an enumerator needs of whoever runs it.
+pub(crate) trait Host {
+    /// Evaluates an expression of the space, under the elements as they were last bound.
+    fn evaluate(&mut self, expression: Expression) -> Result<Value>;
+
+    /// Gives an element its value.
+    fn bind(&mut self, element: Element, value: Value);
+}

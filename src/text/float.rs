@@ -1,0 +1,108 @@
+//! Floats as text, equal byte for byte to Rust's formatter. The rare forms are left to it.
+
+use super::integer::{write_padded, write_u64};
+use std::fmt::Write;
+
+/// `|x|` as `mantissa × 2^exponent`. `x` is finite.
+fn decode(x: f64) -> (u64, i32) {
+    let (fraction, biased) = (x.to_bits() & ((1 << 52) - 1), (x.to_bits() >> 52 & 0x7ff) as i32);
+    if biased == 0 { (fraction, -1074) } else { (fraction | 1 << 52, biased - 1075) }
+}
+
+/// Appends ryu's shortest text for a finite `x`.
+#[inline]
+fn write_ryu(out: &mut String, x: f64) {
+    // SAFETY: `format64` takes a finite float, and writes at most 24 bytes, all ASCII.
+    unsafe {
+        let bytes = out.as_mut_vec();
+        bytes.reserve(24);
+        let written = ryu::raw::format64(x, bytes.as_mut_ptr().add(bytes.len()));
+        bytes.set_len(bytes.len() + written);
+    }
+}
+
+/// Writes `x` as `{:?}` would, if ryu's text is sure to be the same and has no exponent.
+#[inline]
+fn write_positional(out: &mut String, x: f64) -> bool {
+    if !(1e-4..1e16).contains(&x.abs()) && x != 0.0 {
+        return false;
+    }
+    let start = out.len();
+    write_ryu(out, x);
+    // Between two equally near decimals ryu takes the even one, and Rust the one away from zero.
+    // Only a float of 16 digits or more, with 1 to 25 binary places, can lie just between two.
+    let (mantissa, exponent) = decode(x);
+    let may_tie = (-25..0).contains(&(exponent + mantissa.trailing_zeros() as i32)) && out.len() - start > 16;
+    if may_tie {
+        out.truncate(start);
+    }
+    !may_tie
+}
+
+#[cold]
+fn write_slowly(out: &mut String, text: std::fmt::Arguments<'_>) {
+    out.write_fmt(text).expect("a String takes any text");
+}
+
+/// As `{:?}`: `2.0`, `1e16`, `NaN`.
+#[inline]
+pub(crate) fn write_shown(out: &mut String, x: f64) {
+    if !write_positional(out, x) {
+        write_slowly(out, format_args!("{x:?}"));
+    }
+}
+
+pub(crate) fn write_shown_f32(out: &mut String, x: f32) {
+    write_slowly(out, format_args!("{x:?}"));
+}
+
+/// As `{}`: `2`, and never an exponent.
+pub(crate) fn write_plain(out: &mut String, x: f64) {
+    if !write_positional(out, x) {
+        write_slowly(out, format_args!("{x}"));
+    } else if out.ends_with(".0") {
+        out.truncate(out.len() - 2);
+    }
+}
+
+/// As `serde_json`: `0.00001`, `1e+16`, and `null` for what is not finite.
+pub(crate) fn write_json_float(out: &mut String, x: f64) {
+    if !x.is_finite() {
+        return out.push_str("null");
+    }
+    write_ryu(out, x);
+    if x.abs() >= 1e16 {
+        let exponent = out.rfind('e').expect("ryu uses an exponent from 1e16");
+        out.insert(exponent + 1, '+');
+    }
+}
+
+/// As `{:.N}`: the exact binary value, rounded with ties to even.
+pub(crate) fn write_fixed(out: &mut String, x: f64, places: u16) {
+    let Some((scaled, unit)) = scale_exactly(x, places) else {
+        return write_slowly(out, format_args!("{x:.*}", usize::from(places)));
+    };
+    if x.is_sign_negative() {
+        out.push('-');
+    }
+    write_u64(out, scaled / unit);
+    if places > 0 {
+        out.push('.');
+        write_padded(out, scaled % unit, usize::from(places));
+    }
+}
+
+/// `|x| × 10^places` rounded to an integer, and `10^places`, when both fit 64 bits.
+fn scale_exactly(x: f64, places: u16) -> Option<(u64, u64)> {
+    let unit = 10u64.checked_pow(u32::from(places))?;
+    let (mantissa, exponent) = decode(x);
+    if exponent >= 0 {
+        return None;
+    }
+    // The product is below 2^117, so any longer shift gives 0 as this one does.
+    let shift = (-exponent).min(120);
+    let product = u128::from(mantissa) * u128::from(unit);
+    let odd = product >> shift & 1;
+    let rounded = (product + (1 << (shift - 1)) - 1 + odd) >> shift;
+    Some((u64::try_from(rounded).ok()?, unit))
+}

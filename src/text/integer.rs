@@ -1,0 +1,101 @@
+//! Integers as text. Digits are made eight at a time, packed in a word whose lowest byte comes first.
+
+/// Eight `0` characters.
+pub(crate) const ZEROS: u64 = 0x3030_3030_3030_3030;
+const E8: u64 = 100_000_000;
+
+/// The decimal digits of `n < 10^8`, with leading zeros.
+///
+/// Every product has 32-bit factors, which is the multiplication that all vector units have.
+#[inline(always)]
+pub(crate) fn eight_digits(n: u64) -> u64 {
+    let low = |x: u64| x & 0xffff_ffff;
+    let first = (low(n) * 109_951_163) >> 40;
+    let last = low(n.wrapping_sub(first * 10_000));
+    let four = |x: u64| {
+        let hundreds = (low(x) * 10_486) >> 20;
+        let pairs = low((x << 16).wrapping_sub(low(hundreds) * (100 * 65_536 - 1)));
+        let tens = ((pairs * 103) >> 10) & 0x000f_000f;
+        (pairs << 8).wrapping_sub(tens * (10 * 256 - 1))
+    };
+    four(first) | four(last) << 32 | ZEROS
+}
+
+/// The hex digits of the low 32 bits of `n`, with leading zeros. `ten` is the character for 10.
+#[inline(always)]
+pub(crate) fn eight_hex_digits(n: u64, ten: u64) -> u64 {
+    let x = (n >> 16 & 0xffff) | (n & 0xffff) << 32;
+    let x = (x >> 8 & 0x0000_00ff_0000_00ff) | (x & 0x0000_00ff_0000_00ff) << 16;
+    let x = (x >> 4 & 0x000f_000f_000f_000f) | (x & 0x000f_000f_000f_000f) << 8;
+    let letters = (x + 0x7676_7676_7676_7676) & 0x8080_8080_8080_8080;
+    let gaps = (ten.wrapping_sub(u64::from(b'9') + 1) & 0x7f) * 0x0101_0101_0101_0101;
+    x + ZEROS + ((letters - (letters >> 7)) & gaps)
+}
+
+/// How many of a word's digits are left without the leading zeros: 1 to 8.
+#[inline(always)]
+pub(crate) fn digit_count(digits: u64) -> u64 {
+    // Counts the bytes below the lowest set bit. Vector units have no instruction for that.
+    let values = (digits ^ ZEROS) | 1 << 56;
+    let zeros = (values.wrapping_sub(1) & !values & 0x8080_8080_8080_8080) >> 7;
+    let zeros = zeros + (zeros >> 32);
+    let zeros = zeros + (zeros >> 16);
+    8 - ((zeros + (zeros >> 8)) & 7)
+}
+
+/// Appends the last `count` (1 to 8) characters of a word of digits.
+#[inline(always)]
+fn push_digits(out: &mut String, digits: u64, count: usize) {
+    // SAFETY: there is room for the whole word, and the bytes that are kept are ASCII digits.
+    unsafe {
+        let bytes = out.as_mut_vec();
+        bytes.reserve(8);
+        bytes.as_mut_ptr().add(bytes.len()).cast::<u64>().write_unaligned((digits >> (64 - 8 * count)).to_le());
+        bytes.set_len(bytes.len() + count);
+    }
+}
+
+#[inline]
+pub(crate) fn write_u64(out: &mut String, n: u64) {
+    write_padded(out, n, 1);
+}
+
+/// Writes at least `width ≥ 1` digits.
+#[inline]
+pub(super) fn write_padded(out: &mut String, n: u64, width: usize) {
+    if n < E8 && width <= 8 {
+        let digits = eight_digits(n);
+        let count = 8 - ((digits ^ ZEROS).trailing_zeros() / 8) as usize;
+        push_digits(out, digits, count.max(width));
+    } else {
+        write_long(out, n, width);
+    }
+}
+
+fn write_long(out: &mut String, n: u64, width: usize) {
+    write_padded(out, n / E8, width.saturating_sub(8).max(1));
+    push_digits(out, eight_digits(n % E8), 8);
+}
+
+pub(crate) fn write_i64(out: &mut String, n: i64) {
+    if n < 0 {
+        out.push('-');
+    }
+    write_u64(out, n.unsigned_abs());
+}
+
+/// Writes `n` in the radix `2^bits`, for `bits` from 1 to 4, without a prefix.
+pub(crate) fn write_radix(out: &mut String, n: u64, bits: u32, upper: bool) {
+    let count = (n | 1).ilog2() / bits + 1;
+    out.extend((0..count).rev().map(|place| hex_digit((n >> (place * bits)) as u8 & ((1 << bits) - 1), upper)));
+}
+
+pub(crate) fn write_hex_bytes(out: &mut String, bytes: &[u8], upper: bool) {
+    out.reserve(2 * bytes.len());
+    out.extend(bytes.iter().flat_map(|byte| [hex_digit(byte >> 4, upper), hex_digit(byte & 15, upper)]));
+}
+
+fn hex_digit(value: u8, upper: bool) -> char {
+    let digits = if upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
+    char::from(digits[usize::from(value & 15)] & 0x7f)
+}

@@ -1,0 +1,124 @@
+//! Recognises CSV templates. Every field gets a mark, and a bare one that may need quotes is examined at its end.
+
+use super::template::{Reader, States, advance, push_char};
+use super::{Fix, Hole, Piece, Position, push_text};
+use crate::error::{Diagnostic, Result, bail};
+use crate::text::Escape;
+use crate::value::Type;
+
+const START: States = 1;
+const BARE: States = 2;
+/// In a bare field, after a hole that may call for quotes.
+const RISKY: States = 4;
+const QUOTED: States = 8;
+/// After a quote that either closes the field or is the first of two.
+const CLOSED: States = 16;
+
+const MARK: Piece = Piece::Fix(Fix::Mark);
+
+pub(super) struct Csv;
+
+fn end_field(states: States, out: &mut Vec<Piece>) {
+    out.extend((states & RISKY != 0).then_some(Piece::Fix(Fix::QuoteField)));
+}
+
+fn after_closing_quote() -> Diagnostic {
+    Diagnostic::new("not valid CSV: only a comma or a line end may follow a closing quote")
+}
+
+impl Reader for Csv {
+    fn start(&mut self, out: &mut Vec<Piece>) -> States {
+        out.push(MARK);
+        START
+    }
+
+    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+        let after = advance(states, |state| match (state, c) {
+            (QUOTED, '"') => Ok(CLOSED),
+            (QUOTED, _) | (START | CLOSED, '"') => Ok(QUOTED),
+            (_, ',' | '\n' | '\r') => Ok(START),
+            (CLOSED, _) => Err(after_closing_quote()),
+            (_, '"') => Err(Diagnostic::new("not valid CSV: a `\"` stands in a bare field")
+                .help("quote the field, and double the `\"`")),
+            (RISKY, _) => Ok(RISKY),
+            _ => Ok(BARE),
+        })?;
+        if after == START {
+            end_field(states, out);
+        }
+        push_char(out, c);
+        out.extend(matches!(after, START | CLOSED).then_some(MARK));
+        Ok(after)
+    }
+
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+        if states == QUOTED {
+            out.push(hole.piece(Position::Inside(Escape::Quotes)));
+            return Ok(QUOTED);
+        }
+        if states & CLOSED != 0 {
+            return Err(after_closing_quote());
+        }
+        if hole.raw {
+            end_field(states, out);
+            out.extend([hole.piece(Position::RAW), MARK]);
+            return Ok(BARE);
+        }
+        out.push(hole.piece(Position::RAW));
+        let is_safe = hole.ty.is_scalar() || hole.ty == Type::Bytes;
+        advance(states, |state| Ok(if is_safe && state != RISKY { BARE } else { RISKY }))
+    }
+
+    fn leave_body(&mut self, before: States, after: States) -> Result<()> {
+        if (before == QUOTED) != (after == QUOTED) {
+            bail!("not valid CSV: a body or separator must end inside quotes just when it starts inside them");
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, states: States, out: &mut Vec<Piece>) -> Result<()> {
+        if states == QUOTED {
+            bail!("not valid CSV: a quote is never closed");
+        }
+        end_field(states, out);
+        Ok(())
+    }
+}
+
+/// Lets a hole that is a whole field quote itself, and drops the marks that the next mark makes needless.
+pub(super) fn simplify(pieces: Vec<Piece>) -> Vec<Piece> {
+    let mut out = Vec::new();
+    // The latest mark, while only text and holes have followed it.
+    let mut unread = None;
+    for piece in pieces {
+        match piece {
+            Piece::Copy(text) => push_text(&mut out, &text),
+            Piece::Hole(..) => out.push(piece),
+            Piece::Fix(Fix::Mark) => {
+                if let Some(at) = unread {
+                    for piece in out.split_off(at).into_iter().skip(1) {
+                        if let Piece::Copy(text) = &piece { push_text(&mut out, text) } else { out.push(piece) }
+                    }
+                }
+                unread = Some(out.len());
+                out.push(MARK);
+            }
+            _ => match (piece, out.as_mut_slice()) {
+                (Piece::Fix(Fix::QuoteField), [.., Piece::Fix(Fix::Mark), Piece::Hole(_, encoder)]) => {
+                    encoder.escape = Escape::CsvField
+                }
+                (piece, _) => {
+                    unread = None;
+                    out.push(match piece {
+                        Piece::Branch { condition, then, otherwise } => {
+                            Piece::Branch { condition, then: simplify(then), otherwise: simplify(otherwise) }
+                        }
+                        Piece::Repeat(head, body) => Piece::Repeat(head, simplify(body)),
+                        other => other,
+                    });
+                }
+            },
+        }
+    }
+    out
+}

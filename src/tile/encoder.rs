@@ -1,0 +1,137 @@
+//! Writing one value into a page, in a way that was chosen at compile time.
+
+use super::{Fill, Format, Page, Radix};
+use crate::error::Result;
+use crate::text::{Escape, write_fixed, write_hex_bytes, write_plain, write_radix, write_shown, write_shown_f32};
+use crate::value::{Json, View, checked_len, write_list};
+
+/// How a hole is written: its text is made, padded, escaped and quoted, in that order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Encoder {
+    pub notation: Notation,
+    pub format: Format,
+    pub escape: Escape,
+    pub quotes: [&'static str; 2],
+    /// What stands for None, in place of all else. If it is empty, None is an empty text.
+    pub null: &'static str,
+    /// Whether `null` also stands for a float that is not finite.
+    pub finite_only: bool,
+    /// Whether a space must keep a minus sign from making an SQL comment with the byte before it.
+    pub guards_dash: bool,
+}
+
+/// The text of a value. Each differs from `Shown` only as it says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Notation {
+    #[default]
+    Shown,
+    /// A JSON string gives its content.
+    Content,
+    /// A float has no exponent and no `.0`.
+    Plain,
+    /// A bool is `TRUE` or `FALSE`.
+    Sql,
+    /// All is as in `--emit jsonl`.
+    Json,
+}
+
+impl Encoder {
+    /// The value's text and nothing more.
+    pub fn bare(notation: Notation, format: Format) -> Encoder {
+        Encoder { notation, format, ..Encoder::default() }
+    }
+
+    pub fn write(&self, value: View<'_>, page: &mut Page) -> Result<()> {
+        let out = &mut page.text;
+        let is_null = value.is_none() || self.finite_only && matches!(value, View::F64(x) if !x.is_finite());
+        if is_null && !self.null.is_empty() {
+            out.push_str(self.null);
+            return Ok(());
+        }
+        push_quote(out, self.quotes[0]);
+        let start = out.len();
+        match value {
+            View::Str(text) if self.format.width == 0 && self.notation != Notation::Json => {
+                self.escape.write(out, text)
+            }
+            _ => {
+                self.write_text(value, out)?;
+                if self.format.width > 0 {
+                    let fill = if value.is_none() && self.format.fill == Fill::Zeros {
+                        Fill::Before
+                    } else {
+                        self.format.fill
+                    };
+                    Format { fill, ..self.format }.pad(out, start, matches!(value, View::I64(_) | View::F64(_)));
+                }
+                self.escape.apply(out, start, &mut page.spare);
+            }
+        }
+        if self.guards_dash && start > page.mark && out.as_bytes()[start - 1..].starts_with(b"--") {
+            out.insert(start, ' ');
+        }
+        push_quote(out, self.quotes[1]);
+        page.check_size()
+    }
+
+    /// The text of a constant. It fails only if that is too large.
+    pub fn encoded(&self, value: View<'_>) -> Result<String> {
+        let mut page = Page::default();
+        self.write(value, &mut page)?;
+        Ok(page.text)
+    }
+
+    #[inline]
+    fn write_text(&self, value: View<'_>, out: &mut String) -> Result<()> {
+        let Format { places, radix, .. } = self.format;
+        match (value, places) {
+            (View::F64(x), Some(places)) => write_fixed(out, x, places),
+            (View::U64(n), Some(places)) => write_fixed(out, n as f64, places),
+            (View::I64(n), Some(places)) => write_fixed(out, n as f64, places),
+            _ if self.notation == Notation::Json => value.write_json(out),
+            (View::F64(x), _) if self.notation == Notation::Plain => write_plain(out, x),
+            (View::U64(n), _) if radix != Radix::Decimal => write_magnitude(out, n, radix),
+            (View::I64(n), _) if radix != Radix::Decimal => {
+                out.push_str(if n < 0 { "-" } else { "" });
+                write_magnitude(out, n.unsigned_abs(), radix);
+            }
+            (View::Bool(b), _) if self.notation == Notation::Sql => out.push_str(if b { "TRUE" } else { "FALSE" }),
+            (View::Bytes(bytes), _) => write_hex_bytes(out, bytes, radix == Radix::UpperHex),
+            (View::Json(Json::Str(text)), _) if self.notation == Notation::Content => out.push_str(text),
+            (View::VecF32(items), _) => self.write_floats(out, items, write_shown_f32)?,
+            (View::VecF64(items), _) => self.write_floats(out, items, write_shown)?,
+            _ => value.write_shown(out),
+        }
+        Ok(())
+    }
+
+    fn write_floats<T: Copy + Into<f64>>(
+        &self,
+        out: &mut String,
+        items: &[T],
+        shortest: fn(&mut String, T),
+    ) -> Result<()> {
+        checked_len(items.len() as u64, self.format.places.unwrap_or(0).into())?;
+        write_list(out, ['[', ']'], items, |out, &item| match self.format.places {
+            _ if self.finite_only && !item.into().is_finite() => out.push_str(self.null),
+            Some(places) => write_fixed(out, item.into(), places),
+            None => shortest(out, item),
+        });
+        Ok(())
+    }
+}
+
+#[inline]
+fn push_quote(out: &mut String, quote: &str) {
+    // Most quotes are empty, and none is worth a call of `memcpy`.
+    quote.chars().for_each(|c| out.push(c));
+}
+
+fn write_magnitude(out: &mut String, n: u64, radix: Radix) {
+    let bits = match radix {
+        Radix::Binary => 1,
+        Radix::Octal => 3,
+        _ => 4,
+    };
+    write_radix(out, n, bits, radix == Radix::UpperHex);
+}

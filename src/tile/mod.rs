@@ -1,0 +1,18 @@
+//! Tiles: the skeleton that every text is rendered from, the encoders of its holes, and each encoding's checks.
+
+mod csv;
+mod encoder;
+mod format;
+mod json;
+mod page;
+mod position;
+mod skeleton;
+mod sql;
+mod template;
+
+pub(crate) use encoder::{Encoder, Notation};
+pub(crate) use format::{Fill, Format, Radix};
+pub(crate) use page::{Fix, Page};
+pub(crate) use position::Position;
+pub(crate) use skeleton::{Loop, Over, Piece, push_text, visit_pieces, visit_wires};
+pub(crate) use template::{Encoding, Hole, Part, compile};

@@ -1,0 +1,96 @@
+//! The text being rendered, and the repairs that can only be made while rendering.
+
+use crate::error::{Diagnostic, Result, bail, quoted};
+use crate::source::{Site, Span};
+use crate::text::Escape;
+use crate::value::MAX_VALUE_BYTES;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(crate) struct Page {
+    pub text: String,
+    /// Where the present row starts. It is 0 unless the page collects the rows of a stream.
+    pub row: usize,
+    /// No fix looks further back than this.
+    pub mark: usize,
+    pub(super) spare: String,
+    /// The tile or string that is being rendered.
+    site: Option<Arc<Site>>,
+}
+
+/// A step that depends on what was written before it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Fix {
+    /// Sets the mark.
+    Mark,
+    /// Writes a JSON comma, unless it would follow `[`, `{` or another.
+    Comma,
+    /// Takes back a JSON comma that only white space follows.
+    TrimComma,
+    /// Quotes the CSV field since the mark, if it needs that.
+    QuoteField,
+    /// Writes `""` if nothing stands since the mark, as readers of CSV skip a blank line.
+    FillBlank,
+    /// Fails unless the text since the mark is a JSON number.
+    CheckNumber { tile: Arc<str>, span: Span },
+}
+
+impl Page {
+    pub fn new(site: Option<Arc<Site>>) -> Page {
+        Page { site, ..Page::default() }
+    }
+
+    pub fn end_row(&mut self) {
+        self.row = self.text.len();
+    }
+
+    /// Writes a `Piece::Word`.
+    pub fn push_word(&mut self, bits: u64, len: u64) {
+        self.text.extend(bits.to_le_bytes().into_iter().take(len as usize).map(char::from));
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        (self.row, self.mark) = (0, 0);
+    }
+
+    #[inline]
+    pub fn check_size(&self) -> Result<()> {
+        if self.text.len() - self.row > MAX_VALUE_BYTES { Err(self.too_large()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_large(&self) -> Diagnostic {
+        let message =
+            format!("the text grows past {} MiB, the most that one value or row may hold", MAX_VALUE_BYTES >> 20);
+        Site::blame(&self.site, Diagnostic::new(message))
+    }
+
+    pub fn apply(&mut self, fix: &Fix) -> Result<()> {
+        match fix {
+            Fix::Mark => self.mark = self.text.len(),
+            Fix::Comma if matches!(self.last_solid(), Some((_, b'[' | b'{' | b','))) => {}
+            Fix::Comma => self.text.push(','),
+            Fix::TrimComma => {
+                if let Some((at, b',')) = self.last_solid() {
+                    self.text.remove(at);
+                }
+            }
+            Fix::QuoteField => Escape::CsvField.apply(&mut self.text, self.mark, &mut self.spare),
+            Fix::FillBlank => self.text.push_str(if self.text.len() == self.mark { "\"\"" } else { "" }),
+            Fix::CheckNumber { tile, span } => {
+                let number = self.text[self.mark..].trim_matches(' ');
+                if !super::json::is_number(number) {
+                    bail!(*span => "tile `{tile}`: the parts of a number make {}, which is no JSON number", quoted(number));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The last byte since the mark that is not white space, with its place.
+    fn last_solid(&self) -> Option<(usize, u8)> {
+        let bytes = &self.text.as_bytes()[self.mark..];
+        bytes.iter().rposition(|byte| !byte.is_ascii_whitespace()).map(|at| (self.mark + at, bytes[at]))
+    }
+}

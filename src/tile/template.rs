@@ -1,0 +1,286 @@
+//! From a typed template to its skeleton, by following every reading of it at once.
+
+use super::{Encoder, Fix, Format, Loop, Notation, Piece, Position, push_text, visit_pieces};
+use crate::error::{Diagnostic, Result};
+use crate::source::Span;
+use crate::text::Escape;
+use crate::value::{Type, Wire};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    #[default]
+    Text,
+    Json,
+    Csv,
+    Sql,
+    Xml,
+}
+
+impl Encoding {
+    pub fn parse(name: &str) -> Result<Encoding> {
+        Ok(match name {
+            "text" => Encoding::Text,
+            "json" => Encoding::Json,
+            "csv" => Encoding::Csv,
+            "sql" => Encoding::Sql,
+            "xml" => Encoding::Xml,
+            _ => {
+                let unknown = Diagnostic::new(format!("unknown encoding {}", crate::error::quoted(name)));
+                return Err(unknown.help("the encodings are text, json, csv, sql and xml"));
+            }
+        })
+    }
+}
+
+/// A part of a template whose expressions are wires, and whose splices are made.
+pub(crate) enum Part {
+    Text(String, Span),
+    Hole(Hole),
+    Branch {
+        condition: Wire,
+        then: Vec<Part>,
+        otherwise: Vec<Part>,
+        span: Span,
+    },
+    /// `separator` is as it was written, if it was.
+    Repeat {
+        head: Loop,
+        separator: Option<String>,
+        body: Vec<Part>,
+        span: Span,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Hole {
+    pub value: Wire,
+    pub ty: Type,
+    pub format: Format,
+    /// A number that was declared `str`.
+    pub as_str: bool,
+    pub raw: bool,
+    pub span: Span,
+}
+
+impl Hole {
+    pub(super) fn encoder(&self, position: Position) -> Encoder {
+        let position = if self.raw { Position::RAW } else { position };
+        position.encoder(self.ty, self.format, self.as_str.then_some(Notation::Plain))
+    }
+
+    pub(super) fn piece(&self, position: Position) -> Piece {
+        Piece::Hole(self.value, self.encoder(position))
+    }
+}
+
+/// The states that the readings so far can be in, a bit for each.
+pub(super) type States = u16;
+
+/// Recognises one encoding, and writes the skeleton as it goes.
+pub(super) trait Reader {
+    fn start(&mut self, out: &mut Vec<Piece>) -> States;
+    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States>;
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States>;
+    fn finish(&mut self, states: States, out: &mut Vec<Piece>) -> Result<()>;
+
+    /// Comes before a directive, and at the end of a body or separator.
+    fn edge(&mut self, states: States, _out: &mut Vec<Piece>) -> Result<States> {
+        Ok(states)
+    }
+
+    fn enter_body(&mut self) {}
+
+    /// Checks a body or separator that began in `before` and ended in `after`.
+    fn leave_body(&mut self, _before: States, _after: States) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether a separator here is copied with its backslashes.
+    fn keeps_escapes(&self) -> bool {
+        false
+    }
+}
+
+/// Checks a template and gives its skeleton. `in_string` is the option `instring`.
+pub(crate) fn compile(tile: &str, parts: &[Part], encoding: Encoding, in_string: bool) -> Result<Vec<Piece>> {
+    let mut pieces = match encoding {
+        Encoding::Text => read(parts, "", || Unchecked(Escape::None))?,
+        Encoding::Xml => read(parts, "", || Unchecked(Escape::Xml))?,
+        Encoding::Csv => super::csv::simplify(read(parts, ",", || super::csv::Csv)?),
+        Encoding::Sql => read(parts, ", ", || super::sql::Sql)?,
+        Encoding::Json => {
+            let reader = |forgiving| super::json::Json::new(tile, in_string, forgiving);
+            Walk { reader: reader(false), separator: ",", loops: None, seen: 0 }.whole(parts)?;
+            read(parts, ",", || reader(true))?
+        }
+    };
+    let mut needs_marks = false;
+    visit_pieces(&pieces, &mut |piece| needs_marks |= piece.uses_mark() && !matches!(piece, Piece::Fix(Fix::Mark)));
+    if !needs_marks {
+        remove_marks(&mut pieces);
+    }
+    Ok(pieces)
+}
+
+fn remove_marks(pieces: &mut Vec<Piece>) {
+    for mut piece in std::mem::take(pieces) {
+        match &mut piece {
+            Piece::Fix(Fix::Mark) => continue,
+            Piece::Copy(text) => {
+                push_text(pieces, text);
+                continue;
+            }
+            Piece::Branch { then, otherwise, .. } => [then, otherwise].into_iter().for_each(remove_marks),
+            Piece::Repeat(_, body) => remove_marks(body),
+            _ => {}
+        }
+        pieces.push(piece);
+    }
+}
+
+/// Reads the template again and again, until no projection can start a repetition in a new state.
+fn read<R: Reader>(parts: &[Part], separator: &str, reader: impl Fn() -> R) -> Result<Vec<Piece>> {
+    let mut loops = Vec::new();
+    loop {
+        let before = loops.clone();
+        let pieces = Walk { reader: reader(), separator, loops: Some(&mut loops), seen: 0 }.whole(parts)?;
+        if loops == before {
+            return Ok(pieces);
+        }
+    }
+}
+
+struct Walk<'a, R> {
+    reader: R,
+    separator: &'a str,
+    /// For each projection, the states after its separator. Without them only the first reading is followed.
+    loops: Option<&'a mut Vec<States>>,
+    seen: usize,
+}
+
+impl<R: Reader> Walk<'_, R> {
+    fn whole(mut self, parts: &[Part]) -> Result<Vec<Piece>> {
+        let mut out = Vec::new();
+        let start = self.reader.start(&mut out);
+        let states = self.sequence(start, parts, &mut out)?;
+        self.reader.finish(states, &mut out)?;
+        Ok(out)
+    }
+
+    fn sequence(&mut self, mut states: States, parts: &[Part], out: &mut Vec<Piece>) -> Result<States> {
+        for part in parts {
+            states = match part {
+                Part::Text(text, span) => self.text(states, text, *span, out)?,
+                Part::Hole(hole) => self.reader.hole(states, hole, out).map_err(|error| error.at(hole.span))?,
+                Part::Branch { condition, then, otherwise, span } => {
+                    self.branch(states, *condition, [then, otherwise], out).map_err(|error| error.at(*span))?
+                }
+                Part::Repeat { head, separator, body, span } => {
+                    let separator = match separator {
+                        Some(written) if self.reader.keeps_escapes() => written.clone(),
+                        Some(written) => unescape(written),
+                        None => self.separator.to_owned(),
+                    };
+                    self.repeat(states, head, Part::Text(separator, *span), body, out)
+                        .map_err(|error| error.at(*span))?
+                }
+            };
+        }
+        Ok(states)
+    }
+
+    fn text(&mut self, mut states: States, text: &str, span: Span, out: &mut Vec<Piece>) -> Result<States> {
+        // Text that had escapes or lost its indentation no longer lines up with its source.
+        let lines_up = (span.end - span.start) as usize == text.len();
+        for (at, c) in text.char_indices() {
+            let start = span.start + at as u32;
+            let place = if lines_up { Span { start, end: start + c.len_utf8() as u32 } } else { span };
+            states = self.reader.character(states, c, out).map_err(|error| error.at(place))?;
+        }
+        Ok(states)
+    }
+
+    fn body(&mut self, before: States, parts: &[Part]) -> Result<(States, Vec<Piece>)> {
+        let mut out = Vec::new();
+        self.reader.enter_body();
+        let after = self.sequence(before, parts, &mut out)?;
+        let after = self.reader.edge(after, &mut out)?;
+        self.reader.leave_body(before, after)?;
+        Ok((after, out))
+    }
+
+    fn branch(&mut self, states: States, condition: Wire, arms: [&[Part]; 2], out: &mut Vec<Piece>) -> Result<States> {
+        let states = self.reader.edge(states, out)?;
+        let (after_then, then) = self.body(states, arms[0])?;
+        if self.loops.is_none() {
+            return Ok(after_then);
+        }
+        let (after_otherwise, otherwise) = self.body(states, arms[1])?;
+        out.push(Piece::Branch { condition, then, otherwise });
+        Ok(after_then | after_otherwise)
+    }
+
+    fn repeat(
+        &mut self,
+        states: States,
+        head: &Loop,
+        separator: Part,
+        body: &[Part],
+        out: &mut Vec<Piece>,
+    ) -> Result<States> {
+        let states = self.reader.edge(states, out)?;
+        let number = self.seen;
+        self.seen += 1;
+        let Some(loops) = &mut self.loops else { return Ok(self.body(states, body)?.0) };
+        loops.resize(loops.len().max(number + 1), 0);
+        let again = loops[number];
+        let (after, mut pieces) = self.body(states | again, body)?;
+        let (again, between) = self.body(after, &[separator])?;
+        if let Some(loops) = &mut self.loops {
+            loops[number] |= again;
+        }
+        if !between.is_empty() {
+            pieces.insert(0, Piece::Branch { condition: head.index, then: between, otherwise: Vec::new() });
+        }
+        out.push(Piece::Repeat(Box::new(head.clone()), pieces));
+        Ok(states | after)
+    }
+}
+
+fn unescape(separator: &str) -> String {
+    let plain = |text: &str| text.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t");
+    separator.split("\\\\").map(plain).collect::<Vec<_>>().join("\\")
+}
+
+pub(super) fn push_char(out: &mut Vec<Piece>, c: char) {
+    push_text(out, c.encode_utf8(&mut [0; 4]));
+}
+
+/// The states that `step` takes each of `states` to.
+pub(super) fn advance(states: States, step: impl Fn(States) -> Result<States>) -> Result<States> {
+    let each = (0..States::BITS - states.leading_zeros()).map(|bit| 1 << bit).filter(|state| states & state != 0);
+    each.map(step).try_fold(0, |all, next| Ok(all | next?))
+}
+
+/// An encoding in which every hole has the same position.
+struct Unchecked(Escape);
+
+impl Reader for Unchecked {
+    fn start(&mut self, _: &mut Vec<Piece>) -> States {
+        1
+    }
+
+    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+        push_char(out, c);
+        Ok(states)
+    }
+
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+        out.push(hole.piece(Position::Inside(self.0)));
+        Ok(states)
+    }
+
+    fn finish(&mut self, _: States, _: &mut Vec<Piece>) -> Result<()> {
+        Ok(())
+    }
+}

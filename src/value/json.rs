@@ -1,0 +1,219 @@
+//! JSON values whose parts are shared, so that cloning one or taking a part of it costs O(1).
+
+use super::{MAX_VALUE_BYTES, View};
+use crate::error::{Result, bail};
+use crate::text::{Escape, write_i64, write_json_float, write_u64};
+use base64::Engine;
+use indexmap::IndexMap;
+use std::sync::Arc;
+
+/// The deepest nesting, so that no value is too deep to print, compare or drop.
+const MAX_DEPTH: u32 = 256;
+
+pub(crate) type Members = IndexMap<Arc<str>, Json, foldhash::fast::RandomState>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Json {
+    #[default]
+    Null,
+    Bool(bool),
+    U64(u64),
+    /// Always negative.
+    I64(i64),
+    /// Always finite.
+    F64(f64),
+    Str(Arc<String>),
+    Array(Arc<Nested<Vec<Json>>>),
+    Object(Arc<Nested<Members>>),
+}
+
+/// The contents of an array or object, measured once.
+#[derive(Debug)]
+pub(crate) struct Nested<T> {
+    contents: T,
+    depth: u32,
+    /// Roughly the length of its text, in which a shared part counts each time.
+    weight: usize,
+}
+
+impl<T> std::ops::Deref for Nested<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.contents
+    }
+}
+
+impl Json {
+    pub fn array(items: Vec<Json>) -> Result<Json> {
+        let (depth, weight) = measure(items.iter().map(|item| ("", item)))?;
+        Ok(Json::Array(Arc::new(Nested { contents: items, depth, weight })))
+    }
+
+    pub fn object(members: Members) -> Result<Json> {
+        let (depth, weight) = measure(members.iter().map(|(key, member)| (&**key, member)))?;
+        Ok(Json::Object(Arc::new(Nested { contents: members, depth, weight })))
+    }
+
+    pub fn text(text: impl Into<String>) -> Json {
+        Json::Str(Arc::new(text.into()))
+    }
+
+    fn integer(n: i64) -> Json {
+        u64::try_from(n).map_or(Json::I64(n), Json::U64)
+    }
+
+    fn float(x: f64) -> Json {
+        if x.is_finite() { Json::F64(x) } else { Json::Null }
+    }
+
+    /// Any value as JSON: `J(v)` in the guides.
+    pub fn of(value: View<'_>) -> Result<Json> {
+        Ok(match value {
+            View::None => Json::Null,
+            View::U64(n) => Json::U64(n),
+            View::I64(n) => Json::integer(n),
+            View::F64(x) => Json::float(x),
+            View::Bool(b) => Json::Bool(b),
+            View::Str(text) => Json::text(text),
+            View::Bytes(bytes) => Json::text(base64::engine::general_purpose::STANDARD.encode(bytes)),
+            View::Json(json) => json.clone(),
+            View::VecF32(items) => Json::array(items.iter().map(|&x| Json::float(x.into())).collect())?,
+            View::VecF64(items) => Json::array(items.iter().map(|&x| Json::float(x)).collect())?,
+            View::VecI32(items) => Json::array(items.iter().map(|&n| Json::integer(n.into())).collect())?,
+            View::VecI64(items) => Json::array(items.iter().map(|&n| Json::integer(n)).collect())?,
+            View::Partition(_) | View::Partitions(_) => {
+                let mut text = String::new();
+                value.write_json(&mut text);
+                Json::from_serde(&serde_json::from_str(&text).expect("a partition's JSON is valid"))?
+            }
+        })
+    }
+
+    pub fn from_serde(value: &serde_json::Value) -> Result<Json> {
+        Json::from_serde_at(value, 0)
+    }
+
+    fn from_serde_at(value: &serde_json::Value, depth: u32) -> Result<Json> {
+        use serde_json::Value as Serde;
+        check_depth(depth)?;
+        let part = |part| Json::from_serde_at(part, depth + 1);
+        Ok(match value {
+            Serde::Null => Json::Null,
+            Serde::Bool(b) => Json::Bool(*b),
+            Serde::Number(n) => {
+                let integer = n.as_u64().map(Json::U64).or(n.as_i64().map(Json::I64));
+                integer.or(n.as_f64().map(Json::float)).unwrap_or_default()
+            }
+            Serde::String(text) => Json::text(text),
+            Serde::Array(items) => Json::array(items.iter().map(part).collect::<Result<_>>()?)?,
+            Serde::Object(members) => Json::object(
+                members.iter().map(|(key, member)| Ok((key.as_str().into(), part(member)?))).collect::<Result<_>>()?,
+            )?,
+        })
+    }
+
+    pub fn to_serde(&self) -> serde_json::Value {
+        match self {
+            Json::Null => serde_json::Value::Null,
+            Json::Bool(b) => (*b).into(),
+            Json::U64(n) => (*n).into(),
+            Json::I64(n) => (*n).into(),
+            Json::F64(x) => (*x).into(),
+            Json::Str(text) => text.as_str().into(),
+            Json::Array(items) => items.iter().map(Json::to_serde).collect(),
+            Json::Object(members) => members.iter().map(|(key, member)| (key.to_string(), member.to_serde())).collect(),
+        }
+    }
+
+    /// Appends the compact text.
+    pub fn write(&self, out: &mut String) {
+        match self {
+            Json::Null => out.push_str("null"),
+            Json::Bool(b) => out.push_str(if *b { "true" } else { "false" }),
+            Json::U64(n) => write_u64(out, *n),
+            Json::I64(n) => write_i64(out, *n),
+            Json::F64(x) => write_json_float(out, *x),
+            Json::Str(text) => write_string(out, text),
+            Json::Array(items) => write_list(out, ['[', ']'], items.iter(), |out, item| item.write(out)),
+            Json::Object(members) => write_list(out, ['{', '}'], members.iter(), |out, (key, member)| {
+                write_string(out, key);
+                out.push(':');
+                member.write(out);
+            }),
+        }
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        match self {
+            Json::Str(text) => text.len() + 2,
+            Json::Array(items) => items.weight,
+            Json::Object(members) => members.weight,
+            _ => 4,
+        }
+    }
+}
+
+/// Equal values have the same text: floats compare by their bits, and members in their order.
+impl PartialEq for Json {
+    fn eq(&self, other: &Json) -> bool {
+        match (self, other) {
+            (Json::Null, Json::Null) => true,
+            (Json::Bool(a), Json::Bool(b)) => a == b,
+            (Json::U64(a), Json::U64(b)) => a == b,
+            (Json::I64(a), Json::I64(b)) => a == b,
+            (Json::F64(a), Json::F64(b)) => a.to_bits() == b.to_bits(),
+            (Json::Str(a), Json::Str(b)) => a == b,
+            (Json::Array(a), Json::Array(b)) => Arc::ptr_eq(a, b) || a.contents == b.contents,
+            (Json::Object(a), Json::Object(b)) => Arc::ptr_eq(a, b) || a.iter().eq(b.iter()),
+            _ => false,
+        }
+    }
+}
+
+fn check_depth(depth: u32) -> Result<()> {
+    if depth > MAX_DEPTH {
+        bail!("the JSON value is nested more than {MAX_DEPTH} deep");
+    }
+    Ok(())
+}
+
+fn measure<'a>(parts: impl Iterator<Item = (&'a str, &'a Json)>) -> Result<(u32, usize)> {
+    let (mut depth, mut weight) = (1, 2usize);
+    for (key, part) in parts {
+        weight = weight.saturating_add(key.len() + part.weight());
+        match part {
+            Json::Array(items) => depth = depth.max(items.depth + 1),
+            Json::Object(members) => depth = depth.max(members.depth + 1),
+            _ => {}
+        }
+    }
+    check_depth(depth)?;
+    if weight > MAX_VALUE_BYTES {
+        bail!("the JSON value is larger than {} MiB", MAX_VALUE_BYTES >> 20);
+    }
+    Ok((depth, weight))
+}
+
+pub(super) fn write_string(out: &mut String, text: &str) {
+    out.push('"');
+    Escape::Json.write(out, text);
+    out.push('"');
+}
+
+/// Writes items between brackets, with commas between them.
+pub(crate) fn write_list<T>(
+    out: &mut String,
+    [open, close]: [char; 2],
+    items: impl IntoIterator<Item = T>,
+    write: impl Fn(&mut String, T),
+) {
+    out.push(open);
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.push(',');
+        }
+        write(out, item);
+    }
+    out.push(close);
+}

@@ -1,0 +1,37 @@
+//! Types, owned values and borrowed views of them.
+
+mod json;
+mod owned;
+mod partition;
+mod types;
+mod view;
+
+pub(crate) use json::{Json, Members, write_list};
+pub use owned::Value;
+pub(crate) use partition::Partition;
+pub use types::Type;
+pub use view::ValueRef;
+pub(crate) use view::View;
+
+use crate::error::{Result, bail};
+
+/// The most bytes that one value, or one row, may take.
+pub(crate) const MAX_VALUE_BYTES: usize = 128 << 20;
+
+/// `count` as a length, unless that many items of `item_bytes` each would be too large a value.
+pub(crate) fn checked_len(count: u64, item_bytes: usize) -> Result<usize> {
+    if count.saturating_mul(item_bytes as u64) > MAX_VALUE_BYTES as u64 {
+        bail!("a size of {count} is more than a value can hold ({} MiB)", MAX_VALUE_BYTES >> 20);
+    }
+    Ok(count as usize)
+}
+
+/// A value of a program: the index of its node in the graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Wire(pub u32);
+
+impl Wire {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

@@ -1,0 +1,131 @@
+//! Owned values.
+
+use super::{Json, Partition, Type, ValueRef, View};
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+/// An owned value: 16 bytes, and O(1) to clone. It displays as `--emit map` prints it.
+///
+/// Floats compare by their bits, so NaN equals itself and `0.0` differs from `-0.0`.
+#[derive(Clone)]
+pub struct Value(pub(super) Owned);
+
+#[derive(Clone)]
+pub(super) enum Owned {
+    None,
+    U64(u64),
+    I64(i64),
+    F64(f64),
+    Bool(bool),
+    Str(Arc<String>),
+    Bytes(Arc<Vec<u8>>),
+    Json(Json),
+    VecF32(Arc<Vec<f32>>),
+    VecF64(Arc<Vec<f64>>),
+    VecI32(Arc<Vec<i32>>),
+    VecI64(Arc<Vec<i64>>),
+    Partition(Arc<Partition>),
+    Partitions(Arc<Vec<Partition>>),
+}
+
+const _: () = assert!(size_of::<Value>() == 16);
+
+impl Value {
+    /// The absence of a value.
+    pub const NONE: Value = Value(Owned::None);
+
+    /// What an input holds before it is set.
+    pub(crate) fn zero(ty: Type) -> Value {
+        Value(match ty {
+            Type::U64 | Type::I64 | Type::F64 | Type::Bool => return View::scalar(ty, 0).to_value(),
+            Type::Str => Owned::Str(Arc::default()),
+            Type::Bytes => Owned::Bytes(Arc::default()),
+            Type::Json => Owned::Json(Json::Null),
+            Type::VecF32 => Owned::VecF32(Arc::default()),
+            Type::VecF64 => Owned::VecF64(Arc::default()),
+            Type::VecI32 => Owned::VecI32(Arc::default()),
+            Type::VecI64 => Owned::VecI64(Arc::default()),
+            Type::Partition => Owned::Partition(Arc::default()),
+            Type::Partitions => Owned::Partitions(Arc::default()),
+        })
+    }
+
+    /// Borrows the value, to read it.
+    #[inline]
+    pub fn as_ref(&self) -> ValueRef<'_> {
+        ValueRef(self.view())
+    }
+
+    #[inline]
+    pub(crate) fn view(&self) -> View<'_> {
+        match &self.0 {
+            Owned::None => View::None,
+            Owned::U64(n) => View::U64(*n),
+            Owned::I64(n) => View::I64(*n),
+            Owned::F64(x) => View::F64(*x),
+            Owned::Bool(b) => View::Bool(*b),
+            Owned::Str(text) => View::Str(text),
+            Owned::Bytes(bytes) => View::Bytes(bytes),
+            Owned::Json(json) => View::Json(json),
+            Owned::VecF32(items) => View::VecF32(items),
+            Owned::VecF64(items) => View::VecF64(items),
+            Owned::VecI32(items) => View::VecI32(items),
+            Owned::VecI64(items) => View::VecI64(items),
+            Owned::Partition(partition) => View::Partition(partition),
+            Owned::Partitions(items) => View::Partitions(items),
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($ty:ty => $variant:ident),*) => {$(
+        impl From<$ty> for Value {
+            #[inline]
+            fn from(value: $ty) -> Value {
+                Value(Owned::$variant(value.into()))
+            }
+        }
+    )*};
+}
+
+conversions! {
+    u64 => U64, i64 => I64, f64 => F64, bool => Bool, String => Str, Vec<u8> => Bytes,
+    Vec<f32> => VecF32, Vec<f64> => VecF64, Vec<i32> => VecI32, Vec<i64> => VecI64
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        text.to_owned().into()
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        self.view() == other.view()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.view() {
+            View::Str(text) => text.hash(state),
+            scalar if scalar.ty().is_some_and(Type::is_scalar) => scalar.bits().hash(state),
+            other => other.shown().hash(state),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_ref().fmt(f)
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_ref().fmt(f)
+    }
+}

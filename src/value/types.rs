@@ -1,0 +1,107 @@
+//! The static types of the language.
+
+use crate::error::{Diagnostic, Result, bail};
+use std::fmt;
+
+/// The type of a wire. It displays as it is written in a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Type {
+    /// `u64`
+    U64,
+    /// `i64`
+    I64,
+    /// `f64`
+    F64,
+    /// `bool`
+    Bool,
+    /// `str`
+    Str,
+    /// `bytes`
+    Bytes,
+    /// `json`
+    Json,
+    /// `vec_f32`
+    VecF32,
+    /// `vec_f64`
+    VecF64,
+    /// `vec_i32`
+    VecI32,
+    /// `vec_i64`
+    VecI64,
+    /// One partition, written `ext`.
+    Partition,
+    /// A list of partitions, also written `ext`.
+    Partitions,
+}
+
+const NAMES: [(&str, Type); 16] = [
+    ("u64", Type::U64),
+    ("i64", Type::I64),
+    ("f64", Type::F64),
+    ("bool", Type::Bool),
+    ("str", Type::Str),
+    ("bytes", Type::Bytes),
+    ("json", Type::Json),
+    ("vec_f32", Type::VecF32),
+    ("vec_f64", Type::VecF64),
+    ("vec_i32", Type::VecI32),
+    ("vec_i64", Type::VecI64),
+    ("ext", Type::Partition),
+    ("Str", Type::Str),
+    ("String", Type::Str),
+    ("Json", Type::Json),
+    ("Ext", Type::Partition),
+];
+
+impl Type {
+    pub(crate) fn parse(name: &str) -> Result<Type> {
+        if let Some(&(_, ty)) = NAMES.iter().find(|(known, _)| *known == name) {
+            return Ok(ty);
+        }
+        let element = name.strip_prefix("vec_").unwrap_or(name);
+        let other_width = element.strip_prefix(['u', 'i', 'f']).is_some_and(|bits| bits.parse::<u16>().is_ok());
+        if other_width || name.eq_ignore_ascii_case("handle") || name.starts_with("reg") {
+            bail!("the type `{name}` is not supported; numbers are u64, i64 and f64");
+        }
+        let known = NAMES[..12].iter().map(|(known, _)| *known);
+        let help = format!("the types are {}", known.clone().collect::<Vec<_>>().join(", "));
+        Err(Diagnostic::new(format!("unknown type `{name}`")).help(help).suggest(name, known))
+    }
+
+    /// Whether a value is 64 bits and nothing more.
+    pub(crate) fn is_scalar(self) -> bool {
+        self.is_number() || self == Type::Bool
+    }
+
+    pub(crate) fn is_number(self) -> bool {
+        self.is_integer() || self == Type::F64
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self, Type::U64 | Type::I64)
+    }
+
+    pub(crate) fn is_vector(self) -> bool {
+        matches!(self, Type::VecF32 | Type::VecF64 | Type::VecI32 | Type::VecI64)
+    }
+
+    pub(crate) fn is_ext(self) -> bool {
+        matches!(self, Type::Partition | Type::Partitions)
+    }
+
+    /// The name for a message, which tells the two kinds of `ext` apart.
+    pub(crate) fn described(self) -> String {
+        match self {
+            Type::Partition => "ext (a partition)".to_owned(),
+            Type::Partitions => "ext (a partition list)".to_owned(),
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(NAMES.iter().find(|(_, ty)| ty == self).map_or("ext", |(name, _)| name))
+    }
+}

@@ -1,0 +1,255 @@
+//! Borrowed values, and how each is written.
+
+use super::json::{write_list, write_string};
+use super::owned::Owned;
+use super::{Json, Partition, Type, Value};
+use crate::text::{write_hex_bytes, write_i64, write_json_float, write_shown, write_shown_f32, write_u64};
+use std::fmt;
+use std::sync::Arc;
+
+/// What a [`ValueRef`] holds. The crate matches on this; hosts cannot, so it may grow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum View<'a> {
+    None,
+    U64(u64),
+    I64(i64),
+    F64(f64),
+    Bool(bool),
+    Str(&'a str),
+    Bytes(&'a [u8]),
+    Json(&'a Json),
+    VecF32(&'a [f32]),
+    VecF64(&'a [f64]),
+    VecI32(&'a [i32]),
+    VecI64(&'a [i64]),
+    Partition(&'a Partition),
+    Partitions(&'a [Partition]),
+}
+
+impl View<'_> {
+    /// The scalar of type `ty` that has these bits.
+    #[inline]
+    pub fn scalar(ty: Type, bits: u64) -> View<'static> {
+        match ty {
+            Type::I64 => View::I64(bits as i64),
+            Type::F64 => View::F64(f64::from_bits(bits)),
+            Type::Bool => View::Bool(bits != 0),
+            _ => View::U64(bits),
+        }
+    }
+
+    /// The bits of a scalar, and 0 for anything else.
+    #[inline]
+    pub fn bits(self) -> u64 {
+        match self {
+            View::U64(n) => n,
+            View::I64(n) => n as u64,
+            View::F64(x) => x.to_bits(),
+            View::Bool(b) => b.into(),
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    pub fn is_none(self) -> bool {
+        matches!(self, View::None)
+    }
+
+    /// None has no type of its own.
+    #[inline]
+    pub fn ty(self) -> Option<Type> {
+        Some(match self {
+            View::None => return None,
+            View::U64(_) => Type::U64,
+            View::I64(_) => Type::I64,
+            View::F64(_) => Type::F64,
+            View::Bool(_) => Type::Bool,
+            View::Str(_) => Type::Str,
+            View::Bytes(_) => Type::Bytes,
+            View::Json(_) => Type::Json,
+            View::VecF32(_) => Type::VecF32,
+            View::VecF64(_) => Type::VecF64,
+            View::VecI32(_) => Type::VecI32,
+            View::VecI64(_) => Type::VecI64,
+            View::Partition(_) => Type::Partition,
+            View::Partitions(_) => Type::Partitions,
+        })
+    }
+
+    /// Roughly the bytes that the value takes.
+    pub fn size(self) -> usize {
+        match self {
+            View::Str(text) => text.len(),
+            View::Bytes(bytes) => bytes.len(),
+            View::Json(json) => json.weight(),
+            View::VecF32(items) => size_of_val(items),
+            View::VecF64(items) => size_of_val(items),
+            View::VecI32(items) => size_of_val(items),
+            View::VecI64(items) => size_of_val(items),
+            View::Partitions(items) => size_of_val(items),
+            _ => 8,
+        }
+    }
+
+    /// Whether the value holds as a condition.
+    pub fn holds(self) -> bool {
+        match self {
+            View::None | View::Json(Json::Null) => false,
+            View::U64(n) | View::Json(&Json::U64(n)) => n != 0,
+            View::I64(n) => n != 0,
+            View::F64(x) | View::Json(&Json::F64(x)) => x != 0.0,
+            View::Bool(b) | View::Json(&Json::Bool(b)) => b,
+            View::Str(text) => !matches!(text, "" | "0" | "false"),
+            _ => true,
+        }
+    }
+
+    #[inline]
+    pub fn to_value(self) -> Value {
+        Value(match self {
+            View::None => Owned::None,
+            View::U64(n) => Owned::U64(n),
+            View::I64(n) => Owned::I64(n),
+            View::F64(x) => Owned::F64(x),
+            View::Bool(b) => Owned::Bool(b),
+            View::Str(text) => Owned::Str(Arc::new(text.to_owned())),
+            View::Bytes(bytes) => Owned::Bytes(Arc::new(bytes.to_vec())),
+            View::Json(json) => Owned::Json(json.clone()),
+            View::VecF32(items) => Owned::VecF32(Arc::new(items.to_vec())),
+            View::VecF64(items) => Owned::VecF64(Arc::new(items.to_vec())),
+            View::VecI32(items) => Owned::VecI32(Arc::new(items.to_vec())),
+            View::VecI64(items) => Owned::VecI64(Arc::new(items.to_vec())),
+            View::Partition(partition) => Owned::Partition(Arc::new(*partition)),
+            View::Partitions(items) => Owned::Partitions(Arc::new(items.to_vec())),
+        })
+    }
+
+    /// Appends the text that `--emit map` prints: `shown(v)` in the guides.
+    pub fn write_shown(self, out: &mut String) {
+        const SQUARE: [char; 2] = ['[', ']'];
+        match self {
+            View::None => {}
+            View::U64(n) => write_u64(out, n),
+            View::I64(n) => write_i64(out, n),
+            View::F64(x) => write_shown(out, x),
+            View::Bool(b) => out.push_str(if b { "true" } else { "false" }),
+            View::Str(text) => out.push_str(text),
+            View::Bytes(bytes) => write_hex_bytes(out, bytes, false),
+            View::Json(json) => json.write(out),
+            View::VecF32(items) => write_list(out, SQUARE, items, |out, &x| write_shown_f32(out, x)),
+            View::VecF64(items) => write_list(out, SQUARE, items, |out, &x| write_shown(out, x)),
+            View::VecI32(items) => write_list(out, SQUARE, items, |out, &n| write_i64(out, n.into())),
+            View::VecI64(items) => write_list(out, SQUARE, items, |out, &n| write_i64(out, n)),
+            View::Partition(partition) => partition.write_shown(out),
+            View::Partitions(items) => {
+                out.push_str("PartitionList[");
+                write_u64(out, items.len() as u64);
+                out.push_str("]=");
+                for (index, partition) in items.iter().enumerate() {
+                    out.push_str(if index > 0 { "," } else { "" });
+                    partition.write_ordinals(out);
+                }
+            }
+        }
+    }
+
+    /// Appends the text that `--emit jsonl` prints, in which bytes are hex.
+    pub fn write_json(self, out: &mut String) {
+        const SQUARE: [char; 2] = ['[', ']'];
+        match self {
+            View::None => out.push_str("null"),
+            View::F64(x) => write_json_float(out, x),
+            View::Str(text) => write_string(out, text),
+            View::Bytes(bytes) => write_list(out, ['"', '"'], [bytes], |out, bytes| write_hex_bytes(out, bytes, false)),
+            View::VecF32(items) => write_list(out, SQUARE, items, |out, &x| write_json_float(out, x.into())),
+            View::VecF64(items) => write_list(out, SQUARE, items, |out, &x| write_json_float(out, x)),
+            View::Partition(partition) => partition.write_json(out),
+            View::Partitions(items) => write_list(out, SQUARE, items, |out, partition| partition.write_json(out)),
+            _ => self.write_shown(out),
+        }
+    }
+
+    pub fn shown(self) -> String {
+        let mut text = String::new();
+        self.write_shown(&mut text);
+        text
+    }
+}
+
+/// Floats compare by their bits, so equal values can stand for each other.
+impl PartialEq for View<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (View::Str(a), View::Str(b)) => a == b,
+            (View::Bytes(a), View::Bytes(b)) => a == b,
+            (View::Json(a), View::Json(b)) => a == b,
+            (View::VecF32(a), View::VecF32(b)) => a.iter().map(|x| x.to_bits()).eq(b.iter().map(|x| x.to_bits())),
+            (View::VecF64(a), View::VecF64(b)) => a.iter().map(|x| x.to_bits()).eq(b.iter().map(|x| x.to_bits())),
+            (View::VecI32(a), View::VecI32(b)) => a == b,
+            (View::VecI64(a), View::VecI64(b)) => a == b,
+            (View::Partition(a), View::Partition(b)) => a == b,
+            (View::Partitions(a), View::Partitions(b)) => a == b,
+            (a, b) => a.ty() == b.ty() && a.bits() == b.bits(),
+        }
+    }
+}
+
+/// A borrowed value. It displays as `--emit map` prints it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ValueRef<'a>(pub(crate) View<'a>);
+
+macro_rules! accessors {
+    ($($name:ident: $variant:ident -> $ty:ty, $spelt:literal;)*) => {$(
+        #[doc = concat!("The value, if it is a `", $spelt, "`.")]
+        #[inline]
+        pub fn $name(self) -> Option<$ty> {
+            if let View::$variant(value) = self.0 { Some(value) } else { None }
+        }
+    )*};
+}
+
+impl<'a> ValueRef<'a> {
+    accessors! {
+        as_u64: U64 -> u64, "u64";
+        as_i64: I64 -> i64, "i64";
+        as_f64: F64 -> f64, "f64";
+        as_bool: Bool -> bool, "bool";
+        as_str: Str -> &'a str, "str";
+        as_bytes: Bytes -> &'a [u8], "bytes";
+        as_vec_f32: VecF32 -> &'a [f32], "vec_f32";
+        as_vec_f64: VecF64 -> &'a [f64], "vec_f64";
+        as_vec_i32: VecI32 -> &'a [i32], "vec_i32";
+        as_vec_i64: VecI64 -> &'a [i64], "vec_i64";
+    }
+
+    /// A copy of the value, if it is a `json`.
+    pub fn as_json(self) -> Option<serde_json::Value> {
+        if let View::Json(json) = self.0 { Some(json.to_serde()) } else { None }
+    }
+
+    /// Whether there is no value.
+    #[inline]
+    pub fn is_none(self) -> bool {
+        self.0.is_none()
+    }
+
+    /// An owned copy.
+    pub fn to_value(self) -> Value {
+        self.0.to_value()
+    }
+}
+
+impl fmt::Display for ValueRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.shown())
+    }
+}
+
+impl fmt::Debug for ValueRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.ty() {
+            Some(ty) => write!(f, "{ty} {:?}", self.0.shown()),
+            None => f.write_str("None"),
+        }
+    }
+}
