@@ -14,10 +14,28 @@ mod registry;
 mod slot;
 
 mod arithmetic;
+mod assertions;
+mod bytes;
+mod context;
+mod distributions;
+mod files;
 mod formatting;
 mod hashing;
+mod json;
+mod math;
+mod noise;
 mod numbers;
+mod partitions;
+mod patterns;
+mod permutations;
+mod probability;
+mod round_numbers;
 mod selection;
+mod strings;
+mod time;
+mod vectors;
+mod weighted;
+mod words;
 
 pub(crate) use build::{Build, Builder};
 pub(crate) use formatting::{joined, parse_field_format, printf_hole};
@@ -32,7 +50,7 @@ pub(crate) use slot::{Args, Operand, Slot};
 mod prelude {
     pub(super) use super::declare::{Any, Several};
     pub(super) use super::slot::Many;
-    pub(super) use super::{Build, Node, Outputs, Traits};
+    pub(super) use super::{Build, Traits};
     pub(super) use crate::error::{Result, bail, quoted};
     pub(super) use crate::value::{Json, Type, Value, View, Wire, checked_len};
 }

@@ -83,6 +83,8 @@ macro_rules! primitives {
             }
         }
 
+        // A few primitives are only ever chosen by their `Prim`.
+        #[allow(dead_code)]
         impl Build<'_> {$(
             $(#[$doc])*
             pub fn $method(&self, $($operand: impl IntoWire),*) -> Wire {

@@ -1,0 +1,3 @@
+//! Assertions and diagnostics.
+
+nodes! {}

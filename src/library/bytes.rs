@@ -1,0 +1,3 @@
+//! Encodings, digests and bytes.
+
+nodes! {}

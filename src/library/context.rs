@@ -1,0 +1,3 @@
+//! Context and non-deterministic nodes.
+
+nodes! {}

@@ -1,0 +1,3 @@
+//! Noise.
+
+nodes! {}

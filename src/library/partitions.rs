@@ -1,0 +1,3 @@
+//! Partitions.
+
+nodes! {}

@@ -1,0 +1,3 @@
+//! Regular expressions.
+
+nodes! {}

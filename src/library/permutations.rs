@@ -1,0 +1,3 @@
+//! Permutations and PCG.
+
+nodes! {}

@@ -1,0 +1,3 @@
+//! Round numbers.
+
+nodes! {}

@@ -1,0 +1,3 @@
+//! Date and time.
+
+nodes! {}

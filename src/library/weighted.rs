@@ -1,0 +1,3 @@
+//! Weighted choice.
+
+nodes! {}

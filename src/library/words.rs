@@ -1,0 +1,3 @@
+//! Names and words.
+
+nodes! {}
