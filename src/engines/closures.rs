@@ -82,10 +82,9 @@ pub(super) fn closure(step: &Step) -> Closure {
             Box::new(move |run| run_each(&each, run))
         }
         Step::Render { page, body, out } => Box::new(move |run| {
-            run.pages[page].clear();
+            begin_render(run, page)?;
             run.block(body)?;
-            run.set(out, Slot::of(View::Str(&run.pages[page].text)));
-            run.pages[page].check_size()
+            end_render(run, page, out)
         }),
         Step::Row { heading, body } => Box::new(move |run| {
             if run.outlet.claim(&mut run.pages[ROWS], heading)? {
@@ -97,6 +96,16 @@ pub(super) fn closure(step: &Step) -> Closure {
         }),
         Step::Write(page, ref write) => write_closure(page, write),
     }
+}
+
+pub(super) fn begin_render(run: &mut Run<'_>, page: PageId) -> Result<()> {
+    run.pages[page].clear();
+    Ok(())
+}
+
+pub(super) fn end_render(run: &mut Run<'_>, page: PageId, out: SlotId) -> Result<()> {
+    run.set(out, Slot::of(View::Str(&run.pages[page].text)));
+    run.pages[page].check_size()
 }
 
 fn call_closure(Call { func, operands, out, scratch, site }: Call) -> Closure {

@@ -12,6 +12,7 @@ pub(crate) use kernel::Interface;
 pub use kernel::{InputIndex, Kernel, OutputIndex};
 
 use crate::error::{Diagnostic, Result, bail};
+use crate::graph::plan::Plan;
 use crate::graph::{Graph, Outlet, Passes, Use, specialise};
 use crate::tile::Page;
 use crate::value::Wire;
@@ -54,9 +55,9 @@ pub(crate) struct Settings {
     pub engine: Engine,
     /// Runs the interpreter without any pass, as the true reference.
     pub unoptimised: bool,
-    /// Passes over this many of the best vector levels that the machine has.
-    #[cfg_attr(not(feature = "jit"), allow(dead_code))]
-    pub levels_skipped: usize,
+    /// The vector instructions of column passes, if not the best that the machine has.
+    #[cfg(feature = "jit")]
+    pub level: Option<Level>,
 }
 
 impl Settings {
@@ -85,7 +86,7 @@ impl Settings {
 }
 
 #[cfg(feature = "jit")]
-use native::is_available as has_native;
+use native::{Level, is_available as has_native};
 
 #[cfg(not(feature = "jit"))]
 fn has_native() -> bool {
@@ -127,15 +128,17 @@ pub(crate) struct Failure {
     pub cause: Diagnostic,
 }
 
+/// Where the system refuses memory for machine code, closures run instead. So it is for streams.
 pub(crate) fn compile_pulls(graph: &Graph, outputs: &[Wire], settings: Settings) -> Arc<dyn Pulls> {
     let (engine, passes) = settings.choose(graph.len() <= NODES_WORTH_WAITING_FOR);
     let (graph, roots) = specialise(graph, outputs, Use::Pull, passes);
-    let plan = || crate::graph::plan::Plan::pull(&graph, &roots);
+    #[cfg(feature = "jit")]
+    if let Some(Some(native)) = (engine == Engine::Native).then(|| native::compile(Plan::pull(&graph, &roots), None)) {
+        return Arc::new(native);
+    }
     match engine {
         Engine::Interpreter => Arc::new(interpreter::Interpreted { graph, roots }),
-        #[cfg(feature = "jit")]
-        Engine::Native => Arc::new(native::compile(plan(), None)),
-        _ => Arc::new(closures::compile(plan())),
+        _ => Arc::new(closures::compile(Plan::pull(&graph, &roots))),
     }
 }
 
@@ -149,12 +152,16 @@ pub(crate) fn compile_stream(
 ) -> Box<dyn Stream> {
     let (engine, passes) = settings.choose(rows >= ROWS_THAT_REPAY_COMPILING);
     let (graph, roots) = specialise(graph, &[row], Use::Stream { lowest, highest }, passes);
-    let plan = || crate::graph::plan::Plan::stream(&graph, roots[0]);
+    #[cfg(feature = "jit")]
+    if engine == Engine::Native {
+        let level = settings.level.or(Level::available().first().copied());
+        if let Some(native) = native::compile(Plan::stream(&graph, roots[0]), level) {
+            return Box::new(native);
+        }
+    }
     match engine {
         Engine::Interpreter => Box::new(interpreter::Interpreted { graph, roots }),
-        #[cfg(feature = "jit")]
-        Engine::Native => Box::new(native::compile(plan(), Some(settings.levels_skipped))),
-        _ => Box::new(closures::compile(plan())),
+        _ => Box::new(closures::compile(Plan::stream(&graph, roots[0]))),
     }
 }
 

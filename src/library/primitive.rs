@@ -78,6 +78,10 @@ macro_rules! primitives {
                 match self { $(Prim::$name => formulas::$name::apply(operands)),* }
             }
 
+            pub fn arity(self) -> usize {
+                match self { $(Prim::$name => formulas::$name::ARITY),* }
+            }
+
             pub fn visit<V: Visitor>(self, visitor: V) -> V::Output {
                 match self { $(Prim::$name => visitor.visit::<formulas::$name>()),* }
             }

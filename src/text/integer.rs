@@ -1,7 +1,7 @@
 //! Integers as text. Digits are made eight at a time, packed in a word whose lowest byte comes first.
 
 /// Eight `0` characters.
-const ZEROS: u64 = 0x3030_3030_3030_3030;
+pub(crate) const ZEROS: u64 = 0x3030_3030_3030_3030;
 const E8: u64 = 100_000_000;
 
 /// The decimal digits of `n < 10^8`, with leading zeros.

@@ -8,6 +8,8 @@ mod tests;
 
 pub(crate) use escape::Escape;
 pub(crate) use float::{write_fixed, write_json_float, write_plain, write_shown, write_shown_f32};
+#[cfg(feature = "jit")]
+pub(crate) use integer::ZEROS;
 pub(crate) use integer::{
     digit_count, eight_digits, eight_hex_digits, write_hex_bytes, write_i64, write_radix, write_u64,
 };

@@ -1,10 +1,59 @@
-pub(super) fn is_available() -> bool {
-    false
+//! P3: native code. Cranelift functions run the plan, and call a step's closure where it has no lowering.
+//! In a stream, the cheap steps are first taken out of them and run as column passes, many rows at a time.
+
+mod columns;
+mod functions;
+mod jit;
+mod lower;
+mod primitives;
+mod runtime;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod vector;
+mod write;
+
+use super::frame::{Code, Run};
+use super::planned::Planned;
+use crate::error::Result;
+use crate::graph::plan::{BlockId, PageId, Plan};
+use columns::Columns;
+use functions::Functions;
+use jit::Machine;
+use runtime::{Function, Layout};
+pub(crate) use vector::Level;
+
+pub(super) struct Native {
+    /// For each block that Rust calls: its function, and the page that it writes to.
+    entries: Vec<Option<(Function, Option<PageId>)>>,
+    layout: Layout,
+    columns: Columns,
+    machine: Machine,
 }
 
-pub(super) fn compile(
-    plan: crate::graph::plan::Plan,
-    _: Option<usize>,
-) -> super::planned::Planned<super::closures::Closures> {
-    super::closures::compile(plan)
+/// Whether Cranelift knows this processor.
+pub(super) fn is_available() -> bool {
+    cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64", target_arch = "s390x"))
+}
+
+/// Compiles a pull plan, or given a vector level, a stream's. It gives nothing if the system refuses memory for code.
+pub(super) fn compile(mut plan: Plan, level: Option<Level>) -> Option<Planned<Native>> {
+    let columns = level.map_or_else(Columns::default, |level| Columns::hoist(&mut plan, level));
+    let layout = Layout::reserve(&mut plan);
+    let functions = Functions::cut(&mut plan, level.is_some());
+    let (machine, addresses) = Machine::compile(&plan, &functions, &columns, layout)?;
+    let mut entries = vec![None; plan.blocks.len()];
+    for (function, address) in functions.list.iter().zip(addresses) {
+        entries[function.block] = Some((address, function.page));
+    }
+    Some(Planned::new(plan, Native { entries, layout, columns, machine }))
+}
+
+impl Code for Native {
+    #[inline]
+    fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()> {
+        let (function, page) = self.entries[block].expect("every block that a closure runs is a function");
+        // SAFETY: the function was compiled from the plan that the frame was made for.
+        unsafe { self.layout.call(function, page, run) }
+    }
 }

@@ -1,15 +1,12 @@
 //! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
 
 use super::place::{Home, Place, ROOT, place};
-use super::{BlockId, Call, Each, Entry, Memo, PageId, Plan, ROWS, SlotId, Step, Write};
+use super::{BlockId, Call, Each, Entry, Memo, ONE, PageId, Plan, ROWS, SlotId, Step, Write, ZERO};
 use crate::graph::{Facts, Graph, Node, deeper};
 use crate::library::{Func, Op, Operand, Prim, Traits};
 use crate::tile::{Loop, Over, Piece};
 use crate::value::{Type, Value, Wire};
 use std::sync::Arc;
-
-const ZERO: SlotId = 0;
-const ONE: SlotId = 1;
 
 impl Plan {
     /// A plan whose one entry appends the skeleton `row` to the page `ROWS`.

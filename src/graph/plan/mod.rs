@@ -14,6 +14,10 @@ pub(crate) type SlotId = u32;
 pub(crate) type BlockId = usize;
 pub(crate) type PageId = usize;
 
+/// The slots that always hold these two numbers.
+pub(crate) const ZERO: SlotId = 0;
+pub(crate) const ONE: SlotId = 1;
+
 /// The page that collects the rows of a stream.
 pub(crate) const ROWS: PageId = 0;
 
@@ -129,7 +133,36 @@ pub(crate) enum Write {
     Fix(Fix),
 }
 
+impl Plan {
+    /// The bits of a slot that holds a constant scalar.
+    pub fn constant(&self, slot: SlotId) -> Option<u64> {
+        self.slots[slot as usize]
+            .as_ref()
+            .map(Value::view)
+            .filter(|value| value.ty().is_some_and(Type::is_scalar))
+            .map(|value| value.bits())
+    }
+}
+
 impl Step {
+    /// Visits the slots that the step itself reads.
+    pub fn visit_reads(&self, mut visit: impl FnMut(SlotId)) {
+        let mut operand = |operand: &Operand| std::iter::once(operand.slot).chain(operand.present).for_each(&mut visit);
+        match self {
+            Step::Call(call) => call.operands.iter().for_each(operand),
+            Step::Each(each) => each.expressions.iter().for_each(|(_, result)| operand(result)),
+            Step::Write(_, Write::Hole(value, _)) => operand(value),
+            Step::Prim { prim, operands, .. } => operands[..prim.arity()].iter().copied().for_each(visit),
+            Step::Write(_, Write::Word { bits, len }) => [*bits, *len].into_iter().for_each(visit),
+            Step::Lookup { index: slot, .. }
+            | Step::Move { from: slot, .. }
+            | Step::If { condition: slot, .. }
+            | Step::Count { count: slot, .. }
+            | Step::Write(_, Write::Pick { index: slot, .. }) => visit(*slot),
+            Step::Once { .. } | Step::Render { .. } | Step::Row { .. } | Step::Write(..) => {}
+        }
+    }
+
     /// The blocks that the step runs.
     pub fn blocks(&self) -> smallvec::SmallVec<[BlockId; 2]> {
         match self {

@@ -1,0 +1,352 @@
+//! From the steps of one function to Cranelift's instructions: values, calls and control flow.
+
+use super::columns::Columns;
+use super::functions::{Function, Functions};
+use super::jit::Pinned;
+use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
+use super::vector::Column;
+use crate::engines::closures::{Closure, begin_render, closure, end_render};
+use crate::graph::PAGE_BYTES;
+use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SlotId, Step};
+use crate::library::Slot;
+use crate::value::{Type, Value as Constant};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, SigRef, Value};
+use cranelift_frontend::{FunctionBuilder, Variable};
+use cranelift_jit::JITModule;
+use cranelift_module::{FuncId, Module};
+
+/// For slots, columns and tables, which are all aligned.
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+/// Whether a step is native code rather than a call of its closure.
+pub(super) fn has_lowering(step: &Step) -> bool {
+    match step {
+        Step::Call(_) | Step::Each(_) | Step::Row { .. } => false,
+        Step::Write(_, write) => super::write::has_lowering(write),
+        _ => true,
+    }
+}
+
+/// What all functions of a plan are lowered with.
+#[derive(Clone, Copy)]
+pub(super) struct Shared<'a> {
+    pub plan: &'a Plan,
+    pub functions: &'a Functions,
+    pub columns: &'a Columns,
+    pub layout: Layout,
+    pub ids: &'a [FuncId],
+}
+
+pub(super) struct Lowering<'a> {
+    pub b: FunctionBuilder<'a>,
+    module: &'a mut JITModule,
+    pub shared: Shared<'a>,
+    pub pinned: &'a mut Pinned,
+    signature: SigRef,
+    slots: Value,
+    lane: Value,
+    failed: Block,
+    /// The values that this function has computed. Each is computed where it dominates its reads.
+    known: foldhash::HashMap<SlotId, Value>,
+    pub cursor: Variable,
+    /// Bytes that were written, and that the cursor has not been moved over yet.
+    pub pending: usize,
+    /// How many more bytes are sure to fit.
+    pub room: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn function(
+        mut b: FunctionBuilder<'a>,
+        module: &'a mut JITModule,
+        shared: Shared<'a>,
+        pinned: &'a mut Pinned,
+        function: &Function,
+    ) {
+        let (entry, failed, cursor) = (b.create_block(), b.create_block(), b.declare_var(I64));
+        b.append_block_params_for_function_params(entry);
+        b.set_cold_block(failed);
+        b.switch_to_block(entry);
+        let [slots, lane, start] = [0, 1, 2].map(|index| b.block_params(entry)[index]);
+        b.def_var(cursor, start);
+        let signature = b.import_signature(b.func.signature.clone());
+        let mut this = Lowering {
+            b,
+            module,
+            shared,
+            pinned,
+            signature,
+            slots,
+            lane,
+            failed,
+            known: Default::default(),
+            cursor,
+            pending: 0,
+            room: 0,
+        };
+        if function.is_row_loop {
+            this.row_loop(function.block)
+        } else {
+            this.steps(function.block)
+        }
+        let end = this.settled_cursor();
+        this.b.ins().return_(&[end]);
+        this.b.switch_to_block(failed);
+        let null = this.int(0);
+        this.b.ins().return_(&[null]);
+        this.b.seal_all_blocks();
+        this.b.finalize(this.module.target_config());
+    }
+
+    /// Writes rows until the batch ends or the page is full. The page has `ROOM` after `PAGE_BYTES`.
+    fn row_loop(&mut self, block: BlockId) {
+        let layout = self.shared.layout;
+        let (head, more, full) = (self.b.create_block(), self.b.create_block(), self.b.create_block());
+        let first_offset = self.offset_in(ROWS);
+        self.b.ins().jump(head, &[self.lane.into(), first_offset.into()]);
+        self.b.switch_to_block(head);
+        let [lane, offset] = [(); 2].map(|()| self.b.append_block_param(head, I64));
+        self.store(layout.lane(), lane);
+        self.store(layout.row(ROWS), offset);
+        (self.lane, self.room) = (lane, ROOM);
+        self.steps(block);
+
+        let (next, offset, end) =
+            (self.b.ins().iadd_imm_u(lane, 8), self.offset_in(ROWS), self.load(layout.end_lane()));
+        let is_last = self.b.ins().icmp(IntCC::Equal, next, end);
+        self.b.ins().brif(is_last, full, &[], more, &[]);
+        self.b.switch_to_block(more);
+        let fits = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, offset, PAGE_BYTES as i64);
+        self.b.ins().brif(fits, head, &[next.into(), offset.into()], full, &[]);
+        self.b.switch_to_block(full);
+    }
+
+    fn offset_in(&mut self, page: PageId) -> Value {
+        let (cursor, base) = (self.settled_cursor(), self.load(self.shared.layout.base(page)));
+        self.b.ins().isub(cursor, base)
+    }
+
+    pub fn int(&mut self, bits: u64) -> Value {
+        self.b.ins().iconst(I64, bits as i64)
+    }
+
+    fn place(slot: SlotId) -> i32 {
+        i32::try_from(slot as usize * size_of::<Slot>())
+            .expect("the limit on a program's size keeps its slots within 2 GiB")
+    }
+
+    pub fn load(&mut self, slot: SlotId) -> Value {
+        self.b.ins().load(I64, TRUSTED, self.slots, Self::place(slot))
+    }
+
+    fn store(&mut self, slot: SlotId, value: Value) {
+        let bits = self.as_bits(value);
+        self.b.ins().store(TRUSTED, bits, self.slots, Self::place(slot));
+    }
+
+    /// The value of a scalar slot, as an integer or a float, whichever is at hand.
+    pub fn value(&mut self, slot: SlotId) -> Value {
+        if let Some(bits) = self.shared.plan.constant(slot) {
+            return self.int(bits);
+        }
+        match (self.known.get(&slot), self.shared.columns.of_slot.get(&slot)) {
+            (Some(&value), _) => value,
+            (_, Some(&column)) => {
+                let offset = i32::try_from(column * size_of::<Column>()).expect("the number of columns is limited");
+                self.b.ins().load(I64, TRUSTED, self.lane, offset)
+            }
+            _ => self.load(slot),
+        }
+    }
+
+    pub fn bits(&mut self, slot: SlotId) -> Value {
+        let value = self.value(slot);
+        self.as_bits(value)
+    }
+
+    fn define(&mut self, slot: SlotId, value: Value) {
+        self.known.insert(slot, value);
+        if self.shared.functions.escapes[slot as usize] {
+            self.store(slot, value);
+        }
+    }
+
+    /// Copies both words of a slot from `offset` bytes after an address.
+    fn copy_slot(&mut self, (address, offset): (Value, i32), to: SlotId) {
+        for word in [0, 8] {
+            let bits = self.b.ins().load(I64, TRUSTED, address, offset + word);
+            self.b.ins().store(TRUSTED, bits, self.slots, Self::place(to) + word);
+        }
+    }
+
+    /// The cursor, moved over all that was written.
+    pub fn settled_cursor(&mut self) -> Value {
+        let mut cursor = self.b.use_var(self.cursor);
+        if self.pending > 0 {
+            cursor = self.b.ins().iadd_imm_u(cursor, std::mem::take(&mut self.pending) as i64);
+            self.b.def_var(self.cursor, cursor);
+        }
+        cursor
+    }
+
+    /// Goes on with the cursor that a call gave, unless the call failed.
+    fn resume(&mut self, call: cranelift_codegen::ir::Inst) {
+        let (cursor, next) = (self.b.inst_results(call)[0], self.b.create_block());
+        self.b.ins().brif(cursor, next, &[], self.failed, &[]);
+        self.b.seal_block(next);
+        self.b.switch_to_block(next);
+        self.b.def_var(self.cursor, cursor);
+    }
+
+    pub fn call_closure(&mut self, closure: Closure, access: Access) {
+        let callee = Box::new(Callee { closure, access, layout: self.shared.layout });
+        let addresses = [call_closure as *const (), std::ptr::from_ref(&*callee).cast()];
+        self.pinned.callees.push(callee);
+        let [helper, callee] = addresses.map(|address| self.int(address.expose_provenance() as u64));
+        let arguments = [self.load(self.shared.layout.run()), callee, self.settled_cursor()];
+        let call = self.b.ins().call_indirect(self.signature, helper, &arguments);
+        self.resume(call);
+        if !matches!(access, Access::Nothing) {
+            self.room = ROOM;
+        }
+    }
+
+    fn block(&mut self, block: BlockId) {
+        let Some(&function) = self.shared.functions.of_block.get(&block) else { return self.steps(block) };
+        let callee = self.module.declare_func_in_func(self.shared.ids[function], self.b.func);
+        let arguments = [self.slots, self.lane, self.settled_cursor()];
+        let call = self.b.ins().call(callee, &arguments);
+        self.resume(call);
+        self.room = 0;
+    }
+
+    fn steps(&mut self, block: BlockId) {
+        for step in &self.shared.plan.blocks[block] {
+            self.step(step);
+        }
+    }
+
+    fn step(&mut self, step: &Step) {
+        match *step {
+            Step::Prim { prim, operands, out } => {
+                let value = self.primitive(prim, operands);
+                self.define(out, value);
+            }
+            Step::Lookup { ref table, ty, index, out } => self.look_up(table, ty, index, out),
+            Step::Move { from, to, ty } if ty.is_scalar() => {
+                let value = self.value(from);
+                self.store(to, value);
+            }
+            Step::Move { from, to, .. } => self.copy_slot((self.slots, Self::place(from)), to),
+            Step::If { condition, then, otherwise } => match self.shared.plan.constant(condition) {
+                Some(bits) => self.block(if bits != 0 { then } else { otherwise }),
+                None => {
+                    let condition = self.bits(condition);
+                    self.branch(condition, |this| this.block(then), |this| this.block(otherwise));
+                }
+            },
+            Step::Once { done, body } => {
+                // A region writes only to pages of its own.
+                let (room, is_done) = (self.room, self.load(done));
+                self.branch(
+                    is_done,
+                    |_| (),
+                    |this| {
+                        this.block(body);
+                        let one = this.int(1);
+                        this.store(done, one);
+                    },
+                );
+                self.room = room;
+            }
+            Step::Count { count, index, body, .. } => self.count(count, index, body),
+            Step::Render { page, body, out } => {
+                let (outer, room) = (self.settled_cursor(), self.room);
+                self.call_closure(Box::new(move |run| begin_render(run, page)), Access::Opens(page));
+                self.block(body);
+                self.call_closure(Box::new(move |run| end_render(run, page, out)), Access::Closes(page));
+                self.b.def_var(self.cursor, outer);
+                self.room = room;
+            }
+            Step::Write(page, ref write) if has_lowering(step) => self.write(page, write),
+            Step::Write(page, _) => self.call_step(step, Access::Writes(page)),
+            Step::Each(ref each) => self.call_step(step, Access::Writes(each.page)),
+            Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),
+            Step::Call(_) => self.call_step(step, Access::Nothing),
+        }
+    }
+
+    /// Calls a step's closure, which knows only slots.
+    fn call_step(&mut self, step: &Step, access: Access) {
+        step.visit_reads(|slot| {
+            if self.shared.columns.of_slot.contains_key(&slot) {
+                let value = self.value(slot);
+                self.store(slot, value);
+            }
+        });
+        self.call_closure(closure(step), access);
+    }
+
+    fn look_up(&mut self, table: &[Constant], ty: Type, index: SlotId, out: SlotId) {
+        let slots = table.iter().map(|value| Slot::of(value.view()));
+        let (index, last) = (self.bits(index), self.int(table.len() as u64 - 1));
+        let index = self.b.ins().umin(index, last);
+        if ty.is_scalar() {
+            let address = self.entry(slots.map(|slot| slot.bits).collect(), index, 8);
+            let value = self.b.ins().load(I64, TRUSTED, address, 0);
+            self.define(out, value);
+        } else {
+            let address = self.entry(slots.flat_map(|slot| [slot.bits, slot.len as u64]).collect(), index, 16);
+            self.copy_slot((address, 0), out);
+        }
+    }
+
+    /// The address of an entry of a table. `stride` is a power of two.
+    pub fn entry(&mut self, table: Box<[u64]>, index: Value, stride: usize) -> Value {
+        self.pinned.tables.push(table);
+        let start = self.pinned.tables[self.pinned.tables.len() - 1].as_ptr().expose_provenance();
+        let (start, offset) = (self.int(start as u64), self.b.ins().ishl_imm_u(index, i64::from(stride.ilog2())));
+        self.b.ins().iadd(start, offset)
+    }
+
+    pub fn branch(&mut self, condition: Value, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        let [first, second, after] = [(); 3].map(|()| self.b.create_block());
+        let before = (self.pending, self.room);
+        self.b.ins().brif(condition, first, &[], second, &[]);
+        let room = self.arm(first, before, after, then).min(self.arm(second, before, after, otherwise));
+        self.b.seal_block(after);
+        self.b.switch_to_block(after);
+        self.room = room;
+    }
+
+    /// Gives the room that is left after an arm.
+    fn arm(&mut self, block: Block, before: (usize, usize), after: Block, fill: impl FnOnce(&mut Self)) -> usize {
+        self.b.seal_block(block);
+        self.b.switch_to_block(block);
+        (self.pending, self.room) = before;
+        fill(self);
+        self.settled_cursor();
+        self.b.ins().jump(after, &[]);
+        self.room
+    }
+
+    fn count(&mut self, count: SlotId, index: SlotId, body: BlockId) {
+        let (head, after) = (self.b.create_block(), self.b.create_block());
+        let (count, zero) = (self.bits(count), self.int(0));
+        self.settled_cursor();
+        self.b.ins().brif(count, head, &[zero.into()], after, &[]);
+        self.b.switch_to_block(head);
+        let number = self.b.append_block_param(head, I64);
+        self.define(index, number);
+        self.room = 0;
+        self.block(body);
+        self.settled_cursor();
+        let next = self.b.ins().iadd_imm_u(number, 1);
+        let goes_on = self.b.ins().icmp(IntCC::UnsignedLessThan, next, count);
+        self.b.ins().brif(goes_on, head, &[next.into()], after, &[]);
+        self.b.switch_to_block(after);
+        self.room = 0;
+    }
+}

@@ -1,0 +1,74 @@
+//! Writing rows: for each batch, the column passes and then the row function.
+
+use super::Native;
+use super::runtime::ROOM;
+use super::vector::{Column, LANES};
+use crate::engines::frame::{Code, Frame, with_stack_for};
+use crate::engines::planned::Planned;
+use crate::engines::{Engine, Failure, Stream, Summary, Worker, finish_row};
+use crate::graph::plan::ROWS;
+use crate::graph::{Outlet, PAGE_BYTES};
+use crate::library::Slot;
+use crate::tile::Page;
+
+struct Streaming<'a> {
+    program: &'a Planned<Native>,
+    frame: Frame,
+    columns: Box<[Column]>,
+}
+
+impl Stream for Planned<Native> {
+    fn worker(&self) -> Box<dyn Worker + '_> {
+        Box::new(Streaming { program: self, frame: Frame::new(&self.plan), columns: self.code.columns.allocate() })
+    }
+
+    fn summary(&self) -> Summary {
+        let Native { machine, columns, .. } = &self.code;
+        let (native_segments, closure_steps) = (machine.functions, machine.pinned.callees.len());
+        Summary {
+            engine: Engine::Native,
+            native_segments,
+            column_passes: columns.passes(),
+            closure_steps,
+            interpreted_nodes: 0,
+        }
+    }
+}
+
+impl Streaming<'_> {
+    /// Writes `count` cycles from `first` on: at least one, and at most `LANES`.
+    fn batch(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+        let Planned { plan, code, .. } = self.program;
+        code.columns.fill(&mut self.columns, first);
+        let lanes = self.columns.as_ptr().expose_provenance() as u64;
+        let mut done = 0;
+        while done < count {
+            // The row function checks only that a row starts before the page is full.
+            let text = &mut self.frame.pages[ROWS].text;
+            text.reserve((PAGE_BYTES + 2 * ROOM).saturating_sub(text.len()));
+            let mut run = self.frame.run(code, outlet);
+            run.set(code.layout.lane(), Slot::scalar(lanes + 8 * done));
+            run.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * count));
+            let written = code.block(plan.entries[0].block, &mut run);
+            let last = (run.bits(code.layout.lane()) - lanes) / 8;
+            let finished = written.and_then(|()| finish_row(&mut self.frame.pages[ROWS], outlet));
+            finished.map_err(|cause| Failure { cycle: first.wrapping_add(last), cause })?;
+            done = last + 1;
+        }
+        Ok(())
+    }
+}
+
+impl Worker for Streaming<'_> {
+    fn page(&mut self) -> &mut Page {
+        &mut self.frame.pages[ROWS]
+    }
+
+    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+        with_stack_for(&self.program.plan, || {
+            (0..count)
+                .step_by(LANES)
+                .try_for_each(|done| self.batch(first.wrapping_add(done), (count - done).min(LANES as u64), outlet))
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Each primitive's lowering and column passes against its formula.
+
+use super::vector::{Column, LANES, Level};
+use crate::engines::frame::{Code, Frame};
+use crate::graph::plan::Plan;
+use crate::graph::{Graph, Input, NoOutlet};
+use crate::library::{Build, Prim, Slot};
+use crate::value::Type;
+
+/// Awkward integers and floats, as bits, and then seeded ones of every size.
+fn samples() -> Vec<u64> {
+    let integers =
+        [0, 1, 2, 7, 8, 63, 64, 97, 99_999_999, 1 << 32, (1 << 32) - 1, 1 << 63, (1 << 63) - 1, u64::MAX - 1, u64::MAX];
+    let floats =
+        [0.5, Prim::BELOW_HALF, 1.5, 2.5, 0.0, 5e-324, Prim::TWO_TO_52 + 1.0, 1e19, 1e20, f64::INFINITY, f64::NAN];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut samples: Vec<_> =
+        integers.into_iter().chain(floats.into_iter().flat_map(|x| [x, -x]).map(f64::to_bits)).collect();
+    samples.resize_with(LANES, || random.u64(..) >> random.u32(0..64));
+    samples
+}
+
+/// The bits of a result, with all that a program cannot see taken out.
+fn visible(prim: Prim, operands: [u64; 3], result: u64) -> u64 {
+    use Prim::*;
+    match prim {
+        FloatAdd | FloatSub | FloatMul | FloatDiv | Sqrt | Floor | Ceil | Round if f64::from_bits(result).is_nan() => 0,
+        Nearest if f64::from_bits(operands[0]).is_nan() => 0,
+        Digits if operands[0] >= 100_000_000 => 0,
+        _ => result,
+    }
+}
+
+#[test]
+fn lowerings_equal_formulas() {
+    let mut graph = Graph::default();
+    let inputs =
+        [(); 3].map(|()| graph.add_input(Input { name: String::new(), ty: Type::U64, start: None, nullable: false }));
+    let roots: Vec<_> =
+        Prim::ALL.iter().map(|&prim| Build::new(&mut graph).prim(prim, &inputs[..prim.arity()], Type::U64)).collect();
+    let program = super::compile(Plan::pull(&graph, &roots), None).unwrap();
+    let (plan, mut frame, samples) = (&program.plan, Frame::new(&program.plan), samples());
+    for (turn, (&a, &b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))).enumerate() {
+        let operands = [a, b, samples[turn % 61]];
+        plan.inputs
+            .iter()
+            .zip(operands)
+            .for_each(|(input, bits)| frame.slots[input.slot as usize].set(Slot::scalar(bits)));
+        plan.memos.iter().for_each(|memo| frame.slots[memo.done as usize].set(Slot::default()));
+        for (&prim, entry) in Prim::ALL.iter().zip(&plan.entries) {
+            program.code.block(entry.block, &mut frame.run(&program.code, &mut NoOutlet)).unwrap();
+            let results = [frame.slots[entry.result.slot as usize].get().bits, prim.apply(operands)];
+            let [native, formula] = results.map(|result| visible(prim, operands, result));
+            assert_eq!(native, formula, "{prim:?} of {operands:x?}");
+        }
+    }
+}
+
+#[test]
+fn column_passes_equal_formulas_at_every_level() {
+    let samples = samples();
+    let rotated = |by: usize| Column(std::array::from_fn(|lane| samples[(lane + by) % LANES]));
+    for (level, &prim) in
+        Level::available().into_iter().flat_map(|level| Prim::ALL.iter().map(move |prim| (level, prim)))
+    {
+        for (turn, uniform) in (0..LANES).flat_map(|turn| [(turn, false), (turn, true)]) {
+            let ([a, b, c], mut out) = ([0, turn, 3 * turn].map(rotated), rotated(0));
+            // SAFETY: the level is available.
+            unsafe { level.kernel(prim, uniform)(&mut out, &a, &b, &c, &[0, b.0[0], c.0[0]]) };
+            for lane in 0..LANES {
+                let other = if uniform { 0 } else { lane };
+                let operands = [a.0[lane], b.0[other], c.0[other]];
+                let [pass, formula] = [out.0[lane], prim.apply(operands)].map(|result| visible(prim, operands, result));
+                assert_eq!(pass, formula, "{prim:?} of {operands:x?} at {level:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn round_equals_the_standard_one() {
+    let halves = (0..2000).map(|n| f64::from(n) / 2.0).chain((48..54).map(|power| (1u64 << power) as f64 - 0.5));
+    for x in halves.flat_map(|x| [x.next_down(), x, x.next_up(), -x]) {
+        assert_eq!(Prim::Round.apply([x.to_bits(), 0, 0]), x.round().to_bits(), "{x:?}");
+    }
+}
