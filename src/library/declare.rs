@@ -18,6 +18,7 @@
 //!   `where setup { … }` also gets the [`Setup`](super::Setup), for files and the environment.
 //! - `-> Result<T>` marks a node that may fail. The engines add the node's name and position to the message.
 //! - `fn f(…) into out -> String` fills a buffer that it is lent: a `String` or a `Vec`.
+//!   With `into work -> Working<W, T>` it returns a `T`, and is lent a `W` that lasts from row to row.
 //! - `fn f(…) using b -> T` is a composite. Its body runs at compile time with wires for arguments, and expands to
 //!   primitives through the [`Build`](super::Build) `b`. Those run as native code and as column passes.
 

@@ -4,6 +4,7 @@ use super::slot::{Args, Slot, Typed};
 use crate::error::Result;
 use crate::value::{Json, Partition, Type, View, checked_len};
 use std::any::Any;
+use std::marker::PhantomData;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,5 +161,21 @@ impl<T: Lent<Status = ()>> Lent for Result<T> {
         let mut status = Ok(());
         let slot = T::lend(scratch, |buffer| status = fill(buffer));
         status.and(slot)
+    }
+}
+
+/// The result `T` of a function that is lent a workspace `W`, as its last call left it.
+pub(super) struct Working<W, T>(PhantomData<(W, T)>);
+
+impl<W: Default + Send + 'static, T: Returned> Lent for Working<W, T> {
+    const TYPE: Type = T::TYPE;
+    const TRAITS: Traits = T::TRAITS;
+    type Buffer = W;
+    type Status = T;
+
+    #[inline]
+    fn lend(scratch: &mut Scratch, fill: impl FnOnce(&mut W) -> T) -> Result<Slot> {
+        let (workspace, rest) = scratch.get::<(W, Scratch)>();
+        fill(workspace).store(rest)
     }
 }

@@ -1,3 +1,152 @@
-//! Math.
+//! Math on f64. Transcendental functions come from `libm`, whose bits are the same on every platform.
 
-nodes! {}
+use super::convert::canonical;
+use super::func::Working;
+use super::prelude::*;
+
+/// `x` rounded to a multiple of `step`, or `x` itself unless `step` is positive and finite.
+fn to_multiple(b: &Build<'_>, x: Wire, step: Wire, round: impl Fn(Wire) -> Wire) -> Wire {
+    let usable = b.and(b.float_lt(0.0, step), b.float_lt(step, f64::INFINITY));
+    b.after(x, b.select_float(usable, b.float_mul(round(b.float_div(x, step)), step), x))
+}
+
+fn median(samples: &[f64], ordered: &mut Vec<f64>) -> f64 {
+    if samples.is_empty() {
+        return 0.0;
+    }
+    ordered.clear();
+    // The sign of a NaN would decide at which end it goes.
+    ordered.extend(samples.iter().copied().map(canonical));
+    let (below, &mut upper, _) = ordered.select_nth_unstable_by(samples.len() / 2, f64::total_cmp);
+    match below.iter().copied().max_by(f64::total_cmp) {
+        Some(lower) if samples.len().is_multiple_of(2) => 0.5 * (lower + upper),
+        _ => upper,
+    }
+}
+
+/// NaN without samples.
+fn deviation(samples: &[f64]) -> f64 {
+    let count = samples.len() as f64;
+    let mean = samples.iter().sum::<f64>() / count;
+    (samples.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count).sqrt()
+}
+
+nodes! {
+    /// `x + y`.
+    #[example("f64_add(cycle, 0.5)")]
+    fn f64_add(x: f64, y: f64) using b -> f64 { b.float_add(x, y) }
+
+    /// `x − y`.
+    #[example("f64_sub(cycle, 0.5)")]
+    fn f64_sub(x: f64, y: f64) using b -> f64 { b.float_sub(x, y) }
+
+    /// `x × y`.
+    #[example("f64_mul(cycle, 0.5)")]
+    fn f64_mul(x: f64, y: f64) using b -> f64 { b.float_mul(x, y) }
+
+    /// `x / y`, and 0.0 when `y` is zero.
+    #[example("f64_div(3.0, cycle)")]
+    fn f64_div(x: f64, y: f64) using b -> f64 { b.float_quotient(x, y) }
+
+    /// The remainder, which has the sign of `x`, and 0.0 when `y` is zero.
+    #[example("f64_mod(3.5, cycle)")]
+    fn f64_mod(x: f64, y: f64) using b -> f64 { b.float_remainder(x, y) }
+
+    /// `x` without its sign.
+    #[example("abs_f64(cycle - 1.5)")]
+    fn abs_f64(x: f64) using b -> f64 { b.abs(x) }
+
+    /// The square root; NaN below zero.
+    #[example("sqrt(cycle)")]
+    fn sqrt(x: f64) using b -> f64 { b.sqrt(x) }
+
+    /// The natural logarithm; `-inf` at zero, and NaN below it.
+    #[example("ln(cycle + 1)")]
+    fn ln(x: f64) -> f64 { libm::log(x) }
+
+    /// e to the power `x`.
+    #[example("exp(cycle)")]
+    fn exp(x: f64) -> f64 { libm::exp(x) }
+
+    /// `x` to the power `y`, as in C.
+    #[example("pow(2.0, cycle)")]
+    fn pow(x: f64, y: f64) using b -> f64 { b.power(x, y) }
+
+    /// The sine of `x` radians.
+    #[example("sin(cycle)")]
+    fn sin(x: f64) -> f64 { libm::sin(x) }
+
+    /// The cosine of `x` radians.
+    #[example("cos(cycle)")]
+    fn cos(x: f64) -> f64 { libm::cos(x) }
+
+    /// The tangent of `x` radians.
+    #[example("tan(cycle)")]
+    fn tan(x: f64) -> f64 { libm::tan(x) }
+
+    /// The arc sine in radians; NaN outside [−1, 1].
+    #[example("asin(cycle * 0.5)")]
+    fn asin(x: f64) -> f64 { libm::asin(x) }
+
+    /// The arc cosine in radians; NaN outside [−1, 1].
+    #[example("acos(cycle * 0.5)")]
+    fn acos(x: f64) -> f64 { libm::acos(x) }
+
+    /// The arc tangent in radians.
+    #[example("atan(cycle)")]
+    fn atan(x: f64) -> f64 { libm::atan(x) }
+
+    /// The angle of the point `(x, y)` in radians, from −π to π.
+    #[example("atan2(cycle, 1.0)")]
+    fn atan2(y: f64, x: f64) -> f64 { libm::atan2(y, x) }
+
+    /// `from + t × (to − from)`, unclamped.
+    #[example("lerp(cycle * 0.25, 10, 20)")]
+    fn lerp(t: f64, const from: f64 = 0.0, const to: f64 = 1.0) using b -> f64 { b.lerp(t, from, to) }
+
+    /// `from + U(x) × (to − from)`. It does not hash.
+    #[example("scale_range(hash(cycle), 10, 20)")]
+    fn scale_range(x: u64, const from: f64 = 0.0, const to: f64 = 1.0) using b -> f64 { b.lerp(b.unit(x), from, to) }
+
+    /// `clamp_f64((x − from) × (1 / (to − from)), 0, 1)`, with IEEE division.
+    #[example("inv_lerp(cycle, 0, 4)")]
+    fn inv_lerp(x: f64, const from: f64 = 0.0, const to: f64 = 1.0) using b -> f64 {
+        b.clamp_float(b.float_mul(b.float_sub(x, from), 1.0 / (to - from)), 0.0, 1.0)
+    }
+
+    /// `from + ((x − lo) / (hi − lo)) × (to − from)`, unclamped, with IEEE division.
+    #[example("remap(cycle * 50.0, 0, 100, 32, 212)")]
+    fn remap(x: f64, const lo: f64 = 0.0, const hi: f64 = 1.0, const from: f64 = 0.0, const to: f64 = 1.0)
+    using b -> f64 {
+        b.lerp(b.float_div(b.float_sub(x, lo), hi - lo), from, to)
+    }
+
+    /// `round(x / step) × step`, with IEEE division. Halves go away from zero.
+    #[example("quantize(cycle * 0.4, 0.25)")]
+    fn quantize(x: f64, const step: f64 = 1.0) using b -> f64 { b.float_mul(b.round(b.float_div(x, step)), step) }
+
+    /// `floor(x / step) × step`; `x` itself unless `step` is positive and finite.
+    #[example("round_floor(cycle * 7.0, 5.0)")]
+    fn round_floor(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.floor(steps)) }
+
+    /// `ceil(x / step) × step`; `x` itself unless `step` is positive and finite.
+    #[example("round_ceiling(cycle * 7.0, 5.0)")]
+    fn round_ceiling(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.ceil(steps)) }
+
+    /// `round(x / step) × step`, with halves away from zero; `x` itself unless `step` is positive and finite.
+    #[example("round_nearest(cycle * 7.0, 5.0)")]
+    fn round_nearest(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.round(steps)) }
+
+    /// Two outputs, `(median: f64, stable: u64)`. The median of an even count is `0.5 × (lower + upper)`, and NaN sorts
+    /// last. `stable` is 1 when `v` has at least `least` elements and their population standard deviation is at most
+    /// `margin × max(|median|, 1)`, else 0. An empty vector gives `(0.0, 0)`.
+    #[example(r#"is_stable(str_to_vec_f64("[10, 1{cycle}, 13]"), 0.2, 3)"#)]
+    fn is_stable(v: &[f64], const margin: f64 = 0.05, const least: u64 = 8) using b -> Several {
+        let middle = func!(Traits::COSTLY, (v: &[f64]) into ordered -> Working<Vec<f64>, f64> { median(v, ordered) });
+        let stable = func!(Traits::COSTLY, (v: &[f64], median: f64) -> u64 {
+            (v.len() as u64 >= least && deviation(v) <= margin * median.abs().max(1.0)).into()
+        });
+        let median = b.call(middle, &[v]);
+        vec![median, b.call(stable, &[v, median])]
+    }
+}
