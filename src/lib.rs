@@ -24,6 +24,8 @@
 #[cfg(feature = "cli")]
 mod cli;
 mod compiler;
+#[cfg(test)]
+mod differential;
 mod dsl;
 mod emit;
 mod engines;

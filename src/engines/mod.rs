@@ -86,7 +86,9 @@ impl Settings {
 }
 
 #[cfg(feature = "jit")]
-use native::{Level, is_available as has_native};
+pub(crate) use native::Level;
+#[cfg(feature = "jit")]
+use native::is_available as has_native;
 
 #[cfg(not(feature = "jit"))]
 fn has_native() -> bool {

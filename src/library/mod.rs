@@ -10,6 +10,8 @@ mod node;
 mod op;
 mod operators;
 mod primitive;
+#[cfg(test)]
+mod reference;
 mod registry;
 mod slot;
 

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;
 
+// The description, example and result serve the node reference, which a test writes.
+#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) struct Node {
     pub name: &'static str,
     pub aliases: &'static [&'static str],

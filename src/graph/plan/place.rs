@@ -5,7 +5,7 @@
 //! all do. Any other gets a region of its own, which runs once behind a flag.
 
 use crate::graph::{Graph, Scope};
-use crate::library::Op;
+use crate::library::{Op, Traits};
 use crate::tile::{Over, Piece};
 use crate::value::Wire;
 
@@ -61,7 +61,9 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], keeps: bool) -> (Vec<Home>, u
         if matches!(node.op, Op::Const(_) | Op::Input(_) | Op::Element) {
             continue;
         }
-        let mut within = reads.within;
+        // An impure step keeps its result for the whole cycle, even if the pull that needed it then fails.
+        let is_impure = matches!(&node.op, Op::Call(func) if func.traits.intersects(Traits::IMPURE));
+        let mut within = if keeps && is_impure && node.scope == Scope::CYCLE { ROOT } else { reads.within };
         while placer.spots[within].scope != node.scope {
             assert!(within != ROOT, "a node is read only inside the loop that it varies with");
             within = placer.spots[within].outside;

@@ -1,0 +1,208 @@
+//! Random expressions. Most are of the type that is asked for, and the compiler sorts out the rest.
+
+use super::program::Generator;
+use crate::Type;
+use crate::library::{Node, Param};
+
+const INTEGERS: &[&str] = &[
+    "0",
+    "1",
+    "2",
+    "3",
+    "7",
+    "10",
+    "64",
+    "100",
+    "641",
+    "1000",
+    "65536",
+    "99999999",
+    "100000000",
+    "1000000007",
+    "4294967295",
+    "4294967297",
+    "10000000000000000",
+    "9223372036854775807",
+    "9223372036854775808",
+    "18446744073709551615",
+];
+const FLOATS: &[&str] = &[
+    "0.0",
+    "0.5",
+    "0.125",
+    "1.0",
+    "2.5",
+    "(-3.75)",
+    "0.001",
+    "1e-7",
+    "100.0",
+    "99999999.995",
+    "1e15",
+    "1e300",
+    "1e999",
+];
+
+/// The string literals, and the numbers, in a node's example: constants that it is likely to accept.
+fn literals(example: &str) -> (Vec<&str>, Vec<&str>) {
+    let pattern = regex::Regex::new(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\b(0x[0-9a-f]+|\d+(\.\d+)?)"#).unwrap();
+    pattern.find_iter(example).map(|found| found.as_str()).partition(|literal| literal.starts_with(['"', '\'']))
+}
+
+impl Generator<'_> {
+    pub fn scalar_or_text(&mut self, depth: u32) -> String {
+        let ty = self
+            .random
+            .choice([Type::U64, Type::U64, Type::I64, Type::F64, Type::F64, Type::Bool, Type::Str, Type::Str])
+            .unwrap();
+        self.expression(ty, depth)
+    }
+
+    /// An expression of any type that a hole can hold, with that type.
+    pub fn showable(&mut self, depth: u32) -> (String, Type) {
+        let ty = self.wires[self.random.usize(..self.wires.len())].1;
+        let ty = if ty.is_ext() { Type::F64 } else { ty };
+        (self.expression(ty, depth), ty)
+    }
+
+    fn leaf(&mut self, ty: Type) -> String {
+        // Later wires are preferred, which makes long chains and much sharing.
+        let names: Vec<_> = self.wires.iter().filter(|(_, own)| *own == ty).map(|(name, _)| name.clone()).collect();
+        match ty {
+            _ if !names.is_empty() && (self.random.u8(..4) > 0 || !ty.is_scalar()) => {
+                names[self.random.usize(..names.len()).max(self.random.usize(..names.len()))].clone()
+            }
+            Type::F64 => self.one_of(FLOATS).to_owned(),
+            Type::I64 => format!("({} as i64)", self.one_of(&["0", "-1", "7", "-100000000", "-9223372036854775808"])),
+            Type::Bool => self.one_of(&["true", "false"]).to_owned(),
+            _ => self.one_of(INTEGERS).to_owned(),
+        }
+    }
+
+    pub fn condition(&mut self, depth: u32) -> String {
+        match self.random.u8(..4) {
+            0 => self.showable(depth).0,
+            1 => format!("{} % {}", self.leaf(Type::U64), self.random.u8(2..4)),
+            _ => {
+                let ty = self.random.choice([Type::U64, Type::I64, Type::F64, Type::Str]).unwrap();
+                let other = if ty == Type::I64 && self.random.bool() { Type::U64 } else { ty };
+                format!(
+                    "{} {} {}",
+                    self.expression(ty, depth),
+                    self.one_of(&["==", "!=", "<", "<=", ">", ">="]),
+                    self.expression(other, depth)
+                )
+            }
+        }
+    }
+
+    pub fn expression(&mut self, ty: Type, depth: u32) -> String {
+        let Some(depth) = depth.checked_sub(1).filter(|_| self.random.u8(..5) > 0) else { return self.leaf(ty) };
+        match self.random.u8(..12) {
+            0 | 1 => format!(
+                "(if {} {{ {} }} else {{ {} }})",
+                self.condition(depth),
+                self.expression(ty, depth),
+                self.expression(ty, depth)
+            ),
+            2 => format!("default_or({}, {})", self.expression(ty, depth), self.expression(ty, depth)),
+            3 => {
+                let fitting: Vec<_> = self.nodes.iter().filter(|node| node.result == Some(ty)).collect();
+                match self.random.choice(fitting) {
+                    Some(node) => self.call(node, depth),
+                    None => self.leaf(ty),
+                }
+            }
+            4 => match self
+                .random
+                .choice(self.modules.iter().filter(|(_, own)| *own == ty).cloned().collect::<Vec<_>>())
+            {
+                Some((module, _)) => {
+                    format!("{module}({}, {})", self.expression(Type::U64, depth), self.expression(Type::Str, depth))
+                }
+                None => self.leaf(ty),
+            },
+            _ => self.operation(ty, depth),
+        }
+    }
+
+    fn operation(&mut self, ty: Type, depth: u32) -> String {
+        let x = self.expression(ty, depth);
+        match (ty, self.random.u8(..10)) {
+            (Type::U64, 0) => {
+                format!("(({}) {} ({}))", self.condition(depth), self.one_of(&["&&", "||"]), self.condition(depth))
+            }
+            (Type::U64, 1) => format!("hash({x})"),
+            (Type::U64, 2) if self.random.u8(..3) == 0 => format!("div_wire({x}, {} % 50)", self.expression(ty, depth)),
+            (Type::U64, 2..6) => format!("({x} {} {})", self.one_of(&["%", "/", "*"]), self.one_of(INTEGERS)),
+            (Type::U64, _) => format!(
+                "({x} {} {})",
+                self.one_of(&["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"]),
+                self.expression(ty, depth)
+            ),
+            (Type::I64, 0..3) => format!("({} as i64)", self.scalar(depth)),
+            (Type::I64 | Type::F64, 3) => format!("(-{x})"),
+            (Type::F64, 0..3) => format!("({} as f64)", self.scalar(depth)),
+            (Type::F64, 4) => format!("({} % 1000 / 8.0)", self.expression(Type::U64, depth)),
+            (Type::I64 | Type::F64, _) => {
+                format!("({x} {} {})", self.one_of(&["+", "-", "*", "/", "%"]), self.expression(ty, depth))
+            }
+            (Type::Bool, 0..3) => format!("(!{x})"),
+            (Type::Bool, _) => format!("({} as bool)", self.scalar(depth)),
+            (Type::Str, 0..2) => format!("({x} + {})", self.showable(depth).0),
+            (Type::Str, 2) => format!("({} as str)", self.showable(depth).0),
+            (Type::Str, 3) => format!("(if {} {{ \"y,es\" }} else {{ \"n\\\"o\" }})", self.condition(depth)),
+            (Type::Str, _) => {
+                let format = self.one_of(&["", "", ":5", ":08", ":x", ":012X", ":.2", ":9.3", ":b"]);
+                format!(
+                    "printf(\"{}{{{format}}}-{{}}\", {}, {})",
+                    self.one_of(&["", "id", "a,", "\\\""]),
+                    self.showable(depth).0,
+                    self.showable(depth).0
+                )
+            }
+            _ => x,
+        }
+    }
+
+    fn scalar(&mut self, depth: u32) -> String {
+        let ty = self.random.choice([Type::U64, Type::U64, Type::I64, Type::F64, Type::Bool]).unwrap();
+        self.expression(ty, depth)
+    }
+
+    pub fn any_call(&mut self, depth: u32) -> String {
+        let node = self.nodes[self.random.usize(..self.nodes.len())];
+        self.call(node, depth)
+    }
+
+    /// A call made from nothing but a node's declaration, so that a new node is covered without being listed.
+    pub fn call(&mut self, node: &Node, depth: u32) -> String {
+        let mut arguments = Vec::new();
+        for (place, param) in node.params.iter().enumerate() {
+            if param.default.is_some() && self.random.bool() {
+                break;
+            }
+            for _ in 0..if param.repeats { self.random.u8(1..5) } else { 1 } {
+                let argument = self.argument(node, param, depth);
+                // A later number often sizes the result.
+                let may_be_size = place > 0 && param.ty == Some(Type::U64) && !node.result.is_some_and(Type::is_scalar);
+                arguments.push(if may_be_size { format!("{argument} % 40") } else { argument });
+            }
+        }
+        format!("{}({})", node.name, arguments.join(", "))
+    }
+
+    fn argument(&mut self, node: &Node, param: &Param, depth: u32) -> String {
+        let Some(ty) = param.ty else { return self.showable(depth).0 };
+        if !param.constant && (ty != Type::Str || self.random.bool()) {
+            return self.expression(ty, depth);
+        }
+        let (strings, numbers) = literals(node.example);
+        let (own, others) = match ty {
+            Type::Str => (strings, &["\"\"", "\"a-z\"", "\"a:1;b,\\\":2\""][..]),
+            Type::F64 => (numbers, FLOATS),
+            _ => (numbers.into_iter().filter(|number| !number.contains('.')).collect(), INTEGERS),
+        };
+        let choices = if own.is_empty() || self.random.u8(..3) == 0 { others } else { &own };
+        self.one_of(choices).to_owned()
+    }
+}

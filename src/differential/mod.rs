@@ -1,0 +1,172 @@
+//! The differential test: generated programs must give the same values, bytes and errors on the interpreter without any
+//! pass as on every engine, at every vector level. `POLYDAT_DIFFERENTIAL_SECONDS` makes it go on for longer.
+
+mod expression;
+mod program;
+mod template;
+
+use crate::emit::Request;
+use crate::engines::Settings;
+use crate::{Compiler, Engine, Format, Program, Type, Value};
+use fastrand::Rng;
+use program::Generator;
+use std::time::Instant;
+
+const EDGES: [u64; 8] =
+    [0, 1, 99_999_970, (1 << 32) - 30, 9_999_999_999_999_970, (1 << 63) - 30, 1 << 63, u64::MAX - 30];
+
+fn compile(source: &str, settings: Settings) -> Result<Program, crate::Error> {
+    Compiler { settings, quiet: true, ..Compiler::new() }.compile(source)
+}
+
+fn reference() -> Settings {
+    let mut settings = Settings::default();
+    (settings.engine, settings.unoptimised) = (Engine::Interpreter, true);
+    settings
+}
+
+fn rivals() -> Vec<Settings> {
+    let on = |engine| Settings { engine, ..Settings::default() };
+    let all = [on(Engine::Interpreter), on(Engine::Closures)].into_iter();
+    #[cfg(feature = "jit")]
+    let all = all.chain(
+        crate::engines::Level::available()
+            .into_iter()
+            .map(|level| Settings { level: Some(level), ..on(Engine::Native) }),
+    );
+    all.collect()
+}
+
+/// A NaN's sign and payload are the processor's own, and no program can see them.
+fn described(value: crate::ValueRef<'_>) -> String {
+    format!("{value:?}")
+}
+
+/// What a host sees in a seeded series of sets and pulls.
+fn pulled(program: &Program, seed: u64) -> Vec<String> {
+    let (mut random, mut kernel, mut seen) = (Rng::with_seed(seed), program.kernel(), Vec::new());
+    let outputs: Vec<_> = program.outputs().map(|(name, _)| name).collect();
+    for turn in 0..24 {
+        let (name, value) = match turn % 4 {
+            0 | 2 => ("cycle", [0, 1 << 63, u64::MAX, random.u64(..), random.u64(..20)][turn / 2 % 5].into()),
+            1 => ("unset", if random.bool() { Value::NONE } else { random.u64(..9).into() }),
+            _ => random
+                .choice([
+                    ("gain", (random.f64() * 8.0 - 4.0).into()),
+                    ("note", Value::NONE),
+                    ("note", "a,\"b\"\n".into()),
+                ])
+                .unwrap(),
+        };
+        kernel.set_input(name, value).unwrap();
+        for _ in 0..outputs.len() {
+            let name = outputs[random.usize(..outputs.len())];
+            seen.push(format!(
+                "turn {turn}, {name}: {}",
+                kernel.pull(name).map_or_else(|error| error.to_string(), described)
+            ));
+        }
+    }
+    seen
+}
+
+/// The lines of a seeded series of runs, each with its error if it has one.
+fn streamed(program: &Program, seed: u64) -> Vec<String> {
+    let (mut random, mut seen) = (Rng::with_seed(seed), Vec::new());
+    let outputs: Vec<_> = program.outputs().map(|(name, _)| name.to_owned()).collect();
+    for format in [Format::Map, Format::Csv, Format::Jsonl, Format::Text] {
+        let selection = match format {
+            Format::Text => vec![outputs[outputs.len() - 1].clone()],
+            _ => outputs.iter().filter(|_| random.u8(..3) == 0).chain(random.choice(&outputs)).cloned().collect(),
+        };
+        let start = if random.bool() { 0 } else { random.choice(EDGES).unwrap() };
+        let request = Request {
+            selection: Some(selection),
+            format: Some(format),
+            start,
+            cycles: 70,
+            threads: random.usize(1..3),
+            ..Request::default()
+        };
+        let mut bytes = Vec::new();
+        let outcome = program.job(&request).and_then(|job| job.run(&mut bytes));
+        seen.extend(String::from_utf8(bytes).expect("rows are UTF-8").split_inclusive('\n').map(str::to_owned));
+        seen.extend(outcome.err().map(|error| error.to_string()));
+    }
+    seen
+}
+
+fn compare(source: &str, seed: u64, observe: fn(&Program, u64) -> Vec<String>) {
+    let wanted = observe(&compile(source, reference()).unwrap(), seed);
+    for settings in rivals() {
+        let got = observe(&compile(source, settings).unwrap(), seed);
+        if let Some(line) = (0..wanted.len().max(got.len())).find(|&line| wanted.get(line) != got.get(line)) {
+            panic!("seed {seed}, {settings:?}\n{source}\nwanted {:?}\n   got {:?}", wanted.get(line), got.get(line));
+        }
+    }
+}
+
+/// JSON and CSV tiles must read back, whatever the values in their holes.
+fn read_back(generator: &Generator, seed: u64) {
+    let mut kernel = compile(&generator.source, reference()).unwrap().kernel();
+    for cycle in (0..12).chain(EDGES) {
+        kernel.set_input("cycle", cycle.into()).unwrap();
+        for (name, shape) in &generator.documents {
+            let Ok(text) = kernel.pull(name).map(|text| text.to_string()) else { continue };
+            let is_valid = match shape {
+                template::Shape::Json => serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(),
+                template::Shape::Csv { fields } => {
+                    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+                    reader.records().map(|record| record.map(|record| record.len()).ok()).eq([Some(*fields)])
+                }
+            };
+            assert!(is_valid, "seed {seed}: `{name}` gives {text:?} in cycle {cycle}\n{}", generator.source);
+        }
+    }
+}
+
+/// The programs are dealt to two tests, which run side by side. Program `n` calls node `n` of the registry, and so on round.
+fn check_every_other(first: u64) {
+    let nodes: Vec<_> = crate::library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).collect();
+    let seconds = std::env::var("POLYDAT_DIFFERENTIAL_SECONDS")
+        .map_or(0, |seconds| seconds.parse().expect("a number of seconds"));
+    let started = Instant::now();
+    let seeds =
+        (first..).step_by(2).take_while(|&seed| seed < nodes.len() as u64 || started.elapsed().as_secs() < seconds);
+    let checked = seeds.map(|seed| {
+        let generator = Generator::program(seed, &nodes, nodes[seed as usize % nodes.len()]);
+        compare(&generator.source, seed, pulled);
+        compare(&generator.source, seed, streamed);
+        read_back(&generator, seed);
+    });
+    println!("{} programs agree", checked.count());
+}
+
+#[test]
+fn even_programs_agree() {
+    check_every_other(0);
+}
+
+#[test]
+fn odd_programs_agree() {
+    check_every_other(1);
+}
+
+#[test]
+fn benchmark_programs_agree() {
+    let lines = |program: &Program, start: u64| {
+        let mut bytes = Vec::new();
+        let rows = program.rows().range(start..start + 1500);
+        if program.outputs().any(|output| output == ("doc", Type::Str)) {
+            rows.clone().tile("doc").write(Format::Text, &mut bytes).unwrap();
+        }
+        rows.write(Format::Csv, &mut bytes).unwrap();
+        String::from_utf8(bytes).unwrap().lines().map(str::to_owned).collect()
+    };
+    let programs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs")).unwrap();
+    let sources: Vec<_> = programs.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
+    assert!(sources.len() >= 6);
+    for source in sources {
+        [0, 1 << 63].into_iter().for_each(|start| compare(&source, start, lines));
+    }
+}

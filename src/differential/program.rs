@@ -1,0 +1,130 @@
+//! Growing a well-typed program a statement at a time. The compiler is the judge: what it refuses is left out.
+
+use super::template::Shape;
+use crate::Type;
+use crate::graph::Facts;
+use crate::library::Node;
+use fastrand::Rng;
+
+const PRELUDE: &str = r#"input cycle: u64
+extern unset: u64
+extern note: str
+extern gain: f64 = 1.5
+seed := hash(cycle)
+signed := (seed >> (cycle % 64)) as i64 - 5
+real := unit_interval(seed) * 50 - gain
+flag := (seed % 3) as bool
+text := fixed_values_str(seed, "", "plain", "a,b", "q\"t'", "two\nlines", "né<&>", "12", "-", "[1,2]")
+raw := bytes_from_hash(cycle, 3)
+tree := json_with("k", json_array(text, real, cycle))
+ints := str_to_vec_i32("[-1, {cycle % 100}]")
+longs := ints as vec_i64
+floats := hash_vec(cycle, 2)
+doubles := floats as vec_f64
+parts := partitions("*/3", 10 + cycle % 50)
+part := partition_at(parts, cycle % 3)
+"#;
+
+pub(super) struct Generator<'a> {
+    pub random: Rng,
+    pub source: String,
+    pub nodes: &'a [&'static Node],
+    /// The names in scope.
+    pub wires: Vec<(String, Type)>,
+    /// The modules, which each take a u64 and a str.
+    pub modules: Vec<(String, Type)>,
+    /// The tiles that are promised to be valid documents.
+    pub documents: Vec<(String, Shape)>,
+    pub tiles: Vec<(String, &'static str)>,
+    names: usize,
+}
+
+impl<'a> Generator<'a> {
+    /// A program that calls `node`, if that can be compared at all, and ends in a tile.
+    pub fn program(seed: u64, nodes: &'a [&'static Node], node: &Node) -> Generator<'a> {
+        let (wires, modules, documents, tiles) = Default::default();
+        let mut generator = Generator {
+            random: Rng::with_seed(seed),
+            source: PRELUDE.to_owned(),
+            nodes,
+            wires,
+            modules,
+            documents,
+            tiles,
+            names: 0,
+        };
+        let prelude = super::compile(PRELUDE, super::reference()).unwrap();
+        generator.wires = prelude.inputs().chain(prelude.outputs()).map(|(name, ty)| (name.to_owned(), ty)).collect();
+
+        let example = super::compile(&format!("x := {}", node.example), super::reference()).unwrap();
+        if is_comparable(&example) && !(0..20).any(|_| generator.bind_with(|generator| generator.call(node, 1))) {
+            assert!(generator.bind_with(|_| node.example.to_owned()), "`{}` is never called", node.name);
+        }
+        for _ in 0..generator.random.usize(4..14) {
+            match generator.random.u8(..10) {
+                0 => generator.module(),
+                1 | 2 => drop(generator.tile()),
+                3 | 4 => drop(generator.bind_with(|generator| generator.any_call(2))),
+                _ => drop(generator.bind_with(|generator| generator.scalar_or_text(3))),
+            }
+        }
+        assert!((0..50).any(|_| generator.tile()), "no tile compiles");
+        generator
+    }
+
+    pub fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    pub fn one_of<'t>(&mut self, choices: &[&'t str]) -> &'t str {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    /// Adds statements that end by binding `name`, if they compile, and gives its type.
+    pub fn add(&mut self, name: &str, statements: &str) -> Option<Type> {
+        let source = format!("{}{statements}\n", self.source);
+        let program = super::compile(&source, super::reference()).ok().filter(is_comparable)?;
+        let (_, ty) = program.outputs().find(|(output, _)| *output == name)?;
+        self.source = source;
+        self.wires.push((name.to_owned(), ty));
+        Some(ty)
+    }
+
+    fn bind_with(&mut self, expression: impl FnOnce(&mut Self) -> String) -> bool {
+        let (name, value) = (self.name("w"), expression(self));
+        self.add(&name, &format!("{name} := {value}")).is_some()
+    }
+
+    fn module(&mut self) {
+        let (module, name, ty) =
+            (self.name("m"), self.name("w"), self.random.choice([Type::U64, Type::F64, Type::Str]).unwrap());
+        let outer = std::mem::replace(&mut self.wires, vec![("a".to_owned(), Type::U64), ("s".to_owned(), Type::Str)]);
+        let tiles = std::mem::take(&mut self.tiles);
+        let inner = self.expression(Type::U64, 2);
+        self.wires.push(("inner".to_owned(), Type::U64));
+        let result = match ty {
+            Type::Str if self.random.bool() => format!("tile y := <<<{}>>>", self.text(2)),
+            _ => format!("y := {}", self.expression(ty, 3)),
+        };
+        (self.wires, self.tiles) = (outer, tiles);
+        let definition = format!("{module}(a: u64, s: str) -> (y: {ty}) := {{\n    {result}\n    inner := {inner}\n}}");
+        if let Some(ty) = self.add(&name, &format!("{definition}\n{name} := {module}(seed, text)")) {
+            self.modules.push((module, ty));
+        }
+    }
+}
+
+/// Whether a program gives the same every time, and in silence. Of the impure nodes only `counter` does.
+fn is_comparable(program: &crate::Program) -> bool {
+    let graph = &program.compiled().graph;
+    let is_excused = |subject: &str| subject == "`counter`" || subject.starts_with("`log_");
+    graph.wires().map(|wire| &graph[wire]).all(|node| match &node.op {
+        crate::library::Op::Call(func)
+            if node.facts.intersects(Facts::IMPURE) && func.traits.intersects(crate::library::Traits::IMPURE) =>
+        {
+            node.site.as_ref().is_some_and(|site| is_excused(&site.subject))
+        }
+        _ => true,
+    })
+}

@@ -1,0 +1,88 @@
+//! The node reference, guides/nodes.md, made from the declarations. `UPDATE_GUIDES=1 cargo test` rewrites it.
+
+use super::{FAMILIES, Node};
+use crate::{Compiler, Engine, Format};
+use std::fmt::Write;
+
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/guides/nodes.md");
+/// What comes before this line is written by hand.
+const MARKER: &str = "<!-- The rest is generated from src/library. -->\n";
+
+/// What an example gives in the first cycles, unless that varies from run to run or from machine to machine.
+fn results(node: &Node) -> Option<Vec<String>> {
+    let source = format!("input cycle: u64\nresult := {}", node.example);
+    let run = |engine| {
+        let program = Compiler { quiet: true, ..Compiler::new() }
+            .engine(engine)
+            .compile(&source)
+            .unwrap_or_else(|error| panic!("{error}"));
+        let rows = (0..3).map(|cycle| {
+            let mut text = Vec::new();
+            program
+                .rows()
+                .range(cycle..cycle + 1)
+                .write(Format::Text, &mut text)
+                .unwrap_or_else(|error| panic!("{error}"));
+            String::from_utf8(text).unwrap().strip_suffix('\n').unwrap().to_owned()
+        });
+        rows.collect::<Vec<_>>()
+    };
+    let engines =
+        [Engine::Interpreter, Engine::Closures].into_iter().chain(cfg!(feature = "jit").then_some(Engine::Native));
+    let mut all: Vec<_> = engines.map(run).collect();
+    if super::context::NODES.iter().any(|varying| varying.name == node.name) {
+        return None;
+    }
+    all.dedup();
+    assert_eq!(all.len(), 1, "the engines disagree on `{}`", node.example);
+    all.pop()
+}
+
+fn entry(node: &Node) -> String {
+    let mut text = format!("\n### {}\n\n`{}({})`", node.name, node.name, node.signature());
+    text.extend(node.result.map(|ty| format!(" → `{ty}`")));
+    text.extend(node.aliases.iter().map(|alias| format!(", also `{alias}`")));
+    text += "\n\n";
+    text.extend(node.description.iter().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))));
+    write!(text, "\n```text\n{}\n", node.example).unwrap();
+    if let Some(mut results) = results(node) {
+        results.iter_mut().for_each(|result| *result = crate::error::visible(result));
+        let one_line = results.join("  |  ");
+        match () {
+            () if results.iter().all(|result| *result == results[0]) => writeln!(text, "  → {}", results[0]),
+            () if one_line.len() <= 100 => writeln!(text, "  → {one_line}"),
+            () => results.iter().try_for_each(|result| writeln!(text, "  → {result}")),
+        }
+        .unwrap();
+    }
+    text + "```\n"
+}
+
+#[test]
+fn the_reference_is_current() {
+    let old = std::fs::read_to_string(PATH).unwrap();
+    let mut new = format!(
+        "{}{MARKER}\n| Family | Nodes |\n| --- | --- |\n",
+        old.split_once(MARKER).expect("the marker is there").0
+    );
+    for (family, nodes) in FAMILIES {
+        let links: Vec<_> = nodes.iter().map(|node| format!("[`{0}`](#{0})", node.name)).collect();
+        writeln!(new, "| {family} | {} |", links.join(" ")).unwrap();
+    }
+    for (family, nodes) in FAMILIES {
+        writeln!(new, "\n## {family}").unwrap();
+        new.extend(nodes.iter().map(entry));
+    }
+    if std::env::var_os("UPDATE_GUIDES").is_some() {
+        std::fs::write(PATH, &new).unwrap();
+    } else {
+        assert!(old == new, "guides/nodes.md is out of date: run `UPDATE_GUIDES=1 cargo test --lib reference`");
+    }
+}
+
+#[test]
+fn every_name_is_one_node() {
+    let mut names: Vec<_> = FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names).collect();
+    names.sort_unstable();
+    assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+}

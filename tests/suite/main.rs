@@ -1,0 +1,19 @@
+//! The tests from outside the crate, in one binary, since each binary is a link.
+
+#[cfg(feature = "cli")]
+mod cases;
+#[cfg(feature = "cli")]
+mod command;
+#[cfg(feature = "cli")]
+mod guides;
+mod kernel;
+#[cfg(feature = "cli")]
+mod sandbox;
+mod size;
+
+use polydat::Engine;
+
+/// Every engine of this build.
+fn engines() -> impl Iterator<Item = Engine> {
+    [Engine::Interpreter, Engine::Closures].into_iter().chain(cfg!(feature = "jit").then_some(Engine::Native))
+}

@@ -1,0 +1,47 @@
+//! Running the binary in a folder of its own.
+
+use polydat::Engine;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub struct Sandbox(tempfile::TempDir);
+
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    /// A folder that holds `case.polydat`.
+    pub fn new(program: &str) -> Sandbox {
+        let sandbox = Sandbox(tempfile::tempdir().unwrap());
+        sandbox.write("case.polydat", program);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// `polydat` with arguments as a shell would split them.
+    pub fn command(&self, arguments: &str, engine: Engine) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_polydat"));
+        command
+            .current_dir(self.0.path())
+            .args(shlex::split(arguments).unwrap())
+            .args(["--engine", &engine.to_string()]);
+        command
+    }
+
+    pub fn run(&self, arguments: &str, engine: Engine) -> Outcome {
+        let output = self.command(arguments, engine).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { status: output.status.code(), stdout, stderr }
+    }
+}
