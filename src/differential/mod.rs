@@ -37,11 +37,6 @@ fn rivals() -> Vec<Settings> {
     all.collect()
 }
 
-/// A NaN's sign and payload are the processor's own, and no program can see them.
-fn described(value: crate::ValueRef<'_>) -> String {
-    format!("{value:?}")
-}
-
 /// What a host sees in a seeded series of sets and pulls.
 fn pulled(program: &Program, seed: u64) -> Vec<String> {
     let (mut random, mut kernel, mut seen) = (Rng::with_seed(seed), program.kernel(), Vec::new());
@@ -50,20 +45,15 @@ fn pulled(program: &Program, seed: u64) -> Vec<String> {
         let (name, value) = match turn % 4 {
             0 | 2 => ("cycle", [0, 1 << 63, u64::MAX, random.u64(..), random.u64(..20)][turn / 2 % 5].into()),
             1 => ("unset", if random.bool() { Value::NONE } else { random.u64(..9).into() }),
-            _ => random
-                .choice([
-                    ("gain", (random.f64() * 8.0 - 4.0).into()),
-                    ("note", Value::NONE),
-                    ("note", "a,\"b\"\n".into()),
-                ])
-                .unwrap(),
+            _ if random.bool() => ("gain", (random.f64() * 8.0 - 4.0).into()),
+            _ => ("note", if random.bool() { Value::NONE } else { "a,\"b\"\n".into() }),
         };
         kernel.set_input(name, value).unwrap();
         for _ in 0..outputs.len() {
             let name = outputs[random.usize(..outputs.len())];
             seen.push(format!(
                 "turn {turn}, {name}: {}",
-                kernel.pull(name).map_or_else(|error| error.to_string(), described)
+                kernel.pull(name).map_or_else(|error| error.to_string(), |value| format!("{value:?}"))
             ));
         }
     }
@@ -77,7 +67,12 @@ fn streamed(program: &Program, seed: u64) -> Vec<String> {
     for format in [Format::Map, Format::Csv, Format::Jsonl, Format::Text] {
         let selection = match format {
             Format::Text => vec![outputs[outputs.len() - 1].clone()],
-            _ => outputs.iter().filter(|_| random.u8(..3) == 0).chain(random.choice(&outputs)).cloned().collect(),
+            _ => random
+                .choice(&outputs)
+                .into_iter()
+                .chain(outputs.iter().filter(|_| random.u8(..3) == 0))
+                .cloned()
+                .collect(),
         };
         let start = if random.bool() { 0 } else { random.choice(EDGES).unwrap() };
         let request = Request {
