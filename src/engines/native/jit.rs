@@ -16,7 +16,9 @@ use parking_lot::Mutex;
 pub(super) struct Pinned {
     #[allow(clippy::vec_box)]
     pub callees: Vec<Box<Callee>>,
-    pub tables: Vec<Box<[u64]>>,
+    /// Tables by the address of what they were made from, which many steps may share.
+    pub lookups: foldhash::HashMap<usize, Box<[u64]>>,
+    pub picks: foldhash::HashMap<usize, super::write::PickTable>,
 }
 
 /// Machine code, which is freed when this is dropped.

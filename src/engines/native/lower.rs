@@ -290,24 +290,25 @@ impl<'a> Lowering<'a> {
     }
 
     fn look_up(&mut self, table: &[Constant], ty: Type, index: SlotId, out: SlotId) {
+        let words = if ty.is_scalar() { 1 } else { 2 };
         let slots = table.iter().map(|value| Slot::of(value.view()));
+        let flat = || slots.flat_map(|slot| [slot.bits, slot.len as u64].into_iter().take(words)).collect();
+        let start = self.pinned.lookups.entry(table.as_ptr().addr()).or_insert_with(flat).as_ptr();
         let (index, last) = (self.bits(index), self.int(table.len() as u64 - 1));
         let index = self.b.ins().umin(index, last);
+        let address = self.entry(start, index, 8 * words);
         if ty.is_scalar() {
-            let address = self.entry(slots.map(|slot| slot.bits).collect(), index, 8);
             let value = self.b.ins().load(I64, TRUSTED, address, 0);
             self.define(out, value);
         } else {
-            let address = self.entry(slots.flat_map(|slot| [slot.bits, slot.len as u64]).collect(), index, 16);
             self.copy_slot((address, 0), out);
         }
     }
 
-    /// The address of an entry of a table. `stride` is a power of two.
-    pub fn entry(&mut self, table: Box<[u64]>, index: Value, stride: usize) -> Value {
-        self.pinned.tables.push(table);
-        let start = self.pinned.tables[self.pinned.tables.len() - 1].as_ptr().expose_provenance();
-        let (start, offset) = (self.int(start as u64), self.b.ins().ishl_imm_u(index, i64::from(stride.ilog2())));
+    /// The address of an entry of a pinned table. `stride` is a power of two.
+    pub fn entry(&mut self, table: *const u64, index: Value, stride: usize) -> Value {
+        let start = self.int(table.expose_provenance() as u64);
+        let offset = self.b.ins().ishl_imm_u(index, i64::from(stride.ilog2()));
         self.b.ins().iadd(start, offset)
     }
 

@@ -6,6 +6,7 @@ use crate::graph::plan::{PageId, SlotId, Write};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8X16, I32, I64};
 use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Value};
+use std::sync::Arc;
 
 /// For text, which is not aligned, and whose first byte is the lowest of a word.
 const TEXT: MemFlagsData = MemFlagsData::new().with_notrap().with_endianness(Endianness::Little);
@@ -97,23 +98,37 @@ impl Lowering<'_> {
         self.room += stored - text.len();
     }
 
-    /// Copies an entry of a table in which each text is padded to one size, and has its length in the last byte.
-    fn pick(&mut self, page: PageId, index: SlotId, texts: &[String]) {
+    fn pick(&mut self, page: PageId, index: SlotId, texts: &Arc<[String]>) {
+        let table = self.pinned.picks.entry(Arc::as_ptr(texts).addr()).or_insert_with(|| PickTable::new(texts));
+        let (start, longest, stride) = (table.words.as_ptr(), table.longest, table.stride);
+        self.make_room(page, stride);
+        let index = self.bits(index);
+        let entry = self.entry(start, index, stride);
+        for offset in (0..longest).step_by(16) {
+            let chunk = self.b.ins().load(if stride == 8 { I64 } else { I8X16 }, TEXT, entry, offset as i32);
+            self.put(chunk, offset);
+        }
+        let len = self.b.ins().uload8(I64, TEXT, entry, stride as i32 - 1);
+        self.advance(len);
+    }
+}
+
+/// The texts of a choice, each padded to one size and with its length in the last byte.
+pub(super) struct PickTable {
+    words: Box<[u64]>,
+    longest: usize,
+    stride: usize,
+}
+
+impl PickTable {
+    fn new(texts: &[String]) -> PickTable {
         let longest = texts.iter().map(String::len).max().unwrap_or(0);
-        let stride = (longest + 1).next_power_of_two().max(16);
+        let stride = (longest + 1).next_power_of_two().max(8);
         let mut bytes = vec![0; stride * texts.len()];
         for (entry, text) in bytes.chunks_mut(stride).zip(texts) {
             entry[..text.len()].copy_from_slice(text.as_bytes());
             entry[stride - 1] = text.len() as u8;
         }
-        self.make_room(page, longest.next_multiple_of(16));
-        let index = self.bits(index);
-        let entry = self.entry(bytes.chunks(8).map(|word| u64::from_ne_bytes(padded(word))).collect(), index, stride);
-        for offset in (0..longest).step_by(16) {
-            let chunk = self.b.ins().load(I8X16, TEXT, entry, offset as i32);
-            self.put(chunk, offset);
-        }
-        let len = self.b.ins().uload8(I64, TEXT, entry, stride as i32 - 1);
-        self.advance(len);
+        PickTable { words: bytes.chunks(8).map(|word| u64::from_ne_bytes(padded(word))).collect(), longest, stride }
     }
 }

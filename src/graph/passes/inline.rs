@@ -80,6 +80,7 @@ impl Rebuild<'_> {
             Some(match piece {
                 _ if escape == Escape::None => piece.clone(),
                 Piece::Copy(copied) => Piece::Copy(text(copied)?),
+                Piece::Pick { texts, .. } if texts.iter().all(|text| escape.keeps(text)) => piece.clone(),
                 Piece::Pick { index, texts } => {
                     Piece::Pick { index: *index, texts: texts.iter().map(text).collect::<Option<_>>()? }
                 }

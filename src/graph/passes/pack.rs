@@ -10,6 +10,8 @@ use crate::tile::{Encoder, Fill, Piece, Radix, push_text};
 use crate::value::{Type, View, Wire};
 
 const E8: u64 = 100_000_000;
+/// A number below this is looked up in a list of texts, which takes 8 KiB and saves three passes.
+const LISTED: u64 = 1000;
 /// The most holes whose digits are computed a row at a time in native code, which costs compile time.
 const ROW_WISE_LIMIT: usize = 400;
 
@@ -38,6 +40,11 @@ impl Rebuild<'_> {
             let mut then = Vec::new();
             self.hole(value, encoder, &mut then);
             out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Copy(null)] });
+            return true;
+        }
+        if ty.is_integer() && self.target.range(value).bits().1 < LISTED && format.width <= 3 {
+            let texts = || (0..LISTED).filter_map(|n| encoder.encoded(View::U64(n)).ok()).collect();
+            out.push(Piece::Pick { index: value, texts: self.listed.entry(*encoder).or_insert_with(texts).clone() });
             return true;
         }
         self.packed += usize::from(!in_columns);

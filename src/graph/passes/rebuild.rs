@@ -40,6 +40,8 @@ pub(super) struct Rebuild<'a> {
     pub evaluator: Evaluator,
     pub unrolled: usize,
     pub packed: usize,
+    /// The texts of the small numbers, for each encoder that shows some.
+    pub listed: foldhash::HashMap<Encoder, std::sync::Arc<[String]>>,
 }
 
 impl Rebuild<'_> {
@@ -78,6 +80,7 @@ impl Rebuild<'_> {
             evaluator,
             unrolled: 0,
             packed: 0,
+            listed: Default::default(),
         };
         let roots = roots.iter().map(|&root| walk.copy(root)).collect();
         (walk.target.graph, roots)
