@@ -1,11 +1,26 @@
 //! Comprehensions as lazy enumerators. Their expressions reach them as callbacks, so they know no graph and no engine.
 
+mod combinators;
+mod context;
 mod enumerate;
+mod generators;
+mod grid;
+mod measures;
+mod orders;
+mod random;
+mod samplers;
+mod sequence;
 mod shape;
+mod sources;
+mod special;
+mod walks;
 mod words;
 
 pub(crate) use enumerate::Enumerator;
+pub(crate) use random::pcg;
+pub(crate) use samplers::MAX_SOBOL_AXES;
 pub(crate) use shape::*;
+pub(crate) use special::normal_quantile;
 pub(crate) use words::{ratio_pairs, type_of_word, value_of_word, words};
 
 use crate::error::Result;

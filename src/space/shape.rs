@@ -46,6 +46,22 @@ impl Space {
             Space::Filter { base, .. } | Space::Ordered { base, .. } => base.elements(),
         }
     }
+
+    /// The space that gives `strategy` its axes, and the predicates that apply to it since, first to last.
+    pub fn grid_for(&self, strategy: Strategy) -> (&Space, Vec<Expression>) {
+        let keeps_orders = matches!(strategy, Strategy::Lex | Strategy::ReverseLex | Strategy::Shuffle);
+        let (mut space, mut filters) = (self, Vec::new());
+        loop {
+            space = match space {
+                Space::Filter { base, predicate } => {
+                    filters.insert(0, *predicate);
+                    base
+                }
+                Space::Ordered { base, order } if order.count.is_none() && !keeps_orders => base,
+                _ => return (space, filters),
+            };
+        }
+    }
 }
 
 /// One axis: a single source, or several that are zipped.
@@ -74,7 +90,7 @@ pub(crate) enum Zip {
 /// A sequence of values of one type. An expression here may give None, which fails unless something else is said.
 #[derive(Debug)]
 pub(crate) enum Source {
-    /// The bounds are of type `ty`: u64, i64 or f64. So is the step, but for a u64 step between i64 bounds.
+    /// The bounds are of type `ty`: u64, i64 or f64. So is the step, except that any integer will do between integers.
     /// `descending` is a step written `-s`, whose expression is then `s`. A step may also be negative by its value.
     Range {
         bounds: Bounds,

@@ -34,10 +34,10 @@ pub(crate) fn value_of_word(word: &str, ty: Type) -> Result<Value> {
 }
 
 /// The `count:word` pairs of a string.
-pub(crate) fn ratio_pairs(text: &str) -> Result<Vec<(u64, &str)>> {
+pub(crate) fn ratio_pairs(text: &str) -> impl Iterator<Item = Result<(u64, &str)>> + Clone {
     let pair = |pair| {
         let parsed = str::split_once(pair, ':').and_then(|(count, word)| Some((count.parse().ok()?, word)));
         parsed.ok_or_else(|| Diagnostic::new(format!("{} is no `count:word` pair", quoted(pair))))
     };
-    words(text).map(pair).collect()
+    words(text).map(pair)
 }

@@ -7,7 +7,7 @@ use crate::error::{Result, bail};
 use crate::graph::{Facts, Scope, deeper};
 use crate::source::Span;
 use crate::space::{Bounds, Combinator, Expression, Source, ratio_pairs, type_of_word, value_of_word, words};
-use crate::value::{Type, Wire};
+use crate::value::{Type, Value, Wire};
 
 /// The one type of some elements: integers among floats become floats. Without any it is u64.
 pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {
@@ -56,7 +56,12 @@ impl Lowerer<'_> {
                     }
                 };
                 let (sources, ty) = unify(items.iter().map(item).collect::<Result<_>>()?)?;
-                Ok((Source::Combined { combinator: Combinator::Concat, sources, count: None }, ty))
+                let literals =
+                    sources.iter().map(|source| self.literal_item(source, wiring)).collect::<Option<Vec<_>>>();
+                Ok(match literals.filter(|values| !values.is_empty()) {
+                    Some(values) => (Source::Values(values), ty),
+                    None => (Source::Combined { combinator: Combinator::Concat, sources, count: None }, ty),
+                })
             }
             SourceKind::Generator(generator, arguments) => {
                 let types = generator.parameters();
@@ -81,6 +86,12 @@ impl Lowerer<'_> {
                 Ok((Source::Continuous { measure, interval }, Type::F64))
             }
         }
+    }
+
+    /// The value of an item that needs no evaluation. A list of those costs nothing to open.
+    fn literal_item(&self, item: &Source, wiring: &Wiring) -> Option<Value> {
+        let Source::One(expression) = item else { return None };
+        self.graph[wiring.expressions[expression.0]].constant().filter(|value| !value.view().is_none()).cloned()
     }
 
     fn typed_expression(
@@ -133,7 +144,8 @@ impl Lowerer<'_> {
         if let Some(other) = types.iter().find(|ty| !ty.is_number()) {
             bail!("a range needs numbers, but has a {other}");
         }
-        let ty = [Type::F64, Type::I64].into_iter().find(|ty| types.contains(ty)).unwrap_or(Type::U64);
+        let integers = if types[..2].contains(&Type::I64) { Type::I64 } else { Type::U64 };
+        let ty = if types.contains(&Type::F64) { Type::F64 } else { integers };
         let bounds = self.bounds(range, [from, to], ty, wiring)?;
         let step = match step {
             None if ty == Type::F64 => return Ok((Source::Continuous { measure: None, interval: Some(bounds) }, ty)),
@@ -191,7 +203,7 @@ impl Lowerer<'_> {
                     return Err(self.mismatch(format_args!("the one argument of `{name}`"), wire, Type::Str));
                 }
                 let judge =
-                    |text: &str| common_type(ratio_pairs(text).ok()?.iter().map(|(_, word)| type_of_word(word))).ok();
+                    |text: &str| common_type(ratio_pairs(text).flatten().map(|(_, word)| type_of_word(word))).ok();
                 let ty = self.type_of_words(wire, judge);
                 return Ok((Source::Ratios { combinator, text: wiring.expression(wire), ty }, ty));
             }

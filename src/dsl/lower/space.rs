@@ -6,21 +6,25 @@ use crate::dsl::syntax::ast::{self, Base, Name, Statement};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::deeper;
 use crate::library::Op;
-use crate::space::{Binding, Clause, Element, Expression, Source, Space, Strategy};
+use crate::space::{Binding, Clause, Element, Expression, MAX_SOBOL_AXES, Source, Space, Strategy};
 use crate::tile::{Loop, Over};
 use crate::value::{Type, Wire};
 use std::sync::Arc;
 
 /// How deep loops may nest, and how long a chain of derived producers may be.
 const MAX_DEPTH: u32 = 200;
+/// How deep unions and producers may nest in one comprehension, counted together.
+const MAX_NESTING: u32 = 400;
 /// The most axes of a product.
 const MAX_CLAUSES: usize = 1000;
 
 /// The wires that a space's expressions and elements number.
 #[derive(Default)]
 pub(super) struct Wiring {
-    expressions: Vec<Wire>,
+    pub expressions: Vec<Wire>,
     elements: Vec<Wire>,
+    /// How many spaces are being lowered, one within the other.
+    nesting: u32,
 }
 
 impl Wiring {
@@ -96,6 +100,10 @@ impl Lowerer<'_> {
 
     fn space(&mut self, written: &ast::Space, wiring: &mut Wiring) -> Result<Typed> {
         self.spend(1, written.span)?;
+        wiring.nesting += 1;
+        if wiring.nesting > MAX_NESTING {
+            bail!(written.span => "unions and producers are nested more than {MAX_NESTING} deep");
+        }
         let mut typed = deeper(|| match &written.base {
             Base::Producer(name) => self.producer(*name, wiring),
             Base::Union(members) => {
@@ -110,6 +118,7 @@ impl Lowerer<'_> {
             }
             Base::Clauses(clauses) => self.product(clauses, wiring),
         })?;
+        wiring.nesting -= 1;
         if let Some(predicate) = &written.predicate {
             let outer = self.open_elements(self.frame, typed.elements.iter().map(|&(name, wire)| (name.symbol, wire)));
             let predicate = wiring.expression(self.condition(predicate)?);
@@ -122,6 +131,12 @@ impl Lowerer<'_> {
                 typed.unsampled = None;
             }
             self.check_sampled(&typed)?;
+            if order.strategy == Sobol
+                && let (Space::Product { clauses, dependent: false }, _) = typed.space.grid_for(Sobol)
+                && clauses.len() > MAX_SOBOL_AXES
+            {
+                bail!(order.span => "the order `sobol` takes at most {MAX_SOBOL_AXES} axes, but there are {}", clauses.len());
+            }
             typed.space = Space::Ordered { base: Box::new(typed.space), order };
         }
         Ok(typed)

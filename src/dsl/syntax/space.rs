@@ -252,6 +252,7 @@ fn make_negation_logical(expr: &mut Expr) {
             make_negation_logical(operand);
         }
         Kind::Cast(operand, _) => make_negation_logical(operand),
+        Kind::List(items) => items.iter_mut().for_each(make_negation_logical),
         Kind::Chain(first, links) if links[0].operator.is_logical() => {
             links.iter_mut().map(|link| &mut link.operand).chain([&mut **first]).for_each(make_negation_logical);
         }
