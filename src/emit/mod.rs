@@ -3,6 +3,7 @@
 mod format;
 mod layout;
 mod pipeline;
+mod queue;
 
 pub use format::Format;
 pub(crate) use layout::Selection;

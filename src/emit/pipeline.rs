@@ -1,27 +1,19 @@
 //! Writing rows in order from many threads, in bounded memory.
 //!
-//! The rows are cut into chunks, which are dealt to the workers in turn. The calling thread writes the workers' pages in
-//! that order and hands each back. A worker waits while too many of its bytes are out, so a slow reader holds it back.
+//! Each thread claims the next chunk of rows, renders it and puts its pages in the queue. The calling thread also writes
+//! the pages that are due, before anything else: so it renders less as the output gets slower, and no core is shared.
 
+use super::queue::{Claim, Due, End, Queue};
 use super::{Report, timed};
 use crate::engines::{Failure, Stream, Worker};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Outlet, PAGE_BYTES};
 use crate::tile::Page;
 use std::io::{self, Write};
-use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-/// The size that chunks aim at.
-const CHUNK_BYTES: usize = 4 * PAGE_BYTES;
-/// How many bytes a worker may be ahead of the writer.
-const CREDIT_BYTES: usize = 3 * CHUNK_BYTES;
-/// The memory that all workers' rows should stay within.
-const TOTAL_BYTES: usize = 64 << 20;
-/// The cycles that are written before any thread starts, to learn how long a row is.
-const PROBE_CYCLES: u64 = 64;
-/// A chunk of a traversal, whose rows cannot be probed.
-const TRAVERSAL_CHUNK: u64 = 2048;
+/// The rows of a thread's first chunk. Later ones are sized to fill most of a page, in multiples of this if they can.
+const FIRST_CHUNK: u64 = 64;
 
 pub(super) struct Schedule {
     pub start: u64,
@@ -30,7 +22,7 @@ pub(super) struct Schedule {
     pub threads: usize,
     /// The most rows in a chunk.
     pub chunk: u64,
-    /// Whether the one cycle holds many rows. Every worker then walks all the loops, and writes only its own chunks.
+    /// Whether the one cycle holds many rows. Every thread then walks all the loops, and writes only its own chunks.
     pub traverses: bool,
 }
 
@@ -47,273 +39,216 @@ pub(super) fn thread_count(wanted: usize) -> usize {
 
 pub(super) fn run(stream: &dyn Stream, schedule: &Schedule, out: &mut dyn Write) -> Result<Report, Stop> {
     let mut worker = stream.worker();
-    Direct::write(&mut *worker, schedule, schedule.warmup, &mut io::sink())?;
-    let (outcome, wall) = timed(|| {
-        let alone = match (schedule.threads, schedule.traverses) {
-            (1, _) => schedule.cycles,
-            (_, true) => 0,
-            (_, false) => schedule.cycles.min(PROBE_CYCLES),
-        };
-        let (probe, busy) = timed(|| Direct::write(&mut *worker, schedule, alone, out));
-        let (rows, bytes) = probe?;
-        if alone == schedule.cycles {
-            return Ok((rows, vec![busy]));
-        }
-        drop(worker);
-        let (more, busy) = in_parallel(stream, &schedule.after(alone, bytes / alone.max(1) as usize), out)?;
-        Ok((rows + more, busy))
-    });
+    if schedule.warmup > 0 {
+        write_all(
+            stream,
+            &mut *worker,
+            &Schedule { cycles: schedule.warmup, threads: 1, ..*schedule },
+            &mut io::sink(),
+        )?;
+    }
+    let (outcome, wall) = timed(|| write_all(stream, &mut *worker, schedule, out));
     outcome.map(|(rows, busy)| Report { rows, wall, busy })
 }
 
-impl Schedule {
-    /// The schedule of what follows the first `done` cycles, whose rows took about `row_bytes` each.
-    fn after(&self, done: u64, row_bytes: usize) -> Schedule {
-        if self.traverses {
-            return Schedule { chunk: self.chunk.min(TRAVERSAL_CHUNK), ..*self };
-        }
-        let cycles = self.cycles - done;
-        let threads = self.threads.min(TOTAL_BYTES / (CREDIT_BYTES + 3 * row_bytes)).max(1);
-        let by_size = (CHUNK_BYTES / row_bytes.max(8)) as u64;
-        let chunk = self.chunk.min(by_size).min(cycles / (4 * threads as u64)).max(1);
-        Schedule {
-            start: self.start.wrapping_add(done),
-            cycles,
-            threads: threads.min(cycles.try_into().unwrap_or(threads)),
-            chunk,
-            ..*self
-        }
-    }
+/// Closes the queue however a thread leaves it early.
+struct Closer<'a>(&'a Queue, bool);
 
-    /// A failure with its place among the rows.
-    fn place(&self, Failure { cycle, cause }: Failure, rows: &RowCount) -> Diagnostic {
-        match self.traverses {
-            true => cause.when(format_args!("after {} rows", rows.data)),
-            false => cause.when(format_args!("in cycle {cycle}")),
+impl Drop for Closer<'_> {
+    fn drop(&mut self) {
+        if self.1 || std::thread::panicking() {
+            self.0.close();
         }
     }
 }
 
-/// Counts the rows of a traversal, which are the same for every worker.
-#[derive(Default)]
-struct RowCount {
-    all: u64,
-    /// The rows without the headings, but for the last, which may not be complete yet.
-    data: u64,
-    is_open: bool,
-    heading: Option<u32>,
-}
-
-impl RowCount {
-    /// The number of the next row, unless it is a heading that was the last one too.
-    fn next(&mut self, heading: Option<u32>) -> Option<u64> {
-        self.data += u64::from(std::mem::replace(&mut self.is_open, heading.is_none()));
-        if heading.is_some() && std::mem::replace(&mut self.heading, heading) == heading {
-            return None;
-        }
-        self.all += 1;
-        Some(self.all - 1)
-    }
-
-    fn total(&self, schedule: &Schedule, cycles: u64) -> u64 {
-        if schedule.traverses { self.data + u64::from(self.is_open) } else { cycles }
-    }
-}
-
-/// The outlet of a lone worker, which writes for itself.
-struct Direct<'a> {
-    out: &'a mut dyn Write,
-    error: Option<io::Error>,
-    bytes: usize,
-    rows: RowCount,
-}
-
-impl Direct<'_> {
-    /// Writes the first `cycles` of a schedule, and gives the rows and the bytes.
-    fn write(
-        worker: &mut dyn Worker,
-        schedule: &Schedule,
-        cycles: u64,
-        out: &mut dyn Write,
-    ) -> Result<(u64, usize), Stop> {
-        let mut direct = Direct { out, error: None, bytes: 0, rows: RowCount::default() };
-        let written = worker.write(schedule.start, cycles, &mut direct);
-        let drained = direct.drain(worker.page());
-        match (direct.error, written) {
-            (Some(error), _) => Err(Stop::Io(error)),
-            (None, Err(failure)) => Err(Stop::Failed(schedule.place(failure, &direct.rows))),
-            (None, Ok(())) => {
-                drained.map(|()| (direct.rows.total(schedule, cycles), direct.bytes)).map_err(Stop::Failed)
-            }
-        }
-    }
-}
-
-impl Outlet for Direct<'_> {
-    fn drain(&mut self, page: &mut Page) -> Result<()> {
-        self.bytes += page.row;
-        if self.error.is_none() {
-            self.error = self.out.write_all(&page.text.as_bytes()[..page.row]).err();
-        }
-        page.clear();
-        if self.error.is_some() { bail!("the output failed") } else { Ok(()) }
-    }
-
-    fn claim(&mut self, page: &mut Page, heading: Option<u32>) -> Result<bool> {
-        if page.row >= PAGE_BYTES {
-            self.drain(page)?;
-        }
-        Ok(self.rows.next(heading).is_some())
-    }
-}
-
-/// What follows a page.
-enum Then {
-    MoreOfChunk,
-    NextWorker,
-    End(Result<()>),
-}
-
-/// The outlet of one of several workers.
-struct Courier<'a> {
-    schedule: &'a Schedule,
-    number: u64,
-    to_writer: Sender<(String, Then)>,
-    returned: Receiver<String>,
-    spare: Vec<String>,
-    bytes_out: usize,
-    waited: Duration,
-    rows: RowCount,
-    /// The number of the first row of the next chunk, and whether the present one is this worker's.
-    chunk_end: u64,
-    is_mine: bool,
-}
-
-/// What a page counts against a worker's credit. Even an empty one counts, or there could be no end to them.
-fn cost(text: &str) -> usize {
-    text.len() + PAGE_BYTES / 16
-}
-
-impl Courier<'_> {
-    fn send(&mut self, page: &mut Page, then: Then) -> Result<()> {
-        let mut text = std::mem::take(&mut page.text);
-        text.truncate(page.row);
-        page.clear();
-        self.bytes_out += cost(&text);
-        let mut is_open = self.to_writer.send((text, then)).is_ok();
-        while is_open {
-            let back = if self.bytes_out > CREDIT_BYTES {
-                let (back, waited) = timed(|| self.returned.recv().ok());
-                self.waited += waited;
-                is_open = back.is_some();
-                back
-            } else {
-                self.returned.try_recv().ok()
-            };
-            let Some(text) = back else { break };
-            self.bytes_out -= cost(&text);
-            // Only one page that grew for a long row is kept.
-            if self.spare.is_empty() || text.capacity() <= 4 * PAGE_BYTES {
-                self.spare.push(text);
-            }
-        }
-        page.text = self.spare.pop().unwrap_or_default();
-        page.text.clear();
-        if is_open { Ok(()) } else { bail!("the run has ended") }
-    }
-
-    fn work(&mut self, worker: &mut dyn Worker) -> Result<(), Failure> {
-        let &Schedule { start, cycles, threads, chunk, traverses, .. } = self.schedule;
-        if traverses {
-            return worker.write(start, cycles, self);
-        }
-        let offsets =
-            std::iter::successors(Some(self.number * chunk), |offset| offset.checked_add(threads as u64 * chunk));
-        for offset in offsets.take_while(|&offset| offset < cycles) {
-            let cycle = start.wrapping_add(offset);
-            worker.write(cycle, chunk.min(cycles - offset), self)?;
-            self.send(worker.page(), Then::NextWorker).map_err(|cause| Failure { cycle, cause })?;
-        }
-        Ok(())
-    }
-}
-
-impl Outlet for Courier<'_> {
-    fn drain(&mut self, page: &mut Page) -> Result<()> {
-        self.send(page, Then::MoreOfChunk)
-    }
-
-    fn claim(&mut self, page: &mut Page, heading: Option<u32>) -> Result<bool> {
-        let Some(row) = self.rows.next(heading) else { return Ok(false) };
-        if row == self.chunk_end {
-            if self.is_mine {
-                self.send(page, Then::NextWorker)?;
-            }
-            self.is_mine = row / self.schedule.chunk % self.schedule.threads as u64 == self.number;
-            self.chunk_end += self.schedule.chunk;
-        } else if page.row >= PAGE_BYTES {
-            self.drain(page)?;
-        }
-        Ok(self.is_mine)
-    }
-}
-
-/// Gives the rows, and each worker's busy time.
-fn in_parallel(stream: &dyn Stream, schedule: &Schedule, out: &mut dyn Write) -> Result<(u64, Vec<Duration>), Stop> {
+/// Gives the rows, and each thread's busy time.
+fn write_all(
+    stream: &dyn Stream,
+    worker: &mut dyn Worker,
+    schedule: &Schedule,
+    out: &mut dyn Write,
+) -> Result<(u64, Vec<Duration>), Stop> {
+    let queue = &Queue::new(schedule.threads);
     std::thread::scope(|scope| {
-        let (mut lines, mut workers) = (Vec::new(), Vec::new());
-        for number in 0..schedule.threads as u64 {
-            let ((to_writer, pages), (give_back, returned)) = (channel(), channel());
-            let (spare, waited, rows) = Default::default();
-            let mut courier = Courier {
-                schedule,
-                number,
-                to_writer,
-                returned,
-                spare,
-                bytes_out: 0,
-                waited,
-                rows,
-                chunk_end: 0,
-                is_mine: false,
-            };
-            let work = move || {
-                let mut worker = stream.worker();
-                let (outcome, spent) = timed(|| courier.work(&mut *worker));
-                let (outcome, busy) =
-                    (outcome.map_err(|failure| schedule.place(failure, &courier.rows)), spent - courier.waited);
-                // The writer may be gone already, having met the end on another line.
-                let _ = courier.send(worker.page(), Then::End(outcome));
-                (courier.rows.total(schedule, schedule.cycles), busy)
-            };
-            workers.push(std::thread::Builder::new().spawn_scoped(scope, work).map_err(Stop::Io)?);
-            lines.push((pages, give_back));
-        }
-        write_in_turn(lines, out)?;
-        let done: Vec<_> = workers
-            .into_iter()
-            .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect();
-        Ok((done.iter().map(|&(rows, _)| rows).max().unwrap_or(0), done.iter().map(|&(_, busy)| busy).collect()))
+        let closer = Closer(queue, true);
+        let spawn = |thread| {
+            std::thread::Builder::new().spawn_scoped(scope, move || {
+                let _closer = Closer(queue, false);
+                Hand::new(queue, schedule, thread, None).work(&mut *stream.worker())
+            })
+        };
+        let mut others = Vec::new();
+        // If the system has no more threads to give, fewer do the work.
+        let mut start_others = || others.extend((1..schedule.threads).map_while(|thread| spawn(thread).ok()));
+        let mut hand = Hand { start_others: Some(&mut start_others), ..Hand::new(queue, schedule, 0, Some(out)) };
+        let own = hand.work(worker);
+        hand.write_due(false);
+        let outcome = hand.outcome.unwrap_or(Ok(()));
+        drop(closer);
+        let others =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let (rows, busy): (Vec<_>, Vec<_>) = [own].into_iter().chain(others).unzip();
+        outcome.map(|()| (rows.into_iter().max().unwrap_or(0), busy))
     })
 }
 
-/// The pages from a worker, and the way to hand them back.
-type Line = (Receiver<(String, Then)>, Sender<String>);
+/// One thread's part in a run, and its engine's outlet.
+struct Hand<'a> {
+    queue: &'a Queue,
+    schedule: &'a Schedule,
+    thread: usize,
+    /// The output, for the thread that writes, and how the run ended once that is known.
+    out: Option<&'a mut dyn Write>,
+    outcome: Option<Result<(), Stop>>,
+    /// Called after the first chunk, so that a short run starts no thread.
+    start_others: Option<&'a mut dyn FnMut()>,
+    claim: Claim,
+    /// The bytes of the present chunk so far.
+    bytes: usize,
+    waited: Duration,
+    /// In a traversal: how many rows have begun, how many of those are headings, and the last heading.
+    rows: u64,
+    headings: u64,
+    heading: Option<u32>,
+    /// Whether the last row to begin is not whole yet.
+    is_in_row: bool,
+}
 
-/// Dropping the lines tells the workers to stop.
-fn write_in_turn(lines: Vec<Line>, out: &mut dyn Write) -> Result<(), Stop> {
-    let mut turn = 0;
-    // A line closes early only if its worker panicked, which joining it reports.
-    while let Ok((text, then)) = lines[turn].0.recv() {
-        out.write_all(text.as_bytes()).map_err(Stop::Io)?;
-        // A worker that has finished needs no page back.
-        let _ = lines[turn].1.send(text);
-        match then {
-            Then::MoreOfChunk => {}
-            Then::NextWorker => turn = (turn + 1) % lines.len(),
-            Then::End(outcome) => return outcome.map_err(Stop::Failed),
+impl<'a> Hand<'a> {
+    fn new(queue: &'a Queue, schedule: &'a Schedule, thread: usize, out: Option<&'a mut dyn Write>) -> Hand<'a> {
+        let (outcome, start_others, claim, waited) = Default::default();
+        Hand {
+            queue,
+            schedule,
+            thread,
+            out,
+            outcome,
+            start_others,
+            claim,
+            bytes: 0,
+            waited,
+            rows: 0,
+            headings: 0,
+            heading: None,
+            is_in_row: false,
         }
     }
-    Ok(())
+
+    /// Renders chunks until there are none or the run is over. Gives the rows of the run, and the busy time.
+    fn work(&mut self, worker: &mut dyn Worker) -> (u64, Duration) {
+        let &Schedule { start, cycles, traverses, .. } = self.schedule;
+        let (_, spent) = timed(|| {
+            self.claim_next();
+            let outcome = if traverses { worker.write(start, cycles, self) } else { self.write_cycles(worker) };
+            let outcome = outcome.map_err(|Failure { cycle, cause }| match traverses {
+                true => {
+                    cause.when(format_args!("after {} rows", self.rows - self.headings - u64::from(self.is_in_row)))
+                }
+                false => cause.when(format_args!("in cycle {cycle}")),
+            });
+            self.deliver(worker.page(), Some(End::OfRun(outcome)));
+        });
+        (if traverses { self.rows - self.headings } else { cycles }, spent.saturating_sub(self.waited))
+    }
+
+    fn write_cycles(&mut self, worker: &mut dyn Worker) -> Result<(), Failure> {
+        loop {
+            let (rows, cycle) = (self.claim.rows.clone(), self.schedule.start.wrapping_add(self.claim.rows.start));
+            worker.write(cycle, rows.end - rows.start, self)?;
+            if rows.end == self.schedule.cycles {
+                return Ok(());
+            }
+            self.next_chunk(worker.page()).map_err(|cause| Failure { cycle, cause })?;
+        }
+    }
+
+    fn claim_next(&mut self) {
+        let &Schedule { cycles, threads, chunk, traverses, .. } = self.schedule;
+        let last = self.claim.rows.end - self.claim.rows.start;
+        let filling =
+            last * (PAGE_BYTES - PAGE_BYTES / 16) as u64 / (std::mem::take(&mut self.bytes) as u64).max(last).max(1);
+        let size = if last == 0 { FIRST_CHUNK } else { filling.clamp(1, 8 * last) };
+        let size = if size > FIRST_CHUNK { size - size % FIRST_CHUNK } else { size }.min(chunk);
+        // Towards the end chunks get smaller, so that the threads finish together.
+        let share = |left: u64| size.min((left / threads as u64).max(FIRST_CHUNK)).min(left);
+        self.claim = self.queue.claim(self.thread, |start| if traverses { size } else { share(cycles - start) });
+    }
+
+    fn deliver(&mut self, page: &mut Page, end: Option<End>) {
+        let mut text = std::mem::take(&mut page.text);
+        text.truncate(page.row);
+        page.clear();
+        self.bytes += text.len();
+        if self.outcome.is_none() {
+            self.queue.deliver(&self.claim, text, end);
+        }
+    }
+
+    fn next_chunk(&mut self, page: &mut Page) -> Result<()> {
+        self.deliver(page, Some(End::OfChunk));
+        let renewed = self.renew(page);
+        // Even a thread that is about to stop needs a chunk to say so in.
+        self.claim_next();
+        if let Some(start) = self.start_others.take().filter(|_| renewed.is_ok()) {
+            start();
+        }
+        renewed
+    }
+
+    /// Gives the page new memory, once the queue has room for what will be written to it.
+    fn renew(&mut self, page: &mut Page) -> Result<()> {
+        let (text, waited) = timed(|| match self.out {
+            Some(_) => self.write_due(true).then(|| self.queue.spare_page(self.thread)),
+            None => self.queue.await_page(self.thread, &self.claim),
+        });
+        self.waited += waited;
+        let Some(text) = text else { bail!("the run has ended") };
+        page.text = text;
+        Ok(())
+    }
+
+    /// Writes pages until the run ends or, if this thread `has_work`, until it may go on with that. Tells which.
+    fn write_due(&mut self, has_work: bool) -> bool {
+        while let (None, Some(out)) = (&self.outcome, &mut self.out) {
+            match self.queue.next_due(has_work.then_some(&self.claim)) {
+                Due::Work => return true,
+                Due::Finish(outcome) => self.outcome = Some(outcome.map_err(Stop::Failed)),
+                Due::Page(page, thread) => {
+                    self.outcome = out.write_all(page.as_bytes()).err().map(|error| Err(Stop::Io(error)));
+                    self.queue.give_back(page, thread);
+                }
+            }
+        }
+        false
+    }
+}
+
+impl Outlet for Hand<'_> {
+    fn drain(&mut self, page: &mut Page) -> Result<()> {
+        self.deliver(page, None);
+        self.renew(page)
+    }
+
+    fn claim(&mut self, page: &mut Page, heading: Option<u32>) -> Result<bool> {
+        if heading.is_some() && std::mem::replace(&mut self.heading, heading) == heading {
+            return Ok(false);
+        }
+        if self.rows == self.claim.rows.end {
+            self.next_chunk(page)?;
+        } else if page.row >= PAGE_BYTES {
+            self.drain(page)?;
+        }
+        self.rows += 1;
+        self.headings += u64::from(heading.is_some());
+        self.is_in_row = self.rows > self.claim.rows.start;
+        Ok(self.is_in_row)
+    }
+
+    fn end_row(&mut self, page: &mut Page) -> Result<()> {
+        page.check_size()?;
+        page.end_row();
+        self.is_in_row = false;
+        Ok(())
+    }
 }

@@ -89,8 +89,7 @@ pub(super) fn closure(step: &Step) -> Closure {
         Step::Row { heading, body } => Box::new(move |run| {
             if run.outlet.claim(&mut run.pages[ROWS], heading)? {
                 run.block(body)?;
-                run.pages[ROWS].check_size()?;
-                run.pages[ROWS].end_row();
+                run.outlet.end_row(&mut run.pages[ROWS])?;
             }
             Ok(())
         }),

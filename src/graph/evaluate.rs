@@ -162,7 +162,7 @@ impl Evaluator {
                 Piece::Row { heading, body } => {
                     if outlet.claim(page, *heading)? {
                         self.render(graph, body, page, outlet)?;
-                        page.end_row();
+                        outlet.end_row(page)?;
                     }
                 }
             }

@@ -13,6 +13,9 @@ pub(crate) trait Outlet {
 
     /// Comes before each `Piece::Row`, and tells whether this thread is to write it. It may drain the page.
     fn claim(&mut self, page: &mut Page, heading: Option<u32>) -> Result<bool>;
+
+    /// Comes after each `Piece::Row` that was written.
+    fn end_row(&mut self, page: &mut Page) -> Result<()>;
 }
 
 /// For what is no stream: everything stays on the page.
@@ -25,5 +28,9 @@ impl Outlet for NoOutlet {
 
     fn claim(&mut self, _: &mut Page, _: Option<u32>) -> Result<bool> {
         Ok(true)
+    }
+
+    fn end_row(&mut self, _: &mut Page) -> Result<()> {
+        Ok(())
     }
 }
