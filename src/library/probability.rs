@@ -1,3 +1,75 @@
-//! Probability.
+//! Coins and even choices.
 
-nodes! {}
+use super::prelude::*;
+use super::selection::cyclic;
+use super::splitmix64;
+use super::weighted::first_failing;
+
+const TWO_TO_64: f64 = u64::MAX as f64;
+const LARGEST_BLOCK: u64 = 65536;
+
+fn fraction(what: &str, value: f64) -> Result<f64> {
+    if !(0.0..=1.0).contains(&value) {
+        bail!("the {what} {value:?} is outside [0, 1]");
+    }
+    Ok(value)
+}
+
+/// `U(H(x)) < p`. As `U` never falls, the hash can be compared as an integer.
+fn toss(b: &Build<'_>, x: Wire, p: f64) -> Result<Wire> {
+    let p = fraction("probability", p)?;
+    Ok(b.lt(b.hash(x), first_failing(u64::MAX, |hash| hash as f64 / TWO_TO_64 < p)))
+}
+
+/// How many members of the aligned block of `x` have a smaller key than it has.
+fn rank_in_block(x: u64, size: u64) -> u64 {
+    let block = (x / size).wrapping_mul(0x517c_c1b7_2722_0a95);
+    let key = |member: u64| splitmix64(block ^ member.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let own = key(x % size);
+    (0..size).filter(|&member| key(member) < own).count() as u64
+}
+
+nodes! {
+    /// The lowest bit of `H(x)`.
+    #[example("fair_coin(cycle)")]
+    fn fair_coin(x: u64) using b -> u64 { b.and(b.hash(x), 1) }
+
+    /// 1 if `U(H(x)) < p`, else 0. `p` outside [0, 1] is refused.
+    #[example("unfair_coin(cycle, 0.7)")]
+    fn unfair_coin(x: u64, const p: f64) using b -> u64 { toss(b, x, p)? }
+
+    /// As `unfair_coin`, but in place of 1 it gives the bit pattern of 1.0, which is 4607182418800017408.
+    #[example("chance(cycle, 0.7)")]
+    fn chance(x: u64, const p: f64) using b -> u64 { b.select(toss(b, x, p)?, 1f64.to_bits(), 0) }
+
+    /// Whether `x < sat(clamp_f64(p, 0, 1) × 2^64)`. It does not hash.
+    #[example("coin_flip(hash(cycle), 0.7)")]
+    fn coin_flip(x: u64, const p: f64 = 0.5) using b -> bool {
+        b.retype(b.lt(x, (p.clamp(0.0, 1.0) * TWO_TO_64) as u64), Type::Bool)
+    }
+
+    /// 1 for exactly `n` inputs of each aligned block of `m`, and 0 for the others. A call computes `m` hashes.
+    /// It is refused unless `n ≤ m` and `1 ≤ m ≤ 65536`.
+    #[example("n_of(cycle, 1, 3)")]
+    #[traits(COSTLY)]
+    fn n_of(x: u64, const n: u64, const m: u64) -> u64
+    where {
+        if n > m || !(1..=LARGEST_BLOCK).contains(&m) {
+            bail!("it cannot choose {n} of {m}: it needs n <= m, and m from 1 to {LARGEST_BLOCK}");
+        }
+    }
+    { (rank_in_block(x, m) < n).into() }
+
+    /// Value number `H(x) mod n` of the `n` given, from 0.
+    #[example(r#"one_of(cycle, "red", "green", "blue")"#)]
+    fn one_of(x: u64, const v: Vec<String>) using b -> String { cyclic(b, v, b.hash(x))? }
+
+    /// Reads `x` and `y` as the bit patterns of floats, and gives the pattern of `x × (1 − t) + y × t`.
+    /// That of a NaN is always `0x7ff8000000000000`. `t` outside [0, 1] is refused.
+    #[example("blend(chance(cycle, 0.7), 0, 0.25)")]
+    fn blend(x: u64, y: u64, const t: f64) using b -> u64 {
+        let t = fraction("mix", t)?;
+        let mixed = b.float_add(b.float_mul(b.retype(x, Type::F64), 1.0 - t), b.float_mul(b.retype(y, Type::F64), t));
+        b.select(b.float_eq(mixed, mixed), b.retype(mixed, Type::U64), f64::NAN.to_bits())
+    }
+}

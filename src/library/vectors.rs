@@ -1,3 +1,330 @@
 //! Vectors.
 
-nodes! {}
+use super::convert::canonical;
+use super::func::Working;
+use super::prelude::*;
+use super::splitmix64;
+
+/// `length` elements in [−1, 1], one from each index's hash.
+fn fill_hashed(out: &mut Vec<f32>, length: u64, hash: impl Fn(u64) -> u64) -> Result<()> {
+    let indexes = 0..checked_len(length, size_of::<f32>())?;
+    out.extend(indexes.map(|i| (hash(i as u64) as f64 / u64::MAX as f64 * 2.0 - 1.0) as f32));
+    Ok(())
+}
+
+fn xxh3_pair(first: u64, second: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64([first.to_le_bytes(), second.to_le_bytes()].as_flattened())
+}
+
+fn same_length(v: &[f32], w: &[f32]) -> Result<()> {
+    if v.len() != w.len() {
+        bail!("the vectors have different lengths: {} and {}", v.len(), w.len());
+    }
+    Ok(())
+}
+
+/// Sums a term for each pair of elements in four lanes. The order is part of the result.
+fn lane_sum(v: &[f32], w: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
+    let ((v_blocks, v_rest), (w_blocks, w_rest)) = (v.as_chunks::<4>(), w.as_chunks::<4>());
+    let mut lanes = [0.0; 4];
+    for (x, y) in v_blocks.iter().zip(w_blocks) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + term(x[lane], y[lane]));
+    }
+    let joined = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+    v_rest.iter().zip(w_rest).fold(joined, |sum, (&x, &y)| sum + term(x, y)).into()
+}
+
+fn dot(v: &[f32], w: &[f32]) -> f64 {
+    lane_sum(v, w, |x, y| x * y)
+}
+
+fn magnitude(v: &[f32]) -> f64 {
+    dot(v, v).sqrt()
+}
+
+fn cosine(v: &[f32], w: &[f32]) -> f64 {
+    let (v_size, w_size) = (magnitude(v), magnitude(w));
+    if v_size == 0.0 || w_size == 0.0 { 0.0 } else { dot(v, w) / (v_size * w_size) }
+}
+
+fn fill_scaled(out: &mut Vec<f32>, v: &[f32], factor: f64) {
+    out.extend(v.iter().map(|x| x * factor as f32));
+}
+
+fn intrinsic_dimension(distances: &[f32]) -> f64 {
+    let [nearer @ .., radius] = distances else { return 0.0 };
+    if *radius <= 0.0 {
+        return 0.0;
+    }
+    let log_radius = libm::log((*radius).into());
+    let terms =
+        nearer.iter().filter(|&&distance| distance > 0.0).map(|&distance| log_radius - libm::log(distance.into()));
+    let (count, sum) = terms.fold((0.0, 0.0), |(count, sum), term| (count + 1.0, sum + term));
+    if sum <= 0.0 { 0.0 } else { count / sum }
+}
+
+/// Reads a JSON array of numbers an element at a time, so that no tree is built.
+fn parse_array<T>(out: &mut Vec<T>, text: &str, ty: Type, parse: impl Fn(&str) -> serde_json::Result<T>) -> Result<()> {
+    let Some(inside) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
+        bail!("{} is not a JSON array", quoted(text));
+    };
+    if inside.trim_matches([' ', '\t', '\n', '\r']).is_empty() {
+        return Ok(());
+    }
+    for element in inside.split(',') {
+        let Ok(number) = parse(element) else {
+            bail!("{} is not a {ty}, because of the element {}", quoted(text), quoted(element.trim()));
+        };
+        checked_len(out.len() as u64 + 1, size_of::<T>())?;
+        out.push(number);
+    }
+    Ok(())
+}
+
+/// By bits, except that all NaNs are alike, since processors differ in the ones they make.
+fn same_floats<T: Copy + Into<f64>>(v: &[T], w: &[T]) -> bool {
+    let bits = |&x: &T| canonical(x.into()).to_bits();
+    v.len() == w.len() && v.iter().map(bits).eq(w.iter().map(bits))
+}
+
+fn element_at<T: Copy + Into<i64>>(v: &[T], index: u64) -> i64 {
+    usize::try_from(index).ok().and_then(|index| v.get(index)).map_or(0, |&element| element.into())
+}
+
+fn widened<T: Copy + Into<i64>>(v: &[T]) -> impl Iterator<Item = i64> {
+    v.iter().map(|&element| element.into())
+}
+
+fn position<T: Copy + Into<i64>>(v: &[T], x: i64) -> u64 {
+    widened(v).position(|element| element == x).unwrap_or(v.len()) as u64
+}
+
+/// Room for the distinct values of two vectors.
+#[derive(Default)]
+struct Sets([Vec<i64>; 2]);
+
+impl Sets {
+    fn sorted<T: Copy + Into<i64>>(&mut self, v: &[T], w: &[T]) -> &[Vec<i64>; 2] {
+        for (set, vector) in self.0.iter_mut().zip([v, w]) {
+            set.clear();
+            set.extend(widened(vector));
+            set.sort_unstable();
+            set.dedup();
+        }
+        &self.0
+    }
+
+    fn count_shared<T: Copy + Into<i64>>(&mut self, v: &[T], w: &[T]) -> u64 {
+        let [left, right] = self.sorted(v, w);
+        let (mut i, mut j, mut shared) = (0, 0, 0);
+        while let (Some(x), Some(y)) = (left.get(i), right.get(j)) {
+            shared += u64::from(x == y);
+            i += usize::from(x <= y);
+            j += usize::from(y <= x);
+        }
+        shared
+    }
+
+    fn are_equal<T: Copy + Into<i64>>(&mut self, v: &[T], w: &[T]) -> bool {
+        let [left, right] = self.sorted(v, w);
+        left == right
+    }
+}
+
+nodes! {
+    /// `n` elements in [−1, 1]. Element `i`, from 0, is the f32 nearest to `U(H(x + i × 0x9e3779b97f4a7c15)) × 2 − 1`.
+    /// More than 2^25 elements fail.
+    #[example("hash_vec(cycle, 3)")]
+    #[traits(COSTLY)]
+    fn hash_vec(x: u64, n: u64) into out -> Result<Vec<f32>> {
+        fill_hashed(out, n, |i| splitmix64(x.wrapping_add(i.wrapping_mul(0x9e37_79b9_7f4a_7c15))))
+    }
+
+    /// As `hash_vec`, but the hash of element `i` is XXH3-64 of the 16 bytes `le(x) le(i)`.
+    #[example("xxhash3_vec(cycle, 3)")]
+    #[traits(COSTLY)]
+    fn xxhash3_vec(x: u64, n: u64) into out -> Result<Vec<f32>> { fill_hashed(out, n, |i| xxh3_pair(x, i)) }
+
+    /// The sum of each pair of elements. Different lengths fail.
+    #[example("vec_add(hash_vec(cycle, 3), hash_vec(7, 3))")]
+    #[traits(COSTLY)]
+    fn vec_add(v: &[f32], w: &[f32]) into out -> Result<Vec<f32>> {
+        same_length(v, w)?;
+        out.extend(v.iter().zip(w).map(|(x, y)| x + y));
+        Ok(())
+    }
+
+    /// Each element times the f32 nearest to `k`.
+    #[example("vec_scale(hash_vec(cycle, 3), 10.0)")]
+    #[traits(COSTLY)]
+    fn vec_scale(v: &[f32], k: f64) into out -> Vec<f32> { fill_scaled(out, v, k) }
+
+    /// The dot product, summed in f32. In each whole block of four, term `i` goes to the sum `s(i mod 4)`; these are
+    /// joined as `(s0 + s1) + (s2 + s3)`, and the other terms are added one by one. Different lengths fail.
+    #[example("vec_dot(hash_vec(cycle, 3), hash_vec(7, 3))")]
+    #[traits(COSTLY)]
+    fn vec_dot(v: &[f32], w: &[f32]) -> Result<f64> {
+        same_length(v, w)?;
+        Ok(dot(v, w))
+    }
+
+    /// The Euclidean distance: the f64 root of the squared differences, which are summed as in `vec_dot`.
+    /// Different lengths fail.
+    #[example("vec_l2(hash_vec(cycle, 3), hash_vec(7, 3))")]
+    #[traits(COSTLY)]
+    fn vec_l2(v: &[f32], w: &[f32]) -> Result<f64> {
+        same_length(v, w)?;
+        Ok(lane_sum(v, w, |x, y| (x - y) * (x - y)).sqrt())
+    }
+
+    /// `vec_dot(v, w) / (sqrt(vec_dot(v, v)) × sqrt(vec_dot(w, w)))`, and 0.0 when either root is 0.
+    /// Different lengths fail.
+    #[example("vec_cosine(hash_vec(cycle, 3), hash_vec(7, 3))")]
+    #[traits(COSTLY)]
+    fn vec_cosine(v: &[f32], w: &[f32]) -> Result<f64> {
+        same_length(v, w)?;
+        Ok(cosine(v, w))
+    }
+
+    /// The unit vector `vec_scale(v, 1 / sqrt(vec_dot(v, v)))`, and `v` itself when the root is 0.
+    #[example("vec_norm(hash_vec(cycle, 3))")]
+    #[traits(COSTLY)]
+    fn vec_norm(v: &[f32]) into out -> Vec<f32> {
+        let size = magnitude(v);
+        if size == 0.0 { out.extend_from_slice(v) } else { fill_scaled(out, v, 1.0 / size) }
+    }
+
+    /// Estimates the local intrinsic dimension from the first `sat(k)` distances in `v`. With `r` the last of those,
+    /// it is `c / Σ (ln r − ln d)` over the `c` positive distances `d` before it. It is 0.0 with fewer than two
+    /// distances, or when `r` or the sum is 0 or less.
+    #[example(r#"lid_mle(str_to_vec_i32("[1, 2, 4, 1{cycle}]"), 4.0)"#)]
+    #[traits(COSTLY)]
+    fn lid_mle(v: &[f32], k: f64) -> f64 { intrinsic_dimension(&v[..v.len().min(k as usize)]) }
+
+    /// The trimmed text as a JSON array of integers that fit in an i32. Anything else fails, even `[2.0]`.
+    #[example(r#"str_to_vec_i32("[-1, {cycle}]")"#)]
+    #[traits(COSTLY)]
+    fn str_to_vec_i32(s: &str) into out -> Result<Vec<i32>> {
+        parse_array(out, s, Type::VecI32, |element| serde_json::from_str(element))
+    }
+
+    /// The trimmed text as a JSON array of integers that fit in an i64. Anything else fails, even `[2.0]`.
+    #[example(r#"str_to_vec_i64("[-1, {cycle}]")"#)]
+    #[traits(COSTLY)]
+    fn str_to_vec_i64(s: &str) into out -> Result<Vec<i64>> {
+        parse_array(out, s, Type::VecI64, |element| serde_json::from_str(element))
+    }
+
+    /// The trimmed text as a JSON array of numbers. Anything else fails.
+    #[example(r#"str_to_vec_f64("[0.5, {cycle}]")"#)]
+    #[traits(COSTLY)]
+    fn str_to_vec_f64(s: &str) into out -> Result<Vec<f64>> {
+        parse_array(out, s, Type::VecF64, |element| serde_json::from_str(element))
+    }
+
+    /// Whether the lengths and all elements are the same, by bits: `0.0` differs from `-0.0`, and NaN equals NaN.
+    #[example("vec_eq_f32(hash_vec(cycle, 3), hash_vec(1, 3))")]
+    #[traits(COSTLY)]
+    fn vec_eq_f32(v: &[f32], w: &[f32]) -> bool { same_floats(v, w) }
+
+    /// Whether the lengths and all elements are the same, by bits: `0.0` differs from `-0.0`, and NaN equals NaN.
+    #[example(r#"vec_eq_f64(str_to_vec_f64("[{cycle}]"), str_to_vec_f64("[1.0]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_eq_f64(v: &[f64], w: &[f64]) -> bool { same_floats(v, w) }
+
+    /// Whether the lengths and all elements are the same.
+    #[example(r#"vec_eq_i32(str_to_vec_i32("[{cycle}]"), str_to_vec_i32("[1]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_eq_i32(v: &[i32], w: &[i32]) -> bool { v == w }
+
+    /// Whether the lengths and all elements are the same.
+    #[example(r#"vec_eq_i64(str_to_vec_i64("[{cycle}]"), str_to_vec_i64("[1]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_eq_i64(v: &[i64], w: &[i64]) -> bool { v == w }
+
+    /// The number of elements.
+    #[example(r#"vec_len_i32(str_to_vec_i32("[4, 5, 6]"))"#)]
+    fn vec_len_i32(v: &[i32]) -> u64 { v.len() as u64 }
+
+    /// The number of elements.
+    #[example(r#"vec_len_i64(str_to_vec_i64("[4, 5, 6]"))"#)]
+    fn vec_len_i64(v: &[i64]) -> u64 { v.len() as u64 }
+
+    /// Element `i`, from 0; and 0 past the end.
+    #[example(r#"vec_at_i32(str_to_vec_i32("[4, 5]"), cycle)"#)]
+    fn vec_at_i32(v: &[i32], i: u64) -> i64 { element_at(v, i) }
+
+    /// Element `i`, from 0; and 0 past the end.
+    #[example(r#"vec_at_i64(str_to_vec_i64("[4, 5]"), cycle)"#)]
+    fn vec_at_i64(v: &[i64], i: u64) -> i64 { element_at(v, i) }
+
+    /// The least element, and 0 if there is none.
+    #[example(r#"vec_min_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_min_i32(v: &[i32]) -> i64 { widened(v).min().unwrap_or(0) }
+
+    /// The least element, and 0 if there is none.
+    #[example(r#"vec_min_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_min_i64(v: &[i64]) -> i64 { widened(v).min().unwrap_or(0) }
+
+    /// The greatest element, and 0 if there is none.
+    #[example(r#"vec_max_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_max_i32(v: &[i32]) -> i64 { widened(v).max().unwrap_or(0) }
+
+    /// The greatest element, and 0 if there is none.
+    #[example(r#"vec_max_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_max_i64(v: &[i64]) -> i64 { widened(v).max().unwrap_or(0) }
+
+    /// 1 if `x` is an element, else 0.
+    #[example(r#"vec_contains_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]
+    #[traits(COSTLY)]
+    fn vec_contains_i32(v: &[i32], x: i64) -> u64 { widened(v).any(|element| element == x).into() }
+
+    /// 1 if `x` is an element, else 0.
+    #[example(r#"vec_contains_i64(str_to_vec_i64("[2, 0]"), cycle)"#)]
+    #[traits(COSTLY)]
+    fn vec_contains_i64(v: &[i64], x: i64) -> u64 { widened(v).any(|element| element == x).into() }
+
+    /// The first index of `x`, from 0; the length if it is absent.
+    #[example(r#"vec_position_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]
+    #[traits(COSTLY)]
+    fn vec_position_i32(v: &[i32], x: i64) -> u64 { position(v, x) }
+
+    /// The first index of `x`, from 0; the length if it is absent.
+    #[example(r#"vec_position_i64(str_to_vec_i64("[2, 0]"), cycle)"#)]
+    #[traits(COSTLY)]
+    fn vec_position_i64(v: &[i64], x: i64) -> u64 { position(v, x) }
+
+    /// How many elements are less than `x`.
+    #[example(r#"vec_count_below_i32(str_to_vec_i32("[1, 0, -1]"), cycle)"#)]
+    #[traits(COSTLY)]
+    fn vec_count_below_i32(v: &[i32], x: i64) -> u64 { widened(v).filter(|&element| element < x).count() as u64 }
+
+    /// How many elements are less than `x`.
+    #[example(r#"vec_count_below_i64(str_to_vec_i64("[1, 0, -1]"), cycle)"#)]
+    #[traits(COSTLY)]
+    fn vec_count_below_i64(v: &[i64], x: i64) -> u64 { widened(v).filter(|&element| element < x).count() as u64 }
+
+    /// How many distinct values are in both vectors.
+    #[example(r#"vec_intersect_count_i32(str_to_vec_i32("[1, {cycle}]"), str_to_vec_i32("[2, 1]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_intersect_count_i32(v: &[i32], w: &[i32]) into sets -> Working<Sets, u64> { sets.count_shared(v, w) }
+
+    /// How many distinct values are in both vectors.
+    #[example(r#"vec_intersect_count_i64(str_to_vec_i64("[1, {cycle}]"), str_to_vec_i64("[2, 1]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_intersect_count_i64(v: &[i64], w: &[i64]) into sets -> Working<Sets, u64> { sets.count_shared(v, w) }
+
+    /// 1 if both vectors have the same distinct values, else 0.
+    #[example(r#"vec_set_eq_i32(str_to_vec_i32("[1, {cycle}]"), str_to_vec_i32("[2, 1]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_set_eq_i32(v: &[i32], w: &[i32]) into sets -> Working<Sets, u64> { sets.are_equal(v, w).into() }
+
+    /// 1 if both vectors have the same distinct values, else 0.
+    #[example(r#"vec_set_eq_i64(str_to_vec_i64("[1, {cycle}]"), str_to_vec_i64("[2, 1]"))"#)]
+    #[traits(COSTLY)]
+    fn vec_set_eq_i64(v: &[i64], w: &[i64]) into sets -> Working<Sets, u64> { sets.are_equal(v, w).into() }
+}
