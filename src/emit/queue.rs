@@ -1,0 +1,161 @@
+//! The queue that puts chunks of rows back in order, and bounds the bytes that wait in it.
+
+use crate::error::Result;
+use crate::graph::PAGE_BYTES;
+use parking_lot::{Condvar, Mutex};
+use std::collections::VecDeque;
+
+/// How many bytes may wait for the writer, for each thread.
+const CREDIT_BYTES: usize = 4 * PAGE_BYTES;
+
+pub(super) struct Queue {
+    state: Mutex<State>,
+    /// Wakes the thread that writes, and the others.
+    for_writer: Condvar,
+    for_workers: Condvar,
+    credit: usize,
+}
+
+#[derive(Default)]
+struct State {
+    /// The chunks that were claimed and are not all written, and the number of the first.
+    chunks: VecDeque<Chunk>,
+    first: usize,
+    unclaimed_row: u64,
+    bytes: usize,
+    /// For each thread, its pages that were written. They are likely still in its cache.
+    spare: Vec<Vec<String>>,
+    is_closed: bool,
+}
+
+struct Chunk {
+    thread: usize,
+    pages: VecDeque<String>,
+    end: Option<End>,
+}
+
+pub(super) enum End {
+    OfChunk,
+    OfRun(Result<()>),
+}
+
+/// A thread's right and duty to produce some rows.
+#[derive(Clone, Default)]
+pub(super) struct Claim {
+    chunk: usize,
+    pub rows: std::ops::Range<u64>,
+}
+
+/// What the writer is to do next.
+pub(super) enum Due {
+    /// Write this page, and then give it back for that thread.
+    Page(String, usize),
+    /// Nothing is ready, and it may go on with its own rows.
+    Work,
+    Finish(Result<()>),
+}
+
+/// What a page counts against the credit. Even an empty one counts, or there could be no end to them.
+fn cost(page: &str) -> usize {
+    page.len() + PAGE_BYTES / 16
+}
+
+impl Queue {
+    pub fn new(threads: usize) -> Queue {
+        let state = Mutex::new(State { spare: vec![Vec::new(); threads], ..State::default() });
+        Queue { state, for_writer: Condvar::new(), for_workers: Condvar::new(), credit: threads * CREDIT_BYTES }
+    }
+
+    /// Claims the next rows: as many as `size` says, given the number of the first.
+    pub fn claim(&self, thread: usize, size: impl FnOnce(u64) -> u64) -> Claim {
+        let state = &mut *self.state.lock();
+        state.chunks.push_back(Chunk { thread, pages: VecDeque::new(), end: None });
+        let start = state.unclaimed_row;
+        state.unclaimed_row = start.saturating_add(size(start));
+        Claim { chunk: state.first + state.chunks.len() - 1, rows: start..state.unclaimed_row }
+    }
+
+    /// Adds a page to a claimed chunk, and perhaps ends that.
+    pub fn deliver(&self, claim: &Claim, page: String, end: Option<End>) {
+        let state = &mut *self.state.lock();
+        state.bytes += cost(&page);
+        let chunk = &mut state.chunks[claim.chunk - state.first];
+        chunk.pages.push_back(page);
+        chunk.end = end;
+        if claim.chunk == state.first {
+            self.for_writer.notify_one();
+        }
+    }
+
+    /// Whether a thread that has delivered a page may fill another. One that the writer waits for always may.
+    fn may_go_on(&self, state: &State, claim: &Claim) -> bool {
+        state.bytes <= self.credit || claim.chunk == state.first && state.chunks.front().is_some_and(Chunk::is_starved)
+    }
+
+    /// Waits until a thread may go on, and gives it an empty page; or nothing, if the run is over.
+    pub fn await_page(&self, thread: usize, claim: &Claim) -> Option<String> {
+        let mut state = self.state.lock();
+        self.for_workers.wait_while(&mut state, |state| !state.is_closed && !self.may_go_on(state, claim));
+        (!state.is_closed).then(|| state.spare[thread].pop().unwrap_or_default())
+    }
+
+    /// Waits until the writer has something to do. With a claim, it also produces rows.
+    pub fn next_due(&self, claim: Option<&Claim>) -> Due {
+        let mut state = self.state.lock();
+        loop {
+            match state.chunks.front_mut().map(|chunk| (chunk.pages.pop_front(), chunk)) {
+                Some((Some(page), chunk)) => return Due::Page(page, chunk.thread),
+                Some((None, chunk)) if chunk.end.is_some() => {
+                    if let Some(End::OfRun(outcome)) = chunk.end.take() {
+                        return Due::Finish(outcome);
+                    }
+                    state.chunks.pop_front();
+                    state.first += 1;
+                }
+                _ => {
+                    self.for_workers.notify_all();
+                    if claim.is_some_and(|claim| self.may_go_on(&state, claim)) {
+                        return Due::Work;
+                    }
+                    // Only a panic closes the queue under the writer, and joining that thread reports it.
+                    if state.is_closed {
+                        return Due::Finish(Ok(()));
+                    }
+                    self.for_writer.wait(&mut state);
+                }
+            }
+        }
+    }
+
+    pub fn give_back(&self, mut page: String, thread: usize) {
+        let mut state = self.state.lock();
+        state.bytes -= cost(&page);
+        // Only one page that grew for a long row is kept.
+        if state.spare[thread].is_empty() || page.capacity() <= 4 * PAGE_BYTES {
+            page.clear();
+            state.spare[thread].push(page);
+        }
+        // Waking a thread is costly, so each time it is given several pages to fill.
+        if state.bytes <= self.credit / 2 {
+            self.for_workers.notify_all();
+        }
+    }
+
+    /// An empty page for the writer's own rows.
+    pub fn spare_page(&self, thread: usize) -> String {
+        self.state.lock().spare[thread].pop().unwrap_or_default()
+    }
+
+    /// Tells every thread to stop.
+    pub fn close(&self) {
+        self.state.lock().is_closed = true;
+        self.for_workers.notify_all();
+        self.for_writer.notify_all();
+    }
+}
+
+impl Chunk {
+    fn is_starved(&self) -> bool {
+        self.pages.is_empty() && self.end.is_none()
+    }
+}
