@@ -39,7 +39,12 @@ impl Program {
 
     /// The names and types of what can be set: inputs, externs and `shared` bindings.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, Type)> {
-        self.compiled().graph.inputs.iter().map(|input| (input.name.as_str(), input.ty))
+        self.compiled()
+            .graph
+            .inputs
+            .iter()
+            .filter(|input| !input.name.is_empty())
+            .map(|input| (input.name.as_str(), input.ty))
     }
 
     /// The names and types of the outputs, in the order of the source.

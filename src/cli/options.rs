@@ -24,6 +24,9 @@ pub(super) struct Source {
     /// Refuse what is inferred or converted without being written
     #[arg(long)]
     strict: bool,
+    /// The partition that a cursor of the top level takes, from 0
+    #[arg(long, value_name = "I")]
+    pub partition: Option<u64>,
     /// Keep only the named outputs
     #[arg(long, value_name = "NAME")]
     output: Vec<String>,
@@ -73,6 +76,7 @@ impl Source {
             .fold(compiler, |compiler, (name, value)| compiler.assign(name, value.as_str()));
         compiler = self.lib.iter().fold(compiler, Compiler::library);
         compiler.quiet = self.quiet;
+        compiler.options.partition = self.partition;
         let delimiters = &mut compiler.options.delimiters;
         if let [.., open, close] = &self.tile_delims[..] {
             (delimiters.open, delimiters.close) = (open.clone(), close.clone());

@@ -37,7 +37,7 @@ pub(super) struct Run {
     /// Where the rows go; a file is replaced only once they are all written
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
-    /// The most threads to use [default: the cores]
+    /// The most threads to use; also runs, in turn, all partitions of a cursor that has as many [default: the cores]
     #[arg(long, value_name = "N", visible_alias = "fibers")]
     threads: Option<u64>,
     /// The most cycles in a unit of work
@@ -139,6 +139,7 @@ impl Run {
             start: self.start,
             cycles: self.cycles,
             threads: self.threads.map_or(defaults.threads, |threads| threads.min(1 << 16) as usize),
+            fibers: self.threads.filter(|_| self.source.partition.is_none()),
             chunk: self.chunk.filter(|&chunk| chunk > 0).unwrap_or(defaults.chunk),
             warmup: self.warmup,
         })

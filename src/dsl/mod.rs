@@ -23,6 +23,8 @@ pub(crate) struct Options {
     pub assignments: indexmap::IndexMap<String, Value>,
     pub libraries: Vec<PathBuf>,
     pub strict: bool,
+    /// The item that a cursor of the top level takes when it is over several partitions.
+    pub partition: Option<u64>,
     /// The defaults for the tiles of the program's own file.
     pub delimiters: Delimiters,
 }
@@ -31,10 +33,21 @@ pub(crate) struct Options {
 pub(crate) struct Compiled {
     pub graph: Graph,
     pub top: Body,
+    /// Each comes after those that it reads.
+    pub cursors: Vec<TopCursor>,
     pub sources: Arc<Sources>,
     pub warnings: Vec<Diagnostic>,
     /// What the compiler did, for `check --events`.
     pub events: Vec<String>,
+}
+
+/// A cursor of the top level.
+pub(crate) struct TopCursor {
+    /// The partitions that it is over, and the only or the chosen one of them, which fails if there is none such.
+    pub list: Wire,
+    pub chosen: Wire,
+    /// The extern that overrides `chosen`. Its name is empty, as for any input that the program does not declare.
+    pub input: usize,
 }
 
 /// The top level, or the body of a traversal.

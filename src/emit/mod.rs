@@ -4,19 +4,21 @@ mod format;
 mod layout;
 mod pipeline;
 mod queue;
+mod slices;
 
 pub use format::Format;
 pub(crate) use layout::Selection;
 
 use crate::dsl::Compiled;
 use crate::engines::{self, Settings, Stream, Summary};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::graph::Facts;
+use crate::value::Value;
 use layout::Layout;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-/// What to write. Nothing in it but the selection, the format and the cycles changes a byte.
+/// What to write. Nothing in it but the selection, the format, the cycles and `fibers` changes a byte.
 #[derive(Clone)]
 pub(crate) struct Request {
     pub selection: Selection,
@@ -25,6 +27,8 @@ pub(crate) struct Request {
     pub start: u64,
     pub cycles: u64,
     pub threads: usize,
+    /// A cursor that is over this many partitions runs all the cycles for each in turn.
+    pub fibers: Option<u64>,
     /// The most rows in a unit of work.
     pub chunk: u64,
     /// Cycles that are evaluated first, unwritten and untimed.
@@ -39,6 +43,7 @@ impl Default for Request {
             start: 0,
             cycles: 10,
             threads: usize::MAX,
+            fibers: None,
             chunk: u64::MAX,
             warmup: 0,
         }
@@ -51,6 +56,14 @@ pub(crate) struct Job<'a> {
     stream: Box<dyn Stream>,
     header: String,
     schedule: pipeline::Schedule,
+    /// The passes after the first. That a cursor has no slice is a failure of the run, not of the program.
+    later: Result<Option<Passes>, Diagnostic>,
+}
+
+/// Passes over the same cycles with other slices, each of which is compiled when its turn comes.
+struct Passes {
+    slices: Vec<Vec<Value>>,
+    compile: Box<dyn Fn(&Compiled, &[Value]) -> Box<dyn Stream>>,
 }
 
 /// How a run went.
@@ -62,9 +75,17 @@ pub(crate) struct Report {
     pub busy: Vec<Duration>,
 }
 
+impl Report {
+    fn add(&mut self, later: Report) {
+        (self.rows, self.wall) = (self.rows + later.rows, self.wall + later.wall);
+        self.busy.resize(self.busy.len().max(later.busy.len()), Duration::ZERO);
+        self.busy.iter_mut().zip(later.busy).for_each(|(busy, more)| *busy += more);
+    }
+}
+
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
-        let Layout { graph, row, header } =
+        let Layout { mut graph, row, header } =
             layout::lay_out(program, request).map_err(|error| program.sources.error(ErrorKind::Usage, &error))?;
         let traverses = !program.top.traversals.is_empty();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
@@ -83,8 +104,19 @@ impl<'a> Job<'a> {
         let most = cycles.max(warmup);
         let bounds =
             request.start.checked_add(most.saturating_sub(1)).map_or((0, u64::MAX), |last| (request.start, last));
-        let stream = engines::compile_stream(&graph, row, bounds, if traverses { u64::MAX } else { most }, settings);
-        Ok(Job { program, stream, header, schedule })
+        let work = if traverses { u64::MAX } else { most };
+        let mut passes = slices::passes(program, request);
+        if let Ok(passes) = &mut passes {
+            slices::fix(program, &passes.remove(0), &mut graph);
+        }
+        let stream = engines::compile_stream(&graph, row, bounds, work, settings);
+        let compile = move |program: &Compiled, slices: &[Value]| {
+            let mut graph = graph.clone();
+            slices::fix(program, slices, &mut graph);
+            engines::compile_stream(&graph, row, bounds, work, settings)
+        };
+        let later = passes.map(|slices| (!slices.is_empty()).then(|| Passes { slices, compile: Box::new(compile) }));
+        Ok(Job { program, stream, header, schedule, later })
     }
 
     pub fn summary(&self) -> Summary {
@@ -94,8 +126,16 @@ impl<'a> Job<'a> {
     /// Writes the rows. After a failure, all earlier ones were written, whole.
     pub fn run(&self, out: &mut dyn Write) -> Result<Report, Error> {
         let unwritten = |error| Error::io("write the rows", &error);
+        let later = self.later.as_ref().map_err(|failure| self.program.sources.error(ErrorKind::Runtime, failure))?;
         out.write_all(self.header.as_bytes()).map_err(unwritten)?;
-        let report = pipeline::run(&*self.stream, &self.schedule, out);
+        let report = pipeline::run(&*self.stream, &self.schedule, out).and_then(|mut report| {
+            let Some(Passes { slices, compile }) = later else { return Ok(report) };
+            let schedule = pipeline::Schedule { warmup: 0, ..self.schedule };
+            for slices in slices {
+                report.add(pipeline::run(&*compile(self.program, slices), &schedule, out)?);
+            }
+            Ok(report)
+        });
         let flushed = out.flush().map_err(unwritten);
         match report {
             Ok(report) => flushed.map(|()| report),

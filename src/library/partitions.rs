@@ -1,3 +1,145 @@
-//! Partitions.
+//! Partitions, and the calls that a cursor is made of.
 
-nodes! {}
+use super::prelude::*;
+use crate::error::Diagnostic;
+use crate::space::{Frame, subdivide};
+use crate::value::Partition;
+
+impl Build<'_> {
+    /// The first ordinal of a partition, and its size. The rest of a formula can then be primitives.
+    pub fn start_and_size(&self, partition: Wire) -> [Wire; 2] {
+        let start = func!(Traits::empty(), (p: &Partition) -> u64 { p.start });
+        let size = func!(Traits::empty(), (p: &Partition) -> u64 { p.size() });
+        [self.call(start, &[partition]), self.call(size, &[partition])]
+    }
+
+    /// A field of a cursor's slice.
+    pub fn slice_field(&self, slice: Wire, name: &str) -> Result<Wire> {
+        let integer = |read: fn(&Partition) -> u64| func!(Traits::empty(), (p: &Partition) -> u64 { read(p) });
+        let float = |read: fn(&Partition) -> f64| func!(Traits::empty(), (p: &Partition) -> f64 { read(p) });
+        let fields = [
+            ("idx", integer(|p| p.idx)),
+            ("partition_count", integer(|p| p.count)),
+            ("start_ordinal", integer(|p| p.start)),
+            ("end_ordinal", integer(|p| p.end)),
+            ("start_pct", float(|p| p.start_pct)),
+            ("end_pct", float(|p| p.end_pct)),
+        ];
+        let help = format!("its fields are {}", fields.each_ref().map(|(known, _)| *known).join(", "));
+        match fields.into_iter().find(|(known, _)| *known == name) {
+            Some((_, read)) => Ok(self.call(read, &[slice])),
+            None => Err(Diagnostic::new(format!("a cursor's slice has no field {}", quoted(name))).help(help)),
+        }
+    }
+
+    /// The partitions that a cursor may select from, given its bounds and any spec, partition or list that it is over.
+    pub fn cursor_partitions(&self, operands: &[Wire], rescales: bool) -> Wire {
+        let list = func!(Traits::SEES_NONE | Traits::COSTLY, (lo: View, hi: View, over: Many<View>) into out -> Result<Vec<Partition>> {
+            let (View::U64(lo), View::U64(hi)) = (lo, hi) else { bail!("a bound is None") };
+            let frame = Frame { origin: lo, extent: hi.saturating_sub(lo) };
+            let given = match over.last() {
+                None => &[frame.whole()],
+                Some(View::Str(spec)) => return frame.cut(spec, out),
+                Some(View::Partition(partition)) => std::slice::from_ref(partition),
+                Some(View::Partitions(list)) => list,
+                Some(_) => bail!("what it is over is None"),
+            };
+            for partition in given {
+                out.push(if rescales { frame.adopt(partition)? } else { *partition });
+            }
+            Ok(())
+        });
+        self.call(list, operands)
+    }
+
+    /// The only partition of a list, or else the one at `choice`. `advice` says how else to come by one.
+    pub fn cursor_slice(&self, list: Wire, choice: Option<u64>, advice: fn(usize) -> String) -> Wire {
+        let slice = func!(Traits::empty(), (list: &[Partition]) -> Result<Partition> {
+            match (list, choice) {
+                ([only], _) => Ok(*only),
+                (_, Some(index)) => item(list, index),
+                (_, None) => {
+                    let error = Diagnostic::new(format!("it is over {} partitions, and needs exactly one", list.len()));
+                    Err(error.help(advice(list.len())))
+                }
+            }
+        });
+        self.call(slice, &[list])
+    }
+}
+
+fn item(list: &[Partition], index: u64) -> Result<Partition> {
+    match usize::try_from(index).ok().and_then(|index| list.get(index)) {
+        Some(partition) => Ok(*partition),
+        None => bail!("there is no partition {index} among {}, which are numbered from 0", list.len()),
+    }
+}
+
+nodes! {
+    /// The list of partitions that a spec cuts the ordinals `0..extent` into. A bad spec fails.
+    #[example(r#"partitions("10%,*/{cycle + 1}", 1000)"#)]
+    #[traits(COSTLY)]
+    fn partitions(spec: &str, extent: u64 = 100) into out -> Result<Vec<Partition>> {
+        Frame { origin: 0, extent }.cut(spec, out)
+    }
+
+    /// The list of `n` even parts of `p`, numbered anew, in the same frame. It fails unless `n` is from 1 to the size of `p`.
+    #[example(r#"subdivide(partition_at(partitions("*/2"), 0), cycle + 1)"#)]
+    #[traits(COSTLY)]
+    fn subdivide(p: &Partition, n: u64) into out -> Result<Vec<Partition>> { subdivide(p, n, out) }
+
+    /// The length of a list of partitions.
+    #[example(r#"partition_count(partitions("30,..."))"#)]
+    fn partition_count(list: &[Partition]) -> u64 { list.len() as u64 }
+
+    /// Item `i` of a list of partitions, from 0. It fails past the end.
+    #[example(r#"partition_at(partitions("*/3"), cycle % 3)"#)]
+    fn partition_at(list: &[Partition], i: u64) -> Result<Partition> { item(list, i) }
+
+    /// The first ordinal of `p`.
+    #[example(r#"start_of(partition_at(partitions("*/3"), cycle % 3))"#)]
+    fn start_of(p: &Partition) -> u64 { p.start }
+
+    /// The ordinal after the last of `p`.
+    #[example(r#"end_of(partition_at(partitions("*/3"), cycle % 3))"#)]
+    fn end_of(p: &Partition) -> u64 { p.end }
+
+    /// How many ordinals `p` has.
+    #[example(r#"cardinality(partition_at(partitions("*/3"), cycle % 3))"#)]
+    fn cardinality(p: &Partition) -> u64 { p.size() }
+
+    /// The number of `p` among its siblings, from 0, as they were before any reordering.
+    #[example(r#"idx_of(partition_at(partitions("20,30,* largest_first"), cycle % 3))"#)]
+    fn idx_of(p: &Partition) -> u64 { p.idx }
+
+    /// How many siblings `p` has, itself included.
+    #[example(r#"count_of(partition_at(partitions("*/3"), 0))"#)]
+    fn count_of(p: &Partition) -> u64 { p.count }
+
+    /// Ordinal number `i` of `p`, from 0. It fails past the end.
+    #[example(r#"at(partition_at(partitions("40..60"), 0), cycle % 20)"#)]
+    fn at(p: &Partition, i: u64) -> Result<u64> {
+        if i < p.size() { Ok(p.start + i) } else { bail!("the index {i} is past the end of a partition of {} ordinals", p.size()) }
+    }
+
+    /// `start + x mod size`: `x` wrapped into `p`. An empty `p` gives its start.
+    #[example(r#"mod_in(cycle, partition_at(partitions("40..42"), 0))"#)]
+    fn mod_in(x: u64, p: &Partition) using b -> u64 {
+        let [start, size] = b.start_and_size(p);
+        b.add(b.rem(x, size), start)
+    }
+
+    /// `start + H(x) mod size`: an ordinal of `p` that `x` picks. An empty `p` gives its start.
+    #[example(r#"random_in(partition_at(partitions("40..60"), 0), cycle)"#)]
+    fn random_in(p: &Partition, x: u64) using b -> u64 {
+        let [start, size] = b.start_and_size(p);
+        b.add(start, b.rem(b.hash(x), size))
+    }
+
+    /// The ordinal of `p` that is nearest to `x`. An empty `p` gives its start.
+    #[example(r#"clamp_in(cycle * 50, partition_at(partitions("40..60"), 0))"#)]
+    fn clamp_in(x: u64, p: &Partition) using b -> u64 {
+        let [start, size] = b.start_and_size(p);
+        b.min(b.max(x, start), b.add(start, b.sub(b.max(size, 1), 1)))
+    }
+}

@@ -4,6 +4,7 @@
 //! has a lowering that is tested against it. Any bits are fine as operands, so a primitive may run speculatively.
 
 use super::build::{Build, IntoWire};
+pub(crate) use crate::space::splitmix64;
 use crate::text::{digit_count, eight_digits, eight_hex_digits};
 use crate::value::{Type, Wire};
 
@@ -198,12 +199,4 @@ impl Prim {
 #[inline(always)]
 fn low(x: u64) -> u64 {
     x & 0xffff_ffff
-}
-
-#[inline(always)]
-pub(crate) fn splitmix64(x: u64) -> u64 {
-    let a = x.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let b = (a ^ a >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let c = (b ^ b >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    c ^ c >> 31
 }

@@ -7,6 +7,7 @@ mod generators;
 mod grid;
 mod measures;
 mod orders;
+mod partitions;
 mod random;
 mod samplers;
 mod sequence;
@@ -17,7 +18,8 @@ mod walks;
 mod words;
 
 pub(crate) use enumerate::Enumerator;
-pub(crate) use random::pcg;
+pub(crate) use partitions::{Frame, subdivide};
+pub(crate) use random::{pcg, splitmix64};
 pub(crate) use samplers::MAX_SOBOL_AXES;
 pub(crate) use shape::*;
 pub(crate) use special::normal_quantile;

@@ -1,4 +1,4 @@
-//! The random draws of the orders.
+//! The random numbers behind orders, which the library shares.
 
 use super::context::Room;
 use crate::error::Result;
@@ -18,6 +18,15 @@ pub(crate) fn pcg(seed: u64, stream: u64, mut position: u64) -> u64 {
     }
     let word = (state ^ state >> ((state >> 59) + 5)).wrapping_mul(12_605_985_483_714_917_081);
     word ^ word >> 43
+}
+
+/// SplitMix64: `H(x)` in the guides.
+#[inline(always)]
+pub(crate) fn splitmix64(x: u64) -> u64 {
+    let a = x.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let b = (a ^ a >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let c = (b ^ b >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    c ^ c >> 31
 }
 
 /// Stream 0 of a seed, from its start.

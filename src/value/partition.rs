@@ -11,6 +11,8 @@ pub(crate) struct Partition {
     pub end: u64,
     pub start_pct: f64,
     pub end_pct: f64,
+    /// The first ordinal of the frame, which is 0 unless that is a cursor's.
+    pub origin: u64,
     pub extent: u64,
 }
 

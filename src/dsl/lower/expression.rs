@@ -91,11 +91,6 @@ impl Lowerer<'_> {
         self.build().condition(wire).ok_or_else(|| Diagnostic::new("an ext is no condition").at(span))
     }
 
-    fn field(&mut self, name: Name, _fields: &[Name], span: Span) -> Result<Wire> {
-        self.wire_named(name)?;
-        bail!(span => "`{}` has no fields", self.text(name))
-    }
-
     fn cast(&mut self, wire: Wire, name: Name) -> Result<Wire> {
         let to = self.type_named(name)?;
         if to.is_ext() && self.type_of(wire).is_ext() {

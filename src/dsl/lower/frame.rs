@@ -23,6 +23,7 @@ pub(super) enum FrameKind {
     Elements,
 }
 
+#[derive(Clone)]
 pub(super) struct Frame {
     pub kind: FrameKind,
     /// Where the names that it lacks are looked up.
@@ -75,6 +76,25 @@ impl Lowerer<'_> {
         let outer = self.open_frame(FrameKind::Elements, Some(parent));
         self.frames[self.frame].given.extend(elements);
         outer
+    }
+
+    /// Lowers something once for each activation, in a copy of the present body in which `cycle` is 0.
+    pub(super) fn at_first_cycle<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let body = &self.frames[self.frame];
+        let (cycles, mut copy) = (body.scope, Frame { scope: self.graph.parent(body.scope), ..body.clone() });
+        for state in &mut copy.states {
+            if matches!(state, State::Done(wires) if wires.iter().any(|&wire| self.graph[wire].scope == cycles)) {
+                *state = State::Waiting;
+            }
+        }
+        self.graph.scope = copy.scope;
+        copy.given.insert(self.files.names.intern("cycle"), self.build().constant(0u64));
+        self.frames.push(copy);
+        let outer = std::mem::replace(&mut self.frame, self.frames.len() - 1);
+        let lowered = lower(self)?;
+        self.close_frame(outer);
+        self.graph.scope = cycles;
+        Ok(lowered)
     }
 
     /// Lowers the statements with these numbers in the present frame, and gives the wires that they name.

@@ -1,6 +1,7 @@
 //! From the syntax tree to the graph: names are resolved, types checked, modules inlined and conversions made explicit.
 
 mod call;
+mod cursor;
 mod expression;
 mod frame;
 mod module;
@@ -13,7 +14,7 @@ mod traversal;
 
 use super::modules::Files;
 use super::syntax::ast::{Module, Name, Statement, Symbol};
-use super::{Body, Compiled, Named, Options, Role};
+use super::{Body, Compiled, Named, Options, Role, TopCursor};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Evaluator, Facts, Graph, Scope};
 use crate::library::{Build, Op, Setup, Traits};
@@ -43,6 +44,7 @@ pub(super) struct Lowerer<'a> {
     /// The inputs that were inferred, if the program declares none. Each has whether a wire reads it, or only a producer.
     inferred: Option<Vec<(Name, Wire, bool)>>,
     producer_depth: u32,
+    cursors: Vec<TopCursor>,
     assigned: HashSet<&'a str>,
     /// The values of `const` and `volatile` bindings, which may read non-deterministic nodes in strict mode.
     marked: Vec<Wire>,
@@ -65,6 +67,7 @@ impl<'a> Lowerer<'a> {
             inlining: Vec::new(),
             inferred: None,
             producer_depth: 0,
+            cursors: Vec::new(),
             assigned: HashSet::default(),
             marked: Vec::new(),
             expansion: 0,
@@ -102,6 +105,7 @@ impl<'a> Lowerer<'a> {
         Compiled {
             graph: self.graph,
             top,
+            cursors: self.cursors,
             sources: Arc::new(self.files.sources),
             warnings: self.warnings,
             events: self.events,
@@ -112,7 +116,7 @@ impl<'a> Lowerer<'a> {
         let Some(name) = self.options.assignments.keys().find(|name| !self.assigned.contains(name.as_str())) else {
             return Ok(());
         };
-        let known = self.graph.inputs.iter().map(|input| input.name.as_str());
+        let known = self.graph.inputs.iter().map(|input| input.name.as_str()).filter(|name| !name.is_empty());
         let help = match known.clone().collect::<Vec<_>>().join(", ") {
             list if list.is_empty() => "the program has no extern, `shared` binding or input".to_owned(),
             list => format!("these can be assigned: {list}"),
@@ -190,8 +194,8 @@ impl<'a> Lowerer<'a> {
         let node = &self.graph[wire];
         let causes = [
             (Facts::INPUT, "an input"),
-            (Facts::EXTERN, "an extern or a `shared` binding"),
             (Facts::VOLATILE, "a `volatile` binding or a cursor"),
+            (Facts::EXTERN, "an extern or a `shared` binding"),
             (Facts::NONDETERMINISTIC, "a non-deterministic node"),
         ];
         let cause = causes.into_iter().find(|(fact, _)| node.facts.contains(*fact)).map(|(_, cause)| cause);

@@ -41,7 +41,7 @@ impl Lowerer<'_> {
             }
             Statement::Tile(tile) => smallvec![self.tile(tile, number)?],
             Statement::Producer { space, .. } => self.check_producer(space).map(|()| Outputs::new())?,
-            Statement::Cursor(cursor) => bail!(cursor.name.span => "cursors are not supported yet"),
+            Statement::Cursor(cursor) => self.cursor(cursor)?,
             Statement::Traversal { .. } | Statement::Module(_) | Statement::Pragma(_) => Outputs::new(),
         })
     }

@@ -44,7 +44,7 @@ impl Lowerer<'_> {
 
         let is_constant = |named: &&Named| matches!(named.role, Role::Binding(modifiers) if modifiers.constant);
         let constants = wires.iter().filter(is_constant).map(|named| named.wire).collect();
-        let cycles = self.build().constant(1u64);
+        let cycles = self.activation_cycles(items)?;
         let traversals = self.traversals(items)?;
         self.close_frame(outer);
         self.graph.leave_loop();
