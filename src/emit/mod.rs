@@ -63,8 +63,10 @@ pub(crate) struct Job<'a> {
 /// Passes over the same cycles with other slices, each of which is compiled when its turn comes.
 struct Passes {
     slices: Vec<Vec<Value>>,
-    compile: Box<dyn Fn(&Compiled, &[Value]) -> Box<dyn Stream>>,
+    compile: Box<CompilePass>,
 }
+
+type CompilePass = dyn Fn(&Compiled, &[Value]) -> Box<dyn Stream>;
 
 /// How a run went.
 pub(crate) struct Report {

@@ -117,3 +117,18 @@ fn the_rows_before_a_failure_are_written_whole() {
         }
     }
 }
+
+#[test]
+fn a_host_gives_a_cursor_one_partition_through_its_spec() {
+    let source = "extern plan: str = \"*/2\"  cursor rows = range(0, 10) over plan  id := rows.ordinal";
+    for program in programs(source) {
+        assert_eq!(program.inputs().map(|(name, _)| name).collect::<Vec<_>>(), ["plan", "cycle"]);
+        let unchosen = program.rows().write(Format::Csv, std::io::sink()).unwrap_err();
+        assert!(unchosen.message().contains("`rows`"), "{unchosen}");
+        let mut kernel = program.kernel();
+        assert!(kernel.pull("id").unwrap_err().message().contains("`rows`"));
+        kernel.set_input("plan", "4..7".into()).unwrap();
+        kernel.set_input("cycle", 4u64.into()).unwrap();
+        assert_eq!(kernel.pull("id").unwrap().as_u64(), Some(5));
+    }
+}
