@@ -1,3 +1,116 @@
 //! Assertions and diagnostics.
 
-nodes! {}
+use super::patterns::compile;
+use super::prelude::*;
+use crate::error::{Diagnostic, cut, visible};
+use std::io::Write;
+
+/// `x` where `holds` does, and else a failure. Only the failure is a call, so the check itself runs as primitives.
+fn checked(b: &Build<'_>, x: Wire, holds: Wire, complaint: impl Fn(u64) -> String + Send + Sync + 'static) -> Wire {
+    let fail = func!(Traits::empty(), (x: u64) -> Result<u64> { Err(Diagnostic::new(complaint(x))) });
+    b.branch(holds, x, b.call(fail, &[x]))
+}
+
+/// `value`, once it was written to stderr after `prefix`. Without a prefix nothing is written.
+fn reported(b: &Build<'_>, value: Wire, prefix: Option<String>) -> Wire {
+    let report = func!(Traits::ORDERED | Traits::SEES_NONE, (value: View) -> bool {
+        prefix.as_ref().is_some_and(|prefix| {
+            let line = visible(&format!("{prefix}: {}", value.shown())) + "\n";
+            // A closed stderr is no reason to stop the rows.
+            std::io::stderr().write_all(line.as_bytes()).is_ok()
+        })
+    });
+    b.after(b.call(report, &[value]), value)
+}
+
+nodes! {
+    /// `x`. It fails when `x` is None, with `name` in the message.
+    #[example(r#"required(cycle, "row")"#)]
+    fn required(x: u64, const name: String = "value") using b -> u64 {
+        let fail = func!(Traits::SEES_NONE, (_x: View) -> Result<u64> { bail!("{} is None", quoted(&name)) });
+        if b.is_nullable(x) { b.or_else(x, b.call(fail, &[x])) } else { x }
+    }
+
+    /// `x`. It fails when `x` is 0, with `name` in the message.
+    #[example(r#"is_positive(cycle + 1, "count")"#)]
+    fn is_positive(x: u64, const name: String = "value") using b -> u64 {
+        checked(b, x, x, move |x| format!("{} must be positive, but is {x}", quoted(&name)))
+    }
+
+    /// `x`. It fails unless `lo ≤ x ≤ hi`, and `lo > hi` is refused.
+    #[example("in_range(cycle, 0, 9)")]
+    fn in_range(x: u64, const lo: u64 = 0, const hi: u64 = u64::MAX) using b -> u64 {
+        if lo > hi {
+            bail!("the lower bound {lo} is above the upper bound {hi}");
+        }
+        checked(b, x, b.le(b.sub(x, lo), hi - lo), move |x| format!("{x} is not between {lo} and {hi}"))
+    }
+
+    /// `x`. It fails unless `x` is among the values, of which there must be at least one.
+    #[example("is_one_of(cycle, 0, 1, 2, 3, 5, 8)")]
+    fn is_one_of(x: u64, const v: Vec<u64>) -> Result<u64>
+    where {
+        if v.is_empty() {
+            bail!("it needs at least one value to allow");
+        }
+        let listed = cut(&format!("{v:?}"), 120);
+        let mut allowed = v;
+        allowed.sort_unstable();
+    }
+    {
+        if allowed.binary_search(&x).is_err() {
+            bail!("{x} is not one of {listed}");
+        }
+        Ok(x)
+    }
+
+    /// `s`. It fails unless the regular expression matches somewhere in `s`.
+    #[example(r#"matches("lot-{cycle}", "^lot-[0-9]+$")"#)]
+    #[traits(COSTLY)]
+    fn matches(s: &str, const re: String) -> Result<&str>
+    where { let regex = compile(&re)?; }
+    {
+        if !regex.is_match(s) {
+            bail!("{} does not match {}", quoted(s), quoted(&re));
+        }
+        Ok(s)
+    }
+
+    /// `x`. The limit has no effect.
+    #[example("limit(cycle, 100)")]
+    fn limit(x: u64, const _n: u64) using _b -> u64 { x }
+
+    /// The name of the type that `v` is declared with, even when it is None. A `str` gives `String`.
+    #[example("type_of(cycle * 0.5)")]
+    fn type_of(v: View) using b -> String {
+        let name = match b.type_of(v) {
+            Type::Str => "String".to_owned(),
+            ty => ty.to_string(),
+        };
+        b.after(v, b.constant(name))
+    }
+
+    /// `v`. It writes a line with `label` and `shown(v)` to stderr, even under `-q`.
+    #[example(r#"inspect(cycle * 2, "doubled")"#)]
+    fn inspect(v: View, const label: String = "inspect") using b -> Any { reported(b, v, Some(label)) }
+
+    /// `v`. It logs at the level debug, which is not printed.
+    #[example("log_debug(cycle)")]
+    fn log_debug(v: View) using b -> Any { reported(b, v, None) }
+
+    /// `v`. It logs at the level info, which is not printed.
+    #[example("log_info(cycle)")]
+    fn log_info(v: View) using b -> Any { reported(b, v, None) }
+
+    /// `v`. It writes `shown(v)` to stderr as a warning, except under `-q`.
+    #[example("log_warn(cycle)")]
+    fn log_warn(v: View) using b -> Any
+    where setup { let prefix = (!setup.quiet).then(|| "log_warn".to_owned()); }
+    { reported(b, v, prefix) }
+
+    /// `v`. It writes `shown(v)` to stderr as an error, except under `-q`. The run goes on.
+    #[example("log_error(cycle)")]
+    fn log_error(v: View) using b -> Any
+    where setup { let prefix = (!setup.quiet).then(|| "log_error".to_owned()); }
+    { reported(b, v, prefix) }
+}

@@ -1,3 +1,94 @@
 //! Context and non-deterministic nodes.
 
-nodes! {}
+use super::Func;
+use super::prelude::*;
+use super::strings::Charset;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::UNIX_EPOCH;
+
+static NEXT_THREAD_NUMBER: AtomicU64 = AtomicU64::new(1);
+
+thread_local! {
+    static THREAD_NUMBER: u64 = NEXT_THREAD_NUMBER.fetch_add(1, Ordering::Relaxed);
+}
+
+nodes! {
+    /// The environment variable, read when the program is compiled. It is refused if the variable is not set.
+    #[example(r#"env("PATH")"#)]
+    fn env(const name: String) using b -> String
+    where setup { let value = setup.loader.variable(&name)?; }
+    {
+        let Some(value) = value else { bail!("the environment variable {} is not set", quoted(&name)) };
+        b.constant(value)
+    }
+
+    /// The environment variable, read when the program is compiled, or `fallback` if it is not set.
+    #[example(r#"env_or("SHOP_REGION", "north")"#)]
+    fn env_or(const name: String, const fallback: String) using b -> String
+    where setup { let value = setup.loader.variable(&name)?; }
+    { b.constant(value.unwrap_or(fallback)) }
+
+    /// The system's directory for temporary files, as it is when the program is compiled.
+    #[example("tmp_dir()")]
+    fn tmp_dir() using b -> String { b.constant(&*std::env::temp_dir().to_string_lossy()) }
+
+    /// `start`, `start + 1` and so on, a step each time it is evaluated. Rows that read it are made on one thread.
+    #[example("counter(100)")]
+    fn counter(const start: u64 = 0) using b -> u64 {
+        let step = move |steps: &mut u64| start.wrapping_add(std::mem::replace(steps, steps.wrapping_add(1)));
+        b.call(Func::stateful(Traits::NONDETERMINISTIC | Traits::ORDERED, step), &[])
+    }
+
+    /// The clock, in milliseconds since 1970-01-01 UTC.
+    #[example("current_epoch_millis()")]
+    #[traits(NONDETERMINISTIC)]
+    fn current_epoch_millis() -> u64 { UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64) }
+
+    /// A number that is the same all through a thread, and differs from that of every other.
+    #[example("thread_id()")]
+    #[traits(NONDETERMINISTIC)]
+    fn thread_id() -> u64 { THREAD_NUMBER.with(|&number| number) }
+
+    /// A random number from `lo` to `hi − 1`, and `lo` if `hi ≤ lo`. It differs from run to run.
+    #[example("random_range(1, 7)")]
+    #[traits(NONDETERMINISTIC)]
+    fn random_range(const lo: u64 = 0, const hi: u64 = 100) -> u64 { if lo < hi { fastrand::u64(lo..hi) } else { lo } }
+
+    /// A random number, uniform between `lo` and `hi`. It differs from run to run.
+    #[example("random_f64(-1, 1)")]
+    #[traits(NONDETERMINISTIC)]
+    fn random_f64(const lo: f64 = 0.0, const hi: f64 = 1.0) -> f64 {
+        // `hi − lo` could overflow, and rounding could step over a bound.
+        let t = fastrand::f64();
+        (lo * (1.0 - t) + hi * t).max(lo.min(hi)).min(lo.max(hi))
+    }
+
+    /// True with probability `p`: never for 0 or less, and always for 1 or more. It differs from run to run.
+    #[example("random_bool(0.25)")]
+    #[traits(NONDETERMINISTIC)]
+    fn random_bool(const p: f64 = 0.5) -> bool { fastrand::f64() < p }
+
+    /// `n` random bytes. They differ from run to run, but are not fit for secrets.
+    #[example("random_bytes(4)")]
+    #[traits(NONDETERMINISTIC)]
+    fn random_bytes(const n: u64 = 8) into out -> Vec<u8>
+    where { let len = checked_len(n, 1)?; }
+    {
+        out.resize(len, 0);
+        fastrand::Rng::new().fill(out);
+    }
+
+    /// `n` random characters of `charset(set)`, or none if that is empty. They differ from run to run, but are not fit
+    /// for secrets.
+    #[example(r#"random_string("a-f", 6)"#)]
+    #[traits(NONDETERMINISTIC)]
+    fn random_string(const set: String = "A-Za-z0-9", const n: u64 = 8) into out -> String
+    where {
+        let set = Charset::parse(&set)?;
+        let len = if set.is_empty() { 0 } else { set.checked_len(n)? };
+    }
+    {
+        let mut random = fastrand::Rng::new();
+        out.extend((0..len).map(|_| set.cyclic(random.u64(..))));
+    }
+}

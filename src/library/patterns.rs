@@ -1,3 +1,102 @@
 //! Regular expressions.
 
-nodes! {}
+use super::prelude::*;
+use regex::Regex;
+use std::sync::LazyLock;
+
+pub(super) fn compile(pattern: &str) -> Result<Regex> {
+    compile_for(pattern, pattern)
+}
+
+/// Compiles `expression`, which was made from what the user has `written`.
+fn compile_for(written: &str, expression: &str) -> Result<Regex> {
+    Regex::new(expression).or_else(|error| {
+        // The crate draws the pattern over several lines, and gives the cause in the last.
+        let report = error.to_string();
+        let cause = report.lines().last().unwrap_or("").trim_start_matches("error: ");
+        bail!("{} is no valid regular expression: {cause}", quoted(written))
+    })
+}
+
+fn compile_whole(pattern: &str) -> Result<Regex> {
+    let expression = if pattern.contains(['.', '+', '?', '(', ')', '|', '[', ']', '{', '}', '^', '$', '\\']) {
+        pattern.to_owned()
+    } else {
+        pattern.split('*').map(regex::escape).collect::<Vec<_>>().join(".*")
+    };
+    compile_for(pattern, &format!("^(?:{expression})$"))
+}
+
+/// Cuts a replacement after each reference to a group, so that the result can be measured as it grows.
+fn replacement_parts(with: &str) -> Vec<String> {
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$(?:\$|\{[^}]*\}|[0-9A-Za-z_]+)").expect("the pattern is valid"));
+    let ends = REFERENCE.find_iter(with).map(|reference| reference.end()).chain([with.len()]);
+    let parts = ends.scan(0, |start, end| Some(&with[std::mem::replace(start, end)..end]));
+    parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+fn write_replaced(out: &mut String, text: &str, regex: &Regex, parts: &[String]) -> Result<()> {
+    let mut copied = 0;
+    match parts {
+        // Finding groups is much slower than finding matches.
+        [] | [_] if !parts.iter().any(|part| part.contains('$')) => {
+            for found in regex.find_iter(text) {
+                out.push_str(&text[copied..found.start()]);
+                out.extend(parts.iter().map(String::as_str));
+                checked_len(out.len() as u64, 1)?;
+                copied = found.end();
+            }
+        }
+        _ => {
+            for groups in regex.captures_iter(text) {
+                let found = groups.get_match();
+                out.push_str(&text[copied..found.start()]);
+                for part in parts {
+                    groups.expand(part, out);
+                    checked_len(out.len() as u64, 1)?;
+                }
+                copied = found.end();
+            }
+        }
+    }
+    out.push_str(&text[copied..]);
+    Ok(())
+}
+
+nodes! {
+    /// Whether `re` matches anywhere in `s`. Patterns have the syntax of Rust's `regex` crate.
+    #[example(r#"regex_match("lot-{cycle}", "[12]$")"#)]
+    #[traits(COSTLY)]
+    fn regex_match(s: &str, const re: String) -> bool
+    where { let regex = compile(&re)?; }
+    { regex.is_match(s) }
+
+    /// Group 1 of the first match if that group took part, else the whole match. Without a match it is empty.
+    #[example(r#"regex_extract("lot-4{cycle}/b", "-([0-9]+)")"#)]
+    #[traits(COSTLY)]
+    fn regex_extract(s: &str, const re: String) -> &str
+    where {
+        let regex = compile(&re)?;
+        let has_groups = regex.captures_len() > 1;
+    }
+    {
+        let found = if has_groups { regex.captures(s).and_then(|all| all.get(1).or(all.get(0))) } else { regex.find(s) };
+        found.map_or("", |found| found.as_str())
+    }
+
+    /// `s` with every match replaced. In `with`, `$1`, `${1}` and `$name` stand for groups, and `$$` for `$`.
+    #[example(r#"regex_replace("id={cycle}", "([a-z]+)=([0-9]+)", "$2:$1")"#)]
+    #[traits(COSTLY)]
+    fn regex_replace(s: &str, const re: String, const with: String) into out -> Result<String>
+    where { let (regex, parts) = (compile(&re)?, replacement_parts(&with)); }
+    { write_replaced(out, s, &regex, &parts) }
+
+    /// Whether all of `s` matches. `p` is a regular expression if it holds any of `.+?()|[]{}^$\`. Otherwise it is
+    /// literal text, in which `*` stands for any characters but LF. So `*.log` is refused: write `.*\.log`.
+    #[example(r#"pattern_match("app_{cycle}_log", "app_1*")"#)]
+    #[traits(COSTLY)]
+    fn pattern_match(s: &str, const p: String) -> bool
+    where { let regex = compile_whole(&p)?; }
+    { regex.is_match(s) }
+}

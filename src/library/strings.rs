@@ -1,3 +1,245 @@
 //! Strings.
 
-nodes! {}
+use super::prelude::*;
+use super::selection::cyclic;
+use super::splitmix64;
+use std::ops::{Range, RangeInclusive};
+
+/// `X(x)` in the guides.
+#[inline]
+pub(super) fn xxh3(x: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&x.to_le_bytes())
+}
+
+/// The `n` places from `x mod (size − n + 1)`, or all of them when `n ≥ size`.
+#[inline]
+pub(super) fn window(x: u64, size: usize, n: u64) -> Range<usize> {
+    let n = n.min(size as u64) as usize;
+    let start = (x % (size - n + 1) as u64) as usize;
+    start..start + n
+}
+
+/// The most characters that one argument may stand for. Three characters can name a million.
+const MAX_CHARSET_LEN: usize = 1 << 22;
+
+fn char_ranges(set: &str) -> impl Iterator<Item = RangeInclusive<char>> {
+    let mut rest = set.chars();
+    std::iter::from_fn(move || {
+        let first = rest.next()?;
+        let mut ahead = rest.clone();
+        let (Some('-'), Some(last)) = (ahead.next(), ahead.next()) else { return Some(first..=first) };
+        rest = ahead;
+        Some(first..=last)
+    })
+}
+
+fn check_charset_len<'a>(argument: &str, sets: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    if sets.into_iter().flat_map(char_ranges).flatten().nth(MAX_CHARSET_LEN).is_some() {
+        bail!("{} stands for more than {MAX_CHARSET_LEN} characters", quoted(argument));
+    }
+    Ok(())
+}
+
+/// `charset(s)` in the guides.
+pub(super) struct Charset {
+    chars: Vec<char>,
+    /// The most bytes that one of them takes.
+    widest: usize,
+}
+
+impl Charset {
+    pub fn parse(set: &str) -> Result<Charset> {
+        check_charset_len(set, [set])?;
+        let chars: Vec<_> = char_ranges(set).flatten().collect();
+        Ok(Charset { widest: chars.iter().max().map_or(1, |c| c.len_utf8()), chars })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.chars.is_empty()
+    }
+
+    /// `n` as a length, unless that many of its characters could be too large a value.
+    pub fn checked_len(&self, n: u64) -> Result<usize> {
+        checked_len(n, self.widest)
+    }
+
+    /// Character number `x mod count` of a set that is not empty.
+    #[inline]
+    pub fn cyclic(&self, x: u64) -> char {
+        self.chars[(x % self.chars.len() as u64) as usize]
+    }
+}
+
+enum Place {
+    Choice(Charset),
+    Literal(String),
+}
+
+struct Combinations {
+    places: Vec<Place>,
+    /// Whether there are more combinations than a u64 can count.
+    overflows: bool,
+}
+
+impl Combinations {
+    fn parse(pattern: &str) -> Result<Combinations> {
+        check_charset_len(pattern, pattern.split(';'))?;
+        let (mut places, mut count) = (Vec::new(), Some(1u64));
+        for piece in pattern.split(';') {
+            let set = Charset::parse(piece)?;
+            count = count.and_then(|count| count.checked_mul(set.chars.len().max(1) as u64));
+            places.push(if set.is_empty() { Place::Literal(piece.to_owned()) } else { Place::Choice(set) });
+        }
+        Ok(Combinations { places, overflows: count.is_none() })
+    }
+
+    fn write(&self, out: &mut String, x: u64) {
+        let mut rest = if self.overflows && x == u64::MAX { 0 } else { x };
+        for place in &self.places {
+            match place {
+                Place::Literal(text) => out.push_str(text),
+                Place::Choice(set) => {
+                    let (c, quotient) = (set.cyclic(rest), rest / set.chars.len() as u64);
+                    out.push(c);
+                    rest = quotient;
+                }
+            }
+        }
+    }
+}
+
+/// A text that can be cut by characters in constant time.
+struct CharImage {
+    text: String,
+    len: usize,
+    /// Where each character starts, and where the last one ends. ASCII needs none.
+    offsets: Option<Vec<u32>>,
+}
+
+impl CharImage {
+    fn new(set: &str, size: u64, seed: u64) -> Result<CharImage> {
+        let chars = Charset::parse(set)?;
+        if chars.is_empty() {
+            bail!("the set {} holds no characters", quoted(set));
+        }
+        let len = chars.checked_len(size)?;
+        let text: String = (0..size).map(|k| chars.cyclic(splitmix64(seed.wrapping_add(k)))).collect();
+        let offsets = (!text.is_ascii())
+            .then(|| text.char_indices().map(|(at, _)| at).chain([text.len()]).map(|at| at as u32).collect());
+        Ok(CharImage { text, len, offsets })
+    }
+
+    fn extract(&self, x: u64, n: u64) -> &str {
+        let chars = window(x, self.len, n);
+        match &self.offsets {
+            Some(offsets) => &self.text[offsets[chars.start] as usize..offsets[chars.end] as usize],
+            None => &self.text[chars],
+        }
+    }
+}
+
+#[rustfmt::skip]
+const BELOW_TWENTY: [&str; 20] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+];
+const TENS_FROM_TWENTY: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const SCALES: [(u64, &str); 7] = [
+    (10u64.pow(18), " quintillion"),
+    (10u64.pow(15), " quadrillion"),
+    (10u64.pow(12), " trillion"),
+    (10u64.pow(9), " billion"),
+    (10u64.pow(6), " million"),
+    (1000, " thousand"),
+    (100, " hundred"),
+];
+
+fn write_in_words(out: &mut String, n: u64) {
+    let (rest, joint) = if let Some(&(unit, name)) = SCALES.iter().find(|&&(unit, _)| n >= unit) {
+        write_in_words(out, n / unit);
+        out.push_str(name);
+        (n % unit, ' ')
+    } else if n >= 20 {
+        out.push_str(TENS_FROM_TWENTY[n as usize / 10 - 2]);
+        (n % 10, '-')
+    } else {
+        return out.push_str(BELOW_TWENTY[n as usize]);
+    };
+    if rest > 0 {
+        out.push(joint);
+        write_in_words(out, rest);
+    }
+}
+
+nodes! {
+    /// Lower case, by the full Unicode mapping.
+    #[example(r#"str_lower("Größe {cycle}")"#)]
+    fn str_lower(s: &str) into out -> String {
+        if s.is_ascii() {
+            out.push_str(s);
+            out.make_ascii_lowercase();
+        } else {
+            out.push_str(&s.to_lowercase());
+        }
+    }
+
+    /// Upper case, by the full Unicode mapping: `ß` becomes `SS`.
+    #[example(r#"str_upper("Größe {cycle}")"#)]
+    fn str_upper(s: &str) into out -> String {
+        if s.is_ascii() {
+            out.push_str(s);
+            out.make_ascii_uppercase();
+        } else {
+            out.extend(s.chars().flat_map(char::to_uppercase));
+        }
+    }
+
+    /// One character for each piece of `pattern`, which is split at `;`. From the left, a piece gives character
+    /// `x mod n` of the `n` in `charset(piece)` and passes on `x / n`, so the first changes fastest. A piece with an
+    /// empty `charset` is copied. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
+    #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
+    fn combinations(x: u64, const pattern: String) into out -> String
+    where { let pattern = Combinations::parse(&pattern)?; }
+    { pattern.write(out, x) }
+
+    /// `n` characters of `charset(set)`, or of `a-z` if that is empty. They are chosen by `X(x)`, `X(X(x))` and so on,
+    /// each modulo the size of the set.
+    #[example(r#"char_buf(cycle, "a-f0-9", 12)"#)]
+    #[traits(COSTLY)]
+    fn char_buf(x: u64, const set: String, n: u64) into out -> Result<String>
+    where {
+        let set = Charset::parse(&set)?;
+        let set = if set.is_empty() { Charset::parse("a-z")? } else { set };
+    }
+    {
+        let mut state = x;
+        out.extend((0..set.checked_len(n)?).map(|_| {
+            state = xxh3(state);
+            set.cyclic(state)
+        }));
+        Ok(())
+    }
+
+    /// The `n` characters from `x mod (size − n + 1)` of a fixed text of `size` characters, or all of it if `n ≥ size`.
+    /// Character `k` of that text is chosen from `charset(set)` by `H(seed + k)` modulo the size of the set, which must
+    /// not be empty.
+    #[example(r#"char_image_extract(hash(cycle), "a-z ", 4096, 16)"#)]
+    fn char_image_extract(x: u64, const set: String, const size: u64, const n: u64, const seed: u64 = 0) -> &str
+    where { let image = CharImage::new(&set, size, seed)?; }
+    { image.extract(x, n) }
+
+    /// Line number `x mod count` among the lines of `text` that are not empty. There must be one. It does not hash.
+    #[example(r#"hashed_line_to_string(cycle, "oak\nash\nelm")"#)]
+    fn hashed_line_to_string(x: u64, const text: String) using b -> String {
+        let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
+        if lines.is_empty() {
+            bail!("the text {} has no line that is not empty", quoted(&text));
+        }
+        cyclic(b, lines, x)?
+    }
+
+    /// The number in lower-case English, on the short scale, without "and" or commas.
+    #[example("number_to_words(cycle + 2000341)")]
+    #[traits(COSTLY)]
+    fn number_to_words(x: u64) into out -> String { write_in_words(out, x) }
+}
