@@ -81,7 +81,8 @@ nodes! {
         let has_groups = regex.captures_len() > 1;
     }
     {
-        let found = if has_groups { regex.captures(s).and_then(|all| all.get(1).or(all.get(0))) } else { regex.find(s) };
+        let found =
+            if has_groups { regex.captures(s).and_then(|all| all.get(1).or(all.get(0))) } else { regex.find(s) };
         found.map_or("", |found| found.as_str())
     }
 

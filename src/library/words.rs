@@ -1,3 +1,105 @@
 //! Names and words.
+//!
+//! The lists in `data/` were written for this project by a model. Adding, removing or moving an entry changes the rows
+//! of every program that draws on that list.
 
-nodes! {}
+use super::prelude::*;
+use super::selection::cyclic;
+use super::strings::{window, xxh3};
+use super::weighted::alias_index;
+use super::{joined, splitmix64};
+use std::sync::LazyLock;
+
+/// Given names stand roughly from the most common to the least.
+const FEMALE_NAMES: &str = include_str!("data/female_names.txt");
+const MALE_NAMES: &str = include_str!("data/male_names.txt");
+const FAMILY_NAMES: &str = include_str!("data/family_names.txt");
+const STATE_CODES: &str = include_str!("data/state_codes.txt");
+/// Each line is a code of two letters, a space and a name.
+const COUNTRIES: &str = include_str!("data/countries.txt");
+const NATIONALITIES: &str = include_str!("data/nationalities.txt");
+const LATIN_WORDS: &str = include_str!("data/latin_words.txt");
+
+const FILLER_LEN: usize = 128 << 10;
+
+/// Sentences of 5 to 14 Latin words.
+static FILLER: LazyLock<String> = LazyLock::new(|| {
+    let words: Vec<_> = LATIN_WORDS.lines().collect();
+    let mut draws = 0;
+    let mut below = |n: usize| {
+        draws += 1;
+        (splitmix64(draws) % n as u64) as usize
+    };
+    let mut text = String::new();
+    while text.len() < FILLER_LEN {
+        let start = text.len();
+        for words_left in (0..5 + below(10)).rev() {
+            text.push_str(words[below(words.len())]);
+            text.push_str(match words_left {
+                0 => ". ",
+                _ if below(9) == 0 => ", ",
+                _ => " ",
+            });
+        }
+        text[start..=start].make_ascii_uppercase();
+    }
+    text.truncate(FILLER_LEN);
+    text
+});
+
+/// The number of a name in `list`, where the name of rank `r`, from 0, has the weight `1 / (r + 20)`.
+fn ranked_index(b: &Build<'_>, list: &str, x: Wire) -> Result<Wire> {
+    let weights: Vec<_> = (0..list.lines().count()).map(|rank| 1.0 / (rank + 20) as f64).collect();
+    alias_index(b, &weights, x)
+}
+
+fn full_name(b: &Build<'_>, x: Wire) -> Result<Wire> {
+    let h = b.xxh3(x);
+    // One table for both lists spares a branch that no processor could predict.
+    let male = b.add(ranked_index(b, MALE_NAMES, h)?, FEMALE_NAMES.lines().count() as u64);
+    let index = b.select(b.and(h, 1), male, ranked_index(b, FEMALE_NAMES, h)?);
+    let given = b.table(FEMALE_NAMES.lines().chain(MALE_NAMES.lines()).map(|name| format!("{name} ")), index);
+    Ok(joined(b, &[given, cyclic(b, FAMILY_NAMES.lines().collect(), b.xxh3(h))?]))
+}
+
+nodes! {
+    /// A female given name, the common ones more often. It does not hash, so pass it `hash(…)`.
+    #[example("first_names(hash(cycle))")]
+    fn first_names(x: u64) using b -> String { b.table(FEMALE_NAMES.lines(), ranked_index(b, FEMALE_NAMES, x)?) }
+
+    /// A male given name, the common ones more often. It does not hash, so pass it `hash(…)`.
+    #[example("first_names_male(hash(cycle))")]
+    fn first_names_male(x: u64) using b -> String { b.table(MALE_NAMES.lines(), ranked_index(b, MALE_NAMES, x)?) }
+
+    /// A given name, a space and a family name. It hashes for itself: with `h = X(x)`, the given name is
+    /// `first_names(h)` if `h` is even and else `first_names_male(h)`, and `X(h)` chooses the family name.
+    #[example("full_names(cycle)")]
+    fn full_names(x: u64) using b -> String { full_name(b, x)? }
+
+    /// Number `x mod 51` of the postal codes of the US states and DC, in alphabetical order.
+    #[example("state_codes(hash(cycle))")]
+    fn state_codes(x: u64) using b -> String { cyclic(b, STATE_CODES.lines().collect(), x)? }
+
+    /// Number `x mod 249` of the two-letter codes of ISO 3166-1, in alphabetical order.
+    #[example("country_codes(hash(cycle))")]
+    fn country_codes(x: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[..2]).collect(), x)? }
+
+    /// The short English name, in ASCII, of the country that `country_codes(x)` gives.
+    #[example("country_names(hash(cycle))")]
+    fn country_names(x: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[3..]).collect(), x)? }
+
+    /// Number `x mod count` of a list of English demonyms. It does not agree with `country_names(x)`.
+    #[example("nationalities(hash(cycle))")]
+    fn nationalities(x: u64) using b -> String { cyclic(b, NATIONALITIES.lines().collect(), x)? }
+
+    /// `n = lo + x mod (hi − lo + 1)` characters, or `lo` if `hi < lo`, of a fixed ASCII filler text. They start at
+    /// `X(x) mod (length − n + 1)`. The text is 131072 characters long, and a larger `n` gives all of it.
+    #[example("hashed_lorem_extract(hash(cycle), 20, 40)")]
+    fn hashed_lorem_extract(x: u64, const lo: u64, const hi: u64) -> &str
+    where {
+        let filler = FILLER.as_str();
+        // 0 stands for 2^64.
+        let choices = hi.saturating_sub(lo).wrapping_add(1);
+    }
+    { &filler[window(xxh3(x), filler.len(), lo + x.checked_rem(choices).unwrap_or(x))] }
+}

@@ -1,3 +1,0 @@
-//! Data files.
-
-nodes! {}
