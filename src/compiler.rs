@@ -2,7 +2,7 @@
 
 use crate::engines::{Engine, Settings};
 use crate::error::{Error, ErrorKind};
-use crate::library::Setup;
+use crate::library::{HostFn, HostNode, Setup, Traits};
 use crate::program::Program;
 use crate::value::Value;
 use std::path::{Path, PathBuf};
@@ -64,6 +64,58 @@ impl Compiler {
     /// Turns on strict mode, which refuses what is inferred or converted without being written.
     pub fn strict(mut self, strict: bool) -> Compiler {
         self.options.strict = strict;
+        self
+    }
+
+    /// Makes a function callable as the node `name`, on every engine.
+    ///
+    /// It is any `Fn + Send + Sync + 'static` of up to six arguments:
+    ///
+    /// | Language | Argument | Result |
+    /// | --- | --- | --- |
+    /// | `u64`, `i64`, `f64`, `bool` | the same | the same |
+    /// | `str` | `&str`, `String` | `String`, `&'static str` |
+    /// | `bytes` | `&[u8]`, `Vec<u8>` | `Vec<u8>` |
+    /// | `vec_f32`, `vec_f64`, `vec_i32`, `vec_i64` | a slice or a `Vec` | a `Vec` |
+    /// | `json` | `serde_json::Value`, which is a copy | `serde_json::Value` |
+    /// | any type, unconverted and not copied | [`ValueRef`](crate::ValueRef) | |
+    ///
+    /// The result may also be a `Result` whose error is `Display`. That error, or a panic, becomes an [`Error`].
+    /// Arguments are converted implicitly, and if any is None, so is the result, without a call.
+    ///
+    /// The function is taken to be pure: a call may be made at compile time, shared, repeated or skipped. It hides a
+    /// built-in node of the same name, but not a module that the program defines.
+    ///
+    /// ```
+    /// let program = polydat::Compiler::new()
+    ///     .node("shout", |s: &str, n: u64| s.to_uppercase().repeat(n as usize))
+    ///     .node("port", |s: &str| s.parse::<u16>().map(u64::from))
+    ///     .compile(r#"loud := shout("ho", cycle + 2)  bad := port("http")"#)?;
+    /// let mut kernel = program.kernel();
+    /// assert_eq!(kernel.pull("loud")?.as_str(), Some("HOHO"));
+    /// assert_eq!(kernel.pull("bad").unwrap_err().message(), "`port` failed: invalid digit found in string");
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn node<Signature>(mut self, name: &str, function: impl HostFn<Signature>) -> Compiler {
+        self.options.nodes.insert(name.to_owned(), HostNode::new(function, Traits::empty()));
+        self
+    }
+
+    /// As [`node`](Compiler::node), for a function that is not pure. Each call that is needed is made once in each
+    /// cycle, and [`Rows`](crate::Rows) makes them on one thread, in the order of the cycles.
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicU64, Ordering};
+    ///
+    /// let next = AtomicU64::new(100);
+    /// let compiler = polydat::Compiler::new().volatile_node("ticket", move || next.fetch_add(1, Ordering::Relaxed));
+    /// let mut csv = Vec::new();
+    /// compiler.compile("input cycle: u64  t := ticket()")?.rows().range(0..2).write(polydat::Format::Csv, &mut csv)?;
+    /// assert_eq!(csv, b"t\n100\n101\n");
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn volatile_node<Signature>(mut self, name: &str, function: impl HostFn<Signature>) -> Compiler {
+        self.options.nodes.insert(name.to_owned(), HostNode::new(function, Traits::IMPURE));
         self
     }
 

@@ -9,7 +9,7 @@ pub(crate) use syntax::ast::Modifiers;
 
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::graph::Graph;
-use crate::library::Setup;
+use crate::library::{HostNode, Setup};
 use crate::source::{Sources, Span};
 use crate::tile::Loop;
 use crate::value::{Value, Wire};
@@ -27,6 +27,7 @@ pub(crate) struct Options {
     pub partition: Option<u64>,
     /// The defaults for the tiles of the program's own file.
     pub delimiters: Delimiters,
+    pub nodes: indexmap::IndexMap<String, HostNode>,
 }
 
 /// A program as a graph, with the names by which a user can ask for its parts.

@@ -29,9 +29,9 @@ impl Node {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
 
-    /// The parameters as the guides write them: `x, #digits: u64 = 2`.
+    #[cfg(test)]
     pub fn signature(&self) -> String {
-        self.params.iter().map(Param::to_string).collect::<Vec<_>>().join(", ")
+        Param::list(self.params)
     }
 }
 
@@ -43,6 +43,13 @@ pub(crate) struct Param {
     /// Whether it takes all remaining arguments.
     pub repeats: bool,
     pub default: Option<fn() -> Value>,
+}
+
+impl Param {
+    /// Parameters as the guides write them: `x, #digits: u64 = 2`.
+    pub fn list(params: &[Param]) -> String {
+        params.iter().map(Param::to_string).collect::<Vec<_>>().join(", ")
+    }
 }
 
 impl std::fmt::Display for Param {

@@ -67,6 +67,12 @@ impl Json {
         if x.is_finite() { Json::F64(x) } else { Json::Null }
     }
 
+    #[inline]
+    pub(super) fn number(n: &serde_json::Number) -> Json {
+        let integer = n.as_u64().map(Json::U64).or_else(|| n.as_i64().map(Json::I64));
+        integer.or_else(|| n.as_f64().map(Json::float)).unwrap_or_default()
+    }
+
     /// Any value as JSON: `J(v)` in the guides.
     pub fn of(value: View<'_>) -> Result<Json> {
         Ok(match value {
@@ -101,10 +107,7 @@ impl Json {
         Ok(match value {
             Serde::Null => Json::Null,
             Serde::Bool(b) => Json::Bool(*b),
-            Serde::Number(n) => {
-                let integer = n.as_u64().map(Json::U64).or(n.as_i64().map(Json::I64));
-                integer.or(n.as_f64().map(Json::float)).unwrap_or_default()
-            }
+            Serde::Number(n) => Json::number(n),
             Serde::String(text) => Json::text(text),
             Serde::Array(items) => Json::array(items.iter().map(part).collect::<Result<_>>()?)?,
             Serde::Object(members) => Json::object(
@@ -171,9 +174,16 @@ impl PartialEq for Json {
     }
 }
 
-fn check_depth(depth: u32) -> Result<()> {
+pub(super) fn check_depth(depth: u32) -> Result<()> {
     if depth > MAX_DEPTH {
         bail!("the JSON value is nested more than {MAX_DEPTH} deep");
+    }
+    Ok(())
+}
+
+pub(super) fn check_weight(weight: usize) -> Result<()> {
+    if weight > MAX_VALUE_BYTES {
+        bail!("the JSON value is larger than {} MiB", MAX_VALUE_BYTES >> 20);
     }
     Ok(())
 }
@@ -189,9 +199,7 @@ fn measure<'a>(parts: impl Iterator<Item = (&'a str, &'a Json)>) -> Result<(u32,
         }
     }
     check_depth(depth)?;
-    if weight > MAX_VALUE_BYTES {
-        bail!("the JSON value is larger than {} MiB", MAX_VALUE_BYTES >> 20);
-    }
+    check_weight(weight)?;
     Ok((depth, weight))
 }
 

@@ -1,5 +1,6 @@
 //! Types, owned values and borrowed views of them.
 
+mod import;
 mod json;
 mod owned;
 mod partition;

@@ -6,6 +6,7 @@ mod cases;
 mod command;
 #[cfg(feature = "cli")]
 mod guides;
+mod host;
 mod kernel;
 #[cfg(feature = "cli")]
 mod sandbox;

@@ -5,15 +5,20 @@ use super::frame::FrameKind;
 use crate::dsl::modules::{Found, Kind as ModuleKind};
 use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name, Unary};
 use crate::error::{Diagnostic, Result, bail};
-use crate::library::{self, Build, Node, Outputs, Param};
+use crate::library::{self, Build, HostNode, Node, Outputs, Param};
 use crate::source::Span;
 use crate::value::{Type, Value, View, Wire};
+use smallvec::smallvec;
 use std::fmt::Display;
 
 impl Lowerer<'_> {
     /// Lowers a call, and gives its first `wanted` outputs, or all if it has fewer.
     pub(super) fn call(&mut self, name: Name, arguments: &[Argument], wanted: usize, span: Span) -> Result<Outputs> {
         let in_standard = matches!(self.frames[self.frame].kind, FrameKind::Standard(_));
+        let host_node = self.options.nodes.get(self.text(name)).filter(|_| !in_standard);
+        if let Some(node) = host_node.filter(|_| !self.modules.contains_key(&name.symbol)) {
+            return self.call_host_node(node, name, arguments, span).map(|output| smallvec![output]);
+        }
         let found = match (self.modules.get(&name.symbol), library::find(self.text(name))) {
             (Some(module), _) if !in_standard => Found { module: module.clone(), kind: ModuleKind::Defined },
             (_, Some(node)) => {
@@ -37,6 +42,7 @@ impl Lowerer<'_> {
         let modules: Vec<_> = self.files.standard().keys().chain(self.modules.keys()).copied().collect();
         let nodes = library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names);
         let known = modules.iter().map(|&symbol| &self.files.names[symbol]).chain(nodes.map(|name| -> &str { name }));
+        let known = known.chain(self.options.nodes.keys().map(String::as_str));
         match self.text(name) {
             tile @ ("polytile" | "polytile_json") => {
                 Diagnostic::new(format!("`{tile}` can only be the whole right side of a plain binding"))
@@ -46,20 +52,26 @@ impl Lowerer<'_> {
         .at(name.span)
     }
 
-    fn call_node(&mut self, node: &'static Node, name: Name, arguments: &[Argument], span: Span) -> Result<Outputs> {
-        let subject = format!("`{}`", self.text(name));
-        let least = node.params.iter().filter(|param| param.default.is_none() && !param.repeats).count();
-        let repeated = node.params.last().filter(|param| param.repeats);
-        if arguments.len() < least || arguments.len() > node.params.len() && repeated.is_none() {
-            let (problem, at) =
-                arguments.get(node.params.len()).map_or(("few", span), |extra| ("many", extra.value.span));
+    /// The constant arguments and the wire arguments of a call, each of its parameter's type.
+    fn node_arguments(
+        &mut self,
+        params: &[Param],
+        name: Name,
+        subject: &str,
+        arguments: &[Argument],
+        span: Span,
+    ) -> Result<(Vec<Value>, Vec<Wire>)> {
+        let least = params.iter().filter(|param| param.default.is_none() && !param.repeats).count();
+        let repeated = params.last().filter(|param| param.repeats);
+        if arguments.len() < least || arguments.len() > params.len() && repeated.is_none() {
+            let (problem, at) = arguments.get(params.len()).map_or(("few", span), |extra| ("many", extra.value.span));
             let error =
                 Diagnostic::new(format!("too {problem} arguments for {subject}: it was given {}", arguments.len()));
-            return Err(error.at(at).help(format!("it is called as `{}({})`", self.text(name), node.signature())));
+            return Err(error.at(at).help(format!("it is called as `{}({})`", self.text(name), Param::list(params))));
         }
         let (mut constants, mut wires) = (Vec::new(), Vec::new());
-        for (param, argument) in node.params.iter().chain(repeated.into_iter().cycle()).zip(arguments) {
-            let what = Parameter { function: &subject, name: param.name.trim_start_matches('_') };
+        for (param, argument) in params.iter().chain(repeated.into_iter().cycle()).zip(arguments) {
+            let what = Parameter { function: subject, name: param.name.trim_start_matches('_') };
             let (expr, at) = (&argument.value, argument.value.span);
             let wire = match &expr.kind {
                 Kind::Text(literal) if param.constant => self.as_written(literal, at),
@@ -73,10 +85,23 @@ impl Lowerer<'_> {
                 _ => wires.push(wire),
             }
         }
-        for param in node.params.iter().skip(arguments.len()) {
+        for param in params.iter().skip(arguments.len()) {
             let Some(default) = param.default else { continue };
             if param.constant { constants.push(default()) } else { wires.push(self.build().constant(default())) }
         }
+        Ok((constants, wires))
+    }
+
+    fn call_host_node(&mut self, node: &HostNode, name: Name, arguments: &[Argument], span: Span) -> Result<Wire> {
+        let subject = format!("`{}`", self.text(name));
+        let (_, wires) = self.node_arguments(&node.params, name, &subject, arguments, span)?;
+        self.blame(subject, span);
+        Ok(self.build().call(node.func.clone(), &wires))
+    }
+
+    fn call_node(&mut self, node: &'static Node, name: Name, arguments: &[Argument], span: Span) -> Result<Outputs> {
+        let subject = format!("`{}`", self.text(name));
+        let (constants, wires) = self.node_arguments(node.params, name, &subject, arguments, span)?;
         if self.frames[self.frame].strict_values && matches!(node.name, "div_wire" | "mod_wire") {
             let at = arguments[1].value.span;
             if self.variation(wires[1]).is_none()

@@ -77,6 +77,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<Body> {
+        self.options.nodes.keys().try_for_each(|name| super::syntax::check_name(name, "a node"))?;
         let items = self.files.parse(name, text, &self.options.delimiters)?;
         self.modules = self.files.definitions(&items)?;
         if !items.iter().any(|item| matches!(item.statement, Statement::Input { .. })) {

@@ -12,7 +12,7 @@ mod structural;
 mod template;
 mod tile;
 
-use crate::error::Result;
+use crate::error::{Diagnostic, Result, quoted};
 use ast::{Body, Names};
 use excerpt::Origin;
 use parser::{Context, Parser};
@@ -42,4 +42,17 @@ pub(super) fn parse(
     let mut context =
         Context { names, delimiters, standard, reads: Vec::new(), calls: Vec::new(), depth: 0, too_deep: false };
     Parser::new(text, 0, &Origin::file(offset), &mut context, true).program()
+}
+
+/// Refuses a name from a host that a program could not write.
+pub(super) fn check_name(name: &str, what: &str) -> Result<()> {
+    let help = if !name.bytes().next().is_some_and(lex::is_word_start) || lex::word_len(name) < name.len() {
+        "a name is ASCII letters, digits and `_`, and does not start with a digit"
+    } else if parser::RESERVED.contains(&name) || matches!(name, "true" | "false" | "if" | "polytile" | "polytile_json")
+    {
+        "the language reserves this word"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!("{} cannot be the name of {what}", quoted(name))).help(help))
 }

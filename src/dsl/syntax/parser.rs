@@ -10,7 +10,7 @@ use crate::source::Span;
 /// How deep brackets, prefix operators, directives and bodies may nest.
 const MAX_DEPTH: u32 = 500;
 
-const RESERVED: [&str; 7] = ["const", "extern", "shared", "volatile", "pragma", "for", "tile"];
+pub(super) const RESERVED: [&str; 7] = ["const", "extern", "shared", "volatile", "pragma", "for", "tile"];
 
 /// What the parsers of a file, and of the strings and templates in it, have in common.
 pub(super) struct Context<'c> {
