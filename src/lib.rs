@@ -45,7 +45,7 @@ mod value;
 pub use cli::main as cli_main;
 pub use compiler::{Compiler, compile};
 pub use emit::Format;
-pub use engines::{Engine, InputIndex, Kernel, OutputIndex};
+pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use error::{Error, ErrorKind, Position};
 pub use program::{Program, Rows};
 pub use value::{Type, Value, ValueRef};

@@ -27,6 +27,7 @@ impl Span {
 pub(crate) struct Site {
     pub subject: String,
     pub span: Span,
+    pub is_tile: bool,
 }
 
 impl Site {

@@ -63,9 +63,9 @@ impl<'a> Generator<'a> {
         for _ in 0..generator.random.usize(4..14) {
             match generator.random.u8(..10) {
                 0 => generator.module(),
-                1 | 2 => drop(generator.tile()),
-                3 | 4 => drop(generator.bind_with(|generator| generator.any_call(2))),
-                _ => drop(generator.bind_with(|generator| generator.scalar_or_text(3))),
+                1 | 2 => _ = generator.tile(),
+                3 | 4 => _ = generator.bind_with(|generator| generator.any_call(2)),
+                _ => _ = generator.bind_with(|generator| generator.scalar_or_text(3)),
             }
         }
         assert!((0..50).any(|_| generator.tile()), "no tile compiles");

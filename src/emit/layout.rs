@@ -34,7 +34,7 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
             None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
         }
         if let [only] = columns[..] {
-            graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span }));
+            graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
         }
     } else {
         Nest { graph: &mut graph, request, bodies: vec![&program.top], label: Vec::new(), innermost: 0 }

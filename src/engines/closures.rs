@@ -70,6 +70,18 @@ pub(super) fn closure(step: &Step) -> Closure {
             }
             Ok(())
         }),
+        Step::Watch { ref keys, done } => {
+            let keys = keys.clone();
+            total(move |run| {
+                for &[key, last] in keys.iter() {
+                    if run.bits(key) != run.bits(last) {
+                        run.set(last, Slot::scalar(run.bits(key)));
+                        run.set(done, Slot::default());
+                    }
+                }
+            })
+        }
+        Step::Tally(slot) => total(move |run| run.set(slot, Slot::scalar(run.bits(slot) + 1))),
         Step::Count { count, index, page, body } => Box::new(move |run| {
             (0..run.bits(count)).try_for_each(|number| {
                 run.set(index, Slot::scalar(number));

@@ -33,6 +33,10 @@ impl State for Pulling {
     fn pull(&mut self, output: usize) -> Result<View<'_>> {
         self.evaluator.value(&self.program.graph, self.program.roots[output]).map(Value::view)
     }
+
+    fn steps(&self) -> u64 {
+        self.evaluator.steps
+    }
 }
 
 struct Streaming<'a> {

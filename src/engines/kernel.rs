@@ -14,6 +14,16 @@ pub struct InputIndex(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OutputIndex(usize);
 
+/// The work that a kernel has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The pulls of outputs.
+    pub pulls: u64,
+    /// The costly steps that ran: host nodes, tiles, and the library's costly nodes. A later release may count fewer.
+    pub steps: u64,
+}
+
 /// One running copy of a program: set its inputs, and pull its outputs.
 ///
 /// Inputs start at zero, and externs at their starting values. After any error the kernel still works.
@@ -37,6 +47,9 @@ pub trait Kernel: Send + sealed::Sealed {
 
     /// Evaluates an output. The value is borrowed from the kernel.
     fn pull_at(&mut self, index: OutputIndex) -> Result<ValueRef<'_>, Error>;
+
+    /// The work done so far, so that a host can see what a call did as well as how long it took.
+    fn counts(&self) -> Counts;
 
     /// [`set_input_at`](Kernel::set_input_at) by name.
     fn set_input(&mut self, name: &str, value: Value) -> Result<(), Error> {
@@ -66,7 +79,8 @@ pub(crate) struct Interface {
 impl Interface {
     pub fn new<'a>(inputs: &[Input], outputs: impl Iterator<Item = &'a str>, sources: Arc<Sources>) -> Interface {
         // A traversal's body may repeat a name of the top level, whose own comes first.
-        let input_names = inputs.iter().enumerate().rev().map(|(index, input)| (input.name.clone(), index)).collect();
+        let named = inputs.iter().enumerate().filter(|(_, input)| !input.name.is_empty());
+        let input_names = named.rev().map(|(index, input)| (input.name.clone(), index)).collect();
         Interface {
             inputs: inputs.to_vec(),
             input_names,
@@ -87,18 +101,20 @@ fn resolve(names: &Names, kind: &str, name: &str) -> Result<usize, Error> {
 pub(super) trait State: Send + 'static {
     fn set(&mut self, input: usize, value: Value);
     fn pull(&mut self, output: usize) -> Result<View<'_>>;
+    fn steps(&self) -> u64;
 }
 
 struct Instance<S> {
     interface: Arc<Interface>,
     state: S,
+    pulls: u64,
 }
 
 pub(super) fn instance(interface: Arc<Interface>, mut state: impl State) -> Box<dyn Kernel> {
     for (index, input) in interface.inputs.iter().enumerate() {
         state.set(index, input.start.clone().unwrap_or_else(|| Value::zero(input.ty)));
     }
-    Box::new(Instance { interface, state })
+    Box::new(Instance { interface, state, pulls: 0 })
 }
 
 impl<S> sealed::Sealed for Instance<S> {}
@@ -125,10 +141,15 @@ impl<S: State> Kernel for Instance<S> {
         if index >= self.interface.output_names.len() {
             return Err(foreign_index());
         }
+        self.pulls += 1;
         self.state
             .pull(index)
             .map(ValueRef)
             .map_err(|failure| self.interface.sources.error(ErrorKind::Runtime, &failure))
+    }
+
+    fn counts(&self) -> Counts {
+        Counts { pulls: self.pulls, steps: self.state.steps() }
     }
 }
 

@@ -9,7 +9,7 @@ mod native;
 mod planned;
 
 pub(crate) use kernel::Interface;
-pub use kernel::{InputIndex, Kernel, OutputIndex};
+pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
 
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::plan::Plan;

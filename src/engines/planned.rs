@@ -5,7 +5,7 @@ use super::frame::{Code, Frame, with_stack_for};
 use super::kernel::{Interface, Kernel, State, instance};
 use crate::error::Result;
 use crate::graph::NoOutlet;
-use crate::graph::plan::{Entry, Plan, SlotId};
+use crate::graph::plan::{Entry, Plan, STEPS, SlotId};
 use crate::library::Slot;
 use crate::value::{Value, View};
 use std::sync::Arc;
@@ -16,6 +16,7 @@ pub(super) struct Planned<C> {
     pub code: C,
     /// For each input, the flags of the results that depend on it. Inputs that are 64 apart share a list.
     dependants: Vec<Vec<SlotId>>,
+    impure: Vec<SlotId>,
 }
 
 impl<C> Planned<C> {
@@ -23,7 +24,8 @@ impl<C> Planned<C> {
         let reached = |input: usize| {
             plan.memos.iter().filter(|memo| memo.inputs >> input & 1 != 0).map(|memo| memo.done).collect()
         };
-        Planned { dependants: (0..plan.inputs.len().min(64)).map(reached).collect(), plan, code }
+        let impure = plan.memos.iter().filter(|memo| memo.is_impure).map(|memo| memo.done).collect();
+        Planned { impure, dependants: (0..plan.inputs.len().min(64)).map(reached).collect(), plan, code }
     }
 }
 
@@ -45,22 +47,33 @@ impl<C: Code> State for Pulling<C> {
     #[inline]
     fn set(&mut self, input: usize, value: Value) {
         let (operand, slots) = (self.program.plan.inputs[input], &self.frame.slots);
+        let clear = |flags: &[SlotId]| flags.iter().for_each(|&done| slots[done as usize].set(Slot::default()));
+        clear(&self.program.impure);
+        if self.held[input].view().is_same(value.view()) {
+            return;
+        }
         self.held[input] = value;
         let view = self.held[input].view();
         slots[operand.slot as usize].set(Slot::of(view));
         if let Some(present) = operand.present {
             slots[present as usize].set(Slot::scalar((!view.is_none()).into()));
         }
-        for &done in &self.program.dependants[input % 64] {
-            slots[done as usize].set(Slot::default());
-        }
+        let stamp = &slots[self.program.plan.stamps[input] as usize];
+        stamp.set(Slot::scalar(stamp.get().bits + 1));
+        clear(&self.program.dependants[input % 64]);
+    }
+
+    fn steps(&self) -> u64 {
+        self.frame.slots[STEPS as usize].get().bits
     }
 
     #[inline]
     fn pull(&mut self, output: usize) -> Result<View<'_>> {
         let Planned { plan, code, .. } = &*self.program;
-        let Entry { block, result } = plan.entries[output];
-        with_stack_for(plan, || code.block(block, &mut self.frame.run(code, &mut NoOutlet)))?;
+        let Entry { block, result, done } = plan.entries[output];
+        if self.frame.slots[done as usize].get().bits == 0 {
+            with_stack_for(plan, || code.block(block, &mut self.frame.run(code, &mut NoOutlet)))?;
+        }
         // SAFETY: the entry has just made sure of its result, and the view keeps the kernel from running again.
         Ok(unsafe { result.view(&self.frame.slots) })
     }

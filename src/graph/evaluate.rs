@@ -1,6 +1,6 @@
 //! The plain evaluator: what a graph means. Constants are computed with it, and the interpreter wraps it.
 
-use super::{Graph, NoOutlet, Outlet, Scope, deeper};
+use super::{Facts, Graph, NoOutlet, Node, Outlet, Scope, deeper};
 use crate::error::{Result, bail};
 use crate::library::{Args, Func, Op, Operand, Scratch, Slot, Traits};
 use crate::source::Site;
@@ -10,11 +10,19 @@ use crate::value::{Type, Value, View, Wire};
 use smallvec::SmallVec;
 use std::cell::Cell;
 
+/// The repetition of a value that was never computed.
+const NEVER: u64 = u64::MAX;
+
 /// The state of an evaluation. The graph is passed in each time, and may have grown since the last.
 #[derive(Default)]
 pub(crate) struct Evaluator {
-    /// The values of inputs, where they are not the starting values.
-    inputs: Vec<Option<Value>>,
+    /// The values of inputs, where they are not the starting values, and the clock when each last changed.
+    inputs: Vec<Option<(Value, u64)>>,
+    /// The clock when an input last changed, for each bit of `Node::inputs`.
+    changes: Vec<u64>,
+    kept: foldhash::HashMap<Wire, Kept>,
+    /// How many costly steps have run.
+    pub steps: u64,
     /// Each node's last value, which holds while its scope's repetition is the one noted with it.
     memo: Vec<(u64, Value)>,
     /// For each scope, a number that is new for each repetition.
@@ -25,21 +33,31 @@ pub(crate) struct Evaluator {
     pub fuel: Option<u64>,
 }
 
+/// What is remembered of an `Op::Kept`.
+#[derive(Default)]
+struct Kept {
+    keys: SmallVec<[u64; 4]>,
+    value: Option<Value>,
+    runs: u64,
+}
+
 impl Evaluator {
     /// Sets an input, which starts a new cycle.
     pub fn set(&mut self, input: usize, value: Value) {
         if self.inputs.len() <= input {
             self.inputs.resize(input + 1, None);
+            self.changes.resize(64, 0);
         }
-        self.inputs[input] = Some(value);
         self.restart(Scope::CYCLE);
+        if !self.inputs[input].as_ref().is_some_and(|(old, _)| old.view().is_same(value.view())) {
+            (self.inputs[input], self.changes[input % 64]) = (Some((value, self.clock)), self.clock);
+        }
     }
 
     /// Evaluates a wire, unless its value in this cycle is known.
     pub fn value(&mut self, graph: &Graph, wire: Wire) -> Result<&Value> {
         self.make_room(graph);
-        self.get(graph, wire)?;
-        Ok(&self.memo[wire.index()].1)
+        self.get(graph, wire)
     }
 
     /// Appends a skeleton's text to a page.
@@ -77,7 +95,7 @@ impl Evaluator {
     }
 
     fn make_room(&mut self, graph: &Graph) {
-        self.memo.resize(graph.len().max(self.memo.len()), (u64::MAX, Value::NONE));
+        self.memo.resize(graph.len().max(self.memo.len()), (NEVER, Value::NONE));
         self.repetitions.resize(graph.scopes.len().max(self.repetitions.len()), 0);
     }
 
@@ -102,27 +120,71 @@ impl Evaluator {
         Ok(())
     }
 
-    fn get(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
-        let repetition = self.repetitions[graph[wire].scope.index()];
-        if self.memo[wire.index()].0 != repetition {
-            self.memo[wire.index()] = (repetition, deeper(|| self.evaluate(graph, wire))?);
+    #[inline]
+    fn get(&mut self, graph: &Graph, wire: Wire) -> Result<&Value> {
+        let node = &graph[wire];
+        let (repetition, known) = (self.repetitions[node.scope.index()], self.memo[wire.index()].0);
+        if known != repetition {
+            if !self.still_holds(node, known) {
+                self.memo[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?;
+            }
+            self.memo[wire.index()].0 = repetition;
         }
-        Ok(self.memo[wire.index()].1.clone())
+        Ok(&self.memo[wire.index()].1)
+    }
+
+    /// Whether a value from an earlier cycle reads no input that has changed since.
+    fn still_holds(&self, node: &Node, known: u64) -> bool {
+        let bits = std::iter::successors(Some(node.inputs), |bits| Some(bits & bits.wrapping_sub(1)));
+        let mut changes =
+            bits.take_while(|&bits| bits != 0).map(|bits| self.changes.get(bits.trailing_zeros() as usize));
+        let is_steady = known != NEVER && node.scope == Scope::CYCLE && !node.facts.intersects(Facts::IMPURE);
+        is_steady && changes.all(|change| change.is_none_or(|&change| change <= known))
+    }
+
+    fn kept(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
+        let (&body, wires) = graph[wire].operands.split_last().expect("something is kept");
+        let keys = wires.iter().map(|&key| Ok(self.get(graph, key)?.view().bits())).collect::<Result<_>>()?;
+        let kept = self.kept.entry(wire).or_default();
+        if let Some(value) = kept.value.as_ref().filter(|_| kept.keys == keys) {
+            return Ok(value.clone());
+        }
+        *kept = Kept { keys, value: None, runs: kept.runs + 1 };
+        let value = self.get(graph, body)?.clone();
+        self.kept.entry(wire).or_default().value = Some(value.clone());
+        Ok(value)
     }
 
     fn evaluate(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
         let node = &graph[wire];
+        let set = |this: &Evaluator, input: usize| this.inputs.get(input).cloned().flatten();
         match &node.op {
             Op::Element => Ok(self.memo[wire.index()].1.clone()),
             Op::Input(index) => {
-                let set = self.inputs.get(*index).and_then(Option::as_ref);
-                Ok(set.or(graph.inputs[*index].start.as_ref()).cloned().unwrap_or_else(|| Value::zero(node.ty)))
+                let value = set(self, *index).map(|(value, _)| value).or_else(|| graph.inputs[*index].start.clone());
+                Ok(value.unwrap_or_else(|| Value::zero(node.ty)))
+            }
+            Op::Prim(prim) if !node.nullable => {
+                let mut bits = [0; 3];
+                for (bits, &operand) in bits.iter_mut().zip(&node.operands) {
+                    *bits = self.get(graph, operand)?.view().bits();
+                }
+                Ok(View::scalar(node.ty, prim.apply(bits)).to_value())
+            }
+            Op::Kept => self.kept(graph, wire),
+            Op::Stamp => {
+                self.get(graph, node.operands[0])?;
+                Ok(Value::from(match graph[node.operands[0]].op {
+                    Op::Input(index) => set(self, index).map_or(0, |(_, change)| change),
+                    _ => self.kept[&node.operands[0]].runs,
+                }))
             }
             Op::If => {
                 let holds = self.get(graph, node.operands[0])?.view().bits() != 0;
-                self.get(graph, node.operands[if holds { 1 } else { 2 }])
+                self.get(graph, node.operands[if holds { 1 } else { 2 }]).cloned()
             }
             Op::Render(pieces) => {
+                self.steps += u64::from(node.is_costly());
                 let mut page = Page::new(node.site.clone());
                 self.render(graph, pieces, &mut page, &mut NoOutlet)?;
                 Ok(page.text.into())
@@ -130,8 +192,9 @@ impl Evaluator {
             op => {
                 let mut operands = SmallVec::<[Value; 3]>::new();
                 for &operand in &node.operands {
-                    operands.push(self.get(graph, operand)?);
+                    operands.push(self.get(graph, operand)?.clone());
                 }
+                self.steps += u64::from(node.is_costly() && is_called(op, &operands));
                 let mut unused = Scratch::default();
                 let scratch = if let Op::Call(_) = op { self.scratches.entry(wire).or_default() } else { &mut unused };
                 compute(op, &operands, node.ty, scratch).map_err(|failure| Site::blame(&node.site, failure))
@@ -151,7 +214,7 @@ impl Evaluator {
                     page.push_word(self.get(graph, *bits)?.view().bits(), self.get(graph, *len)?.view().bits())
                 }
                 Piece::Fix(fix) => page.apply(fix)?,
-                Piece::Demand(wire) => drop(self.get(graph, *wire)?),
+                Piece::Demand(wire) => self.get(graph, *wire).map(drop)?,
                 Piece::Branch { condition, then, otherwise } => {
                     let holds = self.get(graph, *condition)?.view().bits() != 0;
                     deeper(|| self.render(graph, if holds { then } else { otherwise }, page, outlet))?;
@@ -181,7 +244,7 @@ struct Callbacks<'a> {
 impl Host for Callbacks<'_> {
     fn evaluate(&mut self, expression: Expression) -> Result<Value> {
         self.evaluator.burn()?;
-        self.evaluator.get(self.graph, self.expressions[expression.0])
+        self.evaluator.get(self.graph, self.expressions[expression.0]).cloned()
     }
 
     fn bind(&mut self, element: Element, value: Value) {
@@ -199,12 +262,18 @@ pub(crate) fn compute(op: &Op, operands: &[Value], ty: Type, scratch: &mut Scrat
         Op::Present => (!any_none).into(),
         Op::Unwrap | Op::Volatile => operands[0].clone(),
         Op::After => operands[1].clone(),
-        Op::Call(func) if !any_none || func.traits.contains(Traits::SEES_NONE) => call(func, operands, scratch)?,
+        Op::Call(func) if is_called(op, operands) => call(func, operands, scratch)?,
         _ if any_none => Value::NONE,
         Op::Prim(prim) => View::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])).to_value(),
         Op::Table(values) => values[bits(0).min(values.len() as u64 - 1) as usize].clone(),
-        Op::Input(_) | Op::Element | Op::If | Op::Call(_) | Op::Render(_) => unreachable!("{op:?} needs an evaluator"),
+        Op::Input(_) | Op::Element | Op::If | Op::Kept | Op::Stamp | Op::Call(_) | Op::Render(_) => {
+            unreachable!("{op:?} needs an evaluator")
+        }
     })
+}
+
+fn is_called(op: &Op, operands: &[Value]) -> bool {
+    matches!(op, Op::Call(func) if func.traits.contains(Traits::SEES_NONE) || operands.iter().all(|operand| !operand.view().is_none()))
 }
 
 fn call(func: &Func, values: &[Value], scratch: &mut Scratch) -> Result<Value> {

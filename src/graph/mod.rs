@@ -42,6 +42,8 @@ pub(crate) struct Node {
     pub outermost: u32,
     /// Bit `i mod 64` for each input `i` that is read, here or further up.
     pub inputs: u64,
+    /// The size of the tree of operations that it reads, as far as that can be counted.
+    pub cost: u16,
     pub site: Option<Arc<Site>>,
 }
 
@@ -73,6 +75,14 @@ impl Node {
     /// Whether it may be evaluated where it is not needed.
     pub fn is_speculable(&self) -> bool {
         !self.facts.contains(Facts::HEAVY)
+    }
+
+    /// Whether it is a step that pulls count, and repeat only when they must.
+    pub fn is_costly(&self) -> bool {
+        match &self.op {
+            Op::Call(func) => func.traits.contains(Traits::COSTLY),
+            _ => self.site.as_ref().is_some_and(|site| site.is_tile),
+        }
     }
 
     pub fn constant(&self) -> Option<&Value> {
@@ -212,6 +222,8 @@ impl Graph {
 impl Builder for Graph {
     fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
         let (facts, scope, site) = (Facts::empty(), Scope::CYCLE, None);
+        let cost =
+            operands.iter().fold(u16::from(!operands.is_empty()), |cost, &wire| cost.saturating_add(self[wire].cost));
         let mut node = Node {
             op,
             operands: operands.into(),
@@ -221,6 +233,7 @@ impl Builder for Graph {
             scope,
             outermost: u32::MAX,
             inputs: 0,
+            cost,
             site,
         };
         let (mut facts, mut scope, mut outermost, mut inputs) = (node.facts, node.scope, node.outermost, node.inputs);
@@ -255,7 +268,8 @@ impl Builder for Graph {
                     (!func.traits.contains(Traits::SEES_NONE) && any_nullable(operands), self.site.clone());
             }
             Op::If | Op::After => (node.nullable, facts) = (any_nullable(&operands[1..]), facts | Facts::HEAVY),
-            Op::Present | Op::Unwrap => facts |= Facts::HEAVY,
+            Op::Kept => (node.nullable, facts) = (any_nullable(operands), facts | Facts::HEAVY),
+            Op::Present | Op::Unwrap | Op::Stamp => facts |= Facts::HEAVY,
             Op::Volatile => (node.nullable, facts) = (any_nullable(operands), facts | Facts::VOLATILE),
             Op::Render(pieces) => {
                 let (outside, fails) = self.survey(pieces);

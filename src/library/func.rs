@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const NONDETERMINISTIC = 8;
         /// Its calls can be observed, so they are never folded or shared, and run on one thread in the order of cycles.
         const ORDERED = 16;
+        /// Its result may be a part of an argument. This follows from a function's result type.
+        const BORROWS = 32;
     }
 }
 
@@ -86,6 +88,7 @@ pub(super) trait Returned {
 
 impl<T: Typed> Returned for T {
     const TYPE: Type = T::TYPE;
+    const TRAITS: Traits = if T::TYPE.is_scalar() { Traits::empty() } else { Traits::BORROWS };
 
     #[inline]
     fn store(self, _: &mut Scratch) -> Result<Slot> {
@@ -111,7 +114,7 @@ kept_in_scratch!(Json, Partition);
 
 impl<T: Returned> Returned for Result<T> {
     const TYPE: Type = T::TYPE;
-    const TRAITS: Traits = Traits::FAILS;
+    const TRAITS: Traits = Traits::FAILS.union(T::TRAITS);
 
     #[inline]
     fn store(self, scratch: &mut Scratch) -> Result<Slot> {

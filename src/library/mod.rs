@@ -15,6 +15,7 @@ mod primitive;
 mod reference;
 mod registry;
 mod slot;
+mod version;
 
 mod arithmetic;
 mod assertions;

@@ -27,6 +27,10 @@ pub(crate) enum Op {
     Volatile,
     /// The second operand, once the first was evaluated for its effect.
     After,
+    /// The last operand, which is evaluated again only if one of the others, scalars that are never None, has changed.
+    Kept,
+    /// A u64 that changes whenever its operand, an `Input` or a `Kept`, may have.
+    Stamp,
     /// `tile_render`: the text of a skeleton. It has no operands but those in its pieces, and is never None.
     Render(Arc<Vec<Piece>>),
 }

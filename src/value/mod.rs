@@ -4,6 +4,7 @@ mod import;
 mod json;
 mod owned;
 mod partition;
+mod sameness;
 mod types;
 mod view;
 

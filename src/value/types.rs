@@ -70,8 +70,8 @@ impl Type {
     }
 
     /// Whether a value is 64 bits and nothing more.
-    pub(crate) fn is_scalar(self) -> bool {
-        self.is_number() || self == Type::Bool
+    pub(crate) const fn is_scalar(self) -> bool {
+        matches!(self, Type::U64 | Type::I64 | Type::F64 | Type::Bool)
     }
 
     pub(crate) fn is_number(self) -> bool {
@@ -80,10 +80,6 @@ impl Type {
 
     pub(crate) fn is_integer(self) -> bool {
         matches!(self, Type::U64 | Type::I64)
-    }
-
-    pub(crate) fn is_vector(self) -> bool {
-        matches!(self, Type::VecF32 | Type::VecF64 | Type::VecI32 | Type::VecI64)
     }
 
     pub(crate) fn is_ext(self) -> bool {

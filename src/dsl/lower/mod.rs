@@ -159,7 +159,7 @@ impl<'a> Lowerer<'a> {
     /// Says what a failure of the nodes that are added next is blamed on.
     fn blame(&mut self, subject: impl Into<String>, span: Span) {
         let span = if let FrameKind::Standard(call) = self.frames[self.frame].kind { call } else { span };
-        self.graph.site = Some(Arc::new(Site { subject: subject.into(), span }));
+        self.graph.site = Some(Arc::new(Site { subject: subject.into(), span, is_tile: false }));
     }
 
     /// The implicit conversion of a value, if there is one.

@@ -30,7 +30,8 @@ impl Lowerer<'_> {
             });
         let pieces = pieces.map_err(|error| error.within(&subject).at(tile.name.span))?;
         self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
-        self.blame(subject, tile.name.span);
+        self.graph.site =
+            Some(std::sync::Arc::new(crate::source::Site { subject, span: tile.name.span, is_tile: true }));
         Ok(self.build().render(pieces))
     }
 

@@ -80,9 +80,9 @@ impl Columns {
         // A column is free again after the last pass that reads it, unless the row function does too.
         let mut last_read: HashMap<SlotId, usize> = HashMap::default();
         for (number, step) in taken.iter().enumerate() {
-            step.visit_reads(|slot| drop(last_read.insert(slot, number)));
+            step.visit_reads(|slot| _ = last_read.insert(slot, number));
         }
-        plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| drop(last_read.remove(&slot))));
+        plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| _ = last_read.remove(&slot)));
 
         let mut columns = Columns { count: 1, of_slot: [(cycle, 0)].into_iter().collect(), ..Columns::default() };
         let (mut free, mut by_constant) = (Vec::new(), HashMap::default());

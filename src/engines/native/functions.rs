@@ -1,9 +1,14 @@
 //! Cutting a plan into functions of bounded size, since Cranelift's time and memory grow faster than a function does.
 
 use crate::graph::plan::{BlockId, ONE, PageId, Plan, ROWS, SlotId, Step};
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 
 /// The most steps in a function, give or take a branch whose arms each have that many.
 const MAX_STEPS: usize = 500;
+
+/// The most steps in a region that is lowered at each of its uses rather than called.
+const MAX_COPIED_STEPS: usize = 16;
 
 pub(super) struct Function {
     pub block: BlockId,
@@ -19,6 +24,9 @@ pub(super) struct Functions {
     pub of_block: foldhash::HashMap<BlockId, usize>,
     /// For each slot, whether it is read by more than the lowered steps of the function that computes it.
     pub escapes: Vec<bool>,
+    /// For each block: how many steps run it, and its size once it was fitted.
+    uses: Vec<u32>,
+    sizes: foldhash::HashMap<BlockId, usize>,
 }
 
 /// Whether the blocks of a step are lowered where it stands, unless they are too large.
@@ -28,8 +36,10 @@ fn holds_its_blocks(step: &Step) -> bool {
 
 impl Functions {
     pub fn cut(plan: &mut Plan, is_stream: bool) -> Functions {
-        let mut functions =
-            Functions { list: Vec::new(), of_block: Default::default(), escapes: vec![false; plan.slots.len()] };
+        let mut uses = vec![0; plan.blocks.len()];
+        plan.blocks.iter().flatten().flat_map(Step::blocks).for_each(|block| uses[block] += 1);
+        let (list, of_block, sizes) = Default::default();
+        let mut functions = Functions { list, of_block, escapes: vec![false; plan.slots.len()], uses, sizes };
         for entry in &plan.entries {
             functions.add(entry.block, is_stream.then_some(ROWS), is_stream);
         }
@@ -38,9 +48,10 @@ impl Functions {
             functions.fit(plan, function.block);
             next += 1;
         }
-        let mut computed_in = vec![usize::MAX; plan.slots.len()];
+        let mut at_hand = IndexSet::default();
         for number in 0..functions.list.len() {
-            functions.trace(plan, functions.list[number].block, number, &mut computed_in);
+            at_hand.clear();
+            functions.trace(plan, functions.list[number].block, &mut at_hand);
         }
         for result in plan.entries.iter().flat_map(|entry| [Some(entry.result.slot), entry.result.present]).flatten() {
             functions.escapes[result as usize] = true;
@@ -57,13 +68,20 @@ impl Functions {
 
     /// Moves steps out of a block until it is small enough, and gives its size.
     fn fit(&mut self, plan: &mut Plan, block: BlockId) -> usize {
+        if let Some(&size) = self.sizes.get(&block) {
+            return size;
+        }
         let mut sized = Vec::new();
         for step in std::mem::take(&mut plan.blocks[block]) {
-            let mut size = 1;
+            let mut size = if let Step::Watch { keys, .. } = &step { keys.len() } else { 1 };
             for inner in step.blocks() {
                 match &step {
                     _ if self.of_block.contains_key(&inner) => {}
                     _ if holds_its_blocks(&step) => size += crate::graph::deeper(|| self.fit(plan, inner)),
+                    Step::Once { .. } => match crate::graph::deeper(|| self.fit(plan, inner)) {
+                        own if own <= MAX_COPIED_STEPS || self.uses[inner] == 1 => size += own,
+                        _ => self.add(inner, None, false),
+                    },
                     Step::Each(each) if inner == each.body => self.add(inner, Some(each.page), false),
                     Step::Row { .. } => self.add(inner, Some(ROWS), false),
                     _ => self.add(inner, None, false),
@@ -80,6 +98,7 @@ impl Functions {
             (sized, size) = (self.group(plan, sized), 1);
         }
         plan.blocks[block] = sized.into_iter().map(|(step, _)| step).collect();
+        self.sizes.insert(block, size);
         size
     }
 
@@ -100,19 +119,22 @@ impl Functions {
         calls
     }
 
-    fn trace(&mut self, plan: &Plan, block: BlockId, function: usize, computed_in: &mut [usize]) {
+    /// Finds the slots that escape. `at_hand` holds those whose values the lowering has at this point.
+    fn trace(&mut self, plan: &Plan, block: BlockId, at_hand: &mut IndexSet<SlotId, RandomState>) {
         for step in &plan.blocks[block] {
             let is_lowered = super::lower::has_lowering(step);
-            step.visit_reads(|slot: SlotId| {
-                self.escapes[slot as usize] |= !is_lowered || computed_in[slot as usize] != function
-            });
+            step.visit_reads(|slot| self.escapes[slot as usize] |= !is_lowered || !at_hand.contains(&slot));
             if let Step::Prim { out, .. } | Step::Lookup { out, .. } | Step::Count { index: out, .. } = *step {
-                computed_in[out as usize] = function;
+                at_hand.insert(out);
             }
+            let before = at_hand.len();
             for inner in step.blocks() {
                 if !self.of_block.contains_key(&inner) {
-                    self.trace(plan, inner, function, computed_in);
+                    crate::graph::deeper(|| self.trace(plan, inner, at_hand));
                 }
+            }
+            if let Step::Once { .. } = step {
+                at_hand.truncate(before);
             }
         }
     }

@@ -49,7 +49,7 @@ pub(super) struct Lowering<'a> {
     lane: Value,
     failed: Block,
     /// The values that this function has computed. Each is computed where it dominates its reads.
-    known: foldhash::HashMap<SlotId, Value>,
+    known: indexmap::IndexMap<SlotId, Value, foldhash::fast::RandomState>,
     pub cursor: Variable,
     /// Bytes that were written, and that the cursor has not been moved over yet.
     pub pending: usize,
@@ -249,7 +249,7 @@ impl<'a> Lowering<'a> {
             },
             Step::Once { done, body } => {
                 // A region writes only to pages of its own.
-                let (room, is_done) = (self.room, self.load(done));
+                let (room, known, is_done) = (self.room, self.known.len(), self.load(done));
                 self.branch(
                     is_done,
                     |_| (),
@@ -259,7 +259,26 @@ impl<'a> Lowering<'a> {
                         this.store(done, one);
                     },
                 );
+                // What it computed may be from an earlier run, so it is read from the slots.
+                self.known.truncate(known);
                 self.room = room;
+            }
+            Step::Watch { ref keys, done } => {
+                let mut difference = self.int(0);
+                for &[key, last] in keys.iter() {
+                    let (now, before) = (self.bits(key), self.load(last));
+                    let changed = self.b.ins().bxor(now, before);
+                    difference = self.b.ins().bor(difference, changed);
+                    self.store(last, now);
+                }
+                let (zero, flag) = (self.int(0), self.load(done));
+                let flag = self.b.ins().select(difference, zero, flag);
+                self.store(done, flag);
+            }
+            Step::Tally(slot) => {
+                let count = self.load(slot);
+                let count = self.b.ins().iadd_imm_u(count, 1);
+                self.store(slot, count);
             }
             Step::Count { count, index, body, .. } => self.count(count, index, body),
             Step::Render { page, body, out } => {

@@ -31,6 +31,10 @@ impl Rebuild<'_> {
         out: &mut Vec<Piece>,
     ) -> bool {
         let Op::Render(pieces) = &self.target.graph[value].op else { return false };
+        // A host's pull keeps each tile's text by itself.
+        if self.target.cycles.is_none() && self.target.graph[value].is_costly() {
+            return false;
+        }
         let is_sole = self.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
         let is_short = || {
             pieces.len() <= SHARED_LIMIT

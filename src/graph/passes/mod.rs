@@ -2,6 +2,7 @@
 
 mod divide;
 mod inline;
+mod keep;
 mod pack;
 mod range;
 mod rebuild;
@@ -35,7 +36,7 @@ pub(crate) enum Passes {
 /// The graph for one use of some roots, and what those are in it.
 pub(crate) fn specialise(graph: &Graph, roots: &[Wire], usage: Use, passes: Passes) -> (Graph, Vec<Wire>) {
     let (inputs, cycles) = match usage {
-        Use::Pull => (Inputs::Kept, None),
+        Use::Pull => (Inputs::Settable, None),
         Use::Stream { lowest, highest } => (Inputs::Streamed, Some((lowest, highest))),
     };
     let first = if passes == Passes::None { Stage::Copy } else { Stage::Unroll };
@@ -44,5 +45,12 @@ pub(crate) fn specialise(graph: &Graph, roots: &[Wire], usage: Use, passes: Pass
         return (graph, roots);
     }
     // Only now that equal nodes are shared can it be told which texts are read just once.
-    Rebuild::run(&graph, &roots, Inputs::Kept, Stage::Inline, Simplifier::new(passes, cycles))
+    let inlined =
+        |passes| Rebuild::run(&graph, &roots, Inputs::Settable, Stage::Inline, Simplifier::new(passes, cycles));
+    if cycles.is_some() {
+        return inlined(passes);
+    }
+    // Results are kept by the values that they read, before those are spelt out for one engine.
+    let (graph, roots) = inlined(Passes::Usual);
+    Rebuild::run(&graph, &roots, Inputs::Settable, Stage::Keep, Simplifier::new(passes, None))
 }

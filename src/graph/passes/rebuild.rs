@@ -12,16 +12,17 @@ const ENCODED_CONSTANT_LIMIT: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Inputs {
-    Kept,
+    Settable,
     Streamed,
 }
 
-/// What is done to skeletons on the way.
+/// What is done on the way.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     Copy,
     Unroll,
     Inline,
+    Keep,
 }
 
 pub(super) struct Rebuild<'a> {
@@ -40,6 +41,9 @@ pub(super) struct Rebuild<'a> {
     pub evaluator: Evaluator,
     pub unrolled: usize,
     pub packed: usize,
+    /// For nodes of the target: what keeps each, and the version of each.
+    pub kept: foldhash::HashMap<Wire, Wire>,
+    pub versions: foldhash::HashMap<Wire, Wire>,
     /// The texts of the small numbers, for each encoder that shows some.
     pub listed: foldhash::HashMap<Encoder, std::sync::Arc<[String]>>,
 }
@@ -53,7 +57,7 @@ impl Rebuild<'_> {
         mut target: Simplifier,
     ) -> (Graph, Vec<Wire>) {
         let input_wires: Vec<_> = match inputs {
-            Inputs::Kept => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
+            Inputs::Settable => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
             Inputs::Streamed => vec![target.graph.add_input(Input {
                 name: "cycle".to_owned(),
                 ty: Type::U64,
@@ -80,6 +84,8 @@ impl Rebuild<'_> {
             evaluator,
             unrolled: 0,
             packed: 0,
+            kept: Default::default(),
+            versions: Default::default(),
             listed: Default::default(),
         };
         let roots = roots.iter().map(|&root| walk.copy(root)).collect();
@@ -134,6 +140,7 @@ impl Rebuild<'_> {
                 }
             }
         };
+        let copy = if self.stage == Stage::Keep { self.keep(wire, copy) } else { copy };
         self.target.graph.scope = outer_scope;
         copy
     }
@@ -141,7 +148,7 @@ impl Rebuild<'_> {
     fn copy_input(&mut self, index: usize) -> Wire {
         let input = &self.source.inputs[index];
         match (self.inputs, &input.start) {
-            (Inputs::Kept, _) => self.input_wires[index],
+            (Inputs::Settable, _) => self.input_wires[index],
             (Inputs::Streamed, Some(value)) => self.target.push(Op::Const(value.clone()), &[], input.ty),
             (Inputs::Streamed, None) => {
                 let cycle = self.input_wires[0];
@@ -203,7 +210,8 @@ impl Rebuild<'_> {
                 out.push(Piece::Repeat(Box::new(head), self.copied(body, outer)));
                 self.target.graph.leave_loop();
             }
-            Piece::Pick { .. } | Piece::Word { .. } => unreachable!("only the last pass makes these"),
+            Piece::Pick { index, texts } => out.push(Piece::Pick { index: self.copy(*index), texts: texts.clone() }),
+            Piece::Word { .. } => unreachable!("only the last pass makes these"),
         }
     }
 
@@ -246,7 +254,7 @@ impl Rebuild<'_> {
             .filter(|text| text.len() <= ENCODED_CONSTANT_LIMIT)
         {
             Some(text) => push_text(out, &text),
-            None if self.stage == Stage::Inline
+            None if matches!(self.stage, Stage::Inline | Stage::Keep)
                 && (self.pick(value, encoder, out) || self.pack(value, encoder, out)) => {}
             None => out.push(Piece::Hole(value, *encoder)),
         }

@@ -22,8 +22,6 @@ pub(super) struct Simplifier {
     /// The bounds of input 0, when the graph is streamed.
     pub cycles: Option<(u64, u64)>,
     ranges: Vec<Range>,
-    /// For each node, the size of the tree of nodes that it reads.
-    costs: Vec<u16>,
     shared: foldhash::HashMap<(Key, SmallVec<[Wire; 3]>, Type), Wire>,
     folded_bytes: usize,
 }
@@ -41,8 +39,8 @@ enum Key {
 
 impl Simplifier {
     pub fn new(passes: Passes, cycles: Option<(u64, u64)>) -> Simplifier {
-        let (ranges, costs, shared) = Default::default();
-        Simplifier { graph: Graph::default(), passes, cycles, ranges, costs, shared, folded_bytes: 0 }
+        let (ranges, shared) = Default::default();
+        Simplifier { graph: Graph::default(), passes, cycles, ranges, shared, folded_bytes: 0 }
     }
 
     pub fn range(&self, wire: Wire) -> Range {
@@ -62,7 +60,7 @@ impl Simplifier {
         node.constant().filter(|_| node.ty.is_scalar() && !node.nullable).map(|value| value.view().bits())
     }
 
-    /// Notes ranges and costs for the nodes that were added to the graph directly.
+    /// Notes ranges for the nodes that were added to the graph directly.
     fn catch_up(&mut self) {
         for wire in self.graph.wires().skip(self.ranges.len()) {
             let node = &self.graph[wire];
@@ -75,12 +73,9 @@ impl Simplifier {
                 Op::Prim(prim) => Range::of_prim(*prim, [0, 1, 2].map(operand)),
                 Op::If => operand(1).union(operand(2)),
                 Op::Unwrap => operand(0),
-                Op::After => operand(1),
+                Op::After | Op::Kept => operand(node.operands.len() - 1),
                 _ => Range::ANY,
             };
-            let cost =
-                node.operands.iter().fold(0u16, |cost, operand| cost.saturating_add(self.costs[operand.index()]));
-            self.costs.push(cost.saturating_add((!node.operands.is_empty()).into()));
             self.ranges.push(if range == Range::ANY { Range::of_type(node.ty) } else { range });
         }
     }
@@ -170,7 +165,7 @@ impl Simplifier {
         if let Some(holds) = self.decided(condition) {
             return Some(if holds { then } else { otherwise });
         }
-        let is_cheap = |wire: Wire| self.graph[wire].is_speculable() && self.costs[wire.index()] <= SPECULATION_LIMIT;
+        let is_cheap = |wire: Wire| self.graph[wire].is_speculable() && self.graph[wire].cost <= SPECULATION_LIMIT;
         if self.graph[condition].nullable || !is_cheap(then) || !is_cheap(otherwise) {
             return None;
         }

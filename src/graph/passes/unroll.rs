@@ -65,7 +65,7 @@ impl Rebuild<'_> {
     fn enumerate(&mut self, head: &Loop, expressions: &[Wire], elements: &[Wire]) -> Option<Vec<(Wire, Vec<Value>)>> {
         let graph = self.source;
         let varying =
-            Facts::INPUT | Facts::IMPURE | if self.inputs == Inputs::Kept { Facts::EXTERN } else { Facts::empty() };
+            Facts::INPUT | Facts::IMPURE | if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
         let depth = graph.depth(graph[head.index].scope);
         if expressions.iter().any(|&wire| graph[wire].facts.intersects(varying) || graph[wire].outermost < depth) {
             return None;

@@ -1,7 +1,7 @@
 //! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
 
 use super::place::{Home, Place, ROOT, place};
-use super::{BlockId, Call, Each, Entry, Memo, ONE, PageId, Plan, ROWS, SlotId, Step, Write, ZERO};
+use super::{BlockId, Call, Each, Entry, Memo, ONE, PageId, Plan, ROWS, STEPS, SlotId, Step, Write, ZERO};
 use crate::graph::{Facts, Graph, Node, deeper};
 use crate::library::{Func, Op, Operand, Prim, Traits};
 use crate::tile::{Loop, Over, Piece};
@@ -16,7 +16,11 @@ impl Plan {
         emitter.plan.pages.push(graph[row].site.clone());
         let mut inner = emitter.homes[row.index()].first_inner;
         let block = emitter.fill(ROOT, |emitter| emitter.pieces(pieces, ROOT, ROWS, &mut inner)).0;
-        emitter.plan.entries.push(Entry { block, result: Operand { slot: ZERO, present: None, ty: Type::U64 } });
+        emitter.plan.entries.push(Entry {
+            block,
+            result: Operand { slot: ZERO, present: None, ty: Type::U64 },
+            done: ZERO,
+        });
         emitter.finish()
     }
 
@@ -25,7 +29,9 @@ impl Plan {
         let mut emitter = Emitter::new(graph, roots, true);
         for &root in roots {
             let (block, result) = emitter.fill(ROOT, |emitter| emitter.demand(root, ROOT));
-            emitter.plan.entries.push(Entry { block, result });
+            // Only a constant or an input has no region.
+            let done = emitter.regions.get(&root).map_or(ONE, |&(done, ..)| done);
+            emitter.plan.entries.push(Entry { block, result, done });
         }
         emitter.finish()
     }
@@ -42,12 +48,14 @@ struct Emitter<'a> {
     results: Vec<Option<Operand>>,
     /// For each node that has a region: its flag, its body, and the block that ran it last.
     regions: foldhash::HashMap<Wire, (SlotId, BlockId, BlockId)>,
+    /// For each `Op::Kept`, the slot that counts its runs.
+    stamps: foldhash::HashMap<Wire, SlotId>,
 }
 
 impl<'a> Emitter<'a> {
     fn new(graph: &'a Graph, roots: &[Wire], keeps: bool) -> Emitter<'a> {
         let (homes, places) = place(graph, roots, keeps);
-        let plan = Plan { slots: vec![Some(0u64.into()), Some(1u64.into())], ..Plan::default() };
+        let plan = Plan { slots: vec![Some(0u64.into()), Some(1u64.into()), None], ..Plan::default() };
         let mut emitter = Emitter {
             graph,
             plan,
@@ -56,10 +64,13 @@ impl<'a> Emitter<'a> {
             open: vec![0; places],
             results: vec![None; graph.len()],
             regions: Default::default(),
+            stamps: Default::default(),
         };
         for input in &graph.inputs {
             let operand = emitter.variable(input.ty, input.nullable);
+            let stamp = emitter.slot(None);
             emitter.plan.inputs.push(operand);
+            emitter.plan.stamps.push(stamp);
         }
         emitter
     }
@@ -136,9 +147,7 @@ impl<'a> Emitter<'a> {
     fn flag(&mut self, wire: Wire, within: Place) -> SlotId {
         let (node, done) = (&self.graph[wire], self.slot(None));
         if self.keeps && within == ROOT {
-            self.plan
-                .memos
-                .push(Memo { done, inputs: if node.facts.intersects(Facts::IMPURE) { u64::MAX } else { node.inputs } });
+            self.plan.memos.push(Memo { done, inputs: node.inputs, is_impure: node.facts.intersects(Facts::IMPURE) });
         } else {
             self.step(within, Step::Move { from: ZERO, to: done, ty: Type::U64 });
         }
@@ -149,6 +158,7 @@ impl<'a> Emitter<'a> {
         let node = &self.graph[wire];
         match &node.op {
             Op::If => self.branch(wire, at),
+            Op::Kept => self.kept(wire, at),
             Op::Render(pieces) => self.render(wire, pieces, at),
             _ => {
                 let operands: Vec<_> = node.operands.iter().map(|&operand| self.demand(operand, at)).collect();
@@ -168,6 +178,12 @@ impl<'a> Emitter<'a> {
             Op::Unwrap => return Operand { present: None, ..operands[0] },
             Op::Volatile | Op::Prim(Prim::Same) => return Operand { ty, ..operands[0] },
             Op::After => return operands[1],
+            Op::Stamp => {
+                let of = node.operands[0];
+                let slot =
+                    if let Op::Input(index) = self.graph[of].op { self.plan.stamps[index] } else { self.stamps[&of] };
+                return Operand { slot, present: None, ty };
+            }
             Op::Call(func) => return self.call(node, func, operands, at),
             Op::Prim(prim) => self.prim(at, *prim, &operands.iter().map(|operand| operand.slot).collect::<Vec<_>>()),
             Op::Table(table) => {
@@ -175,7 +191,9 @@ impl<'a> Emitter<'a> {
                 self.step(at, Step::Lookup { table: table.clone(), ty, index: operands[0].slot, out });
                 out
             }
-            Op::Element | Op::If | Op::Render(_) => unreachable!("{:?} is not computed from its operands", node.op),
+            Op::Element | Op::If | Op::Kept | Op::Render(_) => {
+                unreachable!("{:?} is not computed from its operands", node.op)
+            }
         };
         Operand { slot, present: self.all_present(&operands, at), ty }
     }
@@ -188,17 +206,43 @@ impl<'a> Emitter<'a> {
         let present = if func.traits.contains(Traits::SEES_NONE) { None } else { self.all_present(&operands, at) };
         let (out, scratch) = (self.slot(None), self.plan.scratches);
         self.plan.scratches += 1;
-        let mut step =
-            Step::Call(Box::new(Call { func: func.clone(), operands, out, scratch, site: node.site.clone() }));
-        if let Some(condition) = present {
-            step = Step::If {
-                condition,
-                then: self.fill(at, |emitter| emitter.step(at, step)).0,
-                otherwise: self.fill(at, |_| ()).0,
-            };
+        let step = Step::Call(Box::new(Call { func: func.clone(), operands, out, scratch, site: node.site.clone() }));
+        let call = |emitter: &mut Self| {
+            emitter.tally(node, at);
+            emitter.step(at, step);
+        };
+        match present {
+            Some(condition) => {
+                let (then, otherwise) = (self.fill(at, call).0, self.fill(at, |_| ()).0);
+                self.step(at, Step::If { condition, then, otherwise });
+            }
+            None => call(self),
         }
-        self.step(at, step);
         Operand { slot: out, present, ty: node.ty }
+    }
+
+    fn tally(&mut self, node: &Node, at: Place) {
+        if self.keeps && node.is_costly() {
+            self.step(at, Step::Tally(STEPS));
+        }
+    }
+
+    #[inline(never)]
+    fn kept(&mut self, wire: Wire, at: Place) -> Operand {
+        let (&value, keys) = self.graph[wire].operands.split_last().expect("something is kept");
+        let (done, stamp, place) = (self.slot(None), self.slot(None), self.homes[wire.index()].first_inner);
+        // A few at a time, so that no step is large and no key lives long.
+        for keys in keys.chunks(8) {
+            let keys = keys.iter().map(|&key| [self.demand(key, at).slot, self.slot(None)]).collect();
+            self.step(at, Step::Watch { keys, done });
+        }
+        let (body, result) = self.fill(place, |emitter| {
+            emitter.step(place, Step::Tally(stamp));
+            emitter.demand(value, place)
+        });
+        self.step(at, Step::Once { done, body });
+        self.stamps.insert(wire, stamp);
+        result
     }
 
     /// A slot that is not 0 just when the condition holds.
@@ -231,6 +275,7 @@ impl<'a> Emitter<'a> {
     fn render(&mut self, wire: Wire, pieces: &[Piece], at: Place) -> Operand {
         let (page, mut inner) = (self.plan.pages.len(), self.homes[wire.index()].first_inner);
         self.plan.pages.push(self.graph[wire].site.clone());
+        self.tally(&self.graph[wire], at);
         let body = self.fill(at, |emitter| emitter.pieces(pieces, at, page, &mut inner)).0;
         let out = self.variable(Type::Str, false);
         self.step(at, Step::Render { page, body, out: out.slot });

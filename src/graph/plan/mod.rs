@@ -18,6 +18,9 @@ pub(crate) type PageId = usize;
 pub(crate) const ZERO: SlotId = 0;
 pub(crate) const ONE: SlotId = 1;
 
+/// The slot that counts the costly steps of pulls.
+pub(crate) const STEPS: SlotId = 2;
+
 /// The page that collects the rows of a stream.
 pub(crate) const ROWS: PageId = 0;
 
@@ -30,6 +33,8 @@ pub(crate) struct Plan {
     pub pages: Vec<Option<Arc<Site>>>,
     pub scratches: usize,
     pub inputs: Vec<Operand>,
+    /// For each input, a slot that counts its changes.
+    pub stamps: Vec<SlotId>,
     /// One for each root. That of a stream writes a row.
     pub entries: Vec<Entry>,
     /// The results that are kept from one pull to the next.
@@ -41,13 +46,17 @@ pub(crate) struct Plan {
 pub(crate) struct Entry {
     pub block: BlockId,
     pub result: Operand,
+    /// A slot that is not 0 when the result is known without running the block.
+    pub done: SlotId,
 }
 
 pub(crate) struct Memo {
     /// The flag of its `Step::Once`.
     pub done: SlotId,
-    /// Bit `i mod 64` for each input `i` that it depends on. An impure one has them all.
+    /// Bit `i mod 64` for each input `i` that it depends on.
     pub inputs: u64,
+    /// Whether it lasts only until the next set, even of an equal value.
+    pub is_impure: bool,
 }
 
 pub(crate) enum Step {
@@ -79,6 +88,13 @@ pub(crate) enum Step {
         done: SlotId,
         body: BlockId,
     },
+    /// Copies the first slot of each pair to the second, and clears `done` if that changes any.
+    Watch {
+        keys: Arc<[[SlotId; 2]]>,
+        done: SlotId,
+    },
+    /// Adds 1 to a slot.
+    Tally(SlotId),
     Count {
         count: SlotId,
         index: SlotId,
@@ -154,12 +170,13 @@ impl Step {
             Step::Write(_, Write::Hole(value, _)) => operand(value),
             Step::Prim { prim, operands, .. } => operands[..prim.arity()].iter().copied().for_each(visit),
             Step::Write(_, Write::Word { bits, len }) => [*bits, *len].into_iter().for_each(visit),
+            Step::Watch { keys, .. } => keys.iter().for_each(|&[key, _]| visit(key)),
             Step::Lookup { index: slot, .. }
             | Step::Move { from: slot, .. }
             | Step::If { condition: slot, .. }
             | Step::Count { count: slot, .. }
             | Step::Write(_, Write::Pick { index: slot, .. }) => visit(*slot),
-            Step::Once { .. } | Step::Render { .. } | Step::Row { .. } | Step::Write(..) => {}
+            Step::Once { .. } | Step::Tally(_) | Step::Render { .. } | Step::Row { .. } | Step::Write(..) => {}
         }
     }
 

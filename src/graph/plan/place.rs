@@ -13,6 +13,9 @@ pub(super) type Place = usize;
 
 pub(super) const ROOT: Place = 0;
 
+/// About as many primitives as it takes to check a flag and to clear it.
+const COST_OF_KEEPING: u16 = 8;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Home {
     /// The place that all reads lie within.
@@ -63,7 +66,11 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], keeps: bool) -> (Vec<Home>, u
         }
         // An impure step keeps its result for the whole cycle, even if the pull that needed it then fails.
         let is_impure = matches!(&node.op, Op::Call(func) if func.traits.intersects(Traits::IMPURE));
-        let mut within = if keeps && is_impure && node.scope == Scope::CYCLE { ROOT } else { reads.within };
+        // So does what is not trivial and reads fewer inputs than its reader, for as long as those stand still.
+        let is_steadier = placer.first_reader[wire.index()].is_some_and(|reader| graph[reader].inputs != node.inputs)
+            && (!node.is_speculable() || node.cost > COST_OF_KEEPING);
+        let is_kept = keeps && node.scope == Scope::CYCLE && (is_impure || is_steadier);
+        let mut within = if is_kept { ROOT } else { reads.within };
         while placer.spots[within].scope != node.scope {
             assert!(within != ROOT, "a node is read only inside the loop that it varies with");
             within = placer.spots[within].outside;
@@ -134,7 +141,12 @@ impl Placer<'_> {
             return self.read_pieces(pieces, reader, at);
         }
         for (position, &operand) in node.operands.iter().enumerate() {
-            let place = if matches!(node.op, Op::If) && position > 0 { self.open(at, None) } else { at };
+            let is_lazy = match node.op {
+                Op::If => position > 0,
+                Op::Kept => position + 1 == node.operands.len(),
+                _ => false,
+            };
+            let place = if is_lazy { self.open(at, None) } else { at };
             self.read(operand, reader, place);
         }
     }
