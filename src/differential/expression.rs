@@ -3,6 +3,7 @@
 use super::program::Generator;
 use crate::Type;
 use crate::library::{Node, Param};
+use std::sync::LazyLock;
 
 const INTEGERS: &[&str] = &[
     "0",
@@ -44,8 +45,9 @@ const FLOATS: &[&str] = &[
 
 /// The string literals, and the numbers, in a node's example: constants that it is likely to accept.
 fn literals(example: &str) -> (Vec<&str>, Vec<&str>) {
-    let pattern = regex::Regex::new(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\b(0x[0-9a-f]+|\d+(\.\d+)?)"#).unwrap();
-    pattern.find_iter(example).map(|found| found.as_str()).partition(|literal| literal.starts_with(['"', '\'']))
+    static PATTERN: LazyLock<regex::Regex> =
+        LazyLock::new(|| regex::Regex::new(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\b(0x[0-9a-f]+|\d+(\.\d+)?)"#).unwrap());
+    PATTERN.find_iter(example).map(|found| found.as_str()).partition(|literal| literal.starts_with(['"', '\'']))
 }
 
 impl Generator<'_> {

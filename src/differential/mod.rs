@@ -37,27 +37,38 @@ fn rivals() -> Vec<Settings> {
     all.collect()
 }
 
-/// What a host sees in a seeded series of sets and pulls.
-fn pulled(program: &Program, seed: u64) -> Vec<String> {
-    let (mut random, mut kernel, mut seen) = (Rng::with_seed(seed), program.kernel(), Vec::new());
-    let outputs: Vec<_> = program.outputs().map(|(name, _)| name).collect();
-    for turn in 0..24 {
-        let (name, value) = match turn % 4 {
-            0 | 2 => ("cycle", [0, 1 << 63, u64::MAX, random.u64(..), random.u64(..20)][turn / 2 % 5].into()),
-            1 => ("unset", if random.bool() { Value::NONE } else { random.u64(..9).into() }),
-            _ if random.bool() => ("gain", (random.f64() * 8.0 - 4.0).into()),
-            _ => ("note", if random.bool() { Value::NONE } else { "a,\"b\"\n".into() }),
-        };
-        kernel.set_input(name, value).unwrap();
-        for _ in 0..outputs.len() {
-            let name = outputs[random.usize(..outputs.len())];
-            seen.push(format!(
-                "turn {turn}, {name}: {}",
-                kernel.pull(name).map_or_else(|error| error.to_string(), |value| format!("{value:?}"))
-            ));
+/// What a host sees in a seeded series of sets and pulls, and the costly steps after each pull. With `is_fresh`, each
+/// turn has a new kernel, which can have kept nothing.
+fn pulled(program: &Program, seed: u64, is_fresh: bool) -> (Vec<String>, Vec<String>) {
+    let (mut random, mut kernel, mut seen, mut steps) =
+        (Rng::with_seed(seed), program.kernel(), Vec::new(), Vec::new());
+    let (outputs, mut sets): (Vec<_>, Vec<(_, Value)>) =
+        (program.outputs().map(|(name, _)| name).collect(), Vec::new());
+    for turn in 0..30 {
+        sets.push(match random.u8(..6) {
+            0 => ("cycle", [0, 1 << 63, u64::MAX, random.u64(..)][turn % 4].into()),
+            1 | 2 => ("cycle", random.u64(..6).into()),
+            3 => ("unset", if random.bool() { Value::NONE } else { random.u64(..4).into() }),
+            4 => ("gain", (f64::from(random.u8(..4)) * 2.5 - 4.0).into()),
+            _ => (
+                "note",
+                [Value::NONE, "a,\"b\"\n".into(), "".into(), "long ".repeat(900).into()][random.usize(..4)].clone(),
+            ),
+        });
+        if is_fresh {
+            kernel = program.kernel();
+        }
+        for (name, value) in &sets[if is_fresh { 0 } else { turn }..] {
+            kernel.set_input(name, value.clone()).unwrap();
+        }
+        for _ in 0..random.usize(..outputs.len()) {
+            let name = outputs[random.usize(..outputs.len()).max(random.usize(..outputs.len()))];
+            let value = kernel.pull(name).map_or_else(|error| error.to_string(), |value| format!("{value:?}"));
+            seen.push(format!("turn {turn}, {name}: {value}"));
+            steps.push(format!("turn {turn}, {name}: {} steps", kernel.counts().steps));
         }
     }
-    seen
+    (seen, steps)
 }
 
 /// The lines of a seeded series of runs, each with its error if it has one.
@@ -91,13 +102,28 @@ fn streamed(program: &Program, seed: u64) -> Vec<String> {
     seen
 }
 
-fn compare(source: &str, seed: u64, observe: fn(&Program, u64) -> Vec<String>) {
+fn assert_same(wanted: &[String], got: &[String], source: &str, seed: u64, settings: Settings) {
+    if let Some(line) = (0..wanted.len().max(got.len())).find(|&line| wanted.get(line) != got.get(line)) {
+        panic!("seed {seed}, {settings:?}\n{source}\nwanted {:?}\n   got {:?}", wanted.get(line), got.get(line));
+    }
+}
+
+fn compare_streams(source: &str, seed: u64, observe: fn(&Program, u64) -> Vec<String>) {
     let wanted = observe(&compile(source, reference()).unwrap(), seed);
     for settings in rivals() {
-        let got = observe(&compile(source, settings).unwrap(), seed);
-        if let Some(line) = (0..wanted.len().max(got.len())).find(|&line| wanted.get(line) != got.get(line)) {
-            panic!("seed {seed}, {settings:?}\n{source}\nwanted {:?}\n   got {:?}", wanted.get(line), got.get(line));
-        }
+        assert_same(&wanted, &observe(&compile(source, settings).unwrap(), seed), source, seed, settings);
+    }
+}
+
+/// Every engine must give the values of a fresh kernel, and all must run the same number of costly steps.
+fn compare_pulls(source: &str, seed: u64) {
+    let (wanted, _) = pulled(&compile(source, reference()).unwrap(), seed, !source.contains("counter("));
+    let mut wanted_steps = None;
+    // Pulls use no vector instructions, so one level is enough.
+    for settings in rivals().into_iter().take(3) {
+        let (values, steps) = pulled(&compile(source, settings).unwrap(), seed, false);
+        assert_same(&wanted, &values, source, seed, settings);
+        assert_same(wanted_steps.get_or_insert_with(|| steps.clone()), &steps, source, seed, settings);
     }
 }
 
@@ -130,8 +156,8 @@ fn check_every_other(first: u64) {
         (first..).step_by(2).take_while(|&seed| seed < nodes.len() as u64 || started.elapsed().as_secs() < seconds);
     let checked = seeds.map(|seed| {
         let generator = Generator::program(seed, &nodes, nodes[seed as usize % nodes.len()]);
-        compare(&generator.source, seed, pulled);
-        compare(&generator.source, seed, streamed);
+        compare_pulls(&generator.source, seed);
+        compare_streams(&generator.source, seed, streamed);
         read_back(&generator, seed);
     });
     println!("{} programs agree", checked.count());
@@ -162,6 +188,6 @@ fn benchmark_programs_agree() {
     let sources: Vec<_> = programs.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
     assert!(sources.len() >= 6);
     for source in sources {
-        [0, 1 << 63].into_iter().for_each(|start| compare(&source, start, lines));
+        [0, 1 << 63].into_iter().for_each(|start| compare_streams(&source, start, lines));
     }
 }
