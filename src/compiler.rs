@@ -1,9 +1,11 @@
 //! The way from source text to a [`Program`].
 
+use crate::dsl::Delimiters;
 use crate::engines::{Engine, Settings};
 use crate::error::{Error, ErrorKind};
 use crate::library::{HostFn, HostNode, Setup, Traits};
 use crate::program::Program;
+use crate::tile::Tile;
 use crate::value::Value;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -116,6 +118,26 @@ impl Compiler {
     /// ```
     pub fn volatile_node<Signature>(mut self, name: &str, function: impl HostFn<Signature>) -> Compiler {
         self.options.nodes.insert(name.to_owned(), HostNode::new(function, Traits::IMPURE));
+        self
+    }
+
+    /// Adds a [`Tile`], as if it were written at the end of the top level.
+    pub fn tile(mut self, tile: Tile) -> Compiler {
+        self.options.tiles.push(tile);
+        self
+    }
+
+    /// Sets the hole delimiters and the directive prefix of tiles that declare none, in place of `${`, `}` and `@`.
+    /// Module files keep those. An empty one is an error at compile time.
+    ///
+    /// ```
+    /// let program = polydat::Compiler::new().tile_defaults("<%", "%>", "#").compile(r#"tile t := "${x} <%1 + 1%>""#)?;
+    /// assert_eq!(program.kernel().pull("t")?.as_str(), Some("${x} 2"));
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn tile_defaults(mut self, open: &str, close: &str, sigil: &str) -> Compiler {
+        self.options.delimiters =
+            Delimiters { open: open.to_owned(), close: close.to_owned(), sigil: sigil.to_owned() };
         self
     }
 

@@ -21,6 +21,7 @@
 // Reports and tuning options serve only the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
+mod activations;
 #[cfg(feature = "cli")]
 mod cli;
 mod compiler;
@@ -37,9 +38,10 @@ mod program;
 mod source;
 mod space;
 mod text;
-mod tile;
+pub mod tile;
 mod value;
 
+pub use activations::Activations;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;

@@ -1,5 +1,6 @@
 //! A compiled program, and the two ways to run it.
 
+use crate::activations::{Activations, Level};
 use crate::dsl::{Compiled, Named};
 use crate::emit::{Format, Job, Request};
 use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
@@ -18,11 +19,13 @@ struct Shared {
     settings: Settings,
     /// Made when the first kernel is.
     pulls: OnceLock<(Arc<dyn Pulls>, Arc<Interface>)>,
+    /// Made when the first traversal is stepped through.
+    top: OnceLock<Level>,
 }
 
 impl Program {
     pub(crate) fn new(compiled: Compiled, settings: Settings) -> Program {
-        Program(Arc::new(Shared { compiled, settings, pulls: OnceLock::new() }))
+        Program(Arc::new(Shared { compiled, settings, pulls: OnceLock::new(), top: OnceLock::new() }))
     }
 
     pub(crate) fn compiled(&self) -> &Compiled {
@@ -57,6 +60,19 @@ impl Program {
         self.compiled().warnings.iter().map(|warning| self.compiled().sources.warning(warning))
     }
 
+    /// What the compiler did, a line for each event: holes typed, tiles compiled, modules inlined, values converted
+    /// and constants folded. The wording may change. After 1000, a last line says that the rest are left out.
+    ///
+    /// ```
+    /// let program = polydat::compile(r#"tile t := "n=${cycle * 0.5}""#)?;
+    /// assert!(program.events().any(|event| event == "typed the hole `${cycle * 0.5}` as f64"));
+    /// assert!(program.events().any(|event| event.starts_with("compiled tile `t`")));
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn events(&self) -> impl Iterator<Item = &str> {
+        self.compiled().events.iter().map(String::as_str)
+    }
+
     /// The engine that its kernels run on, which is never [`Engine::Auto`].
     pub fn engine(&self) -> Engine {
         self.0.settings.engine_for_pulls(&self.compiled().graph)
@@ -71,6 +87,17 @@ impl Program {
             (engines::compile_pulls(graph, &outputs, self.0.settings), Arc::new(interface))
         });
         pulls.clone().kernel(interface.clone())
+    }
+
+    /// How many traversals, or `for` statements, the top level has.
+    pub fn traversals(&self) -> usize {
+        self.compiled().top.traversals.len()
+    }
+
+    /// Starts to step through a traversal of the top level. They are numbered from 0, in the order of the source.
+    pub fn activations(&self, index: usize) -> Result<Activations<'_>, Error> {
+        let top = self.0.top.get_or_init(|| Level::top(self.compiled()));
+        Activations::of_top(self.compiled(), self.0.settings, top, index)
     }
 
     /// Rows to write, as `polydat run` does: by default, the outputs of cycles 0 to 9, on every core.

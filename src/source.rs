@@ -72,6 +72,16 @@ impl Sources {
         self.files.last().map_or(0, |file| file.offset as usize + file.text.len() + 1)
     }
 
+    /// What is written in a span.
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.file_of(span);
+        file.text.get((span.start - file.offset) as usize..span.end.saturating_sub(file.offset) as usize).unwrap_or("")
+    }
+
+    fn file_of(&self, span: Span) -> &File {
+        &self.files[self.files.partition_point(|file| file.offset <= span.start) - 1]
+    }
+
     pub fn error(&self, kind: ErrorKind, diagnostic: &Diagnostic) -> Error {
         let (position, rendered) = self.render(Level::ERROR, diagnostic);
         Error::from_parts(kind, cut(diagnostic.message(), 1000), position, rendered)
@@ -102,7 +112,7 @@ impl Sources {
 
     /// The position of a span, the part of its first line to show, and the span within that part.
     fn locate(&self, span: Span) -> (Position, String, std::ops::Range<usize>) {
-        let file = &self.files[self.files.partition_point(|file| file.offset <= span.start) - 1];
+        let file = self.file_of(span);
         let start = file.text.floor_char_boundary((span.start - file.offset) as usize);
         let (before, after) = file.text.split_at(start);
         let head = &before[before.rfind('\n').map_or(0, |at| at + 1)..];

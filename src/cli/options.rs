@@ -1,5 +1,6 @@
 //! The options that every command which compiles a program takes.
 
+use crate::dsl::Delimiters;
 use crate::{Compiler, Engine, Error, Program};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
@@ -77,13 +78,9 @@ impl Source {
         compiler = self.lib.iter().fold(compiler, Compiler::library);
         compiler.quiet = self.quiet;
         compiler.options.partition = self.partition;
-        let delimiters = &mut compiler.options.delimiters;
-        if let [.., open, close] = &self.tile_delims[..] {
-            (delimiters.open, delimiters.close) = (open.clone(), close.clone());
-        }
-        if let Some(sigil) = &self.tile_sigil {
-            delimiters.sigil.clone_from(sigil);
-        }
+        let usual = Delimiters::default();
+        let [open, close] = self.tile_delims.last_chunk().map_or([&usual.open, &usual.close], <[_; 2]>::each_ref);
+        compiler = compiler.tile_defaults(open, close, self.tile_sigil.as_ref().unwrap_or(&usual.sigil));
         let program = compiler.compile_file(&self.file)?;
         program.warnings().filter(|_| !self.quiet).for_each(|warning| super::notify(&warning));
         Ok(program)

@@ -11,7 +11,7 @@ use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::graph::Graph;
 use crate::library::{HostNode, Setup};
 use crate::source::{Sources, Span};
-use crate::tile::Loop;
+use crate::tile::{Loop, Tile};
 use crate::value::{Value, Wire};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,6 +27,8 @@ pub(crate) struct Options {
     pub partition: Option<u64>,
     /// The defaults for the tiles of the program's own file.
     pub delimiters: Delimiters,
+    /// Tiles that follow the top level's own statements.
+    pub tiles: Vec<Tile>,
     pub nodes: indexmap::IndexMap<String, HostNode>,
 }
 

@@ -1,10 +1,11 @@
 //! Finding the module that a name stands for, among files and the standard modules.
 
-use super::syntax::ast::{Body, Module, Name, Names, Param, Statement, Symbol};
+use super::syntax::ast::{Body, Item, Module, Name, Names, Param, Statement, Symbol};
 use super::syntax::{self, Delimiters};
 use crate::error::{Result, bail};
 use crate::loader::Loader;
 use crate::source::Sources;
+use crate::tile::Tile;
 use foldhash::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -37,13 +38,23 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Body> {
+    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Vec<Item>> {
         let offset = self.sources.add(name, text.clone())?;
         syntax::parse(&text, offset, &mut self.names, delimiters, false)
     }
 
+    /// A host's tile is a file of its own, so that errors can point into it.
+    pub fn parse_tile(&mut self, tile: &Tile, defaults: &Delimiters) -> Result<Item> {
+        syntax::check_name(&tile.name, "a tile")?;
+        let item = tile.text.clone().and_then(|text| {
+            let offset = self.sources.add(&format!("<tile {}>", tile.name), text.clone())?;
+            syntax::host_tile(tile, &text, offset, &mut self.names, defaults)
+        });
+        item.map_err(|error| error.within(format_args!("tile `{}`", tile.name)))
+    }
+
     /// The modules that a file defines.
-    pub fn definitions(&self, body: &Body) -> Result<HashMap<Symbol, Rc<Module>>> {
+    pub fn definitions(&self, body: &[Item]) -> Result<HashMap<Symbol, Rc<Module>>> {
         let mut modules = HashMap::default();
         for item in body.iter() {
             if let Statement::Module(module) = &item.statement
@@ -102,7 +113,7 @@ impl Files {
             let body = loader
                 .text(path)
                 .and_then(|text| self.parse(&path.display().to_string(), text, &Delimiters::default()));
-            self.parsed.insert(path.to_owned(), body);
+            self.parsed.insert(path.to_owned(), body.map(Body::from));
         }
         self.parsed[path].clone()
     }

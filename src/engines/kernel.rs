@@ -130,7 +130,7 @@ impl<S: State> Kernel for Instance<S> {
 
     fn set_input_at(&mut self, InputIndex(index): InputIndex, value: Value) -> Result<(), Error> {
         let input = self.interface.inputs.get(index).ok_or_else(foreign_index)?;
-        if value.view().ty().map_or(!input.nullable, |ty| ty != input.ty) {
+        if value.view().ty().map_or_else(|| !input.nullable || value.refusal().is_some(), |ty| ty != input.ty) {
             return Err(wrong_type(input, &value));
         }
         self.state.set(index, value);
@@ -160,6 +160,9 @@ fn foreign_index() -> Error {
 
 #[cold]
 fn wrong_type(Input { name, ty, .. }: &Input, value: &Value) -> Error {
+    if let Some(reason) = value.refusal() {
+        return Error::usage(format!("`{name}` cannot be set: {}", reason.message()));
+    }
     Error::usage(match value.view().ty() {
         Some(given) => format!("`{name}` is of type {ty}, and cannot be set to a value of type {given}"),
         None => format!("`{name}` cannot be set to None: only an extern without a default can"),

@@ -1,6 +1,7 @@
 //! The typed graph, its plain evaluator, the passes over it, and the plans that engines run.
 
 mod evaluate;
+mod open;
 mod outlet;
 mod passes;
 pub(crate) mod plan;

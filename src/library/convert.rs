@@ -47,6 +47,7 @@ impl Build<'_> {
             (Str, I64) => self.call(func!(pure, (s: &str) -> Result<i64> { parse(s, to) }), &[x]),
             (Str, F64) => self.call(func!(pure, (s: &str) -> Result<f64> { parse(s, to) }), &[x]),
             (Str, Bool) => self.call(func!(pure, (s: &str) -> Result<bool> { parse_bool(s) }), &[x]),
+            (Json, U64 | I64 | F64 | Bool) => self.json_scalar(x, to),
             (Bytes | VecF32 | VecF64, Str) => self.to_text(x),
             (F64 | VecF32 | VecF64, Json) => self.to_json(x),
             _ => return self.convert(x, to),
@@ -68,6 +69,19 @@ impl Build<'_> {
         self.branch(self.le(x, i64::MAX as u64), self.retype(x, Type::I64), self.call(refuse, &[x]))
     }
 
+    /// The scalar that a JSON value is, or None for `null`.
+    fn json_scalar(&self, x: Wire, to: Type) -> Wire {
+        let pure = Traits::empty();
+        let read = match to {
+            Type::U64 => func!(pure, (j: &Json) -> Result<u64> { json_bits(j, to) }),
+            Type::I64 => func!(pure, (j: &Json) -> Result<i64> { json_bits(j, to).map(u64::cast_signed) }),
+            Type::F64 => func!(pure, (j: &Json) -> Result<f64> { json_bits(j, to).map(f64::from_bits) }),
+            _ => func!(pure, (j: &Json) -> Result<bool> { json_bits(j, to).map(|bits| bits != 0) }),
+        };
+        let is_there = self.call(func!(pure, (j: &Json) -> bool { !matches!(j, Json::Null) }), &[x]);
+        self.branch(is_there, self.call(read, &[x]), self.none(to))
+    }
+
     fn to_text(&self, x: Wire) -> Wire {
         self.text(vec![Piece::Hole(x, Encoder::bare(Notation::Plain, Format::default()))])
     }
@@ -79,6 +93,22 @@ impl Build<'_> {
 
 fn parse<T: std::str::FromStr>(text: &str, ty: Type) -> Result<T> {
     text.trim().parse().or_else(|_| bail!("{} is not a valid {ty}", quoted(text)))
+}
+
+fn json_bits(json: &Json, to: Type) -> Result<u64> {
+    Ok(match (json, to) {
+        (&Json::U64(n), Type::U64) => n,
+        (&Json::U64(n), Type::I64) if i64::try_from(n).is_ok() => n,
+        (&Json::I64(n), Type::I64) => n as u64,
+        (&Json::U64(n), Type::F64) => (n as f64).to_bits(),
+        (&Json::I64(n), Type::F64) => (n as f64).to_bits(),
+        (&Json::F64(x), Type::F64) => x.to_bits(),
+        (&Json::Bool(b), Type::Bool) => b.into(),
+        // These may be huge, so they are not shown.
+        (Json::Array(_), _) => bail!("a JSON array is not a valid {to}"),
+        (Json::Object(_), _) => bail!("a JSON object is not a valid {to}"),
+        _ => bail!("the JSON value {} is not a valid {to}", quoted(&View::Json(json).shown())),
+    })
 }
 
 fn parse_bool(text: &str) -> Result<bool> {

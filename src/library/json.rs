@@ -189,6 +189,27 @@ nodes! {
     #[example(r#"json_field(json_with("id", cycle), "id")"#)]
     fn json_field(j: &Json, const key: String) -> &Json { member(j, &key).unwrap_or(&Json::Null) }
 
+    /// Item number `i`, from 0, shared rather than copied. It is `null` if there is none, or `j` is no array.
+    #[example("json_at(json_array(10, 20), cycle)")]
+    fn json_at(j: &Json, i: u64) -> Json {
+        let Json::Array(items) = j else { return Json::Null };
+        usize::try_from(i).ok().and_then(|i| items.get(i)).cloned().unwrap_or_default()
+    }
+
+    /// As `json_field`, for a key that need not be a constant.
+    #[example(r#"json_get(json_with("k1", 7), "k{cycle}")"#)]
+    fn json_get(j: &Json, key: &str) -> Json { member(j, key).cloned().unwrap_or_default() }
+
+    /// The number of items of an array or members of an object, and 0 for anything else.
+    #[example("json_len(json_array(cycle, 0.5))")]
+    fn json_len(j: &Json) -> u64 {
+        match j {
+            Json::Array(items) => items.len() as u64,
+            Json::Object(members) => members.len() as u64,
+            _ => 0,
+        }
+    }
+
     /// The parsed text, or `null` if it is not valid JSON or is nested 128 or more deep.
     #[example(r#"str_to_json("[{cycle}, 2.50]")"#)]
     #[traits(COSTLY)]

@@ -6,18 +6,25 @@ use crate::source::Span;
 use crate::text::Escape;
 use crate::value::{Type, Wire};
 
+/// The language of a tile's text, which decides how its holes are quoted and escaped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Encoding {
+#[non_exhaustive]
+pub enum Encoding {
+    /// `text`
     #[default]
     Text,
+    /// `json`
     Json,
+    /// `csv`
     Csv,
+    /// `sql`
     Sql,
+    /// `xml`
     Xml,
 }
 
 impl Encoding {
-    pub fn parse(name: &str) -> Result<Encoding> {
+    pub(crate) fn parse(name: &str) -> Result<Encoding> {
         Ok(match name {
             "text" => Encoding::Text,
             "json" => Encoding::Json,

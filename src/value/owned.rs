@@ -1,6 +1,7 @@
 //! Owned values.
 
 use super::{Json, Partition, Type, ValueRef, View};
+use crate::error::Diagnostic;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -27,6 +28,8 @@ pub(super) enum Owned {
     VecI64(Arc<Vec<i64>>),
     Partition(Arc<Partition>),
     Partitions(Arc<Vec<Partition>>),
+    /// What a host gave was past a limit. `From` cannot fail, so this is told where the value is used.
+    Refused(Arc<Diagnostic>),
 }
 
 const _: () = assert!(size_of::<Value>() == 16);
@@ -51,6 +54,12 @@ impl Value {
         })
     }
 
+    /// Why no program can take this value, if that is so. Such a value views as None.
+    #[inline]
+    pub(crate) fn refusal(&self) -> Option<&Diagnostic> {
+        if let Owned::Refused(reason) = &self.0 { Some(reason) } else { None }
+    }
+
     /// Borrows the value, to read it.
     #[inline]
     pub fn as_ref(&self) -> ValueRef<'_> {
@@ -60,7 +69,7 @@ impl Value {
     #[inline]
     pub(crate) fn view(&self) -> View<'_> {
         match &self.0 {
-            Owned::None => View::None,
+            Owned::None | Owned::Refused(_) => View::None,
             Owned::U64(n) => View::U64(*n),
             Owned::I64(n) => View::I64(*n),
             Owned::F64(x) => View::F64(*x),
@@ -97,6 +106,21 @@ conversions! {
 impl From<&str> for Value {
     fn from(text: &str) -> Value {
         text.to_owned().into()
+    }
+}
+
+/// Converts the value once, after which its parts are shared. If it is nested more than 256 deep or is larger than
+/// 128 MiB, the result reads as None, and setting or assigning it is an error.
+///
+/// ```
+/// let mut kernel = polydat::compile(r#"input j: json  x := json_at(json_get(j, "row"), 1) as u64"#)?.kernel();
+/// kernel.set_input("j", serde_json::json!({"row": [4, 5]}).into())?;
+/// assert_eq!(kernel.pull("x")?.as_u64(), Some(5));
+/// # Ok::<(), polydat::Error>(())
+/// ```
+impl From<serde_json::Value> for Value {
+    fn from(json: serde_json::Value) -> Value {
+        Value(Json::try_from(json).map_or_else(|reason| Owned::Refused(Arc::new(reason)), Owned::Json))
     }
 }
 

@@ -5,6 +5,7 @@ use super::owned::Owned;
 use super::{Json, Partition, Type, Value};
 use crate::text::{write_hex_bytes, write_i64, write_json_float, write_shown, write_shown_f32, write_u64};
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// What a [`ValueRef`] holds. The crate matches on this; hosts cannot, so it may grow.
@@ -225,6 +226,24 @@ impl<'a> ValueRef<'a> {
     /// A copy of the value, if it is a `json`.
     pub fn as_json(self) -> Option<serde_json::Value> {
         if let View::Json(json) = self.0 { Some(json.to_serde()) } else { None }
+    }
+
+    /// The ordinals of a partition.
+    pub fn as_partition(self) -> Option<Range<u64>> {
+        if let View::Partition(partition) = self.0 { Some(partition.start..partition.end) } else { None }
+    }
+
+    /// The ordinals of each partition of a list.
+    ///
+    /// ```
+    /// let mut kernel = polydat::compile(r#"halves := partitions("50%,50%", 10)  last := partition_at(halves, 1)"#)?.kernel();
+    /// assert_eq!(kernel.pull("halves")?.as_partitions().unwrap().collect::<Vec<_>>(), [0..5, 5..10]);
+    /// assert_eq!(kernel.pull("last")?.as_partition(), Some(5..10));
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn as_partitions(self) -> Option<impl ExactSizeIterator<Item = Range<u64>> + use<'a>> {
+        let View::Partitions(items) = self.0 else { return None };
+        Some(items.iter().map(|partition| partition.start..partition.end))
     }
 
     /// Whether there is no value.

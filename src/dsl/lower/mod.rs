@@ -27,7 +27,8 @@ use std::sync::Arc;
 
 /// How many expressions and parts of templates may be lowered, beyond one for each byte of source.
 const EXPANSION_LIMIT: usize = 1_000_000;
-const MOST_NOTES: usize = 200;
+const MOST_WARNINGS: usize = 200;
+const MOST_EVENTS: usize = 1000;
 
 pub(super) struct Lowerer<'a> {
     pub files: Files,
@@ -78,7 +79,12 @@ impl<'a> Lowerer<'a> {
 
     pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<Body> {
         self.options.nodes.keys().try_for_each(|name| super::syntax::check_name(name, "a node"))?;
-        let items = self.files.parse(name, text, &self.options.delimiters)?;
+        self.options.delimiters.check()?;
+        let mut items = self.files.parse(name, text, &self.options.delimiters)?;
+        for tile in &self.options.tiles {
+            items.push(self.files.parse_tile(tile, &self.options.delimiters)?);
+        }
+        let items: Rc<[_]> = items.into();
         self.modules = self.files.definitions(&items)?;
         if !items.iter().any(|item| matches!(item.statement, Statement::Input { .. })) {
             if self.options.strict {
@@ -233,15 +239,15 @@ impl<'a> Lowerer<'a> {
 
     fn warn(&mut self, warning: Diagnostic) {
         let in_standard = matches!(self.frames[self.frame].kind, FrameKind::Standard(_));
-        if !in_standard && self.warnings.len() < MOST_NOTES && !self.warnings.contains(&warning) {
+        if !in_standard && self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
 
     fn note(&mut self, event: impl FnOnce(&Self) -> String) {
         match self.events.len() {
-            ..MOST_NOTES => self.events.push(event(self)),
-            MOST_NOTES => self.events.push("further events are left out".to_owned()),
+            ..MOST_EVENTS => self.events.push(event(self)),
+            MOST_EVENTS => self.events.push("further events are left out".to_owned()),
             _ => {}
         }
     }

@@ -80,6 +80,9 @@ impl Lowerer<'_> {
     fn assignment(&mut self, name: Name, ty: Type) -> Result<Option<Value>> {
         let Some((key, value)) = self.options.assignments.get_key_value(self.text(name)) else { return Ok(None) };
         self.assigned.insert(key);
+        if let Some(reason) = value.refusal() {
+            bail!(name.span => "cannot assign to `{key}`: {}", reason.message());
+        }
         if value.view().is_none() {
             bail!(name.span => "cannot assign None to `{key}`");
         }

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::frame::Meaning;
 use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, quoted};
 use crate::graph::deeper;
 use crate::tile::{self, Format, Hole, Part};
 use crate::value::{Type, Wire};
@@ -122,6 +122,10 @@ impl Lowerer<'_> {
             .as_ref()
             .map(|(text, span)| Format::parse(text, ty).map_err(|error| error.at(*span)))
             .transpose()?;
+        self.note(|this| {
+            let ty = declared.unwrap_or(ty);
+            format!("typed the hole {} as {ty}", quoted(this.files.sources.text(hole.span)))
+        });
         Ok(Hole { value, ty, format: format.unwrap_or_default(), as_str, raw: hole.raw, span: hole.span })
     }
 }

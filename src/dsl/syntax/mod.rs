@@ -13,9 +13,10 @@ mod template;
 mod tile;
 
 use crate::error::{Diagnostic, Result, quoted};
-use ast::{Body, Names};
+use ast::{Item, Names};
 use excerpt::Origin;
 use parser::{Context, Parser};
+pub(super) use tile::host_tile;
 
 /// The marks by which a template's holes and directives are known.
 #[derive(Clone, Debug)]
@@ -31,6 +32,15 @@ impl Default for Delimiters {
     }
 }
 
+impl Delimiters {
+    pub(super) fn check(&self) -> Result<()> {
+        if [&self.open, &self.close, &self.sigil].iter().any(|mark| mark.is_empty()) {
+            return Err(Diagnostic::new("a delimiter or sigil cannot be empty"));
+        }
+        Ok(())
+    }
+}
+
 /// Parses a file whose first byte has the given offset. Only in the `standard` one may a parameter be `const`.
 pub(super) fn parse(
     text: &str,
@@ -38,10 +48,8 @@ pub(super) fn parse(
     names: &mut Names,
     delimiters: &Delimiters,
     standard: bool,
-) -> Result<Body> {
-    let mut context =
-        Context { names, delimiters, standard, reads: Vec::new(), calls: Vec::new(), depth: 0, too_deep: false };
-    Parser::new(text, 0, &Origin::file(offset), &mut context, true).program()
+) -> Result<Vec<Item>> {
+    Parser::new(text, 0, &Origin::file(offset), &mut Context::new(names, delimiters, standard), true).program()
 }
 
 /// Refuses a name from a host that a program could not write.

@@ -25,7 +25,11 @@ pub(super) struct Context<'c> {
     pub too_deep: bool,
 }
 
-impl Context<'_> {
+impl<'c> Context<'c> {
+    pub fn new(names: &'c mut Names, delimiters: &'c Delimiters, standard: bool) -> Self {
+        Context { names, delimiters, standard, reads: Vec::new(), calls: Vec::new(), depth: 0, too_deep: false }
+    }
+
     pub fn enter(&mut self, span: Span) -> Result<()> {
         self.depth += 1;
         self.too_deep |= self.depth > MAX_DEPTH;

@@ -9,12 +9,16 @@ use std::mem::take;
 use std::rc::Rc;
 
 impl Parser<'_, '_> {
-    pub fn program(&mut self) -> Result<Body> {
-        let body = self.statements()?;
-        self.expect(Token::End, "a statement").map(|()| body)
+    pub fn program(&mut self) -> Result<Vec<Item>> {
+        let items = self.items()?;
+        self.expect(Token::End, "a statement").map(|()| items)
     }
 
     fn statements(&mut self) -> Result<Body> {
+        self.items().map(Body::from)
+    }
+
+    fn items(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         while !matches!(self.peek(), Token::End | Token::Mark(b'}')) {
             let statements = match self.keyword("input") {
@@ -30,7 +34,7 @@ impl Parser<'_, '_> {
                 });
             }
         }
-        Ok(items.into())
+        Ok(items)
     }
 
     /// Takes a word that is a keyword only at the start of a statement, unless the statement binds it.

@@ -1,11 +1,11 @@
 //! Tile statements: `tile`, `polytile` and `polytile_json`, their options and their bodies.
 
 use super::Delimiters;
-use super::ast::{Name, Tile};
-use super::excerpt::Excerpt;
+use super::ast::{Item, Name, Names, Statement, Tile};
+use super::excerpt::{Excerpt, Origin};
 use super::expression::ROUND;
 use super::lex::{Token, quoted_len};
-use super::parser::Parser;
+use super::parser::{Context, Parser};
 use super::template::Template;
 use crate::error::{Diagnostic, Result, bail};
 use crate::tile::Encoding;
@@ -15,6 +15,28 @@ struct Options {
     delimiters: Delimiters,
     strict: bool,
     in_string: bool,
+}
+
+/// The statement that a host's tile stands for. The first byte of its `text` has the given offset.
+pub(in crate::dsl) fn host_tile(
+    tile: &crate::tile::Tile,
+    text: &str,
+    offset: u32,
+    names: &mut Names,
+    defaults: &Delimiters,
+) -> Result<Item> {
+    let body = Excerpt { text: text.to_owned(), origin: Origin::file(offset) };
+    let name = Name { symbol: names.intern(&tile.name), span: body.origin.span(0..text.len()) };
+    let (open, close) = tile.delimiters.clone().unwrap_or_else(|| (defaults.open.clone(), defaults.close.clone()));
+    let delimiters = Delimiters { open, close, sigil: tile.sigil.as_ref().unwrap_or(&defaults.sigil).clone() };
+    delimiters.check()?;
+    let mut context = Context::new(names, defaults, false);
+    let parts = match tile.is_structural {
+        true => super::structural::parts(text, name.span, &delimiters, &mut context)?,
+        false => Template::new(&body, &delimiters, &mut context).whole()?,
+    };
+    let tile = Tile { name, encoding: tile.encoding, strict: tile.strict, in_string: tile.in_string, parts };
+    Ok(Item { statement: Statement::Tile(tile), reads: context.reads, calls: context.calls })
 }
 
 impl Parser<'_, '_> {
