@@ -7,6 +7,7 @@ mod command;
 #[cfg(feature = "cli")]
 mod guides;
 mod host;
+mod incremental;
 mod kernel;
 #[cfg(feature = "cli")]
 mod sandbox;
