@@ -54,3 +54,7 @@ pub use value::{Type, Value, ValueRef};
 
 /// The release of this crate.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[cfg(doctest)]
+#[doc = include_str!("../guides/embedding.md")]
+struct EmbeddingGuide;

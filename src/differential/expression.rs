@@ -135,7 +135,8 @@ impl Generator<'_> {
             }
             (Type::U64, 1) => format!("hash({x})"),
             (Type::U64, 2) if self.random.u8(..3) == 0 => format!("div_wire({x}, {} % 50)", self.expression(ty, depth)),
-            (Type::U64, 2..6) => format!("({x} {} {})", self.one_of(&["%", "/", "*"]), self.one_of(INTEGERS)),
+            (Type::U64, 2) => format!("picky({}, {x})", self.expression(Type::Str, depth)),
+            (Type::U64, 3..6) => format!("({x} {} {})", self.one_of(&["%", "/", "*"]), self.one_of(INTEGERS)),
             (Type::U64, _) => format!(
                 "({x} {} {})",
                 self.one_of(&["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"]),

@@ -16,7 +16,10 @@ const EDGES: [u64; 8] =
     [0, 1, 99_999_970, (1 << 32) - 30, 9_999_999_999_999_970, (1 << 63) - 30, 1 << 63, u64::MAX - 30];
 
 fn compile(source: &str, settings: Settings) -> Result<Program, crate::Error> {
-    Compiler { settings, quiet: true, ..Compiler::new() }.compile(source)
+    let compiler = Compiler { settings, quiet: true, ..Compiler::new() };
+    let picky =
+        |text: &str, n: u64| if n % 16 == 9 { Err(format!("{n} is unlucky")) } else { Ok(n / 2 + text.len() as u64) };
+    compiler.node("picky", picky).compile(source)
 }
 
 fn reference() -> Settings {

@@ -81,11 +81,19 @@ impl<'a> Generator<'a> {
         choices[self.random.usize(..choices.len())]
     }
 
-    /// Adds statements that end by binding `name`, if they compile, and gives its type.
+    /// Adds statements that end by binding `name`, if they compile and its value is small, and gives its type.
     pub fn add(&mut self, name: &str, statements: &str) -> Option<Type> {
         let source = format!("{}{statements}\n", self.source);
         let program = super::compile(&source, super::reference()).ok().filter(is_comparable)?;
         let (_, ty) = program.outputs().find(|(output, _)| *output == name)?;
+        // Texts that hold texts in loops grow exponentially, and large ones show nothing more.
+        let mut kernel = program.kernel();
+        for cycle in 1..6u64 {
+            kernel.set_input("cycle", cycle.into()).unwrap();
+            if kernel.pull(name).is_ok_and(|value| value.0.size() > 1500) {
+                return None;
+            }
+        }
         self.source = source;
         self.wires.push((name.to_owned(), ty));
         Some(ty)
