@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 pub(super) enum Destination {
-    /// A pipe or a device.
+    /// A pipe, a device or a file that the caller holds open.
     Direct(File),
     /// A temporary file, which is removed unless it is committed, and the path that it then gets.
     Staged(NamedTempFile, PathBuf),
@@ -20,18 +20,15 @@ impl Destination {
 
     fn try_open(path: &Path) -> io::Result<Destination> {
         let old = match File::options().append(true).open(path) {
-            Ok(file) if !file.metadata()?.is_file() || path.starts_with("/dev/fd") || path == "/dev/stderr" => {
+            Ok(file) if !file.metadata()?.is_file() || links_from(path).any(|step| is_descriptor(&step)) => {
                 return Ok(Destination::Direct(file));
             }
             Ok(file) => Some(file.metadata()?.permissions()),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
-        // A link stays a link, even one to a file that does not exist yet. Opening it has ruled out a loop.
-        let mut target = path.to_owned();
-        while let Ok(next) = fs::read_link(&target) {
-            target.set_file_name(next);
-        }
+        // A link stays a link, even one to a file that does not exist yet.
+        let target = links_from(path).last().unwrap_or_default();
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Made in this way, a new file gets the usual permissions rather than those of a secret.
         let staged = tempfile::Builder::new().prefix(".polydat-").make_in(folder, |path| File::create_new(path))?;
@@ -56,6 +53,16 @@ impl Destination {
             }
         }
     }
+}
+
+/// The path, and each that its symbolic links lead to. Opening it must have ruled out a loop.
+fn links_from(path: &Path) -> impl Iterator<Item = PathBuf> {
+    std::iter::successors(Some(path.to_owned()), |link| Some(link.with_file_name(fs::read_link(link).ok()?)))
+}
+
+/// Whether the path names an open file, which would lose its name, and all else written to it, if it were replaced.
+fn is_descriptor(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder == "/dev/fd" || folder.starts_with("/proc") && folder.ends_with("fd"))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {

@@ -31,7 +31,7 @@ enum Command {
 
 /// Runs the command line, the program's name first, and gives the exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Arguments::try_parse_from(arguments) {
+    let outcome = match Arguments::try_parse_from(settle_timing(arguments.into_iter().collect())) {
         Ok(Arguments { command: Command::Run(run) }) => run.execute(),
         Ok(Arguments { command: Command::Check(check) }) => check.execute(),
         Err(usage) if usage.use_stderr() => {
@@ -47,6 +47,16 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
         _ => 0,
     }
+}
+
+/// Keeps a `--timing` that stands alone from taking the program or an assignment for its format.
+fn settle_timing(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    for at in 1..arguments.len() {
+        if arguments[at - 1] == "--timing" && arguments[at].to_string_lossy().contains(['=', '.', '/']) {
+            arguments[at - 1] = "--timing=text".into();
+        }
+    }
+    arguments
 }
 
 /// Writes a line to stderr. If that fails there is nowhere left to say so.

@@ -4,6 +4,7 @@ use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::source::{Site, Span};
 use crate::text::Escape;
 use crate::value::MAX_VALUE_BYTES;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub(crate) struct Page {
     /// No fix looks further back than this.
     pub mark: usize,
     pub(super) spare: String,
+    /// The white space that a fix last looked across. Without it, a long run of dropped commas takes quadratic time.
+    blank: Range<usize>,
     /// The tile or string that is being rendered.
     site: Option<Arc<Site>>,
 }
@@ -51,7 +54,7 @@ impl Page {
 
     pub fn clear(&mut self) {
         self.text.clear();
-        (self.row, self.mark) = (0, 0);
+        (self.row, self.mark, self.blank) = (0, 0, 0..0);
     }
 
     #[inline]
@@ -69,11 +72,15 @@ impl Page {
     pub fn apply(&mut self, fix: &Fix) -> Result<()> {
         match fix {
             Fix::Mark => self.mark = self.text.len(),
-            Fix::Comma if matches!(self.last_solid(), Some((_, b'[' | b'{' | b','))) => {}
-            Fix::Comma => self.text.push(','),
+            Fix::Comma => {
+                if !matches!(self.last_solid(), Some((_, b'[' | b'{' | b','))) {
+                    self.text.push(',');
+                }
+            }
             Fix::TrimComma => {
                 if let Some((at, b',')) = self.last_solid() {
                     self.text.remove(at);
+                    self.blank = 0..0;
                 }
             }
             Fix::QuoteField => Escape::CsvField.apply(&mut self.text, self.mark, &mut self.spare),
@@ -89,8 +96,13 @@ impl Page {
     }
 
     /// The last byte since the mark that is not white space, with its place.
-    fn last_solid(&self) -> Option<(usize, u8)> {
-        let bytes = &self.text.as_bytes()[self.mark..];
-        bytes.iter().rposition(|byte| !byte.is_ascii_whitespace()).map(|at| (self.mark + at, bytes[at]))
+    fn last_solid(&mut self) -> Option<(usize, u8)> {
+        let bytes = self.text.as_bytes();
+        let mut end = bytes.len();
+        while end > self.mark && bytes[end - 1].is_ascii_whitespace() {
+            end = if self.blank.contains(&(end - 1)) { self.blank.start } else { end - 1 };
+        }
+        self.blank = end..bytes.len();
+        (end > self.mark).then(|| (end - 1, bytes[end - 1]))
     }
 }

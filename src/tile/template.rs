@@ -197,7 +197,7 @@ impl<R: Reader> Walk<'_, R> {
     }
 
     fn text(&mut self, mut states: States, text: &str, span: Span, out: &mut Vec<Piece>) -> Result<States> {
-        // Text that had escapes or lost its indentation no longer lines up with its source.
+        // A separator, an escape and the text of a structural template need not line up with their source.
         let lines_up = (span.end - span.start) as usize == text.len();
         for (at, c) in text.char_indices() {
             let start = span.start + at as u32;

@@ -127,6 +127,20 @@ fn out_replaces_a_file_only_on_success() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn out_does_not_replace_a_file_that_is_open_as_stdout() {
+    let sandbox = Sandbox::new("id := cycle");
+    std::os::unix::fs::symlink("/dev/stdout", sandbox.path("link.csv")).unwrap();
+    for engine in engines() {
+        sandbox.write("log", "old\n");
+        let log = std::fs::File::options().append(true).open(sandbox.path("log")).unwrap();
+        let mut command = sandbox.command("run case.polydat --cycles 1 --out link.csv", engine);
+        assert!(command.stdout(log).status().unwrap().success());
+        assert_eq!(std::fs::read_to_string(sandbox.path("log")).unwrap(), "old\nid\n0\n");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
     let sandbox = Sandbox::new("id := cycle");
     for (engine, cycles) in engines().flat_map(|engine| [(engine, 1), (engine, 100_000)]) {

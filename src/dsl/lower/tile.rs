@@ -36,10 +36,10 @@ impl Lowerer<'_> {
     }
 
     fn parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
-        reading.depth += 1;
         if reading.depth > MAX_DEPTH {
             bail!("its directives and splices are nested more than {MAX_DEPTH} deep");
         }
+        reading.depth += 1;
         deeper(|| parts.iter().try_for_each(|part| self.part(tile, part, reading, out)))?;
         reading.depth -= 1;
         Ok(())

@@ -3,23 +3,48 @@
 use super::Delimiters;
 use super::ast::{Expr, Part, Space};
 use super::excerpt::{Excerpt, Origin};
+use super::lex::quoted_len;
 use super::parser::Context;
 use super::template::Template;
-use crate::error::{Result, bail, quoted};
+use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::source::Span;
 use crate::text::Escape;
 use serde_json::{Map, Value};
+use std::ops::Range;
 
-/// The template that a document stands for. Every part of it has the position `span`.
-pub(super) fn parts(text: &str, span: Span, delimiters: &Delimiters, context: &mut Context<'_>) -> Result<Vec<Part>> {
-    let document = serde_json::from_str(text).or_else(|error| bail!(span => "the body is not JSON: {error}"))?;
+/// The template that a document stands for.
+pub(super) fn parts(body: &Excerpt, delimiters: &Delimiters, context: &mut Context<'_>) -> Result<Vec<Part>> {
+    let document = serde_json::from_str(&body.text).map_err(|error| not_json(body, &error))?;
+    let mut structure = Structure { body, strings: strings(&body.text), place: 0..0, delimiters, context };
     let mut parts = Vec::new();
-    Structure { span, delimiters, context }.value(&document, &mut parts).map_err(|error| error.at(span))?;
+    structure.value(&document, &mut parts).map_err(|error| error.at(structure.span()))?;
     Ok(parts)
 }
 
+fn not_json(body: &Excerpt, error: &serde_json::Error) -> Diagnostic {
+    let line_start: usize = body.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let at = body.text.floor_char_boundary((line_start + error.column()).saturating_sub(1));
+    // The parser's own line and column count from the start of the body, and would mislead.
+    let message = error.to_string();
+    let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
+    Diagnostic::new(format!("the body is not JSON: {reason}")).at(body.origin.span(at..at))
+}
+
+/// For each string of a valid document, the places where it is written, quotes included. A `Value` keeps none.
+fn strings(document: &str) -> foldhash::HashMap<String, Vec<Range<usize>>> {
+    let (mut places, mut end) = (foldhash::HashMap::<_, Vec<_>>::default(), 0);
+    while let Some(start) = document[end..].find('"').map(|at| end + at) {
+        end = quoted_len(&document.as_bytes()[start..]).map_or(document.len(), |len| start + len);
+        places.entry(serde_json::from_str(&document[start..end]).unwrap_or_default()).or_default().push(start..end);
+    }
+    places
+}
+
 struct Structure<'a, 'c> {
-    span: Span,
+    body: &'a Excerpt,
+    strings: foldhash::HashMap<String, Vec<Range<usize>>>,
+    /// The string that was reached last, to which parts and errors point.
+    place: Range<usize>,
     delimiters: &'a Delimiters,
     context: &'a mut Context<'c>,
 }
@@ -30,12 +55,29 @@ enum Directive {
 }
 
 impl Structure<'_, '_> {
-    fn text(&self, text: impl Into<String>) -> Part {
-        Part::Text(text.into(), self.span)
+    fn span(&self) -> Span {
+        self.body.origin.span(self.place.clone())
     }
 
-    fn excerpt(&self, text: &str) -> Excerpt {
-        Excerpt { text: text.to_owned(), origin: Origin::Within(self.span) }
+    /// Where a string is written next. Only a repeated key takes the strings out of their order.
+    fn next_place(&self, text: &str) -> Range<usize> {
+        let places = self.strings.get(text).map_or(&[][..], Vec::as_slice);
+        let next = places.get(places.partition_point(|place| place.start < self.place.end));
+        next.or(places.last()).unwrap_or(&self.place).clone()
+    }
+
+    fn text(&self, text: impl Into<String>) -> Part {
+        Part::Text(text.into(), self.span())
+    }
+
+    /// Moves on to the string `text`, and gives its bytes `range`.
+    fn reach(&mut self, text: &str, range: Range<usize>) -> Excerpt {
+        self.place = self.next_place(text);
+        let (start, has_escapes) = (self.place.start + 1, self.place.len() != text.len() + 2);
+        match has_escapes {
+            true => Excerpt { text: text[range].to_owned(), origin: Origin::Within(self.span()) },
+            false => Excerpt::edited(&self.body.text, &self.body.origin, start + range.start..start + range.end, []),
+        }
     }
 
     fn is_else(&self, text: &str) -> bool {
@@ -43,7 +85,8 @@ impl Structure<'_, '_> {
     }
 
     fn directive(&mut self, text: &str) -> Result<Option<Directive>> {
-        let excerpt = self.excerpt(text.trim());
+        let start = text.len() - text.trim_start().len();
+        let (before, excerpt) = (self.place.clone(), self.reach(text, start..start + text.trim().len()));
         let (mut template, end) = (Template::new(&excerpt, self.delimiters, self.context), excerpt.text.len());
         Ok(match (template.directive("for"), template.directive("if")) {
             (Some(header), _) => Some(
@@ -52,7 +95,10 @@ impl Structure<'_, '_> {
                     .map(|(space, separator)| Directive::For(space.into(), separator))?,
             ),
             (_, Some(header)) => Some(Directive::If(template.condition(end - header.len()..end)?)),
-            _ => None,
+            _ => {
+                self.place = before;
+                None
+            }
         })
     }
 
@@ -78,13 +124,15 @@ impl Structure<'_, '_> {
     }
 
     fn string(&mut self, text: &str, is_key: bool, out: &mut Vec<Part>) -> Result<()> {
+        let span = self.body.origin.span(self.next_place(text));
         if self.is_else(text) || self.directive(text)?.is_some() {
-            bail!(
+            bail!(span =>
                 "the directive {} must be the first item of an array, or a key of an object that is no directive's body",
                 quoted(text)
             );
         }
-        let mut parts = Template::new(&self.excerpt(text), self.delimiters, self.context).whole()?;
+        let excerpt = self.reach(text, 0..text.len());
+        let mut parts = Template::new(&excerpt, self.delimiters, self.context).whole()?;
         for part in &mut parts {
             match part {
                 Part::Text(text, _) => Escape::Json.apply(text, 0, &mut String::new()),
@@ -107,8 +155,9 @@ impl Structure<'_, '_> {
     }
 
     fn array(&mut self, items: &[Value], out: &mut Vec<Part>) -> Result<()> {
-        let span = self.span;
-        match items.first().and_then(Value::as_str).map(|first| self.directive(first)).transpose()?.flatten() {
+        let directive = items.first().and_then(Value::as_str).map(|first| self.directive(first)).transpose()?;
+        let span = self.span();
+        match directive.flatten() {
             Some(Directive::For(space, separator)) => {
                 out.push(Part::Projection { space: *space, separator, body: self.items(&items[1..])?, span })
             }
@@ -142,19 +191,20 @@ impl Structure<'_, '_> {
     }
 
     fn object(&mut self, members: &Map<String, Value>, out: &mut Vec<Part>) -> Result<()> {
-        let (mut members, mut after_plain, span) = (members.iter().peekable(), false, self.span);
+        let (mut members, mut after_plain) = (members.iter().peekable(), false);
         while let Some(member) = members.next() {
             let Some(directive) = self.directive(member.0)? else {
                 self.member(member.0, member.1, after_plain, out)?;
                 after_plain = true;
                 continue;
             };
+            let span = self.span();
             let otherwise = members.next_if(|(key, _)| matches!(directive, Directive::If(_)) && self.is_else(key));
             let commas = if after_plain { [", ", ""] } else { ["", if members.peek().is_some() { "," } else { "" }] };
             let (body, is_alone) = (self.members(member, commas)?, commas == ["", ""]);
             out.push(match directive {
                 Directive::For(_, Some(_)) if !is_alone => {
-                    bail!("{} has other members beside it, so it cannot have a `sep`", quoted(member.0))
+                    bail!(span => "{} has other members beside it, so it cannot have a `sep`", quoted(member.0))
                 }
                 Directive::For(space, separator) => Part::Projection {
                     space: *space,

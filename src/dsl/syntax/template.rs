@@ -66,7 +66,7 @@ impl<'a, 'c> Template<'a, 'c> {
     /// Parts up to the end, or up to the `}` of the body that was opened at `opened`.
     fn parts(&mut self, opened: Option<Span>) -> Result<Vec<Part>> {
         let open = self.delimiters.open.as_str();
-        let (mut parts, mut run, mut run_start, mut depth) = (Vec::new(), String::new(), self.at, 0usize);
+        let (mut parts, mut depth) = (Vec::new(), 0usize);
         loop {
             let (rest, start) = (self.rest(), self.at);
             let after_open = rest.strip_prefix(open);
@@ -83,12 +83,9 @@ impl<'a, 'c> Template<'a, 'c> {
             };
             if !copied.is_empty() {
                 depth = (depth + copied.matches('{').count()).saturating_sub(copied.matches('}').count());
-                run.push_str(copied);
                 self.at += copied.len();
+                push_static(&mut parts, copied, self.origin.span(start..self.at));
                 continue;
-            }
-            if !run.is_empty() {
-                parts.push(Part::Text(std::mem::take(&mut run), self.origin.span(run_start..start)));
             }
             parts.push(match (self.directive("for"), self.directive("if"), opened) {
                 _ if after_open.is_some() => Part::Hole(self.hole()?),
@@ -97,7 +94,6 @@ impl<'a, 'c> Template<'a, 'c> {
                 (.., Some(opened)) if rest.is_empty() => bail!(opened => "this body is never closed by `}}`"),
                 _ => return Ok(parts),
             });
-            run_start = self.at;
         }
     }
 
@@ -132,6 +128,10 @@ impl<'a, 'c> Template<'a, 'c> {
         if end == from {
             bail!(span => "this hole is empty");
         }
+        // The tree keeps no parentheses. An empty format changes no text, but keeps `${(doc)}` from being a splice.
+        if text[from..end].trim_start().starts_with('(') {
+            format.get_or_insert((String::new(), span));
+        }
         Ok(Hole { value: self.parser(from..end).whole_expression()?, ty, format, raw, span })
     }
 
@@ -143,6 +143,7 @@ impl<'a, 'c> Template<'a, 'c> {
         let mut parts = crate::graph::deeper(|| self.parts(Some(opened)))?;
         self.context.depth -= 1;
         self.at += 1;
+        while parts.pop_if(|part| matches!(part, Part::Text(text, _) if text.trim_end().is_empty())).is_some() {}
         if let Some(Part::Text(text, span)) = parts.last_mut() {
             let blank = text.len() - text.trim_end().len();
             text.truncate(text.len() - blank);
@@ -227,15 +228,29 @@ impl<'a, 'c> Template<'a, 'c> {
 
     /// The space and the separator of a header that runs from `from` to the end of the text.
     pub fn header(&mut self, from: usize) -> Result<(Space, Option<String>)> {
-        let quoted = self.text.trim_end().strip_suffix('"').and_then(|text| text.rsplit_once('"'));
+        let quoted = self.text[from..].trim_end().strip_suffix('"').and_then(|text| text.rsplit_once('"'));
         let separated =
             quoted.and_then(|(before, separator)| Some((before.trim_end().strip_suffix("sep")?, separator)));
         let separated = separated.filter(|(before, _)| before.ends_with(char::is_whitespace));
-        let mut parser = self.parser(from..separated.map_or(self.text.len(), |(before, _)| before.len()));
+        let mut parser = self.parser(from..separated.map_or(self.text.len(), |(before, _)| from + before.len()));
         parser.mode.braces = true;
         let space = parser.space()?;
+        if parser.word() == Some("sep") {
+            bail!(parser.span() => "`sep` comes last in the header, and its text is in double quotes and holds none");
+        }
         parser.expect(Token::End, "`where`, `order`, `sep` or the body")?;
         Ok((space, separated.map(|(_, separator)| separator.to_owned())))
+    }
+}
+
+/// Appends static text. A new part starts wherever the source skips, so that each character keeps its position.
+fn push_static(parts: &mut Vec<Part>, text: &str, span: Span) {
+    match parts.last_mut() {
+        Some(Part::Text(run, whole)) if *whole == span || whole.start + run.len() as u32 == span.start => {
+            run.push_str(text);
+            whole.end = span.end;
+        }
+        _ => parts.push(Part::Text(text.to_owned(), span)),
     }
 }
 

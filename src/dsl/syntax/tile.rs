@@ -32,7 +32,7 @@ pub(in crate::dsl) fn host_tile(
     delimiters.check()?;
     let mut context = Context::new(names, defaults, false);
     let parts = match tile.is_structural {
-        true => super::structural::parts(text, name.span, &delimiters, &mut context)?,
+        true => super::structural::parts(&body, &delimiters, &mut context)?,
         false => Template::new(&body, &delimiters, &mut context).whole()?,
     };
     let tile = Tile { name, encoding: tile.encoding, strict: tile.strict, in_string: tile.in_string, parts };
@@ -66,21 +66,21 @@ impl Parser<'_, '_> {
         let is_structural = self.word() == Some("polytile_json");
         self.bump();
         self.naming(name, |this, options| {
-            let (body, span) = this.between(ROUND, |this| {
+            let body = this.between(ROUND, |this| {
                 options.encoding = Encoding::Json;
                 if !is_structural {
                     let span = this.span();
                     options.encoding = Encoding::parse(&this.literal()?.text).map_err(|error| error.at(span))?;
                     this.expect_mark(b',')?;
                 }
-                let (span, body) = (this.span(), this.literal()?);
+                let body = this.literal()?;
                 while this.eat_mark(b',') && this.peek() != Token::Mark(b')') {
                     this.polytile_option(options)?;
                 }
-                Ok((body, span))
+                Ok(body)
             })?;
             match is_structural {
-                true => super::structural::parts(&body.text, span, &options.delimiters, this.context),
+                true => super::structural::parts(&body, &options.delimiters, this.context),
                 false => Template::new(&body, &options.delimiters, this.context).whole(),
             }
         })
