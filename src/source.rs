@@ -91,6 +91,10 @@ impl Sources {
         self.render(Level::WARNING, diagnostic).1
     }
 
+    pub fn position(&self, span: Span) -> Position {
+        self.locate(span).0
+    }
+
     fn render(&self, level: Level<'static>, diagnostic: &Diagnostic) -> (Option<Position>, String) {
         let mut text = title(level.clone(), diagnostic.message());
         let position = diagnostic.span().map(|span| {

@@ -133,19 +133,23 @@ impl Files {
 
     fn binding_as_module(&self, body: &Body, symbol: Symbol) -> Option<Found> {
         let definitions = body.iter().enumerate().filter(|(_, item)| item.statement.is_definition());
-        let bound: HashMap<_, _> = definitions
-            .flat_map(|(index, item)| item.statement.names().iter().map(move |name| (name.symbol, (index, *name))))
-            .collect();
-        let &(_, name) =
-            bound.get(&symbol).filter(|(index, _)| !matches!(body[*index].statement, Statement::Producer { .. }))?;
+        // Every definition of a name is taken along, so that a second one is refused as it is in a program.
+        let mut bound: HashMap<_, Vec<_>> = HashMap::default();
+        for (index, item) in definitions {
+            item.statement.names().iter().for_each(|&name| bound.entry(name.symbol).or_default().push((index, name)));
+        }
+        let &(_, name) = bound
+            .get(&symbol)?
+            .iter()
+            .find(|(index, _)| !matches!(body[*index].statement, Statement::Producer { .. }))?;
         let (mut needed, mut free, mut pending, mut seen) = (Vec::new(), Vec::new(), vec![symbol], HashSet::default());
         while let Some(read) = pending.pop() {
             match bound.get(&read) {
                 _ if !seen.insert(read) => {}
-                Some(&(index, _)) if body[index].calls.contains(&symbol) => return None,
-                Some(&(index, _)) => {
-                    needed.push(index);
-                    pending.extend(&body[index].reads);
+                Some(places) if places.iter().any(|&(index, _)| body[index].calls.contains(&symbol)) => return None,
+                Some(places) => {
+                    needed.extend(places.iter().map(|&(index, _)| index));
+                    pending.extend(places.iter().flat_map(|&(index, _)| &body[index].reads));
                 }
                 None => free.push(read),
             }

@@ -70,19 +70,23 @@ impl Lowerer<'_> {
             return Err(error.at(at).help(format!("it is called as `{}({})`", self.text(name), Param::list(params))));
         }
         let (mut constants, mut wires) = (Vec::new(), Vec::new());
-        for (param, argument) in params.iter().chain(repeated.into_iter().cycle()).zip(arguments) {
+        for (place, (param, argument)) in params.iter().chain(repeated.into_iter().cycle()).zip(arguments).enumerate() {
+            // What these two nodes convert to depends on the call.
+            let wanted = param.ty.or(match self.text(name) {
+                "default_or" => wires.first().map(|&value| self.type_of(value)),
+                "pick" if arguments.len().is_multiple_of(2) && place < arguments.len() / 2 => Some(Type::Bool),
+                _ => None,
+            });
             let what = Parameter { function: subject, name: param.name.trim_start_matches('_') };
             let (expr, at) = (&argument.value, argument.value.span);
             let wire = match &expr.kind {
                 Kind::Text(literal) if param.constant => self.as_written(literal, at),
-                _ => self.argument(expr, param.ty)?,
+                _ => self.argument(expr, wanted)?,
             };
-            match param {
-                Param { ty: Some(ty), constant: true, .. } => {
-                    constants.push(self.constant_argument(what, wire, *ty, at)?)
-                }
-                Param { ty: Some(ty), .. } => wires.push(self.wire_argument(what, wire, *ty, at)?),
-                _ => wires.push(wire),
+            match wanted {
+                Some(ty) if param.constant => constants.push(self.constant_argument(what, wire, ty, at)?),
+                Some(ty) => wires.push(self.wire_argument(what, wire, ty, at)?),
+                None => wires.push(wire),
             }
         }
         for param in params.iter().skip(arguments.len()) {

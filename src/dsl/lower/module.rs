@@ -45,12 +45,18 @@ impl Lowerer<'_> {
             _ => FrameKind::Module,
         };
         self.note(|_| format!("inlined the module {subject}"));
+        let is_outermost = self.inlining.is_empty();
         self.inlining.push(module.clone());
         let outer = self.open_frame(kind, None);
         self.frames[self.frame].given = given;
         let outputs = self.module_body(found, &subject, wanted, span);
-        let outputs = outputs.map_err(|error| {
-            if found.kind == Kind::Standard { error.within(&subject).moved_to(span) } else { error }
+        let outputs = outputs.map_err(|error| match found.kind {
+            Kind::Standard => error.within(&subject).moved_to(span),
+            // A body may be wrong for the arguments of one call only.
+            _ if is_outermost && error.span() != Some(span) => {
+                error.when(format_args!("in the call of {subject} at {}", self.files.sources.position(span)))
+            }
+            _ => error,
         })?;
         self.close_frame(outer);
         self.inlining.pop();
@@ -154,6 +160,7 @@ impl Lowerer<'_> {
 
     fn module_body(&mut self, found: &Found, subject: &str, wanted: usize, call: Span) -> Result<Outputs> {
         let Module { body, outputs, .. } = &*found.module;
+        outputs.iter().filter_map(|output| output.ty).try_for_each(|ty| self.type_named(ty).map(drop))?;
         if let Kind::Binding(needed) = &found.kind {
             self.body(body, needed.iter().copied())?;
         } else {

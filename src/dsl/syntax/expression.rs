@@ -4,6 +4,7 @@ use super::ast::{Argument, Binary, Expr, Kind, Link, Literal, Unary};
 use super::lex::Token;
 use super::parser::Parser;
 use crate::error::{Result, bail};
+use crate::library::{self, Param};
 
 pub(super) const ROUND: [u8; 2] = *b"()";
 pub(super) const SQUARE: [u8; 2] = *b"[]";
@@ -72,7 +73,15 @@ impl Parser<'_, '_> {
                 Kind::Unary(operator, Box::new(self.nested(Self::operand)?))
             }
             Token::Mark(b'(') => self.between(ROUND, Self::expression)?.kind,
-            Token::Mark(b'[') => Kind::List(self.list(SQUARE, Self::expression)?),
+            Token::Mark(b'[') => {
+                let before = self.context.mentions();
+                let items = self.list(SQUARE, Self::expression)?;
+                // A name in a list is text, but for the list after a predicate's `in`.
+                if !self.mode.predicate {
+                    self.context.forget_since(before);
+                }
+                Kind::List(items)
+            }
             Token::Mark(b'{') if self.mode.braces && self.second() == Token::Word => {
                 self.between(CURLY, Self::named)?
             }
@@ -89,7 +98,8 @@ impl Parser<'_, '_> {
             && Self::after_names(self.ahead()).is_none_or(|after| after.token != Token::Define);
         if is_call {
             self.context.calls.push(name.symbol);
-            return Ok(Kind::Call(name, self.arguments()?));
+            let params = library::find(&self.context.names[name.symbol]).map_or(&[][..], |node| node.params);
+            return Ok(Kind::Call(name, self.arguments_for(params)?));
         }
         self.context.reads.push(name.symbol);
         let mut fields = Vec::new();
@@ -100,10 +110,20 @@ impl Parser<'_, '_> {
     }
 
     pub fn arguments(&mut self) -> Result<Vec<Argument>> {
+        self.arguments_for(&[])
+    }
+
+    /// A literal for a constant parameter stands as written, so the names in its braces are not read.
+    fn arguments_for(&mut self, params: &[Param]) -> Result<Vec<Argument>> {
+        let mut params = params.iter().chain(params.last().filter(|param| param.repeats).into_iter().cycle());
         self.list(ROUND, |this| {
             let labelled = this.peek() == Token::Word && this.second() == Token::Mark(b':');
             let label = if labelled { Some((this.name("a label")?, this.bump()).0) } else { None };
-            Ok(Argument { label, value: this.expression()? })
+            let (before, value) = (this.context.mentions(), this.expression()?);
+            if params.next().is_some_and(|param| param.constant) && matches!(value.kind, Kind::Text(_)) {
+                this.context.forget_since(before);
+            }
+            Ok(Argument { label, value })
         })
     }
 

@@ -10,11 +10,10 @@ use std::ops::Range;
 
 /// The parts of a literal, or nothing if it stands as written.
 pub(super) fn segments(literal: &Excerpt, context: &mut Context<'_>) -> Result<Option<Vec<Segment>>> {
-    let (reads, calls) = (context.reads.len(), context.calls.len());
+    let before = context.mentions();
     let segments = scan(literal, context)?;
     if segments.is_none() {
-        context.reads.truncate(reads);
-        context.calls.truncate(calls);
+        context.forget_since(before);
     }
     Ok(segments)
 }
@@ -31,14 +30,14 @@ fn scan(literal: &Excerpt, context: &mut Context<'_>) -> Result<Option<Vec<Segme
         }
         let Some(close) = matching_brace(text.as_bytes(), at) else { return Ok(None) };
         let Some(placeholder) = placeholder(literal, at + 1..close, context)? else { return Ok(None) };
-        segments.extend([Segment::Text(std::mem::take(&mut pending) + &text[from..at]), placeholder]);
+        segments.extend([Ok(Segment::Text(std::mem::take(&mut pending) + &text[from..at])), placeholder]);
         from = close + 1;
     }
     if segments.is_empty() {
         return Ok(None);
     }
-    segments.push(Segment::Text(pending + &text[from..]));
-    Ok(Some(segments))
+    segments.push(Ok(Segment::Text(pending + &text[from..])));
+    segments.into_iter().collect::<Result<_>>().map(Some)
 }
 
 fn matching_brace(bytes: &[u8], mut at: usize) -> Option<usize> {
@@ -55,8 +54,8 @@ fn matching_brace(bytes: &[u8], mut at: usize) -> Option<usize> {
     }
 }
 
-/// The placeholder with this body, if it is well formed.
-fn placeholder(literal: &Excerpt, body: Range<usize>, context: &mut Context<'_>) -> Result<Option<Segment>> {
+/// The placeholder with this body, if it is well formed. The inner error counts only if the literal interpolates.
+fn placeholder(literal: &Excerpt, body: Range<usize>, context: &mut Context<'_>) -> Result<Option<Result<Segment>>> {
     let mut parser = Parser::new(&literal.text[..body.end], body.start, &literal.origin, context, false);
     let starts_with_quote = parser.peek() == Token::Quoted;
     let value = match parser.nested(Parser::expression) {
@@ -68,6 +67,10 @@ fn placeholder(literal: &Excerpt, body: Range<usize>, context: &mut Context<'_>)
         Token::Mark(b':') if !starts_with_quote => parser.text[parser.next.range.end..].trim_end(),
         _ => return Ok(None),
     };
-    let (format, rest) = parse_field_format(format).map_err(|error| error.at(literal.origin.span(body)))?;
-    Ok(rest.is_empty().then_some(Segment::Placeholder(value, format)))
+    // With every digit 0, no number is too large, and only the shape is judged.
+    let shape = format.replace(|c: char| c.is_ascii_digit(), "0");
+    Ok(parse_field_format(&shape)?.1.is_empty().then(|| match parse_field_format(format) {
+        Ok((format, _)) => Ok(Segment::Placeholder(value, format)),
+        Err(error) => Err(error.at(literal.origin.span(body))),
+    }))
 }

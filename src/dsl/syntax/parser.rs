@@ -30,6 +30,17 @@ impl<'c> Context<'c> {
         Context { names, delimiters, standard, reads: Vec::new(), calls: Vec::new(), depth: 0, too_deep: false }
     }
 
+    /// How many reads and calls are noted so far.
+    pub fn mentions(&self) -> (usize, usize) {
+        (self.reads.len(), self.calls.len())
+    }
+
+    /// Takes back the reads and calls of what turned out to be text.
+    pub fn forget_since(&mut self, (reads, calls): (usize, usize)) {
+        self.reads.truncate(reads);
+        self.calls.truncate(calls);
+    }
+
     pub fn enter(&mut self, span: Span) -> Result<()> {
         self.depth += 1;
         self.too_deep |= self.depth > MAX_DEPTH;

@@ -3,7 +3,7 @@
 use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement};
 use super::expression::{CURLY, ROUND};
 use super::lex::Token;
-use super::parser::{Mode, Parser};
+use super::parser::{Mode, Parser, RESERVED};
 use crate::error::{Result, bail};
 use std::mem::take;
 use std::rc::Rc;
@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
         let mut items = Vec::new();
         while !matches!(self.peek(), Token::End | Token::Mark(b'}')) {
             let statements = match self.keyword("input") {
-                true if self.peek() == Token::Mark(b'(') => self.list(ROUND, Self::input)?,
+                true if self.peek() == Token::Mark(b'(') => self.names(Self::input)?,
                 true => vec![self.input()?],
                 false => vec![self.statement()?],
             };
@@ -47,6 +47,12 @@ impl Parser<'_, '_> {
             return self.cursor();
         }
         match self.word() {
+            Some(word) if RESERVED.contains(&word) && self.second() == Token::Define => {
+                bail!(self.span() => "`{word}` is a reserved word, and cannot be a name")
+            }
+            Some(word @ ("const" | "shared" | "volatile")) if self.second() == Token::Mark(b'(') => {
+                bail!(self.span() => "`{word}` goes before a single name, not before several in parentheses")
+            }
             Some("extern") => {
                 self.bump();
                 let name = self.name("the extern's name")?;
@@ -69,16 +75,21 @@ impl Parser<'_, '_> {
             }
             Some(_) if self.second() == Token::Mark(b'(') => self.module(),
             None if self.peek() == Token::Mark(b'(') => {
-                let start = self.span();
-                let names = self.list(ROUND, |this| this.name("a name"))?;
-                if names.is_empty() {
-                    bail!(self.since(start) => "expected at least one name");
-                }
+                let names = self.names(|this| this.name("a name"))?;
                 self.define()?;
                 Ok(Statement::Destructuring { names, value: self.expression()? })
             }
             _ => self.binding(),
         }
+    }
+
+    /// At least one name or declaration, in parentheses.
+    fn names<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let (start, items) = (self.span(), self.list(ROUND, item)?);
+        if items.is_empty() {
+            bail!(self.since(start) => "expected at least one name");
+        }
+        Ok(items)
     }
 
     pub fn define(&mut self) -> Result<()> {
