@@ -77,6 +77,7 @@ impl Source {
             .fold(compiler, |compiler, (name, value)| compiler.assign(name, value.as_str()));
         compiler = self.lib.iter().fold(compiler, Compiler::library);
         compiler.quiet = self.quiet;
+        compiler.options.kept.clone_from(&self.output);
         compiler.options.partition = self.partition;
         let usual = Delimiters::default();
         let [open, close] = self.tile_delims.last_chunk().map_or([&usual.open, &usual.close], <[_; 2]>::each_ref);

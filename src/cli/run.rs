@@ -38,7 +38,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
     /// The most threads to use; also runs, in turn, all partitions of a cursor that has as many [default: the cores]
-    #[arg(long, value_name = "N", visible_alias = "fibers")]
+    #[arg(long, value_name = "N", visible_alias = "fibers", value_parser = capped)]
     threads: Option<u64>,
     /// The most cycles in a unit of work
     #[arg(long, value_name = "N")]
@@ -80,6 +80,15 @@ fn emit(text: &str) -> Result<Emit, &'static str> {
             .map(|format| Emit { format, tile: None })
             .ok_or("the formats are map, csv, jsonl and tile:NAME"),
     }
+}
+
+/// A count that is only an upper bound, so that no number is too large for it.
+fn capped(text: &str) -> Result<u64, std::num::ParseIntError> {
+    text.parse().or_else(
+        |error: std::num::ParseIntError| {
+            if *error.kind() == std::num::IntErrorKind::PosOverflow { Ok(u64::MAX) } else { Err(error) }
+        },
+    )
 }
 
 impl Run {

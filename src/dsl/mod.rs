@@ -23,6 +23,8 @@ pub(crate) struct Options {
     pub assignments: indexmap::IndexMap<String, Value>,
     pub libraries: Vec<PathBuf>,
     pub strict: bool,
+    /// The only outputs to keep, if any are named.
+    pub kept: Vec<String>,
     /// The item that a cursor of the top level takes when it is over several partitions.
     pub partition: Option<u64>,
     /// The defaults for the tiles of the program's own file.
@@ -59,6 +61,23 @@ pub(crate) struct Body {
     /// Its elements, and then all else that it names, in written order.
     pub wires: Vec<Named>,
     pub traversals: Vec<Traversal>,
+}
+
+impl Body {
+    /// Forgets all outputs but these, here and in every body within.
+    fn keep_only(&mut self, names: &[String]) -> crate::error::Result<()> {
+        let (mut bodies, mut outputs) = (vec![self], Vec::new());
+        while let Some(Body { wires, traversals }) = bodies.pop() {
+            outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
+            wires.retain(|named| !named.is_output() || names.contains(&named.name));
+            bodies.extend(traversals.iter_mut().map(|traversal| &mut traversal.body));
+        }
+        let Some(name) = names.iter().find(|name| !outputs.contains(name)) else { return Ok(()) };
+        let error = Diagnostic::new(format!("unknown output {}", crate::error::quoted(name)));
+        Err(error
+            .help(format!("the outputs are: {}", outputs.join(", ")))
+            .suggest(name, outputs.iter().map(String::as_str)))
+    }
 }
 
 pub(crate) struct Named {

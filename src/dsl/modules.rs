@@ -23,8 +23,8 @@ pub(super) struct Found {
 pub(super) enum Kind {
     Defined,
     Standard,
-    /// A binding of a file, with the numbers of the statements that it needs.
-    Binding(Rc<[usize]>),
+    /// A binding of a file, whose body is the statements that it needs.
+    Binding,
 }
 
 /// The files of a compilation, each parsed once.
@@ -38,7 +38,7 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Vec<Item>> {
+    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Vec<Rc<Item>>> {
         let offset = self.sources.add(name, text.clone())?;
         syntax::parse(&text, offset, &mut self.names, delimiters, false)
     }
@@ -54,7 +54,7 @@ impl Files {
     }
 
     /// The modules that a file defines.
-    pub fn definitions(&self, body: &[Item]) -> Result<HashMap<Symbol, Rc<Module>>> {
+    pub fn definitions(&self, body: &[Rc<Item>]) -> Result<HashMap<Symbol, Rc<Module>>> {
         let mut modules = HashMap::default();
         for item in body.iter() {
             if let Statement::Module(module) = &item.statement
@@ -167,8 +167,8 @@ impl Files {
             name,
             params: free.into_iter().map(untyped).collect(),
             outputs: vec![untyped(symbol)],
-            body: body.clone(),
+            body: needed.into_iter().map(|index| body[index].clone()).collect(),
         };
-        Some(Found { module: Rc::new(module), kind: Kind::Binding(needed.into()) })
+        Some(Found { module: Rc::new(module), kind: Kind::Binding })
     }
 }

@@ -9,7 +9,7 @@ use crate::graph::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SlotId, Step, 
 use crate::library::{Args, Formula, Operand, Slot, Visitor};
 use crate::source::Site;
 use crate::space::{Element, Enumerator, Expression, Host};
-use crate::text::{write_shown, write_u64};
+use crate::text::{Short, write_fixed, write_shown};
 use crate::tile::{Encoder, Format, Notation, Page};
 use crate::value::{Type, Value, View};
 
@@ -46,7 +46,7 @@ impl Visitor for PrimClosure {
         let PrimClosure(operands, out) = self;
         total(move |run| {
             let operands = std::array::from_fn(|index| if index < F::ARITY { run.bits(operands[index]) } else { 0 });
-            run.set(out, Slot::scalar(F::apply(operands)));
+            run.set_bits(out, F::apply(operands));
         })
     }
 }
@@ -64,24 +64,26 @@ pub(super) fn closure(step: &Step) -> Closure {
             Box::new(move |run| run.block(if run.bits(condition) != 0 { then } else { otherwise }))
         }
         Step::Once { done, body } => Box::new(move |run| {
-            if run.bits(done) == 0 {
+            if run.bits(done.slot) & done.mask == 0 {
                 run.block(body)?;
-                run.set(done, Slot::scalar(1));
+                run.set_bits(done.slot, run.bits(done.slot) | done.mask);
             }
             Ok(())
         }),
         Step::Watch { ref keys, done } => {
             let keys = keys.clone();
             total(move |run| {
+                let mut difference = 0;
                 for &[key, last] in keys.iter() {
-                    if run.bits(key) != run.bits(last) {
-                        run.set(last, Slot::scalar(run.bits(key)));
-                        run.set(done, Slot::default());
-                    }
+                    difference |= run.bits(key) ^ run.bits(last);
+                    run.set_bits(last, run.bits(key));
+                }
+                if difference != 0 {
+                    run.set_bits(done, 0);
                 }
             })
         }
-        Step::Tally(slot) => total(move |run| run.set(slot, Slot::scalar(run.bits(slot) + 1))),
+        Step::Tally(slot) => total(move |run| run.set_bits(slot, run.bits(slot) + 1)),
         Step::Count { count, index, page, body } => Box::new(move |run| {
             (0..run.bits(count)).try_for_each(|number| {
                 run.set(index, Slot::scalar(number));
@@ -131,6 +133,14 @@ fn call_closure(Call { func, operands, out, scratch, site }: Call) -> Closure {
 
 fn write_closure(page: PageId, write: &Write) -> Closure {
     match *write {
+        Write::Copy(ref text) if text.len() <= Short::MOST => {
+            let text = Short::new(text);
+            total(move |run| text.append_to(&mut run.pages[page].text))
+        }
+        Write::Pick { index, ref texts } if texts.len() <= 64 && texts.iter().all(|text| text.len() <= Short::MOST) => {
+            let texts: Vec<_> = texts.iter().map(|text| Short::new(text)).collect();
+            total(move |run| texts[run.bits(index) as usize].append_to(&mut run.pages[page].text))
+        }
         Write::Copy(ref text) => {
             let text = text.clone();
             total(move |run| run.pages[page].text.push_str(&text))
@@ -154,23 +164,24 @@ fn hole_closure(page: PageId, operand: Operand, encoder: Encoder) -> Closure {
         // SAFETY: the plan has computed the operand, and a text is never a hole of itself.
         encoder.write(unsafe { run.view(operand) }, &mut run.pages[page])
     };
-    let is_bare = operand.present.is_none()
-        && encoder.format == Format::default()
-        && encoder.quotes[0].is_empty()
-        && !encoder.guards_dash;
-    match (operand.ty, encoder.notation) {
-        (Type::U64, _) if is_bare => total(move |run| {
+    let Format { width, places, .. } = encoder.format;
+    let is_bare = operand.present.is_none() && encoder.quotes[0].is_empty() && !encoder.guards_dash;
+    match (operand.ty, places) {
+        (Type::U64, None) if is_bare && encoder.format.pads_with_digits() => total(move |run| {
             let n = run.bits(operand.slot);
-            write_u64(&mut run.pages[page].text, n);
+            encoder.format.write_digits(&mut run.pages[page].text, n);
         }),
-        (Type::F64, Notation::Shown | Notation::Content) if is_bare => Box::new(move |run| {
-            let x = f64::from_bits(run.bits(operand.slot));
-            if !x.is_finite() {
-                return general(run);
-            }
-            write_shown(&mut run.pages[page].text, x);
-            Ok(())
-        }),
+        (Type::F64, _) if is_bare && width == 0 && matches!(encoder.notation, Notation::Shown | Notation::Content) => {
+            Box::new(move |run| {
+                let (x, text) = (f64::from_bits(run.bits(operand.slot)), &mut run.pages[page].text);
+                match places {
+                    _ if !x.is_finite() => return general(run),
+                    Some(places) => write_fixed(text, x, places),
+                    None => write_shown(text, x),
+                }
+                Ok(())
+            })
+        }
         _ => Box::new(general),
     }
 }

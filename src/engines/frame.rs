@@ -1,8 +1,8 @@
 //! The memory in which a plan runs. Each kernel and each thread has its own.
 
 use crate::error::Result;
-use crate::graph::Outlet;
 use crate::graph::plan::{BlockId, Plan, SlotId};
+use crate::graph::{NoOutlet, Outlet};
 use crate::library::{Operand, Scratch, Slot};
 use crate::tile::Page;
 use crate::value::View;
@@ -31,6 +31,15 @@ pub(super) struct Run<'a> {
 /// The blocks of a plan in a form that runs.
 pub(super) trait Code: Send + Sync + 'static {
     fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()>;
+
+    /// Runs the entry of a pull.
+    #[inline]
+    fn pull(&self, block: BlockId, frame: &mut Frame) -> Result<()>
+    where
+        Self: Sized,
+    {
+        self.block(block, &mut frame.run(self, &mut NoOutlet))
+    }
 }
 
 impl Frame {
@@ -63,13 +72,25 @@ impl Frame {
 
 impl<'a> Run<'a> {
     #[inline(always)]
+    pub fn slot(&self, slot: SlotId) -> &'a Cell<Slot> {
+        debug_assert!((slot as usize) < self.slots.len());
+        // SAFETY: a plan names only its own slots, and its code runs only in a frame that was made for it.
+        unsafe { self.slots.get_unchecked(slot as usize) }
+    }
+
+    #[inline(always)]
     pub fn bits(&self, slot: SlotId) -> u64 {
-        self.slots[slot as usize].get().bits
+        self.slot(slot).get().bits
     }
 
     #[inline(always)]
     pub fn set(&self, slot: SlotId, value: Slot) {
-        self.slots[slot as usize].set(value);
+        self.slot(slot).set(value);
+    }
+
+    #[inline(always)]
+    pub fn set_bits(&self, slot: SlotId, bits: u64) {
+        set_bits(self.slot(slot), bits);
     }
 
     /// # Safety
@@ -86,14 +107,21 @@ impl<'a> Run<'a> {
     }
 }
 
+/// Stores a scalar, which has no use for the slot's other word.
+#[inline(always)]
+pub(super) fn set_bits(slot: &Cell<Slot>, bits: u64) {
+    slot.update(|slot| Slot { bits, ..slot });
+}
+
 /// Runs `work` on a stack that has room for a plan's deepest blocks.
-#[inline]
+#[inline(always)]
 pub(super) fn with_stack_for<T>(plan: &Plan, work: impl FnOnce() -> T) -> T {
-    /// The most that one level takes, which is in a build that is not optimised.
-    const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 2048 } else { 512 };
-    if plan.depth < 64 {
-        work()
-    } else {
-        stacker::maybe_grow(plan.depth * LEVEL_BYTES + (256 << 10), plan.depth * LEVEL_BYTES + (1 << 20), work)
+    #[cold]
+    #[inline(never)]
+    fn grown<T>(depth: usize, work: impl FnOnce() -> T) -> T {
+        /// The most that one level takes, which is in a build that is not optimised.
+        const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 2048 } else { 512 };
+        stacker::maybe_grow(depth * LEVEL_BYTES + (256 << 10), depth * LEVEL_BYTES + (1 << 20), work)
     }
+    if plan.depth < 64 { work() } else { grown(plan.depth, work) }
 }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::graph::{Evaluator, Graph, Outlet};
 use crate::library::Op;
 use crate::tile::Page;
-use crate::value::{Value, View, Wire};
+use crate::value::{Type, Value, View, Wire};
 use std::sync::Arc;
 
 pub(super) struct Interpreted {
@@ -26,6 +26,10 @@ impl Pulls for Interpreted {
 }
 
 impl State for Pulling {
+    fn set_scalar(&mut self, input: usize, ty: Type, bits: u64) {
+        self.evaluator.set(input, Value::scalar(ty, bits));
+    }
+
     fn set(&mut self, input: usize, value: Value) {
         self.evaluator.set(input, value);
     }

@@ -3,7 +3,7 @@
 use crate::error::{Diagnostic, Error, ErrorKind, Result, quoted};
 use crate::graph::Input;
 use crate::source::Sources;
-use crate::value::{Value, ValueRef, View};
+use crate::value::{Type, Value, ValueRef, View};
 use std::sync::Arc;
 
 /// An input or extern of a program, resolved once by [`Kernel::input_index`].
@@ -77,6 +77,12 @@ pub(crate) struct Interface {
 }
 
 impl Interface {
+    #[cold]
+    #[inline(never)]
+    fn failed(&self, failure: Diagnostic) -> Error {
+        self.sources.error(ErrorKind::Runtime, &failure)
+    }
+
     pub fn new<'a>(inputs: &[Input], outputs: impl Iterator<Item = &'a str>, sources: Arc<Sources>) -> Interface {
         // A traversal's body may repeat a name of the top level, whose own comes first.
         let named = inputs.iter().enumerate().filter(|(_, input)| !input.name.is_empty());
@@ -99,6 +105,8 @@ fn resolve(names: &Names, kind: &str, name: &str) -> Result<usize, Error> {
 
 /// An engine's side of a kernel. The indices are in range, and the values of the right type.
 pub(super) trait State: Send + 'static {
+    fn set_scalar(&mut self, input: usize, ty: Type, bits: u64);
+    /// Sets None, or a value that is no scalar.
     fn set(&mut self, input: usize, value: Value);
     fn pull(&mut self, output: usize) -> Result<View<'_>>;
     fn steps(&self) -> u64;
@@ -112,9 +120,25 @@ struct Instance<S> {
 
 pub(super) fn instance(interface: Arc<Interface>, mut state: impl State) -> Box<dyn Kernel> {
     for (index, input) in interface.inputs.iter().enumerate() {
-        state.set(index, input.start.clone().unwrap_or_else(|| Value::zero(input.ty)));
+        let start = input.start.clone().unwrap_or_else(|| Value::zero(input.ty));
+        match start.as_scalar() {
+            Some((ty, bits)) => state.set_scalar(index, ty, bits),
+            None => state.set(index, start),
+        }
     }
     Box::new(Instance { interface, state, pulls: 0 })
+}
+
+impl<S: State> Instance<S> {
+    #[inline(never)]
+    fn set_other(&mut self, index: usize, value: Value) -> Result<(), Error> {
+        let input = self.interface.inputs.get(index).ok_or_else(foreign_index)?;
+        if value.view().ty().map_or_else(|| !input.nullable || value.refusal().is_some(), |ty| ty != input.ty) {
+            return Err(wrong_type(input, &value));
+        }
+        self.state.set(index, value);
+        Ok(())
+    }
 }
 
 impl<S> sealed::Sealed for Instance<S> {}
@@ -129,12 +153,15 @@ impl<S: State> Kernel for Instance<S> {
     }
 
     fn set_input_at(&mut self, InputIndex(index): InputIndex, value: Value) -> Result<(), Error> {
-        let input = self.interface.inputs.get(index).ok_or_else(foreign_index)?;
-        if value.view().ty().map_or_else(|| !input.nullable || value.refusal().is_some(), |ty| ty != input.ty) {
-            return Err(wrong_type(input, &value));
+        match (value.as_scalar(), self.interface.inputs.get(index)) {
+            (Some((ty, bits)), Some(input)) if ty == input.ty => {
+                // A scalar owns nothing, and this spares the call that would find so.
+                std::mem::forget(value);
+                self.state.set_scalar(index, ty, bits);
+                Ok(())
+            }
+            _ => self.set_other(index, value),
         }
-        self.state.set(index, value);
-        Ok(())
     }
 
     fn pull_at(&mut self, OutputIndex(index): OutputIndex) -> Result<ValueRef<'_>, Error> {
@@ -142,10 +169,7 @@ impl<S: State> Kernel for Instance<S> {
             return Err(foreign_index());
         }
         self.pulls += 1;
-        self.state
-            .pull(index)
-            .map(ValueRef)
-            .map_err(|failure| self.interface.sources.error(ErrorKind::Runtime, &failure))
+        self.state.pull(index).map(ValueRef).map_err(|failure| self.interface.failed(failure))
     }
 
     fn counts(&self) -> Counts {

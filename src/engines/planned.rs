@@ -1,37 +1,40 @@
 //! Pulling from a plan, which is the same for closures and native code.
 
 use super::Pulls;
-use super::frame::{Code, Frame, with_stack_for};
+use super::frame::{Code, Frame, set_bits, with_stack_for};
 use super::kernel::{Interface, Kernel, State, instance};
 use crate::error::Result;
-use crate::graph::NoOutlet;
-use crate::graph::plan::{Entry, Plan, STEPS, SlotId};
+use crate::graph::plan::{Entry, Flag, Memo, Plan, STEPS};
 use crate::library::Slot;
-use crate::value::{Value, View};
+use crate::value::{Type, Value, View};
 use std::sync::Arc;
 
 /// A plan with its code.
 pub(super) struct Planned<C> {
     pub plan: Plan,
     pub code: C,
-    /// For each input, the flags of the results that depend on it. Inputs that are 64 apart share a list.
-    dependants: Vec<Vec<SlotId>>,
-    impure: Vec<SlotId>,
+    /// For each input, the flags that a change of it clears. Inputs that are 64 apart share them.
+    dependants: Vec<Vec<Flag>>,
+    /// The flags that any set clears.
+    impure: Vec<Flag>,
 }
 
 impl<C> Planned<C> {
     pub fn new(plan: Plan, code: C) -> Planned<C> {
-        let reached = |input: usize| {
-            plan.memos.iter().filter(|memo| memo.inputs >> input & 1 != 0).map(|memo| memo.done).collect()
+        let flags = |is_cleared: &dyn Fn(&Memo) -> bool| {
+            let mut flags: Vec<_> = plan.memos.iter().filter(|memo| is_cleared(memo)).map(|memo| memo.done).collect();
+            flags.dedup_by(|next, all| (next.slot == all.slot).then(|| all.mask |= next.mask).is_some());
+            flags
         };
-        let impure = plan.memos.iter().filter(|memo| memo.is_impure).map(|memo| memo.done).collect();
-        Planned { impure, dependants: (0..plan.inputs.len().min(64)).map(reached).collect(), plan, code }
+        let dependants =
+            (0..plan.inputs.len().min(64)).map(|input| flags(&|memo| memo.is_impure || memo.inputs >> input & 1 != 0));
+        Planned { dependants: dependants.collect(), impure: flags(&|memo| memo.is_impure), plan, code }
     }
 }
 
 struct Pulling<C> {
     frame: Frame,
-    /// The values of the inputs, which their slots borrow from.
+    /// The values of the inputs that are no scalars, which their slots borrow from.
     held: Box<[Value]>,
     program: Arc<Planned<C>>,
 }
@@ -43,38 +46,54 @@ impl<C: Code> Pulls for Planned<C> {
     }
 }
 
+impl<C> Pulling<C> {
+    /// Puts a value in an input's slots, and forgets what it may have changed.
+    #[inline(always)]
+    fn start_cycle(&self, input: usize, value: Slot, is_present: bool, is_same: bool) {
+        let (operand, slots) = (self.program.plan.inputs[input], &*self.frame.slots);
+        slots[operand.slot as usize].set(value);
+        let is_same = is_same
+            & operand.present.is_none_or(|flag| {
+                slots[flag as usize].replace(Slot::scalar(is_present.into())).bits == u64::from(is_present)
+            });
+        for &Flag { slot, mask } in if is_same { &self.program.impure } else { &self.program.dependants[input % 64] } {
+            set_bits(&slots[slot as usize], slots[slot as usize].get().bits & !mask);
+        }
+    }
+}
+
 impl<C: Code> State for Pulling<C> {
-    #[inline]
+    #[inline(always)]
+    fn set_scalar(&mut self, input: usize, _: Type, bits: u64) {
+        let old = self.frame.slots[self.program.plan.inputs[input].slot as usize].get().bits;
+        self.start_cycle(input, Slot::scalar(bits), true, old == bits);
+    }
+
     fn set(&mut self, input: usize, value: Value) {
-        let (operand, slots) = (self.program.plan.inputs[input], &self.frame.slots);
-        let clear = |flags: &[SlotId]| flags.iter().for_each(|&done| slots[done as usize].set(Slot::default()));
-        clear(&self.program.impure);
-        if self.held[input].view().is_same(value.view()) {
-            return;
+        let is_same = self.held[input].view().is_same(value.view());
+        if !is_same {
+            self.held[input] = value;
+            let stamp = &self.frame.slots[self.program.plan.stamps[input] as usize];
+            set_bits(stamp, stamp.get().bits + 1);
         }
-        self.held[input] = value;
-        let view = self.held[input].view();
-        slots[operand.slot as usize].set(Slot::of(view));
-        if let Some(present) = operand.present {
-            slots[present as usize].set(Slot::scalar((!view.is_none()).into()));
+        let held = self.held[input].view();
+        self.start_cycle(input, Slot::of(held), !held.is_none(), is_same);
+    }
+
+    #[inline(always)]
+    fn pull(&mut self, output: usize) -> Result<View<'_>> {
+        let Planned { plan, code, .. } = &*self.program;
+        let &Entry { block, ref result, done } = &plan.entries[output];
+        if self.frame.slots[done.slot as usize].get().bits & done.mask == 0 {
+            with_stack_for(plan, || code.pull(block, &mut self.frame))?;
+            let flags = &self.frame.slots[done.slot as usize];
+            set_bits(flags, flags.get().bits | done.mask);
         }
-        let stamp = &slots[self.program.plan.stamps[input] as usize];
-        stamp.set(Slot::scalar(stamp.get().bits + 1));
-        clear(&self.program.dependants[input % 64]);
+        // SAFETY: the entry has made sure of its result, and the view keeps the kernel from running again.
+        Ok(unsafe { result.view(&self.frame.slots) })
     }
 
     fn steps(&self) -> u64 {
         self.frame.slots[STEPS as usize].get().bits
-    }
-
-    #[inline]
-    fn pull(&mut self, output: usize) -> Result<View<'_>> {
-        let Planned { plan, code, .. } = &*self.program;
-        let Entry { block, result, done } = plan.entries[output];
-        if self.frame.slots[done as usize].get().bits == 0 {
-            with_stack_for(plan, || code.block(block, &mut self.frame.run(code, &mut NoOutlet)))?;
-        }
-        // SAFETY: the entry has just made sure of its result, and the view keeps the kernel from running again.
-        Ok(unsafe { result.view(&self.frame.slots) })
     }
 }

@@ -1,12 +1,12 @@
 //! The plain evaluator: what a graph means. Constants are computed with it, and the interpreter wraps it.
 
-use super::{Facts, Graph, NoOutlet, Node, Outlet, Scope, deeper};
+use super::{Facts, Graph, Input, NoOutlet, Node, Outlet, Scope, deeper};
 use crate::error::{Result, bail};
-use crate::library::{Args, Func, Op, Operand, Scratch, Slot, Traits};
+use crate::library::{Args, Func, Op, Operand, Prim, Scratch, Slot, Traits};
 use crate::source::Site;
 use crate::space::{Element, Enumerator, Expression, Host};
 use crate::tile::{Loop, Over, Page, Piece};
-use crate::value::{Type, Value, View, Wire};
+use crate::value::{Type, Value, Wire};
 use smallvec::SmallVec;
 use std::cell::Cell;
 
@@ -36,7 +36,7 @@ pub(crate) struct Evaluator {
 /// What is remembered of an `Op::Kept`.
 #[derive(Default)]
 struct Kept {
-    keys: SmallVec<[u64; 4]>,
+    keys: Vec<u64>,
     value: Option<Value>,
     runs: u64,
 }
@@ -49,13 +49,16 @@ impl Evaluator {
             self.changes.resize(64, 0);
         }
         self.restart(Scope::CYCLE);
-        if !self.inputs[input].as_ref().is_some_and(|(old, _)| old.view().is_same(value.view())) {
+        let is_same = |old: &Value| {
+            value.as_scalar().map_or_else(|| old.view().is_same(value.view()), |new| old.as_scalar() == Some(new))
+        };
+        if !self.inputs[input].as_ref().is_some_and(|(old, _)| is_same(old)) {
             (self.inputs[input], self.changes[input % 64]) = (Some((value, self.clock)), self.clock);
         }
     }
 
     /// Evaluates a wire, unless its value in this cycle is known.
-    pub fn value(&mut self, graph: &Graph, wire: Wire) -> Result<&Value> {
+    pub fn value<'a>(&'a mut self, graph: &'a Graph, wire: Wire) -> Result<&'a Value> {
         self.make_room(graph);
         self.get(graph, wire)
     }
@@ -80,7 +83,7 @@ impl Evaluator {
             body(this)
         };
         match &head.over {
-            Over::Count(count) => (0..self.get(graph, *count)?.view().bits()).try_for_each(|index| step(self, index)),
+            Over::Count(count) => (0..self.bits(graph, *count)?).try_for_each(|index| step(self, index)),
             Over::Space { space, expressions, elements } => {
                 self.restart(graph[head.index].scope);
                 let mut host = Callbacks { evaluator: self, graph, expressions, elements };
@@ -95,8 +98,10 @@ impl Evaluator {
     }
 
     fn make_room(&mut self, graph: &Graph) {
-        self.memo.resize(graph.len().max(self.memo.len()), (NEVER, Value::NONE));
-        self.repetitions.resize(graph.scopes.len().max(self.repetitions.len()), 0);
+        if self.memo.len() < graph.len() {
+            self.memo.resize(graph.len(), (NEVER, Value::NONE));
+            self.repetitions.resize(graph.scopes.len(), 0);
+        }
     }
 
     fn restart(&mut self, scope: Scope) {
@@ -120,72 +125,111 @@ impl Evaluator {
         Ok(())
     }
 
-    #[inline]
-    fn get(&mut self, graph: &Graph, wire: Wire) -> Result<&Value> {
+    #[inline(always)]
+    fn get<'a>(&'a mut self, graph: &'a Graph, wire: Wire) -> Result<&'a Value> {
         let node = &graph[wire];
-        let (repetition, known) = (self.repetitions[node.scope.index()], self.memo[wire.index()].0);
-        if known != repetition {
-            if !self.still_holds(node, known) {
-                self.memo[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?;
-            }
-            self.memo[wire.index()].0 = repetition;
+        if let Op::Const(value) = &node.op {
+            return Ok(value);
+        }
+        if self.memo[wire.index()].0 != self.repetitions[node.scope.index()] {
+            self.refresh(graph, wire)?;
         }
         Ok(&self.memo[wire.index()].1)
     }
 
+    /// The bits of a scalar, and 0 for None.
+    #[inline(always)]
+    fn bits(&mut self, graph: &Graph, wire: Wire) -> Result<u64> {
+        Ok(self.get(graph, wire)?.as_scalar().map_or(0, |(_, bits)| bits))
+    }
+
+    fn refresh(&mut self, graph: &Graph, wire: Wire) -> Result<()> {
+        let node = &graph[wire];
+        match node.op {
+            _ if self.still_holds(node, self.memo[wire.index()].0) => {}
+            // The commonest node, when what it reads is too little to be deep.
+            Op::Prim(prim) if node.is_speculable() && node.cost < 256 => {
+                self.memo[wire.index()].1 = self.primitive(graph, node, prim)?;
+            }
+            Op::Input(index) => self.memo[wire.index()].1 = self.input(graph, index),
+            _ => self.memo[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?,
+        }
+        self.memo[wire.index()].0 = self.repetitions[node.scope.index()];
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn primitive(&mut self, graph: &Graph, node: &Node, prim: Prim) -> Result<Value> {
+        let mut bits = [0; 3];
+        for (bits, &operand) in bits.iter_mut().zip(&node.operands) {
+            *bits = self.bits(graph, operand)?;
+        }
+        Ok(Value::scalar(node.ty, prim.apply(bits)))
+    }
+
+    #[inline(always)]
+    fn input(&self, graph: &Graph, index: usize) -> Value {
+        let Input { ty, start, .. } = &graph.inputs[index];
+        let set = self.inputs.get(index).and_then(Option::as_ref).map(|(value, _)| value);
+        set.or(start.as_ref()).map_or_else(|| Value::zero(*ty), Value::clone)
+    }
+
     /// Whether a value from an earlier cycle reads no input that has changed since.
     fn still_holds(&self, node: &Node, known: u64) -> bool {
-        let bits = std::iter::successors(Some(node.inputs), |bits| Some(bits & bits.wrapping_sub(1)));
-        let mut changes =
-            bits.take_while(|&bits| bits != 0).map(|bits| self.changes.get(bits.trailing_zeros() as usize));
-        let is_steady = known != NEVER && node.scope == Scope::CYCLE && !node.facts.intersects(Facts::IMPURE);
-        is_steady && changes.all(|change| change.is_none_or(|&change| change <= known))
+        if known == NEVER || node.scope != Scope::CYCLE || node.facts.intersects(Facts::IMPURE) {
+            return false;
+        }
+        let mut unchecked = node.inputs;
+        while unchecked != 0
+            && self.changes.get(unchecked.trailing_zeros() as usize).is_none_or(|&change| change <= known)
+        {
+            unchecked &= unchecked - 1;
+        }
+        unchecked == 0
     }
 
     fn kept(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
         let (&body, wires) = graph[wire].operands.split_last().expect("something is kept");
-        let keys = wires.iter().map(|&key| Ok(self.get(graph, key)?.view().bits())).collect::<Result<_>>()?;
+        let mut keys = SmallVec::<[u64; 16]>::new();
+        for &key in wires {
+            keys.push(self.bits(graph, key)?);
+        }
         let kept = self.kept.entry(wire).or_default();
-        if let Some(value) = kept.value.as_ref().filter(|_| kept.keys == keys) {
+        if let Some(value) = kept.value.as_ref().filter(|_| kept.keys[..] == keys[..]) {
             return Ok(value.clone());
         }
-        *kept = Kept { keys, value: None, runs: kept.runs + 1 };
+        (kept.value, kept.runs) = (None, kept.runs + 1);
+        keys[..].clone_into(&mut kept.keys);
         let value = self.get(graph, body)?.clone();
         self.kept.entry(wire).or_default().value = Some(value.clone());
         Ok(value)
     }
 
+    #[inline(never)]
     fn evaluate(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
         let node = &graph[wire];
-        let set = |this: &Evaluator, input: usize| this.inputs.get(input).cloned().flatten();
         match &node.op {
             Op::Element => Ok(self.memo[wire.index()].1.clone()),
-            Op::Input(index) => {
-                let value = set(self, *index).map(|(value, _)| value).or_else(|| graph.inputs[*index].start.clone());
-                Ok(value.unwrap_or_else(|| Value::zero(node.ty)))
-            }
-            Op::Prim(prim) if !node.nullable => {
-                let mut bits = [0; 3];
-                for (bits, &operand) in bits.iter_mut().zip(&node.operands) {
-                    *bits = self.get(graph, operand)?.view().bits();
-                }
-                Ok(View::scalar(node.ty, prim.apply(bits)).to_value())
-            }
+            Op::Prim(prim) if !node.nullable => self.primitive(graph, node, *prim),
             Op::Kept => self.kept(graph, wire),
             Op::Stamp => {
                 self.get(graph, node.operands[0])?;
                 Ok(Value::from(match graph[node.operands[0]].op {
-                    Op::Input(index) => set(self, index).map_or(0, |(_, change)| change),
+                    Op::Input(index) => {
+                        self.inputs.get(index).and_then(Option::as_ref).map_or(0, |(_, change)| *change)
+                    }
                     _ => self.kept[&node.operands[0]].runs,
                 }))
             }
             Op::If => {
-                let holds = self.get(graph, node.operands[0])?.view().bits() != 0;
+                let holds = self.bits(graph, node.operands[0])? != 0;
                 self.get(graph, node.operands[if holds { 1 } else { 2 }]).cloned()
             }
             Op::Render(pieces) => {
                 self.steps += u64::from(node.is_costly());
                 let mut page = Page::new(node.site.clone());
+                // The last text is a good guess at this one's length.
+                page.text.reserve(self.memo[wire.index()].1.view().size().min(4096) + 16);
                 self.render(graph, pieces, &mut page, &mut NoOutlet)?;
                 Ok(page.text.into())
             }
@@ -207,16 +251,12 @@ impl Evaluator {
             match piece {
                 Piece::Copy(text) => page.text.push_str(text),
                 Piece::Hole(wire, encoder) => encoder.write(self.get(graph, *wire)?.view(), page)?,
-                Piece::Pick { index, texts } => {
-                    page.text.push_str(&texts[self.get(graph, *index)?.view().bits() as usize])
-                }
-                Piece::Word { bits, len } => {
-                    page.push_word(self.get(graph, *bits)?.view().bits(), self.get(graph, *len)?.view().bits())
-                }
+                Piece::Pick { index, texts } => page.text.push_str(&texts[self.bits(graph, *index)? as usize]),
+                Piece::Word { bits, len } => page.push_word(self.bits(graph, *bits)?, self.bits(graph, *len)?),
                 Piece::Fix(fix) => page.apply(fix)?,
                 Piece::Demand(wire) => self.get(graph, *wire).map(drop)?,
                 Piece::Branch { condition, then, otherwise } => {
-                    let holds = self.get(graph, *condition)?.view().bits() != 0;
+                    let holds = self.bits(graph, *condition)? != 0;
                     deeper(|| self.render(graph, if holds { then } else { otherwise }, page, outlet))?;
                 }
                 Piece::Repeat(head, body) => {
@@ -264,7 +304,7 @@ pub(crate) fn compute(op: &Op, operands: &[Value], ty: Type, scratch: &mut Scrat
         Op::After => operands[1].clone(),
         Op::Call(func) if is_called(op, operands) => call(func, operands, scratch)?,
         _ if any_none => Value::NONE,
-        Op::Prim(prim) => View::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])).to_value(),
+        Op::Prim(prim) => Value::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])),
         Op::Table(values) => values[bits(0).min(values.len() as u64 - 1) as usize].clone(),
         Op::Input(_) | Op::Element | Op::If | Op::Kept | Op::Stamp | Op::Call(_) | Op::Render(_) => {
             unreachable!("{op:?} needs an evaluator")

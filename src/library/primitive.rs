@@ -74,7 +74,7 @@ macro_rules! primitives {
             #[cfg(test)]
             pub const ALL: &[Prim] = &[$(Prim::$name),*];
 
-            #[inline]
+            #[inline(always)]
             pub fn apply(self, operands: [u64; 3]) -> u64 {
                 match self { $(Prim::$name => formulas::$name::apply(operands)),* }
             }

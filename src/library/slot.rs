@@ -44,11 +44,13 @@ impl Slot {
     /// The slot was made from a value of type `ty`, which lives on unchanged for `'a`.
     #[inline(always)]
     pub unsafe fn view<'a>(self, ty: Type) -> View<'a> {
+        if ty.is_scalar() {
+            return View::scalar(ty, self.bits);
+        }
         let address = std::ptr::with_exposed_provenance::<u8>(self.bits as usize);
         // SAFETY: this undoes `Slot::of`, on the caller's promise.
         unsafe {
             match ty {
-                Type::U64 | Type::I64 | Type::F64 | Type::Bool => View::scalar(ty, self.bits),
                 Type::Str => View::Str(str::from_utf8_unchecked(std::slice::from_raw_parts(address, self.len))),
                 Type::Bytes => View::Bytes(std::slice::from_raw_parts(address, self.len)),
                 Type::Json => View::Json(&*address.cast()),
@@ -57,7 +59,7 @@ impl Slot {
                 Type::VecI32 => View::VecI32(std::slice::from_raw_parts(address.cast(), self.len)),
                 Type::VecI64 => View::VecI64(std::slice::from_raw_parts(address.cast(), self.len)),
                 Type::Partition => View::Partition(&*address.cast()),
-                Type::Partitions => View::Partitions(std::slice::from_raw_parts(address.cast(), self.len)),
+                _ => View::Partitions(std::slice::from_raw_parts(address.cast(), self.len)),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Floats as text, equal byte for byte to Rust's formatter. The rare forms are left to it.
 
-use super::integer::{write_padded, write_u64};
+use super::integer::{write_padded, write_u64, write_with_point};
 use std::fmt::Write;
 
 /// `|x|` as `mantissa × 2^exponent`. `x` is finite.
@@ -84,6 +84,9 @@ pub(crate) fn write_fixed(out: &mut String, x: f64, places: u16) {
     };
     if x.is_sign_negative() {
         out.push('-');
+    }
+    if scaled < 100_000_000 && (1..8).contains(&places) {
+        return write_with_point(out, scaled, places.into());
     }
     write_u64(out, scaled / unit);
     if places > 0 {

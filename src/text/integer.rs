@@ -62,7 +62,7 @@ pub(crate) fn write_u64(out: &mut String, n: u64) {
 
 /// Writes at least `width ≥ 1` digits.
 #[inline]
-pub(super) fn write_padded(out: &mut String, n: u64, width: usize) {
+pub(crate) fn write_padded(out: &mut String, n: u64, width: usize) {
     if n < E8 && width <= 8 {
         let digits = eight_digits(n);
         let count = 8 - ((digits ^ ZEROS).trailing_zeros() / 8) as usize;
@@ -73,8 +73,19 @@ pub(super) fn write_padded(out: &mut String, n: u64, width: usize) {
 }
 
 fn write_long(out: &mut String, n: u64, width: usize) {
-    write_padded(out, n / E8, width.saturating_sub(8).max(1));
+    out.extend(std::iter::repeat_n('0', width.saturating_sub(24)));
+    write_padded(out, n / E8, width.clamp(9, 24) - 8);
     push_digits(out, eight_digits(n % E8), 8);
+}
+
+/// Writes `n < 10^8` with a point before its last `places` digits, of which there are 1 to 7.
+#[inline]
+pub(super) fn write_with_point(out: &mut String, n: u64, places: usize) {
+    let digits = eight_digits(n);
+    let count = 8 - ((digits ^ ZEROS).trailing_zeros() / 8) as usize;
+    push_digits(out, digits << (8 * places), count.max(places + 1) - places);
+    out.push('.');
+    push_digits(out, digits, places);
 }
 
 pub(crate) fn write_i64(out: &mut String, n: i64) {
@@ -84,10 +95,23 @@ pub(crate) fn write_i64(out: &mut String, n: i64) {
     write_u64(out, n.unsigned_abs());
 }
 
-/// Writes `n` in the radix `2^bits`, for `bits` from 1 to 4, without a prefix.
-pub(crate) fn write_radix(out: &mut String, n: u64, bits: u32, upper: bool) {
+/// Writes at least `width` hex digits.
+#[inline]
+pub(crate) fn write_hex(out: &mut String, n: u64, width: usize, upper: bool) {
+    let ten = if upper { b'A' } else { b'a' };
+    let count = ((n | 1).ilog2() as usize / 4 + 1).max(width);
+    if count > 8 {
+        out.extend(std::iter::repeat_n('0', count.saturating_sub(16)));
+        push_digits(out, eight_hex_digits(n >> 32, ten.into()), count.min(16) - 8);
+    }
+    push_digits(out, eight_hex_digits(n, ten.into()), count.min(8));
+}
+
+/// Writes at least `width` digits in the radix `2^bits`, for `bits` from 1 to 3.
+pub(crate) fn write_radix(out: &mut String, n: u64, width: usize, bits: u32) {
     let count = (n | 1).ilog2() / bits + 1;
-    out.extend((0..count).rev().map(|place| hex_digit((n >> (place * bits)) as u8 & ((1 << bits) - 1), upper)));
+    out.extend(std::iter::repeat_n('0', width.saturating_sub(count as usize)));
+    out.extend((0..count).rev().map(|place| hex_digit((n >> (place * bits)) as u8 & ((1 << bits) - 1), false)));
 }
 
 pub(crate) fn write_hex_bytes(out: &mut String, bytes: &[u8], upper: bool) {

@@ -3,6 +3,7 @@
 mod escape;
 mod float;
 mod integer;
+mod short;
 #[cfg(test)]
 mod tests;
 
@@ -11,5 +12,7 @@ pub(crate) use float::{write_fixed, write_json_float, write_plain, write_shown, 
 #[cfg(feature = "jit")]
 pub(crate) use integer::ZEROS;
 pub(crate) use integer::{
-    digit_count, eight_digits, eight_hex_digits, write_hex_bytes, write_i64, write_radix, write_u64,
+    digit_count, eight_digits, eight_hex_digits, write_hex, write_hex_bytes, write_i64, write_padded, write_radix,
+    write_u64,
 };
+pub(crate) use short::Short;

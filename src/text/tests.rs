@@ -12,8 +12,10 @@ fn written(write: impl FnOnce(&mut String)) -> String {
 fn check_integer(n: u64) {
     assert_eq!(written(|out| write_u64(out, n)), n.to_string());
     assert_eq!(written(|out| write_i64(out, n as i64)), (n as i64).to_string());
-    assert_eq!(written(|out| write_radix(out, n, 4, false)), format!("{n:x}"));
-    assert_eq!(written(|out| write_radix(out, n, 3, true)), format!("{n:o}"));
+    let width = n as usize % 30 + 1;
+    assert_eq!(written(|out| write_padded(out, n, width)), format!("{n:0width$}"));
+    assert_eq!(written(|out| write_hex(out, n, width, false)), format!("{n:0width$x}"));
+    assert_eq!(written(|out| write_radix(out, n, width, 3)), format!("{n:0width$o}"));
     assert_eq!(eight_hex_digits(n, u64::from(b'a')).to_le_bytes(), format!("{:08x}", n as u32).as_bytes());
     assert_eq!(eight_hex_digits(n, u64::from(b'A')).to_le_bytes(), format!("{:08X}", n as u32).as_bytes());
     let short = n % 100_000_000;
@@ -55,8 +57,18 @@ fn edge_values() {
     let powers = (-324..=308)
         .map(|power| format!("1e{power}").parse().unwrap())
         .chain((-1074..1024).map(|power| libm::exp2(power.into())));
-    let others =
-        [0.0, 0.125, 2.5, 2.675, 9.995, 1125899906842624.25, f64::MAX, f64::MIN_POSITIVE, f64::INFINITY, f64::NAN];
+    let others = [
+        0.0,
+        0.125,
+        2.5,
+        2.675,
+        9.995,
+        (1u64 << 50) as f64 + 0.25,
+        f64::MAX,
+        f64::MIN_POSITIVE,
+        f64::INFINITY,
+        f64::NAN,
+    ];
     for x in powers.chain(others) {
         [x.next_down(), x, x.next_up(), -x].into_iter().for_each(check_float);
     }

@@ -2,7 +2,7 @@
 
 use super::{Fill, Format, Page, Radix};
 use crate::error::Result;
-use crate::text::{Escape, write_fixed, write_hex_bytes, write_plain, write_radix, write_shown, write_shown_f32};
+use crate::text::{Escape, write_fixed, write_hex_bytes, write_plain, write_shown, write_shown_f32};
 use crate::value::{Json, View, checked_len, write_list};
 
 /// How a hole is written: its text is made, padded, escaped and quoted, in that order.
@@ -54,6 +54,9 @@ impl Encoder {
             View::Str(text) if self.format.width == 0 && self.notation != Notation::Json => {
                 self.escape.write(out, text)
             }
+            View::U64(n) if self.format.places.is_none() && self.format.pads_with_digits() => {
+                self.format.write_digits(out, n)
+            }
             _ => {
                 self.write_text(value, out)?;
                 if self.format.width > 0 {
@@ -83,17 +86,17 @@ impl Encoder {
 
     #[inline]
     fn write_text(&self, value: View<'_>, out: &mut String) -> Result<()> {
-        let Format { places, radix, .. } = self.format;
+        let (Format { places, radix, .. }, unpadded) = (self.format, Format { width: 0, ..self.format });
         match (value, places) {
             (View::F64(x), Some(places)) => write_fixed(out, x, places),
             (View::U64(n), Some(places)) => write_fixed(out, n as f64, places),
             (View::I64(n), Some(places)) => write_fixed(out, n as f64, places),
             _ if self.notation == Notation::Json => value.write_json(out),
             (View::F64(x), _) if self.notation == Notation::Plain => write_plain(out, x),
-            (View::U64(n), _) if radix != Radix::Decimal => write_magnitude(out, n, radix),
+            (View::U64(n), _) if radix != Radix::Decimal => unpadded.write_digits(out, n),
             (View::I64(n), _) if radix != Radix::Decimal => {
                 out.push_str(if n < 0 { "-" } else { "" });
-                write_magnitude(out, n.unsigned_abs(), radix);
+                unpadded.write_digits(out, n.unsigned_abs());
             }
             (View::Bool(b), _) if self.notation == Notation::Sql => out.push_str(if b { "TRUE" } else { "FALSE" }),
             (View::Bytes(bytes), _) => write_hex_bytes(out, bytes, radix == Radix::UpperHex),
@@ -125,13 +128,4 @@ impl Encoder {
 fn push_quote(out: &mut String, quote: &str) {
     // Most quotes are empty, and none is worth a call of `memcpy`.
     quote.chars().for_each(|c| out.push(c));
-}
-
-fn write_magnitude(out: &mut String, n: u64, radix: Radix) {
-    let bits = match radix {
-        Radix::Binary => 1,
-        Radix::Octal => 3,
-        _ => 4,
-    };
-    write_radix(out, n, bits, radix == Radix::UpperHex);
 }

@@ -1,6 +1,7 @@
 //! Widths, precisions and radixes.
 
 use crate::error::{Diagnostic, Result, bail, quoted};
+use crate::text::{write_hex, write_padded, write_radix};
 use crate::value::Type;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -78,6 +79,23 @@ impl Format {
             Ok(number) => Ok((Some(number), rest)),
             Err(_) if digits.is_empty() => Ok((None, rest)),
             Err(_) => bail!("the width or precision {} is above 65535", quoted(digits)),
+        }
+    }
+
+    /// Whether the padding of an integer, if there is any, is only more digits.
+    pub fn pads_with_digits(self) -> bool {
+        self.width == 0 || self.fill == Fill::Zeros
+    }
+
+    /// Writes a magnitude in the radix, with at least as many digits as the width.
+    #[inline]
+    pub fn write_digits(self, out: &mut String, n: u64) {
+        let width = usize::from(self.width.max(1));
+        match self.radix {
+            Radix::Decimal => write_padded(out, n, width),
+            Radix::Hex | Radix::UpperHex => write_hex(out, n, width, self.radix == Radix::UpperHex),
+            Radix::Octal => write_radix(out, n, width, 3),
+            Radix::Binary => write_radix(out, n, width, 1),
         }
     }
 

@@ -15,10 +15,11 @@ pub struct Value(pub(super) Owned);
 #[derive(Clone)]
 pub(super) enum Owned {
     None,
+    // The four scalars hold their bits, in the order of `Type`, so that the hot paths need no jump to tell them apart.
     U64(u64),
-    I64(i64),
-    F64(f64),
-    Bool(bool),
+    I64(u64),
+    F64(u64),
+    Bool(u64),
     Str(Arc<String>),
     Bytes(Arc<Vec<u8>>),
     Json(Json),
@@ -38,10 +39,33 @@ impl Value {
     /// The absence of a value.
     pub const NONE: Value = Value(Owned::None);
 
+    #[inline]
+    pub(crate) fn scalar(ty: Type, bits: u64) -> Value {
+        debug_assert!(ty.is_scalar());
+        Value(match ty {
+            Type::I64 => Owned::I64(bits),
+            Type::F64 => Owned::F64(bits),
+            Type::Bool => Owned::Bool(bits),
+            _ => Owned::U64(bits),
+        })
+    }
+
+    /// The type and bits of a scalar.
+    #[inline]
+    pub(crate) fn as_scalar(&self) -> Option<(Type, u64)> {
+        match self.0 {
+            Owned::U64(bits) => Some((Type::U64, bits)),
+            Owned::I64(bits) => Some((Type::I64, bits)),
+            Owned::F64(bits) => Some((Type::F64, bits)),
+            Owned::Bool(bits) => Some((Type::Bool, bits)),
+            _ => None,
+        }
+    }
+
     /// What an input holds before it is set.
     pub(crate) fn zero(ty: Type) -> Value {
         Value(match ty {
-            Type::U64 | Type::I64 | Type::F64 | Type::Bool => return View::scalar(ty, 0).to_value(),
+            Type::U64 | Type::I64 | Type::F64 | Type::Bool => return Value::scalar(ty, 0),
             Type::Str => Owned::Str(Arc::default()),
             Type::Bytes => Owned::Bytes(Arc::default()),
             Type::Json => Owned::Json(Json::Null),
@@ -70,10 +94,10 @@ impl Value {
     pub(crate) fn view(&self) -> View<'_> {
         match &self.0 {
             Owned::None | Owned::Refused(_) => View::None,
-            Owned::U64(n) => View::U64(*n),
-            Owned::I64(n) => View::I64(*n),
-            Owned::F64(x) => View::F64(*x),
-            Owned::Bool(b) => View::Bool(*b),
+            Owned::U64(bits) => View::U64(*bits),
+            Owned::I64(bits) => View::I64(*bits as i64),
+            Owned::F64(bits) => View::F64(f64::from_bits(*bits)),
+            Owned::Bool(bits) => View::Bool(*bits != 0),
             Owned::Str(text) => View::Str(text),
             Owned::Bytes(bytes) => View::Bytes(bytes),
             Owned::Json(json) => View::Json(json),
@@ -99,9 +123,22 @@ macro_rules! conversions {
 }
 
 conversions! {
-    u64 => U64, i64 => I64, f64 => F64, bool => Bool, String => Str, Vec<u8> => Bytes,
+    String => Str, Vec<u8> => Bytes,
     Vec<f32> => VecF32, Vec<f64> => VecF64, Vec<i32> => VecI32, Vec<i64> => VecI64
 }
+
+macro_rules! scalars {
+    ($($ty:ty => $name:ident),*) => {$(
+        impl From<$ty> for Value {
+            #[inline]
+            fn from(value: $ty) -> Value {
+                Value::scalar(Type::$name, View::$name(value).bits())
+            }
+        }
+    )*};
+}
+
+scalars!(u64 => U64, i64 => I64, f64 => F64, bool => Bool);
 
 impl From<&str> for Value {
     fn from(text: &str) -> Value {

@@ -12,11 +12,9 @@ impl View<'_> {
     }
 
     /// Whether two values that are both alive are sure to be equal.
-    #[inline]
     pub fn is_same(self, other: View<'_>) -> bool {
         use std::ptr::eq;
         match (self, other) {
-            (View::U64(a), View::U64(b)) => a == b,
             _ if !self.is_large() => self == other,
             (View::Str(a), View::Str(b)) => eq(a, b),
             (View::Bytes(a), View::Bytes(b)) => eq(a, b),

@@ -31,11 +31,13 @@ impl View<'_> {
     /// The scalar of type `ty` that has these bits.
     #[inline]
     pub fn scalar(ty: Type, bits: u64) -> View<'static> {
+        if ty == Type::U64 {
+            return View::U64(bits);
+        }
         match ty {
             Type::I64 => View::I64(bits as i64),
             Type::F64 => View::F64(f64::from_bits(bits)),
-            Type::Bool => View::Bool(bits != 0),
-            _ => View::U64(bits),
+            _ => View::Bool(bits != 0),
         }
     }
 
@@ -109,10 +111,10 @@ impl View<'_> {
     pub fn to_value(self) -> Value {
         Value(match self {
             View::None => Owned::None,
-            View::U64(n) => Owned::U64(n),
-            View::I64(n) => Owned::I64(n),
-            View::F64(x) => Owned::F64(x),
-            View::Bool(b) => Owned::Bool(b),
+            View::U64(n) => return n.into(),
+            View::I64(n) => return n.into(),
+            View::F64(x) => return x.into(),
+            View::Bool(b) => return b.into(),
             View::Str(text) => Owned::Str(Arc::new(text.to_owned())),
             View::Bytes(bytes) => Owned::Bytes(Arc::new(bytes.to_vec())),
             View::Json(json) => Owned::Json(json.clone()),

@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a> {
         self.options.delimiters.check()?;
         let mut items = self.files.parse(name, text, &self.options.delimiters)?;
         for tile in &self.options.tiles {
-            items.push(self.files.parse_tile(tile, &self.options.delimiters)?);
+            items.push(Rc::new(self.files.parse_tile(tile, &self.options.delimiters)?));
         }
         let items: Rc<[_]> = items.into();
         self.modules = self.files.definitions(&items)?;
@@ -105,7 +105,11 @@ impl<'a> Lowerer<'a> {
         if self.options.strict {
             self.check_determinism()?;
         }
-        Ok(Body { wires, traversals })
+        let mut top = Body { wires, traversals };
+        if !self.options.kept.is_empty() {
+            top.keep_only(&self.options.kept)?;
+        }
+        Ok(top)
     }
 
     pub fn finish(self, top: Body) -> Compiled {

@@ -121,7 +121,7 @@ impl Lowerer<'_> {
         let name = self.text(param.name).to_owned();
         let what = Parameter { function: subject, name: &name };
         let Some(expr) = expr else {
-            if matches!(found.kind, Kind::Binding(_)) && !self.is_strict_about_modules() {
+            if found.kind == Kind::Binding && !self.is_strict_about_modules() {
                 return self
                     .wire_named(Name { span: call, ..param.name })
                     .map_err(|error| error.within(format_args!("{what} is left out")));
@@ -161,21 +161,15 @@ impl Lowerer<'_> {
     fn module_body(&mut self, found: &Found, subject: &str, wanted: usize, call: Span) -> Result<Outputs> {
         let Module { body, outputs, .. } = &*found.module;
         outputs.iter().filter_map(|output| output.ty).try_for_each(|ty| self.type_named(ty).map(drop))?;
-        if let Kind::Binding(needed) = &found.kind {
-            self.body(body, needed.iter().copied())?;
-        } else {
-            if let Some(space) = body.iter().find_map(|item| {
-                if let Statement::Traversal { space, .. } = &item.statement { Some(space) } else { None }
-            }) {
-                bail!(space.span => "a traversal cannot stand in a module");
-            }
-            self.body(
-                body,
-                (0..body.len()).filter(|&number| {
-                    body[number].statement.is_definition() || matches!(body[number].statement, Statement::Pragma(_))
-                }),
-            )?;
+        if let Some(Statement::Traversal { space, .. }) =
+            body.iter().map(|item| &item.statement).find(|statement| matches!(statement, Statement::Traversal { .. }))
+        {
+            bail!(space.span => "a traversal cannot stand in a module");
         }
+        let has_effect = |&number: &usize| {
+            body[number].statement.is_definition() || matches!(body[number].statement, Statement::Pragma(_))
+        };
+        self.body(body, (0..body.len()).filter(has_effect))?;
         outputs.iter().take(wanted).map(|output| self.module_output(output, subject, call)).collect()
     }
 

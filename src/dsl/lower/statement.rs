@@ -113,14 +113,11 @@ impl Lowerer<'_> {
                 );
                 return Err(Diagnostic::new(message).at(name.span));
             }
-            let start = self.starting_value(wire, value.span)?;
+            let assigned = if modifiers.shared { self.assignment(name, ty)? } else { None };
+            let start = assigned.map_or_else(|| self.starting_value(wire, value.span), Ok)?;
             self.note(|this| format!("folded `{}` to {}", this.text(name), quoted(&start.to_string())));
             wire = match modifiers.shared {
-                true => {
-                    let nullable = start.view().is_none();
-                    let start = self.assignment(name, ty)?.unwrap_or(start);
-                    self.add_input(name, ty, Some(start), nullable)
-                }
+                true => self.add_input(name, ty, Some(start.clone()), start.view().is_none()),
                 false => self.build().push(Op::Const(start), &[], ty),
             };
         }

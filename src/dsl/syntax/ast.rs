@@ -37,7 +37,7 @@ pub(crate) struct Name {
     pub span: Span,
 }
 
-pub(crate) type Body = Rc<[Item]>;
+pub(crate) type Body = Rc<[Rc<Item>]>;
 
 pub(crate) struct Item {
     pub statement: Statement,

@@ -52,8 +52,8 @@ pub(super) fn quoted_len(text: &[u8]) -> Option<usize> {
 pub(super) fn lex(text: &str, from: usize, comments: bool) -> Lexeme {
     let mut rest = text[from..].trim_start();
     while comments && matches!(rest.as_bytes(), [b'#', ..] | [b'/', b'/' | b'*', ..]) {
-        let end = if rest.starts_with("/*") {
-            rest[2..].find("*/").map(|at| at + 4)
+        let end = if let Some(inside) = rest.strip_prefix("/*") {
+            inside.find("*/").map(|at| at + 4)
         } else {
             rest.find(['\n', '\r']).or(Some(rest.len()))
         };

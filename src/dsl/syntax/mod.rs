@@ -16,6 +16,7 @@ use crate::error::{Diagnostic, Result, quoted};
 use ast::{Item, Names};
 use excerpt::Origin;
 use parser::{Context, Parser};
+use std::rc::Rc;
 pub(super) use tile::host_tile;
 
 /// The marks by which a template's holes and directives are known.
@@ -48,7 +49,7 @@ pub(super) fn parse(
     names: &mut Names,
     delimiters: &Delimiters,
     standard: bool,
-) -> Result<Vec<Item>> {
+) -> Result<Vec<Rc<Item>>> {
     Parser::new(text, 0, &Origin::file(offset), &mut Context::new(names, delimiters, standard), true).program()
 }
 

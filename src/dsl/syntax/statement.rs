@@ -9,7 +9,7 @@ use std::mem::take;
 use std::rc::Rc;
 
 impl Parser<'_, '_> {
-    pub fn program(&mut self) -> Result<Vec<Item>> {
+    pub fn program(&mut self) -> Result<Vec<Rc<Item>>> {
         let items = self.items()?;
         self.expect(Token::End, "a statement").map(|()| items)
     }
@@ -18,7 +18,7 @@ impl Parser<'_, '_> {
         self.items().map(Body::from)
     }
 
-    fn items(&mut self) -> Result<Vec<Item>> {
+    fn items(&mut self) -> Result<Vec<Rc<Item>>> {
         let mut items = Vec::new();
         while !matches!(self.peek(), Token::End | Token::Mark(b'}')) {
             let statements = match self.keyword("input") {
@@ -27,11 +27,11 @@ impl Parser<'_, '_> {
                 false => vec![self.statement()?],
             };
             for statement in statements {
-                items.push(Item {
+                items.push(Rc::new(Item {
                     statement,
                     reads: take(&mut self.context.reads),
                     calls: take(&mut self.context.calls),
-                });
+                }));
             }
         }
         Ok(items)

@@ -75,12 +75,8 @@ impl Machine {
         let mut signature = module.make_signature();
         signature.params = vec![AbiParam::new(I64); 3];
         signature.returns = vec![AbiParam::new(I64)];
-        let ids: Vec<FuncId> = functions
-            .list
-            .iter()
-            .map(|_| module.declare_anonymous_function(&signature))
-            .collect::<Result<_, _>>()
-            .ok()?;
+        let ids: Vec<FuncId> =
+            functions.list.iter().map(|_| module.declare_anonymous_function(&signature).ok()).collect::<Option<_>>()?;
         let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
         for (function, &id) in functions.list.iter().zip(&ids) {
             context.func.signature = signature.clone();

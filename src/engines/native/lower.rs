@@ -249,14 +249,16 @@ impl<'a> Lowering<'a> {
             },
             Step::Once { done, body } => {
                 // A region writes only to pages of its own.
-                let (room, known, is_done) = (self.room, self.known.len(), self.load(done));
+                let (room, known, flags) = (self.room, self.known.len(), self.load(done.slot));
+                let is_done = self.b.ins().band_imm_u(flags, done.mask as i64);
                 self.branch(
                     is_done,
                     |_| (),
                     |this| {
                         this.block(body);
-                        let one = this.int(1);
-                        this.store(done, one);
+                        let flags = this.load(done.slot);
+                        let flags = this.b.ins().bor_imm_u(flags, done.mask as i64);
+                        this.store(done.slot, flags);
                     },
                 );
                 // What it computed may be from an earlier run, so it is read from the slots.

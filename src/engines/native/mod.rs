@@ -13,7 +13,7 @@ mod tests;
 mod vector;
 mod write;
 
-use super::frame::{Code, Run};
+use super::frame::{Code, Frame, Run};
 use super::planned::Planned;
 use crate::error::Result;
 use crate::graph::plan::{BlockId, PageId, Plan};
@@ -55,5 +55,24 @@ impl Code for Native {
         let (function, page) = self.entries[block].expect("every block that a closure runs is a function");
         // SAFETY: the function was compiled from the plan that the frame was made for.
         unsafe { self.layout.call(function, page, run) }
+    }
+
+    #[inline(always)]
+    fn pull(&self, block: BlockId, frame: &mut Frame) -> Result<()> {
+        match self.entries[block] {
+            // SAFETY: as above. Code that calls no closure never looks for its `Run`, and cannot fail.
+            Some((function, None)) if self.machine.pinned.callees.is_empty() => unsafe {
+                function(frame.slots.as_ptr(), 0, runtime::NO_PAGE)
+            },
+            _ => return self.pull_with_closures(block, frame),
+        };
+        Ok(())
+    }
+}
+
+impl Native {
+    #[inline(never)]
+    fn pull_with_closures(&self, block: BlockId, frame: &mut Frame) -> Result<()> {
+        self.block(block, &mut frame.run(self, &mut crate::graph::NoOutlet))
     }
 }

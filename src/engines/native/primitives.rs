@@ -5,8 +5,8 @@ use crate::graph::plan::SlotId;
 use crate::library::Prim;
 use crate::text::ZEROS;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::types::{F64, I8, I8X16, I32, I32X4, I64, I64X2};
+use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Value};
 
 /// A number, or a constant that becomes one.
 trait Operand: Copy {
@@ -174,7 +174,7 @@ impl Lowering<'_> {
             }
             Leftover => op!(self, band(isub(x, imul(y, z)), LOW)),
             Digits => self.digits(x),
-            HexDigits => self.hex_digits(x, y),
+            HexDigits => self.hex_digits(x, y, self.shared.plan.constant(operands[1])),
             DigitCount => op!(self, isub(8, ushr(ctz(bor(bxor(x, ZEROS), 1 << 56)), 3))),
             Tail => op!(self, ushr(x, ineg(ishl(y, 3)))),
             Nearest => {
@@ -214,11 +214,34 @@ impl Lowering<'_> {
         op!(self, bor(isub(ishl(pairs, 8), imul(tens, 10 * 256 - 1)), ZEROS))
     }
 
-    fn hex_digits(&mut self, n: Value, ten: Value) -> Value {
-        let low = op!(self, band(n, LOW));
-        let spread = |x, &(shift, mask): &(u32, u64)| op!(self, band(bor(x, ishl(x, u64::from(shift))), mask));
-        let nibbles = Prim::SPREAD_STEPS[..3].iter().fold(low, spread);
-        let letters = op!(self, band(ushr(iadd(nibbles, 0x0606_0606_0606_0606), 4), 0x0101_0101_0101_0101));
-        op!(self, bswap(iadd(iadd(nibbles, ZEROS), imul(letters, band(isub(ten, u64::from(b'9') + 1), 0x7f)))))
+    /// A byte for each nibble, in a vector register, where that is one shuffle.
+    fn hex_digits(&mut self, n: Value, ten: Value, known_ten: Option<u64>) -> Value {
+        let lanes = MemFlagsData::new().with_endianness(Endianness::Little);
+        let low = self.b.ins().ireduce(I32, n);
+        let low = op!(self, bswap(low));
+        let words = self.b.ins().scalar_to_vector(I32X4, low);
+        let [high, low] = [op!(self, ushr(words, 4)), words].map(|words| self.b.ins().bitcast(I8X16, lanes, words));
+        let interleaved: Vec<u8> = (0..8).flat_map(|lane| [lane, lane + 16]).collect();
+        let interleaved = self.b.func.dfg.immediates.push(interleaved.into());
+        let nibbles = self.b.ins().shuffle(high, low, interleaved);
+        let [mask, nine, zero] = [15, 9, b'0'].map(|byte| self.bytes([byte; 16]));
+        let gap = match known_ten {
+            Some(ten) => self.bytes([(ten as u8).wrapping_sub(b'9' + 1) & 0x7f; 16]),
+            None => {
+                let gap = op!(self, band(isub(ten, u64::from(b'9') + 1), 0x7f));
+                let gap = self.b.ins().ireduce(I8, gap);
+                self.b.ins().splat(I8X16, gap)
+            }
+        };
+        let nibbles = op!(self, band(nibbles, mask));
+        let letters = self.b.ins().icmp(IntCC::SignedGreaterThan, nibbles, nine);
+        let characters = op!(self, iadd(iadd(nibbles, zero), band(letters, gap)));
+        let halves = self.b.ins().bitcast(I64X2, lanes, characters);
+        self.b.ins().extractlane(halves, 0)
+    }
+
+    pub(super) fn bytes(&mut self, bytes: [u8; 16]) -> Value {
+        let constant = self.b.func.dfg.constants.insert(bytes.as_slice().into());
+        self.b.ins().vconst(I8X16, constant)
     }
 }

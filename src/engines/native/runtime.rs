@@ -16,7 +16,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub(super) const ROOM: usize = 512;
 
 /// The cursor of code that has no page.
-const NO_PAGE: usize = 1;
+pub(super) const NO_PAGE: usize = 1;
 
 /// Takes the slots, the present row's place in the first column, and a cursor. Gives the cursor, or 0.
 pub(super) type Function = unsafe extern "C" fn(slots: *const Cell<Slot>, lane: usize, cursor: usize) -> usize;
@@ -73,7 +73,7 @@ impl Layout {
         let base = unsafe { text.as_mut_vec() }.as_mut_ptr().expose_provenance();
         let (limit, cursor) = (base + text.capacity() - ROOM, base + text.len());
         for (slot, value) in [(self.base(page), base), (self.limit(page), limit), (self.row(page), row)] {
-            run.set(slot, Slot::scalar(value as u64));
+            run.set_bits(slot, value as u64);
         }
         cursor
     }

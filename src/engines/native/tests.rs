@@ -46,7 +46,7 @@ fn lowerings_equal_formulas() {
             .iter()
             .zip(operands)
             .for_each(|(input, bits)| frame.slots[input.slot as usize].set(Slot::scalar(bits)));
-        plan.memos.iter().for_each(|memo| frame.slots[memo.done as usize].set(Slot::default()));
+        plan.memos.iter().for_each(|memo| frame.slots[memo.done.slot as usize].set(Slot::default()));
         for (&prim, entry) in Prim::ALL.iter().zip(&plan.entries) {
             program.code.block(entry.block, &mut frame.run(&program.code, &mut NoOutlet)).unwrap();
             let results = [frame.slots[entry.result.slot as usize].get().bits, prim.apply(operands)];

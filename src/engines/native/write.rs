@@ -89,8 +89,7 @@ impl Lowering<'_> {
             let value = if chunk.len() <= 4 {
                 self.b.ins().iconst(I32, i64::from(u32::from_le_bytes(padded(chunk))))
             } else {
-                let constant = self.b.func.dfg.constants.insert(padded::<16>(chunk).as_slice().into());
-                self.b.ins().vconst(I8X16, constant)
+                self.bytes(padded(chunk))
             };
             self.put(value, offset);
         }

@@ -6,7 +6,7 @@ use super::Passes;
 use super::rebuild::Rebuild;
 use crate::graph::Scope;
 use crate::library::Op;
-use crate::tile::{Encoder, Fill, Piece, Radix, push_text};
+use crate::tile::{Encoder, Piece, Radix, push_text};
 use crate::value::{Type, View, Wire};
 
 const E8: u64 = 100_000_000;
@@ -25,12 +25,12 @@ impl Rebuild<'_> {
         let covered = match (ty, format.places) {
             (Type::F64, Some(..8)) => format.width == 0,
             (Type::U64 | Type::I64, None) => {
-                let pads_digits = format.fill == Fill::Zeros && format.width <= 24 && ty == Type::U64;
+                let pads_digits = format.pads_with_digits() && format.width <= 24 && ty == Type::U64;
                 (format.width == 0 || pads_digits) && !matches!(format.radix, Radix::Binary | Radix::Octal)
             }
             _ => false,
         };
-        let repays = in_columns || !is_wide && self.packed < ROW_WISE_LIMIT;
+        let repays = in_columns || (!is_wide || ty == Type::U64) && self.packed < ROW_WISE_LIMIT;
         if self.target.passes != Passes::Native || !covered || !repays || encoder.guards_dash {
             return false;
         }
@@ -50,6 +50,13 @@ impl Rebuild<'_> {
         self.packed += usize::from(!in_columns);
         match format.places {
             Some(places) => self.fixed(value, places.into(), encoder, out),
+            // A row at a time, a branch that is nearly always taken is cheaper than a third word.
+            None if is_wide && !in_columns => {
+                let b = self.build();
+                let (condition, narrow, mut then) = (b.lt(value, E8 * E8), b.min(value, E8 * E8 - 1), Vec::new());
+                self.hole(narrow, encoder, &mut then);
+                out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Hole(value, *encoder)] });
+            }
             None => {
                 push_text(out, encoder.quotes[0]);
                 let magnitude = self.integer_sign(value, out);

@@ -75,6 +75,7 @@ impl Range {
             (Prim::MulHigh, ..) => Range::Bits(prim.apply([a, c, 0]), prim.apply([b, d, 0])),
             (Prim::Div, ..) if c > 0 => Range::Bits(a / d, b / c),
             (Prim::Div, ..) => Range::Bits(0, b),
+            (Prim::Rem, ..) if c == d && c > 0 && a / c == b / c => Range::Bits(a % c, b % c),
             (Prim::Rem, ..) => Range::Bits(0, b.min(d.saturating_sub(1))),
             (Prim::And, ..) => Range::Bits(0, b.min(d)),
             (Prim::Or, ..) => Range::Bits(a.max(c), ones(b | d)),

@@ -5,7 +5,7 @@ use super::range::Range;
 use crate::graph::{Graph, compute};
 use crate::library::{Build, Builder, Op, Prim, Scratch, Traits};
 use crate::source::Site;
-use crate::value::{Type, Value, View, Wire};
+use crate::value::{Type, Value, Wire};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -62,7 +62,7 @@ impl Simplifier {
 
     /// Notes ranges for the nodes that were added to the graph directly.
     fn catch_up(&mut self) {
-        for wire in self.graph.wires().skip(self.ranges.len()) {
+        for wire in (self.ranges.len() as u32..self.graph.len() as u32).map(Wire) {
             let node = &self.graph[wire];
             let operand = |index: usize| node.operands.get(index).map_or(Range::ANY, |&wire| self.range(wire));
             let range = match &node.op {
@@ -120,7 +120,7 @@ impl Simplifier {
         let ranges = [0, 1, 2].map(|index| operands.get(index).map_or(Range::ANY, |&wire| self.range(wire)));
         let (result_lo, result_hi) = Range::of_prim(prim, ranges).bits();
         if result_lo == result_hi && operands.iter().all(|&wire| self.is_droppable(wire)) {
-            return Some(self.push(Op::Const(View::scalar(ty, result_lo).to_value()), &[], ty));
+            return Some(self.push(Op::Const(Value::scalar(ty, result_lo)), &[], ty));
         }
         let (x, y, (lo, hi)) = (operands[0], *operands.get(1)?, ranges[0].bits());
         let commutes = matches!(prim, Add | Mul | MulHigh | And | Or | Xor | Min | Max | Eq | Ne | FloatAdd | FloatMul);

@@ -1,7 +1,7 @@
 //! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
 
 use super::place::{Home, Place, ROOT, place};
-use super::{BlockId, Call, Each, Entry, Memo, ONE, PageId, Plan, ROWS, STEPS, SlotId, Step, Write, ZERO};
+use super::{BlockId, Call, Each, Entry, Flag, Memo, ONE, PageId, Plan, ROWS, STEPS, SlotId, Step, Write, ZERO};
 use crate::graph::{Facts, Graph, Node, deeper};
 use crate::library::{Func, Op, Operand, Prim, Traits};
 use crate::tile::{Loop, Over, Piece};
@@ -19,7 +19,7 @@ impl Plan {
         emitter.plan.entries.push(Entry {
             block,
             result: Operand { slot: ZERO, present: None, ty: Type::U64 },
-            done: ZERO,
+            done: Flag::alone(ZERO),
         });
         emitter.finish()
     }
@@ -28,9 +28,10 @@ impl Plan {
     pub fn pull(graph: &Graph, roots: &[Wire]) -> Plan {
         let mut emitter = Emitter::new(graph, roots, true);
         for &root in roots {
-            let (block, result) = emitter.fill(ROOT, |emitter| emitter.demand(root, ROOT));
+            let (demand, result) = emitter.fill(ROOT, |emitter| emitter.demand(root, ROOT));
+            emitter.plan.blocks[demand].clear();
             // Only a constant or an input has no region.
-            let done = emitter.regions.get(&root).map_or(ONE, |&(done, ..)| done);
+            let (done, block, _) = emitter.regions.get(&root).copied().unwrap_or((Flag::alone(ONE), demand, demand));
             emitter.plan.entries.push(Entry { block, result, done });
         }
         emitter.finish()
@@ -47,7 +48,7 @@ struct Emitter<'a> {
     open: Vec<BlockId>,
     results: Vec<Option<Operand>>,
     /// For each node that has a region: its flag, its body, and the block that ran it last.
-    regions: foldhash::HashMap<Wire, (SlotId, BlockId, BlockId)>,
+    regions: foldhash::HashMap<Wire, (Flag, BlockId, BlockId)>,
     /// For each `Op::Kept`, the slot that counts its runs.
     stamps: foldhash::HashMap<Wire, SlotId>,
 }
@@ -144,13 +145,16 @@ impl<'a> Emitter<'a> {
     }
 
     /// The flag of a region, cleared whenever the region's result may be out of date.
-    fn flag(&mut self, wire: Wire, within: Place) -> SlotId {
-        let (node, done) = (&self.graph[wire], self.slot(None));
-        if self.keeps && within == ROOT {
-            self.plan.memos.push(Memo { done, inputs: node.inputs, is_impure: node.facts.intersects(Facts::IMPURE) });
-        } else {
-            self.step(within, Step::Move { from: ZERO, to: done, ty: Type::U64 });
+    fn flag(&mut self, wire: Wire, within: Place) -> Flag {
+        if !self.keeps || within != ROOT {
+            let slot = self.slot(None);
+            self.step(within, Step::Move { from: ZERO, to: slot, ty: Type::U64 });
+            return Flag::alone(slot);
         }
+        let next = self.plan.memos.last().map(|last| Flag { mask: last.done.mask << 1, ..last.done });
+        let (node, done) =
+            (&self.graph[wire], next.filter(|next| next.mask != 0).unwrap_or_else(|| Flag::alone(self.slot(None))));
+        self.plan.memos.push(Memo { done, inputs: node.inputs, is_impure: node.facts.intersects(Facts::IMPURE) });
         done
     }
 
@@ -231,16 +235,14 @@ impl<'a> Emitter<'a> {
     fn kept(&mut self, wire: Wire, at: Place) -> Operand {
         let (&value, keys) = self.graph[wire].operands.split_last().expect("something is kept");
         let (done, stamp, place) = (self.slot(None), self.slot(None), self.homes[wire.index()].first_inner);
-        // A few at a time, so that no step is large and no key lives long.
-        for keys in keys.chunks(8) {
-            let keys = keys.iter().map(|&key| [self.demand(key, at).slot, self.slot(None)]).collect();
-            self.step(at, Step::Watch { keys, done });
-        }
+        // No key is noted until all are known, since one may fail. A few go in each step, so that none is large.
+        let keys: Vec<_> = keys.iter().map(|&key| [self.demand(key, at).slot, self.slot(None)]).collect();
+        keys.chunks(32).for_each(|keys| self.step(at, Step::Watch { keys: keys.into(), done }));
         let (body, result) = self.fill(place, |emitter| {
             emitter.step(place, Step::Tally(stamp));
             emitter.demand(value, place)
         });
-        self.step(at, Step::Once { done, body });
+        self.step(at, Step::Once { done: Flag::alone(done), body });
         self.stamps.insert(wire, stamp);
         result
     }

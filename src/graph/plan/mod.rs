@@ -43,16 +43,28 @@ pub(crate) struct Plan {
     pub depth: usize,
 }
 
+/// One bit of a slot. The flags that setting an input clears are packed, so that it clears many at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Flag {
+    pub slot: SlotId,
+    pub mask: u64,
+}
+
+impl Flag {
+    pub fn alone(slot: SlotId) -> Flag {
+        Flag { slot, mask: 1 }
+    }
+}
+
 pub(crate) struct Entry {
     pub block: BlockId,
     pub result: Operand,
-    /// A slot that is not 0 when the result is known without running the block.
-    pub done: SlotId,
+    /// Tells that the result is known without running the block. Whoever runs the block sets it.
+    pub done: Flag,
 }
 
 pub(crate) struct Memo {
-    /// The flag of its `Step::Once`.
-    pub done: SlotId,
+    pub done: Flag,
     /// Bit `i mod 64` for each input `i` that it depends on.
     pub inputs: u64,
     /// Whether it lasts only until the next set, even of an equal value.
@@ -85,7 +97,7 @@ pub(crate) enum Step {
     },
     /// Runs the body and sets `done`, unless that is set. Many steps may name one body.
     Once {
-        done: SlotId,
+        done: Flag,
         body: BlockId,
     },
     /// Copies the first slot of each pair to the second, and clears `done` if that changes any.
