@@ -12,7 +12,7 @@ pub(crate) use kernel::Interface;
 pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
 
 use crate::error::{Diagnostic, Result, bail};
-use crate::graph::plan::Plan;
+use crate::graph::plan::{Plan, Retention};
 use crate::graph::{Graph, Outlet, Passes, Use, specialise};
 use crate::tile::Page;
 use crate::value::Wire;
@@ -135,12 +135,14 @@ pub(crate) fn compile_pulls(graph: &Graph, outputs: &[Wire], settings: Settings)
     let (engine, passes) = settings.choose(graph.len() <= NODES_WORTH_WAITING_FOR);
     let (graph, roots) = specialise(graph, outputs, Use::Pull, passes);
     #[cfg(feature = "jit")]
-    if let Some(Some(native)) = (engine == Engine::Native).then(|| native::compile(Plan::pull(&graph, &roots), None)) {
+    if let Some(Some(native)) = (engine == Engine::Native)
+        .then(|| native::compile(Plan::pull(&graph, &roots, Retention::AllButArithmetic), None))
+    {
         return Arc::new(native);
     }
     match engine {
         Engine::Interpreter => Arc::new(interpreter::Interpreted { graph, roots }),
-        _ => Arc::new(closures::compile(Plan::pull(&graph, &roots))),
+        _ => Arc::new(closures::compile(Plan::pull(&graph, &roots, Retention::Everything))),
     }
 }
 

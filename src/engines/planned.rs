@@ -86,8 +86,10 @@ impl<C: Code> State for Pulling<C> {
         let &Entry { block, ref result, done } = &plan.entries[output];
         if self.frame.slots[done.slot as usize].get().bits & done.mask == 0 {
             with_stack_for(plan, || code.pull(block, &mut self.frame))?;
-            let flags = &self.frame.slots[done.slot as usize];
-            set_bits(flags, flags.get().bits | done.mask);
+            if done.mask != 0 {
+                let flags = &self.frame.slots[done.slot as usize];
+                set_bits(flags, flags.get().bits | done.mask);
+            }
         }
         // SAFETY: the entry has made sure of its result, and the view keeps the kernel from running again.
         Ok(unsafe { result.view(&self.frame.slots) })

@@ -2,7 +2,7 @@
 
 use super::vector::{Column, LANES, Level};
 use crate::engines::frame::{Code, Frame};
-use crate::graph::plan::Plan;
+use crate::graph::plan::{Plan, Retention};
 use crate::graph::{Graph, Input, NoOutlet};
 use crate::library::{Build, Prim, Slot};
 use crate::value::Type;
@@ -38,7 +38,7 @@ fn lowerings_equal_formulas() {
         [(); 3].map(|()| graph.add_input(Input { name: String::new(), ty: Type::U64, start: None, nullable: false }));
     let roots: Vec<_> =
         Prim::ALL.iter().map(|&prim| Build::new(&mut graph).prim(prim, &inputs[..prim.arity()], Type::U64)).collect();
-    let program = super::compile(Plan::pull(&graph, &roots), None).unwrap();
+    let program = super::compile(Plan::pull(&graph, &roots, Retention::AllButArithmetic), None).unwrap();
     let (plan, mut frame, samples) = (&program.plan, Frame::new(&program.plan), samples());
     for (turn, (&a, &b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))).enumerate() {
         let operands = [a, b, samples[turn % 61]];
@@ -46,7 +46,6 @@ fn lowerings_equal_formulas() {
             .iter()
             .zip(operands)
             .for_each(|(input, bits)| frame.slots[input.slot as usize].set(Slot::scalar(bits)));
-        plan.memos.iter().for_each(|memo| frame.slots[memo.done.slot as usize].set(Slot::default()));
         for (&prim, entry) in Prim::ALL.iter().zip(&plan.entries) {
             program.code.block(entry.block, &mut frame.run(&program.code, &mut NoOutlet)).unwrap();
             let results = [frame.slots[entry.result.slot as usize].get().bits, prim.apply(operands)];

@@ -1,6 +1,6 @@
 //! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
 
-use super::place::{Home, Place, ROOT, place};
+use super::place::{Home, Place, ROOT, Retention, place};
 use super::{BlockId, Call, Each, Entry, Flag, Memo, ONE, PageId, Plan, ROWS, STEPS, SlotId, Step, Write, ZERO};
 use crate::graph::{Facts, Graph, Node, deeper};
 use crate::library::{Func, Op, Operand, Prim, Traits};
@@ -12,7 +12,7 @@ impl Plan {
     /// A plan whose one entry appends the skeleton `row` to the page `ROWS`.
     pub fn stream(graph: &Graph, row: Wire) -> Plan {
         let Op::Render(pieces) = &graph[row].op else { unreachable!("a row is a skeleton") };
-        let mut emitter = Emitter::new(graph, &[row], false);
+        let mut emitter = Emitter::new(graph, &[row], Retention::Nothing);
         emitter.plan.pages.push(graph[row].site.clone());
         let mut inner = emitter.homes[row.index()].first_inner;
         let block = emitter.fill(ROOT, |emitter| emitter.pieces(pieces, ROOT, ROWS, &mut inner)).0;
@@ -25,13 +25,16 @@ impl Plan {
     }
 
     /// A plan with an entry for each root, which computes only what is not known from earlier calls.
-    pub fn pull(graph: &Graph, roots: &[Wire]) -> Plan {
-        let mut emitter = Emitter::new(graph, roots, true);
+    pub fn pull(graph: &Graph, roots: &[Wire], retention: Retention) -> Plan {
+        let mut emitter = Emitter::new(graph, roots, retention);
         for &root in roots {
             let (demand, result) = emitter.fill(ROOT, |emitter| emitter.demand(root, ROOT));
-            emitter.plan.blocks[demand].clear();
-            // Only a constant or an input has no region.
-            let (done, block, _) = emitter.regions.get(&root).copied().unwrap_or((Flag::alone(ONE), demand, demand));
+            emitter.recomputed.clear();
+            let never = Flag { slot: ZERO, mask: 0 };
+            let (done, block, _) = emitter.regions.get(&root).copied().unwrap_or((never, demand, demand));
+            if block != demand {
+                emitter.plan.blocks[demand].clear();
+            }
             emitter.plan.entries.push(Entry { block, result, done });
         }
         emitter.finish()
@@ -41,8 +44,11 @@ impl Plan {
 struct Emitter<'a> {
     graph: &'a Graph,
     plan: Plan,
-    keeps: bool,
+    retention: Retention,
     homes: Vec<Home>,
+    parents: Vec<Place>,
+    /// The nodes without a home, in each place where they were computed.
+    recomputed: foldhash::HashMap<(Wire, Place), Operand>,
     /// For each place, the block that its steps go to now. A step that holds blocks is appended after they are full,
     /// so one that moves up from inside it still comes first.
     open: Vec<BlockId>,
@@ -54,15 +60,17 @@ struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    fn new(graph: &'a Graph, roots: &[Wire], keeps: bool) -> Emitter<'a> {
-        let (homes, places) = place(graph, roots, keeps);
+    fn new(graph: &'a Graph, roots: &[Wire], retention: Retention) -> Emitter<'a> {
+        let (homes, parents) = place(graph, roots, retention);
         let plan = Plan { slots: vec![Some(0u64.into()), Some(1u64.into()), None], ..Plan::default() };
         let mut emitter = Emitter {
             graph,
             plan,
-            keeps,
+            retention,
             homes,
-            open: vec![0; places],
+            open: vec![0; parents.len()],
+            parents,
+            recomputed: Default::default(),
             results: vec![None; graph.len()],
             regions: Default::default(),
             stamps: Default::default(),
@@ -125,6 +133,9 @@ impl<'a> Emitter<'a> {
 
     /// Makes sure that a wire is computed by this point of the place `at`.
     fn demand(&mut self, wire: Wire, at: Place) -> Operand {
+        if self.retention.recomputes(&self.graph[wire]) {
+            return self.recompute(wire, at);
+        }
         let home = self.homes[wire.index()];
         let result = match (self.results[wire.index()], home.region) {
             (Some(result), _) => result,
@@ -144,9 +155,21 @@ impl<'a> Emitter<'a> {
         result
     }
 
+    /// Computes a node here, unless that was done in this place or in one close around it.
+    fn recompute(&mut self, wire: Wire, at: Place) -> Operand {
+        let around =
+            std::iter::successors(Some(at), |&place| Some(self.parents[place]).filter(|&parent| parent != ROOT));
+        if let Some(&result) = around.take(8).find_map(|place| self.recomputed.get(&(wire, place))) {
+            return result;
+        }
+        let result = self.compute(wire, at);
+        self.recomputed.insert((wire, at), result);
+        result
+    }
+
     /// The flag of a region, cleared whenever the region's result may be out of date.
     fn flag(&mut self, wire: Wire, within: Place) -> Flag {
-        if !self.keeps || within != ROOT {
+        if self.retention == Retention::Nothing || within != ROOT {
             let slot = self.slot(None);
             self.step(within, Step::Move { from: ZERO, to: slot, ty: Type::U64 });
             return Flag::alone(slot);
@@ -226,7 +249,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn tally(&mut self, node: &Node, at: Place) {
-        if self.keeps && node.is_costly() {
+        if self.retention != Retention::Nothing && node.is_costly() {
             self.step(at, Step::Tally(STEPS));
         }
     }

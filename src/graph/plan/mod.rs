@@ -3,6 +3,8 @@
 mod emit;
 mod place;
 
+pub(crate) use place::Retention;
+
 use crate::library::{Func, Operand, Prim};
 use crate::source::Site;
 use crate::space::Space;
@@ -60,6 +62,7 @@ pub(crate) struct Entry {
     pub block: BlockId,
     pub result: Operand,
     /// Tells that the result is known without running the block. Whoever runs the block sets it.
+    /// Its mask is 0 if the block must run every time.
     pub done: Flag,
 }
 

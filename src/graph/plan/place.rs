@@ -4,7 +4,7 @@
 //! computed at its first read if all other reads lie within that place. A cheap, total one may move up to where they
 //! all do. Any other gets a region of its own, which runs once behind a flag.
 
-use crate::graph::{Graph, Scope};
+use crate::graph::{Graph, Node, Scope};
 use crate::library::{Op, Traits};
 use crate::tile::{Over, Piece};
 use crate::value::Wire;
@@ -15,6 +15,8 @@ pub(super) const ROOT: Place = 0;
 
 /// About as many primitives as it takes to check a flag and to clear it.
 const COST_OF_KEEPING: u16 = 8;
+/// The most primitives that native code computes again rather than keeps.
+const COST_OF_RECOMPUTING: u16 = 48;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Home {
@@ -52,8 +54,28 @@ struct Placer<'a> {
     reads: Vec<Option<Reads>>,
 }
 
-/// Each node's home, and the number of places. With `keeps`, results at the root outlive a call, so each is a region.
-pub(super) fn place(graph: &Graph, roots: &[Wire], keeps: bool) -> (Vec<Home>, usize) {
+/// How a plan treats the results that are computed at its root.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Retention {
+    /// None outlives the call.
+    Nothing,
+    /// Each is a region, kept until an input that it reads changes.
+    Everything,
+    /// So it is, but a little arithmetic is done again wherever it is read. In native code that beats checking a flag.
+    AllButArithmetic,
+}
+
+impl Retention {
+    /// Whether a node has no home, and is computed in each place that reads it.
+    pub(super) fn recomputes(self, node: &Node) -> bool {
+        let is_arithmetic = node.is_speculable() && node.scope == Scope::CYCLE && !node.operands.is_empty();
+        self == Retention::AllButArithmetic && is_arithmetic && node.cost <= COST_OF_RECOMPUTING
+    }
+}
+
+/// Each node's home, and each place's parent.
+pub(super) fn place(graph: &Graph, roots: &[Wire], retention: Retention) -> (Vec<Home>, Vec<Place>) {
+    let keeps = retention != Retention::Nothing;
     let root = Spot { parent: ROOT, jump: ROOT, depth: 0, scope: Scope::CYCLE, outside: ROOT };
     let mut placer =
         Placer { graph, spots: vec![root], first_reader: first_readers(graph, roots), reads: vec![None; graph.len()] };
@@ -61,7 +83,7 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], keeps: bool) -> (Vec<Home>, u
     let mut homes = vec![Home::default(); graph.len()];
     for wire in graph.wires().rev() {
         let (node, Some(reads)) = (&graph[wire], placer.reads[wire.index()]) else { continue };
-        if matches!(node.op, Op::Const(_) | Op::Input(_) | Op::Element) {
+        if matches!(node.op, Op::Const(_) | Op::Input(_) | Op::Element) || retention.recomputes(node) {
             continue;
         }
         // An impure step keeps its result for the whole cycle, even if the pull that needed it then fails.
@@ -82,7 +104,7 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], keeps: bool) -> (Vec<Home>, u
         homes[wire.index()] = Home { within, region, first_inner: placer.spots.len() };
         placer.read_operands(wire, region.unwrap_or(within));
     }
-    (homes, placer.spots.len())
+    (homes, placer.spots.iter().map(|spot| spot.parent).collect())
 }
 
 /// A root that nothing reads before its own turn counts as its own first reader.
