@@ -57,6 +57,12 @@ impl Compiler {
         self
     }
 
+    /// Sets the seed, which only draws depend on. The language has none yet, so every program warns that it is unused.
+    pub fn seed(mut self, seed: u64) -> Compiler {
+        self.options.seed = Some(seed);
+        self
+    }
+
     /// Adds a folder in which modules are looked for, after the program's own.
     pub fn library(mut self, folder: impl Into<PathBuf>) -> Compiler {
         self.options.libraries.push(folder.into());

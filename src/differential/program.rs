@@ -126,7 +126,7 @@ impl<'a> Generator<'a> {
 /// Whether a program gives the same every time, and in silence. Of the impure nodes only `counter` does.
 fn is_comparable(program: &crate::Program) -> bool {
     let graph = &program.compiled().graph;
-    let is_excused = |subject: &str| subject == "`counter`" || subject.starts_with("`log_");
+    let is_excused = |subject: &str| subject.starts_with("`counter`") || subject.starts_with("`log_");
     graph.wires().map(|wire| &graph[wire]).all(|node| match &node.op {
         crate::library::Op::Call(func)
             if node.facts.intersects(Facts::IMPURE) && func.traits.intersects(crate::library::Traits::IMPURE) =>

@@ -23,6 +23,7 @@ pub(crate) struct Options {
     pub assignments: indexmap::IndexMap<String, Value>,
     pub libraries: Vec<PathBuf>,
     pub strict: bool,
+    pub seed: Option<u64>,
     /// The only outputs to keep, if any are named.
     pub kept: Vec<String>,
     /// The item that a cursor of the top level takes when it is over several partitions.

@@ -27,13 +27,14 @@ impl Pulls for Interpreted {
 
 impl State for Pulling {
     fn set_scalar(&mut self, input: usize, ty: Type, bits: u64) {
-        self.evaluator.set(input, Value::scalar(ty, bits));
+        self.evaluator.set_scalar(input, ty, bits);
     }
 
     fn set(&mut self, input: usize, value: Value) {
         self.evaluator.set(input, value);
     }
 
+    #[inline]
     fn pull(&mut self, output: usize) -> Result<View<'_>> {
         self.evaluator.value(&self.program.graph, self.program.roots[output]).map(Value::view)
     }
@@ -73,7 +74,7 @@ impl Worker for Streaming<'_> {
         let Interpreted { graph, roots } = self.program;
         let Op::Render(pieces) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
         write_each(self, (first, count), outlet, |this, cycle, outlet| {
-            this.evaluator.set(0, cycle.into());
+            this.evaluator.set_scalar(0, Type::U64, cycle);
             this.evaluator.write(graph, pieces, &mut this.page, outlet).map(|()| &mut this.page)
         })
     }

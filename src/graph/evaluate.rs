@@ -49,15 +49,26 @@ impl Evaluator {
             self.changes.resize(64, 0);
         }
         self.restart(Scope::CYCLE);
-        let is_same = |old: &Value| {
-            value.as_scalar().map_or_else(|| old.view().is_same(value.view()), |new| old.as_scalar() == Some(new))
-        };
-        if !self.inputs[input].as_ref().is_some_and(|(old, _)| is_same(old)) {
+        if !self.inputs[input].as_ref().is_some_and(|(old, _)| old.view().is_same(value.view())) {
             (self.inputs[input], self.changes[input % 64]) = (Some((value, self.clock)), self.clock);
         }
     }
 
+    /// `set` for a scalar.
+    #[inline]
+    pub fn set_scalar(&mut self, input: usize, ty: Type, bits: u64) {
+        let Some(Some((value, change))) = self.inputs.get_mut(input) else {
+            return self.set(input, Value::scalar(ty, bits));
+        };
+        if value.as_scalar() != Some((ty, bits)) {
+            value.set_scalar(ty, bits);
+            (*change, self.changes[input % 64]) = (self.clock + 1, self.clock + 1);
+        }
+        self.restart(Scope::CYCLE);
+    }
+
     /// Evaluates a wire, unless its value in this cycle is known.
+    #[inline]
     pub fn value<'a>(&'a mut self, graph: &'a Graph, wire: Wire) -> Result<&'a Value> {
         self.make_room(graph);
         self.get(graph, wire)
@@ -97,6 +108,7 @@ impl Evaluator {
         }
     }
 
+    #[inline]
     fn make_room(&mut self, graph: &Graph) {
         if self.memo.len() < graph.len() {
             self.memo.resize(graph.len(), (NEVER, Value::NONE));
@@ -104,6 +116,7 @@ impl Evaluator {
         }
     }
 
+    #[inline]
     fn restart(&mut self, scope: Scope) {
         self.clock += 1;
         if let Some(repetition) = self.repetitions.get_mut(scope.index()) {
@@ -149,29 +162,39 @@ impl Evaluator {
             _ if self.still_holds(node, self.memo[wire.index()].0) => {}
             // The commonest node, when what it reads is too little to be deep.
             Op::Prim(prim) if node.is_speculable() && node.cost < 256 => {
-                self.memo[wire.index()].1 = self.primitive(graph, node, prim)?;
+                let bits = self.primitive(graph, node, prim)?;
+                self.memo[wire.index()].1.set_scalar(node.ty, bits);
             }
-            Op::Input(index) => self.memo[wire.index()].1 = self.input(graph, index),
-            _ => self.memo[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?,
+            Op::Input(index) => self.read_input(graph, wire, index),
+            _ => self.evaluate_deeper(graph, wire)?,
         }
         self.memo[wire.index()].0 = self.repetitions[node.scope.index()];
         Ok(())
     }
 
+    #[inline(never)]
+    fn evaluate_deeper(&mut self, graph: &Graph, wire: Wire) -> Result<()> {
+        self.memo[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?;
+        Ok(())
+    }
+
     #[inline(always)]
-    fn primitive(&mut self, graph: &Graph, node: &Node, prim: Prim) -> Result<Value> {
+    fn primitive(&mut self, graph: &Graph, node: &Node, prim: Prim) -> Result<u64> {
         let mut bits = [0; 3];
         for (bits, &operand) in bits.iter_mut().zip(&node.operands) {
             *bits = self.bits(graph, operand)?;
         }
-        Ok(Value::scalar(node.ty, prim.apply(bits)))
+        Ok(prim.apply(bits))
     }
 
-    #[inline(always)]
-    fn input(&self, graph: &Graph, index: usize) -> Value {
-        let Input { ty, start, .. } = &graph.inputs[index];
-        let set = self.inputs.get(index).and_then(Option::as_ref).map(|(value, _)| value);
-        set.or(start.as_ref()).map_or_else(|| Value::zero(*ty), Value::clone)
+    #[inline(never)]
+    fn read_input(&mut self, graph: &Graph, wire: Wire, index: usize) {
+        let (Input { ty, start, .. }, memo) = (&graph.inputs[index], &mut self.memo[wire.index()].1);
+        let value = self.inputs.get(index).and_then(Option::as_ref).map(|(value, _)| value).or(start.as_ref());
+        match value.and_then(Value::as_scalar) {
+            Some((ty, bits)) => memo.set_scalar(ty, bits),
+            None => *memo = value.map_or_else(|| Value::zero(*ty), Value::clone),
+        }
     }
 
     /// Whether a value from an earlier cycle reads no input that has changed since.
@@ -210,7 +233,7 @@ impl Evaluator {
         let node = &graph[wire];
         match &node.op {
             Op::Element => Ok(self.memo[wire.index()].1.clone()),
-            Op::Prim(prim) if !node.nullable => self.primitive(graph, node, *prim),
+            Op::Prim(prim) if !node.nullable => Ok(Value::scalar(node.ty, self.primitive(graph, node, *prim)?)),
             Op::Kept => self.kept(graph, wire),
             Op::Stamp => {
                 self.get(graph, node.operands[0])?;

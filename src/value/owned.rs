@@ -50,6 +50,16 @@ impl Value {
         })
     }
 
+    /// Overwrites a wire's value with its next, which for a scalar of one type is a single store.
+    #[inline(always)]
+    pub(crate) fn set_scalar(&mut self, ty: Type, bits: u64) {
+        debug_assert!(self.as_scalar().is_none_or(|(old, _)| old == ty));
+        match &mut self.0 {
+            Owned::U64(old) | Owned::I64(old) | Owned::F64(old) | Owned::Bool(old) => *old = bits,
+            _ => *self = Value::scalar(ty, bits),
+        }
+    }
+
     /// The type and bits of a scalar.
     #[inline]
     pub(crate) fn as_scalar(&self) -> Option<(Type, u64)> {

@@ -1,5 +1,10 @@
 //! A host's call costs what changed. These tests count work; they never time it.
 
+#[path = "../../examples/game_rule/life.rs"]
+mod life;
+#[path = "../../examples/scene/shapes.rs"]
+mod shapes;
+
 use crate::engines;
 use polydat::{Compiler, Engine, Kernel, Value};
 use std::sync::{Arc, Mutex};
@@ -73,6 +78,39 @@ fn a_change_in_an_arm_not_taken_reruns_nothing() {
         host.set("a", 9u64).expect("x", "0", "", 0).expect("t", "0 ", "", 0);
         host.set("on", 2u64).expect("x", "2", "slow(9) slow(4)", 2).expect("t", "9 14 910", "slow(29) odd(9)", 3);
         host.set("b", 5u64).expect("x", "2", "", 0).expect("t", "9 14 910", "", 0);
+    }
+}
+
+#[test]
+fn a_constant_call_waits_until_it_is_needed_and_runs_once() {
+    for mut host in Watched::each("input n  x := if n { slow(8) + n } else { 0 }  unused := odd(2)") {
+        host.expect("x", "0", "", 0);
+        host.set("n", 1u64).expect("x", "5", "slow(8)", 1).set("n", 2u64).expect("x", "6", "", 0);
+    }
+}
+
+#[test]
+fn a_slider_reruns_only_the_shapes_that_it_moves() {
+    for engine in engines() {
+        let mut kernel = shapes::compile(engine).unwrap().kernel();
+        let steps = [("zoom", 1.0), ("slider", 0.5)].map(|(input, value)| {
+            kernel.set_input(input, value.into()).unwrap();
+            assert_eq!(kernel.pull("scene").unwrap().as_str().unwrap().matches("<polygon").count(), 1000);
+            kernel.counts().steps
+        });
+        assert_eq!(steps, [1001, 1001 + 11]);
+    }
+}
+
+#[test]
+fn a_rule_reads_a_held_world_without_copying_it() {
+    let world = Value::from(life::world(1024, |x, y| x == 500 && (499..=501).contains(&y)));
+    for engine in engines() {
+        let mut rule = life::Rule::new(engine).unwrap();
+        let mut row = |y| [498, 499, 500, 501, 1023].map(|x| rule.lives(&world, x, y).unwrap());
+        assert_eq!([row(0), row(499)], [[false; 5]; 2]);
+        let heap = allocation_counter::measure(|| assert_eq!(row(500), [false, true, true, true, false]));
+        assert_eq!(heap.count_total, 0, "on {engine}");
     }
 }
 

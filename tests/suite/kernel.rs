@@ -132,3 +132,12 @@ fn a_host_gives_a_cursor_one_partition_through_its_spec() {
         assert_eq!(kernel.pull("id").unwrap().as_u64(), Some(5));
     }
 }
+
+#[test]
+fn a_seed_without_draws_changes_nothing_and_says_so() {
+    for engine in engines() {
+        let program = Compiler::new().engine(engine).seed(7).compile("x := hash(cycle)").unwrap();
+        assert_eq!(program.kernel().pull("x").unwrap().as_u64(), Some(16294208416658607535));
+        assert!(program.warnings().any(|warning| warning.contains("seed 7")));
+    }
+}

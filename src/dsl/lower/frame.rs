@@ -185,7 +185,10 @@ impl Lowerer<'_> {
         }
         let outer = (self.frame, self.graph.scope, self.producer_depth);
         (self.frame, self.graph.scope, self.producer_depth) = (frame, self.frames[frame].scope, 0);
+        let own = if let Statement::Tile(tile) = statement { Some(tile.name) } else { None };
+        let outer_tile = std::mem::replace(&mut self.tile, own);
         let outputs = deeper(|| self.statement(statement, number))?;
+        self.tile = outer_tile;
         (self.frame, self.graph.scope, self.producer_depth) = outer;
         self.frames[frame].states[number] = State::Done(outputs.clone());
         Ok(outputs)

@@ -45,6 +45,8 @@ pub(super) struct Lowerer<'a> {
     /// The inputs that were inferred, if the program declares none. Each has whether a wire reads it, or only a producer.
     inferred: Option<Vec<(Name, Wire, bool)>>,
     producer_depth: u32,
+    /// The tile whose holes are being lowered.
+    tile: Option<Name>,
     cursors: Vec<TopCursor>,
     assigned: HashSet<&'a str>,
     /// The values of `const` and `volatile` bindings, which may read non-deterministic nodes in strict mode.
@@ -68,6 +70,7 @@ impl<'a> Lowerer<'a> {
             inlining: Vec::new(),
             inferred: None,
             producer_depth: 0,
+            tile: None,
             cursors: Vec::new(),
             assigned: HashSet::default(),
             marked: Vec::new(),
@@ -102,6 +105,9 @@ impl<'a> Lowerer<'a> {
         }
         let traversals = self.traversals(&items)?;
         self.check_assignments()?;
+        if let Some(seed) = self.options.seed {
+            self.warn(Diagnostic::new(format!("the seed {seed} changes nothing, as the program has no draw")));
+        }
         if self.options.strict {
             self.check_determinism()?;
         }
@@ -169,7 +175,9 @@ impl<'a> Lowerer<'a> {
     /// Says what a failure of the nodes that are added next is blamed on.
     fn blame(&mut self, subject: impl Into<String>, span: Span) {
         let span = if let FrameKind::Standard(call) = self.frames[self.frame].kind { call } else { span };
-        self.graph.site = Some(Arc::new(Site { subject: subject.into(), span, is_tile: false }));
+        let mut subject = subject.into();
+        subject.extend(self.tile.map(|tile| format!(" in tile `{}`", self.text(tile))));
+        self.graph.site = Some(Arc::new(Site { subject, span, is_tile: false }));
     }
 
     /// The implicit conversion of a value, if there is one.

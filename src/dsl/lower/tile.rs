@@ -5,8 +5,10 @@ use super::frame::Meaning;
 use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
 use crate::error::{Result, bail, quoted};
 use crate::graph::deeper;
+use crate::source::Site;
 use crate::tile::{self, Format, Hole, Part};
 use crate::value::{Type, Wire};
+use std::sync::Arc;
 
 /// How deep directives and splices may nest, together.
 const MAX_DEPTH: usize = 120;
@@ -30,8 +32,7 @@ impl Lowerer<'_> {
             });
         let pieces = pieces.map_err(|error| error.within(&subject).at(tile.name.span))?;
         self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
-        self.graph.site =
-            Some(std::sync::Arc::new(crate::source::Site { subject, span: tile.name.span, is_tile: true }));
+        self.graph.site = Some(Arc::new(Site { subject, span: tile.name.span, is_tile: true }));
         Ok(self.build().render(pieces))
     }
 

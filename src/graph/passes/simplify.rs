@@ -87,6 +87,8 @@ impl Simplifier {
 
     fn fold(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
         let foldable = match op {
+            // For a host, a costly step waits until a pull needs it.
+            Op::Call(func) if func.traits.contains(Traits::COSTLY) && self.cycles.is_none() => false,
             Op::Call(func) => !func.traits.intersects(Traits::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
             _ => matches!(op, Op::Prim(_) | Op::Table(_) | Op::Present),
         };
