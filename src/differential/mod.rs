@@ -1,5 +1,6 @@
 //! The differential test: generated programs must give the same values, bytes and errors on the interpreter without any
-//! pass as on every engine, at every vector level. `POLYDAT_DIFFERENTIAL_SECONDS` makes it go on for longer.
+//! pass as on every engine, at every vector level. `POLYDAT_DIFFERENTIAL_SECONDS` makes it go on for longer, and
+//! `POLYDAT_DIFFERENTIAL_FROM` gives the first seed.
 
 mod expression;
 mod program;
@@ -155,10 +156,14 @@ fn check_every_other(first: u64) {
     let seconds = std::env::var("POLYDAT_DIFFERENTIAL_SECONDS")
         .map_or(0, |seconds| seconds.parse().expect("a number of seconds"));
     let started = Instant::now();
-    let seeds =
-        (first..).step_by(2).take_while(|&seed| seed < nodes.len() as u64 || started.elapsed().as_secs() < seconds);
+    let skipped: u64 = std::env::var("POLYDAT_DIFFERENTIAL_FROM").map_or(0, |seed| seed.parse().expect("a seed"));
+    let seeds = (skipped.next_multiple_of(2) + first..)
+        .step_by(2)
+        .take_while(|&seed| seed < nodes.len() as u64 || started.elapsed().as_secs() < seconds);
     let checked = seeds.map(|seed| {
         let generator = Generator::program(seed, &nodes, nodes[seed as usize % nodes.len()]);
+        // Should a program crash the process, this is the last word of it.
+        println!("seed {seed}\n{}", generator.source);
         compare_pulls(&generator.source, seed);
         compare_streams(&generator.source, seed, streamed);
         read_back(&generator, seed);

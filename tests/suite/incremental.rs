@@ -82,6 +82,15 @@ fn a_change_in_an_arm_not_taken_reruns_nothing() {
 }
 
 #[test]
+fn a_kept_none_stays_none_after_its_operand_had_a_value() {
+    for mut host in Watched::each(r#"extern n: u64  text := printf("{}", n)  x := loud(text)"#) {
+        assert!(host.kernel.pull("x").unwrap().is_none());
+        host.set("n", 1u64).expect("text", "1", "", 0).set("n", Value::NONE);
+        assert!(host.kernel.pull("x").unwrap().is_none());
+    }
+}
+
+#[test]
 fn a_constant_call_waits_until_it_is_needed_and_runs_once() {
     for mut host in Watched::each("input n  x := if n { slow(8) + n } else { 0 }  unused := odd(2)") {
         host.expect("x", "0", "", 0);

@@ -263,7 +263,14 @@ impl<'a> Emitter<'a> {
         keys.chunks(32).for_each(|keys| self.step(at, Step::Watch { keys: keys.into(), done }));
         let (body, result) = self.fill(place, |emitter| {
             emitter.step(place, Step::Tally(stamp));
-            emitter.demand(value, place)
+            let result = emitter.demand(value, place);
+            // The flag may be an operand's, which other readers overwrite while this result is still kept.
+            let present = result.present.map(|from| {
+                let to = emitter.slot(None);
+                emitter.step(place, Step::Move { from, to, ty: Type::U64 });
+                to
+            });
+            Operand { present, ..result }
         });
         self.step(at, Step::Once { done: Flag::alone(done), body });
         self.stamps.insert(wire, stamp);
