@@ -1,5 +1,7 @@
 //! What a host's calls cost through `dyn Kernel`, each beside the figure that it is judged by.
 
+#[expect(dead_code, reason = "the other rivals race the tiles")]
+#[path = "../by_hand/mod.rs"]
 mod by_hand;
 #[path = "../../examples/load_driver/driver.rs"]
 mod driver;
@@ -61,13 +63,15 @@ fn set_and_pull(
 }
 
 fn flat(criterion: &mut Criterion) {
-    let (mut group, mut buffer) = (criterion.benchmark_group("flat"), [0; 512]);
-    group.bench_function("by_hand", |bencher| counting(bencher, |n| black_box(by_hand::flat(n, &mut buffer)).len()));
+    let (mut group, mut buffer) = (criterion.benchmark_group("flat"), [0; by_hand::ROOM]);
+    let flat = |n, buffer: &mut _| by_hand::Out::write(buffer, |out| by_hand::scan::<false>(n, out));
+    group.bench_function("by_hand", |bencher| counting(bencher, |n| flat(n, black_box(&mut buffer))));
     for engine in engines() {
         let mut kernel = kernel(engine, include_str!("../programs/flat.polydat"));
         for n in 0..2000u64 {
             kernel.set_input("cycle", n.into()).unwrap();
-            assert_eq!(kernel.pull("doc").unwrap().as_str().unwrap().as_bytes(), by_hand::flat(n, &mut buffer));
+            let len = flat(n, &mut buffer);
+            assert_eq!(kernel.pull("doc").unwrap().as_str().unwrap().as_bytes(), &buffer[..len]);
         }
         group.bench_function(engine.to_string(), |bencher| {
             set_and_pull(bencher, &mut *kernel, ["cycle", "doc"], Value::from)

@@ -1,35 +1,9 @@
-//! `ladder` and `flat` as tuned scalar Rust: what a call of a kernel is measured against.
+//! The writers of the rivals, which know the range of each value and check nothing.
 
 use xxhash_rust::xxh3::xxh3_64;
 
-fn hash(x: u64) -> u64 {
-    let z = x.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ (z >> 31)
-}
-
-/// The account, node, opcode and trace.
-#[inline(always)]
-pub fn ladder([cycle, region, client]: [u64; 3]) -> [u64; 4] {
-    let who = hash(cycle.wrapping_add(region));
-    let account = who % 50_000_000;
-    let (place, what) = (hash(account ^ client), hash(who.wrapping_add(client)));
-    [account, place % 48, what % 16, hash(place.wrapping_add(what))]
-}
-
-fn unit(x: u64) -> f64 {
-    x as f64 / u64::MAX as f64
-}
-
-fn spread(x: u64) -> u64 {
-    let x = x & 0xffff_ffff;
-    let x = (x | x << 16) & 0x0000_ffff_0000_ffff;
-    let x = (x | x << 8) & 0x00ff_00ff_00ff_00ff;
-    let x = (x | x << 4) & 0x0f0f_0f0f_0f0f_0f0f;
-    let x = (x | x << 2) & 0x3333_3333_3333_3333;
-    (x | x << 1) & 0x5555_5555_5555_5555
-}
+/// The bytes that a document may use.
+pub const ROOM: usize = 2048;
 
 const ZEROS: u64 = 0x3030_3030_3030_3030;
 
@@ -44,12 +18,21 @@ fn digits(n: u64) -> u64 {
 }
 
 /// A cursor in a buffer that is longer than any document.
-struct Out(*mut u8);
+pub struct Out(*mut u8);
 
 impl Out {
+    /// Writes one document at the start of `buffer`, and gives its length.
     #[inline(always)]
-    fn store(&mut self, bytes: &[u8], len: usize) {
-        // SAFETY: `flat` writes less than 400 bytes to a buffer of 512.
+    pub fn write(buffer: &mut [u8; ROOM], document: impl FnOnce(&mut Out)) -> usize {
+        let start = buffer.as_mut_ptr();
+        let mut out = Out(start);
+        document(&mut out);
+        out.0.addr() - start.addr()
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, bytes: &[u8], len: usize) {
+        // SAFETY: no document is longer than half of `ROOM`.
         unsafe {
             self.0.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             self.0 = self.0.add(len);
@@ -57,7 +40,7 @@ impl Out {
     }
 
     #[inline(always)]
-    fn put(&mut self, bytes: &[u8]) {
+    pub fn put(&mut self, bytes: &[u8]) {
         self.store(bytes, bytes.len());
     }
 
@@ -70,7 +53,7 @@ impl Out {
 
     /// `n` is below 10^16.
     #[inline(always)]
-    fn int(&mut self, n: u64) {
+    pub fn int(&mut self, n: u64) {
         if n < 100_000_000 {
             return self.short(n);
         }
@@ -78,19 +61,32 @@ impl Out {
         self.put(&(digits(n % 100_000_000) | ZEROS).to_le_bytes());
     }
 
-    /// `x` is from 0.5 to 100.
+    /// `x` is positive and below 2^20.
     #[inline(always)]
-    fn fixed<const PLACES: u32>(&mut self, x: f64) {
+    pub fn fixed<const PLACES: u32>(&mut self, x: f64) {
         let (bits, scale) = (x.to_bits(), 10u64.pow(PLACES));
         let (shift, scaled) = (1075 - (bits >> 52), (bits & ((1 << 52) - 1) | 1 << 52) * scale);
+        if shift > 63 {
+            return self.put(format!("{x:.*}", PLACES as usize).as_bytes());
+        }
         let n = (scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
         self.short(n / scale);
         self.put(b".");
         self.store(&((digits(n % scale) | ZEROS) >> (8 * (8 - PLACES))).to_le_bytes(), PLACES as usize);
     }
 
+    /// `x` is positive and below 10^16.
     #[inline(always)]
-    fn uuid(&mut self, seed: u64) {
+    pub fn shortest(&mut self, x: f64) {
+        if x < 1e-4 {
+            return self.put(format!("{x:?}").as_bytes());
+        }
+        // SAFETY: as in `store`.
+        self.0 = unsafe { self.0.add(ryu::raw::format64(x, self.0)) };
+    }
+
+    #[inline(always)]
+    pub fn uuid(&mut self, seed: u64) {
         let first = xxh3_64(&seed.to_le_bytes());
         let text = hex(first & !(0xf0 << 48) | 0x40 << 48, xxh3_64(&first.to_le_bytes()) & !0xc0 | 0x80);
         for group in [0..8, 8..12, 12..16, 16..20] {
@@ -119,31 +115,4 @@ fn hex(first: u64, second: u64) -> [u8; 32] {
 fn hex(first: u64, second: u64) -> [u8; 32] {
     let bytes = (u128::from(second) << 64 | u128::from(first)).to_le_bytes();
     std::array::from_fn(|place| b"0123456789abcdef"[usize::from(bytes[place / 2] >> (4 - place % 2 * 4) & 15)])
-}
-
-#[inline(always)]
-pub fn flat(cycle: u64, buffer: &mut [u8; 512]) -> &[u8] {
-    let start = buffer.as_mut_ptr();
-    let (mut out, seed) = (Out(start), hash(cycle));
-    let pick = hash(spread(cycle / 40 % 25) | spread(seed) << 1);
-    let slot = (pick % 3) as usize;
-    let service = slot * usize::from((pick >> 32) as f64 / f64::from(u32::MAX) < [1.0, 0.9, 0.3][slot]);
-    let (held, fragile) = (usize::from(seed % 10 > 8), usize::from(seed % 4 > 2));
-    out.put(br#"{"meta": {"version": 2, "origin": "scanner", "units": {"weight": "kg", "volume": "l"}}, "depot": "#);
-    out.int(hash(cycle % 40) % 1_000_000);
-    out.put(br#", "parcel": ""#);
-    out.uuid(cycle);
-    out.put(br#"", "service": ""#);
-    out.store([b"ground  ", b"express ", b"freight "][service], [6, 7, 7][service]);
-    out.put(br#"", "ts": "#);
-    out.int(1_760_000_000_000 + cycle / 1000 * 1000);
-    out.put(br#", "scan": {"weight": "#);
-    out.fixed::<2>(unit(seed) * 40.0 + 0.5);
-    out.put(br#", "volume": "#);
-    out.fixed::<1>(unit(hash(seed)) * 90.0 + 1.0);
-    out.put(br#", "state": ""#);
-    out.store([b"moving  ", b"held    "][held], 6 - 2 * held);
-    out.put(br#""}, "fragile": "#);
-    out.store([b"false}  ", b"true}   "][fragile], 6 - fragile);
-    &buffer[..out.0.addr() - start.addr()]
 }
