@@ -57,7 +57,7 @@ impl Compiler {
         self
     }
 
-    /// Sets the seed, which only draws depend on. The language has none yet, so every program warns that it is unused.
+    /// Sets the seed, which is 0 by default. Only draws depend on it, and a program without any warns that it is unused.
     pub fn seed(mut self, seed: u64) -> Compiler {
         self.options.seed = Some(seed);
         self
@@ -162,7 +162,7 @@ impl Compiler {
 
     fn compile_text(&self, name: &str, text: Arc<str>, mut setup: Setup) -> Result<Program, Error> {
         self.settings.check().map_err(|error| Error::new(ErrorKind::Usage, error))?;
-        setup.quiet = self.quiet;
+        (setup.quiet, setup.seed) = (self.quiet, self.options.seed.unwrap_or(0));
         crate::dsl::compile(name, text, &self.options, setup).map(|compiled| Program::new(compiled, self.settings))
     }
 }

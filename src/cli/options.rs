@@ -16,6 +16,9 @@ pub(super) struct Source {
     /// An assignment that applies after the bare ones
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
+    /// The seed that draws depend on [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// What runs the program; all give the same bytes
     #[arg(long, value_enum, default_value = "auto")]
     engine: EngineName,
@@ -77,6 +80,7 @@ impl Source {
             .fold(compiler, |compiler, (name, value)| compiler.assign(name, value.as_str()));
         compiler = self.lib.iter().fold(compiler, Compiler::library);
         compiler.quiet = self.quiet;
+        compiler.options.seed = self.seed;
         compiler.options.kept.clone_from(&self.output);
         compiler.options.partition = self.partition;
         let usual = Delimiters::default();

@@ -113,6 +113,14 @@ impl<'a> Build<'a> {
         self.push(Op::After, &[effect, value], self.type_of(value))
     }
 
+    /// A wire for `after`, which fails by calling `refuse` with `shown` unless `condition` holds or one of those is None.
+    ///
+    /// It folds away where the condition is sure to hold, and what comes after it can still be a column pass.
+    pub fn require(&self, condition: Wire, refuse: Func, shown: &[Wire]) -> Wire {
+        let failure = self.call(refuse, shown);
+        self.branch(condition, self.constant(Value::zero(self.type_of(failure))), failure)
+    }
+
     /// `result`, unless any of `operands` is None. If that can happen, all of them are evaluated first.
     pub fn unless_none(&self, operands: &[Wire], result: Wire) -> Wire {
         if !operands.iter().any(|&wire| self.is_nullable(wire)) {

@@ -75,10 +75,21 @@ pub(crate) struct Setup {
     pub quiet: bool,
     /// Warnings about the call being built.
     pub warnings: Vec<String>,
+    pub seed: u64,
+    /// Whether anything depends on the seed.
+    pub is_seeded: bool,
+    /// The label of the call being built, if that is a site.
+    pub label: String,
     prepared: foldhash::HashMap<(&'static str, Vec<Value>), Arc<Func>>,
 }
 
 impl Setup {
+    /// The key of the random stream that has this label, under the seed.
+    pub(super) fn key(&mut self, label: &str) -> u64 {
+        self.is_seeded = true;
+        xxhash_rust::xxh3::xxh3_64_with_seed(label.as_bytes(), self.seed)
+    }
+
     /// Prepares a node's function once for each set of constants, which also lets equal calls be shared.
     pub(super) fn prepared(
         &mut self,

@@ -105,7 +105,7 @@ impl<'a> Lowerer<'a> {
         }
         let traversals = self.traversals(&items)?;
         self.check_assignments()?;
-        if let Some(seed) = self.options.seed {
+        if let Some(seed) = self.options.seed.filter(|_| !self.setup.is_seeded) {
             self.warn(Diagnostic::new(format!("the seed {seed} changes nothing, as the program has no draw")));
         }
         if self.options.strict {
