@@ -23,10 +23,11 @@ fn fault(case: &Value, Outcome { status, stdout, stderr }: &Outcome) -> Option<S
 }
 
 fn run_all(engine: Engine) {
-    let (mut count, mut faults) = (0, Vec::new());
+    let (mut count, mut faults, only) = (0, Vec::new(), std::env::var_os("POLYDAT_CASES"));
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap() {
         let path = entry.unwrap().path();
-        if path.extension().is_none_or(|extension| extension != "toml") {
+        let is_chosen = only.as_deref().is_none_or(|stem| path.file_stem() == Some(stem));
+        if !is_chosen || path.extension().is_none_or(|extension| extension != "toml") {
             continue;
         }
         for case in std::fs::read_to_string(&path).unwrap().parse::<Table>().unwrap()["case"].as_array().unwrap() {
@@ -39,7 +40,7 @@ fn run_all(engine: Engine) {
             count += 1;
         }
     }
-    assert!(count > 600, "only {count} cases were found");
+    assert!(count > if only.is_some() { 0 } else { 600 }, "only {count} cases were found");
     assert!(faults.is_empty(), "{} of {count} cases fail:\n\n{}", faults.len(), faults.join("\n"));
 }
 
