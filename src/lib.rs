@@ -35,6 +35,7 @@ mod graph;
 mod library;
 mod loader;
 mod program;
+mod rows;
 mod source;
 mod space;
 mod text;
@@ -49,7 +50,8 @@ pub use compiler::{Compiler, compile};
 pub use emit::Format;
 pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use error::{Error, ErrorKind, Position};
-pub use program::{Program, Rows};
+pub use program::Program;
+pub use rows::Rows;
 pub use value::{Type, Value, ValueRef};
 
 /// The release of this crate.

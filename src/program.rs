@@ -2,12 +2,11 @@
 
 use crate::activations::{Activations, Level};
 use crate::dsl::{Compiled, Named};
-use crate::emit::{Format, Job, Request};
+use crate::emit::{Job, Request};
 use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
 use crate::error::Error;
+use crate::rows::Rows;
 use crate::value::Type;
-use std::io::Write;
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 /// A compiled program. It never changes, and is cheap to clone and to share among threads.
@@ -102,7 +101,7 @@ impl Program {
 
     /// Rows to write, as `polydat run` does: by default, the outputs of cycles 0 to 9, on every core.
     pub fn rows(&self) -> Rows {
-        Rows { program: self.clone(), request: Request::default() }
+        Rows::new(self.clone())
     }
 }
 
@@ -112,51 +111,5 @@ impl std::fmt::Debug for Program {
             .field("inputs", &self.inputs().collect::<Vec<_>>())
             .field("outputs", &self.outputs().collect::<Vec<_>>())
             .finish()
-    }
-}
-
-/// A run of rows. The bytes never depend on the engine or the number of threads.
-///
-/// ```
-/// let mut csv = Vec::new();
-/// polydat::compile("id := cycle + 1  name := \"user {id}\"")?.rows().range(0..2).write(polydat::Format::Csv, &mut csv)?;
-/// assert_eq!(csv, b"id,name\n1,user 1\n2,user 2\n");
-/// # Ok::<(), polydat::Error>(())
-/// ```
-#[derive(Clone)]
-#[must_use = "nothing happens until the rows are written"]
-pub struct Rows {
-    program: Program,
-    request: Request,
-}
-
-impl Rows {
-    /// The cycles. In a program with traversals, the start is the top level's one cycle, and the length caps the cycles
-    /// of each activation.
-    pub fn range(mut self, cycles: Range<u64>) -> Rows {
-        (self.request.start, self.request.cycles) = (cycles.start, cycles.end.saturating_sub(cycles.start));
-        self
-    }
-
-    /// The most threads to use.
-    pub fn threads(mut self, threads: usize) -> Rows {
-        self.request.threads = threads;
-        self
-    }
-
-    /// The wires of a row, in order. They may be inputs and externs too.
-    pub fn outputs<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Rows {
-        self.request.selection = Some(names.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Selects one wire, usually a tile, for [`Format::Text`].
-    pub fn tile(self, name: &str) -> Rows {
-        self.outputs([name])
-    }
-
-    /// Writes the rows in order, in large pieces, and flushes. After a failure, all earlier rows were written, whole.
-    pub fn write(&self, format: Format, mut out: impl Write) -> Result<(), Error> {
-        self.program.job(&Request { format: Some(format), ..self.request.clone() })?.run(&mut out).map(drop)
     }
 }
