@@ -34,6 +34,7 @@ mod patterns;
 mod permutations;
 mod probability;
 mod round_numbers;
+mod samplers;
 mod selection;
 mod strings;
 mod time;

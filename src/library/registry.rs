@@ -15,6 +15,7 @@ pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
     ("Probability", probability::NODES),
     ("Weighted choice", weighted::NODES),
     ("Distributions", distributions::NODES),
+    ("Samplers", samplers::NODES),
     ("Noise", noise::NODES),
     ("Strings", strings::NODES),
     ("Encodings, digests and bytes", bytes::NODES),

@@ -22,7 +22,7 @@ pub(crate) use partitions::{Frame, subdivide};
 pub(crate) use random::{pcg, splitmix64};
 pub(crate) use samplers::MAX_SOBOL_AXES;
 pub(crate) use shape::*;
-pub(crate) use special::normal_quantile;
+pub(crate) use special::{log_density, normal_quantile};
 pub(crate) use words::{ratio_pairs, type_of_word, value_of_word, words};
 
 use crate::error::Result;

@@ -60,7 +60,7 @@ pub(super) fn incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
 }
 
 /// `ln(x^a e^−x / Γ(a))`. For a large `a` the three terms nearly cancel, so Stirling's series takes the difference.
-fn log_density(a: f64, x: f64) -> f64 {
+pub(crate) fn log_density(a: f64, x: f64) -> f64 {
     if a < 50.0 {
         return a * log(x) - x - lgamma(a);
     }

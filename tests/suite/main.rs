@@ -9,6 +9,7 @@ mod guides;
 mod host;
 mod incremental;
 mod kernel;
+mod samplers;
 #[cfg(feature = "cli")]
 mod sandbox;
 mod size;
