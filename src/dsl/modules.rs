@@ -160,7 +160,7 @@ impl Files {
             if let Statement::Producer { space, .. } = &body[index].statement { Some(space) } else { None }
         });
         let elements: Vec<_> = producers.flat_map(|space| space.element_names()).collect();
-        free.retain(|symbol| !elements.contains(symbol) && !matches!(&self.names[*symbol], "true" | "false"));
+        free.retain(|symbol| !elements.contains(symbol) && !matches!(&self.names[*symbol], "true" | "false" | "null"));
         free.sort_by_key(|&symbol| &self.names[symbol]);
         let untyped = |symbol| Param { name: Name { symbol, ..name }, ty: None, constant: false };
         let module = Module {

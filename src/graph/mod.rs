@@ -292,4 +292,8 @@ impl Builder for Graph {
     fn is_nullable(&self, wire: Wire) -> bool {
         self[wire].nullable
     }
+
+    fn constant_of(&self, wire: Wire) -> Option<&Value> {
+        self[wire].constant()
+    }
 }

@@ -11,6 +11,7 @@ pub(crate) trait Builder {
     fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire;
     fn type_of(&self, wire: Wire) -> Type;
     fn is_nullable(&self, wire: Wire) -> bool;
+    fn constant_of(&self, wire: Wire) -> Option<&Value>;
 }
 
 /// Has a method for each primitive, too.
@@ -54,6 +55,11 @@ impl<'a> Build<'a> {
 
     pub fn is_nullable(&self, wire: Wire) -> bool {
         self.0.borrow().is_nullable(wire)
+    }
+
+    /// The value of a wire that is plainly a constant.
+    pub fn known(&self, wire: Wire) -> Option<Value> {
+        self.0.borrow().constant_of(wire).cloned()
     }
 
     pub fn constant(&self, value: impl Into<Value>) -> Wire {

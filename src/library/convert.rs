@@ -21,6 +21,10 @@ impl Build<'_> {
                 self.call(func!(Traits::empty(), (value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
             }
             (U64 | I64 | Bool | VecI32 | VecI64, Json) => self.to_json(x),
+            (Date | Timestamp | Decimal { .. }, Str) => self.to_text(x),
+            (Date | Timestamp | Decimal { .. }, Json) => self.to_json(x),
+            (U64 | I64, Decimal { scale }) => self.to_decimal(x, scale.into()).ok()?,
+            (Decimal { scale: own }, Decimal { scale }) if own < scale => self.to_decimal(x, scale.into()).ok()?,
             (VecI32, VecI64) => self.call(
                 func!(Traits::COSTLY, (v: &[i32]) into out -> Vec<i64> { out.extend(v.iter().map(|&n| i64::from(n))) }),
                 &[x],
@@ -47,6 +51,13 @@ impl Build<'_> {
             (Str, I64) => self.call(func!(pure, (s: &str) -> Result<i64> { parse(s, to) }), &[x]),
             (Str, F64) => self.call(func!(pure, (s: &str) -> Result<f64> { parse(s, to) }), &[x]),
             (Str, Bool) => self.call(func!(pure, (s: &str) -> Result<bool> { parse_bool(s) }), &[x]),
+            (Str, Date | Timestamp) => self.read_time(x, to),
+            (Str, Decimal { scale }) => self.read_decimal(x, scale),
+            (Date | Timestamp, I64) => self.retype(x, to),
+            (U64 | I64, Date | Timestamp) => self.time_of(x, to),
+            (Date, Timestamp) => self.midnight(x),
+            (Timestamp, Date) => self.day_and_time(x).0,
+            (Decimal { .. }, F64) => self.decimal_as_float(x),
             (Json, U64 | I64 | F64 | Bool) => self.json_scalar(x, to),
             (Bytes | VecF32 | VecF64, Str) => self.to_text(x),
             (F64 | VecF32 | VecF64, Json) => self.to_json(x),
@@ -58,6 +69,7 @@ impl Build<'_> {
     pub fn condition(&self, x: Wire) -> Option<Wire> {
         match self.type_of(x) {
             Type::F64 => Some(self.float_ne(x, 0.0)),
+            ty if ty.is_time() => Some(self.present(x)),
             ty if ty.is_scalar() => Some(x),
             ty if ty.is_ext() => None,
             _ => Some(self.call(func!(Traits::empty(), (value: View) -> bool { value.holds() }), &[x])),
@@ -103,6 +115,8 @@ fn json_bits(json: &Json, to: Type) -> Result<u64> {
         (&Json::U64(n), Type::F64) => (n as f64).to_bits(),
         (&Json::I64(n), Type::F64) => (n as f64).to_bits(),
         (&Json::F64(x), Type::F64) => x.to_bits(),
+        (&Json::Decimal(units, scale), Type::F64) => crate::value::decimal_as_float(units, scale).to_bits(),
+        (&Json::Decimal(n @ 0.., 0), Type::U64) | (&Json::Decimal(n, 0), Type::I64) => n as u64,
         (&Json::Bool(b), Type::Bool) => b.into(),
         // These may be huge, so they are not shown.
         (Json::Array(_), _) => bail!("a JSON array is not a valid {to}"),

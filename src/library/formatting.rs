@@ -25,14 +25,25 @@ pub(crate) fn parse_field_format(text: &str) -> Result<(Format, &str)> {
 }
 
 /// A field of `printf`, with as much of its format as applies to the value.
-pub(crate) fn printf_hole(value: Wire, ty: Type, format: Format) -> Piece {
-    let format = match ty {
+pub(crate) fn printf_hole(b: &Build<'_>, value: Wire, format: Format) -> Result<Piece> {
+    let format = match b.type_of(value) {
         Type::U64 | Type::I64 => Format { places: None, ..format },
-        Type::F64 => Format { radix: Radix::Decimal, ..format },
-        Type::Str => Format { width: format.width, ..Format::default() },
+        Type::F64 | Type::Decimal { .. } => Format { radix: Radix::Decimal, ..format },
+        Type::Str | Type::Date | Type::Timestamp => Format { width: format.width, ..Format::default() },
         _ => Format::default(),
     };
-    Piece::Hole(value, Encoder::bare(Notation::Shown, format))
+    let (value, format) = b.with_places(value, format)?;
+    Ok(Piece::Hole(value, Encoder::bare(Notation::Shown, format)))
+}
+
+impl Build<'_> {
+    /// A value and what is left of its format, once a decimal is rounded to the format's places.
+    pub fn with_places(&self, value: Wire, format: Format) -> Result<(Wire, Format)> {
+        match format.places.filter(|_| self.type_of(value).is_decimal()) {
+            Some(places) => Ok((self.to_decimal(value, places.into())?, Format { places: None, ..format })),
+            None => Ok((value, format)),
+        }
+    }
 }
 
 /// `str_concat`, which is also what `+` does to strings.
@@ -67,7 +78,7 @@ fn printf(b: &Build<'_>, mut text: &str, values: &[Wire], warnings: &mut Vec<Str
             warnings.push(format!("{} is no format, and is ignored", quoted(ignored)));
         }
         let Some(&value) = unused.next() else { bail!("the format has more fields than the {} values", values.len()) };
-        pieces.push(printf_hole(value, b.type_of(value), format));
+        pieces.push(printf_hole(b, value, format)?);
         text = after;
     }
     push_text(&mut pieces, text);
@@ -103,9 +114,9 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
     if declared == Some(Type::Bool) {
         value = b.unless_none(&[value], b.branch(truth(value), b.constant(true), b.constant(false)));
     }
-    let ty = b.type_of(value);
+    let (value, format) = b.with_places(value, Format::parse(format, b.type_of(value))?)?;
     let as_str = (declared == Some(Type::Str)).then_some(Notation::Content);
-    Ok(b.render(vec![Piece::Hole(value, position.encoder(ty, Format::parse(format, ty)?, as_str))]))
+    Ok(b.render(vec![Piece::Hole(value, position.encoder(b.type_of(value), format, as_str))]))
 }
 
 nodes! {

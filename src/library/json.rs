@@ -98,7 +98,7 @@ fn write_only_value(out: &mut String, value: View<'_>) -> Result<()> {
             match json {
                 Json::Str(text) => out.push_str(text),
                 Json::F64(x) => write_shown(out, *x),
-                Json::Bool(_) | Json::U64(_) | Json::I64(_) => json.write(out),
+                Json::Bool(_) | Json::U64(_) | Json::I64(_) | Json::Decimal(..) => json.write(out),
                 _ => bail!("the value in {} is no string, number or bool", quoted(&value.shown())),
             }
         }
@@ -123,6 +123,7 @@ fn as_i32(json: &Json) -> Option<i32> {
         Json::U64(n) => Some(n.try_into().unwrap_or(i32::MAX)),
         Json::I64(n) => Some(n.try_into().unwrap_or(i32::MIN)),
         Json::F64(x) => Some(x as i32),
+        Json::Decimal(units, scale) => Some(crate::value::decimal_as_float(units, scale) as i32),
         Json::Str(ref text) => text.trim().parse().ok(),
         _ => None,
     }

@@ -120,6 +120,8 @@ primitives! {
     Shr shr(a: u64, b: u64) -> u64 { a >> (b & 63) }
     Min min(a: u64, b: u64) -> u64 { a.min(b) }
     Max max(a: u64, b: u64) -> u64 { a.max(b) }
+    SignedMin signed_min(a: i64, b: i64) -> i64 { a.min(b) }
+    SignedMax signed_max(a: i64, b: i64) -> i64 { a.max(b) }
     Eq eq(a: u64, b: u64) -> u64 { u64::from(a == b) }
     Ne ne(a: u64, b: u64) -> u64 { u64::from(a != b) }
     Lt lt(a: u64, b: u64) -> u64 { u64::from(a < b) }

@@ -28,6 +28,9 @@ pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
     ("Partitions", partitions::NODES),
     ("Assertions and diagnostics", assertions::NODES),
     ("Context and non-deterministic nodes", context::NODES),
+    ("Draws, None and even choices", draws::NODES),
+    ("Dates and timestamps", dates::NODES),
+    ("Decimals", decimals::NODES),
 ];
 
 pub(crate) fn find(name: &str) -> Option<&'static Node> {

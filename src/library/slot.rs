@@ -1,6 +1,6 @@
 //! Slots, in which engines hold values, and reading typed arguments from them.
 
-use crate::value::{Json, Partition, Type, View};
+use crate::value::{Date, Json, Partition, Timestamp, Type, View};
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -174,7 +174,7 @@ macro_rules! typed {
 }
 
 typed! {
-    u64: U64, i64: I64, f64: F64, bool: Bool, &'a str: Str, &'a [u8]: Bytes, &'a Json: Json,
+    u64: U64, i64: I64, f64: F64, bool: Bool, Date: Date, Timestamp: Timestamp, &'a str: Str, &'a [u8]: Bytes, &'a Json: Json,
     &'a [f32]: VecF32, &'a [f64]: VecF64, &'a [i32]: VecI32, &'a [i64]: VecI64,
     &'a Partition: Partition, &'a [Partition]: Partitions
 }

@@ -1,29 +1,30 @@
 //! Date and time, from milliseconds since 1970-01-01 UTC.
 
 use super::prelude::*;
+use crate::text::{DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS};
 use crate::tile::{Encoder, Format, Notation, Piece, Radix};
-
-const DAYS_IN_400_YEARS: u64 = 146_097;
-const DAYS_IN_4_YEARS: u64 = 1461;
-/// From 1 March of the year 0.
-const DAYS_BEFORE_EPOCH: u64 = 719_468;
-const DAYS_FROM_MARCH_TO_JANUARY: u64 = 306;
 
 fn divide(b: &Build<'_>, n: Wire, divisor: u64) -> (Wire, Wire) {
     (b.div(n, divisor), b.rem(n, divisor))
 }
 
-/// Year, month and day, after Neri and Schneider. Years start in March, which puts the leap day last, and days are
-/// counted in quarters, which makes the mean century and the mean year whole.
-fn civil_date(b: &Build<'_>, days: Wire) -> [Wire; 3] {
-    let quarters = b.add(b.mul(days, 4), 4 * DAYS_BEFORE_EPOCH + 3);
-    let (century, quarters) = divide(b, quarters, DAYS_IN_400_YEARS);
-    let (year_of_century, quarters) = divide(b, b.or(quarters, 3), DAYS_IN_4_YEARS);
-    let day_of_year = b.shr(quarters, 2);
+impl Build<'_> {
+    /// The year of a day since 1970, and the day's number from 1 March. `text::write_date` tells how.
+    pub fn year_and_day(&self, days: Wire) -> (Wire, Wire) {
+        let quarters = self.add(self.mul(self.add(days, DAYS_BEFORE_EPOCH), 4), 3);
+        let (century, quarters) = divide(self, quarters, DAYS_IN_400_YEARS);
+        let (year_of_century, quarters) = divide(self, self.or(quarters, 3), DAYS_IN_4_YEARS);
+        let day_of_year = self.shr(quarters, 2);
+        let in_next_year = self.le(DAYS_FROM_MARCH_TO_JANUARY, day_of_year);
+        (self.add(self.add(self.mul(century, 100), year_of_century), in_next_year), day_of_year)
+    }
+}
+
+/// The year, month and day of a day since 1970.
+pub(super) fn civil_date(b: &Build<'_>, days: Wire) -> [Wire; 3] {
+    let (year, day_of_year) = b.year_and_day(days);
     // From March on, every five months have 153 days.
     let (month, fifths) = divide(b, b.add(b.mul(day_of_year, 5), 3 * 153 + 2), 153);
-    let in_next_year = b.le(DAYS_FROM_MARCH_TO_JANUARY, day_of_year);
-    let year = b.add(b.add(b.mul(century, 100), year_of_century), in_next_year);
     // With March as 3, January is 13. A remainder shows the optimiser that a month has two digits.
     [year, b.add(b.rem(b.add(month, 11), 12), 1), b.add(b.div(fifths, 5), 1)]
 }

@@ -19,7 +19,7 @@ pub(super) fn first_failing(end: u64, holds: impl Fn(u64) -> bool) -> u64 {
 }
 
 /// The sum of weights that are fit to choose by.
-fn checked_total(weights: &[f64]) -> Result<f64> {
+pub(super) fn checked_total(weights: &[f64]) -> Result<f64> {
     if weights.is_empty() {
         bail!("the list of weights is empty");
     }

@@ -95,6 +95,21 @@ pub(crate) fn write_i64(out: &mut String, n: i64) {
     write_u64(out, n.unsigned_abs());
 }
 
+/// Writes so many units of the last of `places` decimal places, with all of those.
+pub(crate) fn write_decimal(out: &mut String, units: i64, places: usize) {
+    if units < 0 {
+        out.push('-');
+    }
+    match units.unsigned_abs() {
+        n if places == 0 => write_u64(out, n),
+        n if n < E8 && places < 8 => write_with_point(out, n, places),
+        n => {
+            write_padded(out, n, places + 1);
+            out.insert(out.len() - places, '.');
+        }
+    }
+}
+
 /// Writes at least `width` hex digits.
 #[inline]
 pub(crate) fn write_hex(out: &mut String, n: u64, width: usize, upper: bool) {

@@ -1,5 +1,6 @@
 //! Byte-exact writers of numbers, and escaping. Each appends to a `String`.
 
+mod calendar;
 mod escape;
 mod float;
 mod integer;
@@ -7,12 +8,16 @@ mod short;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use calendar::{
+    DAY_MILLISECONDS, DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS, month_and_day,
+    write_date, write_timestamp,
+};
 pub(crate) use escape::Escape;
 pub(crate) use float::{write_fixed, write_json_float, write_plain, write_shown, write_shown_f32};
 #[cfg(feature = "jit")]
 pub(crate) use integer::ZEROS;
 pub(crate) use integer::{
-    digit_count, eight_digits, eight_hex_digits, write_hex, write_hex_bytes, write_i64, write_padded, write_radix,
-    write_u64,
+    digit_count, eight_digits, eight_hex_digits, write_decimal, write_hex, write_hex_bytes, write_i64, write_padded,
+    write_radix, write_u64,
 };
 pub(crate) use short::Short;

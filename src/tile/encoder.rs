@@ -65,7 +65,11 @@ impl Encoder {
                     } else {
                         self.format.fill
                     };
-                    Format { fill, ..self.format }.pad(out, start, matches!(value, View::I64(_) | View::F64(_)));
+                    Format { fill, ..self.format }.pad(
+                        out,
+                        start,
+                        matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..)),
+                    );
                 }
                 self.escape.apply(out, start, &mut page.spare);
             }

@@ -64,7 +64,7 @@ impl Format {
                 return Err(Diagnostic::new(format!("unknown format {}", quoted(text))).help(help));
             }
         }
-        let takes_places = ty.is_number() || matches!(ty, Type::VecF32 | Type::VecF64);
+        let takes_places = ty.is_number() || ty.is_decimal() || matches!(ty, Type::VecF32 | Type::VecF64);
         let takes_radix = ty.is_integer() || ty == Type::Bytes;
         if format.places.is_some() && !takes_places || format.radix != Radix::Decimal && !takes_radix {
             bail!("the format `{text}` does not apply to a {ty}");

@@ -27,13 +27,14 @@ impl Position {
         let string = Encoder { escape, quotes: [quote; 2], null, ..text };
         let unpadded = Encoder { null, ..Encoder::bare(Notation::Shown, Format { width: 0, ..format }) };
         let looks_like_text = format.radix != Radix::Decimal || format.fill == Fill::Zeros && format.width > 0;
+        let is_number = ty.is_number() || ty.is_decimal();
         match ty {
             _ if as_str.is_some() => string,
-            _ if ty.is_number() && looks_like_text => Encoder { finite_only: true, ..string },
-            _ if ty.is_number() => Encoder { null, finite_only: true, ..text },
+            _ if is_number && looks_like_text => Encoder { finite_only: true, ..string },
+            _ if is_number => Encoder { null, finite_only: true, ..text },
             Type::Bool if sql => Encoder { notation: Notation::Sql, ..unpadded },
             Type::Bytes if sql => Encoder { quotes: ["X'", "'"], ..unpadded },
-            Type::Str | Type::Bytes | Type::Partition | Type::Partitions => string,
+            Type::Date | Type::Timestamp | Type::Str | Type::Bytes | Type::Partition | Type::Partitions => string,
             _ if sql => Encoder { escape, quotes: [quote; 2], ..unpadded },
             _ => Encoder { finite_only: true, ..unpadded },
         }

@@ -60,7 +60,9 @@ impl Reader for Sql {
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
         let position = position(states)?;
         let encoder = hole.encoder(position);
-        let may_be_negative = matches!(hole.ty, Type::I64 | Type::F64) && encoder.quotes[0].is_empty() && !hole.raw;
+        let may_be_negative = matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. })
+            && encoder.quotes[0].is_empty()
+            && !hole.raw;
         let guards_dash = may_be_negative && states & (AFTER_DASH | AFTER_RAW) != 0;
         out.push(Piece::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {

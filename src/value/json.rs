@@ -22,6 +22,8 @@ pub(crate) enum Json {
     I64(i64),
     /// Always finite.
     F64(f64),
+    /// Keeps its places, as a `View::Decimal` does.
+    Decimal(i64, u8),
     Str(Arc<String>),
     Array(Arc<Nested<Vec<Json>>>),
     Object(Arc<Nested<Members>>),
@@ -81,6 +83,8 @@ impl Json {
             View::I64(n) => Json::integer(n),
             View::F64(x) => Json::float(x),
             View::Bool(b) => Json::Bool(b),
+            View::Date(_) | View::Timestamp(_) => Json::text(value.shown()),
+            View::Decimal(units, scale) => Json::Decimal(units, scale),
             View::Str(text) => Json::text(text),
             View::Bytes(bytes) => Json::text(base64::engine::general_purpose::STANDARD.encode(bytes)),
             View::Json(json) => json.clone(),
@@ -123,6 +127,8 @@ impl Json {
             Json::U64(n) => (*n).into(),
             Json::I64(n) => (*n).into(),
             Json::F64(x) => (*x).into(),
+            Json::Decimal(units, 0) => (*units).into(),
+            Json::Decimal(units, scale) => super::decimal_as_float(*units, *scale).into(),
             Json::Str(text) => text.as_str().into(),
             Json::Array(items) => items.iter().map(Json::to_serde).collect(),
             Json::Object(members) => members.iter().map(|(key, member)| (key.to_string(), member.to_serde())).collect(),
@@ -137,6 +143,7 @@ impl Json {
             Json::U64(n) => write_u64(out, *n),
             Json::I64(n) => write_i64(out, *n),
             Json::F64(x) => write_json_float(out, *x),
+            Json::Decimal(units, scale) => View::Decimal(*units, *scale).write_shown(out),
             Json::Str(text) => write_string(out, text),
             Json::Array(items) => write_list(out, ['[', ']'], items.iter(), |out, item| item.write(out)),
             Json::Object(members) => write_list(out, ['{', '}'], members.iter(), |out, (key, member)| {
@@ -166,6 +173,7 @@ impl PartialEq for Json {
             (Json::U64(a), Json::U64(b)) => a == b,
             (Json::I64(a), Json::I64(b)) => a == b,
             (Json::F64(a), Json::F64(b)) => a.to_bits() == b.to_bits(),
+            (Json::Decimal(a, a_scale), Json::Decimal(b, b_scale)) => (a, a_scale) == (b, b_scale),
             (Json::Str(a), Json::Str(b)) => a == b,
             (Json::Array(a), Json::Array(b)) => Arc::ptr_eq(a, b) || a.contents == b.contents,
             (Json::Object(a), Json::Object(b)) => Arc::ptr_eq(a, b) || a.iter().eq(b.iter()),

@@ -1,5 +1,6 @@
 //! Types, owned values and borrowed views of them.
 
+mod exact;
 mod import;
 mod json;
 mod owned;
@@ -8,6 +9,7 @@ mod sameness;
 mod types;
 mod view;
 
+pub(crate) use exact::{Date, Timestamp, decimal_as_float, parse_decimal};
 pub(crate) use json::{Json, Members, write_list};
 pub use owned::Value;
 pub(crate) use partition::Partition;

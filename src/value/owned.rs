@@ -1,6 +1,6 @@
 //! Owned values.
 
-use super::{Json, Partition, Type, ValueRef, View};
+use super::{Date, Json, Partition, Timestamp, Type, ValueRef, View};
 use crate::error::Diagnostic;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -15,11 +15,15 @@ pub struct Value(pub(super) Owned);
 #[derive(Clone)]
 pub(super) enum Owned {
     None,
-    // The four scalars hold their bits, in the order of `Type`, so that the hot paths need no jump to tell them apart.
+    // The scalars hold their bits, in the order of `Type`, so that the hot paths need no jump to tell them apart.
     U64(u64),
     I64(u64),
     F64(u64),
     Bool(u64),
+    Date(u64),
+    Timestamp(u64),
+    /// As bytes, which need no alignment, the bits and the scale fit beside the tag.
+    Decimal([u8; 8], u8),
     Str(Arc<String>),
     Bytes(Arc<Vec<u8>>),
     Json(Json),
@@ -39,6 +43,39 @@ impl Value {
     /// The absence of a value.
     pub const NONE: Value = Value(Owned::None);
 
+    /// The date so many days after 1970-01-01. Outside the years 1 to 9999, setting or assigning it is an error.
+    pub fn date(days: i32) -> Value {
+        Value::bounded(Ok(Type::Date), days.into())
+    }
+
+    /// The timestamp so many milliseconds after 1970-01-01T00:00Z, which is bounded as a date is.
+    pub fn timestamp(milliseconds: i64) -> Value {
+        Value::bounded(Ok(Type::Timestamp), milliseconds)
+    }
+
+    /// The decimal `units / 10^scale`. With more than 18 digits or 9 places, setting or assigning it is an error.
+    ///
+    /// ```
+    /// use polydat::Value;
+    ///
+    /// let mut kernel = polydat::compile(r#"extern net: decimal = "0.00"  gross := net * decimal("1.2")"#)?.kernel();
+    /// kernel.set_input("net", Value::decimal(1999, 2))?;
+    /// assert_eq!(kernel.pull("gross")?.as_decimal(), Some((23988, 3)));
+    /// assert!(kernel.set_input("net", Value::decimal(i64::MAX, 2)).is_err());
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn decimal(units: i64, scale: u8) -> Value {
+        Value::bounded(Type::decimal(scale.into()), units)
+    }
+
+    fn bounded(ty: Result<Type, Diagnostic>, n: i64) -> Value {
+        let fits = |ty: Type| ty.bounds().is_some_and(|bounds| bounds.contains(&n));
+        match ty.and_then(|ty| if fits(ty) { Ok(ty) } else { Err(ty.exceeded_by(n)) }) {
+            Ok(ty) => Value::scalar(ty, n as u64),
+            Err(reason) => Value(Owned::Refused(Arc::new(reason))),
+        }
+    }
+
     #[inline]
     pub(crate) fn scalar(ty: Type, bits: u64) -> Value {
         debug_assert!(ty.is_scalar());
@@ -46,6 +83,9 @@ impl Value {
             Type::I64 => Owned::I64(bits),
             Type::F64 => Owned::F64(bits),
             Type::Bool => Owned::Bool(bits),
+            Type::Date => Owned::Date(bits),
+            Type::Timestamp => Owned::Timestamp(bits),
+            Type::Decimal { scale } => Owned::Decimal(bits.to_ne_bytes(), scale),
             _ => Owned::U64(bits),
         })
     }
@@ -56,6 +96,7 @@ impl Value {
         debug_assert!(self.as_scalar().is_none_or(|(old, _)| old == ty));
         match &mut self.0 {
             Owned::U64(old) | Owned::I64(old) | Owned::F64(old) | Owned::Bool(old) => *old = bits,
+            Owned::Date(old) | Owned::Timestamp(old) => *old = bits,
             _ => *self = Value::scalar(ty, bits),
         }
     }
@@ -68,6 +109,9 @@ impl Value {
             Owned::I64(bits) => Some((Type::I64, bits)),
             Owned::F64(bits) => Some((Type::F64, bits)),
             Owned::Bool(bits) => Some((Type::Bool, bits)),
+            Owned::Date(bits) => Some((Type::Date, bits)),
+            Owned::Timestamp(bits) => Some((Type::Timestamp, bits)),
+            Owned::Decimal(bits, scale) => Some((Type::Decimal { scale }, u64::from_ne_bytes(bits))),
             _ => None,
         }
     }
@@ -76,6 +120,7 @@ impl Value {
     pub(crate) fn zero(ty: Type) -> Value {
         Value(match ty {
             Type::U64 | Type::I64 | Type::F64 | Type::Bool => return Value::scalar(ty, 0),
+            Type::Date | Type::Timestamp | Type::Decimal { .. } => return Value::scalar(ty, 0),
             Type::Str => Owned::Str(Arc::default()),
             Type::Bytes => Owned::Bytes(Arc::default()),
             Type::Json => Owned::Json(Json::Null),
@@ -108,6 +153,9 @@ impl Value {
             Owned::I64(bits) => View::I64(*bits as i64),
             Owned::F64(bits) => View::F64(f64::from_bits(*bits)),
             Owned::Bool(bits) => View::Bool(*bits != 0),
+            Owned::Date(bits) => View::Date(Date(*bits as i64)),
+            Owned::Timestamp(bits) => View::Timestamp(Timestamp(*bits as i64)),
+            Owned::Decimal(bits, scale) => View::Decimal(i64::from_ne_bytes(*bits), *scale),
             Owned::Str(text) => View::Str(text),
             Owned::Bytes(bytes) => View::Bytes(bytes),
             Owned::Json(json) => View::Json(json),

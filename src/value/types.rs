@@ -15,6 +15,15 @@ pub enum Type {
     F64,
     /// `bool`
     Bool,
+    /// `date`
+    Date,
+    /// `timestamp`
+    Timestamp,
+    /// `decimal`
+    Decimal {
+        /// How many of its 18 digits stand after the point: 0 to 9.
+        scale: u8,
+    },
     /// `str`
     Str,
     /// `bytes`
@@ -35,11 +44,14 @@ pub enum Type {
     Partitions,
 }
 
-const NAMES: [(&str, Type); 16] = [
+const NAMES: [(&str, Type); 19] = [
     ("u64", Type::U64),
     ("i64", Type::I64),
     ("f64", Type::F64),
     ("bool", Type::Bool),
+    ("date", Type::Date),
+    ("timestamp", Type::Timestamp),
+    ("decimal", Type::Decimal { scale: 0 }),
     ("str", Type::Str),
     ("bytes", Type::Bytes),
     ("json", Type::Json),
@@ -64,14 +76,37 @@ impl Type {
         if other_width || name.eq_ignore_ascii_case("handle") || name.starts_with("reg") {
             bail!("the type `{name}` is not supported; numbers are u64, i64 and f64");
         }
-        let known = NAMES[..12].iter().map(|(known, _)| *known);
+        let known = NAMES[..15].iter().map(|(known, _)| *known);
         let help = format!("the types are {}", known.clone().collect::<Vec<_>>().join(", "));
         Err(Diagnostic::new(format!("unknown type `{name}`")).help(help).suggest(name, known))
     }
 
     /// Whether a value is 64 bits and nothing more.
     pub(crate) const fn is_scalar(self) -> bool {
-        matches!(self, Type::U64 | Type::I64 | Type::F64 | Type::Bool)
+        matches!(self, Type::U64 | Type::I64 | Type::F64 | Type::Bool) || self.is_exact()
+    }
+
+    /// Whether it is a date, timestamp or decimal: a signed count of steps, within bounds.
+    pub(crate) const fn is_exact(self) -> bool {
+        self.is_time() || self.is_decimal()
+    }
+
+    pub(crate) const fn is_time(self) -> bool {
+        matches!(self, Type::Date | Type::Timestamp)
+    }
+
+    pub(crate) const fn is_decimal(self) -> bool {
+        matches!(self, Type::Decimal { .. })
+    }
+
+    /// Whether a negated integer literal beside a value of this type is an i64.
+    pub(crate) fn takes_signed_literal(self) -> bool {
+        self == Type::I64 || self.is_exact()
+    }
+
+    /// Whether a program writes the two types alike.
+    pub(crate) fn is_written_as(self, other: Type) -> bool {
+        self == other || self.is_ext() && other.is_ext() || self.is_decimal() && other.is_decimal()
     }
 
     pub(crate) fn is_number(self) -> bool {
@@ -91,6 +126,7 @@ impl Type {
         match self {
             Type::Partition => "ext (a partition)".to_owned(),
             Type::Partitions => "ext (a partition list)".to_owned(),
+            Type::Decimal { scale } => format!("decimal (of {scale} places)"),
             _ => self.to_string(),
         }
     }
@@ -98,6 +134,6 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(NAMES.iter().find(|(_, ty)| ty == self).map_or("ext", |(name, _)| name))
+        f.pad(NAMES.iter().find(|(_, ty)| ty.is_written_as(*self)).map_or("ext", |(name, _)| name))
     }
 }

@@ -2,8 +2,11 @@
 
 use super::json::{write_list, write_string};
 use super::owned::Owned;
-use super::{Json, Partition, Type, Value};
-use crate::text::{write_hex_bytes, write_i64, write_json_float, write_shown, write_shown_f32, write_u64};
+use super::{Date, Json, Partition, Timestamp, Type, Value};
+use crate::text::{
+    write_date, write_decimal, write_hex_bytes, write_i64, write_json_float, write_shown, write_shown_f32,
+    write_timestamp, write_u64,
+};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,6 +19,10 @@ pub(crate) enum View<'a> {
     I64(i64),
     F64(f64),
     Bool(bool),
+    Date(Date),
+    Timestamp(Timestamp),
+    /// Units of the last place, and the scale.
+    Decimal(i64, u8),
     Str(&'a str),
     Bytes(&'a [u8]),
     Json(&'a Json),
@@ -37,6 +44,9 @@ impl View<'_> {
         match ty {
             Type::I64 => View::I64(bits as i64),
             Type::F64 => View::F64(f64::from_bits(bits)),
+            Type::Date => View::Date(Date(bits as i64)),
+            Type::Timestamp => View::Timestamp(Timestamp(bits as i64)),
+            Type::Decimal { scale } => View::Decimal(bits as i64, scale),
             _ => View::Bool(bits != 0),
         }
     }
@@ -46,7 +56,7 @@ impl View<'_> {
     pub fn bits(self) -> u64 {
         match self {
             View::U64(n) => n,
-            View::I64(n) => n as u64,
+            View::I64(n) | View::Date(Date(n)) | View::Timestamp(Timestamp(n)) | View::Decimal(n, _) => n as u64,
             View::F64(x) => x.to_bits(),
             View::Bool(b) => b.into(),
             _ => 0,
@@ -67,6 +77,9 @@ impl View<'_> {
             View::I64(_) => Type::I64,
             View::F64(_) => Type::F64,
             View::Bool(_) => Type::Bool,
+            View::Date(_) => Type::Date,
+            View::Timestamp(_) => Type::Timestamp,
+            View::Decimal(_, scale) => Type::Decimal { scale },
             View::Str(_) => Type::Str,
             View::Bytes(_) => Type::Bytes,
             View::Json(_) => Type::Json,
@@ -99,7 +112,7 @@ impl View<'_> {
         match self {
             View::None | View::Json(Json::Null) => false,
             View::U64(n) | View::Json(&Json::U64(n)) => n != 0,
-            View::I64(n) => n != 0,
+            View::I64(n) | View::Decimal(n, _) | View::Json(&Json::Decimal(n, _)) => n != 0,
             View::F64(x) | View::Json(&Json::F64(x)) => x != 0.0,
             View::Bool(b) | View::Json(&Json::Bool(b)) => b,
             View::Str(text) => !matches!(text, "" | "0" | "false"),
@@ -115,6 +128,9 @@ impl View<'_> {
             View::I64(n) => return n.into(),
             View::F64(x) => return x.into(),
             View::Bool(b) => return b.into(),
+            View::Date(Date(days)) => Owned::Date(days as u64),
+            View::Timestamp(Timestamp(milliseconds)) => Owned::Timestamp(milliseconds as u64),
+            View::Decimal(units, scale) => Owned::Decimal(units.to_ne_bytes(), scale),
             View::Str(text) => Owned::Str(Arc::new(text.to_owned())),
             View::Bytes(bytes) => Owned::Bytes(Arc::new(bytes.to_vec())),
             View::Json(json) => Owned::Json(json.clone()),
@@ -136,6 +152,9 @@ impl View<'_> {
             View::I64(n) => write_i64(out, n),
             View::F64(x) => write_shown(out, x),
             View::Bool(b) => out.push_str(if b { "true" } else { "false" }),
+            View::Date(Date(days)) => write_date(out, days),
+            View::Timestamp(Timestamp(milliseconds)) => write_timestamp(out, milliseconds),
+            View::Decimal(units, scale) => write_decimal(out, units, scale.into()),
             View::Str(text) => out.push_str(text),
             View::Bytes(bytes) => write_hex_bytes(out, bytes, false),
             View::Json(json) => json.write(out),
@@ -162,6 +181,9 @@ impl View<'_> {
         match self {
             View::None => out.push_str("null"),
             View::F64(x) => write_json_float(out, x),
+            View::Date(_) | View::Timestamp(_) => {
+                write_list(out, ['"', '"'], [self], |out, time| time.write_shown(out))
+            }
             View::Str(text) => write_string(out, text),
             View::Bytes(bytes) => write_list(out, ['"', '"'], [bytes], |out, bytes| write_hex_bytes(out, bytes, false)),
             View::VecF32(items) => write_list(out, SQUARE, items, |out, &x| write_json_float(out, x.into())),
@@ -223,6 +245,21 @@ impl<'a> ValueRef<'a> {
         as_vec_f64: VecF64 -> &'a [f64], "vec_f64";
         as_vec_i32: VecI32 -> &'a [i32], "vec_i32";
         as_vec_i64: VecI64 -> &'a [i64], "vec_i64";
+    }
+
+    /// The days since 1970-01-01, if it is a `date`.
+    pub fn as_date(self) -> Option<i32> {
+        if let View::Date(Date(days)) = self.0 { Some(days as i32) } else { None }
+    }
+
+    /// The milliseconds since 1970-01-01T00:00Z, if it is a `timestamp`.
+    pub fn as_timestamp(self) -> Option<i64> {
+        if let View::Timestamp(Timestamp(milliseconds)) = self.0 { Some(milliseconds) } else { None }
+    }
+
+    /// The units and the scale, if it is a `decimal`: `-0.50` is `(-50, 2)`.
+    pub fn as_decimal(self) -> Option<(i64, u8)> {
+        if let View::Decimal(units, scale) = self.0 { Some((units, scale)) } else { None }
     }
 
     /// A copy of the value, if it is a `json`.

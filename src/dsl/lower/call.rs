@@ -71,12 +71,11 @@ impl Lowerer<'_> {
         }
         let (mut constants, mut wires) = (Vec::new(), Vec::new());
         for (place, (param, argument)) in params.iter().chain(repeated.into_iter().cycle()).zip(arguments).enumerate() {
-            // What these two nodes convert to depends on the call.
-            let wanted = param.ty.or(match self.text(name) {
-                "default_or" => wires.first().map(|&value| self.type_of(value)),
-                "pick" if arguments.len().is_multiple_of(2) && place < arguments.len() / 2 => Some(Type::Bool),
-                _ => None,
-            });
+            let is_condition = arguments.len().is_multiple_of(2) && place < arguments.len() / 2;
+            let wanted = param.ty.or((self.text(name) == "pick" && is_condition).then_some(Type::Bool));
+            if wanted.is_none() && self.joint_arguments(name, &arguments[place..], &mut wires, span)? {
+                break;
+            }
             let what = Parameter { function: subject, name: param.name.trim_start_matches('_') };
             let (expr, at) = (&argument.value, argument.value.span);
             let wire = match &expr.kind {
@@ -94,6 +93,38 @@ impl Lowerer<'_> {
             if param.constant { constants.push(default()) } else { wires.push(self.build().constant(default())) }
         }
         Ok((constants, wires))
+    }
+
+    /// Lowers the last arguments of the nodes whose types depend on each other, and tells whether this is such a one.
+    fn joint_arguments(&mut self, name: Name, rest: &[Argument], wires: &mut Vec<Wire>, span: Span) -> Result<bool> {
+        if self.options.nodes.contains_key(self.text(name)) {
+            return Ok(false);
+        }
+        match (self.text(name), rest) {
+            ("default_or", [fallback]) => *wires = self.with_fallback(wires[0], &fallback.value)?.into(),
+            ("between", [lo, hi]) => wires.extend(self.bounds_between([&lo.value, &hi.value], span)?),
+            ("choose", _) => {
+                let arms = rest.iter().map(|argument| self.arm(&argument.value)).collect::<Result<Vec<_>>>()?;
+                wires.extend(self.unified(&arms, "the values of `choose`", span)?);
+            }
+            ("choose_weighted", _) => {
+                let (mut arms, mut weights) = (Vec::new(), Vec::new());
+                for pair in rest.chunks(2) {
+                    let [value, Argument { value: weight, .. }] = pair else {
+                        bail!(pair[0].value.span => "`choose_weighted` needs a weight after each value")
+                    };
+                    arms.push(self.arm(&value.value)?);
+                    let wire = self.argument(weight, Some(Type::F64))?;
+                    let weight =
+                        self.constant_argument("a weight of `choose_weighted`", wire, Type::F64, weight.span)?;
+                    weights.push(self.build().constant(weight));
+                }
+                let values = self.unified(&arms, "the values of `choose_weighted`", span)?;
+                wires.extend(values.into_iter().zip(weights).flat_map(<[Wire; 2]>::from));
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     fn call_host_node(&mut self, node: &HostNode, name: Name, arguments: &[Argument], span: Span) -> Result<Wire> {

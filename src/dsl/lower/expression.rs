@@ -47,7 +47,11 @@ impl Lowerer<'_> {
             Kind::Unary(operator, operand) => self.unary(*operator, operand, expr.span),
             Kind::Cast(operand, types) => {
                 let first = self.type_named(types[0])?;
-                let wire = self.expression_for(operand, Some(first))?;
+                let wire = if self.is_null(operand) {
+                    self.build().none(first)
+                } else {
+                    self.expression_for(operand, Some(first))?
+                };
                 types.iter().try_fold(wire, |wire, &ty| self.cast(wire, ty))
             }
             Kind::Chain(first, links) => self.chain(first, links),
@@ -69,14 +73,16 @@ impl Lowerer<'_> {
 
     /// A term's wire, in a place that wants this type.
     pub(super) fn term_for(&mut self, term: Term, wanted: Option<Type>) -> Wire {
-        term.exact.filter(|_| wanted == Some(Type::I64)).map_or(term.wire, |n| self.build().constant(n))
+        term.exact
+            .filter(|_| wanted.is_some_and(Type::takes_signed_literal))
+            .map_or(term.wire, |n| self.build().constant(n))
     }
 
     pub(super) fn expression_for(&mut self, expr: &Expr, wanted: Option<Type>) -> Result<Wire> {
         self.term(expr).map(|term| self.term_for(term, wanted))
     }
 
-    /// Two terms side by side, where an i64 on one side makes a negated literal on the other one too.
+    /// Two terms side by side, where an i64, date, timestamp or decimal makes a negated literal beside it an i64.
     pub(super) fn pair(&mut self, left: Term, right: Term) -> (Wire, Wire) {
         (self.term_for(left, Some(self.type_of(right.wire))), self.term_for(right, Some(self.type_of(left.wire))))
     }
@@ -93,8 +99,12 @@ impl Lowerer<'_> {
 
     fn cast(&mut self, wire: Wire, name: Name) -> Result<Wire> {
         let to = self.type_named(name)?;
-        if to.is_ext() && self.type_of(wire).is_ext() {
+        if to.is_written_as(self.type_of(wire)) {
             return Ok(wire);
+        }
+        if to.is_decimal() && !self.type_of(wire).is_integer() {
+            let error = Diagnostic::new(format!("cannot cast {} to decimal, which needs a scale", self.type_of(wire)));
+            return Err(error.at(name.span).help("write `to_decimal(x, places)` for a number, or `decimal(\"1.50\")`"));
         }
         self.blame(format!("`as {to}`"), name.span);
         let cast = self.build().cast(wire, to);
@@ -102,27 +112,6 @@ impl Lowerer<'_> {
             let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);
             self.mismatch("", wire, to).advice().map_or(error.clone(), |help| error.help(help))
         })
-    }
-
-    fn conditional(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr) -> Result<Wire> {
-        let arms = arms
-            .iter()
-            .map(|(condition, arm)| Ok((self.condition(condition)?, self.term(arm)?)))
-            .collect::<Result<Vec<_>>>()?;
-        let mut rest = self.term(otherwise)?;
-        for (condition, arm) in arms.into_iter().rev() {
-            let (then, otherwise) = self.pair(arm, rest);
-            let types = [self.type_of(then), self.type_of(otherwise)];
-            let ty = [Type::Str, Type::F64, Type::I64, Type::U64].into_iter().find(|ty| types.contains(ty));
-            let ty = ty.or((types[0] == types[1]).then_some(types[0]));
-            let converted =
-                ty.and_then(|ty| self.convert(then, ty, arm.span).zip(self.convert(otherwise, ty, rest.span)));
-            let Some((then, otherwise)) = converted else {
-                bail!(arm.span => "the arms of this `if` have the types {} and {}, which have none in common", types[0], types[1]);
-            };
-            rest = Term::computed(self.build().branch(condition, then, otherwise), arm.span.to(rest.span));
-        }
-        Ok(rest.wire)
     }
 
     fn literal(&mut self, literal: &Literal, span: Span) -> Result<Wire> {
@@ -134,7 +123,10 @@ impl Lowerer<'_> {
                 Segment::Text(text) => push_text(&mut pieces, text),
                 Segment::Placeholder(expr, format) => {
                     let wire = self.expression(expr)?;
-                    pieces.push(printf_hole(wire, self.type_of(wire), *format));
+                    if self.type_of(wire).is_decimal() {
+                        self.blame("the interpolation", span);
+                    }
+                    pieces.push(printf_hole(&self.build(), wire, *format).map_err(|error| error.at(expr.span))?);
                 }
             }
         }

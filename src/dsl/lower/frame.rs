@@ -242,6 +242,7 @@ impl Lowerer<'_> {
             },
             None => match self.text(name).parse::<bool>() {
                 Ok(literal) => Ok(self.build().constant(literal)),
+                Err(_) if self.text(name) == "null" => Err(super::arms::untyped_null(name.span)),
                 Err(_) if self.inferred.is_some() && self.body_frame() == 0 => self.infer_input(name),
                 Err(_) => Err(self.unknown("name", name)),
             },

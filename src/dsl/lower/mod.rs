@@ -1,7 +1,9 @@
 //! From the syntax tree to the graph: names are resolved, types checked, modules inlined and conversions made explicit.
 
+mod arms;
 mod call;
 mod cursor;
+mod exact;
 mod expression;
 mod frame;
 mod module;
@@ -201,6 +203,14 @@ impl<'a> Lowerer<'a> {
         match (from, to) {
             (Type::F64, Type::U64) => {
                 error.help("say how to round it: `floor_to_u64`, `round_to_u64` or `ceil_to_u64`")
+            }
+            (Type::F64 | Type::Decimal { .. }, Type::Decimal { scale }) => {
+                error.help(format!("round it with `to_decimal(x, {scale})`"))
+            }
+            (Type::Str, _) if to.is_time() => error.help(format!("to read the text, write `{to}(…)`")),
+            (Type::Decimal { .. }, Type::F64)
+            | (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp | Type::I64) => {
+                error.help(format!("convert it with `as {to}`"))
             }
             (Type::Str, _) if to.is_scalar() => error.help(format!("to read a number from text, use `as {to}`")),
             (Type::I64, Type::U64) | (Type::F64, Type::I64) => error.help(format!("convert it with `as {to}`")),

@@ -143,7 +143,7 @@ impl Lowerer<'_> {
     /// A declared type checks, but only an i64 is converted to.
     fn check_declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         let own = self.type_of(wire);
-        if own == ty || own.is_ext() && ty.is_ext() {
+        if own.is_written_as(ty) {
             return Ok(wire);
         }
         let converted = self.convert_for(&what, wire, ty, span)?;
@@ -182,7 +182,7 @@ impl Lowerer<'_> {
         };
         match output.ty.map(|ty| self.type_named(ty)).transpose()? {
             Some(ty) if ty == Type::I64 => self.check_declared(what, wire, ty, output.name.span),
-            Some(ty) if ty != self.type_of(wire) && !(ty.is_ext() && self.type_of(wire).is_ext()) => {
+            Some(ty) if !ty.is_written_as(self.type_of(wire)) => {
                 self.warn(
                     Diagnostic::new(format!("{what} is declared {ty}, but keeps its type {}", self.type_of(wire)))
                         .at(output.name.span),

@@ -43,7 +43,7 @@ impl Lowerer<'_> {
         }
         let b = self.build();
         Ok(match (operator, ty) {
-            (Unary::Negate, Type::I64) => b.retype(b.sub(0, x), ty),
+            (Unary::Negate, Type::I64 | Type::Decimal { .. }) => b.retype(b.sub(0, x), ty),
             (Unary::Negate, Type::U64 | Type::Bool) => b.float_sub(0.0, b.float(x)),
             (Unary::Negate, Type::F64) => b.float_sub(0.0, x),
             (Unary::Flip, Type::U64) => b.xor(x, u64::MAX),
@@ -138,14 +138,24 @@ impl Lowerer<'_> {
     }
 
     fn binary(&mut self, operator: Binary, left: Term, right: Term, span: Span) -> Result<Wire> {
-        use Binary::*;
         let (x, y) = self.pair(left, right);
+        self.operate(operator, (x, left.span), (y, right.span), span)
+    }
+
+    pub(super) fn operate(
+        &mut self,
+        operator: Binary,
+        (x, left): (Wire, Span),
+        (y, right): (Wire, Span),
+        span: Span,
+    ) -> Result<Wire> {
+        use Binary::*;
         let types = [self.type_of(x), self.type_of(y)];
         let (all, any) = (|test: fn(Type) -> bool| types.into_iter().all(test), |ty| types.contains(&ty));
         // The type that both operands are converted to.
         let ty = match operator {
             And | Or => {
-                let (x, y) = (self.as_condition(x, left.span)?, self.as_condition(y, right.span)?);
+                let (x, y) = (self.as_condition(x, left)?, self.as_condition(y, right)?);
                 let b = self.build();
                 return Ok(if operator == And {
                     b.branch(x, b.branch(y, 1, 0), 0)
@@ -155,6 +165,7 @@ impl Lowerer<'_> {
             }
             Eq | Ne if any(Type::Str) => Some(Type::Str),
             Lt | Le | Gt | Ge if all(|ty| ty == Type::Str) => Some(Type::Str),
+            _ if !all(|ty| !ty.is_exact()) => return self.exact_binary(operator, x, y, span),
             _ if !all(Type::is_scalar) => None,
             BitOr | BitXor | BitAnd | Shl | Shr => Some(Type::U64),
             _ if operator.is_logical() && !any(Type::F64) => {
@@ -165,8 +176,7 @@ impl Lowerer<'_> {
             }
             _ => Some(Type::F64),
         };
-        let Some(((x, y), ty)) =
-            ty.and_then(|ty| self.convert(x, ty, left.span).zip(self.convert(y, ty, right.span))).zip(ty)
+        let Some(((x, y), ty)) = ty.and_then(|ty| self.convert(x, ty, left).zip(self.convert(y, ty, right))).zip(ty)
         else {
             bail!(span => "`{}` does not apply to {} and {}", operator.text(), types[0], types[1]);
         };
@@ -208,7 +218,7 @@ fn arithmetic(operator: Binary, ty: Type) -> Prim {
 }
 
 /// A comparison, given the primitives for `<` and `<=`.
-fn compare(b: &Build<'_>, operator: Binary, x: Wire, y: Wire, [less, at_most]: [Prim; 2]) -> Wire {
+pub(super) fn compare(b: &Build<'_>, operator: Binary, x: Wire, y: Wire, [less, at_most]: [Prim; 2]) -> Wire {
     match operator {
         Binary::Eq => b.eq(x, y),
         Binary::Ne => b.ne(x, y),

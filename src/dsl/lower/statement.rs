@@ -7,7 +7,7 @@ use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::graph::{Facts, Input, Scope};
 use crate::library::{Op, Outputs};
 use crate::source::Span;
-use crate::value::{Type, Value, Wire};
+use crate::value::{Type, Value, Wire, parse_decimal};
 use smallvec::smallvec;
 
 impl Lowerer<'_> {
@@ -55,17 +55,31 @@ impl Lowerer<'_> {
         Ok(self.add_input(name, ty, start, false))
     }
 
-    fn external(&mut self, name: Name, ty: Type, default: Option<&Expr>) -> Result<Wire> {
+    fn external(&mut self, name: Name, mut ty: Type, default: Option<&Expr>) -> Result<Wire> {
         let mut start = Value::NONE;
-        if let Some(expr) = default {
+        if ty.is_decimal() && default.is_none_or(|expr| self.is_null(expr)) {
+            bail!(name.span => "a decimal extern takes its scale from its default, such as `= decimal(\"0.00\")`");
+        }
+        if let Some(expr) = default.filter(|expr| !self.is_null(expr)) {
             let what = format!("the default of `{}`", self.text(name));
             let wire = self.expression_for(expr, Some(ty))?;
+            ty = self.with_scale_of(ty, wire, expr.span)?;
             let wire = self.fit(&what, wire, ty, expr.span)?;
             start = self.constant(&what, wire, expr.span)?;
         }
         let nullable = start.view().is_none();
         let start = self.assignment(name, ty)?.unwrap_or(start);
         Ok(self.add_input(name, ty, Some(start), nullable))
+    }
+
+    /// A type as it is written, but a decimal with the places that a value has.
+    fn with_scale_of(&self, ty: Type, wire: Wire, span: Span) -> Result<Type> {
+        match self.graph[wire].constant().and_then(|value| value.as_ref().as_str()) {
+            Some(text) if ty.is_decimal() => {
+                Ok(parse_decimal(text, None).map_err(|error| error.at(span))?.ty().unwrap_or(ty))
+            }
+            _ => Ok(if ty.is_decimal() && self.type_of(wire).is_decimal() { self.type_of(wire) } else { ty }),
+        }
     }
 
     /// A default or an assigned value as the type that it is for: converted, or cast if it is a str.
@@ -98,6 +112,7 @@ impl Lowerer<'_> {
         let ty = ty.map(|ty| self.type_named(ty)).transpose()?;
         let mut wire = self.expression_for(value, ty)?;
         if let Some(ty) = ty {
+            let ty = self.with_scale_of(ty, wire, value.span)?;
             wire = self.convert_for(format!("`{}`", self.text(name)), wire, ty, value.span)?;
         }
         if modifiers.constant || modifiers.volatile {

@@ -109,8 +109,8 @@ impl Lowerer<'_> {
             bail!(hole.span => "a hole cannot hold a partition; show one of its fields, or interpolate it");
         }
         // A number that is declared `str` is still a number to its format.
-        let as_str = declared == Some(Type::Str) && own.is_number();
-        match declared.filter(|&ty| ty != own) {
+        let as_str = declared == Some(Type::Str) && (own.is_number() || own.is_decimal());
+        match declared.filter(|&ty| !ty.is_written_as(own)) {
             Some(ty) if strict => {
                 bail!(hole.span => "the tile is strict, and this hole is declared {ty} but is of type {own}")
             }
@@ -123,10 +123,15 @@ impl Lowerer<'_> {
             .as_ref()
             .map(|(text, span)| Format::parse(text, ty).map_err(|error| error.at(*span)))
             .transpose()?;
+        if ty.is_decimal() {
+            self.blame("this hole", hole.span);
+        }
+        let (value, format) =
+            self.build().with_places(value, format.unwrap_or_default()).map_err(|error| error.at(hole.span))?;
         self.note(|this| {
             let ty = declared.unwrap_or(ty);
             format!("typed the hole {} as {ty}", quoted(this.files.sources.text(hole.span)))
         });
-        Ok(Hole { value, ty, format: format.unwrap_or_default(), as_str, raw: hole.raw, span: hole.span })
+        Ok(Hole { value, ty, format, as_str, raw: hole.raw, span: hole.span })
     }
 }

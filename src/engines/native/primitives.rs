@@ -118,6 +118,8 @@ impl Lowering<'_> {
             Shr => op!(self, ushr(x, y)),
             Min => op!(self, umin(x, y)),
             Max => op!(self, umax(x, y)),
+            SignedMin => op!(self, smin(x, y)),
+            SignedMax => op!(self, smax(x, y)),
             Eq => self.compare(IntCC::Equal, x, y),
             Ne => self.compare(IntCC::NotEqual, x, y),
             Lt => self.compare(IntCC::UnsignedLessThan, x, y),

@@ -4,6 +4,7 @@ mod divide;
 mod inline;
 mod keep;
 mod pack;
+mod pack_exact;
 mod range;
 mod rebuild;
 mod simplify;

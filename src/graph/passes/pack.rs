@@ -28,7 +28,7 @@ impl Rebuild<'_> {
                 let pads_digits = format.pads_with_digits() && format.width <= 24 && ty == Type::U64;
                 (format.width == 0 || pads_digits) && !matches!(format.radix, Radix::Binary | Radix::Octal)
             }
-            _ => false,
+            _ => ty.is_exact() && format.width == 0,
         };
         let repays = in_columns || (!is_wide || ty == Type::U64) && self.packed < ROW_WISE_LIMIT;
         if self.target.passes != Passes::Native || !covered || !repays || encoder.guards_dash {
@@ -49,6 +49,7 @@ impl Rebuild<'_> {
         }
         self.packed += usize::from(!in_columns);
         match format.places {
+            _ if ty.is_exact() => self.pack_exact(value, encoder, out),
             Some(places) => self.fixed(value, places.into(), encoder, out),
             // A row at a time, a branch that is nearly always taken is cheaper than a third word.
             None if is_wide && !in_columns => {
@@ -68,13 +69,13 @@ impl Rebuild<'_> {
     }
 
     /// Writes the sign of an integer, and gives its magnitude.
-    fn integer_sign(&mut self, n: Wire, out: &mut Vec<Piece>) -> Wire {
+    pub(super) fn integer_sign(&mut self, n: Wire, out: &mut Vec<Piece>) -> Wire {
         if self.target.graph[n].ty == Type::U64 || self.target.range(n).bits().1 >> 63 == 0 {
             return n;
         }
-        let negative = self.minus(n, out);
+        let (negative, (lo, hi)) = (self.minus(n, out), self.target.range(n).signed());
         let b = self.build();
-        b.select(negative, b.sub(0, n), n)
+        b.min(b.select(negative, b.sub(0, n), n), lo.unsigned_abs().max(hi.unsigned_abs()))
     }
 
     /// Writes `-` if the top bit is set, and gives that bit.
@@ -139,22 +140,27 @@ impl Rebuild<'_> {
         let scaled = b.float_mul(magnitude, unit as f64);
         let (condition, n) = (b.rounds_surely(scaled, limit as f64), b.min(b.nearest(scaled), limit));
 
-        let characters = if self.target.range(n).bits().1 < E8 {
-            let (characters, len) = self.eight(n, places + 1, Radix::Decimal);
-            let b = self.build();
-            then.push(Piece::Word { bits: b.tail(characters, len), len: b.sub(len, places) });
-            characters
-        } else {
-            let (whole, fraction) = (self.build().div(n, unit), self.build().rem(n, unit));
-            self.digits(whole, 1, Radix::Decimal, &mut then);
-            self.build().digits(fraction)
-        };
-        if places > 0 {
-            push_text(&mut then, ".");
-            let b = self.build();
-            then.push(Piece::Word { bits: b.shr(characters, 64 - 8 * places), len: b.constant(places) });
-        }
+        self.with_point(n, places, &mut then);
         push_text(&mut then, encoder.quotes[1]);
         out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Hole(x, *encoder)] });
+    }
+
+    /// Writes `n` with a point before its last `places` digits.
+    pub(super) fn with_point(&mut self, n: Wire, places: u64, out: &mut Vec<Piece>) {
+        if places == 0 {
+            return self.digits(n, 1, Radix::Decimal, out);
+        }
+        if self.target.range(n).bits().1 >= E8 || places >= 8 {
+            let unit = 10u64.pow(places as u32);
+            let (whole, fraction) = (self.build().div(n, unit), self.build().rem(n, unit));
+            self.digits(whole, 1, Radix::Decimal, out);
+            push_text(out, ".");
+            return self.digits(fraction, places, Radix::Decimal, out);
+        }
+        let (characters, len) = self.eight(n, places + 1, Radix::Decimal);
+        let b = self.build();
+        out.push(Piece::Word { bits: b.tail(characters, len), len: b.sub(len, places) });
+        push_text(out, ".");
+        out.push(Piece::Word { bits: b.shr(characters, 64 - 8 * places), len: b.constant(places) });
     }
 }

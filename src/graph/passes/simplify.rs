@@ -76,7 +76,7 @@ impl Simplifier {
                 Op::After | Op::Kept => operand(node.operands.len() - 1),
                 _ => Range::ANY,
             };
-            self.ranges.push(if range == Range::ANY { Range::of_type(node.ty) } else { range });
+            self.ranges.push(range.within(node.ty));
         }
     }
 
@@ -144,6 +144,8 @@ impl Simplifier {
             (Rem, k) if hi < k => x,
             (Min, k) if hi <= k => x,
             (Max, k) if lo >= k => x,
+            (SignedMin, k) if ranges[0].signed().1 <= k as i64 => x,
+            (SignedMax, k) if ranges[0].signed().0 >= k as i64 => x,
             (Tail, count) => Build::new(self).shr(x, count.wrapping_mul(8).wrapping_neg() & 63),
             (Mul, k) if k.is_power_of_two() => Build::new(self).shl(x, u64::from(k.ilog2())),
             (Div, k) if k.is_power_of_two() => Build::new(self).shr(x, u64::from(k.ilog2())),
@@ -166,6 +168,10 @@ impl Simplifier {
     fn branchless(&mut self, condition: Wire, then: Wire, otherwise: Wire, ty: Type) -> Option<Wire> {
         if let Some(holds) = self.decided(condition) {
             return Some(if holds { then } else { otherwise });
+        }
+        let (lo, hi) = self.range(condition).bits();
+        if !self.graph[condition].nullable && (lo > 0 || hi == 0) {
+            return Some(Build::new(self).after(condition, if lo > 0 { then } else { otherwise }));
         }
         let is_cheap = |wire: Wire| self.graph[wire].is_speculable() && self.graph[wire].cost <= SPECULATION_LIMIT;
         if self.graph[condition].nullable || !is_cheap(then) || !is_cheap(otherwise) {
@@ -245,5 +251,9 @@ impl Builder for Simplifier {
 
     fn is_nullable(&self, wire: Wire) -> bool {
         self.graph.is_nullable(wire)
+    }
+
+    fn constant_of(&self, wire: Wire) -> Option<&Value> {
+        self.graph.constant_of(wire)
     }
 }

@@ -1,0 +1,62 @@
+//! Dates and timestamps. Their bits are signed counts of days and of milliseconds since 1970.
+
+use super::prelude::*;
+use crate::text::{DAY_MILLISECONDS, DAYS_BEFORE_EPOCH};
+use crate::value::{Date, Timestamp};
+
+impl Build<'_> {
+    /// A date or timestamp, so many days or milliseconds later or earlier.
+    pub fn shifted(&self, time: Wire, steps: Wire, is_earlier: bool) -> Wire {
+        // An i64 that makes the sum wrap leaves it far out of range, but a u64 could pass for a small negative one.
+        let within = if self.type_of(steps) == Type::U64 { self.min(steps, 1 << 62) } else { steps };
+        let (bits, operator) =
+            if is_earlier { (self.sub(time, within), " - ") } else { (self.add(time, within), " + ") };
+        self.bounded(bits, self.type_of(time), None, operator, &[time, steps])
+    }
+
+    /// A date or timestamp from its number.
+    pub(super) fn time_of(&self, n: Wire, ty: Type) -> Wire {
+        self.bounded(if self.type_of(n) == Type::U64 { self.min(n, 1 << 62) } else { n }, ty, None, "", &[n])
+    }
+
+    pub(super) fn midnight(&self, date: Wire) -> Wire {
+        self.retype(self.mul(date, DAY_MILLISECONDS as u64), Type::Timestamp)
+    }
+
+    /// The date of a timestamp, and the milliseconds since its midnight.
+    pub fn day_and_time(&self, timestamp: Wire) -> (Wire, Wire) {
+        let since_origin = self.add(timestamp, DAYS_BEFORE_EPOCH * DAY_MILLISECONDS as u64);
+        let days = self.sub(self.div(since_origin, DAY_MILLISECONDS as u64), DAYS_BEFORE_EPOCH);
+        (self.retype(days, Type::Date), self.rem(since_origin, DAY_MILLISECONDS as u64))
+    }
+
+    /// Reads a date or timestamp.
+    pub(super) fn read_time(&self, text: Wire, ty: Type) -> Wire {
+        let read = match ty {
+            Type::Date => func!(Traits::empty(), (s: &str) -> Result<Date> { Date::parse(s) }),
+            _ => func!(Traits::empty(), (s: &str) -> Result<Timestamp> { Timestamp::parse(s) }),
+        };
+        self.call(read, &[text])
+    }
+}
+
+nodes! {
+    /// A day of the years 1 to 9999, written `2024-01-31`.
+    #[example(r#"date("2024-02-28") + cycle"#)]
+    fn date(s: &str) using b -> Date {
+        match b.known(s).as_ref().map(Value::view) {
+            Some(View::Str(text)) => b.constant(View::Date(Date::parse(text)?).to_value()),
+            _ => b.read_time(s, Type::Date),
+        }
+    }
+
+    /// A millisecond of the years 1 to 9999, written `2024-01-31T09:30:00.000Z`. The time, its seconds or their fraction
+    /// may be left out, a space may stand for `T`, and an offset such as `+02:00` for `Z`. Without either it is UTC.
+    #[example(r#"timestamp("2024-01-31 09:30+02:00") + cycle * 1500"#)]
+    fn timestamp(s: &str) using b -> Timestamp {
+        match b.known(s).as_ref().map(Value::view) {
+            Some(View::Str(text)) => b.constant(View::Timestamp(Timestamp::parse(text)?).to_value()),
+            _ => b.read_time(s, Type::Timestamp),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Decimals. Their bits are a count of the last place's units, and all arithmetic on them is primitives and a check.
+
+use super::prelude::*;
+use crate::value::parse_decimal;
+
+/// An operand of a greater magnitude counts as this, which leaves every result either exact or out of range.
+const SATURATED: u64 = 2_000_000_000_000_000_000;
+
+fn scale_of(b: &Build<'_>, x: Wire) -> u8 {
+    if let Type::Decimal { scale } = b.type_of(x) { scale } else { 0 }
+}
+
+impl Build<'_> {
+    /// `bits` as a date, timestamp or decimal. Unless they are in its range, and `is_exact` holds, it fails with
+    /// `operands` joined by `operator`.
+    pub(super) fn bounded(
+        &self,
+        bits: Wire,
+        ty: Type,
+        is_exact: Option<Wire>,
+        operator: &'static str,
+        operands: &[Wire],
+    ) -> Wire {
+        let (least, greatest) = ty.bounds().expect("only such types are bounded").into_inner();
+        let fits = self.le(self.sub(bits, least as u64), greatest.abs_diff(least));
+        let refuse = func!(Traits::empty(), (operands: Many<View>) -> Result<bool> {
+            Err(ty.exceeded_by(operands.map(View::shown).collect::<Vec<_>>().join(operator)))
+        });
+        let check = self.require(is_exact.map_or(fits, |is_exact| self.and(fits, is_exact)), refuse, operands);
+        self.after(check, self.retype(bits, ty))
+    }
+
+    /// An integer or decimal in the units of a scale that is not below its own, saturated.
+    fn units(&self, x: Wire, scale: u8) -> Wire {
+        let factor = 10u64.pow((scale - scale_of(self, x)).into());
+        let most = SATURATED / factor;
+        let within = match self.type_of(x) {
+            Type::Decimal { .. } if factor == 1 => return x,
+            Type::U64 => self.min(x, most),
+            _ => self.signed_max(self.signed_min(x, most), most.wrapping_neg()),
+        };
+        self.mul(within, factor)
+    }
+
+    /// Two integers or decimals as bits that compare and add as signed numbers, and the decimal whose units they are.
+    pub fn aligned(&self, x: Wire, y: Wire) -> (Wire, Wire, Type) {
+        let scale = scale_of(self, x).max(scale_of(self, y));
+        (self.units(x, scale), self.units(y, scale), Type::Decimal { scale })
+    }
+
+    pub fn decimal_sum(&self, x: Wire, y: Wire, subtracts: bool) -> Wire {
+        let (left, right, ty) = self.aligned(x, y);
+        let (bits, operator) = if subtracts { (self.sub(left, right), " - ") } else { (self.add(left, right), " + ") };
+        // Two saturated operands cannot meet, as one of them has the scale already.
+        self.bounded(bits, ty, None, operator, &[x, y])
+    }
+
+    pub fn decimal_product(&self, x: Wire, y: Wire) -> Result<Wire> {
+        let ty = Type::decimal((scale_of(self, x) + scale_of(self, y)).into())?;
+        let [left, right] = [x, y].map(|factor| self.units(factor, scale_of(self, factor)));
+        let estimate = self.abs(self.float_mul(self.signed_float(left), self.signed_float(right)));
+        Ok(self.bounded(self.mul(left, right), ty, Some(self.float_lt(estimate, SATURATED as f64)), " * ", &[x, y]))
+    }
+
+    pub(super) fn decimal_as_float(&self, x: Wire) -> Wire {
+        self.float_div(self.signed_float(x), 10u64.pow(scale_of(self, x).into()) as f64)
+    }
+
+    /// An integer, float or decimal at a scale. Halves go away from zero.
+    pub fn to_decimal(&self, x: Wire, scale: u64) -> Result<Wire> {
+        let (from, ty) = (self.type_of(x), Type::decimal(scale)?);
+        let signed = |is_negative, magnitude| self.select(is_negative, self.sub(0, magnitude), magnitude);
+        Ok(match from {
+            _ if from == ty => x,
+            Type::F64 => {
+                let (units, is_finite) = self.nearest_units(self.abs(x), 10u64.pow(scale as u32) as f64);
+                self.bounded(signed(self.float_lt(x, 0.0), units), ty, Some(is_finite), "", &[x])
+            }
+            Type::Decimal { scale: own } if u64::from(own) > scale => {
+                let (unit, is_negative) = (10u64.pow(u32::from(own) - scale as u32), self.signed_lt(x, 0));
+                let magnitude = self.signed_max(x, self.sub(0, x));
+                self.retype(signed(is_negative, self.div(self.add(magnitude, unit / 2), unit)), ty)
+            }
+            Type::U64 | Type::I64 | Type::Decimal { .. } => {
+                self.bounded(self.units(x, scale as u8), ty, None, "", &[x])
+            }
+            _ => bail!("a {from} cannot be made a decimal: it takes an integer, an f64 or a decimal"),
+        })
+    }
+
+    /// The integer nearest to the exact product of `x ≥ 0` and a power of ten, and whether that is small enough to hold.
+    fn nearest_units(&self, x: Wire, unit: f64) -> (Wire, Wire) {
+        // The unit has at most 21 significant bits, so its products with the two parts of `x` are exact.
+        let high = self.retype(self.and(x, u64::MAX << 21), Type::F64);
+        let product = self.float_mul(x, unit);
+        let error = self.float_sub(self.float_mul(high, unit), product);
+        let error = self.float_add(error, self.float_mul(self.float_sub(x, high), unit));
+        let whole = self.floor(product);
+        let beyond_half = self.float_add(self.float_sub(self.float_sub(product, whole), 0.5), error);
+        let whole = self.saturate(whole);
+        let units = self.add(self.add(whole, 1), self.signed_saturate(self.floor(beyond_half)));
+        // The error is at most 128, and saying so tells the optimiser the range.
+        (self.min(units, self.add(whole, 129)), self.float_lt(product, SATURATED as f64))
+    }
+
+    /// What `as` makes of a text, where the scale is known.
+    pub(super) fn read_decimal(&self, text: Wire, scale: u8) -> Wire {
+        let read = func!(Traits::empty(), (s: &str) -> Result<u64> { parse_decimal(s, Some(scale)).map(View::bits) });
+        self.retype(self.call(read, &[text]), Type::Decimal { scale })
+    }
+}
+
+nodes! {
+    /// The number, with as many places as are written: at most 9, of at most 18 digits.
+    #[example(r#"decimal("19.90") * (cycle + 1)"#)]
+    fn decimal(const s: String) using b -> Any { b.constant(parse_decimal(&s, None)?.to_value()) }
+
+    /// An integer, f64 or decimal, rounded to `scale` places. Halves go away from zero, and a float counts at its exact
+    /// binary value. It fails if the result has more than 18 digits.
+    #[example("to_decimal(cycle / 8.0, 2)")]
+    fn to_decimal(x: View, const scale: u64) using b -> Any { b.to_decimal(x, scale)? }
+}
