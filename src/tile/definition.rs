@@ -32,6 +32,7 @@ pub struct Tile {
     pub(crate) sigil: Option<String>,
     pub(crate) strict: bool,
     pub(crate) in_string: bool,
+    pub(crate) compact: bool,
 }
 
 impl Tile {
@@ -46,6 +47,7 @@ impl Tile {
             sigil: None,
             strict: false,
             in_string: false,
+            compact: false,
         }
     }
 
@@ -76,6 +78,12 @@ impl Tile {
     /// Says that the template starts inside a string of its encoding.
     pub fn instring(mut self, in_string: bool) -> Tile {
         self.in_string = in_string;
+        self
+    }
+
+    /// Drops the white space outside the strings of a JSON template. It is refused for the other encodings.
+    pub fn compact(mut self, compact: bool) -> Tile {
+        self.compact = compact;
         self
     }
 }

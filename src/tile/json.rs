@@ -19,6 +19,7 @@ pub(super) struct Json {
     in_string: bool,
     /// Whether stray commas are dropped rather than refused.
     forgiving: bool,
+    compact: bool,
     /// The brackets and the quote that are open, each with the states that follow its closing.
     open: Vec<(char, States)>,
     /// For each body being read, how much of `open` is not its own.
@@ -47,6 +48,7 @@ impl Json {
             tile: tile.into(),
             in_string,
             forgiving,
+            compact: false,
             floors: vec![open.len()],
             open,
             escape: Pending::Nothing,
@@ -197,6 +199,7 @@ impl Reader for Json {
                     OPENED
                 }
                 ']' | '}' => self.closing_bracket(states, c, out)?,
+                _ if self.compact => return Ok(states),
                 _ => states,
             };
         push_char(out, c);
@@ -233,6 +236,10 @@ impl Reader for Json {
             _ => self.floors.pop(),
         };
         Ok(())
+    }
+
+    fn set_compact(&mut self, compact: bool) -> bool {
+        std::mem::replace(&mut self.compact, compact)
     }
 
     fn keeps_escapes(&self) -> bool {

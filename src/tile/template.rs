@@ -56,6 +56,8 @@ pub(crate) enum Part {
         body: Vec<Part>,
         span: Span,
     },
+    /// The template of a tile with the option `compact`, which holds wherever it is spliced.
+    Compact(Vec<Part>),
 }
 
 #[derive(Clone, Copy)]
@@ -100,6 +102,11 @@ pub(super) trait Reader {
     /// Checks a body or separator that began in `before` and ended in `after`.
     fn leave_body(&mut self, _before: States, _after: States) -> Result<()> {
         Ok(())
+    }
+
+    /// Sets whether white space without meaning is dropped, and gives the former setting.
+    fn set_compact(&mut self, _compact: bool) -> bool {
+        false
     }
 
     /// Whether a separator here is copied with its backslashes.
@@ -179,6 +186,12 @@ impl<R: Reader> Walk<'_, R> {
             states = match part {
                 Part::Text(text, span) => self.text(states, text, *span, out)?,
                 Part::Hole(hole) => self.reader.hole(states, hole, out).map_err(|error| error.at(hole.span))?,
+                Part::Compact(parts) => {
+                    let outer = self.reader.set_compact(true);
+                    let after = self.sequence(states, parts, out)?;
+                    self.reader.set_compact(outer);
+                    after
+                }
                 Part::Branch { condition, then, otherwise, span } => {
                     self.branch(states, *condition, [then, otherwise], out).map_err(|error| error.at(*span))?
                 }

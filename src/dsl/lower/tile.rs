@@ -25,15 +25,21 @@ impl Lowerer<'_> {
         let name = self.text(tile.name).to_owned();
         let subject = format!("tile `{name}`");
         let mut parts = Vec::new();
-        let pieces =
-            self.parts(tile, &tile.parts, &mut Reading { tiles: vec![number], depth: 0 }, &mut parts).and_then(|()| {
-                // The checks recurse as deep as the directives do.
-                stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
-            });
+        let pieces = self.template(tile, &mut Reading { tiles: vec![number], depth: 0 }, &mut parts).and_then(|()| {
+            // The checks recurse as deep as the directives do.
+            stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
+        });
         let pieces = pieces.map_err(|error| error.within(&subject).at(tile.name.span))?;
         self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
         self.graph.site = Some(Arc::new(Site { subject, span: tile.name.span, is_tile: true }));
         Ok(self.build().render(pieces))
+    }
+
+    fn template(&mut self, tile: &Tile, reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
+        match tile.compact {
+            true => self.inner_parts(tile, &tile.parts, reading).map(|parts| out.push(Part::Compact(parts))),
+            false => self.parts(tile, &tile.parts, reading, out),
+        }
     }
 
     fn parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
@@ -96,7 +102,7 @@ impl Lowerer<'_> {
         }
         self.spend(1, hole.span)?;
         reading.tiles.push(number);
-        self.parts(spliced, &spliced.parts, reading, out)?;
+        self.template(spliced, reading, out)?;
         reading.tiles.pop();
         Ok(true)
     }

@@ -254,6 +254,7 @@ pub(crate) struct Tile {
     pub encoding: Encoding,
     pub strict: bool,
     pub in_string: bool,
+    pub compact: bool,
     pub parts: Vec<Part>,
 }
 

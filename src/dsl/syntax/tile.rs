@@ -15,6 +15,15 @@ struct Options {
     delimiters: Delimiters,
     strict: bool,
     in_string: bool,
+    compact: bool,
+}
+
+fn check_compact(compact: bool, encoding: Encoding) -> Result<()> {
+    if compact && encoding != Encoding::Json {
+        let refusal = Diagnostic::new("the option `compact` is only for the encoding json");
+        return Err(refusal.help("in the other encodings white space is part of the text"));
+    }
+    Ok(())
 }
 
 /// The statement that a host's tile stands for. The first byte of its `text` has the given offset.
@@ -30,12 +39,14 @@ pub(in crate::dsl) fn host_tile(
     let (open, close) = tile.delimiters.clone().unwrap_or_else(|| (defaults.open.clone(), defaults.close.clone()));
     let delimiters = Delimiters { open, close, sigil: tile.sigil.as_ref().unwrap_or(&defaults.sigil).clone() };
     delimiters.check()?;
+    check_compact(tile.compact, tile.encoding)?;
     let mut context = Context::new(names, defaults, false);
     let parts = match tile.is_structural {
         true => super::structural::parts(&body, &delimiters, &mut context)?,
         false => Template::new(&body, &delimiters, &mut context).whole()?,
     };
-    let tile = Tile { name, encoding: tile.encoding, strict: tile.strict, in_string: tile.in_string, parts };
+    let crate::tile::Tile { encoding, strict, in_string, compact, .. } = *tile;
+    let tile = Tile { name, encoding, strict, in_string, compact, parts };
     Ok(Item { statement: Statement::Tile(tile), reads: context.reads, calls: context.calls })
 }
 
@@ -97,10 +108,12 @@ impl Parser<'_, '_> {
             delimiters: self.context.delimiters.clone(),
             strict: false,
             in_string: false,
+            compact: false,
         };
         let parts = parse(self, &mut options)
             .map_err(|error| error.within(format_args!("tile `{}`", &self.context.names[name.symbol])))?;
-        Ok(Tile { name, encoding: options.encoding, strict: options.strict, in_string: options.in_string, parts })
+        let Options { encoding, strict, in_string, compact, .. } = options;
+        Ok(Tile { name, encoding, strict, in_string, compact, parts })
     }
 
     fn tile_options(&mut self, options: &mut Options) -> Result<()> {
@@ -113,31 +126,34 @@ impl Parser<'_, '_> {
                 "sigil" => options.delimiters.sigil = self.delimiter()?,
                 "strict" => options.strict = true,
                 "instring" => options.in_string = true,
+                "compact" => options.compact = true,
                 _ => {
                     return Err(Diagnostic::new(format!("unknown option `{word}`"))
                         .at(span)
-                        .help("the options are delims, sigil, strict and instring"));
+                        .help("the options are delims, sigil, strict, instring and compact"));
                 }
             }
+            check_compact(options.compact, options.encoding).map_err(|error| error.at(span))?;
             self.eat_mark(b',');
         }
         Ok(())
     }
 
     fn polytile_option(&mut self, options: &mut Options) -> Result<()> {
-        let Some(word @ ("open" | "close" | "sigil" | "strict" | "instring")) = self.word() else {
-            return Err(self.unexpected("one of the options open, close, sigil, strict and instring"));
+        let Some(word @ ("open" | "close" | "sigil" | "strict" | "instring" | "compact")) = self.word() else {
+            return Err(self.unexpected("one of the options open, close, sigil, strict, instring and compact"));
         };
-        self.bump();
+        let span = self.bump();
         self.expect_mark(b':')?;
         match word {
             "open" => options.delimiters.open = self.delimiter()?,
             "close" => options.delimiters.close = self.delimiter()?,
             "sigil" => options.delimiters.sigil = self.delimiter()?,
             "strict" => options.strict = self.flag()?,
-            _ => options.in_string = self.flag()?,
+            "instring" => options.in_string = self.flag()?,
+            _ => options.compact = self.flag()?,
         }
-        Ok(())
+        check_compact(options.compact, options.encoding).map_err(|error| error.at(span))
     }
 
     fn flag(&mut self) -> Result<bool> {
