@@ -11,14 +11,14 @@ use super::{joined, splitmix64};
 use std::sync::LazyLock;
 
 /// Given names stand roughly from the most common to the least.
-const FEMALE_NAMES: &str = include_str!("data/female_names.txt");
-const MALE_NAMES: &str = include_str!("data/male_names.txt");
-const FAMILY_NAMES: &str = include_str!("data/family_names.txt");
+pub(super) const FEMALE_NAMES: &str = include_str!("data/female_names.txt");
+pub(super) const MALE_NAMES: &str = include_str!("data/male_names.txt");
+pub(super) const FAMILY_NAMES: &str = include_str!("data/family_names.txt");
 const STATE_CODES: &str = include_str!("data/state_codes.txt");
 /// Each line is a code of two letters, a space and a name.
 const COUNTRIES: &str = include_str!("data/countries.txt");
 const NATIONALITIES: &str = include_str!("data/nationalities.txt");
-const LATIN_WORDS: &str = include_str!("data/latin_words.txt");
+pub(super) const LATIN_WORDS: &str = include_str!("data/latin_words.txt");
 
 const FILLER_LEN: usize = 128 << 10;
 

@@ -9,6 +9,7 @@ mod guides;
 mod host;
 mod incremental;
 mod kernel;
+mod realistic;
 mod samplers;
 #[cfg(feature = "cli")]
 mod sandbox;
