@@ -160,6 +160,14 @@ impl Compiler {
         self.compile_text(&path.display().to_string(), text, setup)
     }
 
+    /// Compiles standard input. Modules are also looked for in the working directory.
+    pub(crate) fn compile_stdin(&self) -> Result<Program, Error> {
+        let (name, mut setup) = ("<stdin>", Setup::default());
+        setup.loader.home = Some(PathBuf::new());
+        let text = crate::loader::read_text(std::io::stdin().lock(), name);
+        self.compile_text(name, text.map_err(|error| Error::new(ErrorKind::Compile, error))?, setup)
+    }
+
     fn compile_text(&self, name: &str, text: Arc<str>, mut setup: Setup) -> Result<Program, Error> {
         self.settings.check().map_err(|error| Error::new(ErrorKind::Usage, error))?;
         (setup.quiet, setup.seed) = (self.quiet, self.options.seed.unwrap_or(0));

@@ -47,7 +47,7 @@ pub use activations::Activations;
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use compiler::{Compiler, compile};
-pub use emit::Format;
+pub use emit::{Dialect, Format};
 pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use error::{Error, ErrorKind, Position};
 pub use program::Program;

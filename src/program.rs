@@ -2,7 +2,7 @@
 
 use crate::activations::{Activations, Level};
 use crate::dsl::{Compiled, Named};
-use crate::emit::{Job, Request};
+use crate::emit::{Job, Order, Request, Run};
 use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
 use crate::error::Error;
 use crate::rows::Rows;
@@ -33,6 +33,10 @@ impl Program {
 
     pub(crate) fn job(&self, request: &Request) -> Result<Job<'_>, Error> {
         Job::new(self.compiled(), request, self.0.settings)
+    }
+
+    pub(crate) fn prepare(&self, order: &Order) -> Result<Run<'_>, Error> {
+        Run::new(self.compiled(), order, self.0.settings)
     }
 
     fn named_outputs(&self) -> impl Iterator<Item = &Named> {

@@ -1,6 +1,6 @@
 //! A run of rows, as a host asks for one.
 
-use crate::emit::{Format, Request};
+use crate::emit::{Dialect, Format, Length, Order, Parts, Run};
 use crate::error::Error;
 use crate::program::Program;
 use std::io::Write;
@@ -18,30 +18,31 @@ use std::ops::Range;
 #[must_use = "nothing happens until the rows are written"]
 pub struct Rows {
     program: Program,
-    request: Request,
+    order: Order,
 }
 
 impl Rows {
     pub(crate) fn new(program: Program) -> Rows {
-        Rows { program, request: Request::default() }
+        Rows { program, order: Order::default() }
     }
 
     /// The cycles. In a program with traversals, the start is the top level's one cycle, and the length caps the cycles
     /// of each activation.
     pub fn range(mut self, cycles: Range<u64>) -> Rows {
-        (self.request.start, self.request.cycles) = (cycles.start, cycles.end.saturating_sub(cycles.start));
+        self.order.request.start = cycles.start;
+        self.order.length = Length::Cycles(cycles.end.saturating_sub(cycles.start));
         self
     }
 
     /// The most threads to use.
     pub fn threads(mut self, threads: usize) -> Rows {
-        self.request.threads = threads;
+        self.order.request.threads = threads;
         self
     }
 
     /// The wires of a row, in order. They may be inputs and externs too.
     pub fn outputs<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Rows {
-        self.request.selection = Some(names.into_iter().map(Into::into).collect());
+        self.order.request.selection = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
@@ -50,8 +51,54 @@ impl Rows {
         self.outputs([name])
     }
 
+    /// Only part `index` of `count`, from 0. Of `R` cycles it starts at number `⌊index × R / count⌋`, so the parts' rows
+    /// in order are those of the whole run.
+    pub fn shard(mut self, index: u64, count: u64) -> Rows {
+        self.order.parts = Some(Parts { count, only: Some(index) });
+        self
+    }
+
+    /// Whether [`Format::Csv`] starts with the names of the columns, as it does by default.
+    pub fn header(mut self, header: bool) -> Rows {
+        self.order.request.style.omits_header = !header;
+        self
+    }
+
+    /// What stands for None in [`Format::Csv`]. A value that has the same text is quoted.
+    pub fn null(mut self, text: &str) -> Rows {
+        self.order.request.style.null = Some(text.to_owned());
+        self
+    }
+
+    /// Whether [`Format::Csv`] puts `'` before a string that a spreadsheet would take for a formula.
+    pub fn spreadsheet(mut self, spreadsheet: bool) -> Rows {
+        self.order.request.style.spreadsheet = spreadsheet;
+        self
+    }
+
+    /// The database that [`Format::Sql`] is written for: by default, PostgreSQL.
+    pub fn dialect(mut self, dialect: Dialect) -> Rows {
+        self.order.request.style.dialect = dialect;
+        self
+    }
+
     /// Writes the rows in order, in large pieces, and flushes. After a failure, all earlier rows were written, whole.
     pub fn write(&self, format: Format, mut out: impl Write) -> Result<(), Error> {
-        self.program.job(&Request { format: Some(format), ..self.request.clone() })?.run(&mut out).map(drop)
+        self.prepare(format)?.write(&mut out).map(drop)
+    }
+
+    /// Writes a file or a folder, as `polydat run --out` does. The extension chooses the format and the compression, as
+    /// in `orders.csv.gz`. No file is replaced until all are complete. It needs the `cli` feature.
+    #[cfg(feature = "cli")]
+    pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
+        let target = crate::emit::Target::new(path.as_ref(), None);
+        let target = target.map_err(|error| Error::new(crate::ErrorKind::Usage, error))?;
+        self.prepare(target.format)?.save(&target).map(drop)
+    }
+
+    fn prepare(&self, format: Format) -> Result<Run<'_>, Error> {
+        let mut order = self.order.clone();
+        order.request.format = Some(format);
+        self.program.prepare(&order)
     }
 }

@@ -72,6 +72,12 @@ impl Sources {
         self.files.last().map_or(0, |file| file.offset as usize + file.text.len() + 1)
     }
 
+    /// The name of the program's file without its folder and extension, or `rows` if it came from none.
+    pub fn stem(&self) -> &str {
+        let name = self.files.first().map(|file| file.name.as_str()).filter(|name| !name.starts_with('<'));
+        name.and_then(|name| std::path::Path::new(name).file_stem()?.to_str()).unwrap_or("rows")
+    }
+
     /// What is written in a span.
     pub fn text(&self, span: Span) -> &str {
         let file = self.file_of(span);

@@ -1,11 +1,12 @@
 //! The commands, a file each, behind one entry point.
 
 mod check;
-mod destination;
 mod options;
+mod output;
 mod run;
 mod table;
 mod timing;
+mod values;
 
 use crate::error::{Error, ErrorKind};
 use clap::{Parser, Subcommand};

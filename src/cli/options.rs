@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub(super) struct Source {
-    /// The program
+    /// The program; `-` reads it from standard input
     pub file: PathBuf,
     /// Values for externs and `shared` bindings; an input that is given one stands still
     #[arg(value_name = "NAME=VALUE", value_parser = assignment)]
@@ -17,7 +17,7 @@ pub(super) struct Source {
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
     /// The seed that draws depend on [default: 0]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = super::values::count)]
     seed: Option<u64>,
     /// What runs the program; all give the same bytes
     #[arg(long, value_enum, default_value = "auto")]
@@ -42,7 +42,7 @@ pub(super) struct Source {
     tile_sigil: Option<String>,
     /// Leave out warnings and the lines of the `log_` nodes
     #[arg(short, long)]
-    quiet: bool,
+    pub quiet: bool,
     // These two choose nothing, and are taken so that scripts written for polydat 0.7.0 run.
     #[arg(long, hide = true, value_parser = ["auto", "raw", "push", "pull", "push-pull"])]
     provenance: Option<String>,
@@ -86,7 +86,8 @@ impl Source {
         let usual = Delimiters::default();
         let [open, close] = self.tile_delims.last_chunk().map_or([&usual.open, &usual.close], <[_; 2]>::each_ref);
         compiler = compiler.tile_defaults(open, close, self.tile_sigil.as_ref().unwrap_or(&usual.sigil));
-        let program = compiler.compile_file(&self.file)?;
+        let program =
+            if self.file.as_os_str() == "-" { compiler.compile_stdin() } else { compiler.compile_file(&self.file) }?;
         program.warnings().filter(|_| !self.quiet).for_each(|warning| super::notify(&warning));
         Ok(program)
     }

@@ -4,8 +4,8 @@ mod lower;
 mod modules;
 mod syntax;
 
-pub(crate) use syntax::Delimiters;
 pub(crate) use syntax::ast::Modifiers;
+pub(crate) use syntax::{Delimiters, count};
 
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::graph::Graph;

@@ -1,12 +1,15 @@
 //! The text formats of a row. Each is a skeleton, so it shares the speed and the tests of tiles.
 
+use super::sql::{self, Dialect};
 use crate::dsl::Named;
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, quoted};
 use crate::graph::Graph;
+use crate::library::Build;
 use crate::text::Escape;
 use crate::tile::{self, Encoder, Fix, Notation, Piece, push_text};
+use crate::value::Type;
 
-/// How a row is written. Each row ends in one line feed.
+/// How rows are written. In a text format, each ends in one line feed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -14,57 +17,147 @@ pub enum Format {
     Map,
     /// A header of the names, and then RFC 4180 records.
     Csv,
+    /// The text of PostgreSQL's `COPY`: tabs between values, backslash escapes, `\N` for None, and no header.
+    Tsv,
     /// One compact JSON object a line.
     Jsonl,
+    /// A script that creates the tables and fills them, in one transaction.
+    Sql,
     /// The text of the one selected wire, usually a tile.
     Text,
 }
 
+/// The options of the formats, and what they need to know of the table.
+#[derive(Clone, Default)]
+pub(crate) struct Style {
+    pub omits_header: bool,
+    /// What stands for None in CSV.
+    pub null: Option<String>,
+    /// Whether CSV keeps a spreadsheet from taking a string for a formula.
+    pub spreadsheet: bool,
+    pub dialect: Dialect,
+    /// The name of the SQL table.
+    pub name: String,
+    /// Whether a u64 column is a signed one, as in a `table`.
+    pub is_signed: bool,
+    /// Whether other files hold rows of the same table.
+    pub is_part: bool,
+}
+
 impl Format {
-    /// What comes before the first row.
-    pub(super) fn header(self, columns: &[&Named]) -> String {
+    /// Those that `--emit` and the extension of a file can name.
+    pub(crate) const NAMED: &[Format] = &[Format::Map, Format::Csv, Format::Tsv, Format::Jsonl, Format::Sql];
+
+    /// Its name, which is also the extension of its files.
+    pub(crate) fn name(self) -> &'static str {
         match self {
-            Format::Csv => columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(",") + "\n",
+            Format::Map => "map",
+            Format::Csv => "csv",
+            Format::Tsv => "tsv",
+            Format::Jsonl => "jsonl",
+            Format::Sql => "sql",
+            Format::Text => "txt",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Format> {
+        match name.to_ascii_lowercase().as_str() {
+            "json" | "ndjson" => Some(Format::Jsonl),
+            name => Format::NAMED.iter().copied().find(|format| format.name() == name),
+        }
+    }
+
+    pub(crate) fn is_binary(self) -> bool {
+        !matches!(self, Format::Map | Format::Csv | Format::Tsv | Format::Jsonl | Format::Sql | Format::Text)
+    }
+
+    /// What comes before the first row.
+    pub(super) fn header(self, graph: &Graph, columns: &[&Named], style: &Style) -> String {
+        match self {
+            Format::Csv if !style.omits_header => {
+                columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(",") + "\n"
+            }
+            Format::Sql => sql::create_table(graph, columns, style),
             _ => String::new(),
         }
     }
 
     /// Appends the skeleton of a row. A name needs no escaping in any format.
-    pub(super) fn row(self, graph: &Graph, columns: &[&Named], out: &mut Vec<Piece>) -> Result<()> {
-        let shown = Encoder::bare(Notation::Shown, tile::Format::default());
+    pub(super) fn row(self, graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
         match (self, columns) {
             (_, []) => bail!("there is nothing to write: the selection has no wire"),
-            (Format::Text, [column]) => out.push(Piece::Hole(column.wire, shown)),
+            (Format::Text, [column]) => out.push(Piece::Hole(column.wire, shown())),
             (Format::Text, _) => {
                 bail!("the text format writes one wire, but {} are selected; name one with `tile`", columns.len())
             }
             (Format::Map, _) => {
                 for (place, column) in columns.iter().enumerate() {
                     push_text(out, &format!("{}{}=", if place > 0 { " " } else { "" }, column.name));
-                    out.push(Piece::Hole(column.wire, shown));
+                    out.push(Piece::Hole(column.wire, shown()));
                 }
             }
-            (Format::Csv, _) => {
-                let may_be_blank =
-                    matches!(columns, [only] if graph[only.wire].nullable || !graph[only.wire].ty.is_scalar());
-                out.extend(may_be_blank.then_some(Piece::Fix(Fix::Mark)));
+            (Format::Csv, _) => csv_row(graph, columns, style, out)?,
+            (Format::Tsv, _) => {
                 for (place, column) in columns.iter().enumerate() {
-                    push_text(out, if place > 0 { "," } else { "" });
-                    let escape = if graph[column.wire].ty.is_scalar() { Escape::None } else { Escape::CsvField };
-                    out.push(Piece::Hole(column.wire, Encoder { escape, ..shown }));
+                    push_text(out, if place > 0 { "\t" } else { "" });
+                    out.push(Piece::Hole(column.wire, sql::copy_encoder(graph, column)));
                 }
-                out.extend(may_be_blank.then_some(Piece::Fix(Fix::FillBlank)));
             }
             (Format::Jsonl, _) => {
                 let mut seen = foldhash::HashSet::default();
                 for (place, column) in columns.iter().filter(|column| seen.insert(&column.name)).enumerate() {
                     push_text(out, &format!("{}\"{}\":", if place > 0 { "," } else { "{" }, column.name));
-                    out.push(Piece::Hole(column.wire, Encoder { notation: Notation::Json, ..shown }));
+                    out.push(Piece::Hole(column.wire, Encoder { notation: Notation::Json, ..shown() }));
                 }
                 push_text(out, "}");
             }
+            (Format::Sql, _) => return sql::row(graph, columns, style, out),
         }
         push_text(out, "\n");
         Ok(())
     }
+}
+
+pub(super) fn shown() -> Encoder {
+    Encoder::bare(Notation::Shown, tile::Format::default())
+}
+
+fn csv_row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
+    let null = style.null.as_deref();
+    if let Some(null) = null.filter(|null| !Escape::CsvField.keeps(null)) {
+        bail!("{} cannot stand for None in CSV, since it holds a comma, a quote or a line end", quoted(null));
+    }
+    for (place, column) in columns.iter().enumerate() {
+        push_text(out, if place > 0 { "," } else { "" });
+        let (ty, is_nullable) = (graph[column.wire].ty, graph[column.wire].nullable);
+        let defuses = style.spreadsheet && ty == Type::Str;
+        let lookalike = null.filter(|null| !ty.is_scalar() || may_be_scalar(null));
+        let may_be_blank = columns.len() == 1 && (is_nullable && null.is_none() || !ty.is_scalar());
+        let is_plain = !defuses && lookalike.is_none();
+        let escape = if is_plain && !ty.is_scalar() { Escape::CsvField } else { Escape::None };
+
+        let mut field = Vec::from_iter((may_be_blank || !is_plain).then_some(Piece::Fix(Fix::Mark)));
+        field.push(Piece::Hole(column.wire, Encoder { escape, ..shown() }));
+        let fixes = [
+            defuses.then_some(Fix::Defuse),
+            (!is_plain).then_some(Fix::QuoteField),
+            lookalike.map(|null| Fix::QuoteIfEqual(null.into())),
+            may_be_blank.then_some(Fix::FillBlank),
+        ];
+        field.extend(fixes.into_iter().flatten().map(Piece::Fix));
+        match null.filter(|_| is_nullable) {
+            Some(null) => {
+                let condition = Build::new(graph).present(column.wire);
+                out.push(Piece::Branch { condition, then: field, otherwise: vec![Piece::Copy(null.to_owned())] });
+            }
+            None => out.extend(field),
+        }
+    }
+    Ok(())
+}
+
+/// Whether a number, a bool or a date could be shown as this text.
+fn may_be_scalar(text: &str) -> bool {
+    text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
+        || matches!(text, "true" | "false" | "NaN" | "inf" | "-inf")
 }

@@ -28,8 +28,8 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
             .unwrap_or_else(|| program.top.wires.iter().filter(|named| named.is_output()).collect());
         match request.format {
             Some(format) => {
-                format.row(&graph, &columns, &mut pieces)?;
-                header = format.header(&columns);
+                format.row(&mut graph, &columns, &request.style, &mut pieces)?;
+                header = format.header(&graph, &columns, &request.style);
             }
             None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
         }
@@ -37,7 +37,8 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
             graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
         }
     } else {
-        Nest { graph: &mut graph, request, bodies: vec![&program.top], label: Vec::new(), innermost: 0 }
+        let (bodies, label) = (vec![&program.top], Vec::new());
+        Nest { graph: &mut graph, request, bodies, label, innermost: 0, schema: &mut header }
             .traversals(&mut pieces)?;
     }
     let row = Build::new(&mut graph).render(pieces);
@@ -84,6 +85,8 @@ struct Nest<'a> {
     label: Vec<Piece>,
     /// How many innermost bodies were laid out.
     innermost: u32,
+    /// The header of a format that has one table for all of them.
+    schema: &'a mut String,
 }
 
 impl Nest<'_> {
@@ -121,8 +124,14 @@ impl Nest<'_> {
             row.clone_from(&self.label);
             push_text(&mut row, " ");
         }
-        format.row(self.graph, &columns, &mut row)?;
-        let header = format.header(&columns);
+        format.row(self.graph, &columns, &self.request.style, &mut row)?;
+        let mut header = format.header(self.graph, &columns, &self.request.style);
+        if format == Format::Sql {
+            if self.innermost > 0 && header != *self.schema {
+                bail!(columns[0].span => "the traversals have different columns, so they cannot fill one SQL table");
+            }
+            *self.schema = std::mem::take(&mut header);
+        }
         self.innermost += 1;
         each_activation.extend(
             (!header.is_empty()).then(|| Piece::Row { heading: Some(self.innermost), body: vec![Piece::Copy(header)] }),

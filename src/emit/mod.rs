@@ -1,17 +1,30 @@
 //! Rows: their formats, and the ordered pipeline that writes them from many threads.
 
+#[cfg(feature = "cli")]
+mod files;
 mod format;
 mod layout;
+mod order;
 mod pipeline;
 mod queue;
+mod requests;
+mod script;
 mod slices;
+mod sql;
+mod watch;
 
+#[cfg(feature = "cli")]
+pub(crate) use files::Target;
 pub use format::Format;
+pub(crate) use format::Style;
 pub(crate) use layout::Selection;
+pub(crate) use order::{Length, Order, Parts, Run};
+pub use sql::Dialect;
+pub(crate) use watch::Watch;
 
 use crate::dsl::Compiled;
 use crate::engines::{self, Settings, Stream, Summary};
-use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::error::{Diagnostic, Error, ErrorKind, bail};
 use crate::graph::Facts;
 use crate::value::Value;
 use layout::Layout;
@@ -24,6 +37,7 @@ pub(crate) struct Request {
     pub selection: Selection,
     /// Without one the selection is evaluated and not written, or a traversal is listed.
     pub format: Option<Format>,
+    pub style: Style,
     pub start: u64,
     pub cycles: u64,
     pub threads: usize,
@@ -33,6 +47,7 @@ pub(crate) struct Request {
     pub chunk: u64,
     /// Cycles that are evaluated first, unwritten and untimed.
     pub warmup: u64,
+    pub watch: std::sync::Arc<Watch>,
 }
 
 impl Default for Request {
@@ -40,12 +55,14 @@ impl Default for Request {
         Request {
             selection: Selection::default(),
             format: None,
+            style: Style::default(),
             start: 0,
             cycles: 10,
             threads: usize::MAX,
             fibers: None,
             chunk: u64::MAX,
             warmup: 0,
+            watch: Default::default(),
         }
     }
 }
@@ -55,6 +72,8 @@ pub(crate) struct Job<'a> {
     program: &'a Compiled,
     stream: Box<dyn Stream>,
     header: String,
+    /// Whether a row may depend on those before it.
+    has_state: bool,
     schedule: pipeline::Schedule,
     /// The passes after the first. That a cursor has no slice is a failure of the run, not of the program.
     later: Result<Option<Passes>, Diagnostic>,
@@ -69,6 +88,7 @@ struct Passes {
 type CompilePass = dyn Fn(&Compiled, &[Value]) -> Box<dyn Stream>;
 
 /// How a run went.
+#[derive(Default)]
 pub(crate) struct Report {
     /// The cycles, or a traversal's rows.
     pub rows: u64,
@@ -92,6 +112,7 @@ impl<'a> Job<'a> {
         let traverses = !program.top.traversals.is_empty();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
         let is_serial = graph[row].facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
+        let has_state = graph[row].facts.contains(Facts::IMPURE);
         let (cycles, warmup) = if traverses { (1, 0) } else { (request.cycles, request.warmup) };
         let threads = if is_serial { 1 } else { pipeline::thread_count(request.threads) };
         let schedule = pipeline::Schedule {
@@ -118,16 +139,25 @@ impl<'a> Job<'a> {
             engines::compile_stream(&graph, row, bounds, work, settings)
         };
         let later = passes.map(|slices| (!slices.is_empty()).then(|| Passes { slices, compile: Box::new(compile) }));
-        Ok(Job { program, stream, header, schedule, later })
+        Ok(Job { program, stream, header, has_state, schedule, later })
     }
 
     pub fn summary(&self) -> Summary {
         self.stream.summary()
     }
 
+    /// Refuses rows that would be others if their cycles were run in parts.
+    fn check_divisible(&self) -> crate::error::Result<()> {
+        match (self.has_state, &self.later) {
+            (true, _) => bail!("rows that read `counter()` cannot be cut into parts, since each would count anew"),
+            (_, Ok(Some(_))) => bail!("all the partitions of a cursor cannot be cut into parts; choose one"),
+            _ => Ok(()),
+        }
+    }
+
     /// Writes the rows. After a failure, all earlier ones were written, whole.
     pub fn run(&self, out: &mut dyn Write) -> Result<Report, Error> {
-        let unwritten = |error| Error::io("write the rows", &error);
+        let unwritten = |error| unwritten(&error);
         let later = self.later.as_ref().map_err(|failure| self.program.sources.error(ErrorKind::Runtime, failure))?;
         out.write_all(self.header.as_bytes()).map_err(unwritten)?;
         let report = pipeline::run(&*self.stream, &self.schedule, out).and_then(|mut report| {
@@ -145,6 +175,18 @@ impl<'a> Job<'a> {
             Err(pipeline::Stop::Failed(failure)) => Err(self.program.sources.error(ErrorKind::Runtime, &failure)),
         }
     }
+}
+
+fn unwritten(error: &std::io::Error) -> Error {
+    Error::io("write the rows", error)
+}
+
+pub(crate) fn refuse_terminal(format: Format, out: &impl std::io::IsTerminal) -> Result<(), Error> {
+    if !format.is_binary() || !out.is_terminal() {
+        return Ok(());
+    }
+    let error = Diagnostic::new(format!("{} is a binary format, so it is not written to a terminal", format.name()));
+    Err(Error::new(ErrorKind::Usage, error.help("name a file with --out, or send it through a pipe")))
 }
 
 /// Times a piece of work.

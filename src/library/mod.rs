@@ -17,6 +17,7 @@ mod primitive;
 mod reference;
 mod registry;
 mod slot;
+mod storable;
 mod version;
 
 mod arithmetic;

@@ -15,28 +15,47 @@ pub(crate) enum Escape {
     /// A whole CSV field: put in `"`, with each `"` doubled, if it holds `,`, `"`, LF or CR.
     CsvField,
     Xml,
+    /// A field of PostgreSQL's `COPY`: backslash, tab, LF and CR after a backslash.
+    Copy,
+    /// The inside of a string literal. `'` is doubled, and since the shells of these databases drop or act on control
+    /// characters, the stretch from the first to the last of them (but tab and LF) is spliced in as hex.
+    Sqlite,
+    DuckDb,
 }
 
 /// For each byte, a bit for each kind of escape that may have to change it.
-static SPECIAL: [u8; 256] = {
+static SPECIAL: [u16; 256] = {
     let mut table = [0; 256];
     let mut index = 0;
     while index < 256 {
         let byte = index as u8;
-        let json = matches!(byte, b'"' | b'\\' | ..0x20) as u8;
+        let json = matches!(byte, b'"' | b'\\' | ..0x20) as u16;
+        let literal = (byte == b'\'' || upsets_shell(byte)) as u16;
         table[index] = json << Escape::Json as u8
             | json << Escape::JsonTile as u8
-            | ((byte == b'\'') as u8) << Escape::Apostrophes as u8
-            | ((byte == b'"') as u8) << Escape::Quotes as u8
-            | (matches!(byte, b',' | b'"' | b'\n' | b'\r') as u8) << Escape::CsvField as u8
+            | ((byte == b'\'') as u16) << Escape::Apostrophes as u8
+            | ((byte == b'"') as u16) << Escape::Quotes as u8
+            | (matches!(byte, b',' | b'"' | b'\n' | b'\r') as u16) << Escape::CsvField as u8
             // 0xef starts U+FFFE and U+FFFF.
-            | (matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | ..0x20 | 0xef) as u8) << Escape::Xml as u8;
+            | (matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | ..0x20 | 0xef) as u16) << Escape::Xml as u8
+            | (matches!(byte, b'\\' | b'\t' | b'\n' | b'\r') as u16) << Escape::Copy as u8
+            | literal << Escape::Sqlite as u8
+            | literal << Escape::DuckDb as u8;
         index += 1;
     }
     table
 };
 
+const fn upsets_shell(byte: u8) -> bool {
+    byte < 0x20 && byte != b'\t' && byte != b'\n'
+}
+
 impl Escape {
+    /// Whether a text may be escaped a piece at a time. Quotes go around a whole field, and splices nest too deeply.
+    pub fn is_piecewise(self) -> bool {
+        !matches!(self, Escape::CsvField | Escape::Sqlite | Escape::DuckDb)
+    }
+
     /// Whether `text` is sure to be written as it is.
     #[inline]
     pub fn keeps(self, text: &str) -> bool {
@@ -66,6 +85,18 @@ impl Escape {
             Escape::Quotes.rewrite(out, text);
             return out.push('"');
         }
+        if matches!(self, Escape::Sqlite | Escape::DuckDb)
+            && let (Some(first), Some(last)) =
+                (text.bytes().position(upsets_shell), text.bytes().rposition(upsets_shell))
+        {
+            let [open, close] =
+                if self == Escape::Sqlite { ["'||CAST(X'", "' AS TEXT)||'"] } else { ["'||decode(unhex('", "'))||'"] };
+            self.rewrite(out, &text[..first]);
+            out.push_str(open);
+            super::write_hex_bytes(out, &text.as_bytes()[first..=last], false);
+            out.push_str(close);
+            text = &text[last + 1..];
+        }
         while let Some(at) = text.bytes().position(|byte| SPECIAL[usize::from(byte)] & 1 << self as u8 != 0) {
             out.push_str(&text[..at]);
             let mut rest = text[at..].chars();
@@ -76,13 +107,13 @@ impl Escape {
     }
 
     fn replace(self, out: &mut String, c: char) {
-        use Escape::{Json, JsonTile, Xml};
+        use Escape::{Copy, Json, JsonTile, Xml};
         out.push_str(match (self, c) {
             (Json | JsonTile, '"') => "\\\"",
-            (Json | JsonTile, '\\') => "\\\\",
-            (Json | JsonTile, '\n') => "\\n",
-            (Json | JsonTile, '\r') => "\\r",
-            (Json | JsonTile, '\t') => "\\t",
+            (Json | JsonTile | Copy, '\\') => "\\\\",
+            (Json | JsonTile | Copy, '\n') => "\\n",
+            (Json | JsonTile | Copy, '\r') => "\\r",
+            (Json | JsonTile | Copy, '\t') => "\\t",
             (Json, '\u{8}') => "\\b",
             (Json, '\u{c}') => "\\f",
             (Json | JsonTile, _) => {

@@ -1,7 +1,8 @@
 //! Writing one value into a page, in a way that was chosen at compile time.
 
 use super::{Fill, Format, Page, Radix};
-use crate::error::Result;
+use crate::error::{Result, bail, quoted};
+use crate::source::Span;
 use crate::text::{Escape, write_fixed, write_hex_bytes, write_plain, write_shown, write_shown_f32};
 use crate::value::{Json, View, checked_len, write_list};
 
@@ -18,6 +19,8 @@ pub(crate) struct Encoder {
     pub finite_only: bool,
     /// Whether a space must keep a minus sign from making an SQL comment with the byte before it.
     pub guards_dash: bool,
+    /// The column to blame for U+0000, if that cannot be written.
+    pub refuses_nul: Option<Span>,
 }
 
 /// The text of a value. Each differs from `Shown` only as it says.
@@ -73,6 +76,11 @@ impl Encoder {
                 }
                 self.escape.apply(out, start, &mut page.spare);
             }
+        }
+        if let Some(span) = self.refuses_nul
+            && out.as_bytes()[start..].contains(&0)
+        {
+            bail!(span => "the text {} holds U+0000, which PostgreSQL cannot store", quoted(&out[start..]));
         }
         if self.guards_dash && start > page.mark && out.as_bytes()[start - 1..].starts_with(b"--") {
             out.insert(start, ' ');

@@ -32,6 +32,10 @@ pub(crate) enum Fix {
     TrimComma,
     /// Quotes the CSV field since the mark, if it needs that.
     QuoteField,
+    /// Quotes the CSV field since the mark if it is this text, which stands for None.
+    QuoteIfEqual(Arc<str>),
+    /// Puts `'` before the text since the mark, if a spreadsheet would take that for a formula.
+    Defuse,
     /// Writes `""` if nothing stands since the mark, as readers of CSV skip a blank line.
     FillBlank,
     /// Fails unless the text since the mark is a JSON number.
@@ -84,6 +88,17 @@ impl Page {
                 }
             }
             Fix::QuoteField => Escape::CsvField.apply(&mut self.text, self.mark, &mut self.spare),
+            Fix::QuoteIfEqual(null) => {
+                if self.text[self.mark..] == **null {
+                    self.text.insert(self.mark, '"');
+                    self.text.push('"');
+                }
+            }
+            Fix::Defuse => {
+                if self.text[self.mark..].starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                    self.text.insert(self.mark, '\'');
+                }
+            }
             Fix::FillBlank => self.text.push_str(if self.text.len() == self.mark { "\"\"" } else { "" }),
             Fix::CheckNumber { tile, span } => {
                 let number = self.text[self.mark..].trim_matches(' ');

@@ -3,11 +3,12 @@
 use super::Lowerer;
 use super::frame::FrameKind;
 use crate::dsl::syntax::ast::{Expr, Kind, Modifiers, Name, Statement};
+use crate::dsl::syntax::count;
 use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::graph::{Facts, Input, Scope};
 use crate::library::{Op, Outputs};
 use crate::source::Span;
-use crate::value::{Type, Value, Wire, parse_decimal};
+use crate::value::{Type, Value, View, Wire, parse_decimal};
 use smallvec::smallvec;
 
 impl Lowerer<'_> {
@@ -100,7 +101,11 @@ impl Lowerer<'_> {
         if value.view().is_none() {
             bail!(name.span => "cannot assign None to `{key}`");
         }
-        let wire = self.build().constant(value.clone());
+        let digits = match value.view() {
+            View::Str(text) if ty.is_integer() => plain_digits(text),
+            _ => None,
+        };
+        let wire = self.build().constant(digits.map_or_else(|| value.clone(), Value::from));
         let wire = self.fit(&format!("assigning {} to `{key}`", quoted(&value.to_string())), wire, ty, name.span)?;
         self.starting_value(wire, name.span).map(Some)
     }
@@ -137,5 +142,13 @@ impl Lowerer<'_> {
             };
         }
         Ok(if modifiers.volatile { self.build().push(Op::Volatile, &[wire], ty) } else { wire })
+    }
+}
+
+/// An integer that may have `_` and a suffix, as a cast reads it.
+fn plain_digits(text: &str) -> Option<String> {
+    match text.strip_prefix('-') {
+        Some(magnitude) if !magnitude.starts_with('+') => Some(format!("-{}", count(magnitude)?)),
+        _ => Some(count(text)?.to_string()),
     }
 }

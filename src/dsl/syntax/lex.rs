@@ -172,6 +172,16 @@ fn number(text: &str) -> (Token, usize) {
     (token, end + suffix.len())
 }
 
+/// A decimal integer as a program would write it, with `_` and a suffix. As in a cast, a `+` may come first.
+pub(crate) fn count(text: &str) -> Option<u64> {
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let is_decimal = text.starts_with(|c: char| c.is_ascii_digit()) && !text.contains(['x', 'X']);
+    match is_decimal.then(|| number(text))? {
+        (Token::Integer(n), len) if len == text.len() => Some(n),
+        _ => None,
+    }
+}
+
 enum Scale {
     Times(u64),
     Over(f64),

@@ -15,6 +15,7 @@ mod tile;
 use crate::error::{Diagnostic, Result, quoted};
 use ast::{Item, Names};
 use excerpt::Origin;
+pub(crate) use lex::count;
 use parser::{Context, Parser};
 use std::rc::Rc;
 pub(super) use tile::host_tile;

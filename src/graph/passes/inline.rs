@@ -62,7 +62,7 @@ impl Rebuild<'_> {
         if !fits || uses_mark(pieces) && (outer.uses_mark || escape != Escape::None) {
             return false;
         }
-        let Some(escaped) = self.escaped(pieces, escape) else { return false };
+        let Some(escaped) = self.escaped(pieces, &Encoder { escape, ..*encoder }) else { return false };
         push_text(out, quotes[0]);
         for piece in escaped {
             if let Piece::Copy(text) = &piece { push_text(out, text) } else { out.push(piece) }
@@ -71,34 +71,38 @@ impl Rebuild<'_> {
         true
     }
 
-    /// Pieces that write what these do, escaped.
-    fn escaped(&self, pieces: &[Piece], escape: Escape) -> Option<Vec<Piece>> {
-        // The quotes of a CSV field go around all of it, so there every piece must be sure to need none.
-        let is_piecewise = escape != Escape::CsvField;
+    /// Pieces that write what these do, escaped as by `whole`.
+    fn escaped(&self, pieces: &[Piece], whole: &Encoder) -> Option<Vec<Piece>> {
+        let &Encoder { escape, refuses_nul, .. } = whole;
+        // Otherwise every piece must be sure to need no escape.
+        let is_piecewise = escape.is_piecewise();
+        let is_refused = |text: &str| refuses_nul.is_some() && text.contains('\0');
         let text = |text: &String| {
             let mut out = String::new();
             escape.write(&mut out, text);
-            (is_piecewise || out == *text).then_some(out)
+            ((is_piecewise || out == *text) && !is_refused(text)).then_some(out)
         };
         let piece = |piece: &Piece| {
             Some(match piece {
                 _ if escape == Escape::None => piece.clone(),
                 Piece::Copy(copied) => Piece::Copy(text(copied)?),
-                Piece::Pick { texts, .. } if texts.iter().all(|text| escape.keeps(text)) => piece.clone(),
+                Piece::Pick { texts, .. } if texts.iter().all(|text| escape.keeps(text) && !is_refused(text)) => {
+                    piece.clone()
+                }
                 Piece::Pick { index, texts } => {
                     Piece::Pick { index: *index, texts: texts.iter().map(text).collect::<Option<_>>()? }
                 }
                 Piece::Hole(_, encoder) if !encoder.quotes[0].is_empty() => return None,
                 Piece::Hole(wire, _) if self.target.graph[*wire].ty.is_scalar() => piece.clone(),
                 Piece::Hole(wire, encoder) if is_piecewise && encoder.escape == Escape::None => {
-                    Piece::Hole(*wire, Encoder { escape, ..*encoder })
+                    Piece::Hole(*wire, Encoder { escape, refuses_nul, ..*encoder })
                 }
                 Piece::Branch { condition, then, otherwise } => Piece::Branch {
                     condition: *condition,
-                    then: self.escaped(then, escape)?,
-                    otherwise: self.escaped(otherwise, escape)?,
+                    then: self.escaped(then, whole)?,
+                    otherwise: self.escaped(otherwise, whole)?,
                 },
-                Piece::Repeat(head, body) => Piece::Repeat(head.clone(), self.escaped(body, escape)?),
+                Piece::Repeat(head, body) => Piece::Repeat(head.clone(), self.escaped(body, whole)?),
                 Piece::Word { .. } | Piece::Demand(_) => piece.clone(),
                 Piece::Hole(..) | Piece::Fix(_) | Piece::Row { .. } => return None,
             })

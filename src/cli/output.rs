@@ -1,0 +1,96 @@
+//! The options that say where the rows go, and in what form.
+
+use super::values::{self, Emit};
+use crate::emit::{Dialect, Format, Parts, Style, Target};
+use crate::error::{Error, ErrorKind};
+use clap::{Args, ValueEnum};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Output {
+    /// The format: map, csv, tsv, jsonl, sql, parquet, arrow or tile:NAME
+    #[arg(long, value_name = "FORMAT", value_parser = values::emit)]
+    emit: Option<Emit>,
+    /// A file, whose extension tells the format (a further .gz or .zst compresses), or a folder for several
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+    /// Cut the rows into N parts, a file each
+    #[arg(long, value_name = "N", value_parser = values::parts, requires = "out")]
+    parts: Option<Parts>,
+    /// Write only part I of N, from 0
+    #[arg(long, value_name = "I/N", value_parser = values::shard)]
+    shard: Option<Parts>,
+    /// For csv: leave out the line of names
+    #[arg(long)]
+    no_header: bool,
+    /// For csv: what stands for None; a value that has the same text is quoted
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    null: Option<String>,
+    /// For csv: put ' before a string that a spreadsheet would take for a formula
+    #[arg(long)]
+    spreadsheet: bool,
+    /// For sql: the database [default: postgres]
+    #[arg(long, value_enum, ignore_case = true)]
+    dialect: Option<DialectName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DialectName {
+    #[value(alias = "postgresql")]
+    Postgres,
+    Sqlite,
+    Duckdb,
+}
+
+impl Output {
+    /// The files to write, unless the rows go to stdout.
+    pub fn target(&self) -> Result<Option<Target>, Error> {
+        let path = self.out.as_deref().filter(|path| !matches!(path.to_str(), Some("-" | "/dev/stdout")));
+        if path.is_none() && self.parts.is_some() && self.shard.is_none() {
+            return Err(Error::usage("--parts writes a file for each part, so --out must name a folder"));
+        }
+        let target = path.map(|path| Target::new(path, self.format()));
+        target.transpose().map_err(|error| Error::new(ErrorKind::Usage, error))
+    }
+
+    /// The format that `--emit` names.
+    pub fn format(&self) -> Option<Format> {
+        self.emit.as_ref().map(|emit| emit.format)
+    }
+
+    pub fn tile(&self) -> Option<&str> {
+        self.emit.as_ref()?.tile.as_deref()
+    }
+
+    pub fn parts(&self) -> Result<Option<Parts>, Error> {
+        match (self.parts, self.shard) {
+            (Some(parts), Some(shard)) if parts.count != shard.count => {
+                Err(Error::usage(format!("--parts asks for {} parts, but --shard for {}", parts.count, shard.count)))
+            }
+            (parts, shard) => Ok(shard.or(parts)),
+        }
+    }
+
+    /// The options of the format. One that belongs to another format is refused, since it would do nothing.
+    pub fn style(&self, format: Option<Format>) -> Result<Style, Error> {
+        let options = [
+            (self.no_header && format != Some(Format::Tsv), "--no-header", Format::Csv),
+            (self.null.is_some(), "--null", Format::Csv),
+            (self.spreadsheet, "--spreadsheet", Format::Csv),
+            (self.dialect.is_some(), "--dialect", Format::Sql),
+        ];
+        if let Some((_, option, owner)) =
+            options.iter().find(|(is_given, _, owner)| *is_given && format != Some(*owner))
+        {
+            return Err(Error::usage(format!("{option} is only for --emit {}", owner.name())));
+        }
+        let dialect = match self.dialect {
+            None | Some(DialectName::Postgres) => Dialect::Postgres,
+            Some(DialectName::Sqlite) => Dialect::Sqlite,
+            Some(DialectName::Duckdb) => Dialect::DuckDb,
+        };
+        let (omits_header, null, spreadsheet) = (self.no_header, self.null.clone(), self.spreadsheet);
+        Ok(Style { omits_header, null, spreadsheet, dialect, ..Style::default() })
+    }
+}

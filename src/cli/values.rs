@@ -1,0 +1,42 @@
+//! How the values of options are written.
+
+use crate::emit::{Format, Parts};
+
+/// A format, and for `tile:NAME` the wire.
+#[derive(Clone)]
+pub(super) struct Emit {
+    pub format: Format,
+    pub tile: Option<String>,
+}
+
+pub(super) fn emit(text: &str) -> Result<Emit, String> {
+    match text.split_once(':') {
+        Some((kind, name)) if kind.eq_ignore_ascii_case("tile") => {
+            Ok(Emit { format: Format::Text, tile: Some(name.to_owned()) })
+        }
+        _ => Format::named(text).map(|format| Emit { format, tile: None }).ok_or_else(|| {
+            let names: Vec<_> = Format::NAMED.iter().map(|format| format.name()).collect();
+            format!("the formats are {} and tile:NAME", names.join(", "))
+        }),
+    }
+}
+
+pub(super) fn count(text: &str) -> Result<u64, &'static str> {
+    crate::dsl::count(text).ok_or("a count is a whole number below 2^64, such as 500, 1_000 or 10M")
+}
+
+/// A count that is only an upper bound, so that no number is too large for it.
+pub(super) fn capped(text: &str) -> Result<u64, &'static str> {
+    let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    count(text).or_else(|error| if is_number { Ok(u64::MAX) } else { Err(error) })
+}
+
+pub(super) fn parts(text: &str) -> Result<Parts, &'static str> {
+    Some(Parts { count: count(text)?, only: None }).filter(|parts| parts.count > 0).ok_or("there is at least one part")
+}
+
+pub(super) fn shard(text: &str) -> Result<Parts, &'static str> {
+    let (only, count) = text.split_once('/').ok_or("a shard is written I/N, such as 0/4")?;
+    let (only, count) = (self::count(only)?, self::count(count)?);
+    if only < count { Ok(Parts { count, only: Some(only) }) } else { Err("I counts from 0, so it must be less than N") }
+}

@@ -1,0 +1,169 @@
+//! A whole run: the jobs for its tables and parts, and how they share a stream.
+
+use super::script::{self, Statements};
+use super::{Format, Job, Report, Request, Watch, pipeline, unwritten};
+use crate::dsl::Compiled;
+use crate::engines::{Settings, Summary};
+use crate::error::{Error, ErrorKind, Result, bail};
+use std::io::Write;
+use std::sync::Arc;
+
+/// So that the names of the files, with their five digits, sort in the order of the rows.
+const MAX_PARTS: u64 = 100_000;
+
+/// What a user asks for.
+#[derive(Clone, Default)]
+pub(crate) struct Order {
+    /// What the jobs share. Each gets its own table and cycles.
+    pub request: Request,
+    pub length: Length,
+    pub parts: Option<Parts>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Length {
+    /// All the rows of a table, or ten cycles.
+    #[default]
+    Usual,
+    Cycles(u64),
+    /// Until the run is stopped, which is then no failure.
+    Open,
+}
+
+/// How the cycles are cut.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Parts {
+    pub count: u64,
+    /// The one part that is wanted, in a shard.
+    pub only: Option<u64>,
+}
+
+impl Parts {
+    pub(super) const WHOLE: Parts = Parts { count: 1, only: None };
+
+    pub(super) fn numbers(self) -> std::ops::Range<u64> {
+        self.only.map_or(0..self.count, |only| only..only + 1)
+    }
+
+    /// The request for one part of the whole.
+    fn cut(self, whole: &Request, part: u64) -> Request {
+        let edge = |part: u64| (u128::from(part) * u128::from(whole.cycles) / u128::from(self.count)) as u64;
+        Request { start: whole.start.wrapping_add(edge(part)), cycles: edge(part + 1) - edge(part), ..whole.clone() }
+    }
+
+    fn check(self, program: &Compiled) -> Result<()> {
+        match self {
+            _ if !program.top.traversals.is_empty() => {
+                bail!("a program with traversals cannot be cut into parts, since its rows are not counted ahead")
+            }
+            Parts { count: 0, .. } => bail!("the rows cannot be cut into 0 parts"),
+            Parts { count, only: Some(only) } if only >= count => {
+                bail!("there is no shard {only} of {count}: they are numbered from 0 to {}", count - 1)
+            }
+            Parts { count, only: None } if count > MAX_PARTS => bail!("{count} parts are more than {MAX_PARTS}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// An order that was checked. Nothing is written until it is run.
+pub(crate) struct Run<'a> {
+    program: &'a Compiled,
+    settings: Settings,
+    is_open: bool,
+    /// A program without tables has one, which is named after its file.
+    pub(super) tables: Vec<TableRun<'a>>,
+    pub(super) parts: Option<Parts>,
+    pub(super) threads: usize,
+    pub(super) watch: Arc<Watch>,
+}
+
+pub(super) struct TableRun<'a> {
+    whole: Request,
+    /// The job of the first part that is wanted. The others are compiled in their turn.
+    first: Job<'a>,
+}
+
+impl TableRun<'_> {
+    pub fn name(&self) -> &str {
+        &self.whole.style.name
+    }
+}
+
+impl<'a> Run<'a> {
+    pub fn new(program: &'a Compiled, order: &Order, settings: Settings) -> Result<Run<'a>, Error> {
+        let refused = |error| program.sources.error(ErrorKind::Usage, &error);
+        order.parts.map_or(Ok(()), |parts| parts.check(program)).map_err(refused)?;
+        let parts = order.parts.unwrap_or(Parts::WHOLE);
+        let mut tables = Vec::new();
+        for whole in super::requests::for_tables(program, order).map_err(refused)? {
+            let first = Job::new(program, &parts.cut(&whole, parts.numbers().start), settings)?;
+            if parts.count > 1 {
+                first.check_divisible().map_err(refused)?;
+            }
+            tables.push(TableRun { whole, first });
+        }
+        Ok(Run {
+            program,
+            settings,
+            is_open: order.length == Length::Open,
+            tables,
+            parts: order.parts,
+            threads: pipeline::thread_count(order.request.threads),
+            watch: order.request.watch.clone(),
+        })
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.tables[0].first.summary()
+    }
+
+    /// Writes all the rows to one stream. After a failure, all earlier ones were written, whole.
+    pub fn write(&self, out: &mut dyn Write) -> Result<Report, Error> {
+        self.write_tables(&mut self.watch.counted(out))
+    }
+
+    pub(super) fn write_tables(&self, out: &mut dyn Write) -> Result<Report, Error> {
+        self.write_jobs(self.tables.iter().map(|table| (table, &table.first)), out)
+    }
+
+    pub(super) fn write_part(&self, table: &TableRun<'a>, part: u64, out: &mut dyn Write) -> Result<Report, Error> {
+        let parts = self.parts.unwrap_or(Parts::WHOLE);
+        if part == parts.numbers().start {
+            return self.write_jobs([(table, &table.first)], out);
+        }
+        let request = Request { warmup: 0, ..parts.cut(&table.whole, part) };
+        self.write_jobs([(table, &Job::new(self.program, &request, self.settings)?)], out)
+    }
+
+    fn write_jobs<'b>(
+        &self,
+        jobs: impl IntoIterator<Item = (&'b TableRun<'b>, &'b Job<'b>)>,
+        out: &mut dyn Write,
+    ) -> Result<Report, Error> {
+        let (shared, mut report) = (&self.tables[0].whole, Report::default());
+        if shared.format != Some(Format::Sql) {
+            for (_, job) in jobs {
+                report.add(self.run(job, out)?);
+            }
+            return Ok(report);
+        }
+        let dialect = shared.style.dialect;
+        out.write_all(script::begin(dialect).as_bytes()).map_err(|error| unwritten(&error))?;
+        for (table, job) in jobs {
+            let mut statements = Statements::new(out, dialect, table.name());
+            report.add(self.run(job, &mut statements)?);
+            statements.finish().map_err(|error| unwritten(&error))?;
+        }
+        out.write_all(script::COMMIT.as_bytes()).and_then(|()| out.flush()).map_err(|error| unwritten(&error))?;
+        Ok(report)
+    }
+
+    fn run(&self, job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Error> {
+        let report = job.run(out)?;
+        if self.watch.is_stopped() && !self.is_open {
+            return Err(unwritten(&std::io::ErrorKind::Interrupted.into()));
+        }
+        Ok(report)
+    }
+}
