@@ -52,6 +52,10 @@ impl Dialect {
             Type::F64 => ["DOUBLE PRECISION", "REAL", "DOUBLE"],
             Type::Bool => ["BOOLEAN"; 3],
             Type::Bytes => ["BYTEA", "BLOB", "BLOB"],
+            Type::Date => ["DATE", "TEXT", "DATE"],
+            Type::Timestamp => ["TIMESTAMPTZ", "TEXT", "TIMESTAMPTZ"],
+            Type::Decimal { .. } if self == Dialect::Sqlite => return "REAL".to_owned(),
+            Type::Decimal { scale } => return format!("NUMERIC(18,{scale})"),
             _ => ["TEXT"; 3],
         };
         match self {
@@ -141,7 +145,7 @@ fn literal_encoder(ty: Type, style: &Style) -> Encoder {
     let quoted = Encoder { quotes: ["'"; 2], ..bare };
     match ty {
         Type::U64 if is_sqlite && !style.is_signed => quoted,
-        Type::U64 | Type::I64 => bare,
+        Type::U64 | Type::I64 | Type::Decimal { .. } => bare,
         Type::Bool => Encoder { notation: Notation::Sql, ..bare },
         Type::Bytes => Encoder { quotes: if is_sqlite { ["X'", "'"] } else { ["unhex('", "')"] }, ..bare },
         // Floats too: DuckDB would read a bare one as a decimal first, and round twice.
