@@ -8,7 +8,7 @@ const MOST_COMPARISONS: usize = 16;
 
 impl Build<'_> {
     /// The number at `x` of the stream that has this key.
-    fn draw(&self, x: Wire, key: u64) -> Wire {
+    pub(super) fn draw(&self, x: Wire, key: u64) -> Wire {
         self.hash(self.add(self.mul(x, 0x9e37_79b9_7f4a_7c15), key))
     }
 

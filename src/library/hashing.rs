@@ -4,7 +4,7 @@ use super::prelude::*;
 use crate::tile::{Encoder, Format, Notation, Piece, Radix};
 
 /// The usual text of the UUID whose first and last eight bytes, read as big-endian numbers, are `high` and `low`.
-fn uuid_text(b: &Build<'_>, high: Wire, low: Wire) -> Wire {
+pub(super) fn uuid_text(b: &Build<'_>, high: Wire, low: Wire) -> Wire {
     let groups = [
         ("", high, 32, 8),
         ("-", high, 16, 4),

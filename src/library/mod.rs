@@ -18,6 +18,7 @@ mod reference;
 mod registry;
 mod slot;
 mod storable;
+mod strftime;
 mod version;
 
 mod arithmetic;
@@ -29,6 +30,7 @@ mod dates;
 mod decimals;
 mod distributions;
 mod draws;
+mod events;
 mod files;
 mod formatting;
 mod from_regex;

@@ -3,7 +3,7 @@
 //! The rarer names come from the crate `fake` (see `data/LICENSE-fake`), and the other lists are model-written. Adding,
 //! removing or moving an entry changes the rows of every program that draws on that list.
 
-use super::dice::{Dice, GOLDEN_GAMMA, Rolls};
+use super::dice::{Dice, Rolls};
 use super::phrase::Phrase;
 use super::prelude::*;
 use super::words::{FAMILY_NAMES, FEMALE_NAMES, LATIN_WORDS, MALE_NAMES};
@@ -62,7 +62,7 @@ fn name(b: &Build<'_>, dice: &mut Dice, common: &[&'static str], rarer: &'static
 }
 
 fn person(b: &Build<'_>, i: Wire, key: u64) -> Vec<Wire> {
-    let mut dice = Dice::new(b, b.hash(b.add(b.mul(i, GOLDEN_GAMMA), key)));
+    let mut dice = Dice::new(b, b.draw(i, key));
     let given = name(b, &mut dice, &[FEMALE_NAMES, MALE_NAMES], RARER_GIVEN_NAMES);
     let family = name(b, &mut dice, &[FAMILY_NAMES], RARER_FAMILY_NAMES);
     let in_email = |(names, index): &(Vec<&str>, Wire)| {

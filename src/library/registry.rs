@@ -29,6 +29,7 @@ pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
     ("Internet", internet::NODES),
     ("Text from a pattern", from_regex::NODES),
     ("Characters", characters::NODES),
+    ("Events and their times", events::NODES),
     ("Partitions", partitions::NODES),
     ("Assertions and diagnostics", assertions::NODES),
     ("Context and non-deterministic nodes", context::NODES),

@@ -210,6 +210,88 @@ fn text_is_cut_and_counted_in_characters() {
 }
 
 #[test]
+fn uuids_hold_their_version_and_time_and_sort_by_it() {
+    let rows = rows("ms := cycle * 126_700_000_001 id := uuid_v7(r, ms as timestamp)", 2000);
+    let layout = "[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}";
+    assert_all_match(rows.iter().map(|row| &row[1]), layout);
+    assert!(rows.is_sorted_by(|earlier, later| earlier[1] < later[1]));
+    let (mut ones, mut zeros) = (0, 0);
+    for row in &rows {
+        let bits = u128::from_str_radix(&row[1].replace('-', ""), 16).unwrap();
+        assert_eq!((bits >> 80).to_string(), row[0]);
+        (ones, zeros) = (ones | bits, zeros | !bits);
+    }
+    assert_eq!(((ones & zeros) << 48).count_ones(), 74, "the bits that vary, after the time");
+}
+
+#[test]
+fn arrivals_never_fall_and_keep_their_rate() {
+    // Around 2^52 and 2^53, floats run out of room for the jitter, and then for `i`.
+    for (first, rate) in
+        [(0, 0.01), (0, 3.0), (0, 4321.0), ((1 << 52) - 500, 1e5), ((1u64 << 53) - 500, 1e5), (!999, 1e9)]
+    {
+        let call = format!("x := arrival(cycle + {first}, timestamp('1969-12-31 23:59:59'), {rate:?}) as i64 + 1000");
+        let elapsed = |seed| seeded_rows(seed, &call, 1000).iter().map(|row| row[0].parse().unwrap()).collect();
+        let times: Vec<f64> = elapsed(0);
+        assert!(times.is_sorted(), "{call}");
+        let due = |i: f64| ((first as f64 + i) * 1000.0 / rate).floor();
+        assert!(
+            times.iter().zip(0..).all(|(time, i)| (due(f64::from(i))..=due(f64::from(i + 2))).contains(time)),
+            "{call}"
+        );
+        assert!(first > 0 || times != elapsed(1), "{call}");
+    }
+}
+
+#[test]
+fn times_are_formatted_as_jiff_does() {
+    use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
+    let always = "é%% %A %a %B %b %h %C %d %e %F %f %.f %3f %.6f %N %G %H %I %j %k %l %M %m %n%t %P %p %q %R %r %S %T %U \
+        %u %V %W %w %X %Y %z %:z %c %-d %_m %0e %^b %#p %5j %-Y %_Y %6Y %_7G %-I";
+    let new_years = "((cycle / 14 * 365.2425) as i64 + cycle % 14 - 7) as date";
+    for (time, format) in [
+        ("between(r, timestamp('0001-01-01'), timestamp('9999-12-31 23:59:59.999'))", always),
+        ("date('0001-01-01') + cycle", always),
+        ("date('9999-12-31') - cycle", always),
+        ("date('1899-12-01') + cycle", always),
+        ("date('1999-12-01') + cycle", always),
+        (new_years, "%G %V %U %W %j"),
+        ("between(r, timestamp('1970-01-01'), timestamp('2068-01-01'))", "%y %g %-y %D %x %s %12s %012s"),
+    ] {
+        for row in rows(&format!("t := {time} text := format_time(t, '{format}')"), 800) {
+            let civil: jiff::civil::DateTime = row[0].trim_end_matches('Z').parse().unwrap();
+            let mut expected = BrokenDownTime::from(civil);
+            expected.set_offset(Some(jiff::tz::Offset::UTC));
+            let posix = Config::new().custom(PosixCustom::new());
+            assert_eq!(row[1], expected.to_string_with_config(&posix, format).unwrap(), "{}", row[0]);
+        }
+    }
+}
+
+#[test]
+fn a_warm_row_allocates_nothing() {
+    let source = r"input cycle: u64  r := hash(cycle)  t := arrival(cycle, timestamp('2024-01-01'), 0.01)
+        (given, family, email, phone) := person(cycle)  (street, city, region, code) := address(r)
+        a := company(r)  b := product_name(r)  c := url(r)  d := user_agent(r)  e := words(r, 9)  f := ipv4(r)
+        g := ipv6(r)  h := uuid_v7(r, t)  i := from_regex(r, '\w+')  j := from_regex(r, '(\w+ )+')
+        k := substring(awkward_text(r), 1, 3)  l := str_len(k) + hash_text(k)  m := format_time(t, '%c %V %s %_6Y')";
+    for engine in engines().filter(|&engine| engine != polydat::Engine::Interpreter) {
+        let program = Compiler::new().engine(engine).compile(source).unwrap();
+        let mut kernel = program.kernel();
+        let cycle = kernel.input_index("cycle").unwrap();
+        let outputs: Vec<_> = program.outputs().map(|(name, _)| kernel.output_index(name).unwrap()).collect();
+        let mut pull_all = || {
+            for n in 0..200u64 {
+                kernel.set_input_at(cycle, n.into()).unwrap();
+                outputs.iter().for_each(|&output| _ = kernel.pull_at(output).unwrap());
+            }
+        };
+        pull_all();
+        assert_eq!(allocation_counter::measure(pull_all).count_total, 0, "on {engine}");
+    }
+}
+
+#[test]
 fn a_hosts_tile_can_be_compact() {
     for engine in engines() {
         let compile = |encoding| {

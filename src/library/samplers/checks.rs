@@ -5,7 +5,7 @@ use crate::library::prelude::*;
 
 /// What a float parameter must be.
 #[derive(Clone, Copy)]
-pub(super) enum Rule {
+pub(in crate::library) enum Rule {
     Finite,
     NotNegative,
     Positive,
