@@ -39,12 +39,71 @@ pub(crate) struct Options {
 pub(crate) struct Compiled {
     pub graph: Graph,
     pub top: Body,
+    /// In written order.
+    pub tables: Vec<Table>,
     /// Each comes after those that it reads.
     pub cursors: Vec<TopCursor>,
     pub sources: Arc<Sources>,
     pub warnings: Vec<Diagnostic>,
     /// What the compiler did, for `check --events`.
     pub events: Vec<String>,
+}
+
+pub(crate) struct Table {
+    pub name: String,
+    pub span: Span,
+    pub rows: TableRows,
+    /// Its `cycle`, a child's `index`, and then all that it names, in written order.
+    pub body: Body,
+    /// The root tables that a row of it may look up.
+    pub looks_up: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum TableRows {
+    Root(u64),
+    /// `count` is the number of rows for a row of the parent: a u64 that is never None.
+    Per {
+        parent: usize,
+        count: Wire,
+    },
+}
+
+impl Table {
+    pub fn columns(&self) -> impl Iterator<Item = &Named> {
+        self.body.wires.iter().filter(|named| named.is_output() && !named.name.starts_with('_'))
+    }
+}
+
+impl Compiled {
+    /// The number of the table that has this name.
+    pub fn table_named(&self, name: &str) -> crate::error::Result<usize> {
+        self.tables.iter().position(|table| table.name == name).ok_or_else(|| {
+            let known = self.tables.iter().map(|table| table.name.as_str());
+            let help = match known.clone().collect::<Vec<_>>().join(", ") {
+                list if list.is_empty() => "the program has no tables".to_owned(),
+                list => format!("the tables are: {list}"),
+            };
+            Diagnostic::new(format!("unknown table {}", crate::error::quoted(name))).help(help).suggest(name, known)
+        })
+    }
+
+    /// A table's root, and each below that down to itself.
+    pub fn lineage(&self, table: usize) -> Vec<&Table> {
+        let parent = |table: &&Table| match table.rows {
+            TableRows::Root(_) => None,
+            TableRows::Per { parent, .. } => Some(&self.tables[parent]),
+        };
+        let mut lineage: Vec<_> = std::iter::successors(Some(&self.tables[table]), parent).collect();
+        lineage.reverse();
+        lineage
+    }
+
+    /// How many rows a table's root has.
+    pub fn root_rows(&self, table: usize) -> u64 {
+        let TableRows::Root(rows) = self.lineage(table)[0].rows else { unreachable!("a lineage starts at a root") };
+        rows
+    }
 }
 
 /// A cursor of the top level.
@@ -56,7 +115,7 @@ pub(crate) struct TopCursor {
     pub input: usize,
 }
 
-/// The top level, or the body of a traversal.
+/// The top level, or the body of a traversal or table.
 #[derive(Default)]
 pub(crate) struct Body {
     /// Its elements, and then all else that it names, in written order.
@@ -65,9 +124,9 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    /// Forgets all outputs but these, here and in every body within.
-    fn keep_only(&mut self, names: &[String]) -> crate::error::Result<()> {
-        let (mut bodies, mut outputs) = (vec![self], Vec::new());
+    /// Forgets all outputs but these, in some bodies and in all within those.
+    fn keep_only(mut bodies: Vec<&mut Body>, names: &[String]) -> crate::error::Result<()> {
+        let mut outputs = Vec::new();
         while let Some(Body { wires, traversals }) = bodies.pop() {
             outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
             wires.retain(|named| !named.is_output() || names.contains(&named.name));
@@ -117,7 +176,7 @@ pub(crate) struct Traversal {
 pub(crate) fn compile(name: &str, text: Arc<str>, options: &Options, setup: Setup) -> Result<Compiled, Error> {
     let mut lowerer = lower::Lowerer::new(options, setup);
     match lowerer.program(name, text) {
-        Ok(top) => Ok(lowerer.finish(top)),
+        Ok((top, tables)) => Ok(lowerer.finish(top, tables)),
         Err(error) => Err(lowerer.files.sources.error(ErrorKind::Compile, &error)),
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Files {
     pub names: Names,
     parsed: HashMap<PathBuf, Result<Body>>,
     standard: Option<HashMap<Symbol, Rc<Module>>>,
-    found: HashMap<Symbol, Found>,
+    found: HashMap<Symbol, Option<Found>>,
 }
 
 impl Files {
@@ -75,36 +75,47 @@ impl Files {
         self.standard.get_or_insert_default()
     }
 
-    /// Looks in each folder in turn, and then among the standard modules.
-    pub fn find(&mut self, name: Name, folders: &[PathBuf], loader: &mut Loader) -> Result<Option<Found>> {
+    /// Looks in each folder in turn, and then among the standard modules. Only a definition hides a built-in name.
+    pub fn find(
+        &mut self,
+        name: Name,
+        is_node: bool,
+        folders: &[PathBuf],
+        loader: &mut Loader,
+    ) -> Result<Option<Found>> {
         if let Some(found) = self.found.get(&name.symbol) {
-            return Ok(Some(found.clone()));
+            return Ok(found.clone());
         }
         let standard = self.standard().get(&name.symbol).cloned();
-        let mut in_folders = folders.iter().map(|folder| self.find_in(folder, name, standard.is_some(), loader));
+        let mut in_folders =
+            folders.iter().map(|folder| self.find_in(folder, name, is_node || standard.is_some(), loader));
         let found = in_folders
             .find_map(Result::transpose)
             .transpose()?
             .or(standard.map(|module| Found { module, kind: Kind::Standard }));
-        self.found.extend(found.clone().map(|found| (name.symbol, found)));
+        self.found.insert(name.symbol, found.clone());
         Ok(found)
     }
 
-    fn find_in(&mut self, folder: &Path, name: Name, is_standard: bool, loader: &mut Loader) -> Result<Option<Found>> {
+    fn find_in(&mut self, folder: &Path, name: Name, is_built_in: bool, loader: &mut Loader) -> Result<Option<Found>> {
         let (paths, own) = (loader.modules_in(folder), folder.join(format!("{}.polydat", &self.names[name.symbol])));
         if paths.contains(&own) {
             let body = self.load(&own, loader).map_err(|error| error.at(name.span))?;
-            match self.offer(&body, name, is_standard)? {
-                None if is_standard => {}
+            match self.offer(&body, name, is_built_in)? {
+                None if is_built_in => {}
                 None => {
                     bail!(name.span => "`{}` neither defines nor binds `{}`", own.display(), &self.names[name.symbol])
                 }
                 found => return Ok(found),
             }
         }
-        let mut offers = paths
-            .iter()
-            .map(|path| self.load(path, loader).map_or(Ok(None), |body| self.offer(&body, name, is_standard)));
+        let mut offers = paths.iter().map(|path| {
+            // Most programs call some built-in name, and most files define no module.
+            if is_built_in && !loader.text(path).is_ok_and(|text| text.contains("->")) {
+                return Ok(None);
+            }
+            self.load(path, loader).map_or(Ok(None), |body| self.offer(&body, name, is_built_in))
+        });
         offers.find_map(Result::transpose).transpose()
     }
 
@@ -146,7 +157,13 @@ impl Files {
         while let Some(read) = pending.pop() {
             match bound.get(&read) {
                 _ if !seen.insert(read) => {}
-                Some(places) if places.iter().any(|&(index, _)| body[index].calls.contains(&symbol)) => return None,
+                Some(places)
+                    if places
+                        .iter()
+                        .any(|&(index, _)| body[index].calls.iter().any(|call| call.name.symbol == symbol)) =>
+                {
+                    return None;
+                }
                 Some(places) => {
                     needed.extend(places.iter().map(|&(index, _)| index));
                     pending.extend(places.iter().flat_map(|&(index, _)| &body[index].reads));

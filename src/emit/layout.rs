@@ -1,9 +1,10 @@
 //! What a cycle writes, as one skeleton: a row, or the nested loops of traversals with their rows inside.
 
+use super::keys::Lineage;
 use super::{Format, Request};
-use crate::dsl::{Body, Compiled, Named, Role};
+use crate::dsl::{Body, Compiled, Named, Role, TableRows};
 use crate::error::{Diagnostic, Result, bail, quoted};
-use crate::graph::Graph;
+use crate::graph::{Facts, Graph};
 use crate::library::Build;
 use crate::source::Site;
 use crate::tile::{Encoder, Loop, Over, Piece, push_text};
@@ -17,15 +18,15 @@ pub(super) struct Layout {
     pub graph: Graph,
     pub row: Wire,
     pub header: String,
+    pub lineage: Lineage,
 }
 
 pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
     let mut graph = program.graph.clone();
     graph.site = None;
-    let (mut pieces, mut header) = (Vec::new(), String::new());
+    let (mut pieces, mut header, mut lineage) = (Vec::new(), String::new(), Lineage::default());
     if program.top.traversals.is_empty() {
-        let columns = select(&[&program.top], request)?
-            .unwrap_or_else(|| program.top.wires.iter().filter(|named| named.is_output()).collect());
+        let columns = flat_rows(program, request, &mut graph, &mut lineage)?;
         match request.format {
             Some(format) => {
                 format.row(&mut graph, &columns, &request.style, &mut pieces)?;
@@ -37,13 +38,65 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
             graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
         }
     } else {
+        table_of(program, request)?;
         let (bodies, label) = (vec![&program.top], Vec::new());
         Nest { graph: &mut graph, request, bodies, label, innermost: 0, schema: &mut header }
             .traversals(&mut pieces)?;
     }
     let row = Build::new(&mut graph).render(pieces);
-    check_inputs(program, &graph, row)?;
-    Ok(Layout { graph, row, header })
+    [row].into_iter().chain(lineage.filter).try_for_each(|root| check_inputs(program, &graph, root))?;
+    Ok(Layout { graph, row, header, lineage })
+}
+
+/// The table that a request is for, if the program has any.
+pub(super) fn table_of(program: &Compiled, request: &Request) -> Result<Option<usize>> {
+    match (&request.table, &program.tables[..]) {
+        (Some(name), _) => program.table_named(name).map(Some),
+        (None, []) => Ok(None),
+        (None, [_]) => Ok(Some(0)),
+        (None, tables) => {
+            let names: Vec<_> = tables.iter().map(|table| table.name.as_str()).collect();
+            bail!("the program has several tables, so name one of them: {}", names.join(", "))
+        }
+    }
+}
+
+/// The columns of a program without traversals. Notes in `lineage` how its rows are found.
+fn flat_rows<'a>(
+    program: &'a Compiled,
+    request: &Request,
+    graph: &mut Graph,
+    lineage: &mut Lineage,
+) -> Result<Vec<&'a Named>> {
+    let number = table_of(program, request)?;
+    for table in number.into_iter().flat_map(|number| program.lineage(number)) {
+        lineage.tables.push(table.name.clone());
+        if let TableRows::Per { count, .. } = table.rows {
+            lineage.counts.push(count);
+        }
+    }
+    let table = number.map(|number| &program.tables[number]);
+    let bodies: Vec<_> = [&program.top].into_iter().chain(table.map(|table| &table.body)).collect();
+    if let Some((named, condition)) = filter(&bodies, request, graph)? {
+        // The filter is evaluated apart from the row, which could then see another value.
+        if graph[condition].facts.contains(Facts::NONDETERMINISTIC) {
+            bail!(named.span => "`{}` is not deterministic, so it cannot choose the rows", named.name);
+        }
+        lineage.filter = Some(Build::new(graph).branch(condition, 1, 0));
+    }
+    Ok(select(&bodies, request)?.unwrap_or_else(|| match table {
+        Some(table) => table.columns().collect(),
+        None => program.top.wires.iter().filter(|named| named.is_output()).collect(),
+    }))
+}
+
+/// The wire that chooses the rows, if one does, and its condition.
+fn filter<'a>(bodies: &[&'a Body], request: &Request, graph: &mut Graph) -> Result<Option<(&'a Named, Wire)>> {
+    let Some(&named) = find_all(bodies, request.filter.as_slice())?.first() else { return Ok(None) };
+    match Build::new(graph).condition(named.wire) {
+        Some(condition) => Ok(Some((named, condition))),
+        None => bail!(named.span => "`{}` is an ext, which is no condition", named.name),
+    }
 }
 
 /// Refuses an input that is read, has no value assigned, and cannot take the cycle number.
@@ -53,7 +106,7 @@ fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
         let node = &graph[named.wire];
         let takes_number =
             node.ty.is_scalar() && !node.ty.is_time() || matches!(node.ty, Type::Str | Type::Bytes | Type::Json);
-        if node.facts.contains(crate::graph::Facts::INPUT) && !takes_number {
+        if node.facts.contains(Facts::INPUT) && !takes_number {
             bail!(named.span => "the input `{}` is of type {}, so it cannot take the cycle number", named.name, node.ty);
         }
     }
@@ -62,18 +115,21 @@ fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
 
 /// The wires that are asked for by name, as the last of the bodies sees them.
 fn select<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<Vec<&'a Named>>> {
-    let Some(names) = &request.selection else { return Ok(None) };
+    request.selection.as_ref().map(|names| find_all(bodies, names)).transpose()
+}
+
+fn find_all<'a>(bodies: &[&'a Body], names: &[String]) -> Result<Vec<&'a Named>> {
     let visible = || bodies.iter().flat_map(|body| &body.wires);
     let by_name: foldhash::HashMap<_, _> = visible().map(|named| (named.name.as_str(), named)).collect();
     let find = |name: &String| {
         by_name.get(name.as_str()).copied().ok_or_else(|| {
             let known = visible().map(|named| named.name.as_str());
-            let place = if bodies.len() > 1 { "a traversal's body sees" } else { "the program has" };
+            let place = if bodies.len() > 1 { "these rows have" } else { "the program has" };
             let list = crate::error::cut(&known.clone().collect::<Vec<_>>().join(", "), 400);
             Diagnostic::new(format!("unknown output {}; {place}: {list}", quoted(name))).suggest(name, known)
         })
     };
-    names.iter().map(find).collect::<Result<_>>().map(Some)
+    names.iter().map(find).collect()
 }
 
 struct Nest<'a> {
@@ -136,7 +192,11 @@ impl Nest<'_> {
         each_activation.extend(
             (!header.is_empty()).then(|| Piece::Row { heading: Some(self.innermost), body: vec![Piece::Copy(header)] }),
         );
-        each_cycle.push(Piece::Row { heading: None, body: row });
+        let row = Piece::Row { heading: None, body: row };
+        each_cycle.push(match filter(&self.bodies, self.request, self.graph)? {
+            Some((_, condition)) => Piece::Branch { condition, then: vec![row], otherwise: Vec::new() },
+            None => row,
+        });
         Ok(())
     }
 }

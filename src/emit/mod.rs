@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod files;
 mod format;
+mod keys;
 mod layout;
 mod order;
 mod pipeline;
@@ -23,21 +24,27 @@ pub use sql::Dialect;
 pub(crate) use watch::Watch;
 
 use crate::dsl::Compiled;
-use crate::engines::{self, Settings, Stream, Summary};
+use crate::engines::{Settings, Summary};
 use crate::error::{Diagnostic, Error, ErrorKind, bail};
 use crate::graph::Facts;
 use crate::value::Value;
+use keys::Source;
 use layout::Layout;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-/// What to write. Nothing in it but the selection, the format, the cycles and `fibers` changes a byte.
+/// What to write. Neither `threads`, `chunk` nor `warmup` changes a byte.
 #[derive(Clone)]
 pub(crate) struct Request {
+    /// The one table to write, which a program of just one need not name.
+    pub table: Option<String>,
     pub selection: Selection,
+    /// A wire that must hold for a row to be written.
+    pub filter: Option<String>,
     /// Without one the selection is evaluated and not written, or a traversal is listed.
     pub format: Option<Format>,
     pub style: Style,
+    /// The cycles. For a table they are rows of its root, and any past the end of that are left out.
     pub start: u64,
     pub cycles: u64,
     pub threads: usize,
@@ -53,7 +60,9 @@ pub(crate) struct Request {
 impl Default for Request {
     fn default() -> Request {
         Request {
+            table: None,
             selection: Selection::default(),
+            filter: None,
             format: None,
             style: Style::default(),
             start: 0,
@@ -70,7 +79,7 @@ impl Default for Request {
 /// A request that was checked and compiled. Nothing is written until it is run.
 pub(crate) struct Job<'a> {
     program: &'a Compiled,
-    stream: Box<dyn Stream>,
+    source: Source,
     header: String,
     /// Whether a row may depend on those before it.
     has_state: bool,
@@ -85,12 +94,12 @@ struct Passes {
     compile: Box<CompilePass>,
 }
 
-type CompilePass = dyn Fn(&Compiled, &[Value]) -> Box<dyn Stream>;
+type CompilePass = dyn Fn(&Compiled, &[Value]) -> Source;
 
 /// How a run went.
 #[derive(Default)]
 pub(crate) struct Report {
-    /// The cycles, or a traversal's rows.
+    /// The rows that were written.
     pub rows: u64,
     pub wall: Duration,
     /// For each thread, the time in which it was not waiting.
@@ -107,13 +116,18 @@ impl Report {
 
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
-        let Layout { mut graph, row, header } =
-            layout::lay_out(program, request).map_err(|error| program.sources.error(ErrorKind::Usage, &error))?;
+        let refused = |error| program.sources.error(ErrorKind::Usage, &error);
+        let Layout { mut graph, row, header, lineage } = layout::lay_out(program, request).map_err(refused)?;
         let traverses = !program.top.traversals.is_empty();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
-        let is_serial = graph[row].facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
-        let has_state = graph[row].facts.contains(Facts::IMPURE);
+        let facts =
+            lineage.counts.iter().chain(&lineage.filter).fold(graph[row].facts, |all, &wire| all | graph[wire].facts);
+        let is_serial = facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
+        let has_state = facts.contains(Facts::IMPURE);
         let (cycles, warmup) = if traverses { (1, 0) } else { (request.cycles, request.warmup) };
+        let table = layout::table_of(program, request).map_err(refused)?;
+        let left = table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
+        let (cycles, warmup) = (cycles.min(left), warmup.min(left));
         let threads = if is_serial { 1 } else { pipeline::thread_count(request.threads) };
         let schedule = pipeline::Schedule {
             start: request.start,
@@ -132,18 +146,18 @@ impl<'a> Job<'a> {
         if let Ok(passes) = &mut passes {
             slices::fix(program, &passes.remove(0), &mut graph);
         }
-        let stream = engines::compile_stream(&graph, row, bounds, work, settings);
+        let source = Source::new(&mut graph, row, &lineage, bounds, work, settings);
         let compile = move |program: &Compiled, slices: &[Value]| {
             let mut graph = graph.clone();
             slices::fix(program, slices, &mut graph);
-            engines::compile_stream(&graph, row, bounds, work, settings)
+            Source::new(&mut graph, row, &lineage, bounds, work, settings)
         };
         let later = passes.map(|slices| (!slices.is_empty()).then(|| Passes { slices, compile: Box::new(compile) }));
-        Ok(Job { program, stream, header, has_state, schedule, later })
+        Ok(Job { program, source, header, has_state, schedule, later })
     }
 
     pub fn summary(&self) -> Summary {
-        self.stream.summary()
+        self.source.row.summary()
     }
 
     /// Refuses rows that would be others if their cycles were run in parts.
@@ -160,11 +174,11 @@ impl<'a> Job<'a> {
         let unwritten = |error| unwritten(&error);
         let later = self.later.as_ref().map_err(|failure| self.program.sources.error(ErrorKind::Runtime, failure))?;
         out.write_all(self.header.as_bytes()).map_err(unwritten)?;
-        let report = pipeline::run(&*self.stream, &self.schedule, out).and_then(|mut report| {
+        let report = pipeline::run(&self.source, &self.schedule, out).and_then(|mut report| {
             let Some(Passes { slices, compile }) = later else { return Ok(report) };
             let schedule = pipeline::Schedule { warmup: 0, ..self.schedule };
             for slices in slices {
-                report.add(pipeline::run(&*compile(self.program, slices), &schedule, out)?);
+                report.add(pipeline::run(&compile(self.program, slices), &schedule, out)?);
             }
             Ok(report)
         });

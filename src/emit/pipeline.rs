@@ -3,9 +3,10 @@
 //! Each thread claims the next chunk of rows, renders it and puts its pages in the queue. The calling thread also writes
 //! the pages that are due, before anything else: so it renders less as the output gets slower, and no core is shared.
 
+use super::keys::{Source, Walker};
 use super::queue::{Claim, Due, End, Queue};
 use super::{Report, timed};
-use crate::engines::{Failure, Stream, Worker};
+use crate::engines::{Failure, Keys};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Outlet, PAGE_BYTES};
 use crate::tile::Page;
@@ -37,17 +38,17 @@ pub(super) fn thread_count(wanted: usize) -> usize {
     if wanted == usize::MAX { cores } else { wanted.clamp(1, cores.max(8)) }
 }
 
-pub(super) fn run(stream: &dyn Stream, schedule: &Schedule, out: &mut dyn Write) -> Result<Report, Stop> {
-    let mut worker = stream.worker();
+pub(super) fn run(source: &Source, schedule: &Schedule, out: &mut dyn Write) -> Result<Report, Stop> {
+    let mut walker = source.walker();
     if schedule.warmup > 0 {
         write_all(
-            stream,
-            &mut *worker,
+            source,
+            &mut walker,
             &Schedule { cycles: schedule.warmup, threads: 1, ..*schedule },
             &mut io::sink(),
         )?;
     }
-    let (outcome, wall) = timed(|| write_all(stream, &mut *worker, schedule, out));
+    let (outcome, wall) = timed(|| write_all(source, &mut walker, schedule, out));
     outcome.map(|(rows, busy)| Report { rows, wall, busy })
 }
 
@@ -64,8 +65,8 @@ impl Drop for Closer<'_> {
 
 /// Gives the rows, and each thread's busy time.
 fn write_all(
-    stream: &dyn Stream,
-    worker: &mut dyn Worker,
+    source: &Source,
+    walker: &mut Walker<'_>,
     schedule: &Schedule,
     out: &mut dyn Write,
 ) -> Result<(u64, Vec<Duration>), Stop> {
@@ -75,21 +76,22 @@ fn write_all(
         let spawn = |thread| {
             std::thread::Builder::new().spawn_scoped(scope, move || {
                 let _closer = Closer(queue, false);
-                Hand::new(queue, schedule, thread, None).work(&mut *stream.worker())
+                Hand::new(queue, schedule, thread, None).work(&mut source.walker())
             })
         };
         let mut others = Vec::new();
         // If the system has no more threads to give, fewer do the work.
         let mut start_others = || others.extend((1..schedule.threads).map_while(|thread| spawn(thread).ok()));
         let mut hand = Hand { start_others: Some(&mut start_others), ..Hand::new(queue, schedule, 0, Some(out)) };
-        let own = hand.work(worker);
+        let own = hand.work(walker);
         hand.write_due(false);
         let outcome = hand.outcome.unwrap_or(Ok(()));
         drop(closer);
         let others =
             others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         let (rows, busy): (Vec<_>, Vec<_>) = [own].into_iter().chain(others).unzip();
-        outcome.map(|()| (rows.into_iter().max().unwrap_or(0), busy))
+        let rows = if schedule.traverses { rows.into_iter().max().unwrap_or(0) } else { rows.into_iter().sum() };
+        outcome.map(|()| (rows, busy))
     })
 }
 
@@ -107,7 +109,8 @@ struct Hand<'a> {
     /// The bytes of the present chunk so far.
     bytes: usize,
     waited: Duration,
-    /// In a traversal: how many rows have begun, how many of those are headings, and the last heading.
+    /// How many rows this thread has written. In a traversal: how many have begun on any, how many of those are
+    /// headings, and the last heading.
     rows: u64,
     headings: u64,
     heading: Option<u32>,
@@ -135,31 +138,34 @@ impl<'a> Hand<'a> {
         }
     }
 
-    /// Renders chunks until there are none or the run is over. Gives the rows of the run, and the busy time.
-    fn work(&mut self, worker: &mut dyn Worker) -> (u64, Duration) {
-        let &Schedule { start, cycles, traverses, .. } = self.schedule;
+    /// Renders chunks until there are none or the run is over. Gives the rows, and the busy time.
+    fn work(&mut self, walker: &mut Walker<'_>) -> (u64, Duration) {
         let (_, spent) = timed(|| {
             self.claim_next();
-            let outcome = if traverses { worker.write(start, cycles, self) } else { self.write_cycles(worker) };
-            let outcome = outcome.map_err(|Failure { cycle, cause }| match traverses {
-                true => {
-                    cause.when(format_args!("after {} rows", self.rows - self.headings - u64::from(self.is_in_row)))
-                }
-                false => cause.when(format_args!("in cycle {cycle}")),
-            });
-            self.deliver(worker.page(), Some(End::OfRun(outcome)));
+            let outcome = if self.schedule.traverses { self.traverse(walker) } else { self.write_cycles(walker) };
+            self.deliver(walker.worker.page(), Some(End::OfRun(outcome)));
         });
-        (if traverses { self.rows - self.headings } else { cycles }, spent.saturating_sub(self.waited))
+        (self.rows - self.headings, spent.saturating_sub(self.waited))
     }
 
-    fn write_cycles(&mut self, worker: &mut dyn Worker) -> Result<(), Failure> {
+    fn traverse(&mut self, walker: &mut Walker<'_>) -> Result<()> {
+        walker.worker.write(Keys::Cycles { first: self.schedule.start, count: 1 }, self).map_err(
+            |Failure { cause, .. }| {
+                cause.when(format_args!("after {} rows", self.rows - self.headings - u64::from(self.is_in_row)))
+            },
+        )
+    }
+
+    fn write_cycles(&mut self, walker: &mut Walker<'_>) -> Result<()> {
         loop {
-            let (rows, cycle) = (self.claim.rows.clone(), self.schedule.start.wrapping_add(self.claim.rows.start));
-            worker.write(cycle, rows.end - rows.start, self)?;
-            if rows.end == self.schedule.cycles {
+            let (cycles, first) = (self.claim.rows.clone(), self.schedule.start.wrapping_add(self.claim.rows.start));
+            walker.walk(first, cycles.end - cycles.start, &mut |worker, keys| {
+                worker.write(keys, self).map(|()| self.rows += keys.rows())
+            })?;
+            if cycles.end == self.schedule.cycles {
                 return Ok(());
             }
-            self.next_chunk(worker.page()).map_err(|cause| Failure { cycle, cause })?;
+            self.next_chunk(walker.worker.page())?;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::frame::{Code, Frame, Run, with_stack_for};
 use super::planned::Planned;
-use super::{Engine, Failure, Stream, Summary, Worker, write_each};
+use super::{Engine, Failure, Keys, Stream, Summary, Worker, write_each};
 use crate::error::Result;
 use crate::graph::Outlet;
 use crate::graph::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SlotId, Step, Write};
@@ -88,7 +88,7 @@ pub(super) fn closure(step: &Step) -> Closure {
             (0..run.bits(count)).try_for_each(|number| {
                 run.set(index, Slot::scalar(number));
                 run.block(body)?;
-                run.pages[page].check_size()
+                page.map_or(Ok(()), |page| run.pages[page].check_size())
             })
         }),
         Step::Each(ref each) => {
@@ -154,6 +154,15 @@ fn write_closure(page: PageId, write: &Write) -> Closure {
             let fix = fix.clone();
             Box::new(move |run| run.pages[page].apply(&fix))
         }
+        Write::Cell { column, value } if value.ty.is_scalar() => total(move |run| {
+            let bits = value.present.is_none_or(|flag| run.bits(flag) != 0).then(|| run.bits(value.slot));
+            run.pages[page].cells[column].push_scalar(bits);
+        }),
+        Write::Cell { column, value } => total(move |run| {
+            // SAFETY: the plan has computed the operand, which borrows from no cell.
+            let value = unsafe { run.view(value) };
+            run.pages[page].cells[column].push_sized(value);
+        }),
         Write::Hole(operand, ref encoder) => hole_closure(page, operand, **encoder),
     }
 }
@@ -245,13 +254,15 @@ impl Worker for Streaming<'_> {
         &mut self.frame.pages[ROWS]
     }
 
-    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
-        let (cycle_slot, row) = (plan.inputs[0].slot, plan.entries[0].block);
+        let block = plan.entries[0].block;
         with_stack_for(plan, || {
-            write_each(&mut self.frame, (first, count), outlet, |frame, cycle, outlet| {
-                frame.slots[cycle_slot as usize].set(Slot::scalar(cycle));
-                code.block(row, &mut frame.run(code, outlet)).map(|()| &mut frame.pages[ROWS])
+            write_each(&mut self.frame, keys.rows(), outlet, |frame, row, outlet| {
+                for (key, input) in plan.inputs.iter().enumerate() {
+                    frame.slots[input.slot as usize].set(Slot::scalar(keys.get(key, row)));
+                }
+                code.block(block, &mut frame.run(code, outlet)).map(|()| &mut frame.pages[ROWS])
             })
         })
     }

@@ -1,7 +1,7 @@
 //! P1, the interpreter: the graph's plain evaluator as an engine.
 
 use super::kernel::{Interface, Kernel, State, instance};
-use super::{Engine, Failure, Pulls, Stream, Summary, Worker, write_each};
+use super::{Engine, Failure, Keys, Pulls, Stream, Summary, Worker, write_each};
 use crate::error::Result;
 use crate::graph::{Evaluator, Graph, Outlet};
 use crate::library::Op;
@@ -70,11 +70,11 @@ impl Worker for Streaming<'_> {
         &mut self.page
     }
 
-    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
         let Interpreted { graph, roots } = self.program;
         let Op::Render(pieces) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
-        write_each(self, (first, count), outlet, |this, cycle, outlet| {
-            this.evaluator.set_scalar(0, Type::U64, cycle);
+        write_each(self, keys.rows(), outlet, |this, row, outlet| {
+            (0..keys.depth()).for_each(|key| this.evaluator.set_scalar(key, Type::U64, keys.get(key, row)));
             this.evaluator.write(graph, pieces, &mut this.page, outlet).map(|()| &mut this.page)
         })
     }

@@ -4,12 +4,14 @@ mod closures;
 mod frame;
 mod interpreter;
 mod kernel;
+mod keys;
 #[cfg(feature = "jit")]
 mod native;
 mod planned;
 
 pub(crate) use kernel::Interface;
 pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
+pub(crate) use keys::Keys;
 
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::plan::{Plan, Retention};
@@ -121,12 +123,14 @@ pub(crate) trait Worker {
     /// The rows that were written and not yet handed over.
     fn page(&mut self) -> &mut Page;
 
-    /// Writes `count` cycles from `first` on, which may wrap. After a failure the page's text is whole up to its `row`.
-    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure>;
+    /// Writes the rows that have these keys. After a failure the page's text is whole up to its `row`, and its cells
+    /// are good up to the row that failed.
+    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure>;
 }
 
 pub(crate) struct Failure {
-    pub cycle: u64,
+    /// Which of the rows that were asked for it is, from 0.
+    pub row: u64,
     pub cause: Diagnostic,
 }
 
@@ -146,16 +150,16 @@ pub(crate) fn compile_pulls(graph: &Graph, outputs: &[Wire], settings: Settings)
     }
 }
 
-/// Compiles the skeleton `row` for cycles within `bounds`, of which about `rows` will be written.
+/// Compiles the skeleton `row` for keys within `bounds`, of which about `rows` will be written.
 pub(crate) fn compile_stream(
     graph: &Graph,
     row: Wire,
-    (lowest, highest): (u64, u64),
+    bounds: &[(u64, u64)],
     rows: u64,
     settings: Settings,
 ) -> Box<dyn Stream> {
     let (engine, passes) = settings.choose(rows >= ROWS_THAT_REPAY_COMPILING);
-    let (graph, roots) = specialise(graph, &[row], Use::Stream { lowest, highest }, passes);
+    let (graph, roots) = specialise(graph, &[row], Use::Stream(bounds), passes);
     #[cfg(feature = "jit")]
     if engine == Engine::Native {
         let level = settings.level.or(Level::available().first().copied());
@@ -173,12 +177,14 @@ pub(crate) fn compile_stream(
 #[inline]
 fn write_each<S>(
     state: &mut S,
-    (first, count): (u64, u64),
+    count: u64,
     outlet: &mut dyn Outlet,
     row: impl for<'s> Fn(&'s mut S, u64, &mut dyn Outlet) -> Result<&'s mut Page>,
 ) -> Result<(), Failure> {
-    (0..count).map(|done| first.wrapping_add(done)).try_for_each(|cycle| {
-        row(state, cycle, outlet).and_then(|page| finish_row(page, outlet)).map_err(|cause| Failure { cycle, cause })
+    (0..count).try_for_each(|number| {
+        row(state, number, outlet)
+            .and_then(|page| finish_row(page, outlet))
+            .map_err(|cause| Failure { row: number, cause })
     })
 }
 

@@ -211,6 +211,20 @@ impl Evaluator {
         unchecked == 0
     }
 
+    fn fold(&mut self, graph: &Graph, node: &Node) -> Result<Value> {
+        let [count, initial, index, carried, next] = node.operands[..] else {
+            unreachable!("a fold has five operands")
+        };
+        let (count, mut value) = (self.bits(graph, count)?, self.get(graph, initial)?.clone());
+        for number in 0..count {
+            self.burn()?;
+            self.bind(graph, index, number.into());
+            self.bind(graph, carried, value);
+            value = self.get(graph, next)?.clone();
+        }
+        Ok(value)
+    }
+
     fn kept(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
         let (&body, wires) = graph[wire].operands.split_last().expect("something is kept");
         let mut keys = SmallVec::<[u64; 16]>::new();
@@ -235,6 +249,7 @@ impl Evaluator {
             Op::Element => Ok(self.memo[wire.index()].1.clone()),
             Op::Prim(prim) if !node.nullable => Ok(Value::scalar(node.ty, self.primitive(graph, node, *prim)?)),
             Op::Kept => self.kept(graph, wire),
+            Op::Fold => self.fold(graph, node),
             Op::Stamp => {
                 self.get(graph, node.operands[0])?;
                 Ok(Value::from(match graph[node.operands[0]].op {
@@ -278,6 +293,12 @@ impl Evaluator {
                 Piece::Word { bits, len } => page.push_word(self.bits(graph, *bits)?, self.bits(graph, *len)?),
                 Piece::Fix(fix) => page.apply(fix)?,
                 Piece::Demand(wire) => self.get(graph, *wire).map(drop)?,
+                Piece::Cell { column, value } => match self.get(graph, *value)? {
+                    cell if graph[*value].ty.is_scalar() => {
+                        page.cells[*column].push_scalar(cell.as_scalar().map(|(_, bits)| bits))
+                    }
+                    cell => page.cells[*column].push_sized(cell.view()),
+                },
                 Piece::Branch { condition, then, otherwise } => {
                     let holds = self.bits(graph, *condition)? != 0;
                     deeper(|| self.render(graph, if holds { then } else { otherwise }, page, outlet))?;
@@ -329,7 +350,7 @@ pub(crate) fn compute(op: &Op, operands: &[Value], ty: Type, scratch: &mut Scrat
         _ if any_none => Value::NONE,
         Op::Prim(prim) => Value::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])),
         Op::Table(values) => values[bits(0).min(values.len() as u64 - 1) as usize].clone(),
-        Op::Input(_) | Op::Element | Op::If | Op::Kept | Op::Stamp | Op::Call(_) | Op::Render(_) => {
+        Op::Input(_) | Op::Element | Op::If | Op::Kept | Op::Fold | Op::Stamp | Op::Call(_) | Op::Render(_) => {
             unreachable!("{op:?} needs an evaluator")
         }
     })

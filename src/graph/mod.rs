@@ -8,7 +8,7 @@ pub(crate) mod plan;
 
 pub(crate) use evaluate::{Evaluator, compute};
 pub(crate) use outlet::{NoOutlet, Outlet, PAGE_BYTES};
-pub(crate) use passes::{Passes, Use, specialise};
+pub(crate) use passes::{Passes, Use, bounds_of, specialise};
 
 use crate::library::{Builder, Op, Traits};
 use crate::source::Site;
@@ -99,7 +99,7 @@ impl Node {
     }
 }
 
-/// A cycle, or the body of a loop: a projection or a traversal.
+/// A cycle, or the body of a loop: a projection, a traversal or a fold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Scope(u32);
 
@@ -119,6 +119,8 @@ pub(crate) struct Input {
     /// An extern's starting value. An input that takes the cycle number has none.
     pub start: Option<Value>,
     pub nullable: bool,
+    /// Which of a row's keys it takes in a stream, if it has no starting value. Key 0 is the cycle.
+    pub key: usize,
 }
 
 /// Runs a step of a recursion that is as deep as the program is long, on a stack that grows as needed.
@@ -193,7 +195,18 @@ impl Graph {
         uses
     }
 
-    fn inner(&self, a: Scope, b: Scope) -> Scope {
+    /// The nodes that some roots need, at a cost that does not grow with the rest of the graph.
+    pub fn reach(&self, roots: impl IntoIterator<Item = Wire>) -> foldhash::HashSet<Wire> {
+        let (mut pending, mut seen): (Vec<_>, foldhash::HashSet<_>) = (roots.into_iter().collect(), Default::default());
+        while let Some(wire) = pending.pop() {
+            if seen.insert(wire) {
+                self[wire].visit_reads(|read| pending.push(read));
+            }
+        }
+        seen
+    }
+
+    pub fn inner(&self, a: Scope, b: Scope) -> Scope {
         if self.depth(a) >= self.depth(b) { a } else { b }
     }
 
@@ -271,6 +284,7 @@ impl Builder for Graph {
             Op::If | Op::After => (node.nullable, facts) = (any_nullable(&operands[1..]), facts | Facts::HEAVY),
             Op::Kept => (node.nullable, facts) = (any_nullable(operands), facts | Facts::HEAVY),
             Op::Present | Op::Unwrap | Op::Stamp => facts |= Facts::HEAVY,
+            Op::Fold => (scope, facts) = (self.parent(self[operands[2]].scope), facts | Facts::HEAVY),
             Op::Volatile => (node.nullable, facts) = (any_nullable(operands), facts | Facts::VOLATILE),
             Op::Render(pieces) => {
                 let (outside, fails) = self.survey(pieces);

@@ -14,7 +14,7 @@ impl Graph {
         for (wire, name) in given {
             let node = &self[wire];
             (numbers[wire.index()], scopes[node.scope.index()]) = (Some(graph.inputs.len()), Scope::CYCLE);
-            graph.inputs.push(Input { name, ty: node.ty, start: None, nullable: node.nullable });
+            graph.inputs.push(Input { name, ty: node.ty, start: None, nullable: node.nullable, key: 0 });
         }
         for &(parent, _) in &self.scopes[1..] {
             let parent = scopes[parent.index()];

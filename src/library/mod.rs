@@ -19,6 +19,7 @@ mod registry;
 mod slot;
 mod storable;
 mod strftime;
+mod tables;
 mod version;
 
 mod arithmetic;
@@ -61,7 +62,7 @@ pub(crate) use host::{HostFn, HostNode};
 pub(crate) use node::{Node, Outputs, Param, Setup};
 pub(crate) use op::Op;
 pub(crate) use primitive::{Formula, Prim, Visitor, splitmix64};
-pub(crate) use registry::{FAMILIES, find};
+pub(crate) use registry::{FAMILIES, expects_hash, find, yields_to_modules};
 pub(crate) use slot::{Args, Operand, Slot};
 
 /// What every family's file uses.

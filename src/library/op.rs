@@ -29,6 +29,9 @@ pub(crate) enum Op {
     After,
     /// The last operand, which is evaluated again only if one of the others, scalars that are never None, has changed.
     Kept,
+    /// A loop that computes a scalar. Its operands, none of which is ever None, are the number of repetitions, the first
+    /// value, two `Element`s of the loop (its index and the value so far), and the next value.
+    Fold,
     /// A u64 that changes whenever its operand, an `Input` or a `Kept`, may have.
     Stamp,
     /// `tile_render`: the text of a skeleton. It has no operands but those in its pieces, and is never None.

@@ -15,7 +15,6 @@ pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
     ("Probability", probability::NODES),
     ("Weighted choice", weighted::NODES),
     ("Distributions", distributions::NODES),
-    ("Samplers", samplers::NODES),
     ("Noise", noise::NODES),
     ("Strings", strings::NODES),
     ("Encodings, digests and bytes", bytes::NODES),
@@ -25,17 +24,18 @@ pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
     ("Vectors", vectors::NODES),
     ("Data files", files::NODES),
     ("Names and words", words::NODES),
-    ("Realistic text", realistic::NODES),
-    ("Internet", internet::NODES),
-    ("Text from a pattern", from_regex::NODES),
-    ("Characters", characters::NODES),
-    ("Events and their times", events::NODES),
     ("Partitions", partitions::NODES),
     ("Assertions and diagnostics", assertions::NODES),
     ("Context and non-deterministic nodes", context::NODES),
     ("Draws, None and even choices", draws::NODES),
     ("Dates and timestamps", dates::NODES),
     ("Decimals", decimals::NODES),
+    ("Samplers", samplers::NODES),
+    ("Realistic text", realistic::NODES),
+    ("Internet", internet::NODES),
+    ("Text from a pattern", from_regex::NODES),
+    ("Characters", characters::NODES),
+    ("Events and their times", events::NODES),
 ];
 
 pub(crate) fn find(name: &str) -> Option<&'static Node> {
@@ -44,4 +44,34 @@ pub(crate) fn find(name: &str) -> Option<&'static Node> {
         nodes.flat_map(|node| node.names().map(move |name| (name, node))).collect()
     });
     BY_NAME.get(name).copied()
+}
+
+/// The families of the base language come first. A module that is defined in a folder hides a node of any later one,
+/// so that no program which was written without those changes its meaning.
+const BASE_FAMILIES: usize = 23;
+
+pub(crate) fn yields_to_modules(name: &str) -> bool {
+    static NAMES: LazyLock<foldhash::HashSet<&str>> = LazyLock::new(|| {
+        FAMILIES[BASE_FAMILIES..].iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names).collect()
+    });
+    NAMES.contains(name)
+}
+
+/// Whether a node takes its first argument for evenly spread bits, without hashing it.
+pub(crate) fn expects_hash(node: &Node) -> bool {
+    const OLDER: [&str; 11] = [
+        "unit_interval",
+        "scale_range",
+        "coin_flip",
+        "weighted_strings",
+        "weighted_u64",
+        "weighted_pick",
+        "dynamic_weighted_select",
+        "alias_sample",
+        "histribution",
+        "first_names",
+        "first_names_male",
+    ];
+    OLDER.contains(&node.name)
+        || node.params.first().is_some_and(|param| param.name == "r") && yields_to_modules(node.name)
 }

@@ -2,6 +2,7 @@
 
 // Inside the crate: the skeleton that every text is rendered from, the encoders of its holes, and each encoding's checks.
 
+mod cells;
 mod csv;
 mod definition;
 mod encoder;
@@ -13,6 +14,7 @@ mod skeleton;
 mod sql;
 mod template;
 
+pub(crate) use cells::Cells;
 pub use definition::Tile;
 pub(crate) use encoder::{Encoder, Notation};
 pub(crate) use format::{Fill, Format, Radix};

@@ -14,6 +14,8 @@ pub(crate) struct Page {
     pub row: usize,
     /// No fix looks further back than this.
     pub mark: usize,
+    /// The columns of `Piece::Cell`, which whoever reads them provides and empties.
+    pub cells: Vec<super::Cells>,
     pub(super) spare: String,
     /// The white space that a fix last looked across. Without it, a long run of dropped commas takes quadratic time.
     blank: Range<usize>,

@@ -19,6 +19,11 @@ pub(crate) enum Piece {
     Fix(Fix),
     /// Evaluates a wire and writes nothing.
     Demand(Wire),
+    /// Appends a value, which is neither JSON nor an `ext`, to one of the page's `cells`. It stands only in a stream's row.
+    Cell {
+        column: usize,
+        value: Wire,
+    },
     /// One of many rows that a traversal writes in a cycle, which any thread may be given.
     /// One with a `heading` is left out if the last such row had the same.
     Row {
@@ -91,6 +96,7 @@ pub(crate) fn visit_wires(pieces: &[Piece], mut visit: impl FnMut(Wire)) {
     visit_pieces(pieces, &mut |piece| match piece {
         Piece::Hole(wire, _)
         | Piece::Demand(wire)
+        | Piece::Cell { value: wire, .. }
         | Piece::Branch { condition: wire, .. }
         | Piece::Pick { index: wire, .. } => visit(*wire),
         Piece::Word { bits, len } => [*bits, *len].into_iter().for_each(&mut visit),

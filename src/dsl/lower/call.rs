@@ -2,47 +2,86 @@
 
 use super::Lowerer;
 use super::frame::FrameKind;
+use super::look_up::TABLE_FUNCTIONS;
 use crate::dsl::modules::{Found, Kind as ModuleKind};
 use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name, Unary};
 use crate::error::{Diagnostic, Result, bail};
-use crate::library::{self, Build, HostNode, Node, Outputs, Param};
+use crate::library::{self, Build, HostNode, Node, Op, Outputs, Param};
 use crate::source::Span;
 use crate::value::{Type, Value, View, Wire};
 use smallvec::smallvec;
 use std::fmt::Display;
 
-impl Lowerer<'_> {
-    /// Lowers a call, and gives its first `wanted` outputs, or all if it has fewer.
-    pub(super) fn call(&mut self, name: Name, arguments: &[Argument], wanted: usize, span: Span) -> Result<Outputs> {
-        let in_standard = matches!(self.frames[self.frame].kind, FrameKind::Standard(_));
-        let host_node = self.options.nodes.get(self.text(name)).filter(|_| !in_standard);
-        if let Some(node) = host_node.filter(|_| !self.modules.contains_key(&name.symbol)) {
-            return self.call_host_node(node, name, arguments, span).map(|output| smallvec![output]);
+/// What a name calls.
+pub(super) enum Callee<'a> {
+    Host(&'a HostNode),
+    Node(&'static Node),
+    Module(Found),
+}
+
+impl<'a> Lowerer<'a> {
+    /// Lowers call `number` of the present statement, and gives its first `wanted` outputs, or all if it has fewer.
+    pub(super) fn call(
+        &mut self,
+        (name, number): (Name, u32),
+        arguments: &[Argument],
+        wanted: usize,
+        span: Span,
+    ) -> Result<Outputs> {
+        if let Some(wire) = self.table_call(name, arguments, span)? {
+            return Ok(smallvec![wire]);
         }
-        let found = match (self.modules.get(&name.symbol), library::find(self.text(name))) {
-            (Some(module), _) if !in_standard => Found { module: module.clone(), kind: ModuleKind::Defined },
-            (_, Some(node)) => {
-                return self
-                    .call_node(node, name, arguments, span)
-                    .map(|outputs| outputs.into_iter().take(wanted).collect());
+        match self.resolve(name)?.ok_or_else(|| self.unknown_function(name, arguments))? {
+            Callee::Host(node) => self.call_host_node(node, name, arguments, span).map(|output| smallvec![output]),
+            Callee::Module(found) => self.call_module(&found, (name, number), arguments, wanted, span),
+            Callee::Node(node) if node.name == "draw" && arguments.is_empty() => {
+                let (label, key) = (self.label(number, span)?, self.key_wire(&self.standing.key.clone(), span)?);
+                self.build_node(node, "`draw`", &[label.into()], &[key], span)
             }
-            _ if in_standard => match self.files.standard().get(&name.symbol) {
-                Some(module) => Found { module: module.clone(), kind: ModuleKind::Standard },
-                None => return Err(self.unknown_function(name)),
-            },
-            _ => {
-                let folders: Vec<_> = self.setup.loader.home.iter().chain(&self.options.libraries).cloned().collect();
-                self.files.find(name, &folders, &mut self.setup.loader)?.ok_or_else(|| self.unknown_function(name))?
+            Callee::Node(node) => {
+                let outputs = self.call_node(node, (name, number), arguments, span)?;
+                Ok(outputs.into_iter().take(wanted).collect())
             }
-        };
-        self.call_module(&found, name, arguments, wanted, span)
+        }
     }
 
-    fn unknown_function(&mut self, name: Name) -> Diagnostic {
+    pub(super) fn resolve(&mut self, name: Name) -> Result<Option<Callee<'a>>> {
+        let node = library::find(self.text(name));
+        if let FrameKind::Standard(_) = self.frames[self.frame].kind {
+            let module = self.files.standard().get(&name.symbol).cloned();
+            return Ok(node
+                .map(Callee::Node)
+                .or(module.map(|module| Callee::Module(Found { module, kind: ModuleKind::Standard }))));
+        }
+        if let Some(module) = self.modules.get(&name.symbol) {
+            return Ok(Some(Callee::Module(Found { module: module.clone(), kind: ModuleKind::Defined })));
+        }
+        if let Some(node) = self.options.nodes.get(self.text(name)) {
+            return Ok(Some(Callee::Host(node)));
+        }
+        if let Some(node) = node.filter(|node| !library::yields_to_modules(node.name)) {
+            return Ok(Some(Callee::Node(node)));
+        }
+        let folders: Vec<_> = self.setup.loader.home.iter().chain(&self.options.libraries).cloned().collect();
+        let found = self.files.find(name, node.is_some(), &folders, &mut self.setup.loader)?;
+        Ok(found.map(Callee::Module).or(node.map(Callee::Node)))
+    }
+
+    fn unknown_function(&mut self, name: Name, arguments: &[Argument]) -> Diagnostic {
+        if TABLE_FUNCTIONS.contains(&self.text(name)) {
+            let table = arguments.first().and_then(|argument| match argument.value.kind {
+                Kind::Name(symbol) => Some(Name { symbol, span: argument.value.span }),
+                Kind::Field(table, _) => Some(table),
+                _ => None,
+            });
+            let form = if self.text(name) == "rows" { "TABLE" } else { "TABLE.column" };
+            let misused = Diagnostic::new(format!("this is written `{}({form})`, outside any module", self.text(name)));
+            return table.and_then(|table| self.table_named(table).err()).unwrap_or(misused.at(name.span));
+        }
         let modules: Vec<_> = self.files.standard().keys().chain(self.modules.keys()).copied().collect();
         let nodes = library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names);
         let known = modules.iter().map(|&symbol| &self.files.names[symbol]).chain(nodes.map(|name| -> &str { name }));
-        let known = known.chain(self.options.nodes.keys().map(String::as_str));
+        let known = known.chain(self.options.nodes.keys().map(String::as_str)).chain(TABLE_FUNCTIONS);
         match self.text(name) {
             tile @ ("polytile" | "polytile_json") => {
                 Diagnostic::new(format!("`{tile}` can only be the whole right side of a plain binding"))
@@ -134,7 +173,13 @@ impl Lowerer<'_> {
         Ok(self.build().call(node.func.clone(), &wires))
     }
 
-    fn call_node(&mut self, node: &'static Node, name: Name, arguments: &[Argument], span: Span) -> Result<Outputs> {
+    fn call_node(
+        &mut self,
+        node: &'static Node,
+        (name, number): (Name, u32),
+        arguments: &[Argument],
+        span: Span,
+    ) -> Result<Outputs> {
         let subject = format!("`{}`", self.text(name));
         let (constants, wires) = self.node_arguments(node.params, name, &subject, arguments, span)?;
         if self.frames[self.frame].strict_values && matches!(node.name, "div_wire" | "mod_wire") {
@@ -145,7 +190,21 @@ impl Lowerer<'_> {
                 bail!(at => "the divisor of {subject} is always 0");
             }
         }
+        if let Some(&first) = wires.first().filter(|_| library::expects_hash(node))
+            && (self.is_cycle(first) || self.tables.child_cycles.contains(&first))
+        {
+            let warning =
+                format!("{subject} expects hashed input, and rows that count up would get much the same value");
+            self.warn(Diagnostic::new(warning).at(arguments[0].value.span).help("pass it `draw()`, or `hash(…)`"));
+        }
+        if node.name == "permute" {
+            self.setup.label = self.label(number, span)?;
+        }
         self.build_node(node, &subject, &constants, &wires, span)
+    }
+
+    fn is_cycle(&self, wire: Wire) -> bool {
+        matches!(self.graph[wire].op, Op::Input(index) if self.graph.inputs[index].start.is_none())
     }
 
     pub(super) fn build_node(

@@ -63,8 +63,8 @@ impl Lowerer<'_> {
         Ok(self.build().or_else(fixed, chosen))
     }
 
-    fn hidden_input(&mut self, ty: Type, start: Option<Value>) -> Wire {
-        self.graph.add_input(Input { name: String::new(), ty, nullable: start.is_some(), start })
+    pub(super) fn hidden_input(&mut self, ty: Type, start: Option<Value>) -> Wire {
+        self.graph.add_input(Input { name: String::new(), ty, nullable: start.is_some(), start, key: 0 })
     }
 
     /// The input `cycle`, or else any other that takes the cycle number as a u64.

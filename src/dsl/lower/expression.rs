@@ -38,8 +38,10 @@ impl Lowerer<'_> {
     fn compound(&mut self, expr: &Expr) -> Result<Wire> {
         match &expr.kind {
             Kind::Text(literal) => self.literal(literal, expr.span),
+            Kind::Field(name, fields) if self.sees_table(*name) => self.ancestor_column(*name, fields, expr.span),
+            Kind::LookUp(table, row, column) => self.look_up(*table, row, *column, expr.span),
             Kind::Field(name, fields) => self.field(*name, fields, expr.span),
-            Kind::Call(name, arguments) => Ok(self.call(*name, arguments, 1, expr.span)?[0]),
+            Kind::Call(name, arguments, number) => Ok(self.call((*name, *number), arguments, 1, expr.span)?[0]),
             Kind::List(items) => {
                 let items = items.iter().map(|item| self.list_item(item)).collect::<Result<Vec<_>>>()?;
                 Ok(self.build().constant(items.join(", ")))

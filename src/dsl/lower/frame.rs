@@ -1,6 +1,8 @@
 //! Frames: what each name means in a body. A statement is lowered when it is first needed, so their order is free.
 
 use super::Lowerer;
+use super::site::{Key, Standing};
+use super::table::Row;
 use crate::dsl::syntax::ast::{Body, Name, Statement, Symbol};
 use crate::dsl::{Named, Role};
 use crate::error::{Diagnostic, Result, bail};
@@ -16,6 +18,7 @@ pub(super) type FrameId = usize;
 pub(super) enum FrameKind {
     Top,
     Traversal,
+    Row(Row),
     Module,
     /// A standard module, with the user's call that led to it.
     Standard(Span),
@@ -30,6 +33,10 @@ pub(super) struct Frame {
     pub parent: Option<FrameId>,
     pub scope: Scope,
     pub strict_values: bool,
+    /// Where its statements stand.
+    pub standing: Standing,
+    /// The frame of the row that it belongs to, in a table or a header.
+    pub row: Option<FrameId>,
     /// Parameters and elements, which hide the statements' names.
     pub given: HashMap<Symbol, Wire>,
     /// For each name, its statement and its place among that one's names.
@@ -56,14 +63,25 @@ impl Lowerer<'_> {
     pub(super) fn open_frame(&mut self, kind: FrameKind, parent: Option<FrameId>) -> FrameId {
         let strict_values =
             parent.map_or(kind == FrameKind::Top && self.options.strict, |parent| self.frames[parent].strict_values);
-        let (given, defined, items, states) = Default::default();
-        self.frames.push(Frame { kind, parent, scope: self.graph.scope, strict_values, given, defined, items, states });
+        let (standing, row, given, defined, items, states) = Default::default();
+        self.frames.push(Frame {
+            kind,
+            parent,
+            scope: self.graph.scope,
+            strict_values,
+            standing,
+            row,
+            given,
+            defined,
+            items,
+            states,
+        });
         std::mem::replace(&mut self.frame, self.frames.len() - 1)
     }
 
-    /// Closes the last frame that was opened, and goes back to `outer`.
+    /// Closes the present frame, and goes back to `outer`. It stays in the list if the frame of a row came after it.
     pub(super) fn close_frame(&mut self, outer: FrameId) {
-        self.frames.pop();
+        self.frames.truncate(self.frames.len() - usize::from(self.frame + 1 == self.frames.len()));
         self.frame = outer;
     }
 
@@ -88,18 +106,31 @@ impl Lowerer<'_> {
             }
         }
         self.graph.scope = copy.scope;
-        copy.given.insert(self.files.names.intern("cycle"), self.build().constant(0u64));
+        let zero = self.build().constant(0u64);
+        copy.given.insert(self.files.names.intern("cycle"), zero);
+        if let Key::Within(_, cycle) = &mut copy.standing.key {
+            *cycle = zero;
+        }
+        let key = std::mem::replace(&mut self.standing.key, copy.standing.key.clone());
         self.frames.push(copy);
         let outer = std::mem::replace(&mut self.frame, self.frames.len() - 1);
         let lowered = lower(self)?;
         self.close_frame(outer);
-        self.graph.scope = cycles;
+        (self.graph.scope, self.standing.key) = (cycles, key);
         Ok(lowered)
     }
 
     /// Lowers the statements with these numbers in the present frame, and gives the wires that they name.
     pub(super) fn body(&mut self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Result<Vec<Named>> {
         self.declare(items, numbers.clone())?;
+        self.declared_body(items, numbers)
+    }
+
+    pub(super) fn declared_body(
+        &mut self,
+        items: &Body,
+        numbers: impl Iterator<Item = usize> + Clone,
+    ) -> Result<Vec<Named>> {
         let (frame, mut wires) = (self.frame, Vec::new());
         for number in self.in_order_of_need(items, numbers.clone()) {
             self.statement_outputs(frame, number)?;
@@ -124,7 +155,7 @@ impl Lowerer<'_> {
         Ok(wires)
     }
 
-    fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) -> Result<()> {
+    pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) -> Result<()> {
         let frame = self.frame;
         (self.frames[frame].items, self.frames[frame].states) = (items.clone(), vec![State::Waiting; items.len()]);
         for number in numbers {
@@ -187,11 +218,23 @@ impl Lowerer<'_> {
         (self.frame, self.graph.scope, self.producer_depth) = (frame, self.frames[frame].scope, 0);
         let own = if let Statement::Tile(tile) = statement { Some(tile.name) } else { None };
         let outer_tile = std::mem::replace(&mut self.tile, own);
+        let standing = self.stand_in(frame, number);
+        let table = if let FrameKind::Row(row) = self.frames[frame].kind { Some(row.table) } else { None };
+        table.map_or(Ok(()), |table| self.enter_column(table, number))?;
         let outputs = deeper(|| self.statement(statement, number))?;
-        self.tile = outer_tile;
+        if table.is_some() {
+            self.leave_column();
+        }
+        (self.tile, self.standing) = (outer_tile, standing);
         (self.frame, self.graph.scope, self.producer_depth) = outer;
         self.frames[frame].states[number] = State::Done(outputs.clone());
         Ok(outputs)
+    }
+
+    /// Moves to the text of a statement, and gives the standing that was left.
+    pub(super) fn stand_in(&mut self, frame: FrameId, number: usize) -> Standing {
+        let Frame { items, standing, .. } = &self.frames[frame];
+        std::mem::replace(&mut self.standing, Standing { item: Some(items[number].clone()), ..standing.clone() })
     }
 
     fn others_lowering(&self, frame: FrameId, number: usize) -> String {
@@ -205,7 +248,7 @@ impl Lowerer<'_> {
         if names.is_empty() { String::new() } else { format!(", through {}", names.join(", ")) }
     }
 
-    fn visible_frames(&self) -> impl Iterator<Item = FrameId> {
+    pub(super) fn visible_frames(&self) -> impl Iterator<Item = FrameId> {
         std::iter::successors(Some(self.frame), |&frame| self.frames[frame].parent)
     }
 
@@ -260,6 +303,10 @@ impl Lowerer<'_> {
         let mut error = Diagnostic::new(format!("unknown {what} `{}`", self.text(name))).at(name.span);
         if self.frames[self.body_frame()].kind == FrameKind::Module {
             error = error.help("a module sees only its parameters and its own bindings");
+        } else if self.tables.written.contains_key(&name.symbol) {
+            return error.help(format!("it is a table: write `rows({0})` or `{0}[k].x`", self.text(name)));
+        } else if !self.tables.is_empty() && matches!(self.text(name), "cycle" | "index") {
+            return error.help("only the rows of a table have a `cycle`, and only those of a child table an `index`");
         }
         let known = self
             .visible_frames()

@@ -6,17 +6,20 @@ mod cursor;
 mod exact;
 mod expression;
 mod frame;
+mod look_up;
 mod module;
 mod operator;
+mod site;
 mod source;
 mod space;
 mod statement;
+mod table;
 mod tile;
 mod traversal;
 
 use super::modules::Files;
 use super::syntax::ast::{Module, Name, Statement, Symbol};
-use super::{Body, Compiled, Named, Options, Role, TopCursor};
+use super::{Body, Compiled, Named, Options, Role, Table, TopCursor};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Evaluator, Facts, Graph, Scope};
 use crate::library::{Build, Op, Setup, Traits};
@@ -49,6 +52,9 @@ pub(super) struct Lowerer<'a> {
     producer_depth: u32,
     /// The tile whose holes are being lowered.
     tile: Option<Name>,
+    standing: site::Standing,
+    sites: site::Sites,
+    tables: table::Tables,
     cursors: Vec<TopCursor>,
     assigned: HashSet<&'a str>,
     /// The values of `const` and `volatile` bindings, which may read non-deterministic nodes in strict mode.
@@ -73,6 +79,9 @@ impl<'a> Lowerer<'a> {
             inferred: None,
             producer_depth: 0,
             tile: None,
+            standing: Default::default(),
+            sites: Default::default(),
+            tables: Default::default(),
             cursors: Vec::new(),
             assigned: HashSet::default(),
             marked: Vec::new(),
@@ -82,7 +91,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<Body> {
+    pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<(Body, Vec<Table>)> {
         self.options.nodes.keys().try_for_each(|name| super::syntax::check_name(name, "a node"))?;
         self.options.delimiters.check()?;
         let mut items = self.files.parse(name, text, &self.options.delimiters)?;
@@ -91,7 +100,8 @@ impl<'a> Lowerer<'a> {
         }
         let items: Rc<[_]> = items.into();
         self.modules = self.files.definitions(&items)?;
-        if !items.iter().any(|item| matches!(item.statement, Statement::Input { .. })) {
+        self.declare_tables(&items)?;
+        if self.tables.is_empty() && !items.iter().any(|item| matches!(item.statement, Statement::Input { .. })) {
             if self.options.strict {
                 bail!(Span::default() => "strict mode needs an `input` statement, such as `input cycle: u64`");
             }
@@ -105,7 +115,7 @@ impl<'a> Lowerer<'a> {
             }
             wires.push(Named { name: self.text(name).to_owned(), wire, role: Role::Input, span: name.span });
         }
-        let traversals = self.traversals(&items)?;
+        let (traversals, mut tables) = (self.traversals(&items)?, self.lower_tables()?);
         self.check_assignments()?;
         if let Some(seed) = self.options.seed.filter(|_| !self.setup.is_seeded) {
             self.warn(Diagnostic::new(format!("the seed {seed} changes nothing, as the program has no draw")));
@@ -115,15 +125,19 @@ impl<'a> Lowerer<'a> {
         }
         let mut top = Body { wires, traversals };
         if !self.options.kept.is_empty() {
-            top.keep_only(&self.options.kept)?;
+            Body::keep_only(
+                tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect(),
+                &self.options.kept,
+            )?;
         }
-        Ok(top)
+        Ok((top, tables))
     }
 
-    pub fn finish(self, top: Body) -> Compiled {
+    pub fn finish(self, top: Body, tables: Vec<Table>) -> Compiled {
         Compiled {
             graph: self.graph,
             top,
+            tables,
             cursors: self.cursors,
             sources: Arc::new(self.files.sources),
             warnings: self.warnings,
@@ -250,11 +264,11 @@ impl<'a> Lowerer<'a> {
         self.evaluator.value(&self.graph, wire).cloned().map_err(|error| error.at(span))
     }
 
-    /// Counts work against the limit that keeps modules and splices from multiplying without end.
+    /// Counts work against the limit that keeps modules, splices and look-ups from multiplying without end.
     fn spend(&mut self, work: usize, span: Span) -> Result<()> {
         self.expansion += work;
         if self.expansion > EXPANSION_LIMIT + self.files.sources.len() {
-            bail!(span => "the modules, splices and producers expand to more than {EXPANSION_LIMIT} expressions and pieces");
+            bail!(span => "the modules, splices, look-ups and producers expand to more than {EXPANSION_LIMIT} expressions and pieces");
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::call::Parameter;
 use super::frame::FrameKind;
+use super::site::{Owner, Standing};
 use crate::dsl::modules::{Found, Kind};
 use crate::dsl::syntax::ast::{Argument, Expr, Module, Name, Param, Statement};
 use crate::error::{Diagnostic, Result, bail};
@@ -17,7 +18,7 @@ impl Lowerer<'_> {
     pub(super) fn call_module(
         &mut self,
         found: &Found,
-        name: Name,
+        (name, number): (Name, u32),
         arguments: &[Argument],
         wanted: usize,
         span: Span,
@@ -49,6 +50,8 @@ impl Lowerer<'_> {
         self.inlining.push(module.clone());
         let outer = self.open_frame(kind, None);
         self.frames[self.frame].given = given;
+        let (owner, key) = (Owner::Call(Rc::new(self.standing.clone()), number), self.standing.key.clone());
+        self.frames[self.frame].standing = Standing { item: None, owner, key };
         let outputs = self.module_body(found, &subject, wanted, span);
         let outputs = outputs.map_err(|error| match found.kind {
             Kind::Standard => error.within(&subject).moved_to(span),

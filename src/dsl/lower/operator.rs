@@ -139,7 +139,21 @@ impl Lowerer<'_> {
 
     fn binary(&mut self, operator: Binary, left: Term, right: Term, span: Span) -> Result<Wire> {
         let (x, y) = self.pair(left, right);
+        if operator.precedence() >= Binary::Add.precedence() {
+            self.check_arithmetic([left, right]);
+        }
         self.operate(operator, (x, left.span), (y, right.span), span)
+    }
+
+    /// Warns of arithmetic on a child's `cycle` in a column.
+    fn check_arithmetic(&mut self, terms: [Term; 2]) {
+        let Some(term) = terms.into_iter().find(|term| self.tables.child_cycles.contains(&term.wire)) else { return };
+        let name = self.standing.item.as_ref().and_then(|item| item.statement.names().first());
+        if name.is_some_and(|&name| !self.text(name).starts_with(['_', '#'])) {
+            let warning =
+                Diagnostic::new("in a child table `cycle` is a key for draws, not a row number").at(term.span);
+            self.warn(warning.help("`index` counts a parent's children, and with the parent's key it is unique"));
+        }
     }
 
     pub(super) fn operate(

@@ -161,11 +161,11 @@ impl Lowerer<'_> {
         self.statement_outputs(frame, number)?;
         let items = self.frames[frame].items.clone();
         let Statement::Producer { space, .. } = &items[number].statement else { unreachable!("checked above") };
-        let outer = std::mem::replace(&mut self.frame, frame);
+        let outer = (std::mem::replace(&mut self.frame, frame), self.stand_in(frame, number));
         self.producer_depth += 1;
         let typed = self.space(space, wiring)?;
         self.producer_depth -= 1;
-        self.frame = outer;
+        (self.frame, self.standing) = outer;
         Ok(typed)
     }
 

@@ -25,16 +25,16 @@ impl Lowerer<'_> {
                 smallvec![self.external(*name, self.type_named(*ty)?, default.as_ref())?]
             }
             Statement::Binding { name, modifiers, ty, value }
-                if matches!(kind, FrameKind::Top | FrameKind::Traversal) =>
+                if matches!(kind, FrameKind::Top | FrameKind::Traversal | FrameKind::Row(_)) =>
             {
                 smallvec![self.binding(*name, *modifiers, *ty, value)?]
             }
             Statement::Binding { value, .. } => smallvec![self.expression(value)?],
             Statement::Destructuring { names, value } => {
-                let Kind::Call(function, arguments) = &value.kind else {
+                let Kind::Call(function, arguments, number) = &value.kind else {
                     bail!(value.span => "only a call has outputs to take apart")
                 };
-                let outputs = self.call(*function, arguments, names.len(), value.span)?;
+                let outputs = self.call((*function, *number), arguments, names.len(), value.span)?;
                 if let Some(extra) = names.get(outputs.len()) {
                     bail!(extra.span => "there are {} names, but `{}` gives only {}", names.len(), self.text(*function), outputs.len());
                 }
@@ -43,12 +43,14 @@ impl Lowerer<'_> {
             Statement::Tile(tile) => smallvec![self.tile(tile, number)?],
             Statement::Producer { space, .. } => self.check_producer(space).map(|()| Outputs::new())?,
             Statement::Cursor(cursor) => self.cursor(cursor)?,
-            Statement::Traversal { .. } | Statement::Module(_) | Statement::Pragma(_) => Outputs::new(),
+            Statement::Traversal { .. } | Statement::Module(_) | Statement::Table(_) | Statement::Pragma(_) => {
+                Outputs::new()
+            }
         })
     }
 
     fn add_input(&mut self, name: Name, ty: Type, start: Option<Value>, nullable: bool) -> Wire {
-        self.graph.add_input(Input { name: self.text(name).to_owned(), ty, start, nullable })
+        self.graph.add_input(Input { name: self.text(name).to_owned(), ty, start, nullable, key: 0 })
     }
 
     pub(super) fn input(&mut self, name: Name, ty: Type) -> Result<Wire> {

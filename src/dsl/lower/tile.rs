@@ -74,7 +74,10 @@ impl Lowerer<'_> {
                 let (head, elements) = self.enter_space(space)?;
                 let outer =
                     self.open_elements(self.frame, elements.into_iter().map(|(name, wire)| (name.symbol, wire)));
+                let key = self.standing.key.within(head.index);
+                let key = std::mem::replace(&mut self.standing.key, key);
                 let body = self.inner_parts(tile, body, reading)?;
+                self.standing.key = key;
                 self.close_frame(outer);
                 self.graph.leave_loop();
                 Part::Repeat { head, separator: separator.clone(), body, span: *span }
@@ -102,7 +105,9 @@ impl Lowerer<'_> {
         }
         self.spend(1, hole.span)?;
         reading.tiles.push(number);
+        let standing = self.stand_in(frame, number);
         self.template(spliced, reading, out)?;
+        self.standing = standing;
         reading.tiles.pop();
         Ok(true)
     }

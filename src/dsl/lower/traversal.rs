@@ -12,8 +12,9 @@ impl Lowerer<'_> {
     /// The traversals among the statements of the present frame, whose wires are all lowered.
     pub(super) fn traversals(&mut self, items: &ast::Body) -> Result<Vec<Traversal>> {
         let mut traversals = Vec::new();
-        for item in items.iter() {
+        for (number, item) in items.iter().enumerate() {
             if let Statement::Traversal { space, body } = &item.statement {
+                self.stand_in(self.frame, number);
                 traversals.push(deeper(|| self.traversal(space, body))?);
             }
         }
@@ -25,6 +26,7 @@ impl Lowerer<'_> {
         let (cycle, cycle_symbol) = (self.graph.enter_loop(), self.files.names.intern("cycle"));
         let outer = self.open_frame(FrameKind::Traversal, Some(self.frame));
         self.frames[self.frame].given.insert(cycle_symbol, cycle);
+        self.frames[self.frame].standing.key = self.standing.key.within(activations.index).within(cycle);
         let mut wires = Vec::new();
         for (name, wire) in elements {
             if self.frames[self.frame].given.insert(name.symbol, wire).is_some() {

@@ -43,7 +43,14 @@ pub(crate) struct Item {
     pub statement: Statement,
     /// The names that it may read, and those that it calls.
     pub reads: Vec<Symbol>,
-    pub calls: Vec<Symbol>,
+    pub calls: Vec<Mention>,
+}
+
+/// A call, in the list of a statement's calls in written order.
+#[derive(Clone, Copy)]
+pub(crate) struct Mention {
+    pub name: Name,
+    pub has_arguments: bool,
 }
 
 pub(crate) enum Statement {
@@ -78,6 +85,7 @@ pub(crate) enum Statement {
         body: Body,
     },
     Module(Rc<Module>),
+    Table(Rc<Table>),
     Pragma(Name),
 }
 
@@ -92,7 +100,18 @@ impl Statement {
             | Statement::Producer { name, .. }
             | Statement::Cursor(Cursor { name, .. }) => std::slice::from_ref(name),
             Statement::Destructuring { names, .. } => names,
-            Statement::Traversal { .. } | Statement::Module(_) | Statement::Pragma(_) => &[],
+            Statement::Traversal { .. } | Statement::Module(_) | Statement::Table(_) | Statement::Pragma(_) => &[],
+        }
+    }
+
+    /// A place in it that a message can point at.
+    pub fn span(&self) -> Span {
+        match self {
+            Statement::Traversal { space, .. } => space.span,
+            Statement::Module(module) => module.name.span,
+            Statement::Table(table) => table.name.span,
+            Statement::Pragma(name) => name.span,
+            _ => self.names()[0].span,
         }
     }
 
@@ -123,6 +142,15 @@ pub(crate) struct Cursor {
     pub over: Option<Expr>,
 }
 
+/// `table name [per parent] rows … { body }`
+pub(crate) struct Table {
+    pub name: Name,
+    pub parent: Option<Name>,
+    /// The number of rows, as a binding of the name `#rows`.
+    pub header: Rc<Item>,
+    pub body: Body,
+}
+
 pub(crate) struct Module {
     pub name: Name,
     pub params: Vec<Param>,
@@ -149,7 +177,10 @@ pub(crate) enum Kind {
     Name(Symbol),
     /// `a.b.c`
     Field(Name, Vec<Name>),
-    Call(Name, Vec<Argument>),
+    /// `table[row].column`
+    LookUp(Name, Box<Expr>, Name),
+    /// With its place among the `calls` of its statement.
+    Call(Name, Vec<Argument>, u32),
     List(Vec<Expr>),
     Unary(Unary, Box<Expr>),
     Cast(Box<Expr>, Vec<Name>),

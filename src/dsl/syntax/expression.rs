@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::ast::{Argument, Binary, Expr, Kind, Link, Literal, Unary};
+use super::ast::{Argument, Binary, Expr, Kind, Link, Literal, Mention, Unary};
 use super::lex::Token;
 use super::parser::Parser;
 use crate::error::{Result, bail};
@@ -91,15 +91,21 @@ impl Parser<'_, '_> {
         Ok(Expr { kind, span: self.since(start) })
     }
 
-    /// A name, a call or a field.
+    /// A name, a call, a look-up or a field.
     fn named(&mut self) -> Result<Kind> {
         let name = self.name("an expression")?;
         let is_call = self.peek() == Token::Mark(b'(')
             && Self::after_names(self.ahead()).is_none_or(|after| after.token != Token::Define);
         if is_call {
-            self.context.calls.push(name.symbol);
+            let number = self.context.calls.len() as u32;
+            self.context.calls.push(Mention { name, has_arguments: self.second() != Token::Mark(b')') });
             let params = library::find(&self.context.names[name.symbol]).map_or(&[][..], |node| node.params);
-            return Ok(Kind::Call(name, self.arguments_for(params)?));
+            return Ok(Kind::Call(name, self.arguments_for(params)?, number));
+        }
+        if self.context.has_tables && self.peek() == Token::Mark(b'[') {
+            let row = self.between(SQUARE, Self::expression)?;
+            self.expect(Token::Mark(b'.'), "`.` and the name of a column")?;
+            return Ok(Kind::LookUp(name, Box::new(row), self.name("the name of a column")?));
         }
         self.context.reads.push(name.symbol);
         let mut fields = Vec::new();

@@ -51,7 +51,17 @@ pub(super) fn parse(
     delimiters: &Delimiters,
     standard: bool,
 ) -> Result<Vec<Rc<Item>>> {
-    Parser::new(text, 0, &Origin::file(offset), &mut Context::new(names, delimiters, standard), true).program()
+    let mut context = Context { has_tables: may_have_tables(text), ..Context::new(names, delimiters, standard) };
+    Parser::new(text, 0, &Origin::file(offset), &mut context, true).program()
+}
+
+/// Whether a text holds the words `table NAME rows` or `table NAME per`.
+fn may_have_tables(text: &str) -> bool {
+    text.match_indices("table").any(|(at, word)| {
+        let starts_word = !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let after = |end| lex::lex(text, end, false).range;
+        starts_word && matches!(&text[after(after(at + word.len()).end)], "rows" | "per")
+    })
 }
 
 /// Refuses a name from a host that a program could not write.

@@ -1,7 +1,7 @@
 //! The parser's state, and its small steps.
 
 use super::Delimiters;
-use super::ast::{Name, Names, Symbol};
+use super::ast::{Mention, Name, Names, Symbol};
 use super::excerpt::{Excerpt, Origin};
 use super::lex::{Lexeme, Token, lex};
 use crate::error::{Diagnostic, Result, bail, quoted};
@@ -19,7 +19,9 @@ pub(super) struct Context<'c> {
     pub standard: bool,
     /// What the present statement reads and calls.
     pub reads: Vec<Symbol>,
-    pub calls: Vec<Symbol>,
+    pub calls: Vec<Mention>,
+    /// Whether `a[k].x` is an expression. Without tables, `"{a[k].x}"` is text.
+    pub has_tables: bool,
     pub depth: u32,
     /// Set once the limit was met, which no other reading of the text may hide.
     pub too_deep: bool,
@@ -27,7 +29,16 @@ pub(super) struct Context<'c> {
 
 impl<'c> Context<'c> {
     pub fn new(names: &'c mut Names, delimiters: &'c Delimiters, standard: bool) -> Self {
-        Context { names, delimiters, standard, reads: Vec::new(), calls: Vec::new(), depth: 0, too_deep: false }
+        Context {
+            names,
+            delimiters,
+            standard,
+            reads: Vec::new(),
+            calls: Vec::new(),
+            has_tables: false,
+            depth: 0,
+            too_deep: false,
+        }
     }
 
     /// How many reads and calls are noted so far.

@@ -1,6 +1,6 @@
 //! Statements and bodies.
 
-use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement};
+use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement, Table};
 use super::expression::{CURLY, ROUND};
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
@@ -15,7 +15,15 @@ impl Parser<'_, '_> {
     }
 
     fn statements(&mut self) -> Result<Body> {
-        self.items().map(Body::from)
+        let outer = (take(&mut self.context.reads), take(&mut self.context.calls));
+        let body = self.items()?;
+        (self.context.reads, self.context.calls) = outer;
+        Ok(body.into())
+    }
+
+    /// A statement with what was read and called since the last.
+    fn with_mentions(&mut self, statement: Statement) -> Rc<Item> {
+        Rc::new(Item { statement, reads: take(&mut self.context.reads), calls: take(&mut self.context.calls) })
     }
 
     fn items(&mut self) -> Result<Vec<Rc<Item>>> {
@@ -26,13 +34,7 @@ impl Parser<'_, '_> {
                 true => vec![self.input()?],
                 false => vec![self.statement()?],
             };
-            for statement in statements {
-                items.push(Rc::new(Item {
-                    statement,
-                    reads: take(&mut self.context.reads),
-                    calls: take(&mut self.context.calls),
-                }));
-            }
+            items.extend(statements.into_iter().map(|statement| self.with_mentions(statement)));
         }
         Ok(items)
     }
@@ -65,6 +67,7 @@ impl Parser<'_, '_> {
                 })
             }
             Some("pragma") => (self.bump(), self.name("the name of a pragma")).1.map(Statement::Pragma),
+            Some("table") if self.second() == Token::Word => self.table(),
             Some("tile") => self.tile().map(Statement::Tile),
             Some("for") => {
                 let space = self.header()?;
@@ -154,6 +157,23 @@ impl Parser<'_, '_> {
         let (constructor, arguments) = (self.name("`range`")?, self.arguments()?);
         let over = self.keyword("over").then(|| self.expression()).transpose()?;
         Ok(Statement::Cursor(Cursor { name, constructor, arguments, over }))
+    }
+
+    fn table(&mut self) -> Result<Statement> {
+        let start = self.bump();
+        if self.context.depth > 0 {
+            bail!(start => "a table stands only at the top level; to nest it, write `table NAME per PARENT rows …`");
+        }
+        let name = self.name("the table's name")?;
+        let parent = self.eat_word("per").then(|| self.name("the name of the parent table")).transpose()?;
+        let rows = Name { symbol: self.context.names.intern("#rows"), span: self.span() };
+        if !self.eat_word("rows") {
+            return Err(self.unexpected("`rows` and the number of rows"));
+        }
+        let value = self.expression()?;
+        let header =
+            self.with_mentions(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
+        Ok(Statement::Table(Rc::new(Table { name, parent, header, body: self.between(CURLY, Self::statements)? })))
     }
 
     fn module(&mut self) -> Result<Statement> {

@@ -1,7 +1,9 @@
 //! Taking the cheap, total steps of a stream out of its row, to run them over many rows at a time.
 
 use super::vector::{Column, Kernel, LANES, Level, look_up};
-use crate::graph::plan::{BlockId, Plan, SlotId, Step};
+use crate::engines::Keys;
+use crate::graph::plan::{BlockId, Plan, SlotId, Step, Write};
+use crate::tile::Cells;
 use foldhash::{HashMap, HashSet};
 
 /// How many branches deep a step is still computed for every row.
@@ -10,13 +12,15 @@ const SPECULATION_DEPTH: usize = 4;
 /// Keeps the columns of any program within a few tens of MiB for each thread.
 const MAX_PASSES: usize = 100_000;
 
-/// The passes of a stream. Column 0 holds the cycle numbers.
+/// The passes of a stream. The first columns hold the keys.
 #[derive(Default)]
 pub(super) struct Columns {
     passes: Vec<Pass>,
     /// The columns that hold one constant in every lane.
     broadcasts: Vec<(usize, u64)>,
     count: usize,
+    /// The cells that are filled straight from a column, each with that column.
+    cells: Vec<(usize, usize)>,
     /// The column of each slot that the row function reads from one.
     pub of_slot: HashMap<SlotId, usize>,
 }
@@ -67,11 +71,11 @@ impl Hoister<'_> {
 
 impl Columns {
     pub fn hoist(plan: &mut Plan, level: Level) -> Columns {
-        let (cycle, row) = (plan.inputs[0].slot, plan.entries[0].block);
+        let (keys, row): (Vec<_>, _) = (plan.inputs.iter().map(|input| input.slot).collect(), plan.entries[0].block);
         let mut hoister = Hoister {
             visited: vec![false; plan.blocks.len()],
             plan,
-            columnar: [cycle].into_iter().collect(),
+            columnar: keys.iter().copied().collect(),
             taken: Vec::new(),
         };
         hoister.take_from(row, 0);
@@ -84,7 +88,8 @@ impl Columns {
         }
         plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| _ = last_read.remove(&slot)));
 
-        let mut columns = Columns { count: 1, of_slot: [(cycle, 0)].into_iter().collect(), ..Columns::default() };
+        let mut columns =
+            Columns { count: keys.len(), of_slot: keys.into_iter().zip(0..).collect(), ..Columns::default() };
         let (mut free, mut by_constant) = (Vec::new(), HashMap::default());
         for (number, step) in taken.iter().enumerate() {
             let (result, mut slots) = shape(step).expect("only such steps were taken");
@@ -109,6 +114,12 @@ impl Columns {
             free.extend(ended.filter_map(|slot| columns.of_slot.remove(&slot)));
         }
         columns.broadcasts = by_constant.into_iter().map(|(bits, column)| (column, bits)).collect();
+        plan.blocks[row].retain(|step| {
+            let Step::Write(_, Write::Cell { column: cell, value }) = step else { return true };
+            let column = columns.of_slot.get(&value.slot).filter(|_| value.present.is_none());
+            columns.cells.extend(column.map(|&column| (*cell, column)));
+            column.is_none()
+        });
         columns
     }
 
@@ -128,14 +139,17 @@ impl Columns {
         memory.into()
     }
 
-    /// Computes the columns of the cycles from `first` on.
-    pub fn fill(&self, memory: &mut [Column], first: u64) {
-        assert_eq!(memory.len(), self.count);
-        memory[0].0 = std::array::from_fn(|lane| first.wrapping_add(lane as u64));
-        let memory = memory.as_mut_ptr();
+    /// Computes the columns of at most `LANES` rows.
+    pub fn fill(&self, columns: &mut [Column], keys: Keys<'_>, cells: &mut [Cells]) {
+        assert_eq!(columns.len(), self.count);
+        (0..keys.depth()).for_each(|key| keys.copy(key, &mut columns[key].0));
+        let memory = columns.as_mut_ptr();
         for Pass { kernel, out, operands: [a, b, c], constants } in &self.passes {
             // SAFETY: all four are below `count`, `out` is none of the others, and a `Level` is one that is available.
             unsafe { kernel(&mut *memory.add(*out), &*memory.add(*a), &*memory.add(*b), &*memory.add(*c), constants) };
+        }
+        for &(cell, column) in &self.cells {
+            cells[cell].words.extend_from_slice(&columns[column].0[..keys.rows() as usize]);
         }
     }
 }

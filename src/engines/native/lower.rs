@@ -7,7 +7,7 @@ use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
 use super::vector::Column;
 use crate::engines::closures::{Closure, begin_render, closure, end_render};
 use crate::graph::PAGE_BYTES;
-use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SlotId, Step};
+use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SlotId, Step, Write};
 use crate::library::Slot;
 use crate::value::{Type, Value as Constant};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -292,6 +292,7 @@ impl<'a> Lowering<'a> {
                 self.room = room;
             }
             Step::Write(page, ref write) if has_lowering(step) => self.write(page, write),
+            Step::Write(_, Write::Cell { .. }) => self.call_step(step, Access::Nothing),
             Step::Write(page, _) => self.call_step(step, Access::Writes(page)),
             Step::Each(ref each) => self.call_step(step, Access::Writes(each.page)),
             Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),

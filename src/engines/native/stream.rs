@@ -5,7 +5,7 @@ use super::runtime::ROOM;
 use super::vector::{Column, LANES};
 use crate::engines::frame::{Code, Frame, with_stack_for};
 use crate::engines::planned::Planned;
-use crate::engines::{Engine, Failure, Stream, Summary, Worker, finish_row};
+use crate::engines::{Engine, Failure, Keys, Stream, Summary, Worker, finish_row};
 use crate::graph::plan::ROWS;
 use crate::graph::{Outlet, PAGE_BYTES};
 use crate::library::Slot;
@@ -36,10 +36,11 @@ impl Stream for Planned<Native> {
 }
 
 impl Streaming<'_> {
-    /// Writes `count` cycles from `first` on: at least one, and at most `LANES`.
-    fn batch(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    /// Writes at least one row, and at most `LANES`.
+    fn batch(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
-        code.columns.fill(&mut self.columns, first);
+        code.columns.fill(&mut self.columns, keys, &mut self.frame.pages[ROWS].cells);
+        let count = keys.rows();
         let lanes = self.columns.as_ptr().expose_provenance() as u64;
         let mut done = 0;
         while done < count {
@@ -52,7 +53,7 @@ impl Streaming<'_> {
             let written = code.block(plan.entries[0].block, &mut run);
             let last = (run.bits(code.layout.lane()) - lanes) / 8;
             let finished = written.and_then(|()| finish_row(&mut self.frame.pages[ROWS], outlet));
-            finished.map_err(|cause| Failure { cycle: first.wrapping_add(last), cause })?;
+            finished.map_err(|cause| Failure { row: last, cause })?;
             done = last + 1;
         }
         Ok(())
@@ -64,11 +65,11 @@ impl Worker for Streaming<'_> {
         &mut self.frame.pages[ROWS]
     }
 
-    fn write(&mut self, first: u64, count: u64, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
         with_stack_for(&self.program.plan, || {
-            (0..count)
-                .step_by(LANES)
-                .try_for_each(|done| self.batch(first.wrapping_add(done), (count - done).min(LANES as u64), outlet))
+            keys.chunks(LANES).try_for_each(|(done, keys)| {
+                self.batch(keys, outlet).map_err(|failure| Failure { row: done + failure.row, ..failure })
+            })
         })
     }
 }

@@ -34,8 +34,8 @@ fn visible(prim: Prim, operands: [u64; 3], result: u64) -> u64 {
 #[test]
 fn lowerings_equal_formulas() {
     let mut graph = Graph::default();
-    let inputs =
-        [(); 3].map(|()| graph.add_input(Input { name: String::new(), ty: Type::U64, start: None, nullable: false }));
+    let inputs = [(); 3]
+        .map(|()| graph.add_input(Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key: 0 }));
     let roots: Vec<_> =
         Prim::ALL.iter().map(|&prim| Build::new(&mut graph).prim(prim, &inputs[..prim.arity()], Type::U64)).collect();
     let program = super::compile(Plan::pull(&graph, &roots, Retention::AllButArithmetic), None).unwrap();

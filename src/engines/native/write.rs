@@ -22,7 +22,7 @@ pub(super) fn has_lowering(write: &Write) -> bool {
         Write::Copy(text) => text.len() <= MAX_COPY,
         Write::Pick { texts, .. } => texts.iter().all(|text| text.len() <= MAX_PICK),
         Write::Word { .. } => true,
-        Write::Hole(..) | Write::Fix(_) => false,
+        Write::Hole(..) | Write::Fix(_) | Write::Cell { .. } => false,
     }
 }
 
@@ -48,7 +48,7 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Write::Hole(..) | Write::Fix(_) => unreachable!("these have no lowering"),
+            Write::Hole(..) | Write::Fix(_) | Write::Cell { .. } => unreachable!("these have no lowering"),
         }
     }
 

@@ -32,7 +32,7 @@ impl Rebuild<'_> {
     ) -> bool {
         let Op::Render(pieces) = &self.target.graph[value].op else { return false };
         // A host's pull keeps each tile's text by itself.
-        if self.target.cycles.is_none() && self.target.graph[value].is_costly() {
+        if !self.target.is_stream() && self.target.graph[value].is_costly() {
             return false;
         }
         let is_sole = self.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
@@ -104,7 +104,7 @@ impl Rebuild<'_> {
                 },
                 Piece::Repeat(head, body) => Piece::Repeat(head.clone(), self.escaped(body, whole)?),
                 Piece::Word { .. } | Piece::Demand(_) => piece.clone(),
-                Piece::Hole(..) | Piece::Fix(_) | Piece::Row { .. } => return None,
+                Piece::Hole(..) | Piece::Fix(_) | Piece::Row { .. } | Piece::Cell { .. } => return None,
             })
         };
         pieces.iter().map(piece).collect()

@@ -63,7 +63,7 @@ impl Rebuild<'_> {
         kept
     }
 
-    fn kept_by(&mut self, mut keys: Vec<Wire>, body: Wire) -> Wire {
+    pub(super) fn kept_by(&mut self, mut keys: Vec<Wire>, body: Wire) -> Wire {
         keys.retain(|&key| self.target.graph[key].constant().is_none());
         keys.push(body);
         let ty = self.target.graph[body].ty;
@@ -73,7 +73,7 @@ impl Rebuild<'_> {
     fn piece_keys(&mut self, pieces: &[Piece], when: When, keys: &mut Keys) {
         for piece in pieces {
             match piece {
-                Piece::Copy(_) | Piece::Word { .. } | Piece::Row { .. } => {}
+                Piece::Copy(_) | Piece::Word { .. } | Piece::Row { .. } | Piece::Cell { .. } => {}
                 Piece::Fix(fix) => keys.may_have_failed |= matches!(fix, Fix::CheckNumber { .. }),
                 Piece::Hole(wire, _) | Piece::Demand(wire) | Piece::Pick { index: wire, .. } => {
                     self.read(*wire, when, keys)
@@ -133,7 +133,7 @@ impl Rebuild<'_> {
             return self.add_key(wire, when, keys);
         }
         let node = &self.source[wire];
-        let is_strict = !matches!(node.op, Op::If | Op::Render(_));
+        let is_strict = !matches!(node.op, Op::If | Op::Fold | Op::Render(_));
         deeper(|| node.visit_reads(|read| self.read(read, When { surely: when.surely && is_strict, ..when }, keys)));
         keys.may_have_failed |= node.facts.contains(Facts::FAILS);
         keys.is_impure |= matches!(&node.op, Op::Call(func) if func.traits.intersects(Traits::IMPURE));

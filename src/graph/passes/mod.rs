@@ -5,6 +5,7 @@ mod inline;
 mod keep;
 mod pack;
 mod pack_exact;
+mod parents;
 mod range;
 mod rebuild;
 mod simplify;
@@ -17,11 +18,11 @@ use simplify::Simplifier;
 
 /// How a graph is going to be run.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Use {
+pub(crate) enum Use<'a> {
     /// A host sets inputs and pulls outputs.
     Pull,
-    /// Externs keep their starting values, and every input takes a cycle number within these bounds, which is input 0.
-    Stream { lowest: u64, highest: u64 },
+    /// Externs keep their starting values. The inputs are the keys of a row, each within these bounds.
+    Stream(&'a [(u64, u64)]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,23 +36,29 @@ pub(crate) enum Passes {
 }
 
 /// The graph for one use of some roots, and what those are in it.
-pub(crate) fn specialise(graph: &Graph, roots: &[Wire], usage: Use, passes: Passes) -> (Graph, Vec<Wire>) {
-    let (inputs, cycles) = match usage {
-        Use::Pull => (Inputs::Settable, None),
-        Use::Stream { lowest, highest } => (Inputs::Streamed, Some((lowest, highest))),
+pub(crate) fn specialise(graph: &Graph, roots: &[Wire], usage: Use<'_>, passes: Passes) -> (Graph, Vec<Wire>) {
+    let (inputs, keys) = match usage {
+        Use::Pull => (Inputs::Settable, &[][..]),
+        Use::Stream(keys) => (Inputs::Streamed, keys),
     };
     let first = if passes == Passes::None { Stage::Copy } else { Stage::Unroll };
-    let (graph, roots) = Rebuild::run(graph, roots, inputs, first, Simplifier::new(passes.min(Passes::Usual), cycles));
+    let (graph, roots) = Rebuild::run(graph, roots, inputs, first, Simplifier::new(passes.min(Passes::Usual), keys));
     if passes == Passes::None {
         return (graph, roots);
     }
     // Only now that equal nodes are shared can it be told which texts are read just once.
-    let inlined =
-        |passes| Rebuild::run(&graph, &roots, Inputs::Settable, Stage::Inline, Simplifier::new(passes, cycles));
-    if cycles.is_some() {
+    let inlined = |passes| Rebuild::run(&graph, &roots, Inputs::Settable, Stage::Inline, Simplifier::new(passes, keys));
+    if !keys.is_empty() {
         return inlined(passes);
     }
     // Results are kept by the values that they read, before those are spelt out for one engine.
     let (graph, roots) = inlined(Passes::Usual);
-    Rebuild::run(&graph, &roots, Inputs::Settable, Stage::Keep, Simplifier::new(passes, None))
+    Rebuild::run(&graph, &roots, Inputs::Settable, Stage::Keep, Simplifier::new(passes, keys))
+}
+
+/// The least and greatest that an integer can be in a stream, as far as that is known.
+pub(crate) fn bounds_of(graph: &Graph, wire: Wire, keys: &[(u64, u64)]) -> (u64, u64) {
+    let mut walk = Rebuild::new(graph, &[wire], Inputs::Streamed, Stage::Unroll, Simplifier::new(Passes::Usual, keys));
+    let copy = walk.copy(wire);
+    walk.target.range(copy).bits()
 }

@@ -20,7 +20,7 @@ impl Rebuild<'_> {
     pub(super) fn pack(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
         let node = &self.target.graph[value];
         let (ty, format) = (node.ty, encoder.format);
-        let in_columns = self.target.cycles.is_some() && node.is_speculable() && node.scope == Scope::CYCLE;
+        let in_columns = self.target.is_stream() && node.is_speculable() && node.scope == Scope::CYCLE;
         let is_wide = ty.is_integer() && self.target.range(value).bits().1 >= E8 * E8 && format.radix == Radix::Decimal;
         let covered = match (ty, format.places) {
             (Type::F64, Some(..8)) => format.width == 0,

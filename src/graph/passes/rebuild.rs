@@ -35,7 +35,7 @@ pub(super) struct Rebuild<'a> {
     copies: Vec<Option<Wire>>,
     /// For each source scope: the scope that it is being copied into, and its nodes that were.
     scopes: Vec<(Scope, Vec<Wire>)>,
-    input_wires: Vec<Wire>,
+    pub input_wires: Vec<Wire>,
     /// The root of a stream.
     row: Option<Wire>,
     pub evaluator: Evaluator,
@@ -48,30 +48,30 @@ pub(super) struct Rebuild<'a> {
     pub listed: foldhash::HashMap<Encoder, std::sync::Arc<[String]>>,
 }
 
-impl Rebuild<'_> {
+impl<'a> Rebuild<'a> {
     pub fn run(
-        source: &Graph,
+        source: &'a Graph,
         roots: &[Wire],
         inputs: Inputs,
         stage: Stage,
-        mut target: Simplifier,
+        target: Simplifier,
     ) -> (Graph, Vec<Wire>) {
+        let mut walk = Rebuild::new(source, roots, inputs, stage, target);
+        let roots = roots.iter().map(|&root| walk.copy(root)).collect();
+        (walk.target.graph, roots)
+    }
+
+    pub fn new(source: &'a Graph, roots: &[Wire], inputs: Inputs, stage: Stage, mut target: Simplifier) -> Rebuild<'a> {
+        let key = |key| Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key };
         let input_wires: Vec<_> = match inputs {
             Inputs::Settable => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
-            Inputs::Streamed => vec![target.graph.add_input(Input {
-                name: "cycle".to_owned(),
-                ty: Type::U64,
-                start: None,
-                nullable: false,
-            })],
+            Inputs::Streamed => (0..target.keys.len()).map(|number| target.graph.add_input(key(number))).collect(),
         };
-        if let Some(bounds) = target.cycles {
-            target.narrow(input_wires[0], bounds);
-        }
+        input_wires.iter().zip(target.keys.clone()).for_each(|(&wire, bounds)| target.narrow(wire, bounds));
         let (uses, copies) = (source.uses(roots), vec![None; source.len()]);
         let scopes = vec![(Scope::CYCLE, Vec::new()); source.scopes.len()];
-        let (row, evaluator) = (target.cycles.map(|_| roots[0]), Evaluator::default());
-        let mut walk = Rebuild {
+        let (row, evaluator) = (target.is_stream().then(|| roots[0]), Evaluator::default());
+        Rebuild {
             source,
             target,
             inputs,
@@ -87,9 +87,7 @@ impl Rebuild<'_> {
             kept: Default::default(),
             versions: Default::default(),
             listed: Default::default(),
-        };
-        let roots = roots.iter().map(|&root| walk.copy(root)).collect();
-        (walk.target.graph, roots)
+        }
     }
 
     pub fn build(&mut self) -> Build<'_> {
@@ -124,6 +122,7 @@ impl Rebuild<'_> {
         let copy = match &node.op {
             Op::Input(index) => self.copy_input(*index),
             Op::Render(pieces) => self.copy_render(wire, pieces),
+            Op::Fold => self.copy_fold(&node.operands, node.ty),
             op => {
                 let first = node.operands.first().map(|&operand| self.copy(operand));
                 match first
@@ -140,7 +139,11 @@ impl Rebuild<'_> {
                 }
             }
         };
-        let copy = if self.stage == Stage::Keep { self.keep(wire, copy) } else { copy };
+        let copy = match self.stage {
+            Stage::Keep => self.keep(wire, copy),
+            Stage::Inline if self.target.keys.len() > 1 => self.once_for_parent(copy),
+            _ => copy,
+        };
         self.target.graph.scope = outer_scope;
         copy
     }
@@ -151,11 +154,24 @@ impl Rebuild<'_> {
             (Inputs::Settable, _) => self.input_wires[index],
             (Inputs::Streamed, Some(value)) => self.target.push(Op::Const(value.clone()), &[], input.ty),
             (Inputs::Streamed, None) => {
-                let cycle = self.input_wires[0];
+                let cycle = self.input_wires[input.key];
                 self.target.graph.site = None;
                 self.build().convert(cycle, input.ty).expect("a stream is refused if the cycle number does not convert")
             }
         }
+    }
+
+    #[inline(never)]
+    fn copy_fold(&mut self, operands: &[Wire], ty: Type) -> Wire {
+        let [count, initial, index, carried, next] = *operands else { unreachable!("a fold has five operands") };
+        let head = Loop { index, over: Over::Count(count) };
+        let [count, initial] = [count, initial].map(|wire| self.copy(wire));
+        let index = self.counted_loop(&head, count).index;
+        let so_far = self.target.push(Op::Element, &[], ty);
+        self.substitute(carried, so_far);
+        let next = self.copy(next);
+        self.target.graph.leave_loop();
+        self.target.push(Op::Fold, &[count, initial, index, so_far, next], ty)
     }
 
     #[inline(never)]
@@ -186,6 +202,7 @@ impl Rebuild<'_> {
             Piece::Copy(text) => push_text(out, text),
             Piece::Fix(fix) => out.push(Piece::Fix(fix.clone())),
             Piece::Demand(wire) => out.push(Piece::Demand(self.copy(*wire))),
+            Piece::Cell { column, value } => out.push(Piece::Cell { column: *column, value: self.copy(*value) }),
             Piece::Row { heading, body } => out.push(Piece::Row { heading: *heading, body: self.copied(body, outer) }),
             Piece::Hole(wire, encoder) => {
                 let value = self.copy(*wire);

@@ -19,8 +19,8 @@ const MERGED_TABLE_LIMIT: usize = 64;
 pub(super) struct Simplifier {
     pub graph: Graph,
     pub passes: Passes,
-    /// The bounds of input 0, when the graph is streamed.
-    pub cycles: Option<(u64, u64)>,
+    /// The bounds of each input, when the graph is streamed.
+    pub keys: Vec<(u64, u64)>,
     ranges: Vec<Range>,
     shared: foldhash::HashMap<(Key, SmallVec<[Wire; 3]>, Type), Wire>,
     folded_bytes: usize,
@@ -38,9 +38,13 @@ enum Key {
 }
 
 impl Simplifier {
-    pub fn new(passes: Passes, cycles: Option<(u64, u64)>) -> Simplifier {
+    pub fn new(passes: Passes, keys: &[(u64, u64)]) -> Simplifier {
         let (ranges, shared) = Default::default();
-        Simplifier { graph: Graph::default(), passes, cycles, ranges, shared, folded_bytes: 0 }
+        Simplifier { graph: Graph::default(), passes, keys: keys.to_vec(), ranges, shared, folded_bytes: 0 }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        !self.keys.is_empty()
     }
 
     pub fn range(&self, wire: Wire) -> Range {
@@ -88,7 +92,7 @@ impl Simplifier {
     fn fold(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
         let foldable = match op {
             // For a host, a costly step waits until a pull needs it.
-            Op::Call(func) if func.traits.contains(Traits::COSTLY) && self.cycles.is_none() => false,
+            Op::Call(func) if func.traits.contains(Traits::COSTLY) && !self.is_stream() => false,
             Op::Call(func) => !func.traits.intersects(Traits::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
             _ => matches!(op, Op::Prim(_) | Op::Table(_) | Op::Present),
         };

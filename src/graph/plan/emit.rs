@@ -186,6 +186,7 @@ impl<'a> Emitter<'a> {
         match &node.op {
             Op::If => self.branch(wire, at),
             Op::Kept => self.kept(wire, at),
+            Op::Fold => self.fold(wire, at),
             Op::Render(pieces) => self.render(wire, pieces, at),
             _ => {
                 let operands: Vec<_> = node.operands.iter().map(|&operand| self.demand(operand, at)).collect();
@@ -218,7 +219,7 @@ impl<'a> Emitter<'a> {
                 self.step(at, Step::Lookup { table: table.clone(), ty, index: operands[0].slot, out });
                 out
             }
-            Op::Element | Op::If | Op::Kept | Op::Render(_) => {
+            Op::Element | Op::If | Op::Kept | Op::Fold | Op::Render(_) => {
                 unreachable!("{:?} is not computed from its operands", node.op)
             }
         };
@@ -277,6 +278,23 @@ impl<'a> Emitter<'a> {
         result
     }
 
+    #[inline(never)]
+    fn fold(&mut self, wire: Wire, at: Place) -> Operand {
+        let (node, place) = (&self.graph[wire], self.homes[wire.index()].first_inner);
+        let [count, initial, index, carried, next] = node.operands[..] else {
+            unreachable!("a fold has five operands")
+        };
+        let [count, initial] = [count, initial].map(|wire| self.demand(wire, at).slot);
+        let (index, carried, ty) = (self.element(index), self.element(carried), node.ty);
+        self.step(at, Step::Move { from: initial, to: carried, ty });
+        let (body, ()) = self.fill(place, |emitter| {
+            let from = emitter.demand(next, place).slot;
+            emitter.step(place, Step::Move { from, to: carried, ty });
+        });
+        self.step(at, Step::Count { count, index, page: None, body });
+        Operand { slot: carried, present: None, ty }
+    }
+
     /// A slot that is not 0 just when the condition holds.
     fn condition(&mut self, wire: Wire, at: Place) -> SlotId {
         let operand = self.demand(wire, at);
@@ -330,6 +348,9 @@ impl<'a> Emitter<'a> {
                     page,
                     Write::Word { bits: self.demand(*bits, at).slot, len: self.demand(*len, at).slot },
                 ),
+                Piece::Cell { column, value } => {
+                    Step::Write(page, Write::Cell { column: *column, value: self.demand(*value, at) })
+                }
                 Piece::Demand(wire) => {
                     self.demand(*wire, at);
                     continue;
@@ -360,9 +381,12 @@ impl<'a> Emitter<'a> {
     fn repeat(&mut self, head: &Loop, body: &[Piece], at: Place, page: PageId, inner: &mut Place) -> Step {
         let index = self.element(head.index);
         match &head.over {
-            Over::Count(count) => {
-                Step::Count { count: self.demand(*count, at).slot, index, page, body: self.body(body, page, inner) }
-            }
+            Over::Count(count) => Step::Count {
+                count: self.demand(*count, at).slot,
+                index,
+                page: Some(page),
+                body: self.body(body, page, inner),
+            },
             Over::Space { space, expressions, elements } => {
                 let elements = elements.iter().map(|&element| self.element(element)).collect();
                 let (prologue, (expressions, body)) = self.fill(take(inner), |emitter| {

@@ -113,7 +113,8 @@ pub(crate) enum Step {
     Count {
         count: SlotId,
         index: SlotId,
-        page: PageId,
+        /// The page that the body writes to, if any.
+        page: Option<PageId>,
         body: BlockId,
     },
     Each(Box<Each>),
@@ -162,6 +163,7 @@ pub(crate) enum Write {
     Pick { index: SlotId, texts: Arc<[String]> },
     Word { bits: SlotId, len: SlotId },
     Fix(Fix),
+    Cell { column: usize, value: Operand },
 }
 
 impl Plan {
@@ -182,7 +184,7 @@ impl Step {
         match self {
             Step::Call(call) => call.operands.iter().for_each(operand),
             Step::Each(each) => each.expressions.iter().for_each(|(_, result)| operand(result)),
-            Step::Write(_, Write::Hole(value, _)) => operand(value),
+            Step::Write(_, Write::Hole(value, _) | Write::Cell { value, .. }) => operand(value),
             Step::Prim { prim, operands, .. } => operands[..prim.arity()].iter().copied().for_each(visit),
             Step::Write(_, Write::Word { bits, len }) => [*bits, *len].into_iter().for_each(visit),
             Step::Watch { keys, .. } => keys.iter().for_each(|&[key, _]| visit(key)),

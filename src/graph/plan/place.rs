@@ -162,6 +162,11 @@ impl Placer<'_> {
         if let Op::Render(pieces) = &node.op {
             return self.read_pieces(pieces, reader, at);
         }
+        if let (Op::Fold, &[count, initial, index, _, next]) = (&node.op, &node.operands[..]) {
+            [count, initial].into_iter().for_each(|wire| self.read(wire, reader, at));
+            let body = self.open(at, Some(self.graph[index].scope));
+            return self.read(next, reader, body);
+        }
         for (position, &operand) in node.operands.iter().enumerate() {
             let is_lazy = match node.op {
                 Op::If => position > 0,
@@ -181,6 +186,7 @@ impl Placer<'_> {
                 Piece::Copy(_) | Piece::Fix(_) | Piece::Row { .. } => {}
                 Piece::Hole(wire, _)
                 | Piece::Demand(wire)
+                | Piece::Cell { value: wire, .. }
                 | Piece::Pick { index: wire, .. }
                 | Piece::Branch { condition: wire, .. } => {
                     self.read(*wire, reader, at);

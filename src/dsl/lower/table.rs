@@ -1,0 +1,269 @@
+//! Tables. A row is a frame over the table's statements, so reading another row lowers just the columns that it needs.
+
+use super::Lowerer;
+use super::frame::{FrameId, FrameKind};
+use super::site::{Key, Owner, Standing};
+use crate::dsl::syntax::ast::{self, Body, Name, Statement, Symbol};
+use crate::dsl::{self, Named, Role, TableRows};
+use crate::error::{Diagnostic, Result, bail};
+use crate::graph::{Facts, Input, Scope, deeper};
+use crate::value::{Type, Wire};
+use foldhash::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
+use std::rc::Rc;
+
+/// How many tables may stand above one.
+const MAX_ANCESTORS: usize = 50;
+/// Stands for a table's header among the numbers of its statements.
+const HEADER: usize = usize::MAX;
+
+/// One row of a table, and the frame of its parent's row.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Row {
+    pub table: usize,
+    pub parent: Option<FrameId>,
+}
+
+#[derive(Default)]
+pub(super) struct Tables {
+    pub written: IndexMap<Symbol, Rc<ast::Table>>,
+    pub parents: Vec<Option<usize>>,
+    /// The number of rows of a root table, and of a child table under each row that was asked.
+    counts: HashMap<Row, Wire>,
+    /// The frame of each row that was looked up, by its number.
+    pub frames: HashMap<(Row, Wire), FrameId>,
+    /// The statements that are being lowered, in any row.
+    lowering: IndexSet<(usize, usize)>,
+    /// The `cycle` of each row of a child table.
+    pub child_cycles: HashSet<Wire>,
+    /// The check of each look-up in a root table, with that table.
+    pub look_ups: Vec<(Wire, usize)>,
+}
+
+impl Tables {
+    pub fn is_empty(&self) -> bool {
+        self.written.is_empty()
+    }
+
+    fn ancestors(&self, table: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.parents[table], |&above| self.parents[above])
+    }
+}
+
+impl Lowerer<'_> {
+    /// Finds the tables of the top level, and checks what may stand beside them and in them.
+    pub(super) fn declare_tables(&mut self, items: &Body) -> Result<()> {
+        for item in items.iter() {
+            if let Statement::Table(table) = &item.statement
+                && self.tables.written.insert(table.name.symbol, table.clone()).is_some()
+            {
+                bail!(table.name.span => "the table `{}` is defined twice", self.text(table.name));
+            }
+        }
+        for item in items.iter().filter(|_| !self.tables.is_empty()) {
+            match &item.statement {
+                Statement::Input { name, .. } => {
+                    let error = Diagnostic::new("a program with tables has no inputs").at(name.span);
+                    return Err(error.help("each table has its own `cycle`; for a parameter, use `extern`"));
+                }
+                Statement::Traversal { space, .. } => {
+                    bail!(space.span => "a program has tables or traversals, not both")
+                }
+                Statement::Cursor(cursor) => bail!(cursor.name.span => "a program with tables has no cursors"),
+                _ => {}
+            }
+        }
+        let parent = |table: &Rc<ast::Table>| table.parent.map(|parent| self.table_named(parent)).transpose();
+        self.tables.parents = self.tables.written.values().map(parent).collect::<Result<_>>()?;
+        for (number, table) in self.tables.written.values().enumerate() {
+            let ancestors: Vec<_> = self.tables.ancestors(number).take(MAX_ANCESTORS + 1).collect();
+            if ancestors.contains(&number) {
+                bail!(table.name.span => "the table `{}` is its own ancestor", self.text(table.name));
+            }
+            self.check_body(table)?;
+        }
+        match (0..self.tables.parents.len()).find(|&table| self.tables.ancestors(table).nth(MAX_ANCESTORS).is_some()) {
+            Some(deep) => {
+                bail!(self.tables.written[deep].name.span => "tables are nested more than {MAX_ANCESTORS} deep")
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_body(&self, table: &ast::Table) -> Result<()> {
+        for item in table.body.iter() {
+            let is_shared = matches!(item.statement, Statement::Binding { modifiers, .. } if modifiers.shared);
+            if is_shared || !item.statement.is_definition() && !matches!(item.statement, Statement::Pragma(_)) {
+                let error = Diagnostic::new("a table holds only bindings and tiles").at(item.statement.span());
+                return Err(error.help("externs, `shared` bindings, modules and tables stand at the top level"));
+            }
+            let is_given =
+                |name: &&Name| self.text(**name) == "cycle" || self.text(**name) == "index" && table.parent.is_some();
+            if let Some(&name) = item.statement.names().iter().find(is_given) {
+                bail!(name.span => "`{}` is given by the table, so its body cannot define it", self.text(name));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn table_named(&self, name: Name) -> Result<usize> {
+        self.tables.written.get_index_of(&name.symbol).ok_or_else(|| {
+            let known = self.tables.written.keys().map(|&symbol| &self.files.names[symbol]);
+            Diagnostic::new(format!("unknown table `{}`", self.text(name)))
+                .at(name.span)
+                .suggest(self.text(name), known)
+        })
+    }
+
+    pub(super) fn table_name(&self, table: usize) -> &str {
+        self.text(self.tables.written[table].name)
+    }
+
+    /// Lowers each table for the row that a stream's keys name.
+    pub(super) fn lower_tables(&mut self) -> Result<Vec<dsl::Table>> {
+        let mut order: Vec<_> = (0..self.tables.parents.len()).collect();
+        order.sort_by_cached_key(|&table| self.tables.ancestors(table).count());
+        let mut frames = vec![0; order.len()];
+        for &table in &order {
+            let key = self.tables.ancestors(table).count();
+            let input = Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key };
+            let (row, number) = (
+                Row { table, parent: self.tables.parents[table].map(|parent| frames[parent]) },
+                self.graph.add_input(input),
+            );
+            frames[table] = self.open_row(row, number)?;
+            self.tables.frames.insert((row, number), frames[table]);
+        }
+        let mut tables = frames.iter().map(|&frame| self.lower_table(frame)).collect::<Result<Vec<_>>>()?;
+        for table in tables.iter_mut().filter(|_| !self.tables.look_ups.is_empty()) {
+            let count = if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
+            let read = self.graph.reach(table.columns().map(|column| column.wire).chain(count));
+            let checks = read
+                .iter()
+                .filter_map(|wire| self.tables.look_ups.binary_search_by_key(wire, |&(check, _)| check).ok());
+            table.looks_up = checks.map(|place| self.tables.look_ups[place].1).collect();
+            table.looks_up.sort_unstable();
+            table.looks_up.dedup();
+        }
+        Ok(tables)
+    }
+
+    fn lower_table(&mut self, frame: FrameId) -> Result<dsl::Table> {
+        let FrameKind::Row(row) = self.frames[frame].kind else { unreachable!("it was opened as one") };
+        let (written, count) = (self.tables.written[row.table].clone(), self.row_count(row)?);
+        let rows = match self.tables.parents[row.table] {
+            Some(parent) => TableRows::Per { parent, count },
+            None => TableRows::Root(self.graph[count].constant().expect("it is fixed").view().bits()),
+        };
+        let given = ["cycle", "index"].into_iter().filter_map(|name| {
+            let wire = *self.frames[frame].given.get(&self.files.names.find(name)?)?;
+            Some(Named { name: name.to_owned(), wire, role: Role::Input, span: written.name.span })
+        });
+        let mut wires: Vec<_> = given.collect();
+        self.frame = frame;
+        wires.extend(self.declared_body(&written.body, 0..written.body.len())?);
+        self.frame = 0;
+        let (name, body) = (self.text(written.name).to_owned(), dsl::Body { wires, traversals: Vec::new() });
+        Ok(dsl::Table { name, span: written.name.span, rows, body, looks_up: Vec::new() })
+    }
+
+    /// Makes the frame of a root table's row, or of a child, that has this number. It is never closed.
+    pub(super) fn open_row(&mut self, row: Row, number: Wire) -> Result<FrameId> {
+        let written = self.tables.written[row.table].clone();
+        self.spend(1 + written.body.len() / 8, written.name.span)?;
+        let outer = self.open_frame(FrameKind::Row(row), Some(0));
+        let frame = self.frame;
+        let (mut cycle, mut scope) = (number, self.graph[number].scope);
+        if let Some(parent) = row.parent {
+            let (above, index) = (self.cycle_of(parent), self.files.names.intern("index"));
+            let b = self.build();
+            cycle = b.add(b.hash(above), number);
+            scope = self.graph.inner(scope, self.frames[parent].scope);
+            self.frames[frame].given.insert(index, number);
+            self.tables.child_cycles.insert(cycle);
+        }
+        self.frames[frame].given.insert(self.files.names.intern("cycle"), cycle);
+        (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
+        self.frames[frame].standing =
+            Standing { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
+        self.declare(&written.body, 0..written.body.len())?;
+        self.frame = outer;
+        Ok(frame)
+    }
+
+    fn cycle_of(&mut self, row: FrameId) -> Wire {
+        self.frames[row].given[&self.files.names.intern("cycle")]
+    }
+
+    /// How many rows a root table has, or a child table under one row.
+    pub(super) fn row_count(&mut self, row: Row) -> Result<Wire> {
+        if let Some(&count) = self.tables.counts.get(&row) {
+            return Ok(count);
+        }
+        let written = self.tables.written[row.table].clone();
+        let Statement::Binding { value, .. } = &written.header.statement else { unreachable!("a header is one") };
+        self.enter_column(row.table, HEADER)?;
+        let cycle = row.parent.map(|parent| self.cycle_of(parent));
+        let standing = Standing {
+            item: Some(written.header.clone()),
+            owner: Owner::Table(written.name.symbol),
+            key: cycle.map_or(Key::Top, Key::Row),
+        };
+        let scope = row.parent.map_or(Scope::CYCLE, |parent| self.frames[parent].scope);
+        let before = (
+            std::mem::replace(&mut self.standing, standing),
+            std::mem::replace(&mut self.graph.scope, scope),
+            self.tile.take(),
+        );
+        let symbol = self.files.names.intern("cycle");
+        let outer = self.open_elements(0, cycle.map(|cycle| (symbol, cycle)));
+        self.frames[self.frame].row = row.parent;
+
+        let what = format!("the number of rows of `{}`", self.text(written.name));
+        let count = deeper(|| self.expression(value))?;
+        let count = self.convert_for(&what, count, Type::U64, value.span)?;
+        if self.graph[count].facts.contains(Facts::NONDETERMINISTIC) {
+            bail!(value.span => "{what} is not deterministic; bind it with `const` at the top level first");
+        }
+        let count = if row.parent.is_some() {
+            let b = self.build();
+            if b.is_nullable(count) { b.or_else(count, b.constant(0u64)) } else { count }
+        } else {
+            match self.starting_value(count, value.span)? {
+                none if none.view().is_none() => bail!(value.span => "{what} is None"),
+                rows => self.build().constant(rows),
+            }
+        };
+        self.close_frame(outer);
+        (self.standing, self.graph.scope, self.tile) = before;
+        self.leave_column();
+        self.tables.counts.insert(row, count);
+        Ok(count)
+    }
+
+    /// Notes that a table's statement is being lowered, unless it is so already for another row.
+    pub(super) fn enter_column(&mut self, table: usize, number: usize) -> Result<()> {
+        let (first, is_new) = self.tables.lowering.insert_full((table, number));
+        if is_new {
+            return Ok(());
+        }
+        let item = |(table, number): (usize, usize)| {
+            let written = &self.tables.written[table];
+            written.body.get(number).unwrap_or(&written.header)
+        };
+        let name = |&(table, number): &(usize, usize)| match number {
+            HEADER => format!("`rows({})`", self.table_name(table)),
+            _ => format!("`{}.{}`", self.table_name(table), self.text(item((table, number)).statement.names()[0])),
+        };
+        let others: Vec<_> = self.tables.lowering.iter().skip(first + 1).take(8).map(name).collect();
+        let through = if others.is_empty() { String::new() } else { format!(", through {}", others.join(", ")) };
+        let error = Diagnostic::new(format!("{} depends on itself{through}", name(&(table, number))));
+        Err(error
+            .at(item((table, number)).statement.span())
+            .help("every row is computed anew, so none can build on another's value of the same column"))
+    }
+
+    pub(super) fn leave_column(&mut self) {
+        self.tables.lowering.pop();
+    }
+}

@@ -1,0 +1,63 @@
+//! What tells the rows of a stream apart.
+
+use std::ops::Range;
+
+/// The keys of some rows. Key 0 is the cycle. A child table's rows also have their index among their parent's children,
+/// for each table below the root.
+#[derive(Clone, Copy)]
+pub(crate) enum Keys<'a> {
+    /// Cycles in order, which may wrap.
+    Cycles { first: u64, count: u64 },
+    /// A stretch of columns, one for each key.
+    Listed { columns: &'a [Vec<u64>], first: usize, count: usize },
+}
+
+impl<'a> Keys<'a> {
+    pub fn rows(self) -> u64 {
+        match self {
+            Keys::Cycles { count, .. } => count,
+            Keys::Listed { count, .. } => count as u64,
+        }
+    }
+
+    /// How many keys each row has.
+    pub fn depth(self) -> usize {
+        match self {
+            Keys::Cycles { .. } => 1,
+            Keys::Listed { columns, .. } => columns.len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(self, key: usize, row: u64) -> u64 {
+        match self {
+            Keys::Cycles { first, .. } => first.wrapping_add(row),
+            Keys::Listed { columns, first, .. } => columns[key][first + row as usize],
+        }
+    }
+
+    pub fn part(self, rows: Range<u64>) -> Keys<'a> {
+        let count = rows.end - rows.start;
+        match self {
+            Keys::Cycles { first, .. } => Keys::Cycles { first: first.wrapping_add(rows.start), count },
+            Keys::Listed { columns, first, .. } => {
+                Keys::Listed { columns, first: first + rows.start as usize, count: count as usize }
+            }
+        }
+    }
+
+    /// Parts of at most `size` rows, each with the number of its first.
+    pub fn chunks(self, size: usize) -> impl Iterator<Item = (u64, Keys<'a>)> {
+        let part = move |start: u64| (start, self.part(start..start.saturating_add(size as u64).min(self.rows())));
+        (0..self.rows()).step_by(size).map(part)
+    }
+
+    /// Puts one key of each row at the start of `out`.
+    #[inline]
+    pub fn copy(self, key: usize, out: &mut [u64]) {
+        match self {
+            Keys::Cycles { first, .. } => (0..).zip(out).for_each(|(row, out)| *out = first.wrapping_add(row)),
+            Keys::Listed { columns, first, count } => out[..count].copy_from_slice(&columns[key][first..][..count]),
+        }
+    }
+}
