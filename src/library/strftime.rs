@@ -129,7 +129,10 @@ impl Time<'_, '_> {
                 return Ok(out.formatted(since_epoch, directive.padding(Format::default())?));
             }
             '%' | 'n' | 't' | 'z' => {
-                let in_utc: Setter = |time, _| Ok(time.set_offset(Some(jiff::tz::Offset::UTC)));
+                let in_utc: Setter = |time, _| {
+                    time.set_offset(Some(jiff::tz::Offset::UTC));
+                    Ok(())
+                };
                 return Ok(out.text(&directive.texts(0..=0, in_utc)?[0]));
             }
             'C' => (b.div(year(), 100), 0..=99, |time, n| time.set_year(Some(n * 100))),
