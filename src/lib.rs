@@ -38,6 +38,7 @@ mod program;
 mod rows;
 mod source;
 mod space;
+mod tables;
 mod text;
 pub mod tile;
 mod value;
@@ -52,6 +53,7 @@ pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use error::{Error, ErrorKind, Position};
 pub use program::Program;
 pub use rows::Rows;
+pub use tables::{Column, Table};
 pub use value::{Type, Value, ValueRef};
 
 /// The release of this crate.

@@ -6,6 +6,7 @@ use crate::emit::{Job, Order, Request, Run};
 use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
 use crate::error::Error;
 use crate::rows::Rows;
+use crate::tables::Table;
 use crate::value::Type;
 use std::sync::{Arc, OnceLock};
 
@@ -58,6 +59,11 @@ impl Program {
         self.named_outputs().map(|named| (named.name.as_str(), self.compiled().graph[named.wire].ty))
     }
 
+    /// The tables, in the order of the source.
+    pub fn tables(&self) -> impl Iterator<Item = Table<'_>> {
+        Table::all(self.compiled())
+    }
+
     /// The compiler's warnings, each with its line of source.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.compiled().warnings.iter().map(|warning| self.compiled().sources.warning(warning))
@@ -103,7 +109,7 @@ impl Program {
         Activations::of_top(self.compiled(), self.0.settings, top, index)
     }
 
-    /// Rows to write, as `polydat run` does: by default, the outputs of cycles 0 to 9, on every core.
+    /// Rows to write, as `polydat run` does: by default all tables, or else the outputs of cycles 0 to 9.
     pub fn rows(&self) -> Rows {
         Rows::new(self.clone())
     }

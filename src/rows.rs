@@ -26,7 +26,9 @@ impl Rows {
         Rows { program, order: Order::default() }
     }
 
-    /// The cycles. In a program with traversals, the start is the top level's one cycle, and the length caps the cycles
+    /// The cycles, or the rows of each root table, whose children follow them.
+    ///
+    /// In a program with traversals, the start is the top level's one cycle, and the length caps the cycles
     /// of each activation.
     pub fn range(mut self, cycles: Range<u64>) -> Rows {
         self.order.request.start = cycles.start;
@@ -34,7 +36,19 @@ impl Rows {
         self
     }
 
-    /// The most threads to use.
+    /// Only this table. Without it all are written, which needs [`Format::Sql`] or a folder if there are several.
+    pub fn table(mut self, name: &str) -> Rows {
+        self.order.tables = vec![name.to_owned()];
+        self
+    }
+
+    /// Only the rows in which this wire holds, as the condition of an `if` would.
+    pub fn filter(mut self, wire: &str) -> Rows {
+        self.order.request.filter = Some(wire.to_owned());
+        self
+    }
+
+    /// The most threads to use: by default, one on each core.
     pub fn threads(mut self, threads: usize) -> Rows {
         self.order.request.threads = threads;
         self

@@ -4,7 +4,9 @@ mod check;
 mod options;
 mod output;
 mod run;
-mod table;
+mod interrupt;
+mod preview;
+mod progress;
 mod timing;
 mod values;
 
@@ -42,6 +44,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(help) => help.print().map_err(|error| Error::io("write the help", &error)),
     };
     match outcome {
+        Err(error) if error.kind() == ErrorKind::Io(std::io::ErrorKind::Interrupted) => interrupt::STATUS,
         Err(error) if error.kind() != ErrorKind::Io(std::io::ErrorKind::BrokenPipe) => {
             notify(&error);
             1

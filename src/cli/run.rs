@@ -2,31 +2,50 @@
 
 use super::options::Source;
 use super::output::Output;
-use super::table::Table;
-use super::{check, report, timing, values};
-use crate::emit::{Format, Length, Order, Request, refuse_terminal};
+use super::progress::{self, Goal};
+use super::{check, interrupt, notify, preview, report, timing, values};
+use crate::emit::{Format, Length, Order, Request, Watch, refuse_terminal};
 use crate::error::Error;
 use clap::Args;
-use std::io::{IsTerminal, stdout};
-use std::time::Instant;
+use std::io::{IsTerminal, stderr, stdout};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
   polydat run orders.polydat                        ten rows, as a table
   polydat run orders.polydat --emit tile:doc --cycles 1M
-  polydat run orders.polydat customers=50 --cycles 1000 --out orders.csv.gz";
+  polydat run orders.polydat customers=50 --cycles 1000 --out orders.csv.gz
+  polydat run shop.polydat scale=10 --emit parquet --out data/
+  polydat run shop.polydat --emit sql | psql shop
+  polydat run events.polydat --emit jsonl --rate 500 --forever";
 
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(super) struct Run {
     #[command(flatten)]
     source: Source,
-    /// How many cycles to run [default: 10]
+    /// How many cycles to run, or rows of each root table [default: 10; of a table, all]
     #[arg(long, value_name = "N", value_parser = values::count)]
     cycles: Option<u64>,
-    /// The first cycle
+    /// The first cycle, or row of each root table
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = values::count)]
     start: u64,
+    /// A table to write; repeatable [default: all]
+    #[arg(long, value_name = "NAME")]
+    table: Vec<String>,
+    /// Write only the rows in which this wire holds
+    #[arg(long = "where", value_name = "WIRE")]
+    filter: Option<String>,
+    /// The most rows a second, such as 0.5, 20K or 90/min
+    #[arg(long, value_name = "RATE", value_parser = values::rate)]
+    rate: Option<f64>,
+    /// Count cycles up until Ctrl-C
+    #[arg(long, conflicts_with_all = ["cycles", "duration", "parts", "shard"])]
+    forever: bool,
+    /// Count cycles up for so long, such as 30s, 5min or 2h
+    #[arg(long, value_name = "TIME", value_parser = values::duration, conflicts_with_all = ["cycles", "parts", "shard"])]
+    duration: Option<Duration>,
     /// The wires of a row, in order
     #[arg(long, value_name = "A,B")]
     outputs: Option<String>,
@@ -63,17 +82,29 @@ impl Run {
         let lists_itself = !program.compiled().top.traversals.is_empty();
         let is_preview = format.is_none() && self.timing.is_none() && !lists_itself && stdout().is_terminal();
         if is_preview {
-            order.request.format = Some(Format::Jsonl);
+            order.request.format = Some(Format::Csv);
         }
         let run = program.prepare(&order)?;
         let compile_time = started.elapsed();
+        if format.is_some() && !self.source.quiet {
+            order.warnings(program.compiled()).for_each(|warning| notify(&warning));
+        }
 
         let reports_to_stderr = on_stdout.is_some_and(|format| !matches!(format, Format::Map | Format::Text));
         report(&self.reports.text(&program, &run.summary()), reports_to_stderr)?;
-        let outcome = match target {
-            Some(target) => run.save(&target)?,
-            None if is_preview => run.write(&mut Table::new(stdout().lock()))?,
-            None => run.write(&mut stdout().lock())?,
+        let watch = &order.request.watch;
+        interrupt::handle(watch.clone(), order.length == Length::Open);
+        if is_preview {
+            let is_sample = order.length == Length::Usual && program.tables().next().is_some();
+            return preview::show(&run, if is_sample { preview::ROWS } else { u64::MAX });
+        }
+        let write = || target.as_ref().map_or_else(|| run.write(&mut stdout().lock()), |target| run.save(target));
+        let rows_are_seen = target.is_none() && (format.is_some() || lists_itself) && stdout().is_terminal();
+        let outcome = if self.source.quiet || rows_are_seen || !stderr().is_terminal() {
+            write()?
+        } else {
+            let counted = run.cycles().filter(|_| !self.forever).map_or(Goal::Unknown, Goal::Cycles);
+            progress::shown(watch, self.duration.map_or(counted, Goal::Time), write)?
         };
         self.timing.map_or(Ok(()), |format| {
             report(&timing::describe(format, compile_time, &run.summary(), &outcome), reports_to_stderr)
@@ -81,6 +112,9 @@ impl Run {
     }
 
     fn order(&self, format: Option<Format>) -> Result<Order, Error> {
+        if let Some(format) = format.filter(|format| format.is_binary() && self.rate.is_some()) {
+            return Err(Error::usage(format!("--rate needs a text format, since {} is written in batches", format.name())));
+        }
         let tile = self.output.tile().map(|name| vec![name.to_owned()]);
         let listed = self
             .outputs
@@ -96,8 +130,12 @@ impl Run {
             fibers: self.threads.filter(|_| self.source.partition.is_none()),
             chunk: self.chunk.filter(|&chunk| chunk > 0).unwrap_or(defaults.chunk),
             warmup: self.warmup,
+            filter: self.filter.clone(),
+            watch: Arc::new(Watch::new(self.rate, self.duration)),
             ..defaults
         };
-        Ok(Order { request, length: self.cycles.map_or(Length::Usual, Length::Cycles), parts: self.output.parts()? })
+        let unlimited = if self.forever || self.duration.is_some() { Length::Open } else { Length::Usual };
+        let length = self.cycles.map_or(unlimited, Length::Cycles);
+        Ok(Order { request, tables: self.table.clone(), length, parts: self.output.parts()? })
     }
 }

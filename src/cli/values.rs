@@ -1,6 +1,7 @@
 //! How the values of options are written.
 
 use crate::emit::{Format, Parts};
+use std::time::Duration;
 
 /// A format, and for `tile:NAME` the wire.
 #[derive(Clone)]
@@ -39,4 +40,27 @@ pub(super) fn shard(text: &str) -> Result<Parts, &'static str> {
     let (only, count) = text.split_once('/').ok_or("a shard is written I/N, such as 0/4")?;
     let (only, count) = (self::count(only)?, self::count(count)?);
     if only < count { Ok(Parts { count, only: Some(only) }) } else { Err("I counts from 0, so it must be less than N") }
+}
+
+/// Rows a second.
+pub(super) fn rate(text: &str) -> Result<f64, &'static str> {
+    let (rows, unit) = text.split_once('/').unwrap_or((text, "s"));
+    let rate = amount(rows).zip(seconds(unit)).map(|(rows, seconds)| rows / seconds);
+    rate.filter(|rate| rate.is_normal()).ok_or("a rate is above zero, and written like 0.5, 20K or 90/min")
+}
+
+pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let duration = amount(number).zip(seconds(unit)).and_then(|(n, unit)| Duration::try_from_secs_f64(n * unit).ok());
+    duration.ok_or("a duration is written like 500ms, 30s, 5min or 2h")
+}
+
+/// A number that is not negative.
+fn amount(text: &str) -> Option<f64> {
+    crate::dsl::count(text).map(|n| n as f64).or_else(|| text.parse().ok()).filter(|x: &f64| *x >= 0.0)
+}
+
+fn seconds(unit: &str) -> Option<f64> {
+    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("d", 86400.0)];
+    units.into_iter().find(|(name, _)| *name == unit).map(|(_, seconds)| seconds)
 }

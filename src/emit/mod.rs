@@ -6,6 +6,7 @@ mod format;
 mod keys;
 mod layout;
 mod order;
+mod pace;
 mod pipeline;
 mod queue;
 mod requests;

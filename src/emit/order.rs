@@ -4,7 +4,7 @@ use super::script::{self, Statements};
 use super::{Format, Job, Report, Request, Watch, pipeline, unwritten};
 use crate::dsl::Compiled;
 use crate::engines::{Settings, Summary};
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Diagnostic, Error, ErrorKind, Result, bail};
 use std::io::Write;
 use std::sync::Arc;
 
@@ -16,8 +16,16 @@ const MAX_PARTS: u64 = 100_000;
 pub(crate) struct Order {
     /// What the jobs share. Each gets its own table and cycles.
     pub request: Request,
+    /// The names of the tables. None stands for all.
+    pub tables: Vec<String>,
     pub length: Length,
     pub parts: Option<Parts>,
+}
+
+impl Order {
+    pub fn warnings(&self, program: &Compiled) -> impl Iterator<Item = String> {
+        super::requests::warnings(program, self).into_iter().map(|warning| program.sources.warning(&warning))
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -26,7 +34,7 @@ pub(crate) enum Length {
     #[default]
     Usual,
     Cycles(u64),
-    /// Until the run is stopped, which is then no failure.
+    /// Until the watch ends the run.
     Open,
 }
 
@@ -70,15 +78,14 @@ impl Parts {
 pub(crate) struct Run<'a> {
     program: &'a Compiled,
     settings: Settings,
-    is_open: bool,
     /// A program without tables has one, which is named after its file.
-    pub(super) tables: Vec<TableRun<'a>>,
+    pub tables: Vec<TableRun<'a>>,
     pub(super) parts: Option<Parts>,
     pub(super) threads: usize,
     pub(super) watch: Arc<Watch>,
 }
 
-pub(super) struct TableRun<'a> {
+pub(crate) struct TableRun<'a> {
     whole: Request,
     /// The job of the first part that is wanted. The others are compiled in their turn.
     first: Job<'a>,
@@ -106,7 +113,6 @@ impl<'a> Run<'a> {
         Ok(Run {
             program,
             settings,
-            is_open: order.length == Length::Open,
             tables,
             parts: order.parts,
             threads: pipeline::thread_count(order.request.threads),
@@ -118,9 +124,29 @@ impl<'a> Run<'a> {
         self.tables[0].first.summary()
     }
 
+    /// How many cycles, or rows of root tables, it runs in all. The rows of a traversal are not counted ahead.
+    pub fn cycles(&self) -> Option<u64> {
+        let is_shard = self.parts.is_some_and(|parts| parts.only.is_some());
+        let cycles = |table: &TableRun<'_>| if is_shard { table.first.schedule.cycles } else { table.whole.cycles };
+        self.program.top.traversals.is_empty().then(|| self.tables.iter().map(cycles).fold(0, u64::saturating_add))
+    }
+
     /// Writes all the rows to one stream. After a failure, all earlier ones were written, whole.
     pub fn write(&self, out: &mut dyn Write) -> Result<Report, Error> {
+        if let Some(format) = self.tables[0].whole.format.filter(|&format| format != Format::Sql)
+            && self.tables.len() > 1
+        {
+            let names: Vec<_> = self.tables.iter().map(TableRun::name).collect();
+            let error = Diagnostic::new(format!("several tables cannot share one stream of {}", format.name()));
+            let help = format!("name a folder with --out, or one table with --table: {}", names.join(", "));
+            return Err(Error::new(ErrorKind::Usage, error.help(help)));
+        }
         self.write_tables(&mut self.watch.counted(out))
+    }
+
+    /// Writes one of the tables by itself.
+    pub fn write_table(&self, table: &TableRun<'a>, out: &mut dyn Write) -> Result<Report, Error> {
+        self.write_jobs([(table, &table.first)], out)
     }
 
     pub(super) fn write_tables(&self, out: &mut dyn Write) -> Result<Report, Error> {
@@ -130,7 +156,7 @@ impl<'a> Run<'a> {
     pub(super) fn write_part(&self, table: &TableRun<'a>, part: u64, out: &mut dyn Write) -> Result<Report, Error> {
         let parts = self.parts.unwrap_or(Parts::WHOLE);
         if part == parts.numbers().start {
-            return self.write_jobs([(table, &table.first)], out);
+            return self.write_table(table, out);
         }
         let request = Request { warmup: 0, ..parts.cut(&table.whole, part) };
         self.write_jobs([(table, &Job::new(self.program, &request, self.settings)?)], out)
@@ -161,7 +187,7 @@ impl<'a> Run<'a> {
 
     fn run(&self, job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Error> {
         let report = job.run(out)?;
-        if self.watch.is_stopped() && !self.is_open {
+        if self.watch.is_aborted() {
             return Err(unwritten(&std::io::ErrorKind::Interrupted.into()));
         }
         Ok(report)

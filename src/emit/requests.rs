@@ -2,21 +2,61 @@
 
 use super::order::{Length, Order};
 use super::{Format, Request, Style};
-use crate::dsl::Compiled;
-use crate::error::Result;
+use crate::dsl::{Compiled, TableRows};
+use crate::error::{Diagnostic, Result, bail};
 
 /// A request for all the wanted rows of each wanted table. There is at least one.
 pub(super) fn for_tables(program: &Compiled, order: &Order) -> Result<Vec<Request>> {
-    let shared = &order.request;
-    let style =
-        Style { name: program.sources.stem().to_owned(), is_part: order.parts.is_some(), ..shared.style.clone() };
-    if shared.format == Some(Format::Sql) {
-        style.dialect.check_name(&style.name, &mut foldhash::HashMap::default())?;
-    }
-    let cycles = match order.length {
-        Length::Usual => Request::default().cycles,
-        Length::Cycles(cycles) => cycles,
-        Length::Open => u64::MAX,
+    let (shared, tables) = (&order.request, wanted_tables(program, order)?);
+    let request = |table: Option<usize>| {
+        let name = table.map_or(program.sources.stem(), |table| &program.tables[table].name).to_owned();
+        let style = Style { name, is_signed: table.is_some(), is_part: order.parts.is_some(), ..shared.style.clone() };
+        let cycles = cycles(program, order, table);
+        Request { table: table.map(|_| style.name.clone()), cycles, style, ..shared.clone() }
     };
-    Ok(vec![Request { cycles, style, ..shared.clone() }])
+    let requests = match tables.len() {
+        0 => vec![request(None)],
+        _ if order.length == Length::Open => bail!("a program with tables cannot run on, since its rows have an end"),
+        2.. if shared.selection.is_some() || shared.filter.is_some() => {
+            let names: Vec<_> = tables.iter().map(|&table| program.tables[table].name.as_str()).collect();
+            let error = Diagnostic::new("choosing wires or rows needs exactly one table");
+            return Err(error.help(format!("name one with --table: {}", names.join(", "))));
+        }
+        _ => tables.into_iter().map(Some).map(request).collect(),
+    };
+    let mut seen = foldhash::HashMap::default();
+    for Request { style, .. } in requests.iter().filter(|_| shared.format == Some(Format::Sql)) {
+        style.dialect.check_name(&style.name, &mut seen)?;
+    }
+    Ok(requests)
+}
+
+/// A warning for each written table that is cut short, though another written one looks up all of it.
+pub(super) fn warnings(program: &Compiled, order: &Order) -> Vec<Diagnostic> {
+    let tables = wanted_tables(program, order).unwrap_or_default();
+    let warning = |&number: &usize| {
+        let (table, written) = (&program.tables[number], cycles(program, order, Some(number)));
+        let TableRows::Root(rows) = table.rows else { return None };
+        let looks_up = |other: &&usize| **other != number && program.tables[**other].looks_up.contains(&number);
+        let reader = &program.tables[*tables.iter().filter(|_| written < rows).find(looks_up)?].name;
+        let message =
+            format!("only {written} of the {rows} rows of `{}` are written, but `{reader}` looks up any", table.name);
+        Some(Diagnostic::new(message).at(table.span).help("for a smaller data set whose keys resolve, lower `rows`"))
+    };
+    tables.iter().filter_map(warning).collect()
+}
+
+/// In written order, and once each.
+fn wanted_tables(program: &Compiled, order: &Order) -> Result<Vec<usize>> {
+    let named = order.tables.iter().map(|name| program.table_named(name)).collect::<Result<Vec<_>>>()?;
+    Ok((0..program.tables.len()).filter(|table| named.is_empty() || named.contains(table)).collect())
+}
+
+fn cycles(program: &Compiled, order: &Order, table: Option<usize>) -> u64 {
+    let asked = match order.length {
+        Length::Cycles(cycles) => cycles,
+        Length::Usual if table.is_none() => Request::default().cycles,
+        Length::Usual | Length::Open => u64::MAX,
+    };
+    table.map_or(asked, |table| asked.min(program.root_rows(table).saturating_sub(order.request.start)))
 }

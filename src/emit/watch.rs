@@ -1,25 +1,52 @@
-//! What another thread may see of a run, and how it ends one early.
+//! A run in time: how fast and how long it may go, how far it has come, and how another thread ends it.
 
+use super::pace::Pace;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
+/// It is shared by all the jobs of a run. It decides how many rows are written and when, but never what they hold.
 #[derive(Default)]
 pub(crate) struct Watch {
-    /// The cycles, or rows of root tables, that are done, and the rows and bytes that were written for them.
+    pub(super) pace: Option<Pace>,
+    duration: Option<Duration>,
+    started: OnceLock<Instant>,
+    /// The cycles, or rows of root tables, that are done, and the rows and bytes that came of them.
     cycles: AtomicU64,
     rows: AtomicU64,
     bytes: AtomicU64,
-    is_stopped: AtomicBool,
+    is_ended: AtomicBool,
+    is_aborted: AtomicBool,
 }
 
 impl Watch {
-    /// Ends the run after a whole row.
-    pub fn stop(&self) {
-        self.is_stopped.store(true, Relaxed);
+    /// For a run of at most `rate` rows a second, which ends after `duration`.
+    pub fn new(rate: Option<f64>, duration: Option<Duration>) -> Watch {
+        Watch { pace: rate.map(Pace::new), duration, ..Watch::default() }
     }
 
-    pub fn is_stopped(&self) -> bool {
-        self.is_stopped.load(Relaxed)
+    /// Has the run begin no more rows, and finish its output as usual.
+    pub fn end(&self) {
+        self.is_ended.store(true, Relaxed);
+    }
+
+    /// Has the run fail after a whole row.
+    pub fn abort(&self) {
+        self.is_aborted.store(true, Relaxed);
+    }
+
+    pub fn is_aborted(&self) -> bool {
+        self.is_aborted.load(Relaxed)
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_ended.load(Relaxed) || self.is_aborted() || self.duration.is_some_and(|most| self.elapsed() >= most)
+    }
+
+    /// The time since this was first asked, which is at the first row.
+    pub(super) fn elapsed(&self) -> Duration {
+        self.started.get_or_init(Instant::now).elapsed()
     }
 
     /// The cycles, rows and bytes so far.
