@@ -2,11 +2,11 @@
 
 use super::options::Source;
 use crate::dsl::{Modifiers, Named, Role};
-use crate::emit::Request;
+use crate::emit::{Length, Order, Request};
 use crate::engines::Summary;
 use crate::error::visible;
 use crate::graph::Facts;
-use crate::{Error, Program};
+use crate::{Column, Error, Program, Table};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::time::Instant;
@@ -48,23 +48,26 @@ impl Check {
         let program = self.source.compile()?;
         // Only a report of the plan is worth compiling as for a long run.
         let cycles = if self.reports.stats { u64::MAX } else { 1 };
-        let summary = program.job(&Request { selection: self.source.kept(), cycles, ..Request::default() })?.summary();
+        let request = Request { selection: self.source.kept(), ..Request::default() };
+        let summary = program.prepare(&Order { request, length: Length::Cycles(cycles), ..Order::default() })?.summary();
         let (compile_ns, stats) = (started.elapsed().as_nanos() as u64, stats(&program, &summary));
         let wires = &program.compiled().top.wires;
         let text = if self.format == ReportFormat::Json {
             let mut object = json!({"ok": true, "compile_ns": compile_ns, "stats": stats});
             if self.manifest {
                 object["manifest"] = wires.iter().map(|named| manifest_entry(&program, named)).collect();
+                object["tables"] = program.tables().map(table_entry).collect();
             }
             if self.reports.events {
                 object["events"] = events(&program).collect();
             }
             format!("{object}\n")
         } else {
-            let manifest: String =
-                wires.iter().filter(|_| self.manifest).map(|named| manifest_line(&program, named)).collect();
-            let counts =
-                format!("ok: {} nodes, {} inputs, {} outputs\n", stats["nodes"], stats["inputs"], stats["outputs"]);
+            let lines = wires.iter().map(|named| manifest_line(&program, named)).chain(program.tables().map(table_lines));
+            let manifest: String = lines.filter(|_| self.manifest).collect();
+            let tables = if stats["tables"] == 0 { String::new() } else { format!(", {} tables", stats["tables"]) };
+            let [nodes, inputs, outputs] = ["nodes", "inputs", "outputs"].map(|name| &stats[name]);
+            let counts = format!("ok: {nodes} nodes, {inputs} inputs, {outputs} outputs{tables}\n");
             counts + &manifest + &self.reports.text(&program, &summary)
         };
         super::report(&text, false)
@@ -100,9 +103,10 @@ fn stats(program: &Program, summary: &Summary) -> serde_json::Value {
     let compiled = program.compiled();
     json!({
         "nodes": compiled.graph.len(),
-        "wires": compiled.top.wires.len(),
+        "wires": compiled.top.wires.len() + compiled.tables.iter().map(|table| table.body.wires.len()).sum::<usize>(),
         "inputs": program.inputs().count(),
-        "outputs": program.outputs().count(),
+        "outputs": program.outputs().count() + program.tables().flat_map(|table| table.columns()).count(),
+        "tables": compiled.tables.len(),
         "deterministic": compiled.graph.wires().all(|wire| !compiled.graph[wire].facts.contains(Facts::NONDETERMINISTIC)),
         "warnings": compiled.warnings.len(),
         "engine": summary.engine.to_string(),
@@ -145,4 +149,18 @@ fn manifest_line(program: &Program, named: &Named) -> String {
         named.name,
         node.ty
     )
+}
+
+fn table_entry(table: Table<'_>) -> serde_json::Value {
+    let column = |column: Column<'_>| json!({"name": column.name, "type": column.ty.to_string(), "nullable": column.nullable});
+    let columns: Vec<_> = table.columns().map(column).collect();
+    json!({"name": table.name(), "parent": table.parent(), "rows": table.row_count(), "columns": columns})
+}
+
+fn table_lines(table: Table<'_>) -> String {
+    let rows = table.parent().map(|parent| format!("per {parent}")).or(table.row_count().map(|rows| format!("rows {rows}")));
+    let column = |column: Column<'_>| {
+        format!("    {}: {}{}\n", column.name, column.ty, if column.nullable { ", nullable" } else { "" })
+    };
+    format!("  table {} {}\n{}", table.name(), rows.unwrap_or_default(), table.columns().map(column).collect::<String>())
 }

@@ -148,3 +148,18 @@ fn a_full_disk_is_an_error() {
         assert!(outcome.status == Some(1) && outcome.stderr.contains("No space left"), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn check_lists_the_tables() {
+    let sandbox = Sandbox::new("extern x: str  table a rows 2K { id := cycle  _own := 1 }  table b per a rows 2 { s := x }");
+    for engine in engines() {
+        let text = sandbox.run("check case.polydat --manifest", engine).stdout;
+        let wanted = "2 outputs, 2 tables\n  extern x: str\n  table a rows 2000\n    id: u64\n  table b per a\n    s: str, nullable\n";
+        assert!(text.ends_with(wanted), "{text}");
+        let object = sandbox.run("check case.polydat --manifest --stats --format json", engine).stdout;
+        assert_eq!(
+            serde_json::from_str::<Value>(&object).unwrap()["tables"][1],
+            json!({"name": "b", "parent": "a", "rows": null, "columns": [{"name": "s", "type": "str", "nullable": true}]})
+        );
+    }
+}

@@ -5,10 +5,14 @@ mod cases;
 #[cfg(feature = "cli")]
 mod command;
 #[cfg(feature = "cli")]
+mod files;
+#[cfg(feature = "cli")]
 mod guides;
 mod host;
 mod incremental;
 mod kernel;
+#[cfg(all(feature = "cli", unix))]
+mod live;
 mod realistic;
 mod samplers;
 #[cfg(feature = "cli")]
