@@ -2,7 +2,7 @@
 
 use crate::activations::{Activations, Level};
 use crate::dsl::{Compiled, Named};
-use crate::emit::{Job, Order, Request, Run};
+use crate::emit::{Order, Run};
 use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
 use crate::error::Error;
 use crate::rows::Rows;
@@ -32,8 +32,9 @@ impl Program {
         &self.0.compiled
     }
 
-    pub(crate) fn job(&self, request: &Request) -> Result<Job<'_>, Error> {
-        Job::new(self.compiled(), request, self.0.settings)
+    #[cfg(test)]
+    pub(crate) fn job(&self, request: &crate::emit::Request) -> Result<crate::emit::Job<'_>, Error> {
+        crate::emit::Job::new(self.compiled(), request, self.0.settings)
     }
 
     pub(crate) fn prepare(&self, order: &Order) -> Result<Run<'_>, Error> {

@@ -49,7 +49,8 @@ impl Check {
         // Only a report of the plan is worth compiling as for a long run.
         let cycles = if self.reports.stats { u64::MAX } else { 1 };
         let request = Request { selection: self.source.kept(), ..Request::default() };
-        let summary = program.prepare(&Order { request, length: Length::Cycles(cycles), ..Order::default() })?.summary();
+        let summary =
+            program.prepare(&Order { request, length: Length::Cycles(cycles), ..Order::default() })?.summary();
         let (compile_ns, stats) = (started.elapsed().as_nanos() as u64, stats(&program, &summary));
         let wires = &program.compiled().top.wires;
         let text = if self.format == ReportFormat::Json {
@@ -63,7 +64,8 @@ impl Check {
             }
             format!("{object}\n")
         } else {
-            let lines = wires.iter().map(|named| manifest_line(&program, named)).chain(program.tables().map(table_lines));
+            let lines =
+                wires.iter().map(|named| manifest_line(&program, named)).chain(program.tables().map(table_lines));
             let manifest: String = lines.filter(|_| self.manifest).collect();
             let tables = if stats["tables"] == 0 { String::new() } else { format!(", {} tables", stats["tables"]) };
             let [nodes, inputs, outputs] = ["nodes", "inputs", "outputs"].map(|name| &stats[name]);
@@ -152,15 +154,22 @@ fn manifest_line(program: &Program, named: &Named) -> String {
 }
 
 fn table_entry(table: Table<'_>) -> serde_json::Value {
-    let column = |column: Column<'_>| json!({"name": column.name, "type": column.ty.to_string(), "nullable": column.nullable});
+    let column =
+        |column: Column<'_>| json!({"name": column.name, "type": column.ty.to_string(), "nullable": column.nullable});
     let columns: Vec<_> = table.columns().map(column).collect();
     json!({"name": table.name(), "parent": table.parent(), "rows": table.row_count(), "columns": columns})
 }
 
 fn table_lines(table: Table<'_>) -> String {
-    let rows = table.parent().map(|parent| format!("per {parent}")).or(table.row_count().map(|rows| format!("rows {rows}")));
+    let rows =
+        table.parent().map(|parent| format!("per {parent}")).or(table.row_count().map(|rows| format!("rows {rows}")));
     let column = |column: Column<'_>| {
         format!("    {}: {}{}\n", column.name, column.ty, if column.nullable { ", nullable" } else { "" })
     };
-    format!("  table {} {}\n{}", table.name(), rows.unwrap_or_default(), table.columns().map(column).collect::<String>())
+    format!(
+        "  table {} {}\n{}",
+        table.name(),
+        rows.unwrap_or_default(),
+        table.columns().map(column).collect::<String>()
+    )
 }

@@ -1,12 +1,12 @@
 //! The commands, a file each, behind one entry point.
 
 mod check;
+mod interrupt;
 mod options;
 mod output;
-mod run;
-mod interrupt;
 mod preview;
 mod progress;
+mod run;
 mod timing;
 mod values;
 

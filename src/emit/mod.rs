@@ -129,14 +129,17 @@ impl<'a> Job<'a> {
         let table = layout::table_of(program, request).map_err(refused)?;
         let left = table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
         let (cycles, warmup) = (cycles.min(left), warmup.min(left));
-        let threads = if is_serial { 1 } else { pipeline::thread_count(request.threads) };
+        let pace = request.watch.pace.as_ref();
+        let threads = if is_serial || pace.is_some() { 1 } else { pipeline::thread_count(request.threads) };
         let schedule = pipeline::Schedule {
             start: request.start,
             cycles,
             warmup,
             threads,
-            chunk: request.chunk.max(1),
+            // Progress is counted by chunks, so a paced run has several a second.
+            chunk: pace.map_or(request.chunk, |pace| request.chunk.min(pace.per_second as u64 / 8)).max(1),
             traverses,
+            watch: request.watch.clone(),
         };
 
         let most = cycles.max(warmup);
@@ -177,7 +180,7 @@ impl<'a> Job<'a> {
         out.write_all(self.header.as_bytes()).map_err(unwritten)?;
         let report = pipeline::run(&self.source, &self.schedule, out).and_then(|mut report| {
             let Some(Passes { slices, compile }) = later else { return Ok(report) };
-            let schedule = pipeline::Schedule { warmup: 0, ..self.schedule };
+            let schedule = pipeline::Schedule { warmup: 0, watch: self.schedule.watch.clone(), ..self.schedule };
             for slices in slices {
                 report.add(pipeline::run(&compile(self.program, slices), &schedule, out)?);
             }

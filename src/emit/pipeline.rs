@@ -5,12 +5,13 @@
 
 use super::keys::{Source, Walker};
 use super::queue::{Claim, Due, End, Queue};
-use super::{Report, timed};
-use crate::engines::{Failure, Keys};
+use super::{Report, Watch, timed};
+use crate::engines::{Failure, Keys, Worker};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Outlet, PAGE_BYTES};
 use crate::tile::Page;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The rows of a thread's first chunk. Later ones are sized to fill most of a page, in multiples of this if they can.
@@ -25,6 +26,7 @@ pub(super) struct Schedule {
     pub chunk: u64,
     /// Whether the one cycle holds many rows. Every thread then walks all the loops, and writes only its own chunks.
     pub traverses: bool,
+    pub watch: Arc<Watch>,
 }
 
 pub(super) enum Stop {
@@ -44,7 +46,7 @@ pub(super) fn run(source: &Source, schedule: &Schedule, out: &mut dyn Write) -> 
         write_all(
             source,
             &mut walker,
-            &Schedule { cycles: schedule.warmup, threads: 1, ..*schedule },
+            &Schedule { cycles: schedule.warmup, threads: 1, watch: Arc::default(), ..*schedule },
             &mut io::sink(),
         )?;
     }
@@ -116,6 +118,8 @@ struct Hand<'a> {
     heading: Option<u32>,
     /// Whether the last row to begin is not whole yet.
     is_in_row: bool,
+    /// Whether the error on its way up only tells that the watch has ended the run.
+    is_cut: bool,
 }
 
 impl<'a> Hand<'a> {
@@ -135,6 +139,7 @@ impl<'a> Hand<'a> {
             headings: 0,
             heading: None,
             is_in_row: false,
+            is_cut: false,
         }
     }
 
@@ -143,7 +148,7 @@ impl<'a> Hand<'a> {
         let (_, spent) = timed(|| {
             self.claim_next();
             let outcome = if self.schedule.traverses { self.traverse(walker) } else { self.write_cycles(walker) };
-            self.deliver(walker.worker.page(), Some(End::OfRun(outcome)));
+            self.deliver(walker.worker.page(), Some(End::OfRun(if self.is_cut { Ok(()) } else { outcome })));
         });
         (self.rows - self.headings, spent.saturating_sub(self.waited))
     }
@@ -159,16 +164,48 @@ impl<'a> Hand<'a> {
     fn write_cycles(&mut self, walker: &mut Walker<'_>) -> Result<()> {
         loop {
             let (cycles, first) = (self.claim.rows.clone(), self.schedule.start.wrapping_add(self.claim.rows.start));
-            walker.walk(first, cycles.end - cycles.start, &mut |worker, keys| {
-                worker.write(keys, self).map(|()| self.rows += keys.rows())
-            })?;
-            if cycles.end == self.schedule.cycles {
+            walker.walk(first, cycles.end - cycles.start, &mut |worker, keys| self.write_rows(worker, keys))?;
+            self.schedule.watch.advance(cycles.end - cycles.start, 0);
+            if cycles.is_empty() || cycles.end == self.schedule.cycles {
                 return Ok(());
             }
             self.next_chunk(walker.worker.page())?;
         }
     }
 
+    fn write_rows(&mut self, worker: &mut dyn Worker, keys: Keys<'_>) -> Result<(), Failure> {
+        let mut done = 0;
+        while done < keys.rows() {
+            let due = self.admit(worker.page(), keys.rows() - done).map_err(|cause| Failure { row: done, cause })?;
+            let written = worker.write(keys.part(done..done + due), self);
+            written.map_err(|failure| Failure { row: done + failure.row, ..failure })?;
+            (done, self.rows) = (done + due, self.rows + due);
+            self.schedule.watch.advance(0, due);
+        }
+        Ok(())
+    }
+
+    /// How many of the next `wanted` rows are due. A paced run, which has one thread, flushes and waits until one is.
+    #[inline]
+    fn admit(&mut self, page: &mut Page, wanted: u64) -> Result<u64> {
+        let watch = &*self.schedule.watch;
+        let Some(pace) = &watch.pace else { return Ok(wanted) };
+        if let due @ 1.. = pace.take(wanted) {
+            return Ok(due);
+        }
+        self.drain(page)?;
+        self.outcome = self.out.as_mut().and_then(|out| out.flush().err()).map(|error| Err(Stop::Io(error)));
+        let (goes_on, waited) = timed(|| self.outcome.is_none() && pace.wait(watch));
+        self.waited += waited;
+        if goes_on { Ok(pace.take(wanted)) } else { self.cut() }
+    }
+
+    fn cut<T>(&mut self) -> Result<T> {
+        self.is_cut = true;
+        bail!("the run has ended")
+    }
+
+    /// Once the watch has ended the run every claim is empty, so just the rows that were begun are written.
     fn claim_next(&mut self) {
         let &Schedule { cycles, threads, chunk, traverses, .. } = self.schedule;
         let last = self.claim.rows.end - self.claim.rows.start;
@@ -178,7 +215,11 @@ impl<'a> Hand<'a> {
         let size = if size > FIRST_CHUNK { size - size % FIRST_CHUNK } else { size }.min(chunk);
         // Towards the end chunks get smaller, so that the threads finish together.
         let share = |left: u64| size.min((left / threads as u64).max(FIRST_CHUNK)).min(left);
-        self.claim = self.queue.claim(self.thread, |start| if traverses { size } else { share(cycles - start) });
+        self.claim = self.queue.claim(self.thread, |start| match traverses {
+            _ if self.schedule.watch.is_over() => 0,
+            true => size,
+            false => share(cycles - start),
+        });
     }
 
     fn deliver(&mut self, page: &mut Page, end: Option<End>) {
@@ -220,6 +261,7 @@ impl<'a> Hand<'a> {
             match self.queue.next_due(has_work.then_some(&self.claim)) {
                 Due::Work => return true,
                 Due::Finish(outcome) => self.outcome = Some(outcome.map_err(Stop::Failed)),
+                Due::Page(..) if self.schedule.watch.is_aborted() => self.outcome = Some(Ok(())),
                 Due::Page(page, thread) => {
                     self.outcome = out.write_all(page.as_bytes()).err().map(|error| Err(Stop::Io(error)));
                     self.queue.give_back(page, thread);
@@ -240,8 +282,15 @@ impl Outlet for Hand<'_> {
         if heading.is_some() && std::mem::replace(&mut self.heading, heading) == heading {
             return Ok(false);
         }
+        if heading.is_none() {
+            self.admit(page, 1)?;
+        }
         if self.rows == self.claim.rows.end {
+            self.schedule.watch.advance(0, self.claim.rows.end - self.claim.rows.start);
             self.next_chunk(page)?;
+            if self.claim.rows.is_empty() {
+                return self.cut();
+            }
         } else if page.row >= PAGE_BYTES {
             self.drain(page)?;
         }

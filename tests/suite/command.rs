@@ -151,7 +151,8 @@ fn a_full_disk_is_an_error() {
 
 #[test]
 fn check_lists_the_tables() {
-    let sandbox = Sandbox::new("extern x: str  table a rows 2K { id := cycle  _own := 1 }  table b per a rows 2 { s := x }");
+    let sandbox =
+        Sandbox::new("extern x: str  table a rows 2K { id := cycle  _own := 1 }  table b per a rows 2 { s := x }");
     for engine in engines() {
         let text = sandbox.run("check case.polydat --manifest", engine).stdout;
         let wanted = "2 outputs, 2 tables\n  extern x: str\n  table a rows 2000\n    id: u64\n  table b per a\n    s: str, nullable\n";

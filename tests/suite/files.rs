@@ -57,7 +57,9 @@ fn decoded(name: &str, bytes: &[u8]) -> String {
 #[test]
 fn bytes_depend_on_no_engine_or_thread_count() {
     let sandbox = Sandbox::new(SHOP);
-    for (name, options) in [("a.csv.gz", "--emit csv"), ("a.sql.zst", "--emit sql --dialect sqlite"), ("a.tsv", "--emit tsv")] {
+    for (name, options) in
+        [("a.csv.gz", "--emit csv"), ("a.sql.zst", "--emit sql --dialect sqlite"), ("a.tsv", "--emit tsv")]
+    {
         let options = format!("orders_count=4K --table orders {options}");
         let (text, mut first) = (run(&sandbox, &options, Engine::Closures), None);
         assert!(text.len() > 2 << 20);
@@ -82,7 +84,9 @@ fn an_empty_compressed_file_is_valid() {
 
 #[test]
 fn inserts_are_cut_by_rows_and_by_bytes() {
-    let sandbox = Sandbox::new("extern long: bool = false  b := if long { bytes_from_hash(cycle, 50K) } else { from_hex(\"00\") }");
+    let sandbox = Sandbox::new(
+        "extern long: bool = false  b := if long { bytes_from_hash(cycle, 50K) } else { from_hex(\"00\") }",
+    );
     for engine in engines() {
         for (options, sizes) in [("--cycles 1001", [500, 500, 1]), ("--cycles 9 long=true", [3, 3, 3])] {
             let script = run(&sandbox, &format!("--emit sql --dialect sqlite {options}"), engine);
@@ -98,12 +102,15 @@ fn parts_and_shards_make_up_the_whole() {
         let sandbox = Sandbox::new(SHOP);
         run(&sandbox, "--start 3 --emit tsv --out whole", engine);
         run(&sandbox, "--start 3 --emit tsv --parts 7 --out parts", engine);
-        (0..7).for_each(|shard| _ = run(&sandbox, &format!("--start 3 --emit tsv --shard {shard}/7 --out shards"), engine));
+        (0..7).for_each(|shard| {
+            _ = run(&sandbox, &format!("--start 3 --emit tsv --shard {shard}/7 --out shards"), engine)
+        });
         let [whole, parts, shards] = ["whole", "parts", "shards"].map(|name| tree(&sandbox.path(name)));
         assert_eq!(whole.keys().collect::<Vec<_>>(), ["lines.tsv", "orders.tsv"]);
         assert_eq!(parts, shards);
         for table in ["lines", "orders"] {
-            let joined: Vec<_> = (0..7).flat_map(|part| parts[&format!("{table}/part-{part:05}.tsv")].clone()).collect();
+            let joined: Vec<_> =
+                (0..7).flat_map(|part| parts[&format!("{table}/part-{part:05}.tsv")].clone()).collect();
             assert_eq!(joined, whole[&format!("{table}.tsv")]);
         }
         // Part 2 of 47 rows starts at row ⌊2 × 47 / 7⌋ = 13 of them.
@@ -117,7 +124,11 @@ fn the_path_tells_what_is_written() {
         for (program, options, names) in [
             (SHOP, "--out shop.sql", &["shop.sql"][..]),
             (SHOP, "--emit sql --out d", &["d/", "d/lines.sql", "d/orders.sql"]),
-            (SHOP, "--out a/b.json.gz", &["a/", "a/b.json.gz/", "a/b.json.gz/lines.jsonl.gz", "a/b.json.gz/orders.jsonl.gz"]),
+            (
+                SHOP,
+                "--out a/b.json.gz",
+                &["a/", "a/b.json.gz/", "a/b.json.gz/lines.jsonl.gz", "a/b.json.gz/orders.jsonl.gz"],
+            ),
             (SHOP, "--table lines --shard 1/2 --out l.csv", &["l.csv"]),
             (SHOP, "--table lines --emit csv --out d/", &["d/", "d/lines.csv"]),
             ("n := cycle", "--emit tile:n --parts 1 --out d", &["d/", "d/case/", "d/case/part-00000.txt"]),
@@ -137,13 +148,16 @@ fn a_failure_in_the_last_file_leaves_all_as_it_was() {
         run(&sandbox, "orders_count=9 --emit csv --parts 3 --out old", engine);
         let before = tree(&sandbox.path(""));
         for out in ["old", "new/inner"] {
-            let outcome = sandbox.run(&format!("run case.polydat last_good=48 --emit csv --parts 3 --out {out}"), engine);
+            let outcome =
+                sandbox.run(&format!("run case.polydat last_good=48 --emit csv --parts 3 --out {out}"), engine);
             assert!(outcome.status == Some(1) && outcome.stderr.contains("row 48"), "{}", outcome.stderr);
             assert_eq!(tree(&sandbox.path("")), before);
         }
         for dialect in ["postgres", "sqlite"] {
             let outcome = sandbox.run(&format!("run case.polydat last_good=48 --emit sql --dialect {dialect}"), engine);
-            assert!(outcome.stdout.contains("BEGIN;") && !outcome.stdout.contains("COMMIT") && outcome.status == Some(1));
+            assert!(
+                outcome.stdout.contains("BEGIN;") && !outcome.stdout.contains("COMMIT") && outcome.status == Some(1)
+            );
         }
     }
 }
@@ -190,7 +204,9 @@ fn a_full_disk_leaves_all_as_it_was() {
 fn many_parts_need_few_descriptors() {
     for engine in engines() {
         let sandbox = Sandbox::new("n := cycle");
-        assert!(run_limited(&sandbox, "ulimit -n 20", "--cycles 60 --emit csv --parts 60 --out d", engine).status.success());
+        assert!(
+            run_limited(&sandbox, "ulimit -n 20", "--cycles 60 --emit csv --parts 60 --out d", engine).status.success()
+        );
         assert_eq!(tree(&sandbox.path("d/case"))["part-00059.csv"], b"n\n59\n");
     }
 }
@@ -215,7 +231,8 @@ fn a_host_gets_what_the_command_writes() {
         let program = Compiler::new().engine(engine).compile(SHOP).unwrap();
         let tables: Vec<_> = program.tables().map(|table| (table.name(), table.parent(), table.row_count())).collect();
         assert_eq!(tables, [("orders", None, Some(50)), ("lines", Some("orders"), None)]);
-        let columns = program.tables().next().unwrap().columns().map(|column| (column.name, column.ty, column.nullable));
+        let columns =
+            program.tables().next().unwrap().columns().map(|column| (column.name, column.ty, column.nullable));
         assert!(columns.eq([("id", Type::U64, false), ("note", Type::Str, false), ("pad", Type::Bytes, false)]));
 
         let mut script = Vec::new();
