@@ -40,7 +40,7 @@ pub(super) struct Source {
     /// The directive prefix of tiles that declare none
     #[arg(long, value_name = "SIGIL", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     tile_sigil: Option<String>,
-    /// Leave out warnings and the lines of the `log_` nodes
+    /// Leave out warnings, progress and the lines of the `log_` nodes
     #[arg(short, long)]
     pub quiet: bool,
     // These two choose nothing, and are taken so that scripts written for polydat 0.7.0 run.

@@ -4,8 +4,10 @@ mod lower;
 mod modules;
 mod syntax;
 
+pub(crate) use syntax::Delimiters;
 pub(crate) use syntax::ast::Modifiers;
-pub(crate) use syntax::{Delimiters, count};
+#[cfg(feature = "cli")]
+pub(crate) use syntax::count;
 
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::graph::Graph;

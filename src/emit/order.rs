@@ -16,7 +16,7 @@ const MAX_PARTS: u64 = 100_000;
 pub(crate) struct Order {
     /// What the jobs share. Each gets its own table and cycles.
     pub request: Request,
-    /// The names of the tables. None stands for all.
+    /// The names of the tables. With no name, all are wanted.
     pub tables: Vec<String>,
     pub length: Length,
     pub parts: Option<Parts>,

@@ -39,8 +39,10 @@ pub(super) fn warnings(program: &Compiled, order: &Order) -> Vec<Diagnostic> {
         let TableRows::Root(rows) = table.rows else { return None };
         let looks_up = |other: &&usize| **other != number && program.tables[**other].looks_up.contains(&number);
         let reader = &program.tables[*tables.iter().filter(|_| written < rows).find(looks_up)?].name;
-        let message =
-            format!("only {written} of the {rows} rows of `{}` are written, but `{reader}` looks up any", table.name);
+        let message = format!(
+            "only {written} of the {rows} rows of `{}` are written, but `{reader}` may look up the others",
+            table.name
+        );
         Some(Diagnostic::new(message).at(table.span).help("for a smaller data set whose keys resolve, lower `rows`"))
     };
     tables.iter().filter_map(warning).collect()

@@ -22,6 +22,9 @@ impl Run<'_> {
         let has_parts = self.parts.is_some_and(|parts| parts.only.is_none());
         let report = if has_parts || target.ends_in_slash() || self.tables.len() > 1 && !is_one_script {
             self.save_folder(target, &mut staging)?
+        } else if target.path.is_dir() {
+            let error = Diagnostic::new(format!("cannot write `{}`: it is a directory", target.path.display()));
+            return Err(Error::new(ErrorKind::Usage, error.help("end it in `/` to write a file inside it")));
         } else {
             self.save_file(target, &target.path, &mut staging, |out| self.write_tables(out))?
         };
