@@ -1,7 +1,7 @@
 //! The samplers against their distributions. Seeds are fixed, so a fit passes always or never.
 
 use crate::engines;
-use polydat::{Compiler, Format};
+use polydat::{Compiler, Format, Program, Rows};
 use statrs::function::erf::{erf_inv, erfc, erfc_inv};
 use statrs::function::gamma::gamma_ur;
 use std::f64::consts::SQRT_2;
@@ -15,10 +15,14 @@ const TWO_TO_64: f64 = u64::MAX as f64;
 
 /// The text of some rows, on which all engines agree.
 fn text(compiler: Compiler, source: &str, rows: u64) -> String {
+    text_of(compiler, source, rows, Program::rows)
+}
+
+fn text_of(compiler: Compiler, source: &str, rows: u64, select: impl Fn(&Program) -> Rows) -> String {
     let run = |engine, rows| {
         let program = compiler.clone().engine(engine).compile(source).unwrap_or_else(|error| panic!("{error}"));
         let mut text = Vec::new();
-        program.rows().range(0..rows).write(Format::Csv, &mut text).unwrap_or_else(|error| panic!("{error}"));
+        select(&program).range(0..rows).write(Format::Csv, &mut text).unwrap_or_else(|error| panic!("{error}"));
         String::from_utf8(text).unwrap()
     };
     let mut engines: Vec<_> = engines().collect();
@@ -278,4 +282,79 @@ fn permute_follows_the_seed() {
     let order = |seed| text(Compiler::new().seed(seed), "input cycle: u64\nx := permute(cycle, 20)", 20);
     assert_eq!(order(1), order(1));
     assert_ne!(order(1), order(2));
+}
+
+#[test]
+fn below_and_between_are_even_and_reach_both_ends() {
+    assert_even("below", column("below(draw(), 37)", ROWS), 37);
+    assert_even("below, of most of 2^64", column("below(draw(), 3 << 62) >> 58", ROWS), 48);
+    assert_even("u64", column::<u64>("between(draw(), 10, 19)", ROWS).iter().map(|x| x - 10), 10);
+    assert_even("i64", column::<i64>("between(draw(), -5, 5)", ROWS).iter().map(|x| (x + 5) as u64), 11);
+    assert_even("every u64", column("between(draw(), 0, 18446744073709551615) >> 58", ROWS), 64);
+    assert_follows("between(draw(), -1.5, 2.5)", |x| (x + 1.5) / 4.0);
+    assert_eq!(at::<u64>("below", "37", &[0, !0]), [0, 36]);
+    assert_eq!(at::<i64>("between", "-5, 5", &[0, !0]), [-5, 5]);
+    let ends = at::<f64>("between", "1.0, 2.0", &[0, !0]);
+    assert!(ends[0] == 1.0 && (1.0..2.0).contains(&ends[1]), "{ends:?}");
+}
+
+#[test]
+fn flips_and_nulls_have_their_probability() {
+    for p in [0.001, 0.3, 0.999] {
+        for expression in [format!("flip(draw(), {p})"), format!("is_null(nullable(draw(), {p}, cycle))")] {
+            assert_fits(&expression, &column(&expression, ROWS), &[true], |_| 1.0 - p);
+        }
+    }
+    assert_eq!(at::<bool>("flip", "0.0", &[0, !0]), [false; 2]);
+    assert_eq!(at::<bool>("flip", "1.0", &[0, !0]), [true; 2]);
+}
+
+#[test]
+fn choices_follow_their_weights() {
+    assert_even("choose", column("choose(draw(), 3, 0, 4, 1, 2)", ROWS), 5);
+    let chosen = column::<u64>("choose_weighted(draw(), 0, 50, 1, 0.5, 4, 0, 2, 30, 3, 19.5)", ROWS);
+    assert!(!chosen.contains(&4));
+    assert_fits("choose_weighted", &chosen, &[1, 2, 3], |edge| [0.0, 0.5, 0.505, 0.805][edge as usize]);
+}
+
+/// Both the first and the last bits of a pair of draws fall evenly on a grid.
+fn assert_independent(what: &str, pairs: impl Iterator<Item = (u64, u64)> + Clone) {
+    assert_even(what, pairs.clone().map(|(a, b)| (a >> 61) * 8 + (b >> 61)), 64);
+    assert_even(what, pairs.map(|(a, b)| a % 8 * 8 + b % 8), 64);
+}
+
+/// The numbers in each line.
+fn numbers(text: &str) -> Vec<Vec<u64>> {
+    let line = |line: &str| line.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok()).collect();
+    text.lines().map(line).collect()
+}
+
+#[test]
+fn columns_rows_and_seeds_draw_independently() {
+    let source = "a := draw()\nb := draw()\nc := printf(\"{} {}\", draw(), draw())";
+    let [rows, reseeded] = [0, 1].map(|seed| numbers(&text(Compiler::new().seed(seed), source, 10_000)));
+    assert_independent("two columns", rows.iter().map(|row| (row[0], row[1])));
+    assert_independent("two draws of one column", rows.iter().map(|row| (row[2], row[3])));
+    assert_independent("two rows", rows.chunks(2).map(|rows| (rows[0][0], rows[1][0])));
+    assert_independent("two columns, a row apart", rows.windows(2).map(|rows| (rows[0][1], rows[1][0])));
+    assert_independent("two seeds", rows.iter().zip(&reseeded).map(|(one, other)| (one[0], other[0])));
+}
+
+#[test]
+fn the_elements_of_an_array_draw_independently() {
+    let rows = numbers(&text(Compiler::new(), "tile t := \"@for i in 0..8 { ${draw()}; }\"", 5000));
+    for (a, b) in (0..8).flat_map(|a| (0..a).map(move |b| (a, b))) {
+        assert_independent("two elements", rows.iter().map(|row| (row[a], row[b])));
+    }
+    assert_independent("elements of two rows", rows.windows(2).map(|rows| (rows[0][1], rows[1][0])));
+}
+
+#[test]
+fn parents_and_children_draw_independently() {
+    let source = "table p rows 5000 { x := draw() }\ntable c per p rows 2 { above := p.x\nx := draw() }";
+    let rows = numbers(&text_of(Compiler::new(), source, 5000, |program| program.rows().table("c")));
+    assert_eq!(rows.len(), 10_000);
+    assert_independent("parent and child", rows.iter().map(|row| (row[0], row[1])));
+    assert_independent("siblings", rows.chunks(2).map(|rows| (rows[0][1], rows[1][1])));
+    assert_independent("cousins", rows[1..].chunks_exact(2).map(|rows| (rows[0][1], rows[1][1])));
 }
