@@ -43,6 +43,9 @@ const FLOATS: &[&str] = &[
     "1e999",
 ];
 
+const DECIMAL: Type = Type::Decimal { scale: 2 };
+const DECIMALS: &[&str] = &["0", "0.5", "-0.01", "12.345", "999999.99", "-9999999999999999.99", "0.000000001"];
+
 /// The string literals, and the numbers, in a node's example: constants that it is likely to accept.
 fn literals(example: &str) -> (Vec<&str>, Vec<&str>) {
     static PATTERN: LazyLock<regex::Regex> =
@@ -59,6 +62,12 @@ impl Generator<'_> {
         self.expression(ty, depth)
     }
 
+    /// A date, timestamp or decimal.
+    pub fn exact(&mut self, depth: u32) -> String {
+        let ty = self.random.choice([Type::Date, Type::Timestamp, DECIMAL, DECIMAL]).unwrap();
+        self.expression(ty, depth)
+    }
+
     /// An expression of any type that a hole can hold, with that type.
     pub fn showable(&mut self, depth: u32) -> (String, Type) {
         let ty = self.wires[self.random.usize(..self.wires.len())].1;
@@ -68,7 +77,8 @@ impl Generator<'_> {
 
     fn leaf(&mut self, ty: Type) -> String {
         // Later wires are preferred, which makes long chains and much sharing.
-        let names: Vec<_> = self.wires.iter().filter(|(_, own)| *own == ty).map(|(name, _)| name.clone()).collect();
+        let names: Vec<_> =
+            self.wires.iter().filter(|(_, own)| own.is_written_as(ty)).map(|(name, _)| name.clone()).collect();
         match ty {
             _ if !names.is_empty() && (self.random.u8(..4) > 0 || !ty.is_scalar()) => {
                 names[self.random.usize(..names.len()).max(self.random.usize(..names.len()))].clone()
@@ -76,6 +86,10 @@ impl Generator<'_> {
             Type::F64 => self.one_of(FLOATS).to_owned(),
             Type::I64 => format!("({} as i64)", self.one_of(&["0", "-1", "7", "-100000000", "-9223372036854775808"])),
             Type::Bool => self.one_of(&["true", "false"]).to_owned(),
+            Type::Date | Type::Timestamp => {
+                format!("{ty}(\"{}\")", self.one_of(&["0001-01-01", "1970-01-01", "2024-02-29", "9999-12-30"]))
+            }
+            Type::Decimal { .. } => format!("decimal(\"{}\")", self.one_of(DECIMALS)),
             _ => self.one_of(INTEGERS).to_owned(),
         }
     }
@@ -85,7 +99,10 @@ impl Generator<'_> {
             0 => self.showable(depth).0,
             1 => format!("{} % {}", self.leaf(Type::U64), self.random.u8(2..4)),
             _ => {
-                let ty = self.random.choice([Type::U64, Type::I64, Type::F64, Type::Str]).unwrap();
+                let ty = self
+                    .random
+                    .choice([Type::U64, Type::U64, Type::I64, Type::F64, Type::Str, Type::Date, DECIMAL])
+                    .unwrap();
                 let other = if ty == Type::I64 && self.random.bool() { Type::U64 } else { ty };
                 format!(
                     "{} {} {}",
@@ -99,7 +116,13 @@ impl Generator<'_> {
 
     pub fn expression(&mut self, ty: Type, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1).filter(|_| self.random.u8(..5) > 0) else { return self.leaf(ty) };
-        match self.random.u8(..12) {
+        match self.random.u8(..13) {
+            5 => match self.random.u8(..3) {
+                0 => format!("nullable(draw(), 0.3, {})", self.expression(ty, depth)),
+                1 => format!("choose(draw(), {}, {}, {})", self.expression(ty, depth), self.leaf(ty), self.leaf(ty)),
+                _ if ty.is_scalar() => format!("between(draw(), {}, {})", self.leaf(ty), self.expression(ty, depth)),
+                _ => self.leaf(ty),
+            },
             0 | 1 => format!(
                 "(if {} {{ {} }} else {{ {} }})",
                 self.condition(depth),
@@ -149,6 +172,24 @@ impl Generator<'_> {
             (Type::I64 | Type::F64, _) => {
                 format!("({x} {} {})", self.one_of(&["+", "-", "*", "/", "%"]), self.expression(ty, depth))
             }
+            (Type::Date | Type::Timestamp, 0..3) => {
+                let other = if ty == Type::Date { Type::Timestamp } else { Type::Date };
+                format!("({} as {ty})", self.expression(other, depth))
+            }
+            (Type::Date | Type::Timestamp, _) => {
+                format!("({x} {} {} % 999)", self.one_of(&["+", "-"]), self.integer(depth))
+            }
+            (Type::Decimal { .. }, 0) => format!("(-{x})"),
+            (Type::Decimal { .. }, 1) => format!("to_decimal({x}, {})", self.random.u8(..5)),
+            (Type::Decimal { .. }, 2) => {
+                format!("to_decimal({}, {})", self.expression(Type::F64, depth), self.random.u8(..10))
+            }
+            (Type::Decimal { .. }, 3..6) => {
+                format!("({x} {} ({} % 1000))", self.one_of(&["+", "-", "*"]), self.integer(depth))
+            }
+            (Type::Decimal { .. }, _) => {
+                format!("({x} {} {})", self.one_of(&["+", "-", "*"]), self.expression(ty, depth))
+            }
             (Type::Bool, 0..3) => format!("(!{x})"),
             (Type::Bool, _) => format!("({} as bool)", self.scalar(depth)),
             (Type::Str, 0..2) => format!("({x} + {})", self.showable(depth).0),
@@ -165,6 +206,11 @@ impl Generator<'_> {
             }
             _ => x,
         }
+    }
+
+    fn integer(&mut self, depth: u32) -> String {
+        let ty = if self.random.bool() { Type::U64 } else { Type::I64 };
+        self.expression(ty, depth)
     }
 
     fn scalar(&mut self, depth: u32) -> String {

@@ -4,6 +4,7 @@
 
 mod expression;
 mod program;
+mod tables;
 mod template;
 
 use crate::emit::Request;
@@ -98,12 +99,34 @@ fn streamed(program: &Program, seed: u64) -> Vec<String> {
             threads: random.usize(1..3),
             ..Request::default()
         };
-        let mut bytes = Vec::new();
-        let outcome = program.job(&request).and_then(|job| job.run(&mut bytes));
-        seen.extend(String::from_utf8(bytes).expect("rows are UTF-8").split_inclusive('\n').map(str::to_owned));
-        seen.extend(outcome.err().map(|error| error.to_string()));
+        run(program, &request, &mut seen);
     }
     seen
+}
+
+/// The lines of each table, with and without a filter, and its error if it has one.
+fn tables_streamed(program: &Program, seed: u64) -> Vec<String> {
+    let (mut random, mut seen) = (Rng::with_seed(seed), Vec::new());
+    for table in &program.compiled().tables {
+        let request = Request {
+            table: Some(table.name.clone()),
+            filter: random.bool().then(|| "last".to_owned()),
+            format: random.choice([Format::Csv, Format::Jsonl]),
+            start: random.u64(..20),
+            cycles: 40,
+            chunk: random.u64(1..40),
+            ..Request::default()
+        };
+        run(program, &request, &mut seen);
+    }
+    seen
+}
+
+fn run(program: &Program, request: &Request, seen: &mut Vec<String>) {
+    let mut bytes = Vec::new();
+    let outcome = program.job(request).and_then(|job| job.run(&mut bytes));
+    seen.extend(String::from_utf8(bytes).expect("rows are UTF-8").split_inclusive('\n').map(str::to_owned));
+    seen.extend(outcome.err().map(|error| error.to_string()));
 }
 
 fn assert_same(wanted: &[String], got: &[String], source: &str, seed: u64, settings: Settings) {
@@ -167,6 +190,11 @@ fn check_every_other(first: u64) {
         compare_pulls(&generator.source, seed);
         compare_streams(&generator.source, seed, streamed);
         read_back(&generator, seed);
+        if seed % 8 < 2 {
+            let source = Generator::new(seed, &nodes).with_tables();
+            println!("{source}");
+            compare_streams(&source, seed, tables_streamed);
+        }
     });
     println!("{} programs agree", checked.count());
 }

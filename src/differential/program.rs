@@ -23,6 +23,9 @@ floats := hash_vec(cycle, 2)
 doubles := floats as vec_f64
 parts := partitions("*/3", 10 + cycle % 50)
 part := partition_at(parts, cycle % 3)
+day := between(draw(), date("0001-01-01"), date("9999-12-31"))
+moment := timestamp("1969-12-31T23:59:00") + seed % 100_000
+price := between(draw(), decimal("-20.00"), decimal("2000000.00"))
 "#;
 
 pub(super) struct Generator<'a> {
@@ -40,8 +43,8 @@ pub(super) struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    /// A program that calls `node`, if that can be compared at all, and ends in a tile.
-    pub fn program(seed: u64, nodes: &'a [&'static Node], node: &Node) -> Generator<'a> {
+    /// A program of one wire of each type.
+    pub fn new(seed: u64, nodes: &'a [&'static Node]) -> Generator<'a> {
         let (wires, modules, documents, tiles) = Default::default();
         let mut generator = Generator {
             random: Rng::with_seed(seed),
@@ -56,6 +59,12 @@ impl<'a> Generator<'a> {
         let prelude = super::compile(PRELUDE, super::reference()).unwrap();
         generator.wires = prelude.inputs().chain(prelude.outputs()).map(|(name, ty)| (name.to_owned(), ty)).collect();
 
+        generator
+    }
+
+    /// A program that calls `node`, if that can be compared at all, and ends in a tile.
+    pub fn program(seed: u64, nodes: &'a [&'static Node], node: &Node) -> Generator<'a> {
+        let mut generator = Generator::new(seed, nodes);
         let example = super::compile(&format!("x := {}", node.example), super::reference()).unwrap();
         if is_comparable(&example) && !(0..20).any(|_| generator.bind_with(|generator| generator.call(node, 1))) {
             assert!(generator.bind_with(|_| node.example.to_owned()), "`{}` is never called", node.name);
@@ -65,6 +74,7 @@ impl<'a> Generator<'a> {
                 0 => generator.module(),
                 1 | 2 => _ = generator.tile(),
                 3 | 4 => _ = generator.bind_with(|generator| generator.any_call(2)),
+                5 => _ = generator.bind_with(|generator| generator.exact(3)),
                 _ => _ = generator.bind_with(|generator| generator.scalar_or_text(3)),
             }
         }
@@ -124,7 +134,7 @@ impl<'a> Generator<'a> {
 }
 
 /// Whether a program gives the same every time, and in silence. Of the impure nodes only `counter` does.
-fn is_comparable(program: &crate::Program) -> bool {
+pub(super) fn is_comparable(program: &crate::Program) -> bool {
     let graph = &program.compiled().graph;
     let is_excused = |subject: &str| subject.starts_with("`counter`") || subject.starts_with("`log_");
     graph.wires().map(|wire| &graph[wire]).all(|node| match &node.op {
