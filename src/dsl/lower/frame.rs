@@ -203,9 +203,12 @@ impl Lowerer<'_> {
     pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
         let items = self.frames[frame].items.clone();
         let statement = &items[number].statement;
+        let table = if let FrameKind::Row(row) = self.frames[frame].kind { Some(row.table) } else { None };
         match std::mem::replace(&mut self.frames[frame].states[number], State::Lowering) {
             State::Waiting => {}
             State::Lowering => {
+                // The way back to a column may lead through other tables.
+                table.map_or(Ok(()), |table| self.enter_column(table, number))?;
                 let name = statement.names()[0];
                 bail!(name.span => "`{}` depends on itself{}", self.text(name), self.others_lowering(frame, number));
             }
@@ -219,7 +222,7 @@ impl Lowerer<'_> {
         let own = if let Statement::Tile(tile) = statement { Some(tile.name) } else { None };
         let outer_tile = std::mem::replace(&mut self.tile, own);
         let standing = self.stand_in(frame, number);
-        let table = if let FrameKind::Row(row) = self.frames[frame].kind { Some(row.table) } else { None };
+
         table.map_or(Ok(()), |table| self.enter_column(table, number))?;
         let outputs = deeper(|| self.statement(statement, number))?;
         if table.is_some() {
