@@ -48,6 +48,8 @@ pub use activations::Activations;
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use compiler::{Compiler, compile};
+#[cfg(feature = "arrow")]
+pub use emit::RecordBatches;
 pub use emit::{Dialect, Format};
 pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use error::{Error, ErrorKind, Position};

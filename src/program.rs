@@ -41,6 +41,11 @@ impl Program {
         Run::new(self.compiled(), order, self.0.settings)
     }
 
+    #[cfg(feature = "arrow")]
+    pub(crate) fn record_batches(&self, order: Order) -> Result<crate::RecordBatches, Error> {
+        crate::RecordBatches::new(self.clone(), Program::compiled, order, self.0.settings)
+    }
+
     fn named_outputs(&self) -> impl Iterator<Item = &Named> {
         self.compiled().top.wires.iter().filter(|named| named.is_output())
     }

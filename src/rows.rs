@@ -110,6 +110,13 @@ impl Rows {
         self.prepare(target.format)?.save(&target).map(drop)
     }
 
+    /// The rows as an Arrow [`RecordBatchReader`](arrow_array::RecordBatchReader), which knows its schema before any row
+    /// is generated. A program of several tables needs [`table`](Rows::table). It needs the `arrow` feature.
+    #[cfg(feature = "arrow")]
+    pub fn record_batches(&self) -> Result<crate::RecordBatches, Error> {
+        self.program.record_batches(self.order.clone())
+    }
+
     fn prepare(&self, format: Format) -> Result<Run<'_>, Error> {
         let mut order = self.order.clone();
         order.request.format = Some(format);

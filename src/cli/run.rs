@@ -78,7 +78,7 @@ impl Run {
         let format = target.as_ref().map(|target| target.format).or(self.output.format());
         let on_stdout = format.filter(|_| target.is_none());
         on_stdout.map_or(Ok(()), |format| refuse_terminal(format, &stdout()))?;
-        let mut order = self.order(format)?;
+        let mut order = self.order(on_stdout.map(Format::streamed).or(format))?;
         let lists_itself = !program.compiled().top.traversals.is_empty();
         let is_preview = format.is_none() && self.timing.is_none() && !lists_itself && stdout().is_terminal();
         if is_preview {

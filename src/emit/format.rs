@@ -25,6 +25,15 @@ pub enum Format {
     Sql,
     /// The text of the one selected wire, usually a tile.
     Text,
+    /// A Parquet file, compressed with Snappy. It needs the feature `arrow`, as do the next two.
+    #[cfg(feature = "arrow")]
+    Parquet,
+    /// The Arrow IPC file, also known as Feather, whose footer lets a reader seek to any batch.
+    #[cfg(feature = "arrow")]
+    Arrow,
+    /// The Arrow IPC stream, which can be read as it arrives.
+    #[cfg(feature = "arrow")]
+    ArrowStream,
 }
 
 /// The options of the formats, and what they need to know of the table.
@@ -46,7 +55,17 @@ pub(crate) struct Style {
 
 impl Format {
     /// Those that `--emit` and the extension of a file can name.
-    pub(crate) const NAMED: &[Format] = &[Format::Map, Format::Csv, Format::Tsv, Format::Jsonl, Format::Sql];
+    pub(crate) const NAMED: &[Format] = &[
+        Format::Map,
+        Format::Csv,
+        Format::Tsv,
+        Format::Jsonl,
+        Format::Sql,
+        #[cfg(feature = "arrow")]
+        Format::Parquet,
+        #[cfg(feature = "arrow")]
+        Format::Arrow,
+    ];
 
     /// Its name, which is also the extension of its files.
     pub(crate) fn name(self) -> &'static str {
@@ -57,6 +76,10 @@ impl Format {
             Format::Jsonl => "jsonl",
             Format::Sql => "sql",
             Format::Text => "txt",
+            #[cfg(feature = "arrow")]
+            Format::Parquet => "parquet",
+            #[cfg(feature = "arrow")]
+            Format::Arrow | Format::ArrowStream => "arrow",
         }
     }
 
@@ -64,6 +87,15 @@ impl Format {
         match name.to_ascii_lowercase().as_str() {
             "json" | "ndjson" => Some(Format::Jsonl),
             name => Format::NAMED.iter().copied().find(|format| format.name() == name),
+        }
+    }
+
+    /// The form of it that standard output gets.
+    pub(crate) fn streamed(self) -> Format {
+        match self {
+            #[cfg(feature = "arrow")]
+            Format::Arrow => Format::ArrowStream,
+            format => format,
         }
     }
 
@@ -112,6 +144,10 @@ impl Format {
                 push_text(out, "}");
             }
             (Format::Sql, _) => return sql::row(graph, columns, style, out),
+            #[cfg(feature = "arrow")]
+            (Format::Parquet | Format::Arrow | Format::ArrowStream, _) => {
+                return super::columnar::row(graph, columns, style, out);
+            }
         }
         push_text(out, "\n");
         Ok(())

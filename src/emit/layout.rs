@@ -18,13 +18,33 @@ pub(super) struct Layout {
     pub graph: Graph,
     pub row: Wire,
     pub header: String,
+    /// The schema, if the format is binary.
+    pub columns: Vec<Column>,
     pub lineage: Lineage,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Column {
+    pub name: String,
+    /// A table's u64 counts as an i64.
+    pub ty: Type,
+    pub nullable: bool,
+}
+
+fn schema_of(graph: &Graph, columns: &[&Named], request: &Request) -> Vec<Column> {
+    let column = |named: &&Named| {
+        let node = &graph[named.wire];
+        let ty = if node.ty == Type::U64 && request.style.is_signed { Type::I64 } else { node.ty };
+        Column { name: named.name.clone(), ty, nullable: node.nullable }
+    };
+    if request.format.is_some_and(Format::is_binary) { columns.iter().map(column).collect() } else { Vec::new() }
 }
 
 pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
     let mut graph = program.graph.clone();
     graph.site = None;
     let (mut pieces, mut header, mut lineage) = (Vec::new(), String::new(), Lineage::default());
+    let mut schema = Vec::new();
     if program.top.traversals.is_empty() {
         let columns = flat_rows(program, request, &mut graph, &mut lineage)?;
         match request.format {
@@ -34,18 +54,23 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
             }
             None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
         }
+        schema = schema_of(&graph, &columns, request);
+        if schema.iter().any(|column| !column.ty.is_scalar()) {
+            // Any row may be the one that fills a batch, so the outlet hears of each.
+            pieces.push(Piece::Row { heading: None, body: Vec::new() });
+        }
         if let [only] = columns[..] {
             graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
         }
     } else {
         table_of(program, request)?;
         let (bodies, label) = (vec![&program.top], Vec::new());
-        Nest { graph: &mut graph, request, bodies, label, innermost: 0, schema: &mut header }
+        Nest { graph: &mut graph, request, bodies, label, innermost: 0, schema: &mut header, columns: &mut schema }
             .traversals(&mut pieces)?;
     }
     let row = Build::new(&mut graph).render(pieces);
     [row].into_iter().chain(lineage.filter).try_for_each(|root| check_inputs(program, &graph, root))?;
-    Ok(Layout { graph, row, header, lineage })
+    Ok(Layout { graph, row, header, columns: schema, lineage })
 }
 
 /// The table that a request is for, if the program has any.
@@ -143,6 +168,7 @@ struct Nest<'a> {
     innermost: u32,
     /// The header of a format that has one table for all of them.
     schema: &'a mut String,
+    columns: &'a mut Vec<Column>,
 }
 
 impl Nest<'_> {
@@ -188,6 +214,15 @@ impl Nest<'_> {
             }
             *self.schema = std::mem::take(&mut header);
         }
+        let mut own = schema_of(self.graph, &columns, self.request);
+        for (own, earlier) in own.iter_mut().zip(&mut *self.columns) {
+            own.nullable |= earlier.nullable;
+            earlier.nullable = own.nullable;
+        }
+        if self.innermost > 0 && own != *self.columns {
+            bail!(columns[0].span => "the traversals have different columns, so they cannot share one schema");
+        }
+        *self.columns = own;
         self.innermost += 1;
         each_activation.extend(
             (!header.is_empty()).then(|| Piece::Row { heading: Some(self.innermost), body: vec![Piece::Copy(header)] }),

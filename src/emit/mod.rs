@@ -1,5 +1,7 @@
 //! Rows: their formats, and the ordered pipeline that writes them from many threads.
 
+#[cfg(feature = "arrow")]
+mod columnar;
 #[cfg(feature = "cli")]
 mod files;
 mod format;
@@ -15,6 +17,8 @@ mod slices;
 mod sql;
 mod watch;
 
+#[cfg(feature = "arrow")]
+pub use columnar::RecordBatches;
 #[cfg(feature = "cli")]
 pub(crate) use files::Target;
 pub use format::Format;
@@ -78,10 +82,15 @@ impl Default for Request {
 }
 
 /// A request that was checked and compiled. Nothing is written until it is run.
+#[cfg_attr(not(feature = "arrow"), allow(dead_code))]
 pub(crate) struct Job<'a> {
     program: &'a Compiled,
     source: Source,
+    format: Option<Format>,
     header: String,
+    columns: Vec<layout::Column>,
+    /// Whether the rows must be made once each, and in order.
+    is_serial: bool,
     /// Whether a row may depend on those before it.
     has_state: bool,
     schedule: pipeline::Schedule,
@@ -118,7 +127,7 @@ impl Report {
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
-        let Layout { mut graph, row, header, lineage } = layout::lay_out(program, request).map_err(refused)?;
+        let Layout { mut graph, row, header, columns, lineage } = layout::lay_out(program, request).map_err(refused)?;
         let traverses = !program.top.traversals.is_empty();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
         let facts =
@@ -157,7 +166,7 @@ impl<'a> Job<'a> {
             Source::new(&mut graph, row, &lineage, bounds, work, settings)
         };
         let later = passes.map(|slices| (!slices.is_empty()).then(|| Passes { slices, compile: Box::new(compile) }));
-        Ok(Job { program, source, header, has_state, schedule, later })
+        Ok(Job { program, source, format: request.format, header, columns, is_serial, has_state, schedule, later })
     }
 
     pub fn summary(&self) -> Summary {
@@ -175,6 +184,10 @@ impl<'a> Job<'a> {
 
     /// Writes the rows. After a failure, all earlier ones were written, whole.
     pub fn run(&self, out: &mut dyn Write) -> Result<Report, Error> {
+        #[cfg(feature = "arrow")]
+        if let Some(format) = self.format.filter(|format| format.is_binary()) {
+            return self.write_columnar(format, out);
+        }
         let unwritten = |error| unwritten(&error);
         let later = self.later.as_ref().map_err(|failure| self.program.sources.error(ErrorKind::Runtime, failure))?;
         out.write_all(self.header.as_bytes()).map_err(unwritten)?;
@@ -187,10 +200,13 @@ impl<'a> Job<'a> {
             Ok(report)
         });
         let flushed = out.flush().map_err(unwritten);
-        match report {
-            Ok(report) => flushed.map(|()| report),
-            Err(pipeline::Stop::Io(error)) => Err(unwritten(error)),
-            Err(pipeline::Stop::Failed(failure)) => Err(self.program.sources.error(ErrorKind::Runtime, &failure)),
+        report.map_err(|stop| self.explain(stop)).and_then(|report| flushed.map(|()| report))
+    }
+
+    fn explain(&self, stop: pipeline::Stop) -> Error {
+        match stop {
+            pipeline::Stop::Io(error) => unwritten(&error),
+            pipeline::Stop::Failed(failure) => self.program.sources.error(ErrorKind::Runtime, &failure),
         }
     }
 }

@@ -88,7 +88,7 @@ pub(crate) struct Run<'a> {
 pub(crate) struct TableRun<'a> {
     whole: Request,
     /// The job of the first part that is wanted. The others are compiled in their turn.
-    first: Job<'a>,
+    pub(super) first: Job<'a>,
 }
 
 impl TableRun<'_> {

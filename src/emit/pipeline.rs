@@ -4,7 +4,7 @@
 //! the pages that are due, before anything else: so it renders less as the output gets slower, and no core is shared.
 
 use super::keys::{Source, Walker};
-use super::queue::{Claim, Due, End, Queue};
+use super::queue::{Claim, Closer, Due, End, Queue};
 use super::{Report, Watch, timed};
 use crate::engines::{Failure, Keys, Worker};
 use crate::error::{Diagnostic, Result, bail};
@@ -52,17 +52,6 @@ pub(super) fn run(source: &Source, schedule: &Schedule, out: &mut dyn Write) -> 
     }
     let (outcome, wall) = timed(|| write_all(source, &mut walker, schedule, out));
     outcome.map(|(rows, busy)| Report { rows, wall, busy })
-}
-
-/// Closes the queue however a thread leaves it early.
-struct Closer<'a>(&'a Queue, bool);
-
-impl Drop for Closer<'_> {
-    fn drop(&mut self) {
-        if self.1 || std::thread::panicking() {
-            self.0.close();
-        }
-    }
 }
 
 /// Gives the rows, and each thread's busy time.

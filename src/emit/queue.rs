@@ -5,32 +5,51 @@ use crate::graph::PAGE_BYTES;
 use parking_lot::{Condvar, Mutex};
 use std::collections::VecDeque;
 
-/// How many bytes may wait for the writer, for each thread.
-const CREDIT_BYTES: usize = 4 * PAGE_BYTES;
+/// A page: text, or the rows of a binary format.
+pub(super) trait Parcel {
+    /// How many bytes may wait for the writer, for each thread.
+    const CREDIT_BYTES: usize;
 
-pub(super) struct Queue {
-    state: Mutex<State>,
+    fn empty() -> Self;
+
+    /// What it counts against the credit. Even an empty one counts, or there could be no end to them.
+    fn cost(&self) -> usize;
+}
+
+impl Parcel for String {
+    const CREDIT_BYTES: usize = 4 * PAGE_BYTES;
+
+    fn empty() -> String {
+        String::new()
+    }
+
+    fn cost(&self) -> usize {
+        self.len() + PAGE_BYTES / 16
+    }
+}
+
+pub(super) struct Queue<P = String> {
+    state: Mutex<State<P>>,
     /// Wakes the thread that writes, and the others.
     for_writer: Condvar,
     for_workers: Condvar,
     credit: usize,
 }
 
-#[derive(Default)]
-struct State {
+struct State<P> {
     /// The chunks that were claimed and are not all written, and the number of the first.
-    chunks: VecDeque<Chunk>,
+    chunks: VecDeque<Chunk<P>>,
     first: usize,
     unclaimed_row: u64,
     bytes: usize,
     /// For each thread, its pages that were written. They are likely still in its cache.
-    spare: Vec<Vec<String>>,
+    spare: Vec<Vec<P>>,
     is_closed: bool,
 }
 
-struct Chunk {
+struct Chunk<P> {
     thread: usize,
-    pages: VecDeque<String>,
+    pages: VecDeque<P>,
     end: Option<End>,
 }
 
@@ -47,23 +66,30 @@ pub(super) struct Claim {
 }
 
 /// What the writer is to do next.
-pub(super) enum Due {
+pub(super) enum Due<P> {
     /// Write this page, and then give it back for that thread.
-    Page(String, usize),
+    Page(P, usize),
     /// Nothing is ready, and it may go on with its own rows.
     Work,
     Finish(Result<()>),
 }
 
-/// What a page counts against the credit. Even an empty one counts, or there could be no end to them.
-fn cost(page: &str) -> usize {
-    page.len() + PAGE_BYTES / 16
+/// Closes the queue however a thread leaves it early.
+pub(super) struct Closer<'a, P: Parcel>(pub &'a Queue<P>, pub bool);
+
+impl<P: Parcel> Drop for Closer<'_, P> {
+    fn drop(&mut self) {
+        if self.1 || std::thread::panicking() {
+            self.0.close();
+        }
+    }
 }
 
-impl Queue {
-    pub fn new(threads: usize) -> Queue {
-        let state = Mutex::new(State { spare: vec![Vec::new(); threads], ..State::default() });
-        Queue { state, for_writer: Condvar::new(), for_workers: Condvar::new(), credit: threads * CREDIT_BYTES }
+impl<P: Parcel> Queue<P> {
+    pub fn new(threads: usize) -> Queue<P> {
+        let (chunks, spare) = (VecDeque::new(), (0..threads).map(|_| Vec::new()).collect());
+        let state = Mutex::new(State { chunks, first: 0, unclaimed_row: 0, bytes: 0, spare, is_closed: false });
+        Queue { state, for_writer: Condvar::new(), for_workers: Condvar::new(), credit: threads * P::CREDIT_BYTES }
     }
 
     /// Claims the next rows: as many as `size` says, given the number of the first.
@@ -76,9 +102,9 @@ impl Queue {
     }
 
     /// Adds a page to a claimed chunk, and perhaps ends that.
-    pub fn deliver(&self, claim: &Claim, page: String, end: Option<End>) {
+    pub fn deliver(&self, claim: &Claim, page: P, end: Option<End>) {
         let state = &mut *self.state.lock();
-        state.bytes += cost(&page);
+        state.bytes += page.cost();
         let chunk = &mut state.chunks[claim.chunk - state.first];
         chunk.pages.push_back(page);
         chunk.end = end;
@@ -88,19 +114,19 @@ impl Queue {
     }
 
     /// Whether a thread that has delivered a page may fill another. One that the writer waits for always may.
-    fn may_go_on(&self, state: &State, claim: &Claim) -> bool {
+    fn may_go_on(&self, state: &State<P>, claim: &Claim) -> bool {
         state.bytes <= self.credit || claim.chunk == state.first && state.chunks.front().is_some_and(Chunk::is_starved)
     }
 
     /// Waits until a thread may go on, and gives it an empty page; or nothing, if the run is over.
-    pub fn await_page(&self, thread: usize, claim: &Claim) -> Option<String> {
+    pub fn await_page(&self, thread: usize, claim: &Claim) -> Option<P> {
         let mut state = self.state.lock();
         self.for_workers.wait_while(&mut state, |state| !state.is_closed && !self.may_go_on(state, claim));
-        (!state.is_closed).then(|| state.spare[thread].pop().unwrap_or_default())
+        (!state.is_closed).then(|| state.spare[thread].pop().unwrap_or_else(P::empty))
     }
 
     /// Waits until the writer has something to do. With a claim, it also produces rows.
-    pub fn next_due(&self, claim: Option<&Claim>) -> Due {
+    pub fn next_due(&self, claim: Option<&Claim>) -> Due<P> {
         let mut state = self.state.lock();
         loop {
             match state.chunks.front_mut().map(|chunk| (chunk.pages.pop_front(), chunk)) {
@@ -127,23 +153,14 @@ impl Queue {
         }
     }
 
-    pub fn give_back(&self, mut page: String, thread: usize) {
+    /// Notes that a page of this cost was written.
+    pub fn release(&self, cost: usize) {
         let mut state = self.state.lock();
-        state.bytes -= cost(&page);
-        // Only one page that grew for a long row is kept.
-        if state.spare[thread].is_empty() || page.capacity() <= 4 * PAGE_BYTES {
-            page.clear();
-            state.spare[thread].push(page);
-        }
+        state.bytes -= cost;
         // Waking a thread is costly, so each time it is given several pages to fill.
         if state.bytes <= self.credit / 2 {
             self.for_workers.notify_all();
         }
-    }
-
-    /// An empty page for the writer's own rows.
-    pub fn spare_page(&self, thread: usize) -> String {
-        self.state.lock().spare[thread].pop().unwrap_or_default()
     }
 
     /// Tells every thread to stop.
@@ -154,7 +171,25 @@ impl Queue {
     }
 }
 
-impl Chunk {
+impl Queue<String> {
+    pub fn give_back(&self, mut page: String, thread: usize) {
+        let (cost, mut state) = (page.cost(), self.state.lock());
+        // Only one page that grew for a long row is kept.
+        if state.spare[thread].is_empty() || page.capacity() <= 4 * PAGE_BYTES {
+            page.clear();
+            state.spare[thread].push(page);
+        }
+        drop(state);
+        self.release(cost);
+    }
+
+    /// An empty page for the writer's own rows.
+    pub fn spare_page(&self, thread: usize) -> String {
+        self.state.lock().spare[thread].pop().unwrap_or_default()
+    }
+}
+
+impl<P> Chunk<P> {
     fn is_starved(&self) -> bool {
         self.pages.is_empty() && self.end.is_none()
     }

@@ -1,0 +1,166 @@
+//! Cutting the rows of some cycles into record batches, by their number and by their bytes.
+
+use super::arrays;
+use crate::emit::keys::Walker;
+use crate::emit::{Job, Watch};
+use crate::engines::{Failure, Keys, Worker};
+use crate::error::{Result, bail};
+use crate::graph::Outlet;
+use crate::tile::{Cells, Page};
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use std::ops::Range;
+
+/// The cycles between two looks at the watch.
+const STRIDE: u64 = 512;
+
+/// An amount of rows. Their bytes are eight for each cell, and those of text and vectors.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub rows: usize,
+    pub bytes: usize,
+}
+
+impl Size {
+    pub fn reaches(self, limit: Size) -> bool {
+        self.rows >= limit.rows || self.bytes >= limit.bytes
+    }
+
+    pub fn add(&mut self, more: Size) {
+        (self.rows, self.bytes) = (self.rows + more.rows, self.bytes + more.bytes);
+    }
+}
+
+/// What is the same for all the batches of a job.
+pub(super) struct Shape {
+    schema: SchemaRef,
+    /// The columns whose values have no fixed size. If there are any, the engine tells the outlet of each row.
+    sized: Vec<usize>,
+    limit: Size,
+    start: u64,
+    traverses: bool,
+}
+
+/// Whether all the rows that were asked for were handed over.
+#[derive(PartialEq)]
+pub(super) enum Reach {
+    All,
+    Halted,
+}
+
+impl Shape {
+    pub fn new(job: &Job<'_>, limit: Size) -> Shape {
+        let columns = &job.columns;
+        let sized = (0..columns.len()).filter(|&column| !columns[column].ty.is_scalar()).collect();
+        let limit = Size { rows: limit.rows.min(limit.bytes.div_ceil(8 * columns.len())), ..limit };
+        Shape { schema: job.schema(), sized, limit, start: job.schedule.start, traverses: job.schedule.traverses }
+    }
+
+    /// Gives `take` the rows of some of the job's cycles, until that returns false or the watch ends the run.
+    ///
+    /// After a failure, all earlier rows were handed over, and the walker is of no more use.
+    pub fn cut(
+        &self,
+        walker: &mut Walker<'_>,
+        cycles: Range<u64>,
+        watch: &Watch,
+        take: &mut dyn FnMut(RecordBatch, Size) -> bool,
+    ) -> Result<Reach> {
+        walker.worker.page().cells.resize_with(self.schema.fields.len(), Cells::default);
+        let mut cutter = Cutter { shape: self, watch, take, rows: 0, earlier: 0, is_halted: false };
+        let walked = cutter.walk(walker, cycles);
+        if !cutter.is_halted && cutter.rows > 0 {
+            _ = cutter.hand_over(walker.worker.page());
+        }
+        if cutter.is_halted { Ok(Reach::Halted) } else { walked }
+    }
+}
+
+struct Cutter<'a> {
+    shape: &'a Shape,
+    watch: &'a Watch,
+    take: &'a mut dyn FnMut(RecordBatch, Size) -> bool,
+    /// The whole rows in the cells, and those that were handed over.
+    rows: usize,
+    earlier: u64,
+    /// Whether the error on its way up only tells that no more rows are wanted.
+    is_halted: bool,
+}
+
+impl Cutter<'_> {
+    fn walk(&mut self, walker: &mut Walker<'_>, mut cycles: Range<u64>) -> Result<Reach> {
+        while !cycles.is_empty() {
+            if self.watch.is_over() {
+                return Ok(Reach::Halted);
+            }
+            let (first, count) = (self.shape.start.wrapping_add(cycles.start), STRIDE.min(cycles.end - cycles.start));
+            if self.shape.traverses {
+                let written = walker.worker.write(Keys::Cycles { first, count }, self);
+                let rows = self.earlier + self.rows as u64;
+                written.map_err(|failure| failure.cause.when(format_args!("after {rows} rows")))?;
+            } else {
+                walker.walk(first, count, &mut |worker, keys| self.write(worker, keys))?;
+            }
+            self.watch.advance(count, 0);
+            cycles.start += count;
+        }
+        Ok(Reach::All)
+    }
+
+    fn write(&mut self, worker: &mut dyn Worker, keys: Keys<'_>) -> Result<(), Failure> {
+        if !self.shape.sized.is_empty() {
+            return worker.write(keys, self);
+        }
+        let mut done = 0;
+        while done < keys.rows() {
+            let count = (keys.rows() - done).min((self.shape.limit.rows - self.rows) as u64);
+            let written = worker.write(keys.part(done..done + count), self);
+            self.rows += written.as_ref().map_or_else(|failure| failure.row, |()| count) as usize;
+            written.map_err(|failure| Failure { row: done + failure.row, ..failure })?;
+            done += count;
+            self.cut_if_full(worker.page()).map_err(|cause| Failure { row: done - 1, cause })?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn size(&self, cells: &[Cells]) -> Size {
+        let sized: usize = self.shape.sized.iter().map(|&column| cells[column].bytes.len()).sum();
+        Size { rows: self.rows, bytes: 8 * cells.len() * self.rows + sized }
+    }
+
+    #[inline]
+    fn cut_if_full(&mut self, page: &mut Page) -> Result<()> {
+        if self.size(&page.cells).reaches(self.shape.limit) { self.hand_over(page) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn hand_over(&mut self, page: &mut Page) -> Result<()> {
+        let (size, schema) = (self.size(&page.cells), &self.shape.schema);
+        let columns = page.cells.iter_mut().zip(&schema.fields);
+        let arrays = columns.map(|(cells, field)| arrays::take(cells, size.rows, field.data_type())).collect();
+        let batch = RecordBatch::try_new(schema.clone(), arrays).expect("the cells are as the schema says");
+        (self.rows, self.earlier) = (0, self.earlier + size.rows as u64);
+        self.watch.advance(0, size.rows as u64);
+        self.is_halted = !(self.take)(batch, size) || self.watch.is_over();
+        if self.is_halted {
+            bail!("the run has ended");
+        }
+        Ok(())
+    }
+}
+
+impl Outlet for Cutter<'_> {
+    fn drain(&mut self, _: &mut Page) -> Result<()> {
+        Ok(())
+    }
+
+    fn claim(&mut self, _: &mut Page, _: Option<u32>) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn end_row(&mut self, page: &mut Page) -> Result<()> {
+        self.rows += 1;
+        self.cut_if_full(page)
+    }
+}

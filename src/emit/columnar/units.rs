@@ -1,0 +1,176 @@
+//! Sharing a job among threads, in units of a fixed number of cycles, and putting their parts back in order.
+//!
+//! As with text, the calling thread is one of the workers, and between its batches writes the parts that are due.
+
+use super::Encoder;
+use super::batches::{Reach, Shape, Size};
+use crate::emit::keys::{Source, Walker};
+use crate::emit::pipeline::Stop;
+use crate::emit::queue::{Claim, Closer, Due, End, Parcel, Queue};
+use crate::emit::{Job, Report, Watch, timed};
+use std::io;
+use std::time::Duration;
+
+/// What is generated ahead to learn how much a cycle comes to, unless that takes more cycles than this.
+const SAMPLE: Size = Size { rows: 4096, bytes: 1 << 20 };
+const SAMPLE_CYCLES: u64 = 1 << 16;
+/// So that threads share the work even where a filter lets hardly any row pass.
+const MAX_UNIT_CYCLES: u64 = 1 << 24;
+
+type Take<'a, E> = dyn FnMut(<E as Encoder>::Part) -> io::Result<()> + 'a;
+
+/// What a batch led to, which is often nothing yet.
+struct Encoded<E: Encoder>(Option<io::Result<E::Part>>);
+
+impl<E: Encoder> Parcel for Encoded<E> {
+    const CREDIT_BYTES: usize = E::UNIT.bytes;
+
+    fn empty() -> Self {
+        Encoded(None)
+    }
+
+    fn cost(&self) -> usize {
+        1024 + self.0.iter().flatten().map(E::bytes).sum::<usize>()
+    }
+}
+
+pub(super) fn run<E: Encoder>(
+    job: &Job<'_>,
+    source: &Source,
+    warmup: u64,
+    encoder: &E,
+    take: &mut Take<'_, E>,
+) -> Result<Report, Stop> {
+    let (shape, mut walker) = (&Shape::new(job, E::BATCH), source.walker());
+    shape.cut(&mut walker, 0..warmup, &Watch::default(), &mut |_, _| true).map_err(Stop::Failed)?;
+    let (cycles, watch) = (job.schedule.cycles, &*job.schedule.watch);
+    let (outcome, wall) = timed(|| {
+        // A sample would be seen by nodes that have state or effects.
+        let unit = if job.is_serial || cycles <= 1 { cycles } else { unit_cycles(job, source, E::UNIT) };
+        let threads = cycles.div_ceil(unit.max(1)).clamp(1, job.schedule.threads as u64) as usize;
+        let crew = &Crew { queue: Queue::new(threads), shape, cycles, unit, watch };
+        std::thread::scope(|scope| {
+            let closer = Closer(&crew.queue, true);
+            let spawn = |thread| {
+                let encoder = encoder.clone();
+                std::thread::Builder::new().spawn_scoped(scope, move || {
+                    let _closer = Closer(&crew.queue, false);
+                    Hand::new(crew, thread, None).work(&mut source.walker(), encoder)
+                })
+            };
+            // If the system has no more threads to give, fewer do the work.
+            let others: Vec<_> = (1..threads).map_while(|thread| spawn(thread).ok()).collect();
+            let mut hand = Hand::new(crew, 0, Some(take));
+            let own = hand.work(&mut walker, encoder.clone());
+            hand.write_due(false);
+            drop(closer);
+            let others =
+                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let (rows, busy): (Vec<_>, Vec<_>) = [own].into_iter().chain(others).unzip();
+            hand.outcome.unwrap_or(Ok(())).map(|()| (rows.into_iter().sum(), busy))
+        })
+    });
+    outcome.map(|(rows, busy)| Report { rows, wall, busy })
+}
+
+/// How many cycles come to about `wanted`, to judge by the first few. A failure is left for the run to meet.
+fn unit_cycles(job: &Job<'_>, source: &Source, wanted: Size) -> u64 {
+    let (shape, mut walker, watch) = (Shape::new(job, SAMPLE), source.walker(), Watch::default());
+    let (most, mut cycles, mut seen) = ((job.schedule.cycles / 16).clamp(1, SAMPLE_CYCLES), 0, Size::default());
+    while cycles < most && !seen.reaches(SAMPLE) {
+        let (next, mut batches) = ((2 * cycles).clamp(1, most), 0);
+        let reach = shape.cut(&mut walker, cycles..next, &watch, &mut |_, size| {
+            seen.add(size);
+            batches += 1;
+            // One parent may have any number of children.
+            batches * SAMPLE.rows < wanted.rows && !seen.reaches(wanted)
+        });
+        if !matches!(reach, Ok(Reach::All)) {
+            cycles += 1;
+            break;
+        }
+        cycles = next;
+    }
+    let scaled = |wanted: usize, seen: usize| cycles * wanted as u64 / seen.max(1) as u64;
+    scaled(wanted.rows, seen.rows).min(scaled(wanted.bytes, seen.bytes)).clamp(1, MAX_UNIT_CYCLES)
+}
+
+/// What the threads share.
+struct Crew<'a, E: Encoder> {
+    queue: Queue<Encoded<E>>,
+    shape: &'a Shape,
+    cycles: u64,
+    unit: u64,
+    watch: &'a Watch,
+}
+
+/// One thread's part in a run.
+struct Hand<'a, 'b, E: Encoder> {
+    crew: &'a Crew<'a, E>,
+    thread: usize,
+    /// The output, for the thread that writes, and how the run ended once that is known.
+    take: Option<&'a mut Take<'b, E>>,
+    outcome: Option<Result<(), Stop>>,
+    claim: Claim,
+    waited: Duration,
+}
+
+impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
+    fn new(crew: &'a Crew<'a, E>, thread: usize, take: Option<&'a mut Take<'b, E>>) -> Self {
+        Hand { crew, thread, take, outcome: None, claim: Claim::default(), waited: Duration::ZERO }
+    }
+
+    /// Encodes units until there are none or the run is over. Gives the rows, and the busy time.
+    fn work(&mut self, walker: &mut Walker<'_>, mut encoder: E) -> (u64, Duration) {
+        let (&Crew { ref queue, shape, cycles, unit, watch }, mut rows) = (self.crew, 0);
+        let ((), spent) = timed(|| {
+            loop {
+                self.claim = queue.claim(self.thread, |start| unit.min(cycles - start));
+                let reach = shape.cut(walker, self.claim.rows.clone(), watch, &mut |batch, size| {
+                    rows += size.rows as u64;
+                    self.deliver(encoder.push(batch, size), None);
+                    self.may_go_on()
+                });
+                let goes_on = matches!(reach, Ok(Reach::All)) && self.claim.rows.end < cycles;
+                self.deliver(encoder.flush(), Some(if goes_on { End::OfChunk } else { End::OfRun(reach.map(drop)) }));
+                if !goes_on || !self.may_go_on() {
+                    break;
+                }
+            }
+        });
+        (rows, spent.saturating_sub(self.waited))
+    }
+
+    fn deliver(&self, part: io::Result<Option<E::Part>>, end: Option<End>) {
+        if self.outcome.is_none() {
+            self.crew.queue.deliver(&self.claim, Encoded(part.transpose()), end);
+        }
+    }
+
+    /// Waits until the queue has room for more. Gives false if the run is over.
+    fn may_go_on(&mut self) -> bool {
+        let (goes_on, waited) = timed(|| match self.take {
+            Some(_) => self.write_due(true),
+            None => self.crew.queue.await_page(self.thread, &self.claim).is_some(),
+        });
+        self.waited += waited;
+        goes_on
+    }
+
+    /// Writes parts until the run ends or, if this thread `has_work`, until it may go on with that. Tells which.
+    fn write_due(&mut self, has_work: bool) -> bool {
+        while let (None, Some(take)) = (&self.outcome, &mut self.take) {
+            match self.crew.queue.next_due(has_work.then_some(&self.claim)) {
+                Due::Work => return true,
+                Due::Finish(outcome) => self.outcome = Some(outcome.map_err(Stop::Failed)),
+                Due::Page(encoded, _) => {
+                    let cost = encoded.cost();
+                    let written = encoded.0.map_or(Ok(()), |part| part.and_then(&mut *take));
+                    self.outcome = written.err().map(|error| Err(Stop::Io(error)));
+                    self.crew.queue.release(cost);
+                }
+            }
+        }
+        false
+    }
+}
