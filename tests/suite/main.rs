@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 mod cases;
+#[cfg(feature = "arrow")]
+mod columnar;
 #[cfg(feature = "cli")]
 mod command;
 #[cfg(feature = "cli")]
