@@ -38,7 +38,7 @@ const SHOP: &str = r#"
     table lines per orders rows between(draw(), 0, 12) {
         order := orders.id
         note := nullable(draw(), 0.2, "line {index}")
-        odd := index % 2 == 1
+        kept := flip(draw(), 0.5)
     }
 "#;
 
@@ -164,7 +164,8 @@ fn schemas_follow_the_types() {
 #[test]
 fn json_is_its_text() {
     for engine in crate::engines() {
-        let rows = rows(r#"doc := if cycle == 1 { null } else { "[{cycle}, \"a\"]" as json }"#, engine).range(0..2);
+        let rows =
+            rows(r#"doc := if cycle == 1 { null } else { str_to_json("[{cycle}, \"a\"]") }"#, engine).range(0..2);
         assert_eq!(read(rows.record_batches().unwrap()), [json!({"doc": "[0,\"a\"]"}), json!({"doc": null})]);
     }
 }
@@ -178,7 +179,7 @@ fn no_rows_give_a_valid_file() {
 #[test]
 fn children_filters_shards_and_counters_are_as_in_text() {
     let all = agree(SHOP, |rows| rows.table("lines"));
-    assert!((1..all).contains(&agree(SHOP, |rows| rows.table("lines").filter("odd"))));
+    assert!((1..all).contains(&agree(SHOP, |rows| rows.table("lines").filter("kept"))));
     assert!((1..all).contains(&agree(SHOP, |rows| rows.table("lines").shard(1, 3))));
     assert_eq!(agree("ticket := counter(5)", |rows| rows.range(0..100)), 100);
 }
@@ -227,6 +228,15 @@ fn many_row_groups_have_the_same_bytes_on_any_threads() {
         }
         let columns = open(written, format).map(|batch| batch.unwrap().column(0).clone());
         assert!(columns.flat_map(|column| column.as_primitive::<Int64Type>().values().to_vec()).eq(wanted.clone()));
+    }
+}
+
+#[test]
+fn a_large_first_parent_does_not_make_the_later_batches_tiny() {
+    let source = "table a rows 1000 { n := cycle }  table b per a rows if cycle == 0 { 70K } else { 1 } { n := index }";
+    for engine in crate::engines() {
+        let batches = rows(source, engine).table("b").record_batches().unwrap();
+        assert_eq!(batches.map(|batch| batch.unwrap().num_rows()).collect::<Vec<_>>(), [65_536, 5463]);
     }
 }
 

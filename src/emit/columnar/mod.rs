@@ -8,6 +8,7 @@ mod encodings;
 mod ipc;
 mod parquet;
 mod reader;
+mod sample;
 mod schema;
 mod units;
 

@@ -3,19 +3,14 @@
 //! As with text, the calling thread is one of the workers, and between its batches writes the parts that are due.
 
 use super::Encoder;
-use super::batches::{Reach, Shape, Size};
+use super::batches::{Reach, Shape};
+use super::sample::unit_cycles;
 use crate::emit::keys::{Source, Walker};
 use crate::emit::pipeline::Stop;
 use crate::emit::queue::{Claim, Closer, Due, End, Parcel, Queue};
 use crate::emit::{Job, Report, Watch, timed};
 use std::io;
 use std::time::Duration;
-
-/// What is generated ahead to learn how much a cycle comes to, unless that takes more cycles than this.
-const SAMPLE: Size = Size { rows: 4096, bytes: 1 << 20 };
-const SAMPLE_CYCLES: u64 = 1 << 16;
-/// So that threads share the work even where a filter lets hardly any row pass.
-const MAX_UNIT_CYCLES: u64 = 1 << 24;
 
 type Take<'a, E> = dyn FnMut(<E as Encoder>::Part) -> io::Result<()> + 'a;
 
@@ -71,28 +66,6 @@ pub(super) fn run<E: Encoder>(
         })
     });
     outcome.map(|(rows, busy)| Report { rows, wall, busy })
-}
-
-/// How many cycles come to about `wanted`, to judge by the first few. A failure is left for the run to meet.
-fn unit_cycles(job: &Job<'_>, source: &Source, wanted: Size) -> u64 {
-    let (shape, mut walker, watch) = (Shape::new(job, SAMPLE), source.walker(), Watch::default());
-    let (most, mut cycles, mut seen) = ((job.schedule.cycles / 16).clamp(1, SAMPLE_CYCLES), 0, Size::default());
-    while cycles < most && !seen.reaches(SAMPLE) {
-        let (next, mut batches) = ((2 * cycles).clamp(1, most), 0);
-        let reach = shape.cut(&mut walker, cycles..next, &watch, &mut |_, size| {
-            seen.add(size);
-            batches += 1;
-            // One parent may have any number of children.
-            batches * SAMPLE.rows < wanted.rows && !seen.reaches(wanted)
-        });
-        if !matches!(reach, Ok(Reach::All)) {
-            cycles += 1;
-            break;
-        }
-        cycles = next;
-    }
-    let scaled = |wanted: usize, seen: usize| cycles * wanted as u64 / seen.max(1) as u64;
-    scaled(wanted.rows, seen.rows).min(scaled(wanted.bytes, seen.bytes)).clamp(1, MAX_UNIT_CYCLES)
 }
 
 /// What the threads share.
