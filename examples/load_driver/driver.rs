@@ -4,7 +4,7 @@ use polydat::{Compiler, Engine, Error, Program};
 use std::ops::Range;
 
 pub fn compile(engine: Engine) -> Result<Program, Error> {
-    Compiler::new().engine(engine).assign("customers", 1000u64).compile(include_str!("../orders.polydat"))
+    Compiler::new().engine(engine).assign("customers", 1000u64).compile(include_str!("orders.polydat"))
 }
 
 /// Makes the requests of some cycles, and gives their bytes. A real driver would send each.
