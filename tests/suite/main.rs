@@ -7,6 +7,10 @@ mod columnar;
 #[cfg(feature = "cli")]
 mod command;
 #[cfg(feature = "cli")]
+mod databases;
+#[cfg(feature = "cli")]
+mod examples;
+#[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
 mod guides;

@@ -1,0 +1,265 @@
+//! The shop, with awkward text and nulls, loaded into real databases and read back.
+//!
+//! These need `sqlite3`, `duckdb` and `psql` on the path, and in `POLYDAT_TEST_POSTGRES` the socket folder of a
+//! throwaway server. A test that lacks its tool says so and passes, unless `POLYDAT_REQUIRE_DATABASES` is set.
+
+use crate::sandbox::Sandbox;
+use serde_json::Value;
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Command;
+
+const TABLES: [&str; 4] = ["customers", "products", "orders", "lines"];
+
+/// The example, smaller, and with the columns that careless writers get wrong.
+fn shop() -> Sandbox {
+    let changes = [
+        ("10K * scale {", "1000 {"),
+        ("100K * scale {", "1200 {"),
+        ("    joined  :=", "note := awkward_text(draw())  joined :="),
+        ("    price :=", "name := nullable(draw(), 0.2, awkward_text(draw()))  price :="),
+        ("    total       :=", "paid := nullable(draw(), 0.1, placed as timestamp + below(draw(), 86400K))  total :="),
+        ("* quantity", "* quantity  remark := nullable(draw(), 0.5, awkward_text(draw()))"),
+    ];
+    let mut program = include_str!("../../examples/shop.polydat").to_owned();
+    for (old, new) in changes {
+        assert!(program.contains(old), "the example no longer has `{old}`");
+        program = program.replace(old, new);
+    }
+    Sandbox::new(&program)
+}
+
+/// Writes some files on every engine, and checks that they agree.
+fn generate(shop: &Sandbox, options: &str, files: &[String]) {
+    let mut runs = crate::engines().map(|engine| {
+        let outcome = shop.run(&format!("run case.polydat {options}"), engine);
+        assert_eq!(outcome.status, Some(0), "{options} on {engine}: {}", outcome.stderr);
+        files.iter().map(|file| std::fs::read(shop.path(file)).unwrap()).collect::<Vec<_>>()
+    });
+    let first = runs.next().unwrap();
+    assert!(runs.all(|other| other == first), "the engines differ under {options}");
+}
+
+/// Writes `data/TABLE.FORMAT` for each table.
+fn generate_tables(shop: &Sandbox, format: &str, options: &str) {
+    let files = TABLES.map(|table| format!("data/{table}.{format}"));
+    generate(shop, &format!("--emit {format} {options} --out data/"), &files);
+}
+
+fn generate_script(shop: &Sandbox, options: &str) -> String {
+    generate(shop, &format!("{options} --out shop.sql"), &["shop.sql".to_owned()]);
+    std::fs::read_to_string(shop.path("shop.sql")).unwrap()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum System {
+    Postgres,
+    Sqlite,
+    Duckdb,
+}
+
+/// An empty database, and the shop that is to fill it.
+struct Database {
+    system: System,
+    name: String,
+    shop: Sandbox,
+}
+
+impl Database {
+    /// None, with a note that the test is left out, if this machine lacks the system.
+    fn open(system: System, test: &str) -> Option<Database> {
+        let has = |tool| Command::new(tool).arg("--version").output().is_ok_and(|output| output.status.success());
+        let (is_there, needs) = match system {
+            System::Postgres => (socket_folder().is_some() && has("psql"), "psql and POLYDAT_TEST_POSTGRES"),
+            System::Sqlite => (has("sqlite3"), "sqlite3"),
+            System::Duckdb => (has("duckdb"), "duckdb"),
+        };
+        if !is_there {
+            assert!(std::env::var_os("POLYDAT_REQUIRE_DATABASES").is_none(), "this test needs {needs}");
+            // The harness would swallow `eprintln!`.
+            let note = format!("LEFT OUT: the database test `{test}` needs {needs}; .ci/run provides them all\n");
+            std::io::stderr().write_all(note.as_bytes()).unwrap();
+            return None;
+        }
+        let (mut database, name) = (Database { system, name: "postgres".to_owned(), shop: shop() }, test.to_owned());
+        if system == System::Postgres {
+            database.run(&format!("DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name};"));
+        }
+        database.name = name;
+        Some(database)
+    }
+
+    /// Feeds a script to the system's own shell, and gives what that prints.
+    fn run(&self, script: &str) -> String {
+        let (tool, options) = match self.system {
+            System::Postgres => ("psql", "-X -q -A -t -v ON_ERROR_STOP=1 -U postgres"),
+            System::Sqlite => ("sqlite3", "-bail -list -noheader"),
+            System::Duckdb => ("duckdb", "-bail -list -noheader -cmd 'SET autoinstall_known_extensions = false'"),
+        };
+        let mut shell = Command::new(tool);
+        shell.args(shlex::split(options).unwrap()).current_dir(self.shop.path(""));
+        if self.system == System::Postgres {
+            // Such variables could lead to another server.
+            for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"PG")) {
+                shell.env_remove(name);
+            }
+            shell.arg("-h").arg(socket_folder().unwrap());
+        }
+        self.shop.write("script", script);
+        let output = shell.arg(&self.name).stdin(File::open(self.shop.path("script")).unwrap()).output().unwrap();
+        let complaints = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{tool} failed: {complaints}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The SQL that shows a column as `expected_cell` does.
+    fn cell(&self, column: &str) -> String {
+        let quoted = format!("\"{column}\"");
+        let shown = match (Kind::of(column), self.system) {
+            (Kind::Text, System::Postgres) => format!("encode(convert_to({quoted}, 'UTF8'), 'hex')"),
+            (Kind::Text, System::Sqlite) => format!("lower(hex({quoted}))"),
+            (Kind::Text, System::Duckdb) => format!("lower(hex(encode({quoted})))"),
+            (Kind::Time, System::Postgres) => {
+                format!(r#"to_char({quoted} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"#)
+            }
+            (Kind::Time, System::Sqlite) => format!("strftime('%Y-%m-%dT%H:%M:%fZ', {quoted})"),
+            (Kind::Time, System::Duckdb) => format!("strftime(epoch_ms(epoch_ms({quoted})), '%Y-%m-%dT%H:%M:%S.%gZ')"),
+            (Kind::Money, _) => cents(&quoted),
+            (Kind::Plain, _) => quoted.clone(),
+        };
+        format!("CASE WHEN {quoted} IS NULL THEN 'null' ELSE CAST({shown} AS TEXT) END")
+    }
+
+    /// Checks that the database holds the shop: each cell as JSON lines have it, and the relations among them.
+    fn check(&self) {
+        generate_tables(&self.shop, "jsonl", "");
+        let [_, _, orders, lines] = TABLES.map(|table| self.check_cells(table));
+        // SQLite keeps decimals as floats. The others must be exact.
+        let money = |sum: &str| if self.system == System::Sqlite { cents(sum) } else { sum.to_owned() };
+        let [total, amount, product] = ["o.total", "l.amount", "p.price * l.quantity"].map(money);
+        let sums = format!("SELECT order_id, sum({amount}) AS total FROM lines l GROUP BY order_id");
+        for (count, rows) in [
+            (orders, "orders o JOIN customers c ON c.id = o.customer_id WHERE o.placed >= c.joined".to_owned()),
+            (lines, "lines l JOIN orders o ON o.id = l.order_id".to_owned()),
+            (lines, format!("lines l JOIN products p ON p.id = l.product_id WHERE {amount} = {product}")),
+            (orders, format!("orders o JOIN ({sums}) s ON s.order_id = o.id WHERE {total} = s.total")),
+        ] {
+            assert_eq!(self.run(&format!("SELECT count(*) FROM {rows};")).trim(), count.to_string(), "{rows}");
+        }
+    }
+
+    /// Gives the number of rows.
+    fn check_cells(&self, table: &str) -> usize {
+        let text = std::fs::read_to_string(self.shop.path(&format!("data/{table}.jsonl"))).unwrap();
+        let rows: Vec<serde_json::Map<_, _>> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let cells: Vec<_> = rows[0].keys().map(|column| self.cell(column)).collect();
+        let order = if table == "lines" { "order_id, line" } else { "id" };
+        let stored = self.run(&format!("SELECT {} FROM {table} ORDER BY {order};", cells.join(" || ',' || ")));
+        assert_eq!(stored.lines().count(), rows.len(), "the rows of {table}");
+        for (stored, row) in stored.lines().zip(&rows) {
+            let expected: Vec<_> = row.iter().map(|(column, value)| expected_cell(column, value)).collect();
+            assert_eq!(stored, expected.join(","), "{table}: {row:?}");
+        }
+        let values = || rows.iter().flat_map(|row| row.values());
+        assert!(values().any(Value::is_null), "{table} has no null to test");
+        for awkward in ['\'', '"', '\\', ',', '\t', '\r', '\n'].into_iter().filter(|_| table == "lines") {
+            assert!(values().filter_map(Value::as_str).any(|text| text.contains(awkward)), "no {awkward:?} to test");
+        }
+        assert!(table != "lines" || values().any(|value| value == ""), "no empty text to tell from null");
+        rows.len()
+    }
+}
+
+fn socket_folder() -> Option<PathBuf> {
+    // `psql` would take a relative path for the name of a host.
+    std::env::var_os("POLYDAT_TEST_POSTGRES").map(|folder| std::path::absolute(folder).unwrap())
+}
+
+fn cents(money: &str) -> String {
+    format!("CAST(round({money} * 100) AS BIGINT)")
+}
+
+enum Kind {
+    Text,
+    Money,
+    Time,
+    Plain,
+}
+
+impl Kind {
+    fn of(column: &str) -> Kind {
+        match column {
+            "first" | "last" | "email" | "phone" | "note" | "name" | "remark" => Kind::Text,
+            "balance" | "price" | "total" | "amount" => Kind::Money,
+            "paid" => Kind::Time,
+            _ => Kind::Plain,
+        }
+    }
+}
+
+/// Text in hex and money in cents, which no shell changes on the way out.
+fn expected_cell(column: &str, value: &Value) -> String {
+    match (Kind::of(column), value) {
+        (Kind::Text, Value::String(text)) => data_encoding::HEXLOWER.encode(text.as_bytes()),
+        (Kind::Money, Value::Number(money)) => ((money.as_f64().unwrap() * 100.0).round() as i64).to_string(),
+        (_, Value::String(text)) => text.clone(),
+        _ => value.to_string(),
+    }
+}
+
+fn load_script(system: System, dialect: &str) {
+    let Some(database) = Database::open(system, &format!("{dialect}_script")) else { return };
+    database.run(&generate_script(&database.shop, &format!("--dialect {dialect}")));
+    database.check();
+}
+
+fn copy_into_postgres(format: &str, options: &str, copy_options: &str) {
+    let Some(database) = Database::open(System::Postgres, &format!("postgres_{format}")) else { return };
+    database.run(&generate_script(&database.shop, "--cycles 0"));
+    generate_tables(&database.shop, format, options);
+    // The server reads each file itself, since psql 15's `\copy` ends at a line `\.` even within quotes.
+    for table in TABLES {
+        let file = socket_folder().unwrap().join(format!("{table}.{format}"));
+        std::fs::copy(database.shop.path(&format!("data/{table}.{format}")), &file).unwrap();
+        database.run(&format!("COPY {table} FROM '{}' ({copy_options}, ENCODING 'UTF8');", file.display()));
+    }
+    database.check();
+}
+
+#[test]
+fn postgres_loads_the_script() {
+    load_script(System::Postgres, "postgres");
+}
+
+#[test]
+fn sqlite_loads_the_script() {
+    load_script(System::Sqlite, "sqlite");
+}
+
+#[test]
+fn duckdb_loads_the_script() {
+    load_script(System::Duckdb, "duckdb");
+}
+
+#[test]
+fn postgres_copies_csv() {
+    copy_into_postgres("csv", "--null ''", "FORMAT csv, HEADER");
+}
+
+#[test]
+fn postgres_copies_tsv() {
+    copy_into_postgres("tsv", "", "FORMAT text");
+}
+
+#[cfg(feature = "arrow")]
+#[test]
+fn duckdb_reads_parquet() {
+    let Some(database) = Database::open(System::Duckdb, "duckdb_parquet") else { return };
+    generate_tables(&database.shop, "parquet", "");
+    database.run(&TABLES.map(|table| format!("CREATE VIEW {table} AS FROM 'data/{table}.parquet';\n")).concat());
+    database.check();
+    let types = database.run("SELECT column_type FROM (DESCRIBE orders);");
+    let expected = ["BIGINT", "BIGINT", "DATE", "TIMESTAMP WITH TIME ZONE", "DECIMAL(18,2)"];
+    assert_eq!(types.lines().collect::<Vec<_>>(), expected);
+}
