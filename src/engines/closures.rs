@@ -4,8 +4,8 @@ use super::frame::{Code, Frame, Run, with_stack_for};
 use super::planned::Planned;
 use super::{Engine, Failure, Keys, Stream, Summary, Worker, write_each};
 use crate::error::Result;
-use crate::graph::Outlet;
-use crate::graph::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SlotId, Step, Write};
+use crate::graph::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
+use crate::graph::{Outlet, budget};
 use crate::library::{Args, Formula, Operand, Slot, Visitor};
 use crate::source::Site;
 use crate::space::{Element, Enumerator, Expression, Host};
@@ -84,6 +84,10 @@ pub(super) fn closure(step: &Step) -> Closure {
             })
         }
         Step::Tally(slot) => total(move |run| run.set_bits(slot, run.bits(slot) + 1)),
+        Step::Spend { count, ref site } => {
+            let site = site.clone();
+            Box::new(move |run| run.spend(run.bits(count), &site))
+        }
         Step::Count { count, index, page, body } => Box::new(move |run| {
             (0..run.bits(count)).try_for_each(|number| {
                 run.set(index, Slot::scalar(number));
@@ -104,6 +108,9 @@ pub(super) fn closure(step: &Step) -> Closure {
             if run.outlet.claim(&mut run.pages[ROWS], heading)? {
                 run.block(body)?;
                 run.outlet.end_row(&mut run.pages[ROWS])?;
+            }
+            if heading.is_none() {
+                run.set_bits(SPENT, 0);
             }
             Ok(())
         }),
@@ -198,7 +205,11 @@ fn hole_closure(page: PageId, operand: Operand, encoder: Encoder) -> Closure {
 fn run_each(each: &Each, run: &mut Run<'_>) -> Result<()> {
     let mut host = Callbacks { each, run, held: smallvec::smallvec![Value::NONE; each.elements.len()] };
     let (mut tuples, mut number) = (Enumerator::open(&each.space, &mut host)?, 0);
+    if !each.writes_rows {
+        budget::spend(host.run.bits(SPENT), tuples.least_len(), &each.site)?;
+    }
     while tuples.advance(&mut host)? {
+        host.run.spend(1, &each.site)?;
         host.run.set(each.index, Slot::scalar(number));
         host.run.block(each.prologue)?;
         crate::graph::deeper(|| host.run.block(each.body))?;
@@ -218,6 +229,7 @@ struct Callbacks<'a, 'r> {
 impl Host for Callbacks<'_, '_> {
     fn evaluate(&mut self, expression: Expression) -> Result<Value> {
         let (block, result) = self.each.expressions[expression.0];
+        self.run.spend(1, &self.each.site)?;
         self.run.block(self.each.prologue)?;
         self.run.block(block)?;
         // SAFETY: the block has just computed its result.

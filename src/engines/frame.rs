@@ -1,12 +1,14 @@
 //! The memory in which a plan runs. Each kernel and each thread has its own.
 
 use crate::error::Result;
-use crate::graph::plan::{BlockId, Plan, SlotId};
-use crate::graph::{NoOutlet, Outlet};
+use crate::graph::plan::{BlockId, Plan, SPENT, SlotId};
+use crate::graph::{NoOutlet, Outlet, budget};
 use crate::library::{Operand, Scratch, Slot};
+use crate::source::Site;
 use crate::tile::Page;
 use crate::value::View;
 use std::cell::Cell;
+use std::sync::Arc;
 
 /// A slot that is no scalar borrows from the plan's constants, a held input, a scratch or a page. The plan reads it
 /// only after the step that fills it, and before that step or what it borrows from runs again.
@@ -91,6 +93,11 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub fn set_bits(&self, slot: SlotId, bits: u64) {
         set_bits(self.slot(slot), bits);
+    }
+
+    #[inline]
+    pub fn spend(&self, count: u64, site: &Option<Arc<Site>>) -> Result<()> {
+        budget::spend(self.bits(SPENT), count, site).map(|spent| self.set_bits(SPENT, spent))
     }
 
     /// # Safety

@@ -4,7 +4,7 @@ use super::Pulls;
 use super::frame::{Code, Frame, set_bits, with_stack_for};
 use super::kernel::{Interface, Kernel, State, instance};
 use crate::error::Result;
-use crate::graph::plan::{Entry, Flag, Memo, Plan, STEPS};
+use crate::graph::plan::{Entry, Flag, Memo, Plan, SPENT, STEPS};
 use crate::library::Slot;
 use crate::value::{Type, Value, View};
 use std::sync::Arc;
@@ -85,6 +85,7 @@ impl<C: Code> State for Pulling<C> {
         let Planned { plan, code, .. } = &*self.program;
         let &Entry { block, ref result, done } = &plan.entries[output];
         if self.frame.slots[done.slot as usize].get().bits & done.mask == 0 {
+            set_bits(&self.frame.slots[SPENT as usize], 0);
             with_stack_for(plan, || code.pull(block, &mut self.frame))?;
             if done.mask != 0 {
                 let flags = &self.frame.slots[done.slot as usize];

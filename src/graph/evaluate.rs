@@ -1,6 +1,6 @@
 //! The plain evaluator: what a graph means. Constants are computed with it, and the interpreter wraps it.
 
-use super::{Facts, Graph, Input, NoOutlet, Node, Outlet, Scope, deeper};
+use super::{Facts, Graph, Input, NoOutlet, Node, Outlet, Scope, budget, deeper};
 use crate::error::{Result, bail};
 use crate::library::{Args, Func, Op, Operand, Prim, Scratch, Slot, Traits};
 use crate::source::Site;
@@ -31,6 +31,10 @@ pub(crate) struct Evaluator {
     scratches: foldhash::HashMap<Wire, Scratch>,
     /// How many more steps of loops may be taken, if that is limited.
     pub fuel: Option<u64>,
+    /// The repetitions that this row or pull has taken.
+    spent: u64,
+    /// Whether each row repeats the loops that it reads, as it does in a stream's plan.
+    is_stream: bool,
 }
 
 /// What is remembered of an `Op::Kept`.
@@ -71,12 +75,14 @@ impl Evaluator {
     #[inline]
     pub fn value<'a>(&'a mut self, graph: &'a Graph, wire: Wire) -> Result<&'a Value> {
         self.make_room(graph);
+        self.spent = 0;
         self.get(graph, wire)
     }
 
     /// Appends a skeleton's text to a page.
     pub fn write(&mut self, graph: &Graph, pieces: &[Piece], page: &mut Page, outlet: &mut dyn Outlet) -> Result<()> {
         self.make_room(graph);
+        (self.spent, self.is_stream) = (0, true);
         self.render(graph, pieces, page, outlet)
     }
 
@@ -85,20 +91,28 @@ impl Evaluator {
         &mut self,
         graph: &Graph,
         head: &Loop,
+        writes_rows: bool,
         mut body: impl FnMut(&mut Evaluator) -> Result<()>,
     ) -> Result<()> {
         self.make_room(graph);
+        let is_prepaid = !writes_rows && matches!(head.over, Over::Count(_));
         let mut step = |this: &mut Evaluator, index: u64| {
-            this.burn()?;
+            this.spend(graph, head.index, u64::from(!is_prepaid))?;
             this.bind(graph, head.index, index.into());
             body(this)
         };
         match &head.over {
-            Over::Count(count) => (0..self.bits(graph, *count)?).try_for_each(|index| step(self, index)),
+            Over::Count(count) => {
+                let count = self.bits(graph, *count)?;
+                self.spend(graph, head.index, if is_prepaid { count } else { 0 })?;
+                (0..count).try_for_each(|index| step(self, index))
+            }
             Over::Space { space, expressions, elements } => {
-                self.restart(graph[head.index].scope);
-                let mut host = Callbacks { evaluator: self, graph, expressions, elements };
+                let mut host = Callbacks { evaluator: self, graph, index: head.index, expressions, elements };
                 let (mut tuples, mut index) = (Enumerator::open(space, &mut host)?, 0);
+                if !writes_rows {
+                    budget::spend(host.evaluator.spent, tuples.least_len(), &graph[head.index].site)?;
+                }
                 while tuples.advance(&mut host)? {
                     step(host.evaluator, index)?;
                     index += 1;
@@ -129,7 +143,9 @@ impl Evaluator {
         self.restart(graph[element].scope);
     }
 
-    fn burn(&mut self) -> Result<()> {
+    /// Takes a step of the loop with this index, which costs `count` repetitions.
+    fn spend(&mut self, graph: &Graph, index: Wire, count: u64) -> Result<()> {
+        self.spent = budget::spend(self.spent, count, &graph[index].site)?;
         match &mut self.fuel {
             Some(0) => bail!("it takes too many steps to be computed at compile time"),
             Some(left) => *left -= 1,
@@ -199,7 +215,8 @@ impl Evaluator {
 
     /// Whether a value from an earlier cycle reads no input that has changed since.
     fn still_holds(&self, node: &Node, known: u64) -> bool {
-        if known == NEVER || node.scope != Scope::CYCLE || node.facts.intersects(Facts::IMPURE) {
+        let fleeting = if self.is_stream { Facts::IMPURE | Facts::LOOPS } else { Facts::IMPURE };
+        if known == NEVER || node.scope != Scope::CYCLE || node.facts.intersects(fleeting) {
             return false;
         }
         let mut unchecked = node.inputs;
@@ -216,8 +233,9 @@ impl Evaluator {
             unreachable!("a fold has five operands")
         };
         let (count, mut value) = (self.bits(graph, count)?, self.get(graph, initial)?.clone());
+        self.spend(graph, index, count)?;
         for number in 0..count {
-            self.burn()?;
+            self.spend(graph, index, 0)?;
             self.bind(graph, index, number.into());
             self.bind(graph, carried, value);
             value = self.get(graph, next)?.clone();
@@ -237,7 +255,9 @@ impl Evaluator {
         }
         (kept.value, kept.runs) = (None, kept.runs + 1);
         keys[..].clone_into(&mut kept.keys);
+        let spent = std::mem::take(&mut self.spent);
         let value = self.get(graph, body)?.clone();
+        self.spent = spent;
         self.kept.entry(wire).or_default().value = Some(value.clone());
         Ok(value)
     }
@@ -303,13 +323,16 @@ impl Evaluator {
                     let holds = self.bits(graph, *condition)? != 0;
                     deeper(|| self.render(graph, if holds { then } else { otherwise }, page, outlet))?;
                 }
-                Piece::Repeat(head, body) => {
-                    self.repeat(graph, head, |this| deeper(|| this.render(graph, body, page, outlet)))?
-                }
+                Piece::Repeat(head, body) => self.repeat(graph, head, piece.writes_rows(), |this| {
+                    deeper(|| this.render(graph, body, page, outlet))
+                })?,
                 Piece::Row { heading, body } => {
                     if outlet.claim(page, *heading)? {
                         self.render(graph, body, page, outlet)?;
                         outlet.end_row(page)?;
+                    }
+                    if heading.is_none() {
+                        self.spent = 0;
                     }
                 }
             }
@@ -321,13 +344,16 @@ impl Evaluator {
 struct Callbacks<'a> {
     evaluator: &'a mut Evaluator,
     graph: &'a Graph,
+    index: Wire,
     expressions: &'a [Wire],
     elements: &'a [Wire],
 }
 
 impl Host for Callbacks<'_> {
     fn evaluate(&mut self, expression: Expression) -> Result<Value> {
-        self.evaluator.burn()?;
+        self.evaluator.spend(self.graph, self.index, 1)?;
+        // A plan shares nothing between two expressions either.
+        self.evaluator.restart(self.graph[self.index].scope);
         self.evaluator.get(self.graph, self.expressions[expression.0]).cloned()
     }
 

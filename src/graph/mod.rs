@@ -1,5 +1,6 @@
 //! The typed graph, its plain evaluator, the passes over it, and the plans that engines run.
 
+pub(crate) mod budget;
 mod evaluate;
 mod open;
 mod outlet;
@@ -12,7 +13,7 @@ pub(crate) use passes::{Passes, Use, bounds_of, specialise};
 
 use crate::library::{Builder, Op, Traits};
 use crate::source::Site;
-use crate::tile::{Fix, Over, Piece, visit_pieces, visit_wires};
+use crate::tile::{Fix, Piece, visit_pieces, visit_wires};
 use crate::value::{Type, Value, Wire};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -60,11 +61,15 @@ bitflags::bitflags! {
         const FAILS = 32;
         /// It is more than primitives over values that are never None.
         const HEAVY = 64;
+        /// It holds a loop, which spends from the budget of a row.
+        const LOOPS = 128;
     }
 }
 
 impl Facts {
     pub const IMPURE: Facts = Facts::NONDETERMINISTIC.union(Facts::ORDERED);
+    /// Those of any loop, since any can be the one that overspends.
+    const OF_A_LOOP: Facts = Facts::HEAVY.union(Facts::FAILS).union(Facts::LOOPS);
 }
 
 impl Node {
@@ -164,7 +169,7 @@ impl Graph {
         self.push(Op::Input(self.inputs.len() - 1), &[], ty)
     }
 
-    /// Makes a scope inside the present one and moves into it. Gives the loop's index.
+    /// Makes a scope inside the present one and moves into it. Gives the loop's index, whose site is the loop's.
     pub fn enter_loop(&mut self) -> Wire {
         self.scopes.push((self.scope, self.depth(self.scope) + 1));
         self.scope = Scope(self.scopes.len() as u32 - 1);
@@ -210,15 +215,15 @@ impl Graph {
         if self.depth(a) >= self.depth(b) { a } else { b }
     }
 
-    /// The innermost scope outside a skeleton that it varies with, and whether rendering it can fail by itself.
-    fn survey(&self, pieces: &[Piece]) -> (Scope, bool) {
-        let (mut own, mut fails) = (foldhash::HashSet::default(), false);
+    /// The innermost scope outside a skeleton that it varies with, and the facts of rendering it.
+    fn survey(&self, pieces: &[Piece]) -> (Scope, Facts) {
+        let (mut own, mut facts) = (foldhash::HashSet::default(), Facts::HEAVY);
         visit_pieces(pieces, &mut |piece| match piece {
             Piece::Repeat(head, _) => {
                 own.insert(self[head.index].scope);
-                fails |= matches!(head.over, Over::Space { .. });
+                facts |= Facts::OF_A_LOOP;
             }
-            Piece::Fix(Fix::CheckNumber { .. }) => fails = true,
+            Piece::Fix(Fix::CheckNumber { .. }) => facts |= Facts::FAILS,
             _ => {}
         });
         let mut innermost = Scope::CYCLE;
@@ -229,7 +234,7 @@ impl Graph {
             }
             innermost = self.inner(innermost, scope);
         });
-        (innermost, fails)
+        (innermost, facts)
     }
 }
 
@@ -264,7 +269,7 @@ impl Builder for Graph {
                 facts |= if input.start.is_some() { Facts::EXTERN } else { Facts::INPUT };
                 (node.nullable, inputs) = (input.nullable, 1 << (index % 64));
             }
-            Op::Element => (scope, outermost) = (self.scope, self.depth(self.scope)),
+            Op::Element => (scope, outermost, node.site) = (self.scope, self.depth(self.scope), self.site.clone()),
             Op::Prim(_) | Op::Table(_) => node.nullable = any_nullable(operands),
             Op::Call(func) => {
                 facts.set(Facts::HEAVY, true);
@@ -284,12 +289,11 @@ impl Builder for Graph {
             Op::If | Op::After => (node.nullable, facts) = (any_nullable(&operands[1..]), facts | Facts::HEAVY),
             Op::Kept => (node.nullable, facts) = (any_nullable(operands), facts | Facts::HEAVY),
             Op::Present | Op::Unwrap | Op::Stamp => facts |= Facts::HEAVY,
-            Op::Fold => (scope, facts) = (self.parent(self[operands[2]].scope), facts | Facts::HEAVY),
+            Op::Fold => (scope, facts) = (self.parent(self[operands[2]].scope), facts | Facts::OF_A_LOOP),
             Op::Volatile => (node.nullable, facts) = (any_nullable(operands), facts | Facts::VOLATILE),
             Op::Render(pieces) => {
-                let (outside, fails) = self.survey(pieces);
-                facts |= if fails { Facts::HEAVY | Facts::FAILS } else { Facts::HEAVY };
-                (scope, node.site) = (outside, self.site.clone());
+                let (outside, own) = self.survey(pieces);
+                (scope, facts, node.site) = (outside, facts | own, self.site.clone());
             }
         }
         if node.nullable {

@@ -21,6 +21,11 @@ impl<'a> Enumerator<'a> {
         Ok(Enumerator { tuples, watched })
     }
 
+    /// How many tuples are sure to come, as far as that is known on opening.
+    pub fn least_len(&self) -> u64 {
+        self.tuples.least_len()
+    }
+
     /// Binds the space's elements to its next tuple, or gives false when there is none, after which it is not called again.
     /// Only the elements that change are bound, so the host must keep the others.
     #[inline]
@@ -56,6 +61,16 @@ impl<'a> Tuples<'a> {
                 Tuples::Union(Box::new(Union { waiting: members.iter(), elements, member: None, room: *room }))
             }
         })
+    }
+
+    fn least_len(&self) -> u64 {
+        match self {
+            Tuples::Product(Product { dependent: false, wheels, .. }) => {
+                wheels.iter().fold(1, |len, wheel| len.saturating_mul(wheel.clause.len.try_into().unwrap_or(u64::MAX)))
+            }
+            Tuples::First(base, most) => base.least_len().min(*most),
+            _ => 0,
+        }
     }
 
     pub fn advance(&mut self, cx: &mut Context<'_>) -> Result<bool> {

@@ -68,6 +68,11 @@ impl Piece {
         bodies.into_iter().flatten().map(Vec::as_slice)
     }
 
+    /// Whether it is a row of a traversal, or a loop or branch around one.
+    pub fn writes_rows(&self) -> bool {
+        matches!(self, Piece::Row { .. }) || self.bodies().flatten().any(Piece::writes_rows)
+    }
+
     /// Whether the piece reads or moves the page's mark.
     pub fn uses_mark(&self) -> bool {
         matches!(self, Piece::Fix(_) | Piece::Hole(_, Encoder { guards_dash: true, .. }))

@@ -133,6 +133,7 @@ impl Lowerer<'_> {
     }
 
     fn sum_of(&mut self, row: Row, count: Wire, column: Name, span: Span) -> Result<Wire> {
+        self.blame("`sum_of`", span);
         let index = self.graph.enter_loop();
         let mut term = self.column_at(row, index, column)?;
         if self.type_of(term) == Type::Bool {
@@ -152,6 +153,7 @@ impl Lowerer<'_> {
 
     /// The loop finds the number of the best child, which serves for any type that has an order.
     fn extreme_of(&mut self, row: Row, count: Wire, column: Name, better: Binary, span: Span) -> Result<Wire> {
+        self.blame(if better == Binary::Lt { "`min_of`" } else { "`max_of`" }, span);
         let index = self.graph.enter_loop();
         let best = self.build().push(Op::Element, &[], Type::U64);
         let (new, old) = (self.column_at(row, index, column)?, self.column_at(row, best, column)?);

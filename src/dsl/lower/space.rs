@@ -47,6 +47,7 @@ impl Lowerer<'_> {
         if self.graph.depth(self.graph.scope) >= MAX_DEPTH {
             bail!(space.span => "loops are nested more than {MAX_DEPTH} deep");
         }
+        self.blame("the loop", space.span);
         let (index, mut wiring) = (self.graph.enter_loop(), Wiring::default());
         let typed = self.space(space, &mut wiring)?;
         self.check_sampled(&typed)?;

@@ -23,6 +23,7 @@ impl Lowerer<'_> {
 
     fn traversal(&mut self, space: &ast::Space, items: &ast::Body) -> Result<Traversal> {
         let (activations, elements) = self.enter_space(space)?;
+        self.blame("the loop", space.span);
         let (cycle, cycle_symbol) = (self.graph.enter_loop(), self.files.names.intern("cycle"));
         let outer = self.open_frame(FrameKind::Traversal, Some(self.frame));
         self.frames[self.frame].given.insert(cycle_symbol, cycle);

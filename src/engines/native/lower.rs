@@ -7,8 +7,10 @@ use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
 use super::vector::Column;
 use crate::engines::closures::{Closure, begin_render, closure, end_render};
 use crate::graph::PAGE_BYTES;
-use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SlotId, Step, Write};
+use crate::graph::budget::{MAX_REPETITIONS, overspent};
+use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
 use crate::library::Slot;
+use crate::source::Site;
 use crate::value::{Type, Value as Constant};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -16,6 +18,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, SigRef, Value};
 use cranelift_frontend::{FunctionBuilder, Variable};
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
+use std::sync::Arc;
 
 /// For slots, columns and tables, which are all aligned.
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -282,6 +285,7 @@ impl<'a> Lowering<'a> {
                 let count = self.b.ins().iadd_imm_u(count, 1);
                 self.store(slot, count);
             }
+            Step::Spend { count, ref site } => self.spend(count, site.clone()),
             Step::Count { count, index, body, .. } => self.count(count, index, body),
             Step::Render { page, body, out } => {
                 let (outer, room) = (self.settled_cursor(), self.room);
@@ -353,6 +357,22 @@ impl<'a> Lowering<'a> {
         self.settled_cursor();
         self.b.ins().jump(after, &[]);
         self.room
+    }
+
+    fn spend(&mut self, count: SlotId, site: Option<Arc<Site>>) {
+        let (count, spent, most) = (self.bits(count), self.load(SPENT), self.int(MAX_REPETITIONS));
+        let left = self.b.ins().isub(most, spent);
+        let is_over = self.b.ins().icmp(IntCC::UnsignedGreaterThan, count, left);
+        let (over, within) = (self.b.create_block(), self.b.create_block());
+        self.settled_cursor();
+        self.b.ins().brif(is_over, over, &[], within, &[]);
+        self.b.set_cold_block(over);
+        self.b.switch_to_block(over);
+        self.call_closure(Box::new(move |_| Err(overspent(&site))), Access::Nothing);
+        self.b.ins().jump(self.failed, &[]);
+        self.b.switch_to_block(within);
+        let spent = self.b.ins().iadd(spent, count);
+        self.store(SPENT, spent);
     }
 
     fn count(&mut self, count: SlotId, index: SlotId, body: BlockId) {

@@ -49,7 +49,8 @@ impl Rebuild<'_> {
             loops |= matches!(piece, Piece::Repeat(..));
         });
         // Written in place, a loop could run more often than it did.
-        if loops && self.target.graph[value].facts.intersects(Facts::IMPURE) {
+        let node = &self.target.graph[value];
+        if loops && (node.facts.intersects(Facts::IMPURE) || node.scope != self.target.graph.scope) {
             return false;
         }
         let fits = if is_sole { outer.is_row || size <= SOLE_LIMIT } else { !loops && size <= SHARED_LIMIT };

@@ -241,7 +241,7 @@ impl<'a> Rebuild<'a> {
                 return self.counted_loop(head, count);
             }
         };
-        let index = self.target.graph.enter_loop();
+        let index = self.enter_copy(head);
         self.begin_body(head, index);
         for &element in elements {
             let copy = self.target.push(Op::Element, &[], self.source[element].ty);
@@ -252,9 +252,14 @@ impl<'a> Rebuild<'a> {
         Loop { index, over: Over::Space { space, expressions, elements } }
     }
 
+    fn enter_copy(&mut self, head: &Loop) -> Wire {
+        self.target.graph.site.clone_from(&self.source[head.index].site);
+        self.target.graph.enter_loop()
+    }
+
     /// Enters a loop of `count` repetitions, into which the body of `head` can be copied.
     pub fn counted_loop(&mut self, head: &Loop, count: Wire) -> Loop {
-        let index = self.target.graph.enter_loop();
+        let index = self.enter_copy(head);
         let (_, most) = self.target.range(count).bits();
         self.target.narrow(index, (0, most.saturating_sub(1)));
         self.begin_body(head, index);

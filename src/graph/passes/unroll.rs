@@ -73,7 +73,7 @@ impl Rebuild<'_> {
         let mut columns: Vec<_> = elements.iter().map(|&element| (element, Vec::new())).collect();
         let mut bytes = 0;
         self.evaluator.fuel = Some(FUEL);
-        let listed = self.evaluator.repeat(graph, head, |evaluator| {
+        let listed = self.evaluator.repeat(graph, head, false, |evaluator| {
             for (element, values) in &mut columns {
                 values.push(evaluator.value(graph, *element)?.clone());
                 bytes += values[values.len() - 1].view().size();

@@ -1,7 +1,7 @@
 //! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
 
 use super::place::{Home, Place, ROOT, Retention, place};
-use super::{BlockId, Call, Each, Entry, Flag, Memo, ONE, PageId, Plan, ROWS, STEPS, SlotId, Step, Write, ZERO};
+use super::{BlockId, Call, Each, Entry, Flag, Memo, ONE, PageId, Plan, ROWS, SPENT, STEPS, SlotId, Step, Write, ZERO};
 use crate::graph::{Facts, Graph, Node, deeper};
 use crate::library::{Func, Op, Operand, Prim, Traits};
 use crate::tile::{Loop, Over, Piece};
@@ -15,7 +15,14 @@ impl Plan {
         let mut emitter = Emitter::new(graph, &[row], Retention::Nothing);
         emitter.plan.pages.push(graph[row].site.clone());
         let mut inner = emitter.homes[row.index()].first_inner;
-        let block = emitter.fill(ROOT, |emitter| emitter.pieces(pieces, ROOT, ROWS, &mut inner)).0;
+        let block = emitter
+            .fill(ROOT, |emitter| {
+                if graph[row].facts.contains(Facts::LOOPS) {
+                    emitter.copy_bits(ROOT, ZERO, SPENT);
+                }
+                emitter.pieces(pieces, ROOT, ROWS, &mut inner)
+            })
+            .0;
         emitter.plan.entries.push(Entry {
             block,
             result: Operand { slot: ZERO, present: None, ty: Type::U64 },
@@ -62,7 +69,7 @@ struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     fn new(graph: &'a Graph, roots: &[Wire], retention: Retention) -> Emitter<'a> {
         let (homes, parents) = place(graph, roots, retention);
-        let plan = Plan { slots: vec![Some(0u64.into()), Some(1u64.into()), None], ..Plan::default() };
+        let plan = Plan { slots: vec![Some(0u64.into()), Some(1u64.into()), None, None], ..Plan::default() };
         let mut emitter = Emitter {
             graph,
             plan,
@@ -129,6 +136,10 @@ impl<'a> Emitter<'a> {
             Step::Prim { prim, operands: [0, 1, 2].map(|index| *operands.get(index).unwrap_or(&operands[0])), out },
         );
         out
+    }
+
+    fn copy_bits(&mut self, at: Place, from: SlotId, to: SlotId) {
+        self.step(at, Step::Move { from, to, ty: Type::U64 });
     }
 
     /// Makes sure that a wire is computed by this point of the place `at`.
@@ -264,7 +275,7 @@ impl<'a> Emitter<'a> {
         keys.chunks(32).for_each(|keys| self.step(at, Step::Watch { keys: keys.into(), done }));
         let (body, result) = self.fill(place, |emitter| {
             emitter.step(place, Step::Tally(stamp));
-            let result = emitter.demand(value, place);
+            let result = emitter.demand_on_own_budget(value, place);
             // The flag may be an operand's, which other readers overwrite while this result is still kept.
             let present = result.present.map(|from| {
                 let to = emitter.slot(None);
@@ -278,6 +289,18 @@ impl<'a> Emitter<'a> {
         result
     }
 
+    fn demand_on_own_budget(&mut self, wire: Wire, at: Place) -> Operand {
+        if !self.graph[wire].facts.contains(Facts::LOOPS) {
+            return self.demand(wire, at);
+        }
+        let outer = self.slot(None);
+        self.copy_bits(at, SPENT, outer);
+        self.copy_bits(at, ZERO, SPENT);
+        let result = self.demand(wire, at);
+        self.copy_bits(at, outer, SPENT);
+        result
+    }
+
     #[inline(never)]
     fn fold(&mut self, wire: Wire, at: Place) -> Operand {
         let (node, place) = (&self.graph[wire], self.homes[wire.index()].first_inner);
@@ -285,6 +308,7 @@ impl<'a> Emitter<'a> {
             unreachable!("a fold has five operands")
         };
         let [count, initial] = [count, initial].map(|wire| self.demand(wire, at).slot);
+        self.step(at, Step::Spend { count, site: self.graph[index].site.clone() });
         let (index, carried, ty) = (self.element(index), self.element(carried), node.ty);
         self.step(at, Step::Move { from: initial, to: carried, ty });
         let (body, ()) = self.fill(place, |emitter| {
@@ -379,14 +403,18 @@ impl<'a> Emitter<'a> {
     }
 
     fn repeat(&mut self, head: &Loop, body: &[Piece], at: Place, page: PageId, inner: &mut Place) -> Step {
-        let index = self.element(head.index);
+        let (index, writes_rows) = (self.element(head.index), body.iter().any(Piece::writes_rows));
         match &head.over {
-            Over::Count(count) => Step::Count {
-                count: self.demand(*count, at).slot,
-                index,
-                page: Some(page),
-                body: self.body(body, page, inner),
-            },
+            Over::Count(count) => {
+                let count = self.demand(*count, at).slot;
+                let body = self.body(body, page, inner);
+                let site = self.graph[head.index].site.clone();
+                match writes_rows {
+                    true => self.plan.blocks[body].insert(0, Step::Spend { count: ONE, site }),
+                    false => self.step(at, Step::Spend { count, site }),
+                }
+                Step::Count { count, index, page: Some(page), body }
+            }
             Over::Space { space, expressions, elements } => {
                 let elements = elements.iter().map(|&element| self.element(element)).collect();
                 let (prologue, (expressions, body)) = self.fill(take(inner), |emitter| {
@@ -396,7 +424,18 @@ impl<'a> Emitter<'a> {
                     };
                     (expressions.iter().map(expression).collect(), emitter.body(body, page, inner))
                 });
-                Step::Each(Box::new(Each { space: space.clone(), index, elements, prologue, expressions, page, body }))
+                let (space, site) = (space.clone(), self.graph[head.index].site.clone());
+                Step::Each(Box::new(Each {
+                    space,
+                    index,
+                    elements,
+                    prologue,
+                    expressions,
+                    page,
+                    body,
+                    site,
+                    writes_rows,
+                }))
             }
         }
     }

@@ -23,6 +23,9 @@ pub(crate) const ONE: SlotId = 1;
 /// The slot that counts the costly steps of pulls.
 pub(crate) const STEPS: SlotId = 2;
 
+/// The slot that counts the repetitions of a row or a pull.
+pub(crate) const SPENT: SlotId = 3;
+
 /// The page that collects the rows of a stream.
 pub(crate) const ROWS: PageId = 0;
 
@@ -110,6 +113,11 @@ pub(crate) enum Step {
     },
     /// Adds 1 to a slot.
     Tally(SlotId),
+    /// Adds to `SPENT`, and fails if that is more than the budget.
+    Spend {
+        count: SlotId,
+        site: Option<Arc<Site>>,
+    },
     Count {
         count: SlotId,
         index: SlotId,
@@ -154,6 +162,9 @@ pub(crate) struct Each {
     pub expressions: Vec<(BlockId, Operand)>,
     pub page: PageId,
     pub body: BlockId,
+    pub site: Option<Arc<Site>>,
+    /// Whether it is a traversal, which may be of any length.
+    pub writes_rows: bool,
 }
 
 /// The pieces of a skeleton that only write.
@@ -191,6 +202,7 @@ impl Step {
             Step::Lookup { index: slot, .. }
             | Step::Move { from: slot, .. }
             | Step::If { condition: slot, .. }
+            | Step::Spend { count: slot, .. }
             | Step::Count { count: slot, .. }
             | Step::Write(_, Write::Pick { index: slot, .. }) => visit(*slot),
             Step::Once { .. } | Step::Tally(_) | Step::Render { .. } | Step::Row { .. } | Step::Write(..) => {}

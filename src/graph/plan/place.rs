@@ -4,7 +4,7 @@
 //! computed at its first read if all other reads lie within that place. A cheap, total one may move up to where they
 //! all do. Any other gets a region of its own, which runs once behind a flag.
 
-use crate::graph::{Graph, Node, Scope};
+use crate::graph::{Facts, Graph, Node, Scope};
 use crate::library::{Op, Traits};
 use crate::tile::{Over, Piece};
 use crate::value::Wire;
@@ -91,7 +91,11 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], retention: Retention) -> (Vec
         // So does what is not trivial and reads fewer inputs than its reader, for as long as those stand still.
         let is_steadier = placer.first_reader[wire.index()].is_some_and(|reader| graph[reader].inputs != node.inputs)
             && (!node.is_speculable() || node.cost > COST_OF_KEEPING);
-        let is_kept = keeps && node.scope == Scope::CYCLE && (is_impure || is_steadier);
+        // The interpreter keeps every loop, and one that ran again here would spend what it does not.
+        let is_loop = node.facts.contains(Facts::LOOPS)
+            && matches!(node.op, Op::Fold | Op::Render(_))
+            && placer.first_reader[wire.index()].is_some_and(|reader| !matches!(graph[reader].op, Op::Kept));
+        let is_kept = keeps && node.scope == Scope::CYCLE && (is_impure || is_steadier || is_loop);
         let mut within = if is_kept { ROOT } else { reads.within };
         while placer.spots[within].scope != node.scope {
             assert!(within != ROOT, "a node is read only inside the loop that it varies with");
