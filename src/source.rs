@@ -78,6 +78,11 @@ impl Sources {
         name.and_then(|name| std::path::Path::new(name).file_stem()?.to_str()).unwrap_or("rows")
     }
 
+    /// The name, text and offset of each file, the program's own first.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str, u32)> {
+        self.files.iter().map(|file| (file.name.as_str(), &*file.text, file.offset))
+    }
+
     /// What is written in a span.
     pub fn text(&self, span: Span) -> &str {
         let file = self.file_of(span);

@@ -3,6 +3,8 @@
 mod lower;
 mod modules;
 mod syntax;
+#[allow(dead_code)]
+pub(crate) mod trace;
 
 pub(crate) use syntax::Delimiters;
 pub(crate) use syntax::ast::Modifiers;
@@ -35,6 +37,8 @@ pub(crate) struct Options {
     /// Tiles that follow the top level's own statements.
     pub tiles: Vec<Tile>,
     pub nodes: indexmap::IndexMap<String, HostNode>,
+    /// Whether to record a trace.
+    pub traces: bool,
 }
 
 /// A program as a graph, with the names by which a user can ask for its parts.
@@ -49,6 +53,9 @@ pub(crate) struct Compiled {
     pub warnings: Vec<Diagnostic>,
     /// What the compiler did, for `check --events`.
     pub events: Vec<String>,
+    /// It is empty unless it was asked for.
+    #[allow(dead_code)]
+    pub trace: trace::Trace,
 }
 
 pub(crate) struct Table {

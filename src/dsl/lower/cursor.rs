@@ -135,6 +135,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn field(&mut self, name: Name, fields: &[Name], span: Span) -> Result<Wire> {
+        self.trace_read(name.symbol);
         let path: Vec<_> = fields.iter().map(|&field| self.text(field).to_owned()).collect();
         let path: Vec<_> = path.iter().map(String::as_str).collect();
         let unknown = |this: &Self, help: &str| {

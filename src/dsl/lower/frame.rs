@@ -270,6 +270,7 @@ impl Lowerer<'_> {
 
     /// The wire that a name reads.
     pub(super) fn wire_named(&mut self, name: Name) -> Result<Wire> {
+        self.trace_read(name.symbol);
         match self.meaning(name.symbol) {
             Some(Meaning::Wire(wire)) => {
                 let inferred =

@@ -111,6 +111,7 @@ impl Lowerer<'_> {
         let [Argument { value, .. }] = arguments else { return Ok(None) };
         match (self.text(function), &value.kind) {
             ("rows", &Kind::Name(symbol)) if self.tables.written.contains_key(&symbol) => {
+                self.trace_rows(symbol);
                 self.row_count(self.rows_named(Name { symbol, span: value.span })?).map(Some)
             }
             (word @ ("sum_of" | "min_of" | "max_of"), Kind::Field(table, fields))
@@ -120,6 +121,7 @@ impl Lowerer<'_> {
                 if row.parent.is_none() {
                     bail!(span => "`{word}` goes over a row's children, but `{}` is a root table", self.text(*table));
                 }
+                self.trace_rows(table.symbol);
                 let count = self.row_count(row)?;
                 match word.as_str() {
                     "sum_of" => self.sum_of(row, count, fields[0], span),

@@ -9,12 +9,14 @@ mod frame;
 mod look_up;
 mod module;
 mod operator;
+mod outline;
 mod site;
 mod source;
 mod space;
 mod statement;
 mod table;
 mod tile;
+mod tracing;
 mod traversal;
 
 use super::modules::Files;
@@ -54,6 +56,7 @@ pub(super) struct Lowerer<'a> {
     tile: Option<Name>,
     standing: site::Standing,
     sites: site::Sites,
+    tracing: Option<Box<tracing::Tracing>>,
     tables: table::Tables,
     cursors: Vec<TopCursor>,
     assigned: HashSet<&'a str>,
@@ -81,6 +84,7 @@ impl<'a> Lowerer<'a> {
             tile: None,
             standing: Default::default(),
             sites: Default::default(),
+            tracing: options.traces.then(Box::default),
             tables: Default::default(),
             cursors: Vec::new(),
             assigned: HashSet::default(),
@@ -124,6 +128,7 @@ impl<'a> Lowerer<'a> {
             self.check_determinism()?;
         }
         let mut top = Body { wires, traversals };
+        self.trace_outline(&items, &top, &tables);
         if !self.options.kept.is_empty() {
             Body::keep_only(
                 tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect(),
@@ -142,6 +147,7 @@ impl<'a> Lowerer<'a> {
             sources: Arc::new(self.files.sources),
             warnings: self.warnings,
             events: self.events,
+            trace: self.tracing.map(|tracing| tracing.trace).unwrap_or_default(),
         }
     }
 
@@ -201,6 +207,7 @@ impl<'a> Lowerer<'a> {
         if self.type_of(wire) == to {
             return Some(wire);
         }
+        self.trace_conversion(wire, to, span);
         self.blame(format!("the conversion to {to}"), span);
         self.build().convert(wire, to)
     }

@@ -46,6 +46,7 @@ impl Lowerer<'_> {
             _ => FrameKind::Module,
         };
         self.note(|_| format!("inlined the module {subject}"));
+        self.trace_module(found, span);
         let is_outermost = self.inlining.is_empty();
         self.inlining.push(module.clone());
         let outer = self.open_frame(kind, None);
@@ -153,6 +154,7 @@ impl Lowerer<'_> {
         if ty == Type::I64 {
             return Ok(converted);
         }
+        self.untrace_conversion(span);
         self.warn(
             Diagnostic::new(format!("{what} is declared {ty}, but keeps its type {own}"))
                 .at(span)

@@ -159,6 +159,7 @@ impl Lowerer<'_> {
         if self.producer_depth >= MAX_DEPTH {
             bail!(name.span => "producers derive from each other more than {MAX_DEPTH} deep");
         }
+        self.trace_read(name.symbol);
         self.statement_outputs(frame, number)?;
         let items = self.frames[frame].items.clone();
         let Statement::Producer { space, .. } = &items[number].statement else { unreachable!("checked above") };

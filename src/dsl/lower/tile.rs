@@ -30,6 +30,7 @@ impl Lowerer<'_> {
             stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
         });
         let pieces = pieces.map_err(|error| error.within(&subject).at(tile.name.span))?;
+        self.trace_tile(tile, &parts, &pieces);
         self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
         self.graph.site = Some(Arc::new(Site { subject, span: tile.name.span, is_tile: true }));
         Ok(self.build().render(pieces))
@@ -104,6 +105,7 @@ impl Lowerer<'_> {
             bail!(hole.span => "these tiles splice each other without end: {}", path.collect::<Vec<_>>().join(" → "));
         }
         self.spend(1, hole.span)?;
+        self.trace_read(*symbol);
         reading.tiles.push(number);
         let standing = self.stand_in(frame, number);
         self.template(spliced, reading, out)?;
@@ -116,6 +118,7 @@ impl Lowerer<'_> {
         let declared = hole.ty.map(|ty| self.type_named(ty)).transpose()?;
         let mut value = self.expression_for(&hole.value, declared)?;
         let own = self.type_of(value);
+        self.trace_hole(hole, own, declared);
         if own.is_ext() {
             bail!(hole.span => "a hole cannot hold a partition; show one of its fields, or interpolate it");
         }

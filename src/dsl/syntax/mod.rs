@@ -11,6 +11,7 @@ mod statement;
 mod structural;
 mod template;
 mod tile;
+mod tokens;
 
 use crate::error::{Diagnostic, Result, quoted};
 use ast::{Item, Names};
@@ -19,6 +20,7 @@ pub(crate) use lex::count;
 use parser::{Context, Parser};
 use std::rc::Rc;
 pub(super) use tile::host_tile;
+pub(super) use tokens::count_tokens;
 
 /// The marks by which a template's holes and directives are known.
 #[derive(Clone, Debug)]

@@ -22,6 +22,8 @@ pub(super) struct Context<'c> {
     pub calls: Vec<Mention>,
     /// Whether `a[k].x` is an expression. Without tables, `"{a[k].x}"` is text.
     pub has_tables: bool,
+    /// The tokens that were taken, if they are counted.
+    pub taken: Option<Vec<(Span, Token)>>,
     pub depth: u32,
     /// Set once the limit was met, which no other reading of the text may hide.
     pub too_deep: bool,
@@ -36,6 +38,7 @@ impl<'c> Context<'c> {
             reads: Vec::new(),
             calls: Vec::new(),
             has_tables: false,
+            taken: None,
             depth: 0,
             too_deep: false,
         }
@@ -111,6 +114,9 @@ impl<'a, 'c> Parser<'a, 'c> {
 
     pub fn bump(&mut self) -> Span {
         let span = self.span();
+        if let Some(taken) = &mut self.context.taken {
+            taken.push((span, self.next.token));
+        }
         self.seek(self.next.range.end);
         span
     }

@@ -1,0 +1,143 @@
+//! Recording a [`Trace`]. Without one, each of these does nothing.
+
+use super::Lowerer;
+use super::frame::{FrameKind, Meaning};
+use super::site::Owner;
+use crate::dsl::modules::{Found, Kind};
+use crate::dsl::syntax::ast::{self, Symbol};
+use crate::dsl::trace::{Inlined, Trace, TracedTile, WrittenHole};
+use crate::source::Span;
+use crate::tile::{Part, Piece, visit_pieces};
+use crate::value::{Type, Wire};
+use foldhash::HashMap;
+use indexmap::IndexSet;
+
+#[derive(Default)]
+pub(super) struct Tracing {
+    pub trace: Trace,
+    /// What each statement reads, by its span.
+    pub reads: HashMap<Span, IndexSet<Read>>,
+    holes: HashMap<Span, WrittenHole>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Read {
+    /// A name where its statement defines it.
+    Defined(Span),
+    /// An element or the cycle of a traversal.
+    Given(Wire),
+    Inferred(Symbol),
+    /// The `cycle` or `index` of a table.
+    Key(usize, Symbol),
+    Rows(usize),
+}
+
+impl Lowerer<'_> {
+    /// Notes that the present statement reads a name.
+    pub(super) fn trace_read(&mut self, symbol: Symbol) {
+        if let Some(read) = self.tracing.as_ref().and_then(|_| self.read_of(symbol)) {
+            self.note_read(read);
+        }
+    }
+
+    /// Notes that the present statement reads `rows(T)`, or goes over those rows.
+    pub(super) fn trace_rows(&mut self, table: Symbol) {
+        if let Some(table) = self.tables.written.get_index_of(&table) {
+            self.note_read(Read::Rows(table));
+        }
+    }
+
+    fn note_read(&mut self, read: Read) {
+        if let (Some(tracing), Some(item), Owner::Top | Owner::Table(_)) =
+            (&mut self.tracing, &self.standing.item, &self.standing.owner)
+        {
+            tracing.reads.entry(item.statement.span()).or_default().insert(read);
+        }
+    }
+
+    fn read_of(&self, symbol: Symbol) -> Option<Read> {
+        let wire = match self.meaning(symbol) {
+            None => return Some(Read::Inferred(symbol)),
+            Some(Meaning::Statement(frame, number, place)) => {
+                return Some(Read::Defined(self.frames[frame].items[number].statement.names()[place].span));
+            }
+            Some(Meaning::Wire(wire)) => wire,
+        };
+        let mut frames = self.visible_frames().map(|frame| &self.frames[frame]);
+        let giver = frames.find(|frame| frame.given.contains_key(&symbol))?;
+        match giver.row.map_or(giver.kind, |row| self.frames[row].kind) {
+            FrameKind::Top => Some(Read::Inferred(symbol)),
+            FrameKind::Traversal => Some(Read::Given(wire)),
+            FrameKind::Row(row) => Some(Read::Key(row.table, symbol)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn trace_conversion(&mut self, wire: Wire, to: Type, span: Span) {
+        let is_standard = matches!(self.frames[self.frame].kind, FrameKind::Standard(_));
+        if let Some(tracing) = self.tracing.as_mut().filter(|_| !is_standard) {
+            tracing.trace.conversions.push((span, self.graph[wire].ty, to));
+        }
+    }
+
+    /// Takes back the conversion at `span`, which only served as a check.
+    pub(super) fn untrace_conversion(&mut self, span: Span) {
+        if let Some(tracing) = &mut self.tracing {
+            tracing.trace.conversions.pop_if(|conversion| conversion.0 == span);
+        }
+    }
+
+    pub(super) fn trace_module(&mut self, Found { module, kind }: &Found, call: Span) {
+        let Some(tracing) = &mut self.tracing else { return };
+        let call = if let FrameKind::Standard(outer) = self.frames[self.frame].kind { outer } else { call };
+        let definition = (*kind != Kind::Standard).then_some(module.name.span);
+        let modules = &mut tracing.trace.modules;
+        let inlined = modules.entry((self.files.names[module.name.symbol].to_owned(), definition)).or_default();
+        let Inlined { copies, calls } = inlined;
+        *copies += 1;
+        calls.insert(call);
+    }
+
+    pub(super) fn trace_hole(&mut self, hole: &ast::Hole, ty: Type, declared: Option<Type>) {
+        if let Some(tracing) = &mut self.tracing {
+            let format = hole.format.as_ref().map(|(_, span)| *span);
+            tracing.holes.insert(hole.span, WrittenHole { span: hole.span, ty, declared, format, raw: hole.raw });
+        }
+    }
+
+    /// Notes a tile, whose `pieces` have a hole for each in its `parts`, in the same order.
+    pub(super) fn trace_tile(&mut self, tile: &ast::Tile, parts: &[Part], pieces: &[Piece]) {
+        let Some(tracing) = &mut self.tracing else { return };
+        let mut traced = TracedTile {
+            name: self.files.names[tile.name.symbol].to_owned(),
+            encoding: tile.encoding,
+            ..TracedTile::default()
+        };
+        let (mut pending, mut written): (Vec<_>, _) = (parts.iter().rev().collect(), Vec::new());
+        while let Some(part) = pending.pop() {
+            match part {
+                Part::Text(..) => {}
+                Part::Hole(hole) => written.extend(tracing.holes.get(&hole.span)),
+                Part::Branch { then, otherwise, .. } => {
+                    traced.branches += 1;
+                    pending.extend(then.iter().chain(otherwise).rev());
+                }
+                Part::Repeat { body, .. } => {
+                    traced.projections += 1;
+                    pending.extend(body.iter().rev());
+                }
+                Part::Compact(parts) => pending.extend(parts.iter().rev()),
+            }
+        }
+        let mut written = written.into_iter();
+        visit_pieces(pieces, &mut |piece| match piece {
+            Piece::Copy(text) => {
+                traced.static_runs += 1;
+                traced.static_bytes += text.len();
+            }
+            Piece::Hole(_, encoder) => traced.holes.extend(written.next().map(|hole| (hole, *encoder))),
+            _ => {}
+        });
+        tracing.trace.tiles.entry(tile.name.span).or_insert(traced);
+    }
+}

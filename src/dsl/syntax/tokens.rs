@@ -1,0 +1,38 @@
+//! Counting tokens. Only the parser knows where templates begin and end, so the text is parsed once more.
+
+use super::Delimiters;
+use super::ast::Names;
+use super::excerpt::Origin;
+use super::lex::Token;
+use super::parser::{Context, Parser};
+
+/// How many tokens of each kind a program has, the commonest first. The text of a template is none.
+pub(crate) fn count_tokens(text: &str, delimiters: &Delimiters) -> Vec<(&'static str, usize)> {
+    let mut names = Names::default();
+    let mut context = Context::new(&mut names, delimiters, false);
+    (context.has_tables, context.taken) = (super::may_have_tables(text), Some(Vec::new()));
+    let _ = Parser::new(text, 0, &Origin::file(0), &mut context, true).program();
+    let mut taken = context.taken.unwrap_or_default();
+    taken.sort_by_key(|(span, _)| span.start);
+    let (mut counts, mut end) = (indexmap::IndexMap::<_, usize>::new(), 0);
+    for (span, token) in taken {
+        // Some are taken twice, and those of placeholders lie within a string.
+        if span.start >= end {
+            *counts.entry(kind(token)).or_default() += 1;
+            end = span.end;
+        }
+    }
+    counts.sort_by(|_, a, _, b| b.cmp(a));
+    counts.into_iter().collect()
+}
+
+fn kind(token: Token) -> &'static str {
+    match token {
+        Token::Word => "word",
+        Token::Integer(_) => "integer",
+        Token::Float(_) => "float",
+        Token::Quoted | Token::Heredoc => "string",
+        Token::Operator(_) => "operator",
+        _ => "punctuation",
+    }
+}

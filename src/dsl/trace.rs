@@ -1,0 +1,96 @@
+//! What the front end saw, for `explain` and `viz`. It is recorded only under `Options::traces`.
+
+use crate::source::Span;
+use crate::tile::{Encoder, Encoding};
+use crate::value::{Type, Wire};
+use indexmap::IndexMap;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// How many tokens of each kind the program's own file has.
+    pub tokens: Vec<(&'static str, usize)>,
+    /// Each with how many bodies stand around it, and what it is.
+    pub statements: Vec<(usize, Span, String)>,
+    /// The top level first, and then each table and traversal in written order.
+    pub groups: Vec<Group>,
+    /// Those of one group stand together, in written order.
+    pub entries: Vec<Entry>,
+    /// By name and definition, which a standard module has none of.
+    pub modules: IndexMap<(String, Option<Span>), Inlined>,
+    /// A place that is lowered several times, as in a module, occurs as often.
+    pub conversions: Vec<(Span, Type, Type)>,
+    /// By the place of the name. Of a tile in a module, only the first copy is kept.
+    pub tiles: IndexMap<Span, TracedTile>,
+}
+
+/// A body.
+pub(crate) struct Group {
+    pub kind: GroupKind,
+    /// The table's name, or the comprehension.
+    pub span: Span,
+    pub entries: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GroupKind {
+    Top,
+    Table(usize),
+    Traversal { parent: usize },
+}
+
+/// Something outside modules that a statement can read.
+pub(crate) struct Entry {
+    pub name: String,
+    pub group: usize,
+    pub kind: EntryKind,
+    pub span: Span,
+    /// The text that defines it, if that is an expression or a comprehension.
+    pub definition: Option<Span>,
+    pub wire: Option<Wire>,
+    /// The entries that its text names, once each.
+    pub reads: Arc<[usize]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum EntryKind {
+    Input,
+    Extern,
+    /// The `cycle` or `index` of a body.
+    Key,
+    Element,
+    Binding(super::Modifiers),
+    Tile,
+    Cursor,
+    Producer,
+    /// The number of a table's rows, or the comprehension of a traversal.
+    Header,
+}
+
+#[derive(Default)]
+pub(crate) struct Inlined {
+    pub copies: usize,
+    /// The user's calls that led to it.
+    pub calls: indexmap::IndexSet<Span>,
+}
+
+#[derive(Default)]
+pub(crate) struct TracedTile {
+    pub name: String,
+    pub encoding: Encoding,
+    pub static_runs: usize,
+    pub static_bytes: usize,
+    pub branches: usize,
+    pub projections: usize,
+    pub holes: Vec<(WrittenHole, Encoder)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct WrittenHole {
+    pub span: Span,
+    /// The type of its expression, and the one that it is declared.
+    pub ty: Type,
+    pub declared: Option<Type>,
+    pub format: Option<Span>,
+    pub raw: bool,
+}
