@@ -31,6 +31,8 @@ mod dsl;
 mod emit;
 mod engines;
 mod error;
+#[cfg(any(test, feature = "cli"))]
+mod examples;
 mod graph;
 mod library;
 mod loader;

@@ -32,6 +32,11 @@ impl Loader {
         Ok(text)
     }
 
+    /// Has a path read as this text, whatever is there.
+    pub fn provide(&mut self, path: &str, text: &str) {
+        self.files.insert(path.into(), text.into());
+    }
+
     /// The text of a data file, which is tried in the working directory and then beside the program.
     pub fn data(&mut self, name: &str) -> Result<Arc<str>> {
         let beside = self.home.as_ref().map(|home| home.join(name));

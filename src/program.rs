@@ -46,6 +46,15 @@ impl Program {
         crate::RecordBatches::new(self.clone(), Program::compiled, order, self.0.settings)
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn for_each_sampler(
+        &self,
+        order: &Order,
+        each: impl FnMut(crate::emit::Sampler<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        crate::emit::Sampler::for_each(self.compiled(), order, self.0.settings, each)
+    }
+
     fn named_outputs(&self) -> impl Iterator<Item = &Named> {
         self.compiled().top.wires.iter().filter(|named| named.is_output())
     }

@@ -11,11 +11,15 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::time::Instant;
 
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  polydat check shop.polydat --strict
+  polydat check shop.polydat --manifest             the tables and their columns
+  polydat check shop.polydat --stats --format json";
+
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(super) struct Check {
-    #[command(flatten)]
-    source: Source,
     /// List each named wire with its type and modifiers
     #[arg(long)]
     manifest: bool,
@@ -24,6 +28,8 @@ pub(super) struct Check {
     /// The form of the report
     #[arg(long, value_enum, default_value = "text")]
     format: ReportFormat,
+    #[command(flatten)]
+    source: Source,
 }
 
 #[derive(Args)]

@@ -1,23 +1,46 @@
 //! The commands, a file each, behind one entry point.
 
 mod check;
+mod completions;
+mod describe;
+mod explain;
 mod interrupt;
+mod nodes;
 mod options;
+mod outline;
 mod output;
 mod preview;
 mod progress;
 mod run;
+mod text;
 mod timing;
 mod values;
+mod viz;
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, cut};
+use clap::builder::styling::{AnsiColor, Styles};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 use std::io::Write;
 
+const EXAMPLES: &str = "\
+Examples:
+  polydat run shop.polydat                  a few rows, as a table
+  polydat run shop.polydat --emit parquet --out data/
+  polydat describe shop.polydat scale=100   its columns and size, without writing it
+  polydat nodes date                        what can be called for dates
+
+`polydat help COMMAND` tells more of a command.";
+
+const STYLES: Styles = Styles::styled()
+    .header(text::HEADING)
+    .usage(text::HEADING)
+    .literal(AnsiColor::Cyan.on_default().bold())
+    .placeholder(AnsiColor::Cyan.on_default());
+
 /// Generates test data and benchmark load from .polydat programs.
 #[derive(Parser)]
-#[command(name = "polydat", version)]
+#[command(name = "polydat", version, styles = STYLES, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -29,16 +52,41 @@ enum Command {
     #[command(after_help = run::EXAMPLES)]
     Run(Box<run::Run>),
     /// Compile a program without running it
+    #[command(after_help = check::EXAMPLES)]
     Check(Box<check::Check>),
+    /// Show each column's distribution over a sample, and estimate the output's size
+    #[command(after_help = describe::EXAMPLES)]
+    Describe(Box<describe::Describe>),
+    /// Tell what each phase of the compiler makes of a program
+    #[command(after_help = explain::HELP)]
+    Explain(Box<explain::Explain>),
+    /// Draw a program's wires as DOT, Mermaid or SVG
+    #[command(after_help = viz::EXAMPLES)]
+    Viz(Box<viz::Viz>),
+    /// List, search or describe the nodes and standard modules
+    #[command(after_help = nodes::EXAMPLES)]
+    Nodes(nodes::Nodes),
+    /// Print a completion script for a shell
+    #[command(after_help = completions::EXAMPLES)]
+    Completions(completions::Completions),
 }
 
 /// Runs the command line, the program's name first, and gives the exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Arguments::try_parse_from(settle_timing(arguments.into_iter().collect())) {
-        Ok(Arguments { command: Command::Run(run) }) => run.execute(),
-        Ok(Arguments { command: Command::Check(check) }) => check.execute(),
+        Ok(Arguments { command }) => match command {
+            Command::Run(run) => run.execute(),
+            Command::Check(check) => check.execute(),
+            Command::Describe(describe) => describe.execute(),
+            Command::Explain(explain) => explain.execute(),
+            Command::Viz(viz) => viz.execute(),
+            Command::Nodes(nodes) => nodes.execute(),
+            Command::Completions(completions) => completions.execute(),
+        },
         Err(usage) if usage.use_stderr() => {
-            notify(&crate::error::cut(usage.to_string().trim_end(), 1000));
+            let message =
+                usage.to_string().lines().map(|line| text::printable(&cut(line, 300)) + "\n").collect::<String>();
+            notify(&message[..message.floor_char_boundary(4000)].trim_end());
             return 2;
         }
         Err(help) => help.print().map_err(|error| Error::io("write the help", &error)),
@@ -65,7 +113,13 @@ fn settle_timing(mut arguments: Vec<OsString>) -> Vec<OsString> {
 
 /// Writes a line to stderr. If that fails there is nowhere left to say so.
 fn notify(line: &impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let (mut line, mut out) = (line.to_string(), std::io::stderr());
+    for (word, colour) in [("error", AnsiColor::Red), ("warning", AnsiColor::Yellow)] {
+        if line.starts_with(word) {
+            line.replace_range(..word.len(), &text::styled(&out, colour.on_default().bold(), word));
+        }
+    }
+    let _ = writeln!(out, "{line}");
 }
 
 /// Writes a report, to stderr if stdout carries rows that it would spoil.

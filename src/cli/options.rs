@@ -3,16 +3,18 @@
 use crate::dsl::Delimiters;
 use crate::{Compiler, Engine, Error, Program};
 use clap::builder::NonEmptyStringValueParser;
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 use std::path::PathBuf;
 
 #[derive(Args)]
+#[command(next_help_heading = "Compiling")]
 pub(super) struct Source {
     /// The program; `-` reads it from standard input
+    #[arg(value_hint = ValueHint::FilePath, help_heading = None)]
     pub file: PathBuf,
     /// Values for externs and `shared` bindings; an input that is given one stands still
-    #[arg(value_name = "NAME=VALUE", value_parser = assignment)]
-    assignments: Vec<(String, String)>,
+    #[arg(value_name = "NAME=VALUE", value_parser = assignment, help_heading = None)]
+    pub assignments: Vec<(String, String)>,
     /// An assignment that applies after the bare ones
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
@@ -23,7 +25,7 @@ pub(super) struct Source {
     #[arg(long, value_enum, default_value = "auto")]
     engine: EngineName,
     /// A further folder of modules
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     lib: Vec<PathBuf>,
     /// Refuse what is inferred or converted without being written
     #[arg(long)]
@@ -59,7 +61,7 @@ enum EngineName {
     Native,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("an assignment is written NAME=VALUE")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
@@ -67,6 +69,15 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 impl Source {
     /// Compiles the program, and prints its warnings.
     pub fn compile(&self) -> Result<Program, Error> {
+        self.compile_with(false)
+    }
+
+    /// The same, and has the front end record what it sees.
+    pub fn trace(&self) -> Result<Program, Error> {
+        self.compile_with(true)
+    }
+
+    fn compile_with(&self, traces: bool) -> Result<Program, Error> {
         let mut compiler = Compiler::new().strict(self.strict).engine(match self.engine {
             EngineName::Auto => Engine::Auto,
             EngineName::Interpreter => Engine::Interpreter,
@@ -80,6 +91,7 @@ impl Source {
             .fold(compiler, |compiler, (name, value)| compiler.assign(name, value.as_str()));
         compiler = self.lib.iter().fold(compiler, Compiler::library);
         compiler.quiet = self.quiet;
+        compiler.options.traces = traces;
         compiler.options.seed = self.seed;
         compiler.options.kept.clone_from(&self.output);
         compiler.options.partition = self.partition;

@@ -1,21 +1,31 @@
 //! Rows as a table, for a terminal.
 
+use super::text::{Grid, NAME, heading, printable, styled};
+use crate::dsl::Compiled;
 use crate::emit::Run;
-use crate::error::{Error, ErrorKind, visible};
+use crate::error::{Error, ErrorKind, cut};
+use foldhash::HashMap;
 use std::io::{self, Write};
 
-/// The widest that a column is padded to. A longer cell pushes the rest of its row along.
-const MAX_WIDTH: usize = 60;
 /// How many rows of each `table` are shown, unless a count is given.
 pub(super) const ROWS: u64 = 10;
+/// The most characters of a value that are shown.
+const MAX_CELL: usize = 2000;
 
 /// Shows up to `most` rows of each table of a run in CSV, under its name if there are several.
-pub(super) fn show(run: &Run<'_>, most: u64) -> Result<(), Error> {
+pub(super) fn show(program: &Compiled, run: &Run<'_>, most: u64) -> Result<(), Error> {
     for (number, table) in run.tables.iter().enumerate() {
         if run.tables.len() > 1 {
-            super::report(&format!("{}== {} ==\n", if number > 0 { "\n" } else { "" }, table.name()), false)?;
+            super::report(
+                &format!("{}{}", if number > 0 { "\n" } else { "" }, heading(format!("== {} ==", table.name()))),
+                false,
+            )?;
         }
-        let mut columns = Columns::new(io::stdout(), most);
+        let own = program.table_named(table.name()).into_iter().flat_map(|table| &program.tables[table].body.wires);
+        let types =
+            program.top.wires.iter().chain(own).map(|named| (named.name.as_str(), program.graph[named.wire].ty));
+        let is_number = types.map(|(name, ty)| (name, ty.is_number() || ty.is_decimal())).collect();
+        let mut columns = Columns::new(io::stdout(), is_number, most);
         match run.write_table(table, &mut columns) {
             Err(error) if error.kind() != ErrorKind::Io(ENOUGH) => return Err(error),
             _ => columns.print().map_err(|error| Error::io("write the rows", &error))?,
@@ -28,42 +38,47 @@ pub(super) fn show(run: &Run<'_>, most: u64) -> Result<(), Error> {
 const ENOUGH: io::ErrorKind = io::ErrorKind::QuotaExceeded;
 
 /// Takes whole records of CSV, and writes them as aligned columns. It streams, so columns only ever widen.
-struct Columns<W> {
+struct Columns<'a, W> {
     out: W,
-    widths: Vec<usize>,
+    /// By the name of the column.
+    is_number: HashMap<&'a str, bool>,
+    /// It is made when the names are printed.
+    grid: Option<Grid>,
     /// The lines that are not printed yet. The names wait for the first rows, to get their widths.
     lines: Vec<Vec<String>>,
     /// How many more lines are wanted.
     room: u64,
 }
 
-impl<W: Write> Columns<W> {
-    fn new(out: W, rows: u64) -> Columns<W> {
-        Columns { out, widths: Vec::new(), lines: Vec::new(), room: rows.saturating_add(1) }
+impl<'a, W: Write> Columns<'a, W> {
+    fn new(out: W, is_number: HashMap<&'a str, bool>, rows: u64) -> Self {
+        Columns { out, is_number, grid: None, lines: Vec::new(), room: rows.saturating_add(1) }
     }
 
     fn print(&mut self) -> io::Result<()> {
-        for line in &self.lines {
-            self.widths.resize(line.len(), 0);
-            let widen = |(width, cell): (&mut usize, &String)| *width = cell.chars().count().clamp(*width, MAX_WIDTH);
-            self.widths.iter_mut().zip(line).for_each(widen);
+        let (Some(first), has_names) = (self.lines.first(), self.grid.is_none()) else { return Ok(()) };
+        let is_number = |name: &String| self.is_number.get(name.as_str()) == Some(&true);
+        let grid = self.grid.get_or_insert_with(|| Grid::new(first.iter().map(is_number).collect::<Vec<_>>()));
+        self.lines.iter().for_each(|line| grid.widen(line));
+        let (mut lines, mut text) = (self.lines.drain(..).map(|line| grid.line(&line) + "\n"), String::new());
+        if has_names {
+            text += &styled(&io::stdout(), NAME, lines.next().unwrap_or_default());
+            text += &(grid.line(&grid.widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>()) + "\n");
         }
-        for line in self.lines.drain(..) {
-            let text: String = line.iter().zip(&self.widths).map(|(cell, &width)| format!("{cell:width$}  ")).collect();
-            writeln!(self.out, "{}", text.trim_end())?;
-        }
-        Ok(())
+        text.extend(lines);
+        self.out.write_all(text.as_bytes())
     }
 }
 
-impl<W: Write> Write for Columns<W> {
+impl<W: Write> Write for Columns<'_, W> {
     fn write(&mut self, records: &[u8]) -> io::Result<usize> {
-        let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(records);
+        // The reader drops a byte-order mark at its start, and here that is part of a value.
+        let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(io::Read::chain(&b"\n"[..], records));
         for record in reader.records().take(self.room.try_into().unwrap_or(usize::MAX)) {
-            self.lines.push(record?.iter().map(visible).collect());
+            self.lines.push(record?.iter().map(|cell| printable(&cut(cell, MAX_CELL))).collect());
             self.room -= 1;
         }
-        if self.lines.len() > 1 || !self.widths.is_empty() {
+        if self.lines.len() > 1 || self.grid.is_some() {
             self.print()?;
         }
         if self.room == 0 { Err(ENOUGH.into()) } else { Ok(records.len()) }
@@ -79,10 +94,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn aligns_the_first_rows_and_shows_control_characters() {
-        let mut columns = Columns::new(Vec::new(), 2);
-        columns.write_all(b"id,note\n").unwrap();
-        assert_eq!(columns.write_all(b"1000,\"a\x1b[0m\n\"\n2,\n3,x\n").unwrap_err().kind(), ENOUGH);
-        assert_eq!(String::from_utf8(columns.out).unwrap(), "id    note\n1000  a\\u{1b}[0m\\n\n2\n");
+    fn aligns_numbers_and_wide_characters_and_shows_control_characters() {
+        let mut columns = Columns::new(Vec::new(), [("price", true), ("note", false)].into_iter().collect(), 3);
+        columns.write_all(b"note,price\n").unwrap();
+        let rows = "\"a\x1b\n\u{202e}\",1000.50\n東京e\u{301},2.00\n,\nx,3.00\n";
+        assert_eq!(columns.write_all(rows.as_bytes()).unwrap_err().kind(), ENOUGH);
+        let text = String::from_utf8(columns.out).unwrap();
+        let wanted = "\
+─────────────────  ───────
+a\\u{1b}\\n\\u{202e}  1000.50
+東京e\u{301}                 2.00
+
+";
+        assert!(text.contains("note                 price\n") && text.ends_with(wanted), "{text}");
     }
 }

@@ -23,8 +23,6 @@ Examples:
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(super) struct Run {
-    #[command(flatten)]
-    source: Source,
     /// How many cycles to run, or rows of each root table [default: 10; of a table, all]
     #[arg(long, value_name = "N", value_parser = values::count)]
     cycles: Option<u64>,
@@ -68,6 +66,8 @@ pub(super) struct Run {
     reports: check::Reports,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    source: Source,
 }
 
 impl Run {
@@ -96,7 +96,7 @@ impl Run {
         interrupt::handle(watch.clone(), order.length == Length::Open);
         if is_preview {
             let is_sample = order.length == Length::Usual && program.tables().next().is_some();
-            return preview::show(&run, if is_sample { preview::ROWS } else { u64::MAX });
+            return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
         }
         let write = || target.as_ref().map_or_else(|| run.write(&mut stdout().lock()), |target| run.save(target));
         let rows_are_seen = target.is_none() && (format.is_some() || lists_itself) && stdout().is_terminal();

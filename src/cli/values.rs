@@ -26,6 +26,10 @@ pub(super) fn count(text: &str) -> Result<u64, &'static str> {
     crate::dsl::count(text).ok_or("a count is a whole number below 2^64, such as 500, 1_000 or 10M")
 }
 
+pub(super) fn positive(text: &str) -> Result<u64, &'static str> {
+    Some(count(text)?).filter(|&count| count > 0).ok_or("it must be at least 1")
+}
+
 /// A count that is only an upper bound, so that no number is too large for it.
 pub(super) fn capped(text: &str) -> Result<u64, &'static str> {
     let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

@@ -3,9 +3,10 @@
 mod lower;
 mod modules;
 mod syntax;
-#[allow(dead_code)]
 pub(crate) mod trace;
 
+#[cfg(feature = "cli")]
+pub(crate) use modules::STANDARD;
 pub(crate) use syntax::Delimiters;
 pub(crate) use syntax::ast::Modifiers;
 #[cfg(feature = "cli")]
@@ -54,7 +55,6 @@ pub(crate) struct Compiled {
     /// What the compiler did, for `check --events`.
     pub events: Vec<String>,
     /// It is empty unless it was asked for.
-    #[allow(dead_code)]
     pub trace: trace::Trace,
 }
 
@@ -172,6 +172,8 @@ impl Named {
 }
 
 pub(crate) struct Traversal {
+    /// Its comprehension.
+    pub span: Span,
     /// The loop over its tuples.
     pub activations: Loop,
     /// What is computed once in each activation, needed or not.

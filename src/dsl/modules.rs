@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-const STANDARD: &str = include_str!("standard.polydat");
+pub(crate) const STANDARD: &str = include_str!("standard.polydat");
 
 #[derive(Clone)]
 pub(super) struct Found {

@@ -139,7 +139,7 @@ fn descend(
 }
 
 /// A failure with the row in which it happened.
-fn placed(Failure { row, cause }: Failure, keys: Keys<'_>, tables: &[String]) -> Diagnostic {
+pub(super) fn placed(Failure { row, cause }: Failure, keys: Keys<'_>, tables: &[String]) -> Diagnostic {
     let Some(root) = tables.first() else { return cause.when(format_args!("in cycle {}", keys.get(0, row))) };
     let children = (1..keys.depth()).map(|key| format!(", child {} of `{}`", keys.get(key, row), tables[key]));
     cause.when(format_args!("in row {} of `{root}`{}", keys.get(0, row), children.collect::<String>()))

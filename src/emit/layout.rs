@@ -87,7 +87,7 @@ pub(super) fn table_of(program: &Compiled, request: &Request) -> Result<Option<u
 }
 
 /// The columns of a program without traversals. Notes in `lineage` how its rows are found.
-fn flat_rows<'a>(
+pub(super) fn flat_rows<'a>(
     program: &'a Compiled,
     request: &Request,
     graph: &mut Graph,
@@ -125,7 +125,7 @@ fn filter<'a>(bodies: &[&'a Body], request: &Request, graph: &mut Graph) -> Resu
 }
 
 /// Refuses an input that is read, has no value assigned, and cannot take the cycle number.
-fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
+pub(super) fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
     let uses = graph.uses(&[row]);
     for named in program.top.wires.iter().filter(|named| named.role == Role::Input && uses[named.wire.index()] > 0) {
         let node = &graph[named.wire];
@@ -139,7 +139,7 @@ fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
 }
 
 /// The wires that are asked for by name, as the last of the bodies sees them.
-fn select<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<Vec<&'a Named>>> {
+pub(super) fn select<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<Vec<&'a Named>>> {
     request.selection.as_ref().map(|names| find_all(bodies, names)).transpose()
 }
 
@@ -237,7 +237,7 @@ impl Nest<'_> {
 }
 
 /// A body's bindings, or if it has none its tiles, or else its elements.
-fn default_columns(body: &Body, with_tiles: bool) -> Vec<&Named> {
+pub(super) fn default_columns(body: &Body, with_tiles: bool) -> Vec<&Named> {
     let tests: [&dyn Fn(&Named) -> bool; 3] =
         [&|named| named.is_output() && (with_tiles || named.role != Role::Tile), &Named::is_output, &|named| {
             named.role == Role::Element

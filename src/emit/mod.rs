@@ -5,6 +5,8 @@ mod columnar;
 #[cfg(feature = "cli")]
 mod files;
 mod format;
+#[cfg(feature = "cli")]
+mod inspect;
 mod keys;
 mod layout;
 mod order;
@@ -12,8 +14,12 @@ mod pace;
 mod pipeline;
 mod queue;
 mod requests;
+#[cfg(feature = "cli")]
+mod sample;
 mod script;
 mod slices;
+#[cfg(feature = "cli")]
+mod spread;
 mod sql;
 mod watch;
 
@@ -24,7 +30,11 @@ pub(crate) use files::Target;
 pub use format::Format;
 pub(crate) use format::Style;
 pub(crate) use layout::Selection;
+#[cfg(feature = "cli")]
+pub(crate) use order::TableRun;
 pub(crate) use order::{Length, Order, Parts, Run};
+#[cfg(feature = "cli")]
+pub(crate) use sample::{Certainty, Sampled, Sampler};
 pub use sql::Dialect;
 pub(crate) use watch::Watch;
 

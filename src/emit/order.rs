@@ -86,7 +86,7 @@ pub(crate) struct Run<'a> {
 }
 
 pub(crate) struct TableRun<'a> {
-    whole: Request,
+    pub(super) whole: Request,
     /// The job of the first part that is wanted. The others are compiled in their turn.
     pub(super) first: Job<'a>,
 }

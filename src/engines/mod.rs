@@ -16,8 +16,9 @@ pub(crate) use keys::Keys;
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::plan::{Plan, Retention};
 use crate::graph::{Graph, Outlet, Passes, Use, specialise};
+use crate::source::Site;
 use crate::tile::Page;
-use crate::value::Wire;
+use crate::value::{Type, Wire};
 use std::sync::Arc;
 
 /// A way of running programs. All take every program and give the same bytes.
@@ -107,6 +108,21 @@ pub(crate) struct Summary {
     pub interpreted_nodes: usize,
 }
 
+/// The steps of a row function: how many are native code, and what the others call.
+#[derive(Default)]
+pub(crate) struct Steps {
+    pub native: usize,
+    pub calls: Vec<Call>,
+}
+
+pub(crate) enum Call {
+    Node(Option<Arc<Site>>),
+    /// A text that is not written in place.
+    Text(Option<Arc<Site>>),
+    Encoder(Type),
+    Other(&'static str),
+}
+
 /// Compiled outputs, from which any number of kernels can be made.
 pub(crate) trait Pulls: Send + Sync {
     fn kernel(self: Arc<Self>, interface: Arc<Interface>) -> Box<dyn Kernel>;
@@ -116,6 +132,10 @@ pub(crate) trait Pulls: Send + Sync {
 pub(crate) trait Stream: Send + Sync {
     fn worker(&self) -> Box<dyn Worker + '_>;
     fn summary(&self) -> Summary;
+
+    fn steps(&self) -> Steps {
+        Steps::default()
+    }
 }
 
 /// One thread's state for a stream.

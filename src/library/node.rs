@@ -8,8 +8,6 @@ use std::sync::Arc;
 
 pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;
 
-// The description, example and result serve the node reference, which a test writes.
-#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) struct Node {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
@@ -29,7 +27,6 @@ impl Node {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
 
-    #[cfg(test)]
     pub fn signature(&self) -> String {
         Param::list(self.params)
     }

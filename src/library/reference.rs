@@ -1,7 +1,7 @@
 //! The node reference, guides/nodes.md, made from the declarations. `UPDATE_GUIDES=1 cargo test` rewrites it.
 
 use super::{FAMILIES, Node};
-use crate::{Compiler, Engine, Format};
+use crate::{Engine, examples};
 use std::fmt::Write;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/guides/nodes.md");
@@ -10,23 +10,7 @@ const MARKER: &str = "<!-- The rest is generated from src/library. -->\n";
 
 /// What an example gives in the first cycles, unless that varies from run to run or from machine to machine.
 fn results(node: &Node) -> Option<Vec<String>> {
-    let source = format!("input cycle: u64\nresult := {}", node.example);
-    let run = |engine| {
-        let program = Compiler { quiet: true, ..Compiler::new() }
-            .engine(engine)
-            .compile(&source)
-            .unwrap_or_else(|error| panic!("{error}"));
-        let rows = (0..3).map(|cycle| {
-            let mut text = Vec::new();
-            program
-                .rows()
-                .range(cycle..cycle + 1)
-                .write(Format::Text, &mut text)
-                .unwrap_or_else(|error| panic!("{error}"));
-            String::from_utf8(text).unwrap().strip_suffix('\n').unwrap().to_owned()
-        });
-        rows.collect::<Vec<_>>()
-    };
+    let run = |engine| examples::results(node.example, engine).unwrap_or_else(|error| panic!("{error}"));
     let engines =
         [Engine::Interpreter, Engine::Closures].into_iter().chain(cfg!(feature = "jit").then_some(Engine::Native));
     let mut all: Vec<_> = engines.map(run).collect();
@@ -45,16 +29,7 @@ fn entry(node: &Node) -> String {
     text += "\n\n";
     text.extend(node.description.iter().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))));
     write!(text, "\n```text\n{}\n", node.example).unwrap();
-    if let Some(mut results) = results(node) {
-        results.iter_mut().for_each(|result| *result = crate::error::visible(result));
-        let one_line = results.join("  |  ");
-        match () {
-            () if results.iter().all(|result| *result == results[0]) => writeln!(text, "  → {}", results[0]),
-            () if one_line.len() <= 100 => writeln!(text, "  → {one_line}"),
-            () => results.iter().try_for_each(|result| writeln!(text, "  → {result}")),
-        }
-        .unwrap();
-    }
+    text.extend(results(node).map(|results| examples::result_lines(&results)));
     text + "```\n"
 }
 

@@ -52,7 +52,7 @@ impl Lowerer<'_> {
         self.close_frame(outer);
         self.graph.leave_loop();
         self.graph.leave_loop();
-        Ok(Traversal { activations, constants, cycles, cycle, body: Body { wires, traversals } })
+        Ok(Traversal { span: space.span, activations, constants, cycles, cycle, body: Body { wires, traversals } })
     }
 
     /// What an `input` statement in a body stands for.

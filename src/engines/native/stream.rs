@@ -5,7 +5,7 @@ use super::runtime::ROOM;
 use super::vector::{Column, LANES};
 use crate::engines::frame::{Code, Frame, with_stack_for};
 use crate::engines::planned::Planned;
-use crate::engines::{Engine, Failure, Keys, Stream, Summary, Worker, finish_row};
+use crate::engines::{Engine, Failure, Keys, Steps, Stream, Summary, Worker, finish_row};
 use crate::graph::plan::ROWS;
 use crate::graph::{Outlet, PAGE_BYTES};
 use crate::library::Slot;
@@ -20,6 +20,10 @@ struct Streaming<'a> {
 impl Stream for Planned<Native> {
     fn worker(&self) -> Box<dyn Worker + '_> {
         Box::new(Streaming { program: self, frame: Frame::new(&self.plan), columns: self.code.columns.allocate() })
+    }
+
+    fn steps(&self) -> Steps {
+        super::census::steps(&self.plan)
     }
 
     fn summary(&self) -> Summary {

@@ -1,0 +1,116 @@
+//! `polydat describe`
+
+mod histogram;
+mod print;
+mod profile;
+mod tally;
+
+use super::check::ReportFormat;
+use super::options::Source;
+use super::values::{self, Emit};
+use crate::emit::{Certainty, Format, Length, Order, Request, Sampled, Sampler};
+use crate::{Error, Program};
+use clap::Args;
+use profile::Profile;
+use tally::Tally;
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  polydat describe shop.polydat scale=1000
+  polydat describe shop.polydat --table orders --sample 1M
+  polydat describe events.polydat --cycles 1G --emit tile:event    how large would that be?
+  polydat describe shop.polydat --format json";
+
+const USUAL_SAMPLE: u64 = 100_000;
+/// Where the usual sample would come to more than this, to judge by a few rows, a smaller one is taken.
+const USUAL_BYTES: u64 = 256 << 20;
+const TRIAL_ROWS: u64 = 8;
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(super) struct Describe {
+    /// How many rows of each table to look at [default: 100K, or fewer if they are large]
+    #[arg(long, value_name = "N", value_parser = values::positive)]
+    sample: Option<u64>,
+    /// How many cycles the run has, or rows of each root table [default: as many as the sample; of a table, all]
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    cycles: Option<u64>,
+    /// A table to describe; repeatable [default: all]
+    #[arg(long, value_name = "NAME")]
+    table: Vec<String>,
+    /// The text format whose size is estimated
+    #[arg(long, value_name = "FORMAT", default_value = "csv", value_parser = text_format)]
+    emit: Emit,
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "text")]
+    format: ReportFormat,
+    #[command(flatten)]
+    source: Source,
+}
+
+fn text_format(text: &str) -> Result<Emit, String> {
+    let emit = values::emit(text)?;
+    if emit.format.is_binary() { Err("only the size of a text format can be estimated".to_owned()) } else { Ok(emit) }
+}
+
+/// A table, an innermost traversal, or a program that has neither.
+struct Described {
+    name: String,
+    sampled: Sampled,
+    columns: Vec<Profile>,
+}
+
+impl Described {
+    fn bytes(&self) -> f64 {
+        self.sampled.bytes as f64 / self.sampled.seen.max(1) as f64 * self.sampled.rows as f64
+    }
+
+    fn is_open(&self) -> bool {
+        self.sampled.certainty == Certainty::AtLeast
+    }
+}
+
+impl Describe {
+    pub fn execute(&self) -> Result<(), Error> {
+        let (program, mut all) = (self.source.compile()?, Vec::new());
+        let format = if self.emit.format == Format::Text { "text" } else { self.emit.format.name() };
+        program.for_each_sampler(&self.order(&program), |sampler| {
+            let described = self.describe(&program, &sampler)?;
+            if self.format == ReportFormat::Text {
+                let gap = if all.is_empty() { "" } else { "\n" };
+                super::report(&(gap.to_owned() + &print::text(&described, format)), false)?;
+            }
+            all.push(described);
+            Ok(())
+        })?;
+        match self.format {
+            ReportFormat::Json => super::report(&format!("{}\n", print::json(&all, format)), false),
+            ReportFormat::Text if all.len() > 1 => super::report(&print::total(&all, format), false),
+            ReportFormat::Text => Ok(()),
+        }
+    }
+
+    fn order(&self, program: &Program) -> Order {
+        let has_own_length = program.tables().next().is_some() || program.traversals() > 0;
+        let usual = if has_own_length { Length::Usual } else { Length::Cycles(self.sample.unwrap_or(USUAL_SAMPLE)) };
+        let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
+        let request = Request { selection, format: Some(self.emit.format), ..Request::default() };
+        Order { request, tables: self.table.clone(), length: self.cycles.map_or(usual, Length::Cycles), parts: None }
+    }
+
+    fn describe(&self, program: &Program, sampler: &Sampler<'_>) -> Result<Described, Error> {
+        let usual =
+            |trial: Sampled| (USUAL_BYTES * trial.seen.max(1) / trial.bytes.max(1)).clamp(TRIAL_ROWS, USUAL_SAMPLE);
+        let wanted = self.sample.map_or_else(|| sampler.sample(TRIAL_ROWS, &mut |_, _| ()).map(usual), Ok)?;
+        let mut tallies: Vec<_> =
+            sampler.columns.iter().map(|&(_, ty)| Tally::new(ty, sampler.columns.len())).collect();
+        let sampled = sampler.sample(wanted, &mut |column, value| tallies[column].add(value))?;
+        let columns = sampler.columns.iter().zip(tallies).map(|((name, _), tally)| Profile::new(name, tally)).collect();
+        let sources = &program.compiled().sources;
+        let name = match sampler.traversal {
+            Some(span) => format!("for {}", super::text::brief(sources.text(span), 60)),
+            None => sampler.table().unwrap_or(sources.stem()).to_owned(),
+        };
+        Ok(Described { name, sampled, columns })
+    }
+}

@@ -1,0 +1,140 @@
+//! The phases that tell what the passes and the engine make of a run.
+
+use super::values::{Optimised, is_computed};
+use crate::cli::outline::Outline;
+use crate::cli::text::{Grid, counted, grouped, listed};
+use crate::dsl::trace::GroupKind;
+use crate::emit::{Run, TableRun};
+use crate::engines::{Call, Engine, Steps};
+use crate::error::cut;
+use crate::graph::{Facts, Graph};
+use crate::library::Op;
+use crate::tile::{Piece, visit_pieces};
+use crate::value::Wire;
+use indexmap::IndexMap;
+
+/// What `tell` says of each table under its name, or of a program without tables. It gets the number of the group.
+fn by_table(outline: &Outline<'_>, run: &Run<'_>, tell: impl Fn(&TableRun<'_>, usize, &str) -> String) -> String {
+    let groups = &outline.trace.groups;
+    let tables = (0..groups.len()).filter(|&group| matches!(groups[group].kind, GroupKind::Table(_)));
+    let told = run.tables.iter().zip(tables.chain([0])).map(|(table, group)| match outline.title(group) {
+        Some(title) => format!("  {title}\n{}", tell(table, group, "    ")),
+        None => tell(table, group, "  "),
+    });
+    told.collect()
+}
+
+const KINDS: [&str; 7] = ["primitives", "look-ups", "calls", "branches", "loops", "texts", "holes"];
+
+/// How many of each of `KINDS` a row needs.
+fn census(graph: &Graph, row: Wire) -> [usize; 7] {
+    let mut counts = [0; 7];
+    for wire in graph.reach([row]) {
+        match &graph[wire].op {
+            Op::Prim(_) => counts[0] += 1,
+            Op::Table(_) => counts[1] += 1,
+            Op::Call(_) => counts[2] += 1,
+            Op::If => counts[3] += 1,
+            Op::Fold => counts[4] += 1,
+            Op::Render(pieces) => {
+                counts[5] += usize::from(wire != row);
+                visit_pieces(pieces, &mut |piece| match piece {
+                    Piece::Pick { .. } => counts[1] += 1,
+                    Piece::Branch { .. } => counts[3] += 1,
+                    Piece::Repeat(..) => counts[4] += 1,
+                    Piece::Hole(..) => counts[6] += 1,
+                    _ => {}
+                });
+            }
+            _ => {}
+        }
+    }
+    counts
+}
+
+pub(super) fn fusion(outline: &Outline<'_>, run: &Run<'_>) -> String {
+    let Optimised { graph, wires } = Optimised::new(outline);
+    by_table(outline, run, |table, group, indent| {
+        let [before, after] = table.graphs().map(|(graph, row)| census(&graph, row));
+        let rows = (0..KINDS.len()).filter(|&kind| before[kind] + after[kind] > 0);
+        let rows = rows.map(|kind| [KINDS[kind].to_owned(), grouped(before[kind]), grouped(after[kind])]);
+        let names = ["a row's", "as written", "rewritten"].map(str::to_owned);
+        let mut text = Grid::new([false, true, true]).table(indent, [names].into_iter().chain(rows));
+
+        let (mut folded, mut alike) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
+        for number in outline.trace.groups[group].entries.clone() {
+            let entry = &outline.trace.entries[number];
+            match wires.get(&number).filter(|_| is_computed(entry)) {
+                Some(&wire) if graph[wire].constant().is_some() => folded.push(outline.name(entry, group)),
+                Some(&wire) => alike.entry(wire).or_default().push(outline.name(entry, group)),
+                None => {}
+            }
+        }
+        let shared = alike.into_values().filter(|names| names.len() > 1).map(|names| ("computed as one", names));
+        let notes = [("folded", folded)].into_iter().filter(|(_, names)| !names.is_empty()).chain(shared);
+        text.extend(notes.map(|(note, names)| format!("{indent}{note}: {}\n", listed(names.into_iter()))));
+        text
+    })
+}
+
+pub(super) fn engines(outline: &Outline<'_>, run: &Run<'_>) -> String {
+    let Optimised { graph, wires } = Optimised::new(outline);
+    by_table(outline, run, |table, group, indent| {
+        let (summary, Steps { native, calls }) = table.plan();
+        let mut rows = vec![("engine", summary.engine.to_string())];
+        match summary.engine {
+            Engine::Native => {
+                let is_columnar = |number: &usize| {
+                    let node = wires.get(number).map(|&wire| &graph[wire]);
+                    node.is_some_and(|node| {
+                        node.is_speculable() && node.ty.is_scalar() && node.facts.contains(Facts::INPUT)
+                    })
+                };
+                let entries = outline.trace.groups[group].entries.clone().filter(is_columnar);
+                let entries = entries.map(|number| &outline.trace.entries[number]).filter(|entry| is_computed(entry));
+                let names: Vec<_> = entries.map(|entry| outline.name(entry, group)).collect();
+                let functions = counted(summary.native_segments, "function");
+                rows.push(("column passes", format!("{}, each over 64 rows", counted(summary.column_passes, "step"))));
+                if summary.column_passes > 0 && !names.is_empty() {
+                    rows.push(("", format!("fit for them: {}", listed(names.into_iter()))));
+                }
+                rows.push(("native code", format!("{} in {functions}", counted(native, "step"))));
+                rows.push(("calls", counted(calls.len(), "step")));
+                rows.extend(called(outline, &calls).map(|line| ("", line)));
+            }
+            Engine::Interpreter => {
+                rows.push(("interpreted", counted(summary.interpreted_nodes, "node") + ", none native"))
+            }
+            _ => rows.push(("closures", counted(summary.closure_steps, "step") + ", none native")),
+        }
+        Grid::default().table(indent, rows.into_iter().map(|(label, text)| [label.to_owned(), text]))
+    })
+}
+
+/// A line for each kind of call, those of nodes first.
+fn called<'a>(outline: &'a Outline<'_>, calls: &[Call]) -> impl Iterator<Item = String> + use<'a> {
+    let mut kinds = IndexMap::<_, (usize, indexmap::IndexSet<_>)>::new();
+    for call in calls {
+        let (what, site) = match call {
+            Call::Node(site) => {
+                (site.as_ref().map_or("a node".to_owned(), |site| cut(&site.subject, 100)), site.as_ref())
+            }
+            Call::Text(site) => {
+                let subject = site.as_ref().map_or("a text".to_owned(), |site| cut(&site.subject, 100));
+                (format!("{subject}, written apart"), site.as_ref())
+            }
+            Call::Encoder(ty) => (format!("the general writer of {ty}"), None),
+            Call::Other(what) => ((*what).to_owned(), None),
+        };
+        let (count, places) = kinds.entry(what).or_default();
+        *count += 1;
+        places.extend(site.map(|site| site.span));
+    }
+    kinds.sort_by_cached_key(|_, (_, places)| places.iter().map(|span| span.start).min().unwrap_or(u32::MAX));
+    let lines = kinds.into_iter().map(|(what, (count, mut places))| {
+        places.sort_by_key(|span| span.start);
+        let places = listed(places.iter().map(|&span| outline.position(span)));
+        format!("{} × {what}{}{places}", grouped(count), if places.is_empty() { "" } else { " at " })
+    });
+    lines.collect::<Vec<_>>().into_iter()
+}

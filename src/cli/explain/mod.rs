@@ -1,0 +1,145 @@
+//! `polydat explain`
+
+mod engines;
+mod front;
+mod tiles;
+mod values;
+
+use super::options::Source;
+use super::outline::Outline;
+use super::text::{Grid, heading};
+use super::values::{self as written, Emit};
+use crate::dsl::trace::Entry;
+use crate::emit::{Format, Length, Order, Request};
+use crate::{Error, Program};
+use clap::{Args, ValueEnum};
+
+pub(super) const HELP: &str = "\
+Phases:
+  lex, parse    token counts by kind; the statements
+  inputs        inputs and externs, with types and defaults
+  modules       the modules that were inlined
+  wires, types  each wire and what it reads; each implicit conversion
+  lifecycle     which wires are constant, shared or per cycle
+  constants     the values that are folded
+  fusion        the rewrites that are made
+  engines       what runs as column passes, as native code and as calls
+  provenance    the inputs that each wire depends on
+  outputs       the manifest, side effects and determinism
+  traversals    each `for`, with its elements and the outer wires that it reads
+  tiles         each hole's type, position and encoder
+
+Examples:
+  polydat explain shop.polydat                  every phase
+  polydat explain events.polydat tiles types
+  polydat explain shop.polydat engines --emit jsonl scale=100";
+
+#[derive(Args)]
+#[command(args_override_self = true, override_usage = "polydat explain [OPTIONS] <FILE> [PHASE]... [NAME=VALUE]...")]
+#[command(mut_arg("assignments", |words| words
+    .value_name("PHASE | NAME=VALUE")
+    .help("The phases to show [default: all], and values for externs and `shared` bindings")
+    .value_parser(phase_or_assignment)))]
+pub(super) struct Explain {
+    /// The format of the run that `fusion` and `engines` tell of
+    #[arg(long, value_name = "FORMAT", default_value = "csv", value_parser = written::emit)]
+    emit: Emit,
+    /// The length of that run [default: without end; of a table, all]
+    #[arg(long, value_name = "N", value_parser = written::count)]
+    cycles: Option<u64>,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Phase {
+    Lex,
+    Parse,
+    Inputs,
+    Modules,
+    Wires,
+    Types,
+    Lifecycle,
+    Constants,
+    Fusion,
+    Engines,
+    Provenance,
+    Outputs,
+    Traversals,
+    Tiles,
+}
+
+impl Phase {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// Stands for the name in an assignment that is really a phase. No other has it, since they are split at `=`.
+const PHASE: &str = "=";
+
+fn phase_or_assignment(word: &str) -> Result<(String, String), String> {
+    if Phase::from_str(word, true).is_ok() {
+        return Ok((PHASE.to_owned(), word.to_owned()));
+    }
+    let names: Vec<_> = Phase::value_variants().iter().map(|phase| phase.name()).collect();
+    super::options::assignment(word).map_err(|_| format!("the phases are {}", names.join(", ")))
+}
+
+impl Explain {
+    pub fn execute(mut self) -> Result<(), Error> {
+        let named = self.source.assignments.extract_if(.., |(name, _)| name == PHASE);
+        let named: Vec<_> = named.filter_map(|(_, word)| Phase::from_str(&word, true).ok()).collect();
+        let program = self.source.trace()?;
+        let outline = Outline::new(program.compiled());
+        for (number, &phase) in if named.is_empty() { Phase::value_variants() } else { &named }.iter().enumerate() {
+            let text = self.tell(phase, &program, &outline)?;
+            let (gap, title) = (if number > 0 { "\n" } else { "" }, heading(format!("== phase: {} ==", phase.name())));
+            super::report(&format!("{gap}{title}{}", if text.is_empty() { "  none\n" } else { &text }), false)?;
+        }
+        Ok(())
+    }
+
+    fn tell(&self, phase: Phase, program: &Program, outline: &Outline<'_>) -> Result<String, Error> {
+        Ok(match phase {
+            Phase::Lex => front::lex(outline),
+            Phase::Parse => front::parse(outline),
+            Phase::Inputs => front::inputs(outline),
+            Phase::Modules => front::modules(outline),
+            Phase::Wires => front::wires(outline),
+            Phase::Types => front::types(outline),
+            Phase::Lifecycle => values::lifecycle(outline),
+            Phase::Constants => values::constants(outline),
+            Phase::Fusion => engines::fusion(outline, &program.prepare(&self.order(program))?),
+            Phase::Engines => engines::engines(outline, &program.prepare(&self.order(program))?),
+            Phase::Provenance => values::provenance(outline),
+            Phase::Outputs => values::outputs(outline),
+            Phase::Traversals => front::traversals(outline),
+            Phase::Tiles => tiles::tiles(outline),
+        })
+    }
+
+    fn order(&self, program: &Program) -> Order {
+        let is_empty = |table: crate::Table<'_>| table.columns().next().is_none();
+        let has_columns = match program.tables().next() {
+            Some(_) => !program.tables().any(is_empty),
+            None => program.traversals() > 0 || program.outputs().next().is_some(),
+        };
+        let format: Option<Format> = has_columns.then_some(self.emit.format);
+        let selection = self.emit.tile.clone().map(|name| vec![name]);
+        let request = Request { format, selection, ..Request::default() };
+        Order { request, length: Length::Cycles(self.cycles.unwrap_or(u64::MAX)), ..Order::default() }
+    }
+}
+
+/// A table with a row for each entry that has one, under the titles of their bodies.
+fn by_group<const N: usize>(outline: &Outline<'_>, row: impl Fn(usize, &Entry) -> Option<[String; N]>) -> String {
+    let mut text = String::new();
+    for (number, group) in outline.trace.groups.iter().enumerate() {
+        let rows: Vec<_> = group.entries.clone().filter_map(|at| row(at, &outline.trace.entries[at])).collect();
+        let title = outline.title(number).filter(|_| !rows.is_empty());
+        text.extend(title.iter().map(|title| format!("  {title}\n")));
+        text += &Grid::default().table(if title.is_some() { "    " } else { "  " }, rows);
+    }
+    text
+}

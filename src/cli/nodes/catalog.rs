@@ -1,0 +1,117 @@
+//! All that a program can call: the nodes, the standard modules and the forms of tables.
+
+use crate::library::FAMILIES;
+
+pub(super) struct Callable {
+    pub family: String,
+    /// Its name, and then any others.
+    pub names: Vec<&'static str>,
+    pub signature: String,
+    /// Markdown, a line at a time.
+    pub description: Vec<&'static str>,
+    pub example: Example,
+}
+
+pub(super) enum Example {
+    Expression(&'static str),
+    /// A whole program, whose last table is shown.
+    Tables(String),
+}
+
+pub(super) fn all() -> Vec<Callable> {
+    let nodes = FAMILIES.iter().flat_map(|&(family, nodes)| nodes.iter().map(move |node| (family, node)));
+    let nodes = nodes.map(|(family, node)| Callable {
+        family: family.to_owned(),
+        names: node.names().collect(),
+        signature: format!(
+            "{}({}){}",
+            node.name,
+            node.signature(),
+            node.result.map_or(String::new(), |ty| format!(" → {ty}"))
+        ),
+        description: node.description.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect(),
+        example: Example::Expression(node.example),
+    });
+    nodes.chain(standard_modules()).chain(table_forms()).collect()
+}
+
+/// Reads the comments of the standard modules, whose file says how they are written.
+fn standard_modules() -> Vec<Callable> {
+    let (mut modules, mut family, mut description, mut example) = (Vec::new(), "", Vec::new(), "");
+    for line in crate::dsl::STANDARD.lines() {
+        if let Some(title) = line.strip_prefix("// # ") {
+            family = title;
+        } else if let Some(call) = line.strip_prefix("/// > ") {
+            example = call;
+        } else if let Some(text) = line.strip_prefix("/// ") {
+            description.push(text);
+        } else if let Some((signature, _)) = line.split_once(" := {").filter(|_| line.starts_with(char::is_alphabetic))
+        {
+            modules.push(Callable {
+                family: format!("Standard modules: {family}"),
+                names: signature.split('(').take(1).collect(),
+                signature: signature.replace("const ", "#").replace("->", "→"),
+                description: std::mem::take(&mut description),
+                example: Example::Expression(std::mem::take(&mut example)),
+            });
+        }
+    }
+    modules
+}
+
+/// Each with its signature, its description, and a column that shows it.
+const TABLE_FORMS: [(&str, &str, &str, &str); 6] = [
+    (
+        "rows",
+        "rows(TABLE) → u64",
+        "The number of rows of a root table. In the body of a table's parent, this row's number of children.",
+        "count := rows(lines)",
+    ),
+    (
+        "sum_of",
+        "sum_of(TABLE.column)",
+        "In the body of a table's parent: the sum over this row's children, passing over None. With none it is 0.",
+        "total := sum_of(lines.amount)",
+    ),
+    (
+        "min_of",
+        "min_of(TABLE.column)",
+        "In the body of a table's parent: the least among this row's children, passing over None. With none it is None.",
+        "least := min_of(lines.amount)",
+    ),
+    (
+        "max_of",
+        "max_of(TABLE.column)",
+        "In the body of a table's parent: the greatest among this row's children, passing over None. With none it is None.",
+        "most := max_of(lines.amount)",
+    ),
+    (
+        "TABLE[k].column",
+        "TABLE[k].column",
+        "A look-up: the column of row `k` of a root table, which is computed again and never stored. In the body of a table's parent, that of this row's child `k`. A `k` past the end fails.",
+        "first := lines[0].amount",
+    ),
+    (
+        "PARENT.column",
+        "PARENT.column",
+        "In the body of a child table: the column of its parent's row, or of a further ancestor's.",
+        "",
+    ),
+];
+
+fn table_forms() -> impl Iterator<Item = Callable> {
+    let example = |column| match column {
+        "" => "table orders rows 2 { id := 100 + cycle }\ntable lines per orders rows 2 { order_id := orders.id }"
+            .to_owned(),
+        _ => format!(
+            "table lines per orders rows cycle + 1 {{ amount := 10 * (index + 1) }}\ntable orders rows 3 {{ {column} }}"
+        ),
+    };
+    TABLE_FORMS.into_iter().map(move |(name, signature, description, column)| Callable {
+        family: "Tables".to_owned(),
+        names: vec![name],
+        signature: signature.to_owned(),
+        description: vec![description],
+        example: Example::Tables(example(column)),
+    })
+}
