@@ -1,9 +1,16 @@
 //! The public error, and the lighter form that it has inside the crate.
 
-use crate::source::{Sources, Span};
+mod diagnostic;
+
+use crate::source::Sources;
+pub(crate) use diagnostic::{Diagnostic, Fix};
 use std::fmt;
+use std::sync::Arc;
 
 /// Anything that can go wrong. It displays as a message with the line of source that it is about.
+///
+/// A refused program may have several [`mistakes`](Error::mistakes). The error then displays as many as fit in 4 KiB,
+/// and its message and position are those of the first.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
@@ -13,6 +20,8 @@ struct Details {
     message: String,
     position: Option<Position>,
     rendered: String,
+    /// All the mistakes, if there are several.
+    several: Option<Arc<(Sources, Vec<Diagnostic>)>>,
 }
 
 /// The stage at which an [`Error`] arose.
@@ -66,7 +75,17 @@ impl fmt::Display for Position {
 
 impl Error {
     pub(crate) fn from_parts(kind: ErrorKind, message: String, position: Option<Position>, rendered: String) -> Error {
-        Error(Box::new(Details { kind, message, position, rendered }))
+        Error(Box::new(Details { kind, message, position, rendered, several: None }))
+    }
+
+    /// The refusal of a program for these mistakes, of which there is at least one.
+    pub(crate) fn refusal(sources: Sources, mistakes: Vec<Diagnostic>) -> Error {
+        let mut error = sources.error(ErrorKind::Compile, &mistakes[0]);
+        if mistakes.len() > 1 {
+            error.0.rendered = sources.errors(&mistakes);
+            error.0.several = Some(Arc::new((sources, mistakes)));
+        }
+        error
     }
 
     /// An error that is about no place in the source.
@@ -97,6 +116,21 @@ impl Error {
     pub fn position(&self) -> Option<&Position> {
         self.0.position.as_ref()
     }
+
+    /// Each mistake of a refused program as an error of its own, in source order. Any other error gives itself.
+    ///
+    /// ```
+    /// let error = polydat::compile("a := hsah(cycle)\nb := a + 1\nc := 2 +").unwrap_err();
+    /// let lines: Vec<_> = error.mistakes().map(|mistake| mistake.position().unwrap().line()).collect();
+    /// assert_eq!(lines, [1, 3]);
+    /// ```
+    pub fn mistakes(&self) -> impl ExactSizeIterator<Item = Error> {
+        let several = self.0.several.as_deref();
+        (0..several.map_or(1, |(_, mistakes)| mistakes.len())).map(move |number| match several {
+            Some((sources, mistakes)) => sources.error(self.kind(), &mistakes[number]),
+            None => self.clone(),
+        })
+    }
 }
 
 impl fmt::Display for Error {
@@ -114,78 +148,7 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// A message on its way up. Code that knows no position leaves it out, and a caller adds it.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Diagnostic(Box<Note>);
-
-#[derive(Clone, Debug, PartialEq)]
-struct Note {
-    message: String,
-    span: Option<Span>,
-    help: Option<String>,
-}
-
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
-
-impl Diagnostic {
-    #[cold]
-    pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Note { message: message.into(), span: None, help: None }))
-    }
-
-    /// Sets the position, unless a more exact one is known already.
-    pub fn at(mut self, span: Span) -> Diagnostic {
-        self.0.span.get_or_insert(span);
-        self
-    }
-
-    /// Sets the position, whatever was known.
-    pub fn moved_to(mut self, span: Span) -> Diagnostic {
-        self.0.span = Some(span);
-        self
-    }
-
-    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
-        self.0.help = Some(help.into());
-        self
-    }
-
-    /// Suggests the candidate that is closest to a misspelt `name`, if any is close.
-    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
-        let most = name.len().div_ceil(3).min(3);
-        let near = candidates.into_iter().filter(|known| name.len() < 100 && known.len().abs_diff(name.len()) <= most);
-        match near.map(|known| (strsim::osa_distance(name, known), known)).min() {
-            Some((distance, known)) if distance <= most && distance < name.len() => {
-                self.help(format!("did you mean `{known}`?"))
-            }
-            _ => self,
-        }
-    }
-
-    /// Says what the message is about: `subject: message`.
-    pub fn within(mut self, subject: impl fmt::Display) -> Diagnostic {
-        self.0.message = format!("{subject}: {}", self.0.message);
-        self
-    }
-
-    /// Says when it happened: `message (moment)`.
-    pub fn when(mut self, moment: impl fmt::Display) -> Diagnostic {
-        self.0.message = format!("{} ({moment})", cut(&self.0.message, 800));
-        self
-    }
-
-    pub fn message(&self) -> &str {
-        &self.0.message
-    }
-
-    pub fn span(&self) -> Option<Span> {
-        self.0.span
-    }
-
-    pub fn advice(&self) -> Option<&str> {
-        self.0.help.as_deref()
-    }
-}
 
 /// Returns a [`Diagnostic`]: `bail!("…")`, or `bail!(span => "…")` where the position is known.
 macro_rules! bail {
@@ -197,6 +160,14 @@ macro_rules! bail {
     };
 }
 pub(crate) use bail;
+
+/// As `bail!`, for a mistake that ends the compile.
+macro_rules! halt {
+    ($span:expr => $($message:tt)+) => {
+        return Err($crate::error::Diagnostic::new(format!($($message)+)).at($span).fatal())
+    };
+}
+pub(crate) use halt;
 
 /// At most `most` characters of a text, with `...` where it was cut.
 pub(crate) fn cut(text: &str, most: usize) -> String {
@@ -211,11 +182,17 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("`{}`", cut(text, 120))
 }
 
+/// Whether a character is a control, or turns the direction of the text or breaks its line.
+pub(crate) fn drives_terminal(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Escapes control characters, so that a user's text cannot drive the terminal.
 pub(crate) fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if drives_terminal(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }

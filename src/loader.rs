@@ -83,7 +83,13 @@ pub(crate) fn read_text(reader: impl Read, name: &str) -> Result<Arc<str>> {
         Ok(text) => Ok(text.strip_prefix('\u{feff}').unwrap_or(text).into()),
         Err(error) => {
             let line = bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count() + 1;
-            bail!("`{name}` is not UTF-8 (line {line}); save it as UTF-8")
+            match (&bytes[..], error.error_len()) {
+                ([0xff, 0xfe, ..] | [0xfe, 0xff, ..], _) => bail!("`{name}` is UTF-16, not UTF-8; save it as UTF-8"),
+                (_, None) => bail!("`{name}` is not UTF-8: it is cut off within a character (line {line})"),
+                _ => {
+                    bail!("`{name}` is not UTF-8 (line {line}), but perhaps Latin-1 or Windows-1252; save it as UTF-8")
+                }
+            }
         }
     }
 }

@@ -1,13 +1,18 @@
 //! Source files, and positions in them.
 
+#[cfg(feature = "cli")]
+mod colour;
+mod draw;
+
 use crate::error::{Diagnostic, Error, ErrorKind, Position, cut};
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use std::sync::Arc;
+#[cfg(feature = "cli")]
+pub(crate) use colour::coloured;
+use std::sync::{Arc, OnceLock};
 
 /// The most source text that one program may have, module files included.
 const MAX_SOURCE_BYTES: usize = 1 << 30;
-/// Characters of a long line shown on each side of a mistake.
-const CONTEXT: usize = 60;
+/// Lines are counted ahead in blocks of this many bytes.
+const BLOCK: usize = 4096;
 
 /// A stretch of source. All files of a program share one run of offsets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,6 +24,16 @@ pub(crate) struct Span {
 impl Span {
     pub fn to(self, other: Span) -> Span {
         Span { start: self.start, end: other.end.max(self.start) }
+    }
+
+    /// The empty stretch at its start.
+    pub fn before(self) -> Span {
+        Span { end: self.start, ..self }
+    }
+
+    /// The empty stretch at its end.
+    pub fn after(self) -> Span {
+        Span { start: self.end, ..self }
     }
 }
 
@@ -47,6 +62,23 @@ struct File {
     name: String,
     text: Arc<str>,
     offset: u32,
+    /// The line ends before each block, so that many positions do not each cost a reading of the file.
+    line_ends: OnceLock<Vec<usize>>,
+}
+
+impl File {
+    /// The number of the line that holds a byte.
+    fn line(&self, at: usize) -> usize {
+        let (bytes, count) = (self.text.as_bytes(), |bytes| memchr::memchr_iter(b'\n', bytes).count());
+        let before = self.line_ends.get_or_init(|| {
+            let ends = bytes.chunks(BLOCK).scan(0, |ends, block| {
+                *ends += count(block);
+                Some(*ends)
+            });
+            [0].into_iter().chain(ends).collect()
+        });
+        before[at / BLOCK] + count(&bytes[at - at % BLOCK..at]) + 1
+    }
 }
 
 /// Every file that a program was compiled from.
@@ -58,11 +90,15 @@ pub(crate) struct Sources {
 impl Sources {
     /// Registers a file and gives the offset of its first byte.
     pub fn add(&mut self, name: &str, text: Arc<str>) -> Result<u32, Diagnostic> {
+        // A program's own file is also searched for modules, and a mistake in it has one place.
+        if let Some(file) = self.files.first().filter(|file| Arc::ptr_eq(&file.text, &text)) {
+            return Ok(file.offset);
+        }
         let offset = self.len();
         if offset + text.len() > MAX_SOURCE_BYTES {
-            return Err(Diagnostic::new(format!("`{name}` takes the program past 1 GiB of source")));
+            return Err(Diagnostic::new(format!("`{name}` takes the program past 1 GiB of source")).fatal());
         }
-        self.files.push(File { name: name.to_owned(), text, offset: offset as u32 });
+        self.files.push(File { name: name.to_owned(), text, offset: offset as u32, line_ends: OnceLock::new() });
         Ok(offset as u32)
     }
 
@@ -94,58 +130,28 @@ impl Sources {
     }
 
     pub fn error(&self, kind: ErrorKind, diagnostic: &Diagnostic) -> Error {
-        let (position, rendered) = self.render(Level::ERROR, diagnostic);
-        Error::from_parts(kind, cut(diagnostic.message(), 1000), position, rendered)
+        let position = diagnostic.span().map(|span| self.position(span));
+        Error::from_parts(kind, cut(diagnostic.message(), 1000), position, self.draw("error", diagnostic))
     }
 
     pub fn warning(&self, diagnostic: &Diagnostic) -> String {
-        self.render(Level::WARNING, diagnostic).1
+        self.draw("warning", diagnostic)
     }
 
     pub fn position(&self, span: Span) -> Position {
-        self.locate(span).0
+        let (file, start) = self.start_of(span);
+        Position::new(&file.name, file.line(start), self.line_around(span).0.chars().count() + 1)
     }
 
-    fn render(&self, level: Level<'static>, diagnostic: &Diagnostic) -> (Option<Position>, String) {
-        let mut text = title(level.clone(), diagnostic.message());
-        let position = diagnostic.span().map(|span| {
-            let (position, line, marked) = self.locate(span);
-            let snippet =
-                Snippet::source(&line).line_start(position.line()).annotation(AnnotationKind::Primary.span(marked));
-            let drawn = Renderer::plain().term_width(400).render(&[level.primary_title("").element(snippet)]);
-            // The header is ours, since a line that was cut would give the renderer a wrong column.
-            let gutter = " ".repeat(position.line().ilog10() as usize + 1);
-            text += &format!("\n{gutter}--> {}", crate::error::visible(&position.to_string()));
-            text.extend(drawn.lines().skip(1).flat_map(|row| ["\n", row]));
-            position
-        });
-        if let Some(help) = diagnostic.advice() {
-            text += &format!("\n  = help: {}", crate::error::visible(&cut(help, 600)));
-        }
-        (position, text)
-    }
-
-    /// The position of a span, the part of its first line to show, and the span within that part.
-    fn locate(&self, span: Span) -> (Position, String, std::ops::Range<usize>) {
+    fn start_of(&self, span: Span) -> (&File, usize) {
         let file = self.file_of(span);
-        let start = file.text.floor_char_boundary((span.start - file.offset) as usize);
-        let (before, after) = file.text.split_at(start);
-        let head = &before[before.rfind('\n').map_or(0, |at| at + 1)..];
-        let tail = after.lines().next().unwrap_or("");
-        let position = Position::new(&file.name, before.matches('\n').count() + 1, head.chars().count() + 1);
-
-        let mut line = match head.char_indices().rev().nth(CONTEXT) {
-            Some((at, _)) => format!("...{}", &head[at..]),
-            None => head.to_owned(),
-        };
-        let from = line.len();
-        line += &cut(tail, 2 * CONTEXT);
-        let to = line.floor_char_boundary(from + span.end.saturating_sub(span.start) as usize);
-        (position, line, from..to)
+        (file, file.text.floor_char_boundary((span.start - file.offset) as usize))
     }
-}
 
-fn title(level: Level<'_>, message: &str) -> String {
-    let word = if level == Level::ERROR { "error" } else { "warning" };
-    format!("{word}: {}", crate::error::visible(&cut(message, 1000)))
+    /// The line on which a span starts, split there.
+    fn line_around(&self, span: Span) -> (&str, &str) {
+        let (file, start) = self.start_of(span);
+        let (before, after) = file.text.split_at(start);
+        (&before[before.rfind('\n').map_or(0, |at| at + 1)..], after.lines().next().unwrap_or(""))
+    }
 }

@@ -113,13 +113,9 @@ fn settle_timing(mut arguments: Vec<OsString>) -> Vec<OsString> {
 
 /// Writes a line to stderr. If that fails there is nowhere left to say so.
 fn notify(line: &impl std::fmt::Display) {
-    let (mut line, mut out) = (line.to_string(), std::io::stderr());
-    for (word, colour) in [("error", AnsiColor::Red), ("warning", AnsiColor::Yellow)] {
-        if line.starts_with(word) {
-            line.replace_range(..word.len(), &text::styled(&out, colour.on_default().bold(), word));
-        }
-    }
-    let _ = writeln!(out, "{line}");
+    let (line, is_plain) = (line.to_string(), text::is_plain(&std::io::stderr()));
+    let line = if is_plain { line } else { crate::source::coloured(&line) };
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 /// Writes a report, to stderr if stdout carries rows that it would spoil.

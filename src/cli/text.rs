@@ -14,10 +14,14 @@ pub(super) const MOST_LISTED: usize = 8;
 pub(super) const HEADING: Style = AnsiColor::Green.on_default().bold();
 pub(super) const NAME: Style = Style::new().bold();
 
+/// Whether `out` is no terminal, or one that wants no colour.
+pub(super) fn is_plain(out: &impl IsTerminal) -> bool {
+    !out.is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+}
+
 /// The text in a style, if `out` is a terminal that wants colour.
 pub(super) fn styled(out: &impl IsTerminal, style: Style, text: impl Display) -> String {
-    let is_plain = !out.is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    if is_plain { text.to_string() } else { format!("{style}{text}{style:#}") }
+    if is_plain(out) { text.to_string() } else { format!("{style}{text}{style:#}") }
 }
 
 pub(super) fn heading(text: impl Display) -> String {

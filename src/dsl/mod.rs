@@ -1,6 +1,7 @@
 //! The front end: from source text to the typed graph. Names end here, and it knows no engine.
 
 mod lower;
+mod mistakes;
 mod modules;
 mod syntax;
 pub(crate) mod trace;
@@ -12,7 +13,7 @@ pub(crate) use syntax::ast::Modifiers;
 #[cfg(feature = "cli")]
 pub(crate) use syntax::count;
 
-use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::error::{Diagnostic, Error};
 use crate::graph::Graph;
 use crate::library::{HostNode, Setup};
 use crate::source::{Sources, Span};
@@ -186,8 +187,6 @@ pub(crate) struct Traversal {
 
 pub(crate) fn compile(name: &str, text: Arc<str>, options: &Options, setup: Setup) -> Result<Compiled, Error> {
     let mut lowerer = lower::Lowerer::new(options, setup);
-    match lowerer.program(name, text) {
-        Ok((top, tables)) => Ok(lowerer.finish(top, tables)),
-        Err(error) => Err(lowerer.files.sources.error(ErrorKind::Compile, &error)),
-    }
+    let program = lowerer.program(name, text);
+    lowerer.finish(program)
 }

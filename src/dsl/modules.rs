@@ -2,7 +2,7 @@
 
 use super::syntax::ast::{Body, Item, Module, Name, Names, Param, Statement, Symbol};
 use super::syntax::{self, Delimiters};
-use crate::error::{Result, bail};
+use crate::error::{Diagnostic, Result, bail};
 use crate::loader::Loader;
 use crate::source::Sources;
 use crate::tile::Tile;
@@ -27,52 +27,99 @@ pub(super) enum Kind {
     Binding,
 }
 
+/// A file's statements, and what was worked out from them once.
+pub(super) struct Parsed {
+    pub body: Body,
+    pub mistakes: Vec<Diagnostic>,
+    /// The modules that it defines. One that did not parse, or is defined twice, is `None`.
+    pub modules: HashMap<Symbol, Option<Rc<Module>>>,
+    /// The refusal of each second definition of a module.
+    pub doubles: Vec<Diagnostic>,
+    bound: HashSet<Symbol>,
+}
+
+pub(super) fn defined_twice(what: &str, names: &Names, first: Name, second: Name) -> Diagnostic {
+    let error = Diagnostic::new(format!("{what}`{}` is defined twice", &names[second.symbol])).at(second.span);
+    error.note("it is first defined", first.span)
+}
+
 /// The files of a compilation, each parsed once.
 #[derive(Default)]
 pub(super) struct Files {
     pub sources: Sources,
     pub names: Names,
-    parsed: HashMap<PathBuf, Result<Body>>,
+    listed: HashMap<PathBuf, Rc<[PathBuf]>>,
+    parsed: indexmap::IndexMap<PathBuf, Result<Rc<Parsed>>>,
     standard: Option<HashMap<Symbol, Rc<Module>>>,
     found: HashMap<Symbol, Option<Found>>,
+    /// The files whose mistakes were handed out.
+    blamed: HashSet<usize>,
 }
 
 impl Files {
-    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Vec<Rc<Item>>> {
+    pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Parsed> {
         let offset = self.sources.add(name, text.clone())?;
-        syntax::parse(&text, offset, &mut self.names, delimiters, false)
+        let (items, mistakes) = syntax::parse(&text, offset, &mut self.names, delimiters, false);
+        Ok(self.survey(items.into(), mistakes))
     }
 
     /// A host's tile is a file of its own, so that errors can point into it.
-    pub fn parse_tile(&mut self, tile: &Tile, defaults: &Delimiters) -> Result<Item> {
+    pub fn parse_tile(&mut self, tile: &Tile, defaults: &Delimiters) -> Result<(Item, Vec<Diagnostic>)> {
         syntax::check_name(&tile.name, "a tile")?;
-        let item = tile.text.clone().and_then(|text| {
+        let parsed = tile.text.clone().and_then(|text| {
             let offset = self.sources.add(&format!("<tile {}>", tile.name), text.clone())?;
             syntax::host_tile(tile, &text, offset, &mut self.names, defaults)
         });
-        item.map_err(|error| error.within(format_args!("tile `{}`", tile.name)))
+        let named = |error: Diagnostic| error.within(format_args!("tile `{}`", tile.name));
+        parsed.map(|(item, mistakes)| (item, mistakes.into_iter().map(named).collect())).map_err(named)
     }
 
-    /// The modules that a file defines.
-    pub fn definitions(&self, body: &[Rc<Item>]) -> Result<HashMap<Symbol, Rc<Module>>> {
-        let mut modules = HashMap::default();
+    fn survey(&self, body: Body, mistakes: Vec<Diagnostic>) -> Parsed {
+        let (mut modules, mut firsts, mut doubles) = (HashMap::default(), HashMap::default(), Vec::new());
         for item in body.iter() {
-            if let Statement::Module(module) = &item.statement
-                && modules.insert(module.name.symbol, module.clone()).is_some()
-            {
-                bail!(module.name.span => "the module `{}` is defined twice", &self.names[module.name.symbol]);
+            match &item.statement {
+                Statement::Module(module) => {
+                    let (name, first) = (module.name, *firsts.entry(module.name.symbol).or_insert(module.name));
+                    let is_first = first.span == name.span;
+                    modules.insert(name.symbol, is_first.then(|| module.clone()));
+                    doubles.extend((!is_first).then(|| defined_twice("the module ", &self.names, first, name)));
+                }
+                Statement::Broken(broken) => {
+                    broken.modules.iter().for_each(|name| _ = modules.entry(name.symbol).or_default())
+                }
+                _ => {}
             }
         }
-        Ok(modules)
+        let bound = body.iter().flat_map(|item| item.statement.names()).map(|name| name.symbol).collect();
+        Parsed { body, mistakes, modules, doubles, bound }
     }
 
     pub fn standard(&mut self) -> &HashMap<Symbol, Rc<Module>> {
-        if self.standard.is_none() {
+        self.standard.get_or_insert_with(|| {
             // Its positions are never shown: whatever happens in a standard module is blamed on the call.
-            let body = syntax::parse(STANDARD, 0, &mut self.names, &Delimiters::default(), true);
-            self.standard = Some(body.and_then(|body| self.definitions(&body)).expect("the standard modules parse"));
-        }
-        self.standard.get_or_insert_default()
+            let (items, mistakes) = syntax::parse(STANDARD, 0, &mut self.names, &Delimiters::default(), true);
+            assert!(mistakes.is_empty(), "the standard modules parse");
+            let module = |item: &Rc<Item>| match &item.statement {
+                Statement::Module(module) => Some((module.name.symbol, module.clone())),
+                _ => None,
+            };
+            items.iter().filter_map(module).collect()
+        })
+    }
+
+    /// The mistakes, unless they were given before, of a file that would have had this module but for them.
+    /// The module comes with them if its own signature parsed.
+    pub fn salvage(&mut self, name: Name) -> Option<(Vec<Diagnostic>, Option<Found>)> {
+        let (number, file) = self.parsed.iter().enumerate().find_map(|(number, (path, file))| {
+            let file = file.as_ref().ok().filter(|file| !file.mistakes.is_empty() || !file.doubles.is_empty())?;
+            let is_own =
+                !file.mistakes.is_empty() && path.file_stem().is_some_and(|stem| *stem == self.names[name.symbol]);
+            (is_own || file.modules.contains_key(&name.symbol)).then_some((number, file))
+        })?;
+        let mistakes =
+            if self.blamed.insert(number) { [&file.mistakes[..], &file.doubles].concat() } else { Vec::new() };
+        let module = file.modules.get(&name.symbol).cloned().flatten();
+        Some((mistakes, module.map(|module| Found { module, kind: Kind::Defined })))
     }
 
     /// Looks in each folder in turn, and then among the standard modules. Only a definition hides a built-in name.
@@ -98,10 +145,11 @@ impl Files {
     }
 
     fn find_in(&mut self, folder: &Path, name: Name, is_built_in: bool, loader: &mut Loader) -> Result<Option<Found>> {
-        let (paths, own) = (loader.modules_in(folder), folder.join(format!("{}.polydat", &self.names[name.symbol])));
+        let paths = self.listed.entry(folder.to_owned()).or_insert_with(|| loader.modules_in(folder).into()).clone();
+        let own = folder.join(format!("{}.polydat", &self.names[name.symbol]));
         if paths.contains(&own) {
-            let body = self.load(&own, loader).map_err(|error| error.at(name.span))?;
-            match self.offer(&body, name, is_built_in)? {
+            let file = self.load(&own, loader).map_err(|error| error.at(name.span))?;
+            match self.offer(&file, name, is_built_in)? {
                 None if is_built_in => {}
                 None => {
                     bail!(name.span => "`{}` neither defines nor binds `{}`", own.display(), &self.names[name.symbol])
@@ -114,32 +162,30 @@ impl Files {
             if is_built_in && !loader.text(path).is_ok_and(|text| text.contains("->")) {
                 return Ok(None);
             }
-            self.load(path, loader).map_or(Ok(None), |body| self.offer(&body, name, is_built_in))
+            self.load(path, loader).map_or(Ok(None), |file| self.offer(&file, name, is_built_in))
         });
         offers.find_map(Result::transpose).transpose()
     }
 
-    fn load(&mut self, path: &Path, loader: &mut Loader) -> Result<Body> {
+    /// A file that parses.
+    fn load(&mut self, path: &Path, loader: &mut Loader) -> Result<Rc<Parsed>> {
         if !self.parsed.contains_key(path) {
-            let body = loader
+            let file = loader
                 .text(path)
                 .and_then(|text| self.parse(&path.display().to_string(), text, &Delimiters::default()));
-            self.parsed.insert(path.to_owned(), body.map(Body::from));
+            self.parsed.insert(path.to_owned(), file.map(Rc::new));
         }
-        self.parsed[path].clone()
+        let file = self.parsed[path].clone()?;
+        file.mistakes.first().cloned().map_or(Ok(file), Err)
     }
 
-    fn offer(&self, body: &Body, name: Name, definitions_only: bool) -> Result<Option<Found>> {
-        if body
-            .iter()
-            .any(|item| matches!(&item.statement, Statement::Module(module) if module.name.symbol == name.symbol))
-        {
-            return Ok(self
-                .definitions(body)?
-                .remove(&name.symbol)
-                .map(|module| Found { module, kind: Kind::Defined }));
+    fn offer(&self, file: &Parsed, name: Name, definitions_only: bool) -> Result<Option<Found>> {
+        match (file.modules.get(&name.symbol), file.doubles.first()) {
+            (Some(_), Some(double)) => Err(double.clone()),
+            (Some(module), None) => Ok(module.clone().map(|module| Found { module, kind: Kind::Defined })),
+            _ if definitions_only || !file.bound.contains(&name.symbol) => Ok(None),
+            _ => Ok(self.binding_as_module(&file.body, name.symbol)),
         }
-        Ok(if definitions_only { None } else { self.binding_as_module(body, name.symbol) })
     }
 
     fn binding_as_module(&self, body: &Body, symbol: Symbol) -> Option<Found> {

@@ -33,8 +33,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn conditional(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr) -> Result<Wire> {
-        let lowered = arms.iter().map(|(condition, arm)| Ok((self.condition(condition)?, self.arm(arm)?)));
-        let (lowered, mut rest) = (lowered.collect::<Result<Vec<_>>>()?, self.arm(otherwise)?);
+        let lowered = self.each(arms, |this, (condition, arm)| {
+            let (condition, arm) = (this.recover(|this| this.condition(condition)), this.arm(arm)?);
+            Ok((condition?, arm))
+        });
+        let (mut rest, lowered) = (self.arm(otherwise)?, lowered?);
         for (condition, arm) in lowered.into_iter().rev() {
             let Some(span) = arm.or(rest).map(|term| term.span) else { continue };
             let wires = self.unified(&[arm, rest], "the arms of this `if`", span)?;
@@ -82,11 +85,8 @@ impl Lowerer<'_> {
 
     /// The bounds of `between`, where a negated integer literal is always an i64.
     pub(super) fn bounds_between(&mut self, bounds: [&Expr; 2], span: Span) -> Result<Vec<Wire>> {
-        let mut arms = Vec::new();
-        for bound in bounds {
-            let wire = self.argument(bound, Some(Type::I64))?;
-            arms.push(Some(Term::computed(wire, bound.span)));
-        }
+        let arms = self
+            .each(bounds, |this, bound| Ok(Some(Term::computed(this.argument(bound, Some(Type::I64))?, bound.span))))?;
         let types = [0, 1].map(|place| arms[place].map(|term| self.type_of(term.wire)));
         if types.contains(&Some(Type::Str)) {
             bail!(span => "`between` takes numbers, dates or timestamps; to read text, write `date(…)`, `timestamp(…)` or `decimal(…)`");

@@ -2,7 +2,6 @@
 
 use super::Lowerer;
 use super::frame::FrameKind;
-use super::look_up::TABLE_FUNCTIONS;
 use crate::dsl::modules::{Found, Kind as ModuleKind};
 use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name, Unary};
 use crate::error::{Diagnostic, Result, bail};
@@ -31,7 +30,7 @@ impl<'a> Lowerer<'a> {
         if let Some(wire) = self.table_call(name, arguments, span)? {
             return Ok(smallvec![wire]);
         }
-        match self.resolve(name)?.ok_or_else(|| self.unknown_function(name, arguments))? {
+        match self.callee(name, arguments).map_err(|error| self.refuse_call(error, arguments))? {
             Callee::Host(node) => self.call_host_node(node, name, arguments, span).map(|output| smallvec![output]),
             Callee::Module(found) => self.call_module(&found, (name, number), arguments, wanted, span),
             Callee::Node(node) if node.name == "draw" && arguments.is_empty() => {
@@ -45,6 +44,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// What a name calls. If that is a module of a file with mistakes, those are reported.
+    fn callee(&mut self, name: Name, arguments: &[Argument]) -> Result<Callee<'a>> {
+        let failure = match self.resolve(name) {
+            Ok(Some(callee)) => return Ok(callee),
+            Ok(None) => None,
+            Err(failure) if failure.is_reported() => return Err(failure),
+            Err(failure) => Some(failure),
+        };
+        let Some((mistakes, found)) = self.files.salvage(name) else {
+            return Err(failure.unwrap_or_else(|| self.unknown_function(name, arguments)));
+        };
+        let note = format!("the file is read for the call of `{}`", self.text(name));
+        for (count, mistake) in mistakes.into_iter().enumerate() {
+            self.mistakes.add(if count == 0 { mistake.note(&note, name.span) } else { mistake });
+        }
+        found.map(Callee::Module).ok_or_else(Diagnostic::reported)
+    }
+
     pub(super) fn resolve(&mut self, name: Name) -> Result<Option<Callee<'a>>> {
         let node = library::find(self.text(name));
         if let FrameKind::Standard(_) = self.frames[self.frame].kind {
@@ -54,7 +71,8 @@ impl<'a> Lowerer<'a> {
                 .or(module.map(|module| Callee::Module(Found { module, kind: ModuleKind::Standard }))));
         }
         if let Some(module) = self.modules.get(&name.symbol) {
-            return Ok(Some(Callee::Module(Found { module: module.clone(), kind: ModuleKind::Defined })));
+            let module = module.clone().ok_or_else(Diagnostic::reported)?;
+            return Ok(Some(Callee::Module(Found { module, kind: ModuleKind::Defined })));
         }
         if let Some(node) = self.options.nodes.get(self.text(name)) {
             return Ok(Some(Callee::Host(node)));
@@ -65,30 +83,6 @@ impl<'a> Lowerer<'a> {
         let folders: Vec<_> = self.setup.loader.home.iter().chain(&self.options.libraries).cloned().collect();
         let found = self.files.find(name, node.is_some(), &folders, &mut self.setup.loader)?;
         Ok(found.map(Callee::Module).or(node.map(Callee::Node)))
-    }
-
-    fn unknown_function(&mut self, name: Name, arguments: &[Argument]) -> Diagnostic {
-        if TABLE_FUNCTIONS.contains(&self.text(name)) {
-            let table = arguments.first().and_then(|argument| match argument.value.kind {
-                Kind::Name(symbol) => Some(Name { symbol, span: argument.value.span }),
-                Kind::Field(table, _) => Some(table),
-                _ => None,
-            });
-            let form = if self.text(name) == "rows" { "TABLE" } else { "TABLE.column" };
-            let misused = Diagnostic::new(format!("this is written `{}({form})`, outside any module", self.text(name)));
-            return table.and_then(|table| self.table_named(table).err()).unwrap_or(misused.at(name.span));
-        }
-        let modules: Vec<_> = self.files.standard().keys().chain(self.modules.keys()).copied().collect();
-        let nodes = library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names);
-        let known = modules.iter().map(|&symbol| &self.files.names[symbol]).chain(nodes.map(|name| -> &str { name }));
-        let known = known.chain(self.options.nodes.keys().map(String::as_str)).chain(TABLE_FUNCTIONS);
-        match self.text(name) {
-            tile @ ("polytile" | "polytile_json") => {
-                Diagnostic::new(format!("`{tile}` can only be the whole right side of a plain binding"))
-            }
-            unknown => Diagnostic::new(format!("unknown function `{unknown}`")).suggest(unknown, known),
-        }
-        .at(name.span)
     }
 
     /// The constant arguments and the wire arguments of a call, each of its parameter's type.
@@ -106,27 +100,41 @@ impl<'a> Lowerer<'a> {
             let (problem, at) = arguments.get(params.len()).map_or(("few", span), |extra| ("many", extra.value.span));
             let error =
                 Diagnostic::new(format!("too {problem} arguments for {subject}: it was given {}", arguments.len()));
-            return Err(error.at(at).help(format!("it is called as `{}({})`", self.text(name), Param::list(params))));
+            let error = error.at(at).help(format!("it is called as `{}({})`", self.text(name), Param::list(params)));
+            let error = if arguments.len() + 1 == least { lacking_draw(error, params, arguments, span) } else { error };
+            return Err(self.refuse_call(error, arguments));
         }
-        let (mut constants, mut wires) = (Vec::new(), Vec::new());
+        if let [first, ..] = arguments
+            && matches!(first.value.kind, Kind::Text(_) | Kind::List(_))
+            && takes_draw(params)
+        {
+            let error = Diagnostic::new(format!("the first argument of {subject} must be a random u64"));
+            return Err(self.refuse_call(lacking_draw(error.at(first.value.span), params, arguments, span), arguments));
+        }
+        let (mut constants, mut wires, mut outcome) = (Vec::new(), Vec::new(), Ok(()));
         for (place, (param, argument)) in params.iter().chain(repeated.into_iter().cycle()).zip(arguments).enumerate() {
             let is_condition = arguments.len().is_multiple_of(2) && place < arguments.len() / 2;
             let wanted = param.ty.or((self.text(name) == "pick" && is_condition).then_some(Type::Bool));
-            if wanted.is_none() && self.joint_arguments(name, &arguments[place..], &mut wires, span)? {
+            if wanted.is_none() && self.joint_arguments(name, place, arguments, &mut wires, span)? {
                 break;
             }
             let what = Parameter { function: subject, name: param.name.trim_start_matches('_') };
             let (expr, at) = (&argument.value, argument.value.span);
-            let wire = match &expr.kind {
-                Kind::Text(literal) if param.constant => self.as_written(literal, at),
-                _ => self.argument(expr, wanted)?,
-            };
-            match wanted {
-                Some(ty) if param.constant => constants.push(self.constant_argument(what, wire, ty, at)?),
-                Some(ty) => wires.push(self.wire_argument(what, wire, ty, at)?),
-                None => wires.push(wire),
-            }
+            let lowered = self.recover(|this| {
+                let wire = match &expr.kind {
+                    Kind::Text(literal) if param.constant => this.as_written(literal, at),
+                    _ => this.argument(expr, wanted)?,
+                };
+                match wanted {
+                    Some(ty) if param.constant => constants.push(this.constant_argument(what, wire, ty, at)?),
+                    Some(ty) => wires.push(this.wire_argument(what, wire, ty, at)?),
+                    None => wires.push(wire),
+                }
+                Ok(())
+            });
+            outcome = outcome.and(lowered);
         }
+        outcome?;
         for param in params.iter().skip(arguments.len()) {
             let Some(default) = param.default else { continue };
             if param.constant { constants.push(default()) } else { wires.push(self.build().constant(default())) }
@@ -135,29 +143,44 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Lowers the last arguments of the nodes whose types depend on each other, and tells whether this is such a one.
-    fn joint_arguments(&mut self, name: Name, rest: &[Argument], wires: &mut Vec<Wire>, span: Span) -> Result<bool> {
+    fn joint_arguments(
+        &mut self,
+        name: Name,
+        from: usize,
+        arguments: &[Argument],
+        wires: &mut Vec<Wire>,
+        span: Span,
+    ) -> Result<bool> {
         if self.options.nodes.contains_key(self.text(name)) {
             return Ok(false);
         }
+        let rest = &arguments[from..];
         match (self.text(name), rest) {
+            ("default_or", [_]) if from == 1 && wires.is_empty() => {
+                return Err(self.refuse_call(Diagnostic::reported(), rest));
+            }
             ("default_or", [fallback]) => *wires = self.with_fallback(wires[0], &fallback.value)?.into(),
             ("between", [lo, hi]) => wires.extend(self.bounds_between([&lo.value, &hi.value], span)?),
             ("choose", _) => {
-                let arms = rest.iter().map(|argument| self.arm(&argument.value)).collect::<Result<Vec<_>>>()?;
+                if let [Argument { value: Expr { kind: Kind::List(_), span }, .. }] = rest {
+                    let warning = Diagnostic::new("a list is one text, so `choose` always gives all of it").at(*span);
+                    self.warn(warning.help("pass the values one by one, without `[` and `]`"));
+                }
+                let arms = self.each(rest, |this, argument| this.arm(&argument.value))?;
                 wires.extend(self.unified(&arms, "the values of `choose`", span)?);
             }
             ("choose_weighted", _) => {
-                let (mut arms, mut weights) = (Vec::new(), Vec::new());
-                for pair in rest.chunks(2) {
+                let pairs = self.each(rest.chunks(2), |this, pair| {
                     let [value, Argument { value: weight, .. }] = pair else {
                         bail!(pair[0].value.span => "`choose_weighted` needs a weight after each value")
                     };
-                    arms.push(self.arm(&value.value)?);
-                    let wire = self.argument(weight, Some(Type::F64))?;
+                    let arm = this.recover(|this| this.arm(&value.value));
+                    let wire = this.argument(weight, Some(Type::F64))?;
                     let weight =
-                        self.constant_argument("a weight of `choose_weighted`", wire, Type::F64, weight.span)?;
-                    weights.push(self.build().constant(weight));
-                }
+                        this.constant_argument("a weight of `choose_weighted`", wire, Type::F64, weight.span)?;
+                    Ok((arm?, this.build().constant(weight)))
+                })?;
+                let (arms, weights): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
                 let values = self.unified(&arms, "the values of `choose_weighted`", span)?;
                 wires.extend(values.into_iter().zip(weights).flat_map(<[Wire; 2]>::from));
             }
@@ -242,11 +265,12 @@ impl<'a> Lowerer<'a> {
         if from == ty {
             return Ok(wire);
         }
-        let converted = self.convert_for(&what, wire, ty, span)?;
+        let converted =
+            self.convert_for(&what, wire, ty, span).map_err(|error| self.with_conversion(error, wire, ty, span))?;
         if self.options.strict && !matches!(self.frames[self.frame].kind, FrameKind::Standard(_)) {
             let error =
                 Diagnostic::new(format!("strict mode refuses the implicit conversion from {from} to {ty} for {what}"));
-            return Err(error.at(span).help(format!("write `as {ty}`")));
+            return Err(self.with_cast(error.at(span).help(format!("write `as {ty}`")), ty, span));
         }
         self.note(|_| format!("converted {from} to {ty} for {what}"));
         Ok(converted)
@@ -259,8 +283,28 @@ impl<'a> Lowerer<'a> {
             (View::U64(n), Type::F64) => Ok((n as f64).into()),
             (View::I64(n), Type::F64) => Ok((n as f64).into()),
             _ if self.type_of(wire) == ty => Ok(value),
-            _ => Err(self.mismatch(what, wire, ty).at(span)),
+            _ => Err(self.with_conversion(self.mismatch(what, wire, ty).at(span), wire, ty, span)),
         }
+    }
+}
+
+/// Whether a node's first parameter is a random number, which is named `r`.
+fn takes_draw(params: &[Param]) -> bool {
+    params.first().is_some_and(|param| param.name == "r")
+}
+
+/// Suggests `draw()` as the first argument of the call at `span`, if it takes one and seems to have none.
+fn lacking_draw(error: Diagnostic, params: &[Param], arguments: &[Argument], span: Span) -> Diagnostic {
+    let edit = match arguments.first() {
+        _ if !takes_draw(params) => return error,
+        Some(Argument { value: Expr { kind: Kind::Call(_, own, _), .. }, .. }) if own.is_empty() => return error,
+        Some(first) => (first.label.map_or(first.value.span, |label| label.span).before(), "draw(), "),
+        None => (Span { start: span.end - 1, end: span.end - 1 }, "draw()"),
+    };
+    let list = arguments.first().filter(|first| matches!(first.value.kind, Kind::List(_)));
+    match list {
+        Some(_) => error.help("pass `draw()` first, and then the values one by one, without `[` and `]`"),
+        None => error.help("pass `draw()` first, which gives the randomness").patch([edit]),
     }
 }
 

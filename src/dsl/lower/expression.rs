@@ -43,21 +43,22 @@ impl Lowerer<'_> {
             Kind::Field(name, fields) => self.field(*name, fields, expr.span),
             Kind::Call(name, arguments, number) => Ok(self.call((*name, *number), arguments, 1, expr.span)?[0]),
             Kind::List(items) => {
-                let items = items.iter().map(|item| self.list_item(item)).collect::<Result<Vec<_>>>()?;
+                let items = self.each(items, Self::list_item)?;
                 Ok(self.build().constant(items.join(", ")))
             }
             Kind::Unary(operator, operand) => self.unary(*operator, operand, expr.span),
             Kind::Cast(operand, types) => {
-                let first = self.type_named(types[0])?;
+                let first = self.recover(|this| this.type_named(types[0]));
                 let wire = if self.is_null(operand) {
-                    self.build().none(first)
+                    self.build().none(first?)
                 } else {
-                    self.expression_for(operand, Some(first))?
+                    self.expression_for(operand, first.ok())?
                 };
                 types.iter().try_fold(wire, |wire, &ty| self.cast(wire, ty))
             }
             Kind::Chain(first, links) => self.chain(first, links),
             Kind::If(arms, otherwise) => self.conditional(arms, otherwise),
+            Kind::Broken => Err(Diagnostic::reported()),
             Kind::Integer(_) | Kind::Float(_) | Kind::Name(_) => self.expression(expr),
         }
     }
@@ -120,23 +121,24 @@ impl Lowerer<'_> {
         self.spend(literal.text.len() / 64, span)?;
         let Some(segments) = &literal.segments else { return Ok(self.as_written(literal, span)) };
         let mut pieces = Vec::new();
-        for segment in segments {
+        self.each(segments, |this, segment| {
             match segment {
                 Segment::Text(text) => push_text(&mut pieces, text),
                 Segment::Placeholder(expr, format) => {
-                    let wire = self.expression(expr)?;
-                    if self.type_of(wire).is_decimal() {
-                        self.blame("the interpolation", span);
+                    let wire = this.expression(expr)?;
+                    if this.type_of(wire).is_decimal() {
+                        this.blame("the interpolation", span);
                     }
-                    pieces.push(printf_hole(&self.build(), wire, *format).map_err(|error| error.at(expr.span))?);
+                    pieces.push(printf_hole(&this.build(), wire, *format).map_err(|error| error.at(expr.span))?);
                 }
             }
-        }
+            Ok(())
+        })?;
         self.blame("the interpolation", span);
         Ok(self.build().text(pieces))
     }
 
-    fn is_wire(&self, name: &str) -> bool {
+    pub(super) fn is_wire(&self, name: &str) -> bool {
         self.files.names.find(name).and_then(|symbol| self.meaning(symbol)).is_some()
     }
 

@@ -10,7 +10,7 @@ use crate::graph::{Scope, deeper};
 use crate::library::Outputs;
 use crate::source::Span;
 use crate::value::Wire;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub(super) type FrameId = usize;
 
@@ -41,6 +41,8 @@ pub(super) struct Frame {
     pub given: HashMap<Symbol, Wire>,
     /// For each name, its statement and its place among that one's names.
     pub defined: HashMap<Symbol, (usize, usize)>,
+    /// The names whose definitions did not parse, or that have two.
+    pub poisoned: HashSet<Symbol>,
     pub items: Body,
     states: Vec<State>,
 }
@@ -48,14 +50,17 @@ pub(super) struct Frame {
 #[derive(Clone)]
 enum State {
     Waiting,
-    Lowering,
+    /// With its place among the statements that are being lowered.
+    Lowering(usize),
     Done(Outputs),
+    Failed,
 }
 
 pub(super) enum Meaning {
     Wire(Wire),
     /// The frame and the number of a statement, and a place among its names.
     Statement(FrameId, usize, usize),
+    Poisoned,
 }
 
 impl Lowerer<'_> {
@@ -63,7 +68,7 @@ impl Lowerer<'_> {
     pub(super) fn open_frame(&mut self, kind: FrameKind, parent: Option<FrameId>) -> FrameId {
         let strict_values =
             parent.map_or(kind == FrameKind::Top && self.options.strict, |parent| self.frames[parent].strict_values);
-        let (standing, row, given, defined, items, states) = Default::default();
+        let (standing, row, given, defined, poisoned, items, states) = Default::default();
         self.frames.push(Frame {
             kind,
             parent,
@@ -73,6 +78,7 @@ impl Lowerer<'_> {
             row,
             given,
             defined,
+            poisoned,
             items,
             states,
         });
@@ -120,20 +126,16 @@ impl Lowerer<'_> {
         Ok(lowered)
     }
 
-    /// Lowers the statements with these numbers in the present frame, and gives the wires that they name.
-    pub(super) fn body(&mut self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Result<Vec<Named>> {
-        self.declare(items, numbers.clone())?;
+    /// Lowers the statements with these numbers in the present frame, and gives the wires of those that do not fail.
+    pub(super) fn body(&mut self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Vec<Named> {
+        self.declare(items, numbers.clone());
         self.declared_body(items, numbers)
     }
 
-    pub(super) fn declared_body(
-        &mut self,
-        items: &Body,
-        numbers: impl Iterator<Item = usize> + Clone,
-    ) -> Result<Vec<Named>> {
+    pub(super) fn declared_body(&mut self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Vec<Named> {
         let (frame, mut wires) = (self.frame, Vec::new());
         for number in self.in_order_of_need(items, numbers.clone()) {
-            self.statement_outputs(frame, number)?;
+            _ = self.statement_outputs(frame, number);
         }
         for number in numbers {
             let statement = &items[number].statement;
@@ -144,7 +146,7 @@ impl Lowerer<'_> {
                 Statement::Tile(_) => Role::Tile,
                 _ => continue,
             };
-            let named = statement.names().iter().zip(self.statement_outputs(frame, number)?);
+            let named = statement.names().iter().zip(self.statement_outputs(frame, number).unwrap_or_default());
             wires.extend(named.map(|(&name, wire)| Named {
                 name: self.text(name).to_owned(),
                 wire,
@@ -152,10 +154,10 @@ impl Lowerer<'_> {
                 span: name.span,
             }));
         }
-        Ok(wires)
+        wires
     }
 
-    pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) -> Result<()> {
+    pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) {
         let frame = self.frame;
         (self.frames[frame].items, self.frames[frame].states) = (items.clone(), vec![State::Waiting; items.len()]);
         for number in numbers {
@@ -167,13 +169,18 @@ impl Lowerer<'_> {
                     unknown => self.warn(Diagnostic::new(format!("unknown pragma `{unknown}`")).at(name.span)),
                 }
             }
+            if let Statement::Broken(broken) = statement {
+                self.frames[frame].poisoned.extend(broken.names.iter().map(|name| name.symbol));
+            }
             for (place, &name) in statement.names().iter().enumerate() {
-                if self.frames[frame].defined.insert(name.symbol, (number, place)).is_some() {
-                    bail!(name.span => "`{}` is defined twice", self.text(name));
+                let first = *self.frames[frame].defined.entry(name.symbol).or_insert((number, place));
+                if first != (number, place) {
+                    let error = self.defined_twice("", items[first.0].statement.names()[first.1], name);
+                    self.report(error.help("a name has one value in each row; give this one another name"));
+                    self.frames[frame].poisoned.insert(name.symbol);
                 }
             }
         }
-        Ok(())
     }
 
     /// The statements, each after those that it reads, so that lowering one never recurses along a chain of them.
@@ -201,37 +208,41 @@ impl Lowerer<'_> {
 
     /// The wires of a statement, which is lowered now if it was not yet.
     pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
-        let items = self.frames[frame].items.clone();
-        let statement = &items[number].statement;
         let table = if let FrameKind::Row(row) = self.frames[frame].kind { Some(row.table) } else { None };
-        match std::mem::replace(&mut self.frames[frame].states[number], State::Lowering) {
-            State::Waiting => {}
-            State::Lowering => {
+        match self.frames[frame].states[number] {
+            State::Done(ref outputs) => return Ok(outputs.clone()),
+            _ if self.has_failed(frame, number) => return Err(Diagnostic::reported()),
+            State::Lowering(place) => {
                 // The way back to a column may lead through other tables.
                 table.map_or(Ok(()), |table| self.enter_column(table, number))?;
-                let name = statement.names()[0];
-                bail!(name.span => "`{}` depends on itself{}", self.text(name), self.others_lowering(frame, number));
+                return Err(self.depends_on_itself(place));
             }
-            State::Done(outputs) => {
-                self.frames[frame].states[number] = State::Done(outputs.clone());
-                return Ok(outputs);
-            }
+            _ => self.frames[frame].states[number] = State::Lowering(self.lowering.len()),
         }
+        let items = self.frames[frame].items.clone();
+        let statement = &items[number].statement;
         let outer = (self.frame, self.graph.scope, self.producer_depth);
         (self.frame, self.graph.scope, self.producer_depth) = (frame, self.frames[frame].scope, 0);
         let own = if let Statement::Tile(tile) = statement { Some(tile.name) } else { None };
         let outer_tile = std::mem::replace(&mut self.tile, own);
         let standing = self.stand_in(frame, number);
+        self.lowering.push((frame, number));
 
-        table.map_or(Ok(()), |table| self.enter_column(table, number))?;
-        let outputs = deeper(|| self.statement(statement, number))?;
-        if table.is_some() {
-            self.leave_column();
-        }
+        let lower = |this: &mut Self| deeper(|| this.statement(statement, number));
+        let outputs = match table {
+            Some(table) => self.in_column(table, number, lower),
+            None => self.recover(lower),
+        };
+        self.lowering.pop();
         (self.tile, self.standing) = (outer_tile, standing);
         (self.frame, self.graph.scope, self.producer_depth) = outer;
-        self.frames[frame].states[number] = State::Done(outputs.clone());
-        Ok(outputs)
+        self.frames[frame].states[number] =
+            outputs.as_ref().map_or(State::Failed, |outputs| State::Done(outputs.clone()));
+        outputs
+    }
+
+    pub(super) fn has_failed(&self, frame: FrameId, number: usize) -> bool {
+        matches!(self.frames[frame].states[number], State::Failed)
     }
 
     /// Moves to the text of a statement, and gives the standing that was left.
@@ -240,15 +251,20 @@ impl Lowerer<'_> {
         std::mem::replace(&mut self.standing, Standing { item: Some(items[number].clone()), ..standing.clone() })
     }
 
-    fn others_lowering(&self, frame: FrameId, number: usize) -> String {
-        let Frame { items, states, .. } = &self.frames[frame];
-        let others = (0..items.len()).filter(|&other| other != number && matches!(states[other], State::Lowering));
-        let names: Vec<_> = others
-            .flat_map(|other| items[other].statement.names().first())
-            .take(8)
-            .map(|&name| format!("`{}`", self.text(name)))
-            .collect();
-        if names.is_empty() { String::new() } else { format!(", through {}", names.join(", ")) }
+    /// The mistake of meeting again the statement that has this place among those being lowered.
+    fn depends_on_itself(&self, place: usize) -> Diagnostic {
+        let (own, _) = self.lowering[place];
+        let names = self.lowering[place..].iter().take(9).filter(|&&(frame, _)| frame == own);
+        let names: Vec<_> =
+            names.flat_map(|&(frame, number)| self.frames[frame].items[number].statement.names().first()).collect();
+        let mut others: Vec<_> = names[1..].iter().map(|&&name| format!("`{}`", self.text(name))).collect();
+        if let Some(first) = others.first_mut() {
+            first.insert_str(0, ", through ");
+        }
+        let error = Diagnostic::new(format!("`{}` depends on itself{}", self.text(*names[0]), others.join(", ")));
+        error
+            .at(names[0].span)
+            .help("no row sees the one before it; compute the value from `cycle`, the number of the row")
     }
 
     pub(super) fn visible_frames(&self) -> impl Iterator<Item = FrameId> {
@@ -259,7 +275,8 @@ impl Lowerer<'_> {
         self.visible_frames().find_map(|id| {
             let frame = &self.frames[id];
             let defined = || frame.defined.get(&symbol).map(|&(number, place)| Meaning::Statement(id, number, place));
-            frame.given.get(&symbol).map(|&wire| Meaning::Wire(wire)).or_else(defined)
+            let poisoned = || frame.poisoned.contains(&symbol).then_some(Meaning::Poisoned);
+            frame.given.get(&symbol).map(|&wire| Meaning::Wire(wire)).or_else(poisoned).or_else(defined)
         })
     }
 
@@ -287,6 +304,7 @@ impl Lowerer<'_> {
                 }
                 _ => Ok(self.statement_outputs(frame, number)?[place]),
             },
+            Some(Meaning::Poisoned) => Err(Diagnostic::reported()),
             None => match self.text(name).parse::<bool>() {
                 Ok(literal) => Ok(self.build().constant(literal)),
                 Err(_) if self.text(name) == "null" => Err(super::arms::untyped_null(name.span)),
@@ -297,24 +315,10 @@ impl Lowerer<'_> {
     }
 
     fn infer_input(&mut self, name: Name) -> Result<Wire> {
+        self.doubt_input(name);
         let wire = self.input(name, crate::value::Type::U64)?;
         self.frames[0].given.insert(name.symbol, wire);
         self.inferred.get_or_insert_default().push((name, wire, self.producer_depth == 0));
         Ok(wire)
-    }
-
-    pub(super) fn unknown(&self, what: &str, name: Name) -> Diagnostic {
-        let mut error = Diagnostic::new(format!("unknown {what} `{}`", self.text(name))).at(name.span);
-        if self.frames[self.body_frame()].kind == FrameKind::Module {
-            error = error.help("a module sees only its parameters and its own bindings");
-        } else if self.tables.written.contains_key(&name.symbol) {
-            return error.help(format!("it is a table: write `rows({0})` or `{0}[k].x`", self.text(name)));
-        } else if !self.tables.is_empty() && matches!(self.text(name), "cycle" | "index") {
-            return error.help("only the rows of a table have a `cycle`, and only those of a child table an `index`");
-        }
-        let known = self
-            .visible_frames()
-            .flat_map(|frame| self.frames[frame].given.keys().chain(self.frames[frame].defined.keys()));
-        error.suggest(self.text(name), known.map(|&symbol| &self.files.names[symbol]))
     }
 }

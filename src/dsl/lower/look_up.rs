@@ -27,7 +27,7 @@ impl Lowerer<'_> {
     }
 
     /// The frame of the present row or of its ancestor in this table.
-    fn row_in(&self, table: usize) -> Option<FrameId> {
+    pub(super) fn row_in(&self, table: usize) -> Option<FrameId> {
         let row_of = |frame: FrameId| if let FrameKind::Row(row) = self.frames[frame].kind { Some(row) } else { None };
         let present = self.visible_frames().find_map(|frame| self.frames[frame].row);
         std::iter::successors(present, |&frame| row_of(frame)?.parent)
@@ -64,11 +64,11 @@ impl Lowerer<'_> {
         let outer = std::mem::replace(&mut self.frame, frame);
         let own = &self.frames[frame];
         if !own.given.contains_key(&name.symbol)
+            && !own.poisoned.contains(&name.symbol)
             && !matches!(self.meaning(name.symbol), Some(Meaning::Statement(at, ..)) if at == frame)
         {
-            let known = own.defined.keys().map(|&symbol| &self.files.names[symbol]);
             let error = Diagnostic::new(format!("`{}` has no column `{}`", self.table_name(table), self.text(name)));
-            return Err(error.at(name.span).suggest(self.text(name), known));
+            return Err(self.suggest(error.at(name.span), name, self.texts(own.defined.keys())));
         }
         let wire = self.wire_named(name)?;
         self.frame = outer;
@@ -86,9 +86,13 @@ impl Lowerer<'_> {
 
     /// `T[k].x`
     pub(super) fn look_up(&mut self, table: Name, key: &Expr, column: Name, span: Span) -> Result<Wire> {
-        let (row, name) = (self.rows_named(table)?, self.text(table).to_owned());
-        let number = self.expression(key)?;
-        let number = self.wire_argument(format_args!("a row number of `{name}`"), number, Type::U64, key.span)?;
+        let (row, name) = (self.recover(|this| this.rows_named(table)), self.text(table).to_owned());
+        let key = self.recover(|this| {
+            let number = this.expression(key)?;
+            this.wire_argument(format_args!("a row number of `{name}`"), number, Type::U64, key.span)
+        });
+        // Any row serves to check the column.
+        let (row, number) = (row?, key.clone().unwrap_or_else(|_| self.hidden_input(Type::U64, None)));
         let count = self.row_count(row)?;
         if !self.tables.frames.contains_key(&(row, number)) {
             let b = self.build();
@@ -98,6 +102,7 @@ impl Lowerer<'_> {
             self.tables.frames.insert((row, number), frame);
         }
         let value = self.column(self.tables.frames[&(row, number)], row.table, column)?;
+        key?;
         self.blame(format!("the look-up in `{name}`"), span);
         let b = self.build();
         let check = b.require_row(number, count);

@@ -1,5 +1,6 @@
 //! From the syntax tree to the graph: names are resolved, types checked, modules inlined and conversions made explicit.
 
+mod advice;
 mod arms;
 mod call;
 mod cursor;
@@ -10,6 +11,7 @@ mod look_up;
 mod module;
 mod operator;
 mod outline;
+mod recover;
 mod site;
 mod source;
 mod space;
@@ -19,26 +21,30 @@ mod tile;
 mod tracing;
 mod traversal;
 
+use super::mistakes::Mistakes;
 use super::modules::Files;
-use super::syntax::ast::{Module, Name, Statement, Symbol};
+use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
 use super::{Body, Compiled, Named, Options, Role, Table, TopCursor};
-use crate::error::{Diagnostic, Result, bail};
+use crate::error::{Diagnostic, Error, Result, halt};
 use crate::graph::{Evaluator, Facts, Graph, Scope};
 use crate::library::{Build, Op, Setup, Traits};
 use crate::source::{Site, Span};
 use crate::value::{Type, Value, Wire};
 use foldhash::{HashMap, HashSet};
 use frame::{Frame, FrameId, FrameKind};
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// How many expressions and parts of templates may be lowered, beyond one for each byte of source.
 const EXPANSION_LIMIT: usize = 1_000_000;
+/// How many values may fail at compile time before no more are computed. Each failure may have cost much.
+const MOST_FAILURES: usize = 16;
 const MOST_WARNINGS: usize = 200;
 const MOST_EVENTS: usize = 1000;
 
 pub(super) struct Lowerer<'a> {
-    pub files: Files,
+    files: Files,
     options: &'a Options,
     setup: Setup,
     graph: Graph,
@@ -46,9 +52,12 @@ pub(super) struct Lowerer<'a> {
     /// The frames that are open, the top level first, and the one that names are looked up in.
     frames: Vec<Frame>,
     frame: FrameId,
-    modules: HashMap<Symbol, Rc<Module>>,
+    /// The statements that are being lowered, outermost first, by frame and number.
+    lowering: Vec<(FrameId, usize)>,
+    /// The program's modules. A poisoned one is `None`.
+    modules: HashMap<Symbol, Option<Rc<Module>>>,
     /// The modules that are being inlined, outermost first.
-    inlining: Vec<Rc<Module>>,
+    inlining: Vec<module::Call>,
     /// The inputs that were inferred, if the program declares none. Each has whether a wire reads it, or only a producer.
     inferred: Option<Vec<(Name, Wire, bool)>>,
     producer_depth: u32,
@@ -63,6 +72,10 @@ pub(super) struct Lowerer<'a> {
     /// The values of `const` and `volatile` bindings, which may read non-deterministic nodes in strict mode.
     marked: Vec<Wire>,
     expansion: usize,
+    mistakes: Mistakes,
+    failures: usize,
+    /// The work spent on suggestions.
+    searched: Cell<usize>,
     warnings: Vec<Diagnostic>,
     events: Vec<String>,
 }
@@ -77,6 +90,7 @@ impl<'a> Lowerer<'a> {
             evaluator: Evaluator::default(),
             frames: Vec::new(),
             frame: 0,
+            lowering: Vec::new(),
             modules: HashMap::default(),
             inlining: Vec::new(),
             inferred: None,
@@ -90,6 +104,9 @@ impl<'a> Lowerer<'a> {
             assigned: HashSet::default(),
             marked: Vec::new(),
             expansion: 0,
+            mistakes: Mistakes::default(),
+            failures: 0,
+            searched: Cell::new(0),
             warnings: Vec::new(),
             events: Vec::new(),
         }
@@ -98,34 +115,44 @@ impl<'a> Lowerer<'a> {
     pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<(Body, Vec<Table>)> {
         self.options.nodes.keys().try_for_each(|name| super::syntax::check_name(name, "a node"))?;
         self.options.delimiters.check()?;
-        let mut items = self.files.parse(name, text, &self.options.delimiters)?;
-        for tile in &self.options.tiles {
-            items.push(Rc::new(self.files.parse_tile(tile, &self.options.delimiters)?));
-        }
-        let items: Rc<[_]> = items.into();
-        self.modules = self.files.definitions(&items)?;
+        let items = self.parse(name, text)?;
+        self.open_frame(FrameKind::Top, None);
+        self.declare(&items, 0..items.len());
         self.declare_tables(&items)?;
         if self.tables.is_empty() && !items.iter().any(|item| matches!(item.statement, Statement::Input { .. })) {
-            if self.options.strict {
-                bail!(Span::default() => "strict mode needs an `input` statement, such as `input cycle: u64`");
+            if self.options.strict && self.mistakes.is_empty() {
+                let error = Diagnostic::new("strict mode needs an `input` statement, such as `input cycle: u64`");
+                self.report(error.at(Span::default()));
             }
             self.inferred = Some(Vec::new());
         }
-        self.open_frame(FrameKind::Top, None);
-        let mut wires = self.body(&items, 0..items.len())?;
+        if items.is_empty() {
+            self.warn(
+                Diagnostic::new(format!("`{name}` is empty: it has no statement"))
+                    .help("write a binding, such as `id := cycle + 1`"),
+            );
+        }
+        let mut wires = self.declared_body(&items, 0..items.len());
+        // A statement that failed may be the one that reads an inferred input.
+        let is_whole = self.mistakes.is_empty();
         for (name, wire, is_read) in self.inferred.take().unwrap_or_default() {
-            if !is_read {
-                bail!(name.span => "unknown name `{}`", self.text(name));
+            if !is_read && is_whole {
+                self.report(Diagnostic::new(format!("unknown name `{}`", self.text(name))).at(name.span));
             }
             wires.push(Named { name: self.text(name).to_owned(), wire, role: Role::Input, span: name.span });
         }
-        let (traversals, mut tables) = (self.traversals(&items)?, self.lower_tables()?);
-        self.check_assignments()?;
+        let traversals = if self.tables.is_empty() { self.traversals(&items) } else { Vec::new() };
+        let mut tables = self.lower_tables()?;
+        // What follows can be judged only of a whole program.
+        if !self.mistakes.is_empty() {
+            return Err(Diagnostic::reported());
+        }
+        self.check_assignments();
         if let Some(seed) = self.options.seed.filter(|_| !self.setup.is_seeded) {
             self.warn(Diagnostic::new(format!("the seed {seed} changes nothing, as the program has no draw")));
         }
         if self.options.strict {
-            self.check_determinism()?;
+            self.check_determinism();
         }
         let mut top = Body { wires, traversals };
         self.trace_outline(&items, &top, &tables);
@@ -138,43 +165,66 @@ impl<'a> Lowerer<'a> {
         Ok((top, tables))
     }
 
-    pub fn finish(self, top: Body, tables: Vec<Table>) -> Compiled {
-        Compiled {
-            graph: self.graph,
-            top,
-            tables,
-            cursors: self.cursors,
-            sources: Arc::new(self.files.sources),
-            warnings: self.warnings,
-            events: self.events,
-            trace: self.tracing.map(|tracing| tracing.trace).unwrap_or_default(),
+    /// The statements of the program's file, and then the host's tiles.
+    fn parse(&mut self, name: &str, text: Arc<str>) -> Result<Rc<[Rc<Item>]>> {
+        let file = self.files.parse(name, text, &self.options.delimiters)?;
+        self.mistakes.extend(file.mistakes.into_iter().chain(file.doubles));
+        self.modules = file.modules;
+        let mut items = file.body.to_vec();
+        for tile in &self.options.tiles {
+            let (item, mistakes) = self.files.parse_tile(tile, &self.options.delimiters)?;
+            self.mistakes.extend(mistakes);
+            items.push(Rc::new(item));
+        }
+        if self.mistakes.is_final() { Err(Diagnostic::reported()) } else { Ok(items.into()) }
+    }
+
+    pub fn finish(mut self, program: Result<(Body, Vec<Table>)>) -> Result<Compiled, Error> {
+        match program.map_err(|mistake| self.mistakes.add(mistake)) {
+            Ok((top, tables)) if self.mistakes.is_empty() => Ok(Compiled {
+                graph: self.graph,
+                top,
+                tables,
+                cursors: self.cursors,
+                sources: Arc::new(self.files.sources),
+                warnings: self.warnings,
+                events: self.events,
+                trace: self.tracing.map(|tracing| tracing.trace).unwrap_or_default(),
+            }),
+            _ => Err(Error::refusal(self.files.sources, self.mistakes.in_source_order())),
         }
     }
 
-    fn check_assignments(&self) -> Result<()> {
-        let Some(name) = self.options.assignments.keys().find(|name| !self.assigned.contains(name.as_str())) else {
-            return Ok(());
-        };
+    fn check_assignments(&mut self) {
         let known = self.graph.inputs.iter().map(|input| input.name.as_str()).filter(|name| !name.is_empty());
-        let help = match known.clone().collect::<Vec<_>>().join(", ") {
-            list if list.is_empty() => "the program has no extern, `shared` binding or input".to_owned(),
-            list => format!("these can be assigned: {list}"),
-        };
-        let message =
-            format!("cannot assign {}: it is no extern, `shared` binding or input", crate::error::quoted(name));
-        Err(Diagnostic::new(message).help(help).suggest(name, known))
+        let unused = self.options.assignments.keys().filter(|name| !self.assigned.contains(name.as_str()));
+        for (count, name) in unused.enumerate() {
+            let mut error = Diagnostic::new(format!(
+                "cannot assign {}: it is no extern, `shared` binding or input",
+                crate::error::quoted(name)
+            ));
+            if count < MOST_FAILURES {
+                let help = match known.clone().collect::<Vec<_>>().join(", ") {
+                    list if list.is_empty() => "the program has no extern, `shared` binding or input".to_owned(),
+                    list => format!("these can be assigned: {list}"),
+                };
+                error = error.help(help).suggest(name, known.clone());
+            }
+            self.mistakes.add(error);
+        }
     }
 
-    fn check_determinism(&self) -> Result<()> {
+    fn check_determinism(&mut self) {
         let uses = self.graph.uses(&self.marked);
         for wire in self.graph.wires().filter(|wire| uses[wire.index()] == 0) {
             if let (Op::Call(func), Some(site)) = (&self.graph[wire].op, &self.graph[wire].site)
                 && func.traits.contains(Traits::NONDETERMINISTIC)
             {
-                bail!(site.span => "{} is not deterministic, so strict mode needs a `volatile` or `const` binding that reads it", site.subject);
+                let needs = "so strict mode needs a `volatile` or `const` binding that reads it";
+                self.mistakes
+                    .add(Diagnostic::new(format!("{} is not deterministic, {needs}", site.subject)).at(site.span));
             }
         }
-        Ok(())
     }
 
     fn text(&self, name: Name) -> &str {
@@ -186,7 +236,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn type_named(&self, name: Name) -> Result<Type> {
-        Type::parse(self.text(name)).map_err(|error| error.at(name.span))
+        let text = self.text(name);
+        Type::parse(text).map_err(|error| match advice::usual_type(text) {
+            Some(meant) => error.at(name.span).respell(text, meant),
+            None => error.at(name.span),
+        })
     }
 
     /// Adds nodes that cannot fail.
@@ -217,28 +271,6 @@ impl<'a> Lowerer<'a> {
         self.convert(wire, to, span).ok_or_else(|| self.mismatch(what, wire, to).at(span))
     }
 
-    fn mismatch(&self, what: impl std::fmt::Display, wire: Wire, to: Type) -> Diagnostic {
-        let from = self.type_of(wire);
-        let error =
-            Diagnostic::new(format!("{what} needs type {}, but this is of type {}", to.described(), from.described()));
-        match (from, to) {
-            (Type::F64, Type::U64) => {
-                error.help("say how to round it: `floor_to_u64`, `round_to_u64` or `ceil_to_u64`")
-            }
-            (Type::F64 | Type::Decimal { .. }, Type::Decimal { scale }) => {
-                error.help(format!("round it with `to_decimal(x, {scale})`"))
-            }
-            (Type::Str, _) if to.is_time() => error.help(format!("to read the text, write `{to}(…)`")),
-            (Type::Decimal { .. }, Type::F64)
-            | (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp | Type::I64) => {
-                error.help(format!("convert it with `as {to}`"))
-            }
-            (Type::Str, _) if to.is_scalar() => error.help(format!("to read a number from text, use `as {to}`")),
-            (Type::I64, Type::U64) | (Type::F64, Type::I64) => error.help(format!("convert it with `as {to}`")),
-            _ => error,
-        }
-    }
-
     /// What keeps a value from being a constant, if anything does.
     fn variation(&self, wire: Wire) -> Option<&'static str> {
         let node = &self.graph[wire];
@@ -258,7 +290,7 @@ impl<'a> Lowerer<'a> {
             let error = Diagnostic::new(format!("{what} needs a constant, but this depends on {cause}")).at(span);
             let can_be_fixed = self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].facts.contains(Facts::INPUT);
             return Err(if can_be_fixed {
-                error.help("bind it with `const` first, which fixes its value at the start")
+                self.with_const(error.help("bind it with `const` first, which fixes its value at the start"), span)
             } else {
                 error
             });
@@ -268,14 +300,20 @@ impl<'a> Lowerer<'a> {
 
     /// The value of a wire before the first cycle.
     fn starting_value(&mut self, wire: Wire, span: Span) -> Result<Value> {
-        self.evaluator.value(&self.graph, wire).cloned().map_err(|error| error.at(span))
+        if self.failures >= MOST_FAILURES && !self.mistakes.is_empty() && self.graph[wire].facts.contains(Facts::FAILS)
+        {
+            return Err(Diagnostic::reported());
+        }
+        let value = self.evaluator.value(&self.graph, wire).cloned();
+        self.failures += usize::from(value.is_err());
+        value.map_err(|error| error.at(span))
     }
 
     /// Counts work against the limit that keeps modules, splices and look-ups from multiplying without end.
     fn spend(&mut self, work: usize, span: Span) -> Result<()> {
         self.expansion += work;
         if self.expansion > EXPANSION_LIMIT + self.files.sources.len() {
-            bail!(span => "the modules, splices, look-ups and producers expand to more than {EXPANSION_LIMIT} expressions and pieces");
+            halt!(span => "the modules, splices, look-ups and producers expand to more than {EXPANSION_LIMIT} expressions and pieces");
         }
         Ok(())
     }

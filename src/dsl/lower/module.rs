@@ -6,13 +6,19 @@ use super::frame::FrameKind;
 use super::site::{Owner, Standing};
 use crate::dsl::modules::{Found, Kind};
 use crate::dsl::syntax::ast::{Argument, Expr, Module, Name, Param, Statement};
-use crate::error::{Diagnostic, Result, bail};
+use crate::error::{Diagnostic, Result, bail, halt};
 use crate::library::Outputs;
 use crate::source::Span;
 use crate::value::{Type, Wire};
 use std::rc::Rc;
 
 const MAX_DEPTH: usize = 500;
+
+/// A call whose module is being inlined.
+pub(super) struct Call {
+    pub found: Found,
+    pub span: Span,
+}
 
 impl Lowerer<'_> {
     pub(super) fn call_module(
@@ -24,22 +30,29 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Result<Outputs> {
         let (module, subject) = (&found.module, format!("`{}`", self.text(name)));
-        if let Some(first) = self.inlining.iter().position(|outer| Rc::ptr_eq(outer, module)) {
-            let path: Vec<_> =
-                self.inlining[first..].iter().chain([module]).map(|module| self.text(module.name)).collect();
+        if let Some(first) = self.inlining.iter().position(|outer| Rc::ptr_eq(&outer.found.module, module)) {
+            let path: Vec<_> = self.inlining[first..]
+                .iter()
+                .map(|call| &call.found.module)
+                .chain([module])
+                .map(|module| self.text(module.name))
+                .collect();
             bail!(name.span => "the module {subject} calls itself: {}", path.join(" → "));
         }
         if self.inlining.len() >= MAX_DEPTH {
-            bail!(name.span => "modules call each other more than {MAX_DEPTH} deep");
+            halt!(name.span => "modules call each other more than {MAX_DEPTH} deep");
         }
         self.spend(module.body.len() + module.params.len(), span)?;
+        let matched =
+            self.match_arguments(module, &subject, arguments).map_err(|error| self.refuse_call(error, arguments))?;
         let mut given = foldhash::HashMap::default();
-        for (param, expr) in module.params.iter().zip(self.match_arguments(module, &subject, arguments)?) {
-            let wire = self.module_argument(found, &subject, param, expr, span)?;
+        self.each(module.params.iter().zip(matched), |this, (param, expr)| {
+            let wire = this.module_argument(found, &subject, param, expr, span)?;
             if given.insert(param.name.symbol, wire).is_some() {
-                bail!(param.name.span => "{subject} has two parameters named `{}`", self.text(param.name));
+                bail!(param.name.span => "{subject} has two parameters named `{}`", this.text(param.name));
             }
-        }
+            Ok(())
+        })?;
         let kind = match (&found.kind, self.frames[self.frame].kind) {
             (Kind::Standard, outer @ FrameKind::Standard(_)) => outer,
             (Kind::Standard, _) => FrameKind::Standard(span),
@@ -47,24 +60,15 @@ impl Lowerer<'_> {
         };
         self.note(|_| format!("inlined the module {subject}"));
         self.trace_module(found, span);
-        let is_outermost = self.inlining.is_empty();
-        self.inlining.push(module.clone());
+        self.inlining.push(Call { found: found.clone(), span });
         let outer = self.open_frame(kind, None);
         self.frames[self.frame].given = given;
         let (owner, key) = (Owner::Call(Rc::new(self.standing.clone()), number), self.standing.key.clone());
         self.frames[self.frame].standing = Standing { item: None, owner, key };
-        let outputs = self.module_body(found, &subject, wanted, span);
-        let outputs = outputs.map_err(|error| match found.kind {
-            Kind::Standard => error.within(&subject).moved_to(span),
-            // A body may be wrong for the arguments of one call only.
-            _ if is_outermost && error.span() != Some(span) => {
-                error.when(format_args!("in the call of {subject} at {}", self.files.sources.position(span)))
-            }
-            _ => error,
-        })?;
+        let outputs = self.recover(|this| this.module_body(found, &subject, wanted));
         self.close_frame(outer);
         self.inlining.pop();
-        Ok(outputs)
+        outputs
     }
 
     /// The argument of each parameter, if it has one.
@@ -83,9 +87,11 @@ impl Lowerer<'_> {
                 Some(label) => *places.get(&label.symbol).ok_or_else(|| {
                     let error =
                         Diagnostic::new(format!("{subject} has no parameter `{}`", self.text(*label))).at(label.span);
-                    error
-                        .help(self.usage(module))
-                        .suggest(self.text(*label), module.params.iter().map(|param| self.text(param.name)))
+                    self.suggest(
+                        error.help(self.usage(module)),
+                        *label,
+                        module.params.iter().map(|param| self.text(param.name)),
+                    )
                 })?,
                 None if is_strict => {
                     return Err(Diagnostic::new(format!("strict mode needs a label on each argument of {subject}"))
@@ -139,7 +145,9 @@ impl Lowerer<'_> {
                 self.constant_argument(what, wire, ty, expr.span).map(|value| self.build().constant(value))
             }
             Some(ty) if found.kind == Kind::Standard => self.wire_argument(what, wire, ty, expr.span),
-            Some(ty) => self.check_declared(what, wire, ty, expr.span),
+            Some(ty) => self
+                .check_declared(what, wire, ty, expr.span)
+                .map_err(|error| self.with_conversion(error, wire, ty, expr.span)),
             None => Ok(wire),
         }
     }
@@ -163,9 +171,9 @@ impl Lowerer<'_> {
         Ok(wire)
     }
 
-    fn module_body(&mut self, found: &Found, subject: &str, wanted: usize, call: Span) -> Result<Outputs> {
+    fn module_body(&mut self, found: &Found, subject: &str, wanted: usize) -> Result<Outputs> {
         let Module { body, outputs, .. } = &*found.module;
-        outputs.iter().filter_map(|output| output.ty).try_for_each(|ty| self.type_named(ty).map(drop))?;
+        let types = self.each(outputs.iter().filter_map(|output| output.ty), |this, ty| this.type_named(ty));
         if let Some(Statement::Traversal { space, .. }) =
             body.iter().map(|item| &item.statement).find(|statement| matches!(statement, Statement::Traversal { .. }))
         {
@@ -174,16 +182,22 @@ impl Lowerer<'_> {
         let has_effect = |&number: &usize| {
             body[number].statement.is_definition() || matches!(body[number].statement, Statement::Pragma(_))
         };
-        self.body(body, (0..body.len()).filter(has_effect))?;
-        outputs.iter().take(wanted).map(|output| self.module_output(output, subject, call)).collect()
+        self.body(body, (0..body.len()).filter(has_effect));
+        types?;
+        self.each(outputs.iter().take(wanted), |this, output| this.module_output(output, subject))
+            .map(Outputs::from_vec)
     }
 
-    fn module_output(&mut self, output: &Param, subject: &str, call: Span) -> Result<Wire> {
+    fn module_output(&mut self, output: &Param, subject: &str) -> Result<Wire> {
+        if self.frames[self.frame].poisoned.contains(&output.name.symbol) {
+            return Err(Diagnostic::reported());
+        }
         let what = format!("the output `{}` of {subject}", self.text(output.name));
         let place = self.frames[self.frame].defined.get(&output.name.symbol).copied();
         let outputs = place.map(|(number, _)| self.statement_outputs(self.frame, number)).transpose()?;
         let Some(wire) = place.zip(outputs).and_then(|((_, place), outputs)| outputs.get(place).copied()) else {
-            bail!(call => "{what} is not bound in the module's body");
+            let error = Diagnostic::new(format!("{what} is not bound in the module's body")).at(output.name.span);
+            return Err(error.help(format!("bind it there: `{} := …`", self.text(output.name))));
         };
         match output.ty.map(|ty| self.type_named(ty)).transpose()? {
             Some(ty) if ty == Type::I64 => self.check_declared(what, wire, ty, output.name.span),

@@ -56,25 +56,25 @@ impl Lowerer<'_> {
         if matches!(links[0].operator, Binary::Add | Binary::Sub) {
             return self.additive(first, links).and_then(|sum| self.total(sum)).map(|term| term.wire);
         }
-        let mut left = self.term(first)?;
+        let mut left = self.recover(|this| this.term(first));
         for link in links {
-            let wire = match (link.operator, &link.operand.kind) {
-                (Binary::In, Kind::List(items)) => self.membership(left, items, link.span)?,
-                (Binary::In, _) => bail!(link.operand.span => "`in` needs a list in brackets"),
-                (operator, _) => {
-                    self.term(&link.operand).and_then(|right| self.binary(operator, left, right, link.span))?
-                }
-            };
-            left = Term::computed(wire, left.span.to(link.operand.span));
+            left = self.recover(|this| {
+                let wire = match (link.operator, &link.operand.kind) {
+                    (Binary::In, Kind::List(items)) => this.membership(left?, items, link.span)?,
+                    (Binary::In, _) => bail!(link.operand.span => "`in` needs a list in brackets"),
+                    (operator, _) => {
+                        this.term(&link.operand).and_then(|right| this.binary(operator, left?, right, link.span))?
+                    }
+                };
+                Ok(Term::computed(wire, first.span.to(link.operand.span)))
+            });
         }
-        Ok(left.wire)
+        left.map(|term| term.wire)
     }
 
     fn membership(&mut self, x: Term, items: &[Expr], span: Span) -> Result<Wire> {
-        let tests = items
-            .iter()
-            .map(|item| self.term(item).and_then(|item| self.binary(Binary::Eq, x, item, span)))
-            .collect::<Result<Vec<_>>>()?;
+        let tests =
+            self.each(items, |this, item| this.term(item).and_then(|item| this.binary(Binary::Eq, x, item, span)))?;
         let b = self.build();
         Ok(tests.into_iter().fold(b.constant(0u64), |found, test| b.branch(found, 1, b.branch(test, 1, 0))))
     }
@@ -89,18 +89,21 @@ impl Lowerer<'_> {
     }
 
     fn additive(&mut self, first: &Expr, links: &[Link]) -> Result<Sum> {
-        let (mut head, mut rest) = (self.summand(first)?, Vec::new());
+        let mut sum = self.recover(|this| Ok((this.summand(first)?, Vec::new())));
         for link in links {
-            if link.operator == Binary::Add {
-                rest.push((link.span, self.summand(&link.operand)?));
-                continue;
-            }
-            let left = self.total(Sum::Of(Box::new(head), std::mem::take(&mut rest)))?;
-            let right = self.term(&link.operand)?;
-            head =
-                Sum::Term(Term::computed(self.binary(Binary::Sub, left, right, link.span)?, left.span.to(right.span)));
+            sum = self.recover(|this| {
+                if link.operator == Binary::Add {
+                    let (term, (head, mut rest)) = (this.summand(&link.operand)?, sum?);
+                    rest.push((link.span, term));
+                    return Ok((head, rest));
+                }
+                let left = sum.and_then(|(head, rest)| this.recover(|this| this.total(Sum::Of(Box::new(head), rest))));
+                let (right, left) = (this.term(&link.operand)?, left?);
+                let difference = this.binary(Binary::Sub, left, right, link.span)?;
+                Ok((Sum::Term(Term::computed(difference, left.span.to(right.span))), Vec::new()))
+            });
         }
-        Ok(Sum::Of(Box::new(head), rest))
+        sum.map(|(head, rest)| Sum::Of(Box::new(head), rest))
     }
 
     fn total(&mut self, sum: Sum) -> Result<Term> {
@@ -192,7 +195,15 @@ impl Lowerer<'_> {
         };
         let Some(((x, y), ty)) = ty.and_then(|ty| self.convert(x, ty, left).zip(self.convert(y, ty, right))).zip(ty)
         else {
-            bail!(span => "`{}` does not apply to {} and {}", operator.text(), types[0], types[1]);
+            let error =
+                Diagnostic::new(format!("`{}` does not apply to {} and {}", operator.text(), types[0], types[1]));
+            return Err(match operator {
+                Rem if types[0] == Type::Str => error.help("put values into text with braces, as in \"id-{n:04}\""),
+                _ if any(Type::Str) => error.help("to read a number from text, use `as u64` or `as f64`"),
+                BitXor if any(Type::F64) => error.help("`^` is exclusive or; a power is written `**`"),
+                _ => error,
+            }
+            .at(span));
         };
         let b = self.build();
         Ok(match (operator, ty) {

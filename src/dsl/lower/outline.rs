@@ -145,6 +145,7 @@ fn list_statements(names: &ast::Names, items: &ast::Body, depth: usize, out: &mu
             Statement::Tile(_) => (format!("tile {own}"), None),
             Statement::Producer { .. } => (format!("producer {own}"), None),
             Statement::Cursor(_) => (format!("cursor {own}"), None),
+            Statement::Broken(_) => unreachable!("only a program without mistakes is outlined"),
             Statement::Pragma(name) => (format!("pragma {}", text(name)), None),
             Statement::Traversal { body, .. } => ("traversal".to_owned(), Some(body)),
             Statement::Module(module) => {

@@ -2,8 +2,8 @@
 
 use super::Lowerer;
 use super::frame::Meaning;
-use crate::dsl::syntax::ast::{self, Base, Name, Statement};
-use crate::error::{Diagnostic, Result, bail};
+use crate::dsl::syntax::ast::{self, Base, Name, Statement, Symbol};
+use crate::error::{Diagnostic, Result, bail, halt};
 use crate::graph::deeper;
 use crate::library::Op;
 use crate::space::{Binding, Clause, Element, Expression, MAX_SOBOL_AXES, Source, Space, Strategy};
@@ -43,9 +43,21 @@ struct Typed {
 
 impl Lowerer<'_> {
     /// Enters a loop over a space, and gives its elements. The caller leaves the loop.
-    pub(super) fn enter_space(&mut self, space: &ast::Space) -> Result<(Loop, Vec<(Name, Wire)>)> {
+    /// If the space fails, an empty loop stands in, so that the body is still checked. The last are its poisoned names.
+    pub(super) fn enter_space(&mut self, space: &ast::Space) -> Result<(Loop, Vec<(Name, Wire)>, Vec<Symbol>)> {
+        match self.recover(|this| this.enter_sound_space(space)) {
+            Ok((head, elements)) => Ok((head, elements, Vec::new())),
+            Err(failure) if !space.writes_its_names() => Err(failure),
+            Err(_) => {
+                let over = Over::Count(self.build().constant(0u64));
+                Ok((Loop { index: self.graph.enter_loop(), over }, Vec::new(), space.element_names()))
+            }
+        }
+    }
+
+    fn enter_sound_space(&mut self, space: &ast::Space) -> Result<(Loop, Vec<(Name, Wire)>)> {
         if self.graph.depth(self.graph.scope) >= MAX_DEPTH {
-            bail!(space.span => "loops are nested more than {MAX_DEPTH} deep");
+            halt!(space.span => "loops are nested more than {MAX_DEPTH} deep");
         }
         self.blame("the loop", space.span);
         let (index, mut wiring) = (self.graph.enter_loop(), Wiring::default());
@@ -103,7 +115,7 @@ impl Lowerer<'_> {
         self.spend(1, written.span)?;
         wiring.nesting += 1;
         if wiring.nesting > MAX_NESTING {
-            bail!(written.span => "unions and producers are nested more than {MAX_NESTING} deep");
+            halt!(written.span => "unions and producers are nested more than {MAX_NESTING} deep");
         }
         let mut typed = deeper(|| match &written.base {
             Base::Producer(name) => self.producer(*name, wiring),
@@ -151,13 +163,14 @@ impl Lowerer<'_> {
             {
                 (frame, number)
             }
+            Some(Meaning::Poisoned) => return Err(Diagnostic::reported()),
             Some(_) => {
                 bail!(name.span => "`{0}` is no producer; to go through a value, write `for item in {0}`", self.text(name))
             }
             None => return Err(self.unknown("producer", name)),
         };
         if self.producer_depth >= MAX_DEPTH {
-            bail!(name.span => "producers derive from each other more than {MAX_DEPTH} deep");
+            halt!(name.span => "producers derive from each other more than {MAX_DEPTH} deep");
         }
         self.trace_read(name.symbol);
         self.statement_outputs(frame, number)?;
@@ -182,13 +195,19 @@ impl Lowerer<'_> {
         }
         let (outer, first_expression) = (self.open_elements(self.frame, []), wiring.expressions.len());
         let (mut clauses, mut elements, mut unsampled) = (Vec::new(), Vec::<(Name, Wire)>::new(), None);
+        let mut outcome = Ok(());
         for clause in written {
             let mut bindings = Vec::new();
             for (name, written) in &clause.bindings {
                 let text = self.text(*name).to_owned();
-                let (source, ty) = self
-                    .source(written, clause.bindings.len() == 1, wiring)
-                    .map_err(|error| error.within(format_args!("the source of `{text}`")))?;
+                let source = self.recover(|this| {
+                    let source = this.source(written, clause.bindings.len() == 1, wiring);
+                    source.map_err(|error| error.within(format_args!("the source of `{text}`")))
+                });
+                let Ok((source, ty)) = source.map_err(|failure| outcome = Err(failure)) else {
+                    self.frames[self.frame].poisoned.insert(name.symbol);
+                    continue;
+                };
                 unsampled = unsampled.or(matches!(source, Source::Continuous { .. }).then_some(*name));
                 let (element, wire) = self.element(ty, wiring);
                 bindings.push(Binding { element, name: text, span: written.span, source });
@@ -201,6 +220,7 @@ impl Lowerer<'_> {
             }
             clauses.push(Clause { bindings, zip: clause.zip });
         }
+        outcome?;
         self.close_frame(outer);
         let dependent = self.reads_any(&wiring.expressions[first_expression..], &elements);
         if let Some(name) = unsampled.filter(|_| dependent) {

@@ -15,6 +15,9 @@ impl Lowerer<'_> {
     /// Lowers statement `number` of the present frame, and gives a wire for each of its names that is one.
     pub(super) fn statement(&mut self, statement: &Statement, number: usize) -> Result<Outputs> {
         let kind = self.frames[self.frame].kind;
+        if self.is_misplaced(statement, matches!(kind, FrameKind::Row(_))) {
+            return Err(Diagnostic::reported());
+        }
         Ok(match statement {
             Statement::Input { name, .. } if kind == FrameKind::Traversal => smallvec![self.body_cycle(*name)?],
             Statement::Input { name, ty } => {
@@ -43,6 +46,7 @@ impl Lowerer<'_> {
             Statement::Tile(tile) => smallvec![self.tile(tile, number)?],
             Statement::Producer { space, .. } => self.check_producer(space).map(|()| Outputs::new())?,
             Statement::Cursor(cursor) => self.cursor(cursor)?,
+            Statement::Broken(_) => return Err(Diagnostic::reported()),
             Statement::Traversal { .. } | Statement::Module(_) | Statement::Table(_) | Statement::Pragma(_) => {
                 Outputs::new()
             }
@@ -133,7 +137,9 @@ impl Lowerer<'_> {
                     "`{}` is `{word}`, so it is computed before the first cycle and cannot depend on an input or element",
                     self.text(name)
                 );
-                return Err(Diagnostic::new(message).at(name.span));
+                return Err(Diagnostic::new(message)
+                    .at(name.span)
+                    .help(format!("remove `{word}`, and it is computed for each row")));
             }
             let assigned = if modifiers.shared { self.assignment(name, ty)? } else { None };
             let start = assigned.map_or_else(|| self.starting_value(wire, value.span), Ok)?;

@@ -5,7 +5,7 @@ use super::frame::{FrameId, FrameKind};
 use super::site::{Key, Owner, Standing};
 use crate::dsl::syntax::ast::{self, Body, Name, Statement, Symbol};
 use crate::dsl::{self, Named, Role, TableRows};
-use crate::error::{Diagnostic, Result, bail};
+use crate::error::{Diagnostic, Result, bail, halt};
 use crate::graph::{Facts, Input, Scope, deeper};
 use crate::value::{Type, Wire};
 use foldhash::{HashMap, HashSet};
@@ -33,7 +33,11 @@ pub(super) struct Tables {
     /// The frame of each row that was looked up, by its number.
     pub frames: HashMap<(Row, Wire), FrameId>,
     /// The statements that are being lowered, in any row.
-    lowering: IndexSet<(usize, usize)>,
+    pub lowering: IndexSet<(usize, usize)>,
+    /// Those that failed in one row, and so are not tried in another.
+    failed: HashSet<(usize, usize)>,
+    /// For the name of each column, the first table that has one such.
+    pub owners: HashMap<Symbol, usize>,
     /// The `cycle` of each row of a child table.
     pub child_cycles: HashSet<Wire>,
     /// The check of each look-up in a root table, with that table.
@@ -52,66 +56,105 @@ impl Tables {
 
 impl Lowerer<'_> {
     /// Finds the tables of the top level, and checks what may stand beside them and in them.
+    /// A table whose place among the others is unclear is poisoned, with those below it.
     pub(super) fn declare_tables(&mut self, items: &Body) -> Result<()> {
+        let mut unclear = HashSet::default();
         for item in items.iter() {
-            if let Statement::Table(table) = &item.statement
-                && self.tables.written.insert(table.name.symbol, table.clone()).is_some()
-            {
-                bail!(table.name.span => "the table `{}` is defined twice", self.text(table.name));
+            if let Statement::Table(table) = &item.statement {
+                let first = self.tables.written.entry(table.name.symbol).or_insert_with(|| table.clone()).name;
+                if first.span != table.name.span {
+                    self.report(self.defined_twice("the table ", first, table.name));
+                    unclear.insert(first.symbol);
+                }
             }
         }
-        for item in items.iter().filter(|_| !self.tables.is_empty()) {
-            match &item.statement {
-                Statement::Input { name, .. } => {
-                    let error = Diagnostic::new("a program with tables has no inputs").at(name.span);
-                    return Err(error.help("each table has its own `cycle`; for a parameter, use `extern`"));
-                }
-                Statement::Traversal { space, .. } => {
-                    bail!(space.span => "a program has tables or traversals, not both")
-                }
-                Statement::Cursor(cursor) => bail!(cursor.name.span => "a program with tables has no cursors"),
-                _ => {}
-            }
+        for item in items.iter() {
+            let (message, help) = match &item.statement {
+                _ if self.tables.is_empty() => break,
+                Statement::Input { .. } => (
+                    "a program with tables has no inputs",
+                    "each table has its own `cycle`; for a parameter, use `extern`",
+                ),
+                Statement::Traversal { .. } => (
+                    "a program has tables or traversals, not both",
+                    "for rows within rows, write `table NAME per PARENT rows …`",
+                ),
+                Statement::Cursor(_) => ("a program with tables has no cursors", "each table has its own `cycle`"),
+                _ => continue,
+            };
+            self.report(Diagnostic::new(message).at(item.statement.span()).help(help));
         }
-        let parent = |table: &Rc<ast::Table>| table.parent.map(|parent| self.table_named(parent)).transpose();
-        self.tables.parents = self.tables.written.values().map(parent).collect::<Result<_>>()?;
-        for (number, table) in self.tables.written.values().enumerate() {
+        let written: Vec<_> = self.tables.written.values().cloned().collect();
+        for table in &written {
+            let parent = table.parent.map(|parent| self.table_named(parent)).transpose().unwrap_or_else(|mistake| {
+                self.report(mistake);
+                unclear.insert(table.name.symbol);
+                None
+            });
+            self.tables.parents.push(parent);
+            self.check_body(table);
+        }
+        for (number, table) in written.iter().enumerate() {
+            let is_unclear = |above: usize| unclear.contains(&written[above].name.symbol);
             let ancestors: Vec<_> = self.tables.ancestors(number).take(MAX_ANCESTORS + 1).collect();
-            if ancestors.contains(&number) {
-                bail!(table.name.span => "the table `{}` is its own ancestor", self.text(table.name));
+            if ancestors.contains(&number) && !ancestors.into_iter().any(is_unclear) {
+                let error = Diagnostic::new(format!("the table `{}` is its own ancestor", self.text(table.name)));
+                self.report(error.at(table.name.span));
+                unclear.insert(table.name.symbol);
             }
-            self.check_body(table)?;
         }
-        match (0..self.tables.parents.len()).find(|&table| self.tables.ancestors(table).nth(MAX_ANCESTORS).is_some()) {
-            Some(deep) => {
-                bail!(self.tables.written[deep].name.span => "tables are nested more than {MAX_ANCESTORS} deep")
+        for (number, table) in written.iter().enumerate() {
+            let mut lineage = [number].into_iter().chain(self.tables.ancestors(number)).take(MAX_ANCESTORS + 2);
+            if lineage.any(|above| unclear.contains(&written[above].name.symbol)) {
+                self.frames[0].poisoned.insert(table.name.symbol);
+                unclear.insert(table.name.symbol);
+            } else if self.tables.ancestors(number).nth(MAX_ANCESTORS).is_some() {
+                halt!(table.name.span => "tables are nested more than {MAX_ANCESTORS} deep");
             }
-            None => Ok(()),
         }
-    }
-
-    fn check_body(&self, table: &ast::Table) -> Result<()> {
-        for item in table.body.iter() {
-            let is_shared = matches!(item.statement, Statement::Binding { modifiers, .. } if modifiers.shared);
-            if is_shared || !item.statement.is_definition() && !matches!(item.statement, Statement::Pragma(_)) {
-                let error = Diagnostic::new("a table holds only bindings and tiles").at(item.statement.span());
-                return Err(error.help("externs, `shared` bindings, modules and tables stand at the top level"));
-            }
-            let is_given =
-                |name: &&Name| self.text(**name) == "cycle" || self.text(**name) == "index" && table.parent.is_some();
-            if let Some(&name) = item.statement.names().iter().find(is_given) {
-                bail!(name.span => "`{}` is given by the table, so its body cannot define it", self.text(name));
-            }
+        let Tables { written, parents, owners, .. } = &mut self.tables;
+        written.retain(|name, _| !unclear.contains(name));
+        *parents = written.values().map(|table| written.get_index_of(&table.parent?.symbol)).collect();
+        for (number, table) in written.values().enumerate().rev() {
+            owners.extend(table.body.iter().flat_map(|item| item.statement.names()).map(|name| (name.symbol, number)));
         }
         Ok(())
     }
 
+    /// Whether a statement cannot be lowered where it stands, in a table or beside one. That is reported ahead.
+    pub(super) fn is_misplaced(&self, statement: &Statement, is_in_table: bool) -> bool {
+        match statement {
+            Statement::Binding { modifiers, .. } => is_in_table && modifiers.shared,
+            Statement::Cursor(_) => !self.tables.is_empty(),
+            _ => is_in_table && !statement.is_definition() && !matches!(statement, Statement::Pragma(_)),
+        }
+    }
+
+    fn check_body(&mut self, table: &ast::Table) {
+        for item in table.body.iter() {
+            if self.is_misplaced(&item.statement, true) {
+                let error = Diagnostic::new("a table holds only bindings and tiles").at(item.statement.span());
+                self.report(error.help("externs, `shared` bindings, modules and tables stand at the top level"));
+                if let Statement::Module(module) = &item.statement {
+                    self.modules.entry(module.name.symbol).or_default();
+                }
+            }
+            let is_given =
+                |name: &&Name| self.text(**name) == "cycle" || self.text(**name) == "index" && table.parent.is_some();
+            if let Some(&name) = item.statement.names().iter().find(is_given) {
+                let message = format!("`{}` is given by the table, so its body cannot define it", self.text(name));
+                self.report(Diagnostic::new(message).at(name.span));
+            }
+        }
+    }
+
     pub(super) fn table_named(&self, name: Name) -> Result<usize> {
         self.tables.written.get_index_of(&name.symbol).ok_or_else(|| {
-            let known = self.tables.written.keys().map(|&symbol| &self.files.names[symbol]);
-            Diagnostic::new(format!("unknown table `{}`", self.text(name)))
-                .at(name.span)
-                .suggest(self.text(name), known)
+            if self.frames[0].poisoned.contains(&name.symbol) {
+                return Diagnostic::reported();
+            }
+            let error = Diagnostic::new(format!("unknown table `{}`", self.text(name))).at(name.span);
+            self.suggest(error, name, self.texts(self.tables.written.keys()))
         })
     }
 
@@ -134,7 +177,7 @@ impl Lowerer<'_> {
             frames[table] = self.open_row(row, number)?;
             self.tables.frames.insert((row, number), frames[table]);
         }
-        let mut tables = frames.iter().map(|&frame| self.lower_table(frame)).collect::<Result<Vec<_>>>()?;
+        let mut tables = self.each(frames, Self::lower_table)?;
         for table in tables.iter_mut().filter(|_| !self.tables.look_ups.is_empty()) {
             let count = if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
             let read = self.graph.reach(table.columns().map(|column| column.wire).chain(count));
@@ -150,7 +193,11 @@ impl Lowerer<'_> {
 
     fn lower_table(&mut self, frame: FrameId) -> Result<dsl::Table> {
         let FrameKind::Row(row) = self.frames[frame].kind else { unreachable!("it was opened as one") };
-        let (written, count) = (self.tables.written[row.table].clone(), self.row_count(row)?);
+        let (written, count) = (self.tables.written[row.table].clone(), self.row_count(row));
+        self.frame = frame;
+        let columns = self.declared_body(&written.body, 0..written.body.len());
+        self.frame = 0;
+        let count = count?;
         let rows = match self.tables.parents[row.table] {
             Some(parent) => TableRows::Per { parent, count },
             None => TableRows::Root(self.graph[count].constant().expect("it is fixed").view().bits()),
@@ -159,10 +206,7 @@ impl Lowerer<'_> {
             let wire = *self.frames[frame].given.get(&self.files.names.find(name)?)?;
             Some(Named { name: name.to_owned(), wire, role: Role::Input, span: written.name.span })
         });
-        let mut wires: Vec<_> = given.collect();
-        self.frame = frame;
-        wires.extend(self.declared_body(&written.body, 0..written.body.len())?);
-        self.frame = 0;
+        let wires = given.chain(columns).collect();
         let (name, body) = (self.text(written.name).to_owned(), dsl::Body { wires, traversals: Vec::new() });
         Ok(dsl::Table { name, span: written.name.span, rows, body, looks_up: Vec::new() })
     }
@@ -186,7 +230,7 @@ impl Lowerer<'_> {
         (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
         self.frames[frame].standing =
             Standing { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
-        self.declare(&written.body, 0..written.body.len())?;
+        self.declare(&written.body, 0..written.body.len());
         self.frame = outer;
         Ok(frame)
     }
@@ -200,9 +244,14 @@ impl Lowerer<'_> {
         if let Some(&count) = self.tables.counts.get(&row) {
             return Ok(count);
         }
+        let count = self.in_column(row.table, HEADER, |this| this.header(row))?;
+        self.tables.counts.insert(row, count);
+        Ok(count)
+    }
+
+    fn header(&mut self, row: Row) -> Result<Wire> {
         let written = self.tables.written[row.table].clone();
         let Statement::Binding { value, .. } = &written.header.statement else { unreachable!("a header is one") };
-        self.enter_column(row.table, HEADER)?;
         let cycle = row.parent.map(|parent| self.cycle_of(parent));
         let standing = Standing {
             item: Some(written.header.clone()),
@@ -221,7 +270,9 @@ impl Lowerer<'_> {
 
         let what = format!("the number of rows of `{}`", self.text(written.name));
         let count = deeper(|| self.expression(value))?;
-        let count = self.convert_for(&what, count, Type::U64, value.span)?;
+        let count = self
+            .convert_for(&what, count, Type::U64, value.span)
+            .map_err(|error| self.with_conversion(error, count, Type::U64, value.span))?;
         if self.graph[count].facts.contains(Facts::NONDETERMINISTIC) {
             bail!(value.span => "{what} is not deterministic; bind it with `const` at the top level first");
         }
@@ -236,9 +287,24 @@ impl Lowerer<'_> {
         };
         self.close_frame(outer);
         (self.standing, self.graph.scope, self.tile) = before;
-        self.leave_column();
-        self.tables.counts.insert(row, count);
         Ok(count)
+    }
+
+    /// Lowers a table's statement or header for some row, and recovers from its failure.
+    pub(super) fn in_column<T>(
+        &mut self,
+        table: usize,
+        number: usize,
+        lower: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.tables.failed.contains(&(table, number)) {
+            return Err(Diagnostic::reported());
+        }
+        let lowered = self.recover(|this| {
+            this.enter_column(table, number)?;
+            lower(this).inspect(|_| _ = this.tables.lowering.pop())
+        });
+        lowered.inspect_err(|_| _ = self.tables.failed.insert((table, number)))
     }
 
     /// Notes that a table's statement is being lowered, unless it is so already for another row.
@@ -261,9 +327,5 @@ impl Lowerer<'_> {
         Err(error
             .at(item((table, number)).statement.span())
             .help("every row is computed anew, so none can build on another's value of the same column"))
-    }
-
-    pub(super) fn leave_column(&mut self) {
-        self.tables.lowering.pop();
     }
 }

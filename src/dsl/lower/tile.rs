@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::frame::Meaning;
 use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
-use crate::error::{Result, bail, quoted};
+use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::graph::deeper;
 use crate::source::Site;
 use crate::tile::{self, Format, Hole, Part};
@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             // The checks recurse as deep as the directives do.
             stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
         });
-        let pieces = pieces.map_err(|error| error.within(&subject).at(tile.name.span))?;
+        let pieces = pieces.map_err(|error| error.at(tile.name.span))?;
         self.trace_tile(tile, &parts, &pieces);
         self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
         self.graph.site = Some(Arc::new(Site { subject, span: tile.name.span, is_tile: true }));
@@ -45,12 +45,13 @@ impl Lowerer<'_> {
 
     fn parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
         if reading.depth > MAX_DEPTH {
-            bail!("its directives and splices are nested more than {MAX_DEPTH} deep");
+            let error = Diagnostic::new(format!("its directives and splices are nested more than {MAX_DEPTH} deep"));
+            return Err(error.at(self.tile.unwrap_or(tile.name).span).fatal());
         }
         reading.depth += 1;
-        deeper(|| parts.iter().try_for_each(|part| self.part(tile, part, reading, out)))?;
+        let lowered = deeper(|| self.each(parts, |this, part| this.part(tile, part, reading, out)));
         reading.depth -= 1;
-        Ok(())
+        lowered.map(drop)
     }
 
     fn inner_parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading) -> Result<Vec<Part>> {
@@ -65,16 +66,16 @@ impl Lowerer<'_> {
             }
             ast::Part::Hole(hole) if self.splice(tile, hole, reading, out)? => return Ok(()),
             ast::Part::Hole(hole) => Part::Hole(self.hole(hole, tile.strict || self.options.strict)?),
-            ast::Part::Branch { condition, then, otherwise, span } => Part::Branch {
-                condition: self.condition(condition)?,
-                then: self.inner_parts(tile, then, reading)?,
-                otherwise: self.inner_parts(tile, otherwise, reading)?,
-                span: *span,
-            },
+            ast::Part::Branch { condition, then, otherwise, span } => {
+                let condition = self.recover(|this| this.condition(condition));
+                let [then, otherwise] = [then, otherwise].map(|parts| self.inner_parts(tile, parts, reading));
+                Part::Branch { condition: condition?, then: then?, otherwise: otherwise?, span: *span }
+            }
             ast::Part::Projection { space, separator, body, span } => {
-                let (head, elements) = self.enter_space(space)?;
+                let (head, elements, poisoned) = self.enter_space(space)?;
                 let outer =
                     self.open_elements(self.frame, elements.into_iter().map(|(name, wire)| (name.symbol, wire)));
+                self.frames[self.frame].poisoned.extend(poisoned);
                 let key = self.standing.key.within(head.index);
                 let key = std::mem::replace(&mut self.standing.key, key);
                 let body = self.inner_parts(tile, body, reading)?;
@@ -97,6 +98,9 @@ impl Lowerer<'_> {
         if spliced.encoding != tile.encoding || frame != self.body_frame() {
             return Ok(false);
         }
+        if self.has_failed(frame, number) {
+            return Err(Diagnostic::reported());
+        }
         if let Some(first) = reading.tiles.iter().position(|&outer| outer == number) {
             let path = reading.tiles[first..]
                 .iter()
@@ -108,10 +112,10 @@ impl Lowerer<'_> {
         self.trace_read(*symbol);
         reading.tiles.push(number);
         let standing = self.stand_in(frame, number);
-        self.template(spliced, reading, out)?;
+        let lowered = self.template(spliced, reading, out);
         self.standing = standing;
         reading.tiles.pop();
-        Ok(true)
+        lowered.map(|()| true)
     }
 
     fn hole(&mut self, hole: &ast::Hole, strict: bool) -> Result<Hole> {

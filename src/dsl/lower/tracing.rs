@@ -62,6 +62,7 @@ impl Lowerer<'_> {
                 return Some(Read::Defined(self.frames[frame].items[number].statement.names()[place].span));
             }
             Some(Meaning::Wire(wire)) => wire,
+            Some(Meaning::Poisoned) => return None,
         };
         let mut frames = self.visible_frames().map(|frame| &self.frames[frame]);
         let giver = frames.find(|frame| frame.given.contains_key(&symbol))?;

@@ -10,23 +10,25 @@ use crate::value::Wire;
 
 impl Lowerer<'_> {
     /// The traversals among the statements of the present frame, whose wires are all lowered.
-    pub(super) fn traversals(&mut self, items: &ast::Body) -> Result<Vec<Traversal>> {
+    /// Those that fail are left out.
+    pub(super) fn traversals(&mut self, items: &ast::Body) -> Vec<Traversal> {
         let mut traversals = Vec::new();
         for (number, item) in items.iter().enumerate() {
             if let Statement::Traversal { space, body } = &item.statement {
                 self.stand_in(self.frame, number);
-                traversals.push(deeper(|| self.traversal(space, body))?);
+                traversals.extend(self.recover(|this| deeper(|| this.traversal(space, body))));
             }
         }
-        Ok(traversals)
+        traversals
     }
 
     fn traversal(&mut self, space: &ast::Space, items: &ast::Body) -> Result<Traversal> {
-        let (activations, elements) = self.enter_space(space)?;
+        let (activations, elements, poisoned) = self.enter_space(space)?;
         self.blame("the loop", space.span);
         let (cycle, cycle_symbol) = (self.graph.enter_loop(), self.files.names.intern("cycle"));
         let outer = self.open_frame(FrameKind::Traversal, Some(self.frame));
         self.frames[self.frame].given.insert(cycle_symbol, cycle);
+        self.frames[self.frame].poisoned.extend(poisoned);
         self.frames[self.frame].standing.key = self.standing.key.within(activations.index).within(cycle);
         let mut wires = Vec::new();
         for (name, wire) in elements {
@@ -43,16 +45,23 @@ impl Lowerer<'_> {
             bail!(name.span => "`{}` is given by the traversal, so its body cannot define it", self.text(name));
         }
         wires.push(Named { name: "cycle".to_owned(), wire: cycle, role: Role::Input, span: space.span });
-        wires.extend(self.body(items, 0..items.len())?);
+        wires.extend(self.body(items, 0..items.len()));
 
         let is_constant = |named: &&Named| matches!(named.role, Role::Binding(modifiers) if modifiers.constant);
         let constants = wires.iter().filter(is_constant).map(|named| named.wire).collect();
-        let cycles = self.activation_cycles(items)?;
-        let traversals = self.traversals(items)?;
+        let cycles = self.recover(|this| this.activation_cycles(items));
+        let traversals = self.traversals(items);
         self.close_frame(outer);
         self.graph.leave_loop();
         self.graph.leave_loop();
-        Ok(Traversal { span: space.span, activations, constants, cycles, cycle, body: Body { wires, traversals } })
+        Ok(Traversal {
+            span: space.span,
+            activations,
+            constants,
+            cycles: cycles?,
+            cycle,
+            body: Body { wires, traversals },
+        })
     }
 
     /// What an `input` statement in a body stands for.

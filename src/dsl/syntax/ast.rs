@@ -87,6 +87,15 @@ pub(crate) enum Statement {
     Module(Rc<Module>),
     Table(Rc<Table>),
     Pragma(Name),
+    Broken(Broken),
+}
+
+/// A statement that did not parse, with what it was meant to define.
+#[derive(Default)]
+pub(crate) struct Broken {
+    pub names: Vec<Name>,
+    pub modules: Vec<Name>,
+    pub span: Span,
 }
 
 impl Statement {
@@ -100,7 +109,11 @@ impl Statement {
             | Statement::Producer { name, .. }
             | Statement::Cursor(Cursor { name, .. }) => std::slice::from_ref(name),
             Statement::Destructuring { names, .. } => names,
-            Statement::Traversal { .. } | Statement::Module(_) | Statement::Table(_) | Statement::Pragma(_) => &[],
+            Statement::Traversal { .. }
+            | Statement::Module(_)
+            | Statement::Table(_)
+            | Statement::Pragma(_)
+            | Statement::Broken(_) => &[],
         }
     }
 
@@ -111,6 +124,7 @@ impl Statement {
             Statement::Module(module) => module.name.span,
             Statement::Table(table) => table.name.span,
             Statement::Pragma(name) => name.span,
+            Statement::Broken(broken) => broken.span,
             _ => self.names()[0].span,
         }
     }
@@ -123,6 +137,7 @@ impl Statement {
                 | Statement::Destructuring { .. }
                 | Statement::Tile(_)
                 | Statement::Producer { .. }
+                | Statement::Broken(_)
         )
     }
 }
@@ -188,6 +203,8 @@ pub(crate) enum Kind {
     Chain(Box<Expr>, Vec<Link>),
     /// Conditions with their arms, and the last `else`.
     If(Vec<(Expr, Expr)>, Box<Expr>),
+    /// The text of a hole or a condition that did not parse.
+    Broken,
 }
 
 pub(crate) struct Argument {
@@ -318,6 +335,15 @@ pub(crate) enum Base {
 }
 
 impl Space {
+    /// Whether none of its elements comes from a producer.
+    pub fn writes_its_names(&self) -> bool {
+        match &self.base {
+            Base::Clauses(_) => true,
+            Base::Union(members) => members.iter().all(Space::writes_its_names),
+            Base::Producer(_) => false,
+        }
+    }
+
     /// The names of its elements, as far as they are written here.
     pub fn element_names(&self) -> Vec<Symbol> {
         match &self.base {

@@ -93,6 +93,9 @@ impl Parser<'_, '_> {
 
     /// A name, a call, a look-up or a field.
     fn named(&mut self) -> Result<Kind> {
+        if self.peek() == Token::Word && self.second() == Token::Define {
+            return Err(self.missing("an expression"));
+        }
         let name = self.name("an expression")?;
         let is_call = self.peek() == Token::Mark(b'(')
             && Self::after_names(self.ahead()).is_none_or(|after| after.token != Token::Define);
@@ -152,7 +155,12 @@ impl Parser<'_, '_> {
             };
             arms.push((condition, self.between(CURLY, Self::expression)?));
             if !self.eat_word("else") {
-                return Err(self.unexpected("`else`").help("an `if` gives a value, so it needs both arms"));
+                let error = self.unexpected("`else`");
+                return Err(if error.advice().is_some() {
+                    error
+                } else {
+                    error.help("an `if` gives a value, so it needs both arms")
+                });
             }
             if self.word() != Some("if") {
                 return Ok(Kind::If(arms, Box::new(self.between(CURLY, Self::expression)?)));

@@ -11,7 +11,7 @@ pub(super) enum Token {
     Quoted,
     Heredoc,
     Operator(Binary),
-    /// One of `( ) [ ] { } , : . = !`
+    /// One of `( ) [ ] { } , : . = ! ;`
     Mark(u8),
     Define,
     Arrow,
@@ -29,6 +29,8 @@ pub(super) struct Lexeme {
     pub range: Range<usize>,
     pub starts_line: bool,
 }
+
+pub(super) const UNCLOSED_STRING: &str = "this string is never closed";
 
 pub(super) fn is_word_start(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || byte == b'_'
@@ -76,8 +78,9 @@ fn token(text: &str, comments: bool) -> (Token, usize) {
         [] => (Token::End, 0),
         [first, ..] if is_word_start(*first) => (Token::Word, word_len(text)),
         [b'0'..=b'9', ..] => number(text),
-        [b'"' | b'\'', ..] => quoted_len(text.as_bytes())
-            .map_or((Token::Bad("this string is never closed"), 1), |len| (Token::Quoted, len)),
+        [b'"' | b'\'', ..] => {
+            quoted_len(text.as_bytes()).map_or((Token::Bad(UNCLOSED_STRING), 1), |len| (Token::Quoted, len))
+        }
         [b'<', b'<', b'<', ..] => match text[3..].find(">>>") {
             Some(at) => (Token::Heredoc, 3 + at + text[3 + at..].bytes().take_while(|&byte| byte == b'>').count()),
             None => (Token::Bad("this heredoc is never closed by `>>>`"), 3),
@@ -107,10 +110,9 @@ fn token(text: &str, comments: bool) -> (Token, usize) {
         [b'*', ..] => operator(Mul),
         [b'/', ..] => operator(Div),
         [b'%', ..] => operator(Rem),
-        [mark @ (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b':' | b'.' | b'=' | b'!'), ..] => {
+        [mark @ (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b':' | b'.' | b'=' | b'!' | b';'), ..] => {
             (Token::Mark(*mark), 1)
         }
-        [b';', ..] => (Token::Bad("a statement does not end in `;`"), 1),
         [0xe2, 0x80, 0x98 | 0x99 | 0x9c | 0x9d, ..] => {
             (Token::Bad("a string needs straight quotes, not typographic ones"), 3)
         }

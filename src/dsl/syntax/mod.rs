@@ -3,9 +3,11 @@
 pub(super) mod ast;
 mod excerpt;
 mod expression;
+mod habits;
 mod interpolation;
 mod lex;
 mod parser;
+mod recover;
 mod space;
 mod statement;
 mod structural;
@@ -45,16 +47,22 @@ impl Delimiters {
     }
 }
 
-/// Parses a file whose first byte has the given offset. Only in the `standard` one may a parameter be `const`.
+/// Parses a file whose first byte has the given offset, and gives its mistakes too.
+/// Only in the `standard` one may a parameter be `const`.
 pub(super) fn parse(
     text: &str,
     offset: u32,
     names: &mut Names,
     delimiters: &Delimiters,
     standard: bool,
-) -> Result<Vec<Rc<Item>>> {
+) -> (Vec<Rc<Item>>, Vec<Diagnostic>) {
+    if matches!(text.as_bytes(), [0, ..] | [_, 0, _, 0, ..]) {
+        let mistake = Diagnostic::new("this file has zero bytes, so it is UTF-16 or no text; save it as UTF-8");
+        return (Vec::new(), vec![mistake.at(Origin::file(offset).span(0..0)).fatal()]);
+    }
     let mut context = Context { has_tables: may_have_tables(text), ..Context::new(names, delimiters, standard) };
-    Parser::new(text, 0, &Origin::file(offset), &mut context, true).program()
+    let items = Parser::new(text, 0, &Origin::file(offset), &mut context, true).program();
+    (items, context.mistakes)
 }
 
 /// Whether a text holds the words `table NAME rows` or `table NAME per`.

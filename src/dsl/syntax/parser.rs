@@ -3,8 +3,8 @@
 use super::Delimiters;
 use super::ast::{Mention, Name, Names, Symbol};
 use super::excerpt::{Excerpt, Origin};
-use super::lex::{Lexeme, Token, lex};
-use crate::error::{Diagnostic, Result, bail, quoted};
+use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
+use crate::error::{Diagnostic, Result, bail, halt, quoted};
 use crate::source::Span;
 
 /// How deep brackets, prefix operators, directives and bodies may nest.
@@ -27,6 +27,9 @@ pub(super) struct Context<'c> {
     pub depth: u32,
     /// Set once the limit was met, which no other reading of the text may hide.
     pub too_deep: bool,
+    pub mistakes: Vec<Diagnostic>,
+    /// Whether the last of them ends the reading.
+    pub is_halted: bool,
 }
 
 impl<'c> Context<'c> {
@@ -41,6 +44,15 @@ impl<'c> Context<'c> {
             taken: None,
             depth: 0,
             too_deep: false,
+            mistakes: Vec::new(),
+            is_halted: false,
+        }
+    }
+
+    pub fn report(&mut self, mistake: Diagnostic) {
+        if !self.is_halted {
+            self.is_halted = mistake.is_fatal();
+            self.mistakes.push(mistake);
         }
     }
 
@@ -59,7 +71,7 @@ impl<'c> Context<'c> {
         self.depth += 1;
         self.too_deep |= self.depth > MAX_DEPTH;
         if self.too_deep {
-            bail!(span => "this is nested more than {MAX_DEPTH} deep");
+            halt!(span => "this is nested more than {MAX_DEPTH} deep");
         }
         Ok(())
     }
@@ -74,6 +86,14 @@ pub(super) struct Parser<'a, 'c> {
     pub end: usize,
     pub comments: bool,
     pub mode: Mode,
+    /// Where the statements of the present body start.
+    pub body_start: usize,
+    /// The braces that the present statement has opened and not closed.
+    pub open_braces: usize,
+    /// The last string of several lines.
+    pub long_string: Option<std::ops::Range<usize>>,
+    /// How many bytes were searched for the ends of strings that have none.
+    pub searched: usize,
 }
 
 /// The ways in which the header of a `for` differs from other text.
@@ -90,7 +110,19 @@ pub(super) struct Mode {
 impl<'a, 'c> Parser<'a, 'c> {
     /// A parser of `text` from the byte `from` on.
     pub fn new(text: &'a str, from: usize, origin: &'a Origin, context: &'a mut Context<'c>, comments: bool) -> Self {
-        Parser { text, origin, context, next: lex(text, from, comments), end: from, comments, mode: Mode::default() }
+        Parser {
+            text,
+            origin,
+            context,
+            next: lex(text, from, comments),
+            end: from,
+            comments,
+            mode: Mode::default(),
+            body_start: from,
+            open_braces: 0,
+            long_string: None,
+            searched: 0,
+        }
     }
 
     pub fn peek(&self) -> Token {
@@ -156,15 +188,38 @@ impl<'a, 'c> Parser<'a, 'c> {
     }
 
     pub fn unexpected(&self, wanted: &str) -> Diagnostic {
-        let found = quoted(&self.text[self.next.range.clone()]);
-        match self.peek() {
-            Token::Bad(problem) => Diagnostic::new(format!("{problem}: {found}")).at(self.span()),
-            Token::End => {
-                let ending = if self.next.token == Token::End { "nothing more" } else { "the end of the line" };
-                Diagnostic::new(format!("expected {wanted}, found {ending}")).at(self.origin.span(self.end..self.end))
+        let (text, span) = (self.spelling(&self.next), self.span());
+        let error = match self.peek() {
+            Token::Bad(UNCLOSED_STRING) => return self.unclosed_string(self.next.range.start),
+            // All the rest is within the heredoc or the comment.
+            Token::Bad(problem) if matches!(text, "<<<" | "/*") => return Diagnostic::new(problem).at(span).fatal(),
+            Token::Bad(problem) => match text.chars().next().filter(|c| !c.is_ascii_graphic()) {
+                Some(c) if c.is_alphabetic() => {
+                    let error = Diagnostic::new(format!("{problem}: {}", quoted(text))).at(span);
+                    return error.help("a name has only ASCII letters, digits and `_`");
+                }
+                Some(c) => Diagnostic::new(format!("{problem}: {} (U+{:04X})", quoted(text), u32::from(c))),
+                None => Diagnostic::new(format!("{problem}: {}", quoted(text))),
+            },
+            Token::End => return self.missing(wanted),
+            _ if wanted != "a statement" && self.next.starts_line && self.is_cut_short() => {
+                return self.missing(wanted);
             }
-            _ => Diagnostic::new(format!("expected {wanted}, found {found}")).at(self.span()),
-        }
+            _ => Diagnostic::new(format!("expected {wanted}, found {}", quoted(text))),
+        };
+        self.with_habit(error.at(span), wanted)
+    }
+
+    /// The mistake of a text that ends too early.
+    pub fn missing(&self, wanted: &str) -> Diagnostic {
+        let ending = match self.next.token {
+            Token::End if self.comments => "the end of the file",
+            Token::End => "nothing more",
+            _ if self.next.starts_line => "the end of the line",
+            _ => "the next statement",
+        };
+        let error = Diagnostic::new(format!("expected {wanted}, found {ending}"));
+        self.with_habit_of_ending(error.at(self.origin.span(self.end..self.end)), wanted)
     }
 
     pub fn name(&mut self, wanted: &str) -> Result<Name> {
@@ -187,12 +242,36 @@ impl<'a, 'c> Parser<'a, 'c> {
 
     /// Parses what stands between a pair of brackets, the first of which is next.
     pub fn between<T>(&mut self, [open, close]: [u8; 2], parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (opening, start, is_brace) = (self.span(), self.next.range.start, usize::from(open == b'{'));
         self.expect_mark(open)?;
+        self.open_braces += is_brace;
         let one_line = std::mem::take(&mut self.mode.one_line);
         let inside = self.nested(parse)?;
+        if self.is_cut_short() {
+            let [open, close] = [open, close].map(char::from);
+            let error = self.missing(&format!("`{close}`")).help(format!("close the `{open}`"));
+            let error = error.patch([(self.origin.span(self.end..self.end), close)]);
+            let is_far = self.text[start..self.end].contains('\n');
+            return Err(if is_far { error.note("it is opened", opening) } else { error });
+        }
         self.expect_mark(close)?;
+        self.open_braces -= is_brace;
         self.mode.one_line = one_line;
         Ok(inside)
+    }
+
+    /// Whether the text ends here, or another statement starts.
+    pub fn is_cut_short(&self) -> bool {
+        match self.next.token {
+            Token::End => true,
+            Token::Word => {
+                self.second() == Token::Define
+                    || self.starts_statement()
+                        && super::recover::is_lead(self.spelling(&self.next))
+                        && self.second() == Token::Word
+            }
+            _ => false,
+        }
     }
 
     /// Items between brackets, with commas between them and perhaps one at the end.
@@ -202,6 +281,9 @@ impl<'a, 'c> Parser<'a, 'c> {
             while this.peek() != Token::Mark(brackets[1]) {
                 items.push(item(this)?);
                 if !this.eat_mark(b',') && this.peek() != Token::Mark(brackets[1]) {
+                    if this.is_cut_short() {
+                        break;
+                    }
                     return Err(this.unexpected(&format!("`,` or `{}`", char::from(brackets[1]))));
                 }
             }
@@ -234,6 +316,9 @@ impl<'a, 'c> Parser<'a, 'c> {
                 Excerpt::edited(self.text, self.origin, from..from + kept.len(), [])
             }
             Token::Quoted => {
+                if bytes[start..end].contains(&b'\n') {
+                    self.long_string = Some(start..end);
+                }
                 let (mut escapes, mut at) = (Vec::new(), start + 1);
                 while let Some(backslash) = self.text[at..end - 1].find('\\').map(|found| at + found) {
                     at = self.text.ceil_char_boundary(backslash + 2);

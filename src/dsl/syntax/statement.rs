@@ -1,23 +1,40 @@
 //! Statements and bodies.
 
 use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement, Table};
-use super::expression::{CURLY, ROUND};
+use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
-use crate::error::{Result, bail};
+use crate::error::{Diagnostic, Result, bail};
 use std::mem::take;
 use std::rc::Rc;
 
 impl Parser<'_, '_> {
-    pub fn program(&mut self) -> Result<Vec<Rc<Item>>> {
-        let items = self.items()?;
-        self.expect(Token::End, "a statement").map(|()| items)
+    pub fn program(&mut self) -> Vec<Rc<Item>> {
+        let mut items = self.items();
+        while !self.context.is_halted && self.peek() != Token::End {
+            let brace = self.bump();
+            self.context.report(Diagnostic::new("this `}` closes nothing").at(brace));
+            items.extend(self.items());
+        }
+        items
     }
 
-    fn statements(&mut self) -> Result<Body> {
-        let outer = (take(&mut self.context.reads), take(&mut self.context.calls));
-        let body = self.items()?;
-        (self.context.reads, self.context.calls) = outer;
+    /// Statements in braces.
+    fn body(&mut self) -> Result<Body> {
+        let opening = self.span();
+        self.expect_mark(b'{')?;
+        let outer = (take(&mut self.context.reads), take(&mut self.context.calls), self.body_start);
+        let body = self.nested(|this| Ok(this.items()))?;
+        (self.context.reads, self.context.calls, self.body_start) = outer;
+        if !self.eat_mark(b'}') {
+            let error = Diagnostic::new("this `{` is never closed").at(opening);
+            self.context.report(match self.peek() {
+                // It is not known which of the statements were meant to be outside.
+                Token::End => error.help("the file ends before its `}`").fatal(),
+                _ => error
+                    .help("close it before the next table; a child table is written `table NAME per PARENT rows …`"),
+            });
+        }
         Ok(body.into())
     }
 
@@ -26,17 +43,41 @@ impl Parser<'_, '_> {
         Rc::new(Item { statement, reads: take(&mut self.context.reads), calls: take(&mut self.context.calls) })
     }
 
-    fn items(&mut self) -> Result<Vec<Rc<Item>>> {
-        let mut items = Vec::new();
-        while !matches!(self.peek(), Token::End | Token::Mark(b'}')) {
+    fn items(&mut self) -> Vec<Rc<Item>> {
+        let (mut items, depth) = (Vec::<Rc<Item>>::new(), self.context.depth);
+        self.body_start = self.next.range.start;
+        while !self.ends_body() {
+            let first = self.next.clone();
             let statements = match self.keyword("input") {
-                true if self.peek() == Token::Mark(b'(') => self.names(Self::input)?,
-                true => vec![self.input()?],
-                false => vec![self.statement()?],
+                true if self.peek() == Token::Mark(b'(') => self.names(Self::input),
+                true => self.input().map(|input| vec![input]),
+                false => self.statement().map(|statement| vec![statement]),
             };
+            let statements = statements.unwrap_or_else(|mistake| {
+                self.context.depth = depth;
+                self.context.forget_since((0, 0));
+                let (mut broken, is_rest) = self.recover(first, mistake);
+                // Only a part of its value was read.
+                let partial = items.pop_if(|item| is_rest && matches!(item.statement, Statement::Binding { .. }));
+                broken.names.extend(partial.iter().flat_map(|item| item.statement.names()));
+                vec![Statement::Broken(broken)]
+            });
             items.extend(statements.into_iter().map(|statement| self.with_mentions(statement)));
+            while self.peek() == Token::Mark(b';') {
+                let (span, error) = (self.bump(), Diagnostic::new("a statement does not end in `;`"));
+                self.context.report(error.at(span).help("remove it").patch([(span, "")]));
+                self.body_start = self.next.range.start;
+            }
         }
-        Ok(items)
+        items
+    }
+
+    /// A table at the margin ends any body, whose `}` must have been forgotten.
+    fn ends_body(&self) -> bool {
+        let is_at_margin = || self.text[..self.next.range.start].ends_with('\n');
+        self.context.is_halted
+            || matches!(self.peek(), Token::End | Token::Mark(b'}'))
+            || self.context.depth > 0 && self.word() == Some("table") && self.second() == Token::Word && is_at_margin()
     }
 
     /// Takes a word that is a keyword only at the start of a statement, unless the statement binds it.
@@ -50,21 +91,32 @@ impl Parser<'_, '_> {
         }
         match self.word() {
             Some(word) if RESERVED.contains(&word) && self.second() == Token::Define => {
-                bail!(self.span() => "`{word}` is a reserved word, and cannot be a name")
+                let error = Diagnostic::new(format!("`{word}` is a reserved word, and cannot be a name"));
+                Err(error.at(self.span()).help(format!("choose another, such as `{word}_`")))
             }
             Some(word @ ("const" | "shared" | "volatile")) if self.second() == Token::Mark(b'(') => {
                 bail!(self.span() => "`{word}` goes before a single name, not before several in parentheses")
+            }
+            Some(word @ ("let" | "var")) if self.second() == Token::Word => {
+                let span = self.bump().to(self.span().before());
+                let error = Diagnostic::new(format!("a binding has no `{word}`")).at(span);
+                let mut edits = vec![(span, "")];
+                if self.second() == Token::Mark(b'=') {
+                    edits.push((self.origin.span(self.after(&self.next).range).before(), ":"));
+                }
+                self.context.report(error.help("write `name := value`").patch(edits));
+                self.binding(true)
             }
             Some("extern") => {
                 self.bump();
                 let name = self.name("the extern's name")?;
                 self.expect(Token::Mark(b':'), "`:` and the extern's type")?;
                 let ty = self.name("a type")?;
-                Ok(Statement::Extern {
-                    name,
-                    ty,
-                    default: if self.eat_mark(b'=') { Some(self.expression()?) } else { None },
-                })
+                if self.peek() == Token::Define {
+                    return Err(self.unexpected("`=`"));
+                }
+                let default = self.eat_mark(b'=').then(|| self.expression()).transpose()?;
+                Ok(Statement::Extern { name, ty, default })
             }
             Some("pragma") => (self.bump(), self.name("the name of a pragma")).1.map(Statement::Pragma),
             Some("table") if self.second() == Token::Word => self.table(),
@@ -74,7 +126,7 @@ impl Parser<'_, '_> {
                 if self.next.starts_line {
                     return Err(self.unexpected("`{` on the line where the comprehension ends"));
                 }
-                Ok(Statement::Traversal { space, body: self.between(CURLY, Self::statements)? })
+                Ok(Statement::Traversal { space, body: self.body()? })
             }
             Some(_) if self.second() == Token::Mark(b'(') => self.module(),
             None if self.peek() == Token::Mark(b'(') => {
@@ -82,7 +134,7 @@ impl Parser<'_, '_> {
                 self.define()?;
                 Ok(Statement::Destructuring { names, value: self.expression()? })
             }
-            _ => self.binding(),
+            _ => self.binding(false),
         }
     }
 
@@ -96,9 +148,12 @@ impl Parser<'_, '_> {
     }
 
     pub fn define(&mut self) -> Result<()> {
-        let mistaken = self.peek() == Token::Mark(b'=');
-        self.expect(Token::Define, "`:=`")
-            .map_err(|error| if mistaken { error.help("a binding is written `name := value`") } else { error })
+        if self.peek() != Token::Mark(b'=') {
+            return self.expect(Token::Define, "`:=`");
+        }
+        let (span, error) = (self.bump(), Diagnostic::new("expected `:=`, found `=`"));
+        self.context.report(error.at(span).help("a binding is written `name := value`").patch([(span.before(), ":")]));
+        Ok(())
     }
 
     fn input(&mut self) -> Result<Statement> {
@@ -118,7 +173,8 @@ impl Parser<'_, '_> {
         space
     }
 
-    fn binding(&mut self) -> Result<Statement> {
+    /// If it `is_mended`, the fix for an `=` in it was shown already.
+    fn binding(&mut self, is_mended: bool) -> Result<Statement> {
         let (mut modifiers, mut first) = (Modifiers::default(), None);
         while let Some(word @ ("const" | "shared" | "volatile")) = self.word() {
             let flag = match word {
@@ -135,11 +191,19 @@ impl Parser<'_, '_> {
             self.bump();
         }
         let name = self.name("a statement")?;
-        let ty = self.stated_type()?;
-        if let Some(ty) = ty.filter(|_| !modifiers.shared) {
-            bail!(ty.span => "only a `shared` binding may state its type; to convert a value, use `as`");
+        if self.peek() == Token::Mark(b':') && !modifiers.shared {
+            let (colon, states_type) = (self.bump(), matches!(self.second(), Token::Define | Token::Mark(b'=')));
+            if states_type {
+                bail!(self.span() => "only a `shared` binding may state its type; to convert a value, use `as`");
+            }
+            let error =
+                Diagnostic::new("expected `:=`, found `:`").at(colon).help("a binding is written `name := value`");
+            return Err(error.patch([(colon.after(), "=")]));
         }
-        self.define()?;
+        let ty = self.stated_type()?;
+        if !(is_mended && self.eat_mark(b'=')) {
+            self.define()?;
+        }
         let is_tile = matches!(self.word(), Some("polytile" | "polytile_json")) && self.second() == Token::Mark(b'(');
         if let Some(modifier) = first.filter(|_| is_tile || self.word() == Some("for")) {
             bail!(name.span => "a tile or producer cannot be `{modifier}`");
@@ -173,12 +237,12 @@ impl Parser<'_, '_> {
         let value = self.expression()?;
         let header =
             self.with_mentions(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
-        Ok(Statement::Table(Rc::new(Table { name, parent, header, body: self.between(CURLY, Self::statements)? })))
+        Ok(Statement::Table(Rc::new(Table { name, parent, header, body: self.body()? })))
     }
 
     fn module(&mut self) -> Result<Statement> {
         let name = self.name("a statement")?;
-        let as_definition = |error: crate::error::Diagnostic| {
+        let as_definition = |error: Diagnostic| {
             error.help("a statement that starts `name(` defines a module; to call one, bind its result")
         };
         let params = self.signature().map_err(as_definition)?;
@@ -188,7 +252,7 @@ impl Parser<'_, '_> {
             bail!(name.span => "a module needs at least one output");
         }
         self.define()?;
-        Ok(Statement::Module(Rc::new(Module { name, params, outputs, body: self.between(CURLY, Self::statements)? })))
+        Ok(Statement::Module(Rc::new(Module { name, params, outputs, body: self.body()? })))
     }
 
     fn signature(&mut self) -> Result<Vec<Param>> {

@@ -94,7 +94,7 @@ impl Structure<'_, '_> {
                     .header(end - header.len())
                     .map(|(space, separator)| Directive::For(space.into(), separator))?,
             ),
-            (_, Some(header)) => Some(Directive::If(template.condition(end - header.len()..end)?)),
+            (_, Some(header)) => Some(Directive::If(template.expression(end - header.len()..end)?)),
             _ => {
                 self.place = before;
                 None

@@ -1,7 +1,7 @@
 //! The text of a template: static runs, holes and directives.
 
 use super::Delimiters;
-use super::ast::{Expr, Hole, Name, Part, Space};
+use super::ast::{Expr, Hole, Kind, Name, Part, Space};
 use super::excerpt::{Excerpt, Origin};
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
@@ -132,7 +132,7 @@ impl<'a, 'c> Template<'a, 'c> {
         if text[from..end].trim_start().starts_with('(') {
             format.get_or_insert((String::new(), span));
         }
-        Ok(Hole { value: self.parser(from..end).whole_expression()?, ty, format, raw, span })
+        Ok(Hole { value: self.expression(from..end)?, ty, format, raw, span })
     }
 
     /// Reads the body that starts after the `{` at `brace`.
@@ -165,8 +165,15 @@ impl<'a, 'c> Template<'a, 'c> {
         Ok(())
     }
 
-    pub fn condition(&mut self, header: Range<usize>) -> Result<Expr> {
-        self.parser(header).whole_expression()
+    /// The expression of a hole or a condition. Its end is known, so a mistake in it does not end the template.
+    pub fn expression(&mut self, text: Range<usize>) -> Result<Expr> {
+        self.parser(text.clone()).whole_expression().or_else(|mistake| {
+            if mistake.is_fatal() {
+                return Err(mistake);
+            }
+            self.context.report(mistake);
+            Ok(Expr { kind: Kind::Broken, span: self.origin.span(text) })
+        })
     }
 
     fn branch(&mut self, from: usize) -> Result<Part> {
@@ -174,7 +181,7 @@ impl<'a, 'c> Template<'a, 'c> {
             outside(self.text, from).find(|&at| self.text.as_bytes()[at] == b'{').ok_or_else(|| self.no_body())?;
         self.check_header(brace)?;
         let span = self.origin.span(self.at..brace);
-        let (condition, then) = (self.condition(from..brace)?, self.body(brace)?);
+        let (condition, then) = (self.expression(from..brace)?, self.body(brace)?);
         let after_else =
             self.rest().trim_start().strip_prefix(&self.delimiters.sigil).and_then(|rest| rest.strip_prefix("else"));
         let otherwise = match after_else

@@ -7,7 +7,7 @@ use super::expression::ROUND;
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
 use super::template::Template;
-use crate::error::{Diagnostic, Result, bail};
+use crate::error::{Diagnostic, Result, bail, halt};
 use crate::tile::Encoding;
 
 struct Options {
@@ -26,14 +26,15 @@ fn check_compact(compact: bool, encoding: Encoding) -> Result<()> {
     Ok(())
 }
 
-/// The statement that a host's tile stands for. The first byte of its `text` has the given offset.
+/// The statement that a host's tile stands for, and the mistakes of its holes.
+/// The first byte of its `text` has the given offset.
 pub(in crate::dsl) fn host_tile(
     tile: &crate::tile::Tile,
     text: &str,
     offset: u32,
     names: &mut Names,
     defaults: &Delimiters,
-) -> Result<Item> {
+) -> Result<(Item, Vec<Diagnostic>)> {
     let body = Excerpt { text: text.to_owned(), origin: Origin::file(offset) };
     let name = Name { symbol: names.intern(&tile.name), span: body.origin.span(0..text.len()) };
     let (open, close) = tile.delimiters.clone().unwrap_or_else(|| (defaults.open.clone(), defaults.close.clone()));
@@ -47,7 +48,7 @@ pub(in crate::dsl) fn host_tile(
     };
     let crate::tile::Tile { encoding, strict, in_string, compact, .. } = *tile;
     let tile = Tile { name, encoding, strict, in_string, compact, parts };
-    Ok(Item { statement: Statement::Tile(tile), reads: context.reads, calls: context.calls })
+    Ok((Item { statement: Statement::Tile(tile), reads: context.reads, calls: context.calls }, context.mistakes))
 }
 
 impl Parser<'_, '_> {
@@ -110,8 +111,11 @@ impl Parser<'_, '_> {
             in_string: false,
             compact: false,
         };
-        let parts = parse(self, &mut options)
-            .map_err(|error| error.within(format_args!("tile `{}`", &self.context.names[name.symbol])))?;
+        let (before, subject) = (self.context.mistakes.len(), format!("tile `{}`", &self.context.names[name.symbol]));
+        let parts = parse(self, &mut options);
+        let own = self.context.mistakes.split_off(before);
+        self.context.mistakes.extend(own.into_iter().map(|mistake| mistake.within(&subject)));
+        let parts = parts.map_err(|error| error.within(&subject))?;
         let Options { encoding, strict, in_string, compact, .. } = options;
         Ok(Tile { name, encoding, strict, in_string, compact, parts })
     }
@@ -181,10 +185,10 @@ impl Parser<'_, '_> {
                 Some(b'}' | b']') => depth -= 1,
                 Some(b'"') => match quoted_len(&bytes[end..]) {
                     Some(len) => end += len - 1,
-                    None => bail!(self.origin.span(end..end + 1) => "a `\"` in this block is never closed"),
+                    None => halt!(self.origin.span(end..end + 1) => "a `\"` in this block is never closed"),
                 },
                 Some(_) => {}
-                None => bail!(self.span() => "this block is never closed"),
+                None => halt!(self.span() => "this block is never closed"),
             }
             end += 1;
         }

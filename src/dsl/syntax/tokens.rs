@@ -11,7 +11,7 @@ pub(crate) fn count_tokens(text: &str, delimiters: &Delimiters) -> Vec<(&'static
     let mut names = Names::default();
     let mut context = Context::new(&mut names, delimiters, false);
     (context.has_tables, context.taken) = (super::may_have_tables(text), Some(Vec::new()));
-    let _ = Parser::new(text, 0, &Origin::file(0), &mut context, true).program();
+    Parser::new(text, 0, &Origin::file(0), &mut context, true).program();
     let mut taken = context.taken.unwrap_or_default();
     taken.sort_by_key(|(span, _)| span.start);
     let (mut counts, mut end) = (indexmap::IndexMap::<_, usize>::new(), 0);
