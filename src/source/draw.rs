@@ -94,7 +94,8 @@ impl Sources {
 /// The rows of a snippet, each after a line end.
 fn rendered<'a>(snippet: impl Into<Element<'a>>) -> String {
     let drawn = Renderer::plain().term_width(1000).render(&[Level::ERROR.primary_title("").element(snippet)]);
-    drawn.trim_end_matches([' ', '|', '\n']).lines().skip(1).flat_map(|row| ["\n", row]).collect()
+    let rows = drawn.rsplit_once('\n').filter(|(_, last)| last.trim() == "|").map_or(&*drawn, |(rows, _)| rows);
+    rows.lines().skip(1).flat_map(|row| ["\n", row]).collect()
 }
 
 /// Source text in which nothing drives the terminal. The renderer has pictures for the ASCII controls.

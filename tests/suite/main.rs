@@ -8,6 +8,7 @@ mod columnar;
 mod command;
 #[cfg(feature = "cli")]
 mod databases;
+mod diagnostics;
 #[cfg(feature = "cli")]
 mod examples;
 #[cfg(feature = "cli")]

@@ -116,6 +116,7 @@ impl Lowerer<'_> {
         } else if let Some(help) = usual_way(&lower) {
             return error.help(help);
         }
+        let error = error.help("no node or module has this name; a folder of modules is added with `--lib`");
         let nodes = library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names);
         let known = self.texts(standard.iter().chain(self.modules.keys())).chain(nodes.map(|name| -> &str { name }));
         self.suggest(error, name, known.chain(self.options.nodes.keys().map(String::as_str)).chain(TABLE_FUNCTIONS))

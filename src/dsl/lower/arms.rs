@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::expression::Term;
 use crate::dsl::syntax::ast::{Expr, Kind};
-use crate::error::{Diagnostic, Result, bail};
+use crate::error::{Diagnostic, Result};
 use crate::source::Span;
 use crate::value::{Type, Wire};
 
@@ -89,7 +89,19 @@ impl Lowerer<'_> {
             .each(bounds, |this, bound| Ok(Some(Term::computed(this.argument(bound, Some(Type::I64))?, bound.span))))?;
         let types = [0, 1].map(|place| arms[place].map(|term| self.type_of(term.wire)));
         if types.contains(&Some(Type::Str)) {
-            bail!(span => "`between` takes numbers, dates or timestamps; to read text, write `date(…)`, `timestamp(…)` or `decimal(…)`");
+            let error = Diagnostic::new("`between` takes numbers, dates or timestamps").at(span);
+            let error = error.help("to read text, write `date(…)`, `timestamp(…)` or `decimal(…)`");
+            let read = |bound: &Expr| {
+                let Kind::Text(literal) = &bound.kind else { return None };
+                let function =
+                    match literal.text.split('-').map(|part| part.parse::<u64>().is_ok()).collect::<Vec<_>>()[..] {
+                        [true, true, true] => "date(",
+                        [true, true, false, ..] => "timestamp(",
+                        _ => literal.text.parse::<f64>().map(|_| "decimal(").ok()?,
+                    };
+                Some([(bound.span.before(), function), (bound.span.after(), ")")])
+            };
+            return Err(error.patch(bounds.into_iter().filter_map(read).flatten()));
         }
         self.unified(&arms, "the bounds of `between`", span)
     }

@@ -220,6 +220,14 @@ impl<'a> Lowerer<'a> {
                 format!("{subject} expects hashed input, and rows that count up would get much the same value");
             self.warn(Diagnostic::new(warning).at(arguments[0].value.span).help("pass it `draw()`, or `hash(…)`"));
         }
+        if let ("date" | "timestamp", [Argument { value, .. }]) = (node.name, arguments)
+            && matches!(&value.kind, Kind::Chain(year, _) if matches!(year.kind, Kind::Integer(_)))
+        {
+            let warning = Diagnostic::new(format!("this is arithmetic, not a {}", node.name)).at(value.span);
+            self.warn(
+                warning.help("write it in quotes").patch([(value.span.before(), "\""), (value.span.after(), "\"")]),
+            );
+        }
         if node.name == "permute" {
             self.setup.label = self.label(number, span)?;
         }
@@ -290,7 +298,7 @@ impl<'a> Lowerer<'a> {
 
 /// Whether a node's first parameter is a random number, which is named `r`.
 fn takes_draw(params: &[Param]) -> bool {
-    params.first().is_some_and(|param| param.name == "r")
+    params.first().is_some_and(|param| param.name == "r" && param.ty == Some(Type::U64))
 }
 
 /// Suggests `draw()` as the first argument of the call at `span`, if it takes one and seems to have none.

@@ -262,9 +262,10 @@ impl Lowerer<'_> {
             first.insert_str(0, ", through ");
         }
         let error = Diagnostic::new(format!("`{}` depends on itself{}", self.text(*names[0]), others.join(", ")));
-        error
-            .at(names[0].span)
-            .help("no row sees the one before it; compute the value from `cycle`, the number of the row")
+        error.at(names[0].span).help(match others.is_empty() {
+            true => "no row sees the one before it; compute the value from `cycle`, the number of the row",
+            false => "compute one of them without the others",
+        })
     }
 
     pub(super) fn visible_frames(&self) -> impl Iterator<Item = FrameId> {

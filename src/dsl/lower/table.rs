@@ -154,6 +154,10 @@ impl Lowerer<'_> {
                 return Diagnostic::reported();
             }
             let error = Diagnostic::new(format!("unknown table `{}`", self.text(name))).at(name.span);
+            let mut known: Vec<_> = self.texts(self.tables.written.keys()).take(21).collect();
+            known.iter_mut().skip(20).for_each(|last| *last = "...");
+            let error =
+                if known.is_empty() { error } else { error.help(format!("the tables are: {}", known.join(", "))) };
             self.suggest(error, name, self.texts(self.tables.written.keys()))
         })
     }

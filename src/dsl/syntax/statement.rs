@@ -243,7 +243,7 @@ impl Parser<'_, '_> {
     fn module(&mut self) -> Result<Statement> {
         let name = self.name("a statement")?;
         let as_definition = |error: Diagnostic| {
-            error.help("a statement that starts `name(` defines a module; to call one, bind its result")
+            error.help("a statement that starts `name(` defines a module, as in `f(x: u64) -> (y: u64) := { y := x }`; to call one, bind its result")
         };
         let params = self.signature().map_err(as_definition)?;
         self.expect(Token::Arrow, "`->` and the module's outputs").map_err(as_definition)?;
