@@ -22,9 +22,11 @@ const COUNTED_PER_WANTED: u64 = 100;
 pub(crate) struct Sampler<'a> {
     program: &'a Compiled,
     request: Request,
-    /// The first element of the traversal, if it is one.
+    /// The comprehension, if it is a traversal.
     pub traversal: Option<Span>,
     pub columns: Vec<(&'a str, Type)>,
+    /// The bytes before the first row.
+    pub header: usize,
     tables: Vec<String>,
     /// For each table below the root, the number of its rows under one parent.
     counts: Vec<Box<dyn Stream>>,
@@ -82,9 +84,10 @@ impl<'a> Sampler<'a> {
             Some(last) => select(&bodies, &request)?.unwrap_or_else(|| default_columns(&last.body, false)),
             None => flat_rows(program, &request, &mut graph, &mut lineage)?,
         };
-        let mut body = cells(&mut graph, &columns);
+        let (mut body, mut header) = (cells(&mut graph, &columns), 0);
         if let Some(format) = request.format.filter(|_| !columns.is_empty()) {
             format.row(&mut graph, &columns, &request.style, &mut body)?;
+            header = format.header(&graph, &columns, &request.style).len();
         }
         let mut pieces = vec![Piece::Row { heading: None, body }];
         for traversal in nest.iter().rev() {
@@ -109,6 +112,7 @@ impl<'a> Sampler<'a> {
             request,
             traversal: nest.last().map(|last| last.span),
             columns: columns.iter().map(|named| (named.name.as_str(), graph[named.wire].ty)).collect(),
+            header,
             tables: lineage.tables,
             row: compile(&graph, row, counts.len() + 1),
             counts,

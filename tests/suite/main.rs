@@ -17,6 +17,8 @@ mod files;
 mod guides;
 mod host;
 mod incremental;
+#[cfg(feature = "cli")]
+mod inspecting;
 mod kernel;
 #[cfg(all(feature = "cli", unix))]
 mod live;

@@ -29,13 +29,13 @@ impl Sandbox {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
-    /// `polydat` with arguments as a shell would split them.
+    /// `polydat` with arguments as a shell would split them, and on this engine if the command takes one.
     pub fn command(&self, arguments: &str, engine: Engine) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_polydat"));
-        command
-            .current_dir(self.0.path())
-            .args(shlex::split(arguments).unwrap())
-            .args(["--engine", &engine.to_string()]);
+        command.current_dir(self.0.path()).args(shlex::split(arguments).unwrap());
+        if !["nodes", "completions", "help"].iter().any(|name| arguments.starts_with(name)) {
+            command.args(["--engine", &engine.to_string()]);
+        }
         command
     }
 

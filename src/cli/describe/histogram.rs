@@ -1,12 +1,10 @@
-//! Bins of equal width, whose edges are round.
+//! Bins of equal width, whose edges are round numbers where the type has such.
 
 use super::tally::ranked;
 use crate::value::{Type, Value, View};
 
 /// About the most bins.
 const BINS: i128 = 10;
-/// The milliseconds of a second, a minute, an hour and a day.
-const TIME_UNITS: [i128; 4] = [1000, 60_000, 3_600_000, 86_400_000];
 
 /// Where each bin starts, and how many of the sorted ranks it holds. The first starts at the least.
 pub(super) fn histogram(ty: Type, (least, most): (u64, u64), kept: &[(u64, u64)]) -> Vec<(Value, usize)> {
@@ -37,17 +35,18 @@ fn round_up(least: i128) -> i128 {
 
 /// The edges above `least`.
 fn whole_edges(ty: Type, least: i128, most: i128) -> impl Iterator<Item = i128> {
-    let width = (most - least + BINS - 1) / BINS;
-    let unit = TIME_UNITS.into_iter().rfind(|&unit| ty == Type::Timestamp && unit <= width).unwrap_or(1);
-    let width = round_up((width + unit - 1) / unit) * unit;
+    let even = (most - least + BINS - 1) / BINS;
+    // No count of days or milliseconds since 1970 is round.
+    let (start, width) =
+        if ty.is_time() { (least, even) } else { (least - least.rem_euclid(round_up(even)), round_up(even)) };
     // The last bin takes in a greatest value that would have one to itself.
-    (least.div_euclid(width) + 1..).map(move |number| number * width).take_while(move |&edge| edge < most)
+    (1..).map(move |number| start + number * width).take_while(move |&edge| edge < most)
 }
 
 fn float_edges(least: f64, most: f64) -> Vec<f64> {
     // Edges are read from their digits, so that they are written with no more.
     let number = |digits: f64, power: i32| format!("{digits}e{power}").parse().unwrap_or(f64::NAN);
-    let width = (most / BINS as f64 - least / BINS as f64).max(f64::MIN_POSITIVE);
+    let width = (most / BINS as f64 - least / BINS as f64).max(f64::from_bits(1));
     let power = libm::floor(libm::log10(width)) as i32;
     let step = [1.0, 2.0, 5.0].into_iter().find(|&step| number(step, power) >= width).unwrap_or(10.0);
     let first = libm::floor(least / number(step, power));

@@ -57,12 +57,13 @@ fn text_format(text: &str) -> Result<Emit, String> {
 struct Described {
     name: String,
     sampled: Sampled,
+    header: usize,
     columns: Vec<Profile>,
 }
 
 impl Described {
     fn bytes(&self) -> f64 {
-        self.sampled.bytes as f64 / self.sampled.seen.max(1) as f64 * self.sampled.rows as f64
+        self.header as f64 + self.sampled.bytes as f64 / self.sampled.seen.max(1) as f64 * self.sampled.rows as f64
     }
 
     fn is_open(&self) -> bool {
@@ -111,6 +112,6 @@ impl Describe {
             Some(span) => format!("for {}", super::text::brief(sources.text(span), 60)),
             None => sampler.table().unwrap_or(sources.stem()).to_owned(),
         };
-        Ok(Described { name, sampled, columns })
+        Ok(Described { name, sampled, header: sampler.header, columns })
     }
 }

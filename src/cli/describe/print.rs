@@ -72,11 +72,12 @@ fn column(profile: &Profile, seen: u64) -> String {
     let mut text = format!("\n{}: {}\n", styled(&std::io::stdout(), NAME, cut(&profile.name, 100)), facts.join(", "));
 
     let is_all_listed = profile.commonest.len() as u64 == profile.distinct;
+    let has_quartiles = !is_all_listed || profile.ty.is_scalar() && profile.distinct > 2;
     if let Some((least, most)) = profile.text_range.as_ref().filter(|_| !is_all_listed) {
         let [least, most] = [least, most].map(|text| shown(&text.as_str().into(), profile));
         text += &format!("  min {least}  max {most}\n");
     }
-    if let Some(five) = profile.five.as_ref().filter(|_| !is_all_listed) {
+    if let Some(five) = profile.five.as_ref().filter(|_| has_quartiles) {
         let [least, first, median, third, most] = five.each_ref().map(|value| shown(value, profile));
         let label = if profile.ty.is_scalar() { "" } else { "bytes: " };
         text += &match least == most {

@@ -5,7 +5,7 @@ use super::tally::{Tally, ranked};
 use crate::value::{Type, Value};
 use foldhash::HashMap;
 
-/// Up to this many distinct values are all listed, and of more texts this many.
+/// Up to this many distinct values are all listed. Of more texts, so many of those that make up a thousandth are.
 const FEW: u64 = 12;
 const COMMONEST: usize = 5;
 
@@ -62,7 +62,7 @@ fn commonest_texts(tally: &Tally, are_few: bool) -> Vec<(Value, usize)> {
     tally.kept.iter().for_each(|&(_, hash)| *counts.entry(hash).or_default() += 1);
     // A text that is too rare to be sure of its place among the frequent ones is left out, with all that are rarer.
     let missed = counts.iter().filter(|(hash, _)| !tally.frequent.contains_key(hash)).map(|(_, &count)| count).max();
-    let least = missed.unwrap_or(0).max(if are_few { 1 } else { 2 });
+    let least = missed.unwrap_or(0).max(if are_few { 1 } else { (tally.kept.len() / 1000).max(2) });
     let texts = tally.frequent.iter().filter_map(|(hash, (_, text))| Some((*counts.get(hash)?, text.as_str())));
     let mut texts: Vec<_> = texts.filter(|&(count, _)| count >= least).collect();
     texts.sort_unstable_by_key(|&(count, text)| (std::cmp::Reverse(count), text));

@@ -43,16 +43,12 @@ fn rank(ty: Type, bits: u64) -> u64 {
 
 /// The scalar that has a rank.
 pub(super) fn ranked(ty: Type, rank: u64) -> View<'static> {
-    View::scalar(
-        ty,
-        if ty == Type::F64 && rank >> 63 == 0 {
-            !rank
-        } else if ty == Type::F64 {
-            rank ^ 1 << 63
-        } else {
-            self::rank(ty, rank)
-        },
-    )
+    let bits = match ty {
+        Type::U64 | Type::Bool => rank,
+        Type::F64 if rank >> 63 == 0 => !rank,
+        _ => rank ^ 1 << 63,
+    };
+    View::scalar(ty, bits)
 }
 
 impl Tally {

@@ -24,7 +24,7 @@ fn by_table(outline: &Outline<'_>, run: &Run<'_>, tell: impl Fn(&TableRun<'_>, u
     told.collect()
 }
 
-const KINDS: [&str; 7] = ["primitives", "look-ups", "calls", "branches", "loops", "texts", "holes"];
+const KINDS: [&str; 7] = ["primitives", "picks from lists", "calls", "branches", "loops", "texts", "holes"];
 
 /// How many of each of `KINDS` a row needs.
 fn census(graph: &Graph, row: Wire) -> [usize; 7] {
@@ -96,7 +96,7 @@ pub(super) fn engines(outline: &Outline<'_>, run: &Run<'_>) -> String {
                 let functions = counted(summary.native_segments, "function");
                 rows.push(("column passes", format!("{}, each over 64 rows", counted(summary.column_passes, "step"))));
                 if summary.column_passes > 0 && !names.is_empty() {
-                    rows.push(("", format!("fit for them: {}", listed(names.into_iter()))));
+                    rows.push(("", format!("they suffice for {}", listed(names.into_iter()))));
                 }
                 rows.push(("native code", format!("{} in {functions}", counted(native, "step"))));
                 rows.push(("calls", counted(calls.len(), "step")));

@@ -7,10 +7,10 @@ mod values;
 
 use super::options::Source;
 use super::outline::Outline;
-use super::text::{Grid, heading};
+use super::text::{Grid, heading, printable};
 use super::values::{self as written, Emit};
 use crate::dsl::trace::Entry;
-use crate::emit::{Format, Length, Order, Request};
+use crate::emit::{Length, Order, Request};
 use crate::{Error, Program};
 use clap::{Args, ValueEnum};
 
@@ -110,8 +110,15 @@ impl Explain {
             Phase::Types => front::types(outline),
             Phase::Lifecycle => values::lifecycle(outline),
             Phase::Constants => values::constants(outline),
-            Phase::Fusion => engines::fusion(outline, &program.prepare(&self.order(program))?),
-            Phase::Engines => engines::engines(outline, &program.prepare(&self.order(program))?),
+            Phase::Fusion | Phase::Engines => match (program.prepare(&self.order(program)), phase) {
+                (Ok(run), Phase::Fusion) => engines::fusion(outline, &run),
+                (Ok(run), _) => engines::engines(outline, &run),
+                // A program may be meant for a host, which sets its inputs.
+                (Err(error), _) if self.emit.tile.is_none() => {
+                    format!("  `run` refuses it: {}\n", printable(error.message()))
+                }
+                (Err(error), _) => return Err(error),
+            },
             Phase::Provenance => values::provenance(outline),
             Phase::Outputs => values::outputs(outline),
             Phase::Traversals => front::traversals(outline),
@@ -125,8 +132,8 @@ impl Explain {
             Some(_) => !program.tables().any(is_empty),
             None => program.traversals() > 0 || program.outputs().next().is_some(),
         };
-        let format: Option<Format> = has_columns.then_some(self.emit.format);
-        let selection = self.emit.tile.clone().map(|name| vec![name]);
+        let format = has_columns.then_some(self.emit.format);
+        let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
         let request = Request { format, selection, ..Request::default() };
         Order { request, length: Length::Cycles(self.cycles.unwrap_or(u64::MAX)), ..Order::default() }
     }

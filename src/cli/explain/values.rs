@@ -22,6 +22,7 @@ pub(super) fn shown(value: &Value) -> String {
 }
 
 /// The named wires outside loops, after the passes of a stream.
+#[derive(Default)]
 pub(super) struct Optimised {
     pub graph: Graph,
     /// By the number of the entry.
@@ -33,6 +34,9 @@ impl Optimised {
         let graph = &outline.compiled.graph;
         let wires = outline.trace.entries.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.wire?)));
         let (numbers, roots): (Vec<_>, Vec<_>) = wires.filter(|&(_, wire)| graph[wire].scope == Scope::CYCLE).unzip();
+        if roots.is_empty() {
+            return Optimised::default();
+        }
         let keys = vec![(0, u64::MAX); graph.inputs.iter().map(|input| input.key + 1).max().unwrap_or(1)];
         let (graph, roots) = specialise(graph, &roots, Use::Stream(&keys), Passes::Usual);
         Optimised { graph, wires: numbers.into_iter().zip(roots).collect() }

@@ -96,7 +96,7 @@ fn plain(markdown: &str) -> String {
 fn page(callable: &Callable) -> Result<String, Error> {
     let Callable { family, names, signature, description, example } = callable;
     let mut text = format!("{}\n  {family}", styled(&std::io::stdout(), NAME, signature));
-    text.extend(names[1..].iter().map(|alias| format!("; also named `{alias}`")));
+    text.extend((names.len() > 1).then(|| format!("; also named {}", names[1..].join(", "))));
     text += "\n\n";
     // A paragraph or an item of a list is filled anew, and a row of a table stays as it is.
     let continues = |last: &&str, next: &&str| {

@@ -16,11 +16,12 @@ use unicode_width::UnicodeWidthStr;
 
 /// The layout takes more than linear time in the boxes, the arrows, and the bends where an arrow passes a column.
 const MAX_BOXES: usize = 300;
-const MAX_STRETCHES: usize = 1500;
+const MAX_STRETCHES: usize = 1000;
 
 /// The width of a character of the 12-pixel font.
 const CHARACTER: f64 = 7.3;
 const BOX_HEIGHT: f64 = 42.0;
+const TIP: f64 = 8.0;
 const MARGIN: f64 = 12.0;
 /// The outlines that tell tables and traversals apart.
 const OUTLINES: [&str; 6] = ["#2563eb", "#dc2626", "#059669", "#9333ea", "#d97706", "#0891b2"];
@@ -37,7 +38,7 @@ pub(super) fn draw(diagram: &Diagram) -> Result<String, Error> {
     let mut add = |shape: &Shape| {
         let size = Point::new(name(shape).width().max(shape.lines[1].width()) as f64 * CHARACTER + 20.0, BOX_HEIGHT);
         let mut element = Element::create(ShapeKind::new_box(""), StyleAttr::simple(), Orientation::LeftToRight, size);
-        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(70.0, 16.0));
+        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(90.0, 16.0));
         graph.add_node(element)
     };
     let handles: Vec<NodeHandle> = diagram.shapes.iter().map(&mut add).collect();
@@ -60,7 +61,17 @@ pub(super) fn draw(diagram: &Diagram) -> Result<String, Error> {
 <rect x="{left}" y="{top}" width="{width}" height="{height}" fill="#ffffff"/>
 "##
     );
-    svg.extend(curves.0.iter().map(|curve| arrow(curve)));
+    let mut columns = vec![(f64::MAX, f64::MIN); graph.dag.num_levels()];
+    for (&handle, (from, to)) in handles.iter().zip(&boxes) {
+        let (left, right) = &mut columns[graph.dag.level(handle)];
+        (*left, *right) = (left.min(from.x), right.max(to.x));
+    }
+    for (&(from, to), curve) in diagram.arrows.iter().zip(&curves.0) {
+        let [start, end] = [from, to].map(|shape| graph.pos(handles[shape]).center().y);
+        let heights = curve[1..curve.len() - 1].iter().map(|(_, bend)| bend.y).chain([end]);
+        let columns = &columns[graph.dag.level(handles[from])..];
+        svg += &arrow(Point::new(boxes[from].1.x, start), heights, columns, boxes[to].0.x);
+    }
     for (shape, (from, to)) in diagram.shapes.iter().zip(boxes) {
         let outline = shape.cluster.map_or("#475569", |cluster| OUTLINES[cluster % OUTLINES.len()]);
         let (x, y, width, middle, fill) = (from.x, from.y, to.x - from.x, from.x.midpoint(to.x), shape.look.fill());
@@ -103,15 +114,19 @@ fn check_size(Diagram { shapes, arrows, .. }: &Diagram) -> Result<(), Error> {
     }
 }
 
-/// A start with its control point, and then each further point after its own.
-fn arrow(curve: &[(Point, Point)]) -> String {
-    let pair = |(a, b): &(Point, Point), between| format!("{:.1} {:.1}{between}{:.1} {:.1}", a.x, a.y, b.x, b.y);
-    let rest: Vec<_> = curve[1..].iter().map(|points| pair(points, " ")).collect();
-    let path = format!("M{} {}", pair(&curve[0], "C"), rest.join("S"));
-    format!("<path d=\"{path}\" fill=\"none\" stroke=\"#64748b\" marker-end=\"url(#tip)\"/>\n")
+/// An arrow that is level within each column, where it has a height of its own, and so passes behind no box.
+fn arrow(start: Point, heights: impl Iterator<Item = f64>, columns: &[(f64, f64)], end: f64) -> String {
+    let (mut path, mut last) = (format!("M{:.1} {:.1}", start.x, start.y), start.y);
+    for (y, pair) in heights.zip(columns.windows(2)) {
+        let (left, right) = (pair[0].1, pair[1].0 - TIP);
+        let middle = left.midpoint(right);
+        path += &format!("H{left:.1}C{middle:.1} {last:.1} {middle:.1} {y:.1} {right:.1} {y:.1}");
+        last = y;
+    }
+    format!("<path d=\"{path}H{end:.1}\" fill=\"none\" stroke=\"#64748b\" marker-end=\"url(#tip)\"/>\n")
 }
 
-/// Takes the curves of the arrows from the layout.
+/// Takes the bends of the arrows from the layout.
 #[derive(Default)]
 struct Curves(Vec<Vec<(Point, Point)>>);
 
