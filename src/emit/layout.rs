@@ -129,9 +129,7 @@ pub(super) fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Resu
     let uses = graph.uses(&[row]);
     for named in program.top.wires.iter().filter(|named| named.role == Role::Input && uses[named.wire.index()] > 0) {
         let node = &graph[named.wire];
-        let takes_number =
-            node.ty.is_scalar() && !node.ty.is_time() || matches!(node.ty, Type::Str | Type::Bytes | Type::Json);
-        if node.facts.contains(Facts::INPUT) && !takes_number {
+        if node.facts.contains(Facts::INPUT) && !node.ty.takes_cycle_number() {
             bail!(named.span => "the input `{}` is of type {}, so it cannot take the cycle number", named.name, node.ty);
         }
     }

@@ -99,6 +99,11 @@ impl Type {
         matches!(self, Type::Decimal { .. })
     }
 
+    /// Whether an input of this type can be given the cycle number.
+    pub(crate) fn takes_cycle_number(self) -> bool {
+        self.is_scalar() && !self.is_time() || matches!(self, Type::Str | Type::Bytes | Type::Json)
+    }
+
     /// Whether a negated integer literal beside a value of this type is an i64.
     pub(crate) fn takes_signed_literal(self) -> bool {
         self == Type::I64 || self.is_exact()

@@ -62,7 +62,8 @@ table lines per orders rows cycle % 3 {
 
 #[test]
 fn explains_traversals_and_modules() {
-    insta::assert_snapshot!(output(TRAVERSALS, "explain", ALIKE_ON_ALL_ENGINES.replace("fusion", "").as_str()));
+    // The counts of `fusion` change with every new rewrite.
+    insta::assert_snapshot!(output(TRAVERSALS, "explain", &ALIKE_ON_ALL_ENGINES.replace("fusion", "")));
 }
 
 #[test]
@@ -256,7 +257,8 @@ fn a_closed_pipe_ends_each_command_in_silence() {
     for arguments in
         ["explain case.polydat", "viz case.polydat", "describe case.polydat", "nodes", "completions zsh", "help"]
     {
-        let (_, closed) = std::io::pipe().map(|(reader, writer)| (drop(reader), writer)).unwrap();
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
         let output = sandbox.command(arguments, Engine::Auto).stdout(closed).stderr(Stdio::piped()).output().unwrap();
         assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{arguments}");
     }

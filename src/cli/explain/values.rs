@@ -6,8 +6,8 @@ use crate::cli::text::{MOST_LISTED, listed, printable, table};
 use crate::dsl::trace::{Entry, EntryKind, GroupKind};
 use crate::dsl::{Body, Named};
 use crate::error::cut;
-use crate::graph::{Facts, Graph, Passes, Scope, Use, specialise};
-use crate::library::{Op, Traits};
+use crate::graph::{Facts, Graph, Node, Passes, Scope, Use, specialise};
+use crate::library::{Build, Op, Traits};
 use crate::value::{Value, View, Wire};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -22,7 +22,6 @@ pub(super) fn shown(value: &Value) -> String {
 }
 
 /// The named wires outside loops, after the passes of a stream.
-#[derive(Default)]
 pub(super) struct Optimised {
     pub graph: Graph,
     /// By the number of the entry.
@@ -31,15 +30,16 @@ pub(super) struct Optimised {
 
 impl Optimised {
     pub fn new(outline: &Outline<'_>) -> Optimised {
-        let graph = &outline.compiled.graph;
+        let mut graph = outline.compiled.graph.clone();
+        let row = Build::new(&mut graph).render(Vec::new());
+        let has_stream = graph.inputs.iter().all(|input| input.start.is_some() || input.ty.takes_cycle_number());
+        let is_root = |node: &Node| node.scope == Scope::CYCLE && (has_stream || !node.facts.contains(Facts::INPUT));
         let wires = outline.trace.entries.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.wire?)));
-        let (numbers, roots): (Vec<_>, Vec<_>) = wires.filter(|&(_, wire)| graph[wire].scope == Scope::CYCLE).unzip();
-        if roots.is_empty() {
-            return Optimised::default();
-        }
+        let (numbers, roots): (Vec<_>, Vec<_>) = wires.filter(|&(_, wire)| is_root(&graph[wire])).unzip();
         let keys = vec![(0, u64::MAX); graph.inputs.iter().map(|input| input.key + 1).max().unwrap_or(1)];
-        let (graph, roots) = specialise(graph, &roots, Use::Stream(&keys), Passes::Usual);
-        Optimised { graph, wires: numbers.into_iter().zip(roots).collect() }
+        // The first root of a stream is its row.
+        let (graph, roots) = specialise(&graph, &[&[row], &roots[..]].concat(), Use::Stream(&keys), Passes::Usual);
+        Optimised { graph, wires: numbers.into_iter().zip(roots.into_iter().skip(1)).collect() }
     }
 }
 
