@@ -6,6 +6,7 @@ mod call;
 mod cursor;
 mod exact;
 mod expression;
+mod family;
 mod frame;
 mod look_up;
 mod module;

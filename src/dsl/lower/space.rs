@@ -34,6 +34,14 @@ impl Wiring {
     }
 }
 
+/// A loop that was entered.
+pub(super) struct Entered {
+    pub head: Loop,
+    pub elements: Vec<(Name, Wire)>,
+    /// The names of the elements, if the space failed.
+    pub poisoned: Vec<Symbol>,
+}
+
 struct Typed {
     space: Space,
     elements: Vec<(Name, Wire)>,
@@ -43,14 +51,15 @@ struct Typed {
 
 impl Lowerer<'_> {
     /// Enters a loop over a space, and gives its elements. The caller leaves the loop.
-    /// If the space fails, an empty loop stands in, so that the body is still checked. The last are its poisoned names.
-    pub(super) fn enter_space(&mut self, space: &ast::Space) -> Result<(Loop, Vec<(Name, Wire)>, Vec<Symbol>)> {
+    /// If the space fails, an empty loop stands in, so that the body is still checked.
+    pub(super) fn enter_space(&mut self, space: &ast::Space) -> Result<Entered> {
         match self.recover(|this| this.enter_sound_space(space)) {
-            Ok((head, elements)) => Ok((head, elements, Vec::new())),
+            Ok((head, elements)) => Ok(Entered { head, elements, poisoned: Vec::new() }),
             Err(failure) if !space.writes_its_names() => Err(failure),
             Err(_) => {
                 let over = Over::Count(self.build().constant(0u64));
-                Ok((Loop { index: self.graph.enter_loop(), over }, Vec::new(), space.element_names()))
+                let head = Loop { index: self.graph.enter_loop(), over };
+                Ok(Entered { head, elements: Vec::new(), poisoned: space.element_names() })
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::frame::Meaning;
+use super::space::Entered;
 use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
 use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::graph::deeper;
@@ -72,7 +73,7 @@ impl Lowerer<'_> {
                 Part::Branch { condition: condition?, then: then?, otherwise: otherwise?, span: *span }
             }
             ast::Part::Projection { space, separator, body, span } => {
-                let (head, elements, poisoned) = self.enter_space(space)?;
+                let Entered { head, elements, poisoned } = self.enter_space(space)?;
                 let outer =
                     self.open_elements(self.frame, elements.into_iter().map(|(name, wire)| (name.symbol, wire)));
                 self.frames[self.frame].poisoned.extend(poisoned);

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::frame::FrameKind;
+use super::space::Entered;
 use crate::dsl::syntax::ast::{self, Expr, Name, Statement};
 use crate::dsl::{Body, Named, Role, Traversal};
 use crate::error::{Result, bail};
@@ -23,7 +24,7 @@ impl Lowerer<'_> {
     }
 
     fn traversal(&mut self, space: &ast::Space, items: &ast::Body) -> Result<Traversal> {
-        let (activations, elements, poisoned) = self.enter_space(space)?;
+        let Entered { head: activations, elements, poisoned } = self.enter_space(space)?;
         self.blame("the loop", space.span);
         let (cycle, cycle_symbol) = (self.graph.enter_loop(), self.files.names.intern("cycle"));
         let outer = self.open_frame(FrameKind::Traversal, Some(self.frame));

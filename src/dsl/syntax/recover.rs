@@ -159,7 +159,8 @@ impl<'a> Parser<'a, '_> {
             };
             self.searched += searched;
             if self.searched > 32 * self.text.len() {
-                self.context.report(self.unclosed_string(range.start).fatal());
+                let error = Diagnostic::new("too many strings, heredocs and comments are never closed to read on");
+                self.context.report(error.at(self.span()).fatal());
             }
             self.seek(if searched > 0 { range.start + 1 } else { range.end });
         }
