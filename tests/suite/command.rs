@@ -15,7 +15,10 @@ error: tile `doc`: unknown name `wieght`
   |
 4 |     \"é\": ${wieght}
   |            ^^^^^^
-  = help: did you mean `weight`?
+help: did you mean `weight`?
+  |
+4 -     \"é\": ${wieght}
+4 +     \"é\": ${weight}
 ";
     for (engine, command) in
         engines().flat_map(|engine| [(engine, "run case.polydat --emit csv"), (engine, "check case.polydat")])
