@@ -18,8 +18,6 @@ mod requests;
 mod sample;
 mod script;
 mod slices;
-#[cfg(feature = "cli")]
-mod spread;
 mod sql;
 mod watch;
 

@@ -115,6 +115,7 @@ pub(crate) struct Steps {
     pub calls: Vec<Call>,
 }
 
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
 pub(crate) enum Call {
     Node(Option<Arc<Site>>),
     /// A text that is not written in place.

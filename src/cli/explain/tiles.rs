@@ -8,6 +8,8 @@ use crate::text::Escape;
 use crate::tile::{Encoder, Encoding, Fill, Notation, Radix};
 use crate::value::Type;
 
+const COLUMNS: [&str; 6] = ["hole", "type", "declared", "format", "position", "encoder"];
+
 pub(super) fn tiles(outline: &Outline<'_>) -> String {
     let mut tiles: Vec<_> = outline.trace.tiles.iter().collect();
     tiles.sort_by_key(|(span, _)| span.start);
@@ -18,12 +20,10 @@ pub(super) fn tiles(outline: &Outline<'_>) -> String {
         let parts = [counted(holes.len(), "hole"), counted(branches, "branch"), counted(projections, "projection")];
         let (name, place) = (cut(name, 100), outline.position(*span));
         let title = format!("  {name} : {encoding}, at {place}\n    {runs} of {bytes}, {}\n", parts.join(", "));
-        let names = ["hole", "type", "declared", "format", "position", "encoder"].map(str::to_owned);
-        let mut rows: Vec<_> = holes.iter().map(|(hole, encoder)| row(outline, tile.encoding, hole, encoder)).collect();
-        let used =
-            |(column, name)| if rows.iter().any(|row| !row[column as usize].is_empty()) { name } else { String::new() };
-        let names: Vec<_> = names.into_iter().enumerate().map(used).collect();
-        rows.splice(..0, <[String; 6]>::try_from(names).ok().filter(|_| !holes.is_empty()));
+        let rows: Vec<_> = holes.iter().map(|(hole, encoder)| row(outline, tile.encoding, hole, encoder)).collect();
+        let is_used = |column: usize| rows.iter().any(|row| !row[column].is_empty());
+        let names = std::array::from_fn(|column| if is_used(column) { COLUMNS[column] } else { "" }.to_owned());
+        let rows = (!holes.is_empty()).then_some(names).into_iter().chain(rows);
         title + &Grid::default().table("    ", rows)
     });
     texts.collect::<Vec<_>>().join("\n")

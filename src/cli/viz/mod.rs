@@ -174,22 +174,31 @@ impl Diagram {
     }
 
     fn mermaid(&self) -> String {
-        // A label may hold HTML, Markdown, maths and directives, so most marks are written as entity codes.
-        let code = |c: char| match c.is_ascii_punctuation() && !"_.,:()+-/=?".contains(c) {
-            true => format!("#{};", u32::from(c)),
-            false => c.to_string(),
-        };
-        let escaped = |text: &str| text.chars().map(code).collect::<String>();
         let mut text = "flowchart LR\n".to_owned();
         text += &self.nested(
-            |number, title| format!("subgraph g{number}[\"{}\"]", escaped(title)),
+            |number, title| format!("subgraph g{number}[\"{}\"]", mermaid_label(title)),
             "end",
             |number, Shape { lines: [name, detail], look, .. }| {
-                format!("n{number}(\"{}<br>{}\"):::{}", escaped(name), escaped(detail), look.class())
+                format!("n{number}(\"{}<br>{}\"):::{}", mermaid_label(name), mermaid_label(detail), look.class())
             },
         );
         text.extend(self.arrows.iter().map(|(from, to)| format!("  n{from} --> n{to}\n")));
         text.extend(Look::ALL.map(|look| format!("  classDef {} fill:{},color:#111\n", look.class(), look.fill())));
         text
     }
+}
+
+/// Mermaid looks for HTML, Markdown, maths, icons and directives in a label, so most marks become entity codes.
+fn mermaid_label(text: &str) -> String {
+    let code = |(at, c): (usize, char)| {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let is_plain = match c {
+            '_' => after.starts_with(char::is_alphanumeric),
+            ':' => after.starts_with(' '),
+            _ if c.is_whitespace() => !before.ends_with("direction"),
+            _ => !c.is_ascii_punctuation() || ".,()+-/=?".contains(c),
+        };
+        if is_plain { c.to_string() } else { format!("#{};", u32::from(c)) }
+    };
+    text.char_indices().map(code).collect()
 }

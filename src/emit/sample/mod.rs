@@ -2,18 +2,22 @@
 //!
 //! A child table is sampled level by level: the children of the chosen parents are counted, and as many chosen of those.
 
+mod spread;
+mod taker;
+
 use super::keys::placed;
 use super::layout::{check_inputs, default_columns, flat_rows, select};
-use super::spread::spread;
-use super::{Order, Request, format, requests, slices};
-use crate::dsl::{Body, Compiled, Named, Traversal};
+use super::{Order, Request, requests, slices};
+use crate::dsl::{Body, Compiled, Traversal};
 use crate::engines::{Keys, Settings, Stream, Worker, compile_stream};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::graph::{Graph, NoOutlet, Outlet};
+use crate::error::{Error, ErrorKind, Result};
+use crate::graph::{Graph, NoOutlet};
 use crate::library::Build;
 use crate::source::Span;
-use crate::tile::{Cells, Loop, Over, Page, Piece};
+use crate::tile::{Cells, Loop, Over, Piece};
 use crate::value::{Type, View, Wire};
+use spread::spread;
+use taker::{Taker, cells};
 
 /// A traversal's rows are counted only up to this many for each that is wanted.
 const COUNTED_PER_WANTED: u64 = 100;
@@ -201,68 +205,5 @@ impl<'a> Sampler<'a> {
             passed = end;
             Ok(())
         })
-    }
-}
-
-fn cells(graph: &mut Graph, columns: &[&Named]) -> Vec<Piece> {
-    let cell = |(column, named): (usize, &&Named)| {
-        let (b, wire) = (Build::new(graph), named.wire);
-        let value = match b.type_of(wire) {
-            ty if ty.is_scalar() || ty == Type::Str => wire,
-            _ => b.unless_none(&[wire], b.render(vec![Piece::Hole(wire, format::shown())])),
-        };
-        Piece::Cell { column, value }
-    };
-    columns.iter().enumerate().map(cell).collect()
-}
-
-/// Has an engine write the chosen rows, and takes each from its page.
-struct Taker<'a, 'v> {
-    columns: &'a [(&'a str, Type)],
-    visit: &'a mut Visit<'v>,
-    chosen: std::iter::Peekable<&'a mut dyn Iterator<Item = u128>>,
-    most: u128,
-    sampled: Sampled,
-}
-
-impl<'a, 'v> Taker<'a, 'v> {
-    fn new(
-        columns: &'a [(&'a str, Type)],
-        visit: &'a mut Visit<'v>,
-        chosen: &'a mut dyn Iterator<Item = u128>,
-        most: u128,
-    ) -> Self {
-        Taker { columns, visit, chosen: chosen.peekable(), most, sampled: Sampled::default() }
-    }
-}
-
-impl Outlet for Taker<'_, '_> {
-    fn drain(&mut self, _: &mut Page) -> Result<()> {
-        Ok(())
-    }
-
-    fn claim(&mut self, _: &mut Page, _: Option<u32>) -> Result<bool> {
-        if self.sampled.rows == self.most {
-            self.sampled.certainty = Certainty::AtLeast;
-            return Err(Diagnostic::new("no more rows are wanted"));
-        }
-        self.sampled.rows += 1;
-        Ok(self.chosen.next_if_eq(&(self.sampled.rows - 1)).is_some())
-    }
-
-    fn end_row(&mut self, page: &mut Page) -> Result<()> {
-        for (column, (cells, &(_, ty))) in page.cells.iter_mut().zip(self.columns).enumerate() {
-            let value = match ty {
-                _ if !cells.absent.is_empty() => View::None,
-                _ if ty.is_scalar() => View::scalar(ty, cells.words[0]),
-                _ => View::Str(str::from_utf8(&cells.bytes).expect("it was text")),
-            };
-            (self.visit)(column, value);
-            cells.clear();
-        }
-        self.sampled.seen += 1;
-        self.sampled.bytes += page.text.len() as u64;
-        page.clear();
-        Ok(())
     }
 }
