@@ -9,7 +9,7 @@ use crate::graph::{Outlet, budget};
 use crate::library::{Args, Formula, Operand, Slot, Visitor};
 use crate::source::Site;
 use crate::space::{Element, Enumerator, Expression, Host};
-use crate::text::{Short, write_fixed, write_shown};
+use crate::text::{Short, write_fixed, write_json_float, write_shown};
 use crate::tile::{Encoder, Format, Notation, Page};
 use crate::value::{Type, Value, View};
 
@@ -198,6 +198,25 @@ fn hole_closure(page: PageId, operand: Operand, encoder: Encoder) -> Closure {
                 Ok(())
             })
         }
+        (Type::Str, _) if width == 0 && operand.present.is_none() && encoder.refuses_nul.is_none() => {
+            let (escape, quotes) = encoder.for_text();
+            let [open, close] = quotes.map(Short::new);
+            Box::new(move |run| {
+                // SAFETY: as above.
+                let View::Str(text) = (unsafe { run.view(Operand { ty: Type::Str, present: None, ..operand }) }) else {
+                    return Ok(());
+                };
+                let page = &mut run.pages[page];
+                open.append_to(&mut page.text);
+                escape.write(&mut page.text, text);
+                close.append_to(&mut page.text);
+                page.check_size()
+            })
+        }
+        (Type::F64, None) if is_bare && encoder.notation == Notation::Json => total(move |run| {
+            let x = f64::from_bits(run.bits(operand.slot));
+            write_json_float(&mut run.pages[page].text, x);
+        }),
         _ => Box::new(general),
     }
 }

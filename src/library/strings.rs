@@ -3,6 +3,7 @@
 use super::prelude::*;
 use super::selection::cyclic;
 use super::splitmix64;
+use crate::tile::{Encoder, Piece};
 use std::ops::{Range, RangeInclusive};
 
 /// `X(x)` in the guides.
@@ -91,6 +92,24 @@ impl Combinations {
             places.push(if set.is_empty() { Place::Literal(piece.to_owned()) } else { Place::Choice(set) });
         }
         Ok(Combinations { places, overflows: count.is_none() })
+    }
+
+    /// A short pattern is a skeleton, which a tile writes in place.
+    fn build(self, b: &Build<'_>, x: Wire) -> Wire {
+        let size = |place: &Place| if let Place::Choice(set) = place { set.chars.len() } else { 1 };
+        if self.places.len() > 32 || self.places.iter().any(|place| size(place) > 128) {
+            return b.call(func!(Traits::empty(), (x: u64) into out -> String { self.write(out, x) }), &[x]);
+        }
+        let mut rest = if self.overflows { b.select(b.eq(x, u64::MAX), 0, x) } else { x };
+        let pieces = self.places.into_iter().map(|place| match place {
+            Place::Literal(text) => Piece::Copy(text),
+            Place::Choice(Charset { chars, .. }) => {
+                let index = b.rem(rest, chars.len() as u64);
+                rest = b.div(rest, chars.len() as u64);
+                Piece::Hole(b.table(chars.iter().map(char::to_string), index), Encoder::default())
+            }
+        });
+        b.text([Piece::Demand(x)].into_iter().chain(pieces).collect())
     }
 
     fn write(&self, out: &mut String, x: u64) {
@@ -198,9 +217,7 @@ nodes! {
     /// `x mod n` of the `n` in `charset(piece)` and passes on `x / n`, so the first changes fastest. A piece with an
     /// empty `charset` is copied. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
     #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
-    fn combinations(x: u64, const pattern: String) into out -> String
-    where { let pattern = Combinations::parse(&pattern)?; }
-    { pattern.write(out, x) }
+    fn combinations(x: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, x) }
 
     /// `n` characters of `charset(set)`, or of `a-z` if that is empty. They are chosen by `X(x)`, `X(X(x))` and so on,
     /// each modulo the size of the set.

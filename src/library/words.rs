@@ -5,7 +5,7 @@
 
 use super::prelude::*;
 use super::selection::cyclic;
-use super::strings::{window, xxh3};
+
 use super::weighted::alias_index;
 use super::{joined, splitmix64};
 use std::sync::LazyLock;
@@ -95,11 +95,11 @@ nodes! {
     /// `n = lo + x mod (hi − lo + 1)` characters, or `lo` if `hi < lo`, of a fixed ASCII filler text. They start at
     /// `X(x) mod (length − n + 1)`. The text is 131072 characters long, and a larger `n` gives all of it.
     #[example("hashed_lorem_extract(hash(cycle), 20, 40)")]
-    fn hashed_lorem_extract(x: u64, const lo: u64, const hi: u64) -> &str
-    where {
+    fn hashed_lorem_extract(x: u64, const lo: u64, const hi: u64) using b -> String {
+        let extra = hi.saturating_sub(lo).checked_add(1).map_or(x, |choices| b.rem(x, choices));
+        let n = b.min(b.add(extra, lo), FILLER_LEN as u64);
+        let start = b.rem(b.xxh3(x), b.sub(FILLER_LEN as u64 + 1, n));
         let filler = FILLER.as_str();
-        // 0 stands for 2^64.
-        let choices = hi.saturating_sub(lo).wrapping_add(1);
+        b.call(func!(Traits::empty(), (start: u64, n: u64) -> &str { &filler[start as usize..][..n as usize] }), &[start, n])
     }
-    { &filler[window(xxh3(x), filler.len(), lo + x.checked_rem(choices).unwrap_or(x))] }
 }

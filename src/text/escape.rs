@@ -50,6 +50,21 @@ const fn upsets_shell(byte: u8) -> bool {
     byte < 0x20 && byte != b'\t' && byte != b'\n'
 }
 
+/// How many bytes are sure to come before the first that `may_be_special`. It tests sixteen at a time.
+#[inline(always)]
+fn clean_prefix(bytes: &[u8], may_be_special: impl Fn(u8) -> bool) -> usize {
+    let Some(last) = bytes.len().checked_sub(16) else { return 0 };
+    let mut start = 0;
+    loop {
+        let chunk: [u8; 16] = *bytes[start..].first_chunk().expect("it starts no later than the last");
+        let marks = u128::from_le_bytes(chunk.map(|byte| if may_be_special(byte) { 0xff } else { 0 }));
+        if marks != 0 || start == last {
+            return start + marks.trailing_zeros() as usize / 8;
+        }
+        start = (start + 16).min(last);
+    }
+}
+
 impl Escape {
     /// Whether a text may be escaped a piece at a time. Quotes go around a whole field, and splices nest too deeply.
     pub fn is_piecewise(self) -> bool {
@@ -59,8 +74,23 @@ impl Escape {
     /// Whether `text` is sure to be written as it is.
     #[inline]
     pub fn keeps(self, text: &str) -> bool {
-        self == Escape::None
-            || text.bytes().fold(0, |seen, byte| seen | SPECIAL[usize::from(byte)]) & 1 << self as u8 == 0
+        self == Escape::None || self.first_special(text.as_bytes()).is_none()
+    }
+
+    /// Where the first byte is that may have to change.
+    #[inline]
+    fn first_special(self, bytes: &[u8]) -> Option<usize> {
+        let is_special = |byte: &u8| SPECIAL[usize::from(*byte)] & 1 << self as u8 != 0;
+        let clean = match self {
+            Escape::Json | Escape::JsonTile => {
+                clean_prefix(bytes, |byte| (byte == b'"') | (byte == b'\\') | (byte < 0x20))
+            }
+            Escape::CsvField => clean_prefix(bytes, |byte| (byte == b'"') | (byte == b',') | (byte <= b'\r')),
+            Escape::Quotes => clean_prefix(bytes, |byte| byte == b'"'),
+            Escape::Xml => 0,
+            _ => clean_prefix(bytes, |byte| (byte == b'\'') | (byte == b'\\') | (byte < 0x20)),
+        };
+        bytes[clean..].iter().position(is_special).map(|at| clean + at)
     }
 
     #[inline]
@@ -97,7 +127,7 @@ impl Escape {
             out.push_str(close);
             text = &text[last + 1..];
         }
-        while let Some(at) = text.bytes().position(|byte| SPECIAL[usize::from(byte)] & 1 << self as u8 != 0) {
+        while let Some(at) = self.first_special(text.as_bytes()) {
             out.push_str(&text[..at]);
             let mut rest = text[at..].chars();
             self.replace(out, rest.next().expect("a special byte starts a character"));

@@ -9,34 +9,30 @@ fn decode(x: f64) -> (u64, i32) {
     if biased == 0 { (fraction, -1074) } else { (fraction | 1 << 52, biased - 1075) }
 }
 
-/// Appends ryu's shortest text for a finite `x`.
+/// Appends the shortest text of a finite float, as `serde_json` writes it.
 #[inline]
-fn write_ryu(out: &mut String, x: f64) {
-    // SAFETY: `format64` takes a finite float, and writes at most 24 bytes, all ASCII.
-    unsafe {
-        let bytes = out.as_mut_vec();
-        bytes.reserve(24);
-        let written = ryu::raw::format64(x, bytes.as_mut_ptr().add(bytes.len()));
-        bytes.set_len(bytes.len() + written);
-    }
+fn write_shortest(out: &mut String, x: impl zmij::Float) {
+    out.push_str(zmij::Buffer::new().format_finite(x));
 }
 
-/// Writes `x` as `{:?}` would, if ryu's text is sure to be the same and has no exponent.
+/// Writes `x` as `{:?}` would, if its shortest text is sure to be the same and has no exponent.
 #[inline]
-fn write_positional(out: &mut String, x: f64) -> bool {
-    if !(1e-4..1e16).contains(&x.abs()) && x != 0.0 {
+fn write_positional(out: &mut String, x: impl zmij::Float + Into<f64> + Copy, limit: f64) -> bool {
+    if !(1e-4..limit).contains(&x.into().abs()) && x.into() != 0.0 {
         return false;
     }
     let start = out.len();
-    write_ryu(out, x);
-    // Between two equally near decimals ryu takes the even one, and Rust the one away from zero.
-    // Only a float of 16 digits or more, with 1 to 25 binary places, can lie just between two.
-    let (mantissa, exponent) = decode(x);
-    let may_tie = (-25..0).contains(&(exponent + mantissa.trailing_zeros() as i32)) && out.len() - start > 16;
-    if may_tie {
+    write_shortest(out, x);
+    // Between two equally near decimals zmij takes the even one, and Rust the one away from zero. A float has as many
+    // decimal places as binary ones, so it lies just between two only if its text has one fewer.
+    let (mantissa, exponent) = decode(x.into());
+    let places = -(exponent + mantissa.trailing_zeros() as i32);
+    let text = &out.as_bytes()[start..];
+    let is_tie = (1..text.len() as i32).contains(&places) && text[text.len() - places as usize] == b'.';
+    if is_tie {
         out.truncate(start);
     }
-    !may_tie
+    !is_tie
 }
 
 #[cold]
@@ -47,18 +43,20 @@ fn write_slowly(out: &mut String, text: std::fmt::Arguments<'_>) {
 /// As `{:?}`: `2.0`, `1e16`, `NaN`.
 #[inline]
 pub(crate) fn write_shown(out: &mut String, x: f64) {
-    if !write_positional(out, x) {
+    if !write_positional(out, x, 1e16) {
         write_slowly(out, format_args!("{x:?}"));
     }
 }
 
 pub(crate) fn write_shown_f32(out: &mut String, x: f32) {
-    write_slowly(out, format_args!("{x:?}"));
+    if !write_positional(out, x, 1e12) {
+        write_slowly(out, format_args!("{x:?}"));
+    }
 }
 
 /// As `{}`: `2`, and never an exponent.
 pub(crate) fn write_plain(out: &mut String, x: f64) {
-    if !write_positional(out, x) {
+    if !write_positional(out, x, 1e16) {
         write_slowly(out, format_args!("{x}"));
     } else if out.ends_with(".0") {
         out.truncate(out.len() - 2);
@@ -70,11 +68,7 @@ pub(crate) fn write_json_float(out: &mut String, x: f64) {
     if !x.is_finite() {
         return out.push_str("null");
     }
-    write_ryu(out, x);
-    if x.abs() >= 1e16 {
-        let exponent = out.rfind('e').expect("ryu uses an exponent from 1e16");
-        out.insert(exponent + 1, '+');
-    }
+    write_shortest(out, x);
 }
 
 /// As `{:.N}`: the exact binary value, rounded with ties to even.

@@ -24,6 +24,7 @@ fn check_integer(n: u64) {
 
 fn check_float(x: f64) {
     assert_eq!(written(|out| write_shown(out, x)), format!("{x:?}"));
+    assert_eq!(written(|out| write_shown_f32(out, x as f32)), format!("{:?}", x as f32));
     assert_eq!(written(|out| write_plain(out, x)), format!("{x}"));
     assert_eq!(written(|out| write_json_float(out, x)), serde_json::Value::from(x).to_string());
     for places in 0..=25 {

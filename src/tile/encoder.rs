@@ -44,6 +44,11 @@ impl Encoder {
         Encoder { notation, format, ..Encoder::default() }
     }
 
+    /// How a str is escaped, and what goes around it.
+    pub fn for_text(&self) -> (Escape, [&'static str; 2]) {
+        if self.notation == Notation::Json { (Escape::Json, ["\""; 2]) } else { (self.escape, self.quotes) }
+    }
+
     pub fn write(&self, value: View<'_>, page: &mut Page) -> Result<()> {
         let out = &mut page.text;
         let is_null = value.is_none() || self.finite_only && matches!(value, View::F64(x) if !x.is_finite());

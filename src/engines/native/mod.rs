@@ -4,6 +4,7 @@
 mod census;
 mod columns;
 mod functions;
+mod hoist;
 mod jit;
 mod lower;
 mod primitives;

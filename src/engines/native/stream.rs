@@ -43,7 +43,7 @@ impl Streaming<'_> {
     /// Writes at least one row, and at most `LANES`.
     fn batch(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
-        code.columns.fill(&mut self.columns, keys, &mut self.frame.pages[ROWS].cells);
+        code.columns.fill(&mut self.columns, keys, &mut self.frame.run(code, outlet));
         let count = keys.rows();
         let lanes = self.columns.as_ptr().expose_provenance() as u64;
         let mut done = 0;

@@ -13,7 +13,7 @@ const TEXT: MemFlagsData = MemFlagsData::new().with_notrap().with_endianness(End
 
 /// The longest static run, and the longest text of a choice, that is stored inline.
 const MAX_COPY: usize = 256;
-const MAX_PICK: usize = 127;
+const MAX_PICK: usize = 255;
 
 const _: () = assert!(MAX_COPY <= ROOM && MAX_PICK < ROOM);
 

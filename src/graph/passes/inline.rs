@@ -4,13 +4,16 @@ use super::rebuild::{Outer, Rebuild};
 use crate::graph::Facts;
 use crate::library::Op;
 use crate::text::Escape;
-use crate::tile::{Encoder, Notation, Piece, push_text, visit_pieces};
-use crate::value::{Type, Value, Wire};
+use crate::tile::{Encoder, Piece, push_text, visit_pieces};
+use crate::value::{Type, Value, View, Wire};
 
 /// The most pieces of a text that is written in place though others read it too.
 const SHARED_LIMIT: usize = 16;
 /// The most pieces of any other, but for one that the row holds. A chain of joins would else be copied at each link.
 const SOLE_LIMIT: usize = 256;
+/// The most choices within each other that are made branches at a hole, and the largest that is so though others read it.
+const MOST_SPLITS: u32 = 8;
+const SHARED_COST: u16 = 100;
 /// The most bytes of a choice that is encoded ahead.
 const PICK_LIMIT: usize = 64 << 10;
 
@@ -35,7 +38,8 @@ impl Rebuild<'_> {
         if !self.target.is_stream() && self.target.graph[value].is_costly() {
             return false;
         }
-        let is_sole = self.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
+        let is_sole =
+            !outer.is_shared && self.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
         let is_short = || {
             pieces.len() <= SHARED_LIMIT
                 && pieces.iter().all(|piece| piece.bodies().all(|body| body.len() <= SHARED_LIMIT))
@@ -55,21 +59,44 @@ impl Rebuild<'_> {
         }
         let fits = if is_sole { outer.is_row || size <= SOLE_LIMIT } else { !loops && size <= SHARED_LIMIT };
         // A page has one mark, and what a fix sees must not be escaped yet.
-        let (escape, quotes) = if encoder.notation == Notation::Json {
-            (Escape::Json, ["\""; 2])
-        } else {
-            (encoder.escape, encoder.quotes)
-        };
+        let (escape, quotes) = encoder.for_text();
         if !fits || uses_mark(pieces) && (outer.uses_mark || escape != Escape::None) {
             return false;
         }
-        let Some(escaped) = self.escaped(pieces, &Encoder { escape, ..*encoder }) else { return false };
+        let (pieces, whole) = (pieces.clone(), Encoder { escape, ..*encoder });
+        let Some(escaped) = self.escaped(&pieces, &whole).or_else(|| self.quoted_field(&pieces, &whole)) else {
+            return false;
+        };
         push_text(out, quotes[0]);
         for piece in escaped {
             if let Piece::Copy(text) = &piece { push_text(out, text) } else { out.push(piece) }
         }
         push_text(out, quotes[1]);
         true
+    }
+
+    /// Pieces that write what these do as a CSV field, if whether that needs quotes follows from its fixed texts.
+    fn quoted_field(&mut self, pieces: &[Piece], whole: &Encoder) -> Option<Vec<Piece>> {
+        let inside = Encoder { escape: Escape::Quotes, ..*whole };
+        let escaped = self.escaped(pieces, &inside).filter(|_| whole.escape == Escape::CsvField)?;
+        let needs_quotes = |text: &str| !Escape::CsvField.keeps(text);
+        let quote = if pieces.iter().any(|piece| matches!(piece, Piece::Copy(text) if needs_quotes(text))) {
+            Piece::Copy("\"".to_owned())
+        } else {
+            let mut index = self.build().constant(0u64);
+            for piece in pieces {
+                match piece {
+                    Piece::Pick { index: pick, texts } if texts.iter().any(|text| needs_quotes(text)) => {
+                        self.target.graph[*pick].is_total().then_some(())?;
+                        let b = self.build();
+                        index = b.or(index, b.table(texts.iter().map(|text| u64::from(needs_quotes(text))), *pick));
+                    }
+                    _ => _ = self.escaped(std::slice::from_ref(piece), whole)?,
+                }
+            }
+            Piece::Pick { index, texts: ["", "\""].map(str::to_owned).into() }
+        };
+        Some([quote.clone()].into_iter().chain(escaped).chain([quote]).collect())
     }
 
     /// Pieces that write what these do, escaped as by `whole`.
@@ -111,12 +138,47 @@ impl Rebuild<'_> {
         pieces.iter().map(piece).collect()
     }
 
+    /// Appends a hole of a value that may be None as a branch, in which it is not.
+    pub(super) fn unless_null(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
+        let Ok(null) = encoder.encoded(View::None) else { return false };
+        let (b, mut then) = (self.build(), Vec::new());
+        let (condition, value) = (b.present(value), b.push(Op::Unwrap, &[value], b.type_of(value)));
+        self.hole(value, encoder, &mut then);
+        out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Copy(null)] });
+        true
+    }
+
+    /// Appends a hole of a stream that shows one of two texts as a branch, so that each can be written in place.
+    pub(super) fn split_hole(&mut self, source: Wire, encoder: &Encoder, outer: &Outer, out: &mut Vec<Piece>) -> bool {
+        let (node, hole) = (&self.source[source], |wire| Piece::Hole(wire, *encoder));
+        let is_shared = outer.is_shared || self.uses[source.index()] > 1;
+        if node.ty != Type::Str
+            || !self.target.is_stream()
+            || outer.splits >= MOST_SPLITS
+            || is_shared && node.cost > SHARED_COST
+        {
+            return false;
+        }
+        let pieces = match (&node.op, &node.operands[..]) {
+            (Op::If, &[condition, then, otherwise]) => {
+                vec![Piece::Branch { condition, then: vec![hole(then)], otherwise: vec![hole(otherwise)] }]
+            }
+            (Op::After, &[effect, value]) => vec![Piece::Demand(effect), hole(value)],
+            _ => return false,
+        };
+        self.copy_pieces(&pieces, &Outer { is_shared, splits: outer.splits + 1, ..*outer }, out);
+        true
+    }
+
     /// Appends a hole that shows a bool, or one of a table's constants, as a choice among finished texts.
     pub(super) fn pick(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
         let node = &self.target.graph[value];
         let flags = [Value::from(false), Value::from(true)];
         let (values, index) = match &node.op {
-            _ if node.nullable || encoder.guards_dash => return false,
+            _ if encoder.guards_dash => return false,
+            _ if node.nullable => {
+                return node.ty == Type::Bool && self.target.is_stream() && self.unless_null(value, encoder, out);
+            }
             Op::Table(values) => (&values[..], node.operands[0]),
             _ if node.ty == Type::Bool => (&flags[..], value),
             _ => return false,

@@ -5,7 +5,6 @@
 use super::Passes;
 use super::rebuild::Rebuild;
 use crate::graph::Scope;
-use crate::library::Op;
 use crate::tile::{Encoder, Piece, Radix, push_text};
 use crate::value::{Type, View, Wire};
 
@@ -35,12 +34,7 @@ impl Rebuild<'_> {
             return false;
         }
         if node.nullable {
-            let Ok(null) = encoder.encoded(View::None) else { return false };
-            let (condition, value) = (self.build().present(value), self.build().push(Op::Unwrap, &[value], ty));
-            let mut then = Vec::new();
-            self.hole(value, encoder, &mut then);
-            out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Copy(null)] });
-            return true;
+            return self.unless_null(value, encoder, out);
         }
         if ty.is_integer() && self.target.range(value).bits().1 < LISTED && format.width <= 3 {
             let texts = || (0..LISTED).filter_map(|n| encoder.encoded(View::U64(n)).ok()).collect();

@@ -204,6 +204,8 @@ impl<'a> Rebuild<'a> {
             Piece::Demand(wire) => out.push(Piece::Demand(self.copy(*wire))),
             Piece::Cell { column, value } => out.push(Piece::Cell { column: *column, value: self.copy(*value) }),
             Piece::Row { heading, body } => out.push(Piece::Row { heading: *heading, body: self.copied(body, outer) }),
+            Piece::Hole(wire, encoder)
+                if self.stage == Stage::Inline && self.split_hole(*wire, encoder, outer, out) => {}
             Piece::Hole(wire, encoder) => {
                 let value = self.copy(*wire);
                 if self.stage != Stage::Inline || !self.inline(*wire, value, encoder, outer, out) {
@@ -288,11 +290,19 @@ pub(super) struct Outer {
     pub uses_mark: bool,
     /// Whether it is the whole row of a stream.
     pub is_row: bool,
+    /// How many choices the present hole was split at, and whether others read any of those.
+    pub splits: u32,
+    pub is_shared: bool,
 }
 
 impl Outer {
     fn of(walk: &Rebuild<'_>, wire: Wire) -> Outer {
         let Op::Render(pieces) = &walk.source[wire].op else { unreachable!("only a skeleton holds others") };
-        Outer { uses_mark: super::inline::uses_mark(pieces), is_row: walk.row == Some(wire) }
+        Outer {
+            uses_mark: super::inline::uses_mark(pieces),
+            is_row: walk.row == Some(wire),
+            splits: 0,
+            is_shared: false,
+        }
     }
 }

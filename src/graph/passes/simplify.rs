@@ -75,6 +75,9 @@ impl Simplifier {
                     values.iter().map(|value| Range::of_value(value.view())).reduce(Range::union).unwrap_or(Range::ANY)
                 }
                 Op::Prim(prim) => Range::of_prim(*prim, [0, 1, 2].map(operand)),
+                // A range says nothing of the rows where a value is None.
+                Op::If if self.is_none(node.operands[1]) => operand(2),
+                Op::If if self.is_none(node.operands[2]) => operand(1),
                 Op::If => operand(1).union(operand(2)),
                 Op::Unwrap => operand(0),
                 Op::After | Op::Kept => operand(node.operands.len() - 1),
@@ -82,6 +85,10 @@ impl Simplifier {
             };
             self.ranges.push(range.within(node.ty));
         }
+    }
+
+    fn is_none(&self, wire: Wire) -> bool {
+        self.graph[wire].constant().is_some_and(|value| value.view().is_none())
     }
 
     /// Whether a node can be left out of a result that is None whenever an operand is.
@@ -110,14 +117,38 @@ impl Simplifier {
             Op::Volatile => Some(first),
             Op::Unwrap if !self.graph[first].nullable => Some(first),
             Op::After if self.graph[first].is_total() => Some(operands[1]),
+            Op::After => self.effect_of(first).map(|effect| Build::new(self).after(effect, operands[1])),
             Op::Present if !self.graph[first].nullable => {
                 let b = Build::new(self);
                 Some(b.after(first, b.constant(true)))
             }
+            Op::Present => self.presence(first),
             Op::If => self.branchless(first, operands[1], operands[2], ty),
             Op::Prim(prim) => self.identity(*prim, operands, ty).map(|wire| Build::new(self).retype(wire, ty)),
             _ => None,
         }
+    }
+
+    /// The one operand, of a primitive or of those just below it, whose evaluation anyone could tell.
+    fn effect_of(&self, wire: Wire) -> Option<Wire> {
+        let below = |&wire: &Wire| {
+            let node = &self.graph[wire];
+            let mut effects = node.operands.iter().copied().filter(|&operand| !self.graph[operand].is_total());
+            let first = effects.next()?;
+            let is_plain = matches!(node.op, Op::Prim(_) | Op::After) && node.cost < SPECULATION_LIMIT;
+            (is_plain && effects.all(|other| other == first)).then_some(first)
+        };
+        std::iter::successors(below(&wire), below).last()
+    }
+
+    /// Whether a choice between None and a value that never is gives the value, without computing that.
+    fn presence(&mut self, wire: Wire) -> Option<Wire> {
+        let node = &self.graph[wire];
+        let (Op::If, &[condition, then, otherwise]) = (&node.op, &node.operands[..]) else { return None };
+        let [then, otherwise] = [then, otherwise]
+            .map(|arm| if self.is_none(arm) { Some(false) } else { self.is_droppable(arm).then_some(true) });
+        let b = Build::new(self);
+        Some(b.branch(condition, b.constant(then?), b.constant(otherwise?)))
     }
 
     /// A cheaper way to the same bits.
