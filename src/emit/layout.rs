@@ -1,10 +1,11 @@
 //! What a cycle writes, as one skeleton: a row, or the nested loops of traversals with their rows inside.
 
-use super::keys::Lineage;
+use super::keys::{Lineage, Naming};
 use super::{Format, Request};
-use crate::dsl::{Body, Compiled, Named, Role, TableRows};
+use crate::dsl::{Body, Compiled, Named, Role, Table, TableRows};
 use crate::error::{Diagnostic, Result, bail, quoted};
-use crate::graph::{Facts, Graph};
+use crate::graph::budget::MAX_REPETITIONS;
+use crate::graph::{Facts, Graph, bounds_of, flatten};
 use crate::library::Build;
 use crate::source::Site;
 use crate::tile::{Encoder, Loop, Over, Piece, push_text};
@@ -21,6 +22,8 @@ pub(super) struct Layout {
     /// The schema, if the format is binary.
     pub columns: Vec<Column>,
     pub lineage: Lineage,
+    /// If a traversal was made a plain stream, how many activations it has.
+    pub activations: Option<u64>,
 }
 
 #[derive(PartialEq)]
@@ -47,30 +50,73 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
     let mut schema = Vec::new();
     if program.top.traversals.is_empty() {
         let columns = flat_rows(program, request, &mut graph, &mut lineage)?;
-        match request.format {
-            Some(format) => {
-                format.row(&mut graph, &columns, &request.style, &mut pieces)?;
-                header = format.header(&graph, &columns, &request.style);
-            }
-            None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
-        }
-        schema = schema_of(&graph, &columns, request);
-        if schema.iter().any(|column| !column.ty.is_scalar()) {
-            // Any row may be the one that fills a batch, so the outlet hears of each.
-            pieces.push(Piece::Row { heading: None, body: Vec::new() });
-        }
-        if let [only] = columns[..] {
-            graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
-        }
+        (pieces, header, schema) = flat_row(&mut graph, &columns, request)?;
     } else {
         table_of(program, request)?;
+        if let Some(layout) = flattened(program, request)? {
+            return Ok(layout);
+        }
         let (bodies, label) = (vec![&program.top], Vec::new());
         Nest { graph: &mut graph, request, bodies, label, innermost: 0, schema: &mut header, columns: &mut schema }
             .traversals(&mut pieces)?;
     }
     let row = Build::new(&mut graph).render(pieces);
     [row].into_iter().chain(lineage.filter).try_for_each(|root| check_inputs(program, &graph, root))?;
-    Ok(Layout { graph, row, header, columns: schema, lineage })
+    Ok(Layout { graph, row, header, columns: schema, lineage, activations: None })
+}
+
+/// The pieces of a row that is all of a skeleton, its header and its schema.
+fn flat_row(graph: &mut Graph, columns: &[&Named], request: &Request) -> Result<(Vec<Piece>, String, Vec<Column>)> {
+    let (mut pieces, mut header) = (Vec::new(), String::new());
+    match request.format {
+        Some(format) => {
+            format.row(graph, columns, &request.style, &mut pieces)?;
+            header = format.header(graph, columns, &request.style);
+        }
+        None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
+    }
+    let schema = schema_of(graph, columns, request);
+    if schema.iter().any(|column| !column.ty.is_scalar()) {
+        // Any row may be the one that fills a batch, so the outlet hears of each.
+        pieces.push(Piece::Row { heading: None, body: Vec::new() });
+    }
+    if let [only] = columns {
+        graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
+    }
+    Ok((pieces, header, schema))
+}
+
+/// A lone traversal as a plain stream, if it can be one. That has column passes, and no thread walks another's rows.
+fn flattened(program: &Compiled, request: &Request) -> Result<Option<Layout>> {
+    let [traversal] = &program.top.traversals[..] else { return Ok(None) };
+    let is_plain = request.format.is_some() && request.filter.is_none() && request.cycles > 0;
+    if !is_plain || !traversal.body.traversals.is_empty() || !program.cursors.is_empty() {
+        return Ok(None);
+    }
+    let (mut graph, bodies) = (program.graph.clone(), [&program.top, &traversal.body]);
+    graph.site = None;
+    let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(&traversal.body, false));
+    let (mut pieces, header, schema) = flat_row(&mut graph, &columns, request)?;
+    let b = Build::new(&mut graph);
+    let has_cycles = b.known(traversal.cycles) != Some(1u64.into());
+    let mut count = b.min(traversal.cycles, request.cycles);
+    match has_cycles {
+        true => count = traversal.constants.iter().rfold(count, |count, &constant| b.after(constant, count)),
+        false => _ = pieces.splice(..0, traversal.constants.iter().map(|&constant| Piece::Demand(constant))),
+    }
+    let roots = [b.render(pieces), count];
+    if roots.iter().any(|&root| graph[root].facts.intersects(Facts::IMPURE)) || graph[count].nullable {
+        return Ok(None);
+    }
+    let loops = (&traversal.activations, traversal.cycle, has_cycles);
+    let Some((graph, roots, activations)) = flatten(&graph, loops, &roots, request.start) else { return Ok(None) };
+    // Activations without cycles write nothing, and only the loops count those against the budget.
+    if activations > MAX_REPETITIONS / 2 && bounds_of(&graph, roots[1], &[(0, activations - 1)]).0 == 0 {
+        return Ok(None);
+    }
+    let lineage =
+        Lineage { naming: Naming::Activations, counts: Vec::from_iter(has_cycles.then_some(roots[1])), filter: None };
+    Ok(Some(Layout { graph, row: roots[0], header, columns: schema, lineage, activations: Some(activations) }))
 }
 
 /// The table that a request is for, if the program has any.
@@ -94,11 +140,10 @@ pub(super) fn flat_rows<'a>(
     lineage: &mut Lineage,
 ) -> Result<Vec<&'a Named>> {
     let number = table_of(program, request)?;
-    for table in number.into_iter().flat_map(|number| program.lineage(number)) {
-        lineage.tables.push(table.name.clone());
-        if let TableRows::Per { count, .. } = table.rows {
-            lineage.counts.push(count);
-        }
+    if let Some(tables) = number.map(|number| program.lineage(number)) {
+        let count = |table: &&Table| if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
+        lineage.counts = tables.iter().filter_map(count).collect();
+        lineage.naming = Naming::Tables(tables.iter().map(|table| table.name.clone()).collect());
     }
     let table = number.map(|number| &program.tables[number]);
     let bodies: Vec<_> = [&program.top].into_iter().chain(table.map(|table| &table.body)).collect();

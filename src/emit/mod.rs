@@ -135,21 +135,26 @@ impl Report {
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
-        let Layout { mut graph, row, header, columns, lineage } = layout::lay_out(program, request).map_err(refused)?;
-        let traverses = !program.top.traversals.is_empty();
+        let Layout { mut graph, row, header, columns, lineage, activations } =
+            layout::lay_out(program, request).map_err(refused)?;
+        let traverses = !program.top.traversals.is_empty() && activations.is_none();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
         let facts =
             lineage.counts.iter().chain(&lineage.filter).fold(graph[row].facts, |all, &wire| all | graph[wire].facts);
         let is_serial = facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
         let has_state = facts.contains(Facts::IMPURE);
-        let (cycles, warmup) = if traverses { (1, 0) } else { (request.cycles, request.warmup) };
+        let (start, cycles, warmup) = match activations {
+            Some(activations) => (0, activations, 0),
+            None if traverses => (request.start, 1, 0),
+            None => (request.start, request.cycles, request.warmup),
+        };
         let table = layout::table_of(program, request).map_err(refused)?;
         let left = table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
         let (cycles, warmup) = (cycles.min(left), warmup.min(left));
         let pace = request.watch.pace.as_ref();
         let threads = if is_serial || pace.is_some() { 1 } else { pipeline::thread_count(request.threads) };
-        let schedule = pipeline::Schedule {
-            start: request.start,
+        let mut schedule = pipeline::Schedule {
+            start,
             cycles,
             warmup,
             threads,
@@ -160,14 +165,16 @@ impl<'a> Job<'a> {
         };
 
         let most = cycles.max(warmup);
-        let bounds =
-            request.start.checked_add(most.saturating_sub(1)).map_or((0, u64::MAX), |last| (request.start, last));
+        let bounds = start.checked_add(most.saturating_sub(1)).map_or((0, u64::MAX), |last| (start, last));
         let work = if traverses { u64::MAX } else { most };
         let mut passes = slices::passes(program, request);
         if let Ok(passes) = &mut passes {
             slices::fix(program, &passes.remove(0), &mut graph);
         }
-        let source = Source::new(&mut graph, row, &lineage, bounds, work, settings);
+        let mut source = Source::new(&mut graph, row, &lineage, bounds, work, settings);
+        if let Some(children) = (!is_serial && warmup == 0).then(|| source.spread(start, cycles)).flatten() {
+            (schedule.start, schedule.cycles) = (0, children);
+        }
         let compile = move |program: &Compiled, slices: &[Value]| {
             let mut graph = graph.clone();
             slices::fix(program, slices, &mut graph);

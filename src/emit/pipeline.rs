@@ -153,8 +153,9 @@ impl<'a> Hand<'a> {
     fn write_cycles(&mut self, walker: &mut Walker<'_>) -> Result<()> {
         loop {
             let (cycles, first) = (self.claim.rows.clone(), self.schedule.start.wrapping_add(self.claim.rows.start));
-            walker.walk(first, cycles.end - cycles.start, &mut |worker, keys| self.write_rows(worker, keys))?;
-            self.schedule.watch.advance(cycles.end - cycles.start, 0);
+            let done =
+                walker.walk(first, cycles.end - cycles.start, &mut |worker, keys| self.write_rows(worker, keys))?;
+            self.schedule.watch.advance(done, 0);
             if cycles.is_empty() || cycles.end == self.schedule.cycles {
                 return Ok(());
             }

@@ -65,13 +65,13 @@ impl Space {
 }
 
 /// One axis: a single source, or several that are zipped.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Clause {
     pub bindings: Vec<Binding>,
     pub zip: Zip,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Binding {
     pub element: Element,
     /// The element's name and the position of its source, for messages.
@@ -88,7 +88,7 @@ pub(crate) enum Zip {
 }
 
 /// A sequence of values of one type. An expression here may give None, which fails unless something else is said.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Source {
     /// The bounds are of type `ty`: u64, i64 or f64. So is the step, except that any integer will do between integers.
     /// `descending` is a step written `-s`, whose expression is then `s`. A step may also be negative by its value.

@@ -131,7 +131,7 @@ impl Type {
         match self {
             Type::Partition => "ext (a partition)".to_owned(),
             Type::Partitions => "ext (a partition list)".to_owned(),
-            Type::Decimal { scale } => format!("decimal (of {scale} places)"),
+            Type::Decimal { scale } => format!("decimal (of scale {scale})"),
             _ => self.to_string(),
         }
     }

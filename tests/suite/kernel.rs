@@ -105,13 +105,19 @@ fn rows_are_the_same_on_any_number_of_threads() {
 #[test]
 fn the_rows_before_a_failure_are_written_whole() {
     let wanted: String = (0..30_001).map(|cycle| format!("a={cycle} b={cycle}\n")).collect();
-    for source in ["a := cycle b := in_range(cycle, 0, 30K)", "for k in 0..1M { a := k b := in_range(k, 0, 30K) }"] {
+    for source in [
+        "a := cycle b := in_range(cycle, 0, 30K)",
+        "for k in 0..1M { a := k b := in_range(k, 0, 30K) }",
+        "for k in 0..1M where k < 2M { a := k b := in_range(k, 0, 30K) }",
+    ] {
         for (program, threads) in programs(source).flat_map(|program| [(program.clone(), 1), (program, 3)]) {
             let mut text = Vec::new();
             let error = program.rows().range(0..1_000_000).threads(threads).write(Format::Map, &mut text).unwrap_err();
             assert!(text == wanted.as_bytes(), "{source} on {threads} threads");
             assert!(
-                error.message().ends_with("(in cycle 30001)") || error.message().ends_with("(after 30001 rows)"),
+                ["(in cycle 30001)", "(in activation 30001)", "(after 30001 rows)"]
+                    .iter()
+                    .any(|row| error.message().ends_with(row)),
                 "{error}"
             );
         }

@@ -99,9 +99,9 @@ impl Cutter<'_> {
                 let rows = self.earlier + self.rows as u64;
                 written.map_err(|failure| failure.cause.when(format_args!("after {rows} rows")))?;
             } else {
-                walker.walk(first, count, &mut |worker, keys| self.write(worker, keys))?;
+                let done = walker.walk(first, count, &mut |worker, keys| self.write(worker, keys))?;
+                self.watch.advance(done, 0);
             }
-            self.watch.advance(count, 0);
             cycles.start += count;
         }
         Ok(Reach::All)

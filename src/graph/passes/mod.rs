@@ -1,6 +1,7 @@
 //! Passes. Each copies what the roots need into a new graph, which removes dead code, and is linear in its size.
 
 mod divide;
+mod flatten;
 mod inline;
 mod keep;
 mod pack;
@@ -13,6 +14,7 @@ mod unroll;
 
 use super::Graph;
 use crate::value::Wire;
+pub(crate) use flatten::flatten;
 use rebuild::{Inputs, Rebuild, Stage};
 use simplify::Simplifier;
 

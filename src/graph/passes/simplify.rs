@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// The most bytes that folding may add to a program.
 const FOLDING_BUDGET: usize = 64 << 20;
+/// The most calls that are made ahead, for entries of tables.
+const TABULATION_BUDGET: usize = 8192;
 /// The most primitives that are computed in vain so as to save a branch.
 const SPECULATION_LIMIT: u16 = 200;
 /// The most entries that a choice among constants gets by merging.
@@ -24,6 +26,7 @@ pub(super) struct Simplifier {
     ranges: Vec<Range>,
     shared: foldhash::HashMap<(Key, SmallVec<[Wire; 3]>, Type), Wire>,
     folded_bytes: usize,
+    tabulated: usize,
 }
 
 /// What makes two operations the same one.
@@ -40,7 +43,15 @@ enum Key {
 impl Simplifier {
     pub fn new(passes: Passes, keys: &[(u64, u64)]) -> Simplifier {
         let (ranges, shared) = Default::default();
-        Simplifier { graph: Graph::default(), passes, keys: keys.to_vec(), ranges, shared, folded_bytes: 0 }
+        Simplifier {
+            graph: Graph::default(),
+            passes,
+            keys: keys.to_vec(),
+            ranges,
+            shared,
+            folded_bytes: 0,
+            tabulated: 0,
+        }
     }
 
     pub fn is_stream(&self) -> bool {
@@ -123,10 +134,32 @@ impl Simplifier {
                 Some(b.after(first, b.constant(true)))
             }
             Op::Present => self.presence(first),
+            Op::Call(func) if self.is_stream() && !func.traits.intersects(Traits::IMPURE | Traits::COSTLY) => {
+                self.tabulate(op, operands)
+            }
             Op::If => self.branchless(first, operands[1], operands[2], ty),
             Op::Prim(prim) => self.identity(*prim, operands, ty).map(|wire| Build::new(self).retype(wire, ty)),
             _ => None,
         }
+    }
+
+    /// A call whose only varying operand is an entry of a table, as a table of its results.
+    fn tabulate(&mut self, op: &Op, operands: &[Wire]) -> Option<Wire> {
+        let mut varying = operands.iter().filter(|&&wire| self.graph[wire].constant().is_none());
+        let wire = *varying.next().filter(|&first| varying.all(|other| other == first))?;
+        let node = &self.graph[wire];
+        let (Op::Table(entries), Op::Call(func), false) = (&node.op, op, node.nullable) else { return None };
+        self.tabulated = Some(self.tabulated + entries.len()).filter(|&all| all <= TABULATION_BUDGET)?;
+        let mut results = Vec::new();
+        for entry in entries.iter() {
+            let values: Vec<_> =
+                operands.iter().map(|&wire| self.graph[wire].constant().unwrap_or(entry).clone()).collect();
+            let result = compute(op, &values, func.result, &mut Scratch::default()).ok()?;
+            self.folded_bytes += result.view().size();
+            results.push(Some(result).filter(|result| !result.view().is_none() && self.folded_bytes < FOLDING_BUDGET)?);
+        }
+        let index = node.operands[0];
+        Some(Build::new(self).table(results, index))
     }
 
     /// The one operand, of a primitive or of those just below it, whose evaluation anyone could tell.

@@ -11,7 +11,7 @@ const MOST_REPETITIONS: u64 = 16;
 const BUDGET: usize = 2000;
 const MOST_TUPLES: usize = 4096;
 /// The most evaluations spent on finding the tuples of a space.
-const FUEL: u64 = 50_000;
+pub(super) const FUEL: u64 = 50_000;
 
 impl Rebuild<'_> {
     /// Appends a better form of a loop, if there is one.
@@ -24,7 +24,8 @@ impl Rebuild<'_> {
             }
             Over::Space { space, expressions, elements } => {
                 let elements: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
-                let Some(columns) = self.enumerate(head, expressions, &elements) else { return false };
+                let settable = if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
+                let Some(columns) = self.enumerate(head, expressions, &elements, settable) else { return false };
                 (columns[0].1.len() as u64, columns)
             }
         };
@@ -54,7 +55,7 @@ impl Rebuild<'_> {
         true
     }
 
-    fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
+    pub(super) fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
         for (element, values) in columns {
             let value = self.build().table(values.iter().cloned(), index);
             self.substitute(*element, value);
@@ -62,10 +63,15 @@ impl Rebuild<'_> {
     }
 
     /// The values of each element, if the space is always the same, and small.
-    fn enumerate(&mut self, head: &Loop, expressions: &[Wire], elements: &[Wire]) -> Option<Vec<(Wire, Vec<Value>)>> {
+    pub(super) fn enumerate(
+        &mut self,
+        head: &Loop,
+        expressions: &[Wire],
+        elements: &[Wire],
+        settable: Facts,
+    ) -> Option<Vec<(Wire, Vec<Value>)>> {
         let graph = self.source;
-        let varying =
-            Facts::INPUT | Facts::IMPURE | if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
+        let varying = Facts::INPUT | Facts::IMPURE | settable;
         let depth = graph.depth(graph[head.index].scope);
         if expressions.iter().any(|&wire| graph[wire].facts.intersects(varying) || graph[wire].outermost < depth) {
             return None;
