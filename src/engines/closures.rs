@@ -133,7 +133,11 @@ fn call_closure(Call { func, operands, out, scratch, site }: Call) -> Closure {
         // SAFETY: the plan has computed the operands. None borrows from this step's scratch, as the graph has no cycle.
         let args = unsafe { Args::new(run.slots, &operands) };
         let result = func.call(args, &mut run.scratches[scratch]).map_err(|failure| Site::blame(&site, failure))?;
-        run.set(out, result);
+        // Copied whole, a slot that was just stored in halves would stall the processor.
+        run.set_bits(out, result.bits);
+        if !func.result.is_scalar() {
+            run.slot(out).update(|slot| Slot { len: result.len, ..slot });
+        }
         Ok(())
     })
 }
@@ -157,6 +161,9 @@ fn write_closure(page: PageId, write: &Write) -> Closure {
             total(move |run| run.pages[page].text.push_str(&texts[run.bits(index) as usize]))
         }
         Write::Word { bits, len } => total(move |run| run.pages[page].push_word(run.bits(bits), run.bits(len))),
+        Write::Excerpt { text, start, len, .. } => {
+            total(move |run| run.pages[page].push_excerpt(text, run.bits(start), run.bits(len)))
+        }
         Write::Fix(ref fix) => {
             let fix = fix.clone();
             Box::new(move |run| run.pages[page].apply(&fix))

@@ -311,6 +311,9 @@ impl Evaluator {
                 Piece::Hole(wire, encoder) => encoder.write(self.get(graph, *wire)?.view(), page)?,
                 Piece::Pick { index, texts } => page.text.push_str(&texts[self.bits(graph, *index)? as usize]),
                 Piece::Word { bits, len } => page.push_word(self.bits(graph, *bits)?, self.bits(graph, *len)?),
+                Piece::Excerpt { text, start, len, .. } => {
+                    page.push_excerpt(text, self.bits(graph, *start)?, self.bits(graph, *len)?)
+                }
                 Piece::Fix(fix) => page.apply(fix)?,
                 Piece::Demand(wire) => self.get(graph, *wire).map(drop)?,
                 Piece::Cell { column, value } => match self.get(graph, *value)? {

@@ -34,6 +34,8 @@ type Body = dyn Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync;
 pub(crate) struct Func {
     pub result: Type,
     pub traits: Traits,
+    /// If it only cuts a stretch, by a start and a length, from an ASCII text: that text.
+    pub excerpt_of: Option<&'static str>,
     body: Box<Body>,
 }
 
@@ -45,7 +47,13 @@ impl Func {
         traits: Traits,
         body: impl Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync + 'static,
     ) -> Func {
-        Func { result, traits, body: Box::new(body) }
+        Func { result, traits, excerpt_of: None, body: Box::new(body) }
+    }
+
+    /// The function of a start and a length that must lie within an ASCII text.
+    pub(super) fn excerpt(text: &'static str) -> Func {
+        let cut = func!(Traits::empty(), (start: u64, len: u64) -> &str { &text[start as usize..][..len as usize] });
+        Func { excerpt_of: Some(text), ..cut }
     }
 
     /// A function of nothing but a number that each call site keeps for itself, from 0.

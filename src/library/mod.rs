@@ -8,6 +8,7 @@ mod convert;
 mod dice;
 mod func;
 mod host;
+mod logarithm;
 mod node;
 mod op;
 mod operators;

@@ -144,6 +144,8 @@ primitives! {
     FloatAdd float_add(a: f64, b: f64) -> f64 { a + b }
     FloatSub float_sub(a: f64, b: f64) -> f64 { a - b }
     FloatMul float_mul(a: f64, b: f64) -> f64 { a * b }
+    /// `a × b + c`, rounded twice.
+    FloatMulAdd float_mul_add(a: f64, b: f64, c: f64) -> f64 { a * b + c }
     /// By IEEE, unlike the operator `/`.
     FloatDiv float_div(a: f64, b: f64) -> f64 { a / b }
     FloatEq float_eq(a: f64, b: f64) -> u64 { u64::from(a == b) }
@@ -164,6 +166,8 @@ primitives! {
 
     /// The product of two 32-bit numbers, shifted down.
     MulShift mul_shift(a: u64, b: u64, shift: u64) -> u64 { (low(a) * low(b)) >> (shift & 63) }
+    /// `MulHigh` by a 32-bit number, in the multiplications that vector units have.
+    Scale scale(a: u64, b: u64) -> u64 { ((a >> 32) * low(b) + ((low(a) * low(b)) >> 32)) >> 32 }
     /// A quotient, by a multiplier that has a 65th bit.
     DivideBy divide_by(n: u64, multiplier: u64, shift: u64) -> u64 {
         let high = MulHigh::apply([n, multiplier, 0]);

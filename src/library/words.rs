@@ -99,7 +99,6 @@ nodes! {
         let extra = hi.saturating_sub(lo).checked_add(1).map_or(x, |choices| b.rem(x, choices));
         let n = b.min(b.add(extra, lo), FILLER_LEN as u64);
         let start = b.rem(b.xxh3(x), b.sub(FILLER_LEN as u64 + 1, n));
-        let filler = FILLER.as_str();
-        b.call(func!(Traits::empty(), (start: u64, n: u64) -> &str { &filler[start as usize..][..n as usize] }), &[start, n])
+        b.call(super::Func::excerpt(&FILLER), &[start, n])
     }
 }

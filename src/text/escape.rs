@@ -57,7 +57,11 @@ fn clean_prefix(bytes: &[u8], may_be_special: impl Fn(u8) -> bool) -> usize {
     let mut start = 0;
     loop {
         let chunk: [u8; 16] = *bytes[start..].first_chunk().expect("it starts no later than the last");
-        let marks = u128::from_le_bytes(chunk.map(|byte| if may_be_special(byte) { 0xff } else { 0 }));
+        let mut marks = [0; 16];
+        for at in 0..16 {
+            marks[at] = if may_be_special(chunk[at]) { 0xff } else { 0 };
+        }
+        let marks = u128::from_le_bytes(marks);
         if marks != 0 || start == last {
             return start + marks.trailing_zeros() as usize / 8;
         }

@@ -58,6 +58,11 @@ impl Page {
         self.text.extend(bits.to_le_bytes().into_iter().take(len as usize).map(char::from));
     }
 
+    /// Writes a `Piece::Excerpt`.
+    pub fn push_excerpt(&mut self, text: &str, start: u64, len: u64) {
+        self.text.push_str(&text[start as usize..][..len as usize]);
+    }
+
     pub fn clear(&mut self) {
         self.text.clear();
         (self.row, self.mark, self.blank) = (0, 0, 0..0);

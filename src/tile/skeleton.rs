@@ -35,6 +35,13 @@ pub(crate) enum Piece {
         index: Wire,
         texts: Arc<[String]>,
     },
+    /// A hole that is encoded already: `len ≤ most` bytes of an ASCII text, which has so many from `start` on.
+    Excerpt {
+        text: &'static str,
+        start: Wire,
+        len: Wire,
+        most: u8,
+    },
     /// A hole that is encoded already: the lowest `len ≤ 8` bytes of `bits`, which are ASCII.
     Word {
         bits: Wire,
@@ -104,7 +111,9 @@ pub(crate) fn visit_wires(pieces: &[Piece], mut visit: impl FnMut(Wire)) {
         | Piece::Cell { value: wire, .. }
         | Piece::Branch { condition: wire, .. }
         | Piece::Pick { index: wire, .. } => visit(*wire),
-        Piece::Word { bits, len } => [*bits, *len].into_iter().for_each(&mut visit),
+        Piece::Word { bits: first, len } | Piece::Excerpt { start: first, len, .. } => {
+            [*first, *len].into_iter().for_each(&mut visit)
+        }
         Piece::Repeat(head, _) => match &head.over {
             Over::Count(count) => visit(*count),
             Over::Space { expressions, .. } => expressions.iter().copied().for_each(&mut visit),

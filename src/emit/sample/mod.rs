@@ -5,6 +5,7 @@
 mod spread;
 mod taker;
 
+use super::keys::Naming;
 use super::keys::placed;
 use super::layout::{check_inputs, default_columns, flat_rows, select};
 use super::{Order, Request, requests, slices};
@@ -31,7 +32,7 @@ pub(crate) struct Sampler<'a> {
     pub columns: Vec<(&'a str, Type)>,
     /// The bytes before the first row.
     pub header: usize,
-    tables: Vec<String>,
+    naming: Naming,
     /// For each table below the root, the number of its rows under one parent.
     counts: Vec<Box<dyn Stream>>,
     row: Box<dyn Stream>,
@@ -117,7 +118,7 @@ impl<'a> Sampler<'a> {
             traversal: nest.last().map(|last| last.span),
             columns: columns.iter().map(|named| (named.name.as_str(), graph[named.wire].ty)).collect(),
             header,
-            tables: lineage.tables,
+            naming: lineage.naming,
             row: compile(&graph, row, counts.len() + 1),
             counts,
         })
@@ -171,7 +172,7 @@ impl<'a> Sampler<'a> {
         let (mut worker, mut all) = (self.worker(), 0..);
         let mut taker = Taker::new(&self.columns, visit, &mut all, u128::MAX);
         let mut write =
-            |keys: Keys<'_>| worker.write(keys, &mut taker).map_err(|failure| placed(failure, keys, &self.tables));
+            |keys: Keys<'_>| worker.write(keys, &mut taker).map_err(|failure| placed(failure, keys, &self.naming));
         self.choose(&totals, wanted, &mut write)?;
         Ok(Sampled { rows, certainty, ..taker.sampled })
     }
@@ -181,7 +182,7 @@ impl<'a> Sampler<'a> {
         let mut worker = self.counts[level].worker();
         worker.page().cells = vec![Cells::default()];
         move |keys| {
-            worker.write(keys, &mut NoOutlet).map_err(|failure| placed(failure, keys, &self.tables))?;
+            worker.write(keys, &mut NoOutlet).map_err(|failure| placed(failure, keys, &self.naming))?;
             Ok(worker.page().cells[0].words.pop().unwrap_or(0).into())
         }
     }

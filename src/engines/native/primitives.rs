@@ -72,6 +72,7 @@ impl Lowering<'_> {
             FloatAdd
                 | FloatSub
                 | FloatMul
+                | FloatMulAdd
                 | FloatDiv
                 | FloatEq
                 | FloatNe
@@ -150,6 +151,7 @@ impl Lowering<'_> {
             FloatAdd => op!(self, fadd(x, y)),
             FloatSub => op!(self, fsub(x, y)),
             FloatMul => op!(self, fmul(x, y)),
+            FloatMulAdd => op!(self, fadd(fmul(x, y), z)),
             FloatDiv => op!(self, fdiv(x, y)),
             FloatEq => self.compare_floats(FloatCC::Equal, x, y),
             FloatNe => self.compare_floats(FloatCC::NotEqual, x, y),
@@ -170,6 +172,7 @@ impl Lowering<'_> {
             Saturate => self.b.ins().fcvt_to_uint_sat(I64, x),
             SignedSaturate => self.b.ins().fcvt_to_sint_sat(I64, x),
             MulShift => op!(self, ushr(imul(band(x, LOW), band(y, LOW)), z)),
+            Scale => op!(self, umulhi(x, band(y, LOW))),
             DivideBy => {
                 let high = op!(self, umulhi(x, y));
                 op!(self, ushr(iadd(ushr(isub(x, high), 1), high), z))

@@ -24,7 +24,11 @@ fn samples() -> Vec<u64> {
 fn visible(prim: Prim, operands: [u64; 3], result: u64) -> u64 {
     use Prim::*;
     match prim {
-        FloatAdd | FloatSub | FloatMul | FloatDiv | Sqrt | Floor | Ceil | Round if f64::from_bits(result).is_nan() => 0,
+        FloatAdd | FloatSub | FloatMul | FloatMulAdd | FloatDiv | Sqrt | Floor | Ceil | Round
+            if f64::from_bits(result).is_nan() =>
+        {
+            0
+        }
         Nearest if f64::from_bits(operands[0]).is_nan() => 0,
         Digits if operands[0] >= 100_000_000 => 0,
         _ => result,

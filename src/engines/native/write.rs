@@ -21,7 +21,7 @@ pub(super) fn has_lowering(write: &Write) -> bool {
     match write {
         Write::Copy(text) => text.len() <= MAX_COPY,
         Write::Pick { texts, .. } => texts.iter().all(|text| text.len() <= MAX_PICK),
-        Write::Word { .. } => true,
+        Write::Word { .. } | Write::Excerpt { .. } => true,
         Write::Hole(..) | Write::Fix(_) | Write::Cell { .. } => false,
     }
 }
@@ -36,6 +36,7 @@ impl Lowering<'_> {
         match *write {
             Write::Copy(ref text) => self.copy(page, text.as_bytes()),
             Write::Pick { index, ref texts } => self.pick(page, index, texts),
+            Write::Excerpt { text, start, len, most } => self.excerpt(page, text, [start, len], most.into()),
             Write::Word { bits, len } => {
                 self.make_room(page, 8);
                 let bits = self.bits(bits);
@@ -95,6 +96,22 @@ impl Lowering<'_> {
         }
         self.pending += text.len();
         self.room += stored - text.len();
+    }
+
+    fn excerpt(&mut self, page: PageId, text: &'static str, slots: [SlotId; 2], most: usize) {
+        // The copy has room after it for the loads that run past a stretch.
+        let with_room = || {
+            text.as_bytes().chunks(8).chain([&[][..]; ROOM / 8]).map(|word| u64::from_ne_bytes(padded(word))).collect()
+        };
+        let words = self.pinned.lookups.entry(text.as_ptr().addr()).or_insert_with(with_room).as_ptr();
+        self.make_room(page, most.next_multiple_of(16));
+        let [start, len] = slots.map(|slot| self.bits(slot));
+        let from = self.entry(words, start, 1);
+        for offset in (0..most).step_by(16) {
+            let chunk = self.b.ins().load(I8X16, TEXT, from, offset as i32);
+            self.put(chunk, offset);
+        }
+        self.advance(len);
     }
 
     fn pick(&mut self, page: PageId, index: SlotId, texts: &Arc<[String]>) {

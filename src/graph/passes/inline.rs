@@ -131,7 +131,9 @@ impl Rebuild<'_> {
                     otherwise: self.escaped(otherwise, whole)?,
                 },
                 Piece::Repeat(head, body) => Piece::Repeat(head.clone(), self.escaped(body, whole)?),
+                Piece::Word { bits, .. } if self.target.known(*bits) == Some(b'"'.into()) => return None,
                 Piece::Word { .. } | Piece::Demand(_) => piece.clone(),
+                Piece::Excerpt { text, .. } => escape.keeps(text).then(|| piece.clone())?,
                 Piece::Hole(..) | Piece::Fix(_) | Piece::Row { .. } | Piece::Cell { .. } => return None,
             })
         };

@@ -73,7 +73,11 @@ impl Rebuild<'_> {
     fn piece_keys(&mut self, pieces: &[Piece], when: When, keys: &mut Keys) {
         for piece in pieces {
             match piece {
-                Piece::Copy(_) | Piece::Word { .. } | Piece::Row { .. } | Piece::Cell { .. } => {}
+                Piece::Copy(_)
+                | Piece::Word { .. }
+                | Piece::Excerpt { .. }
+                | Piece::Row { .. }
+                | Piece::Cell { .. } => {}
                 Piece::Fix(fix) => keys.may_have_failed |= matches!(fix, Fix::CheckNumber { .. }),
                 Piece::Hole(wire, _) | Piece::Demand(wire) | Piece::Pick { index: wire, .. } => {
                     self.read(*wire, when, keys)

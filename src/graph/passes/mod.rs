@@ -1,6 +1,7 @@
 //! Passes. Each copies what the roots need into a new graph, which removes dead code, and is linear in its size.
 
 mod divide;
+mod excerpt;
 mod flatten;
 mod inline;
 mod keep;

@@ -30,6 +30,9 @@ impl Rebuild<'_> {
             _ => ty.is_exact() && format.width == 0,
         };
         let repays = in_columns || (!is_wide || ty == Type::U64) && self.packed < ROW_WISE_LIMIT;
+        if self.target.passes == Passes::Native && self.target.is_stream() && node.nullable && ty.is_scalar() {
+            return self.unless_null(value, encoder, out);
+        }
         if self.target.passes != Passes::Native || !covered || !repays || encoder.guards_dash {
             return false;
         }

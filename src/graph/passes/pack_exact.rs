@@ -3,8 +3,12 @@
 use super::rebuild::Rebuild;
 use crate::text::month_and_day;
 use crate::tile::{Encoder, Format, Notation, Piece, Radix, push_text};
-use crate::value::{Type, Wire};
+use crate::value::{Date, Type, View, Wire};
 use std::sync::{Arc, LazyLock};
+
+/// A date among fewer days than this is looked up in a list of texts, until a row's lists no longer fit a core's cache.
+const LISTED_DAYS: u64 = 4096;
+const MOST_LISTED_DAYS: u64 = 12_000;
 
 type Texts = LazyLock<Arc<[String]>>;
 
@@ -43,13 +47,20 @@ impl Rebuild<'_> {
     }
 
     fn date(&mut self, date: Wire, out: &mut Vec<Piece>) {
+        let (first, last) = self.target.range(date).signed();
+        if last.abs_diff(first) < LISTED_DAYS && self.target.is_stream() && self.listed_days < MOST_LISTED_DAYS {
+            self.listed_days += last.abs_diff(first);
+            let texts = (first..=last).map(|days| View::Date(Date(days)).shown()).collect();
+            let index = self.build().sub(date, first as u64);
+            return self.listed_text(index, &texts, out);
+        }
         let (year, day_of_year) = self.build().year_and_day(date);
         let year = self.build().min(year, 9999);
         self.hole(year, &Encoder::bare(Notation::Shown, Format::zero_padded(4, Radix::Decimal)), out);
         self.listed_text(day_of_year, &MONTHS_AND_DAYS, out);
     }
 
-    fn listed_text(&mut self, index: Wire, texts: &Texts, out: &mut Vec<Piece>) {
+    fn listed_text(&mut self, index: Wire, texts: &Arc<[String]>, out: &mut Vec<Piece>) {
         let index = self.build().min(index, texts.len() as u64 - 1);
         out.push(Piece::Pick { index, texts: Arc::clone(texts) });
     }

@@ -108,6 +108,7 @@ impl Range {
             (Prim::Sub, ..) => checked(a.checked_sub(d), b.checked_sub(c)).unwrap_or_else(|| signed(i64::checked_sub)),
             (Prim::Mul, ..) => checked(a.checked_mul(c), b.checked_mul(d)).unwrap_or_else(|| signed(i64::checked_mul)),
             (Prim::MulHigh, ..) => Range::Bits(prim.apply([a, c, 0]), prim.apply([b, d, 0])),
+            (Prim::Scale, ..) if d >> 32 == 0 => Range::Bits(prim.apply([a, c, 0]), prim.apply([b, d, 0])),
             (Prim::Div, ..) if c > 0 => Range::Bits(a / d, b / c),
             (Prim::Div, ..) => Range::Bits(0, b),
             (Prim::Rem, ..) if c == d && c > 0 && a / c == b / c => Range::Bits(a % c, b % c),

@@ -4,7 +4,7 @@ use super::simplify::Simplifier;
 use crate::graph::{Evaluator, Graph, Input, Scope, deeper};
 use crate::library::{Build, Builder, Op};
 use crate::tile::{Encoder, Loop, Over, Piece, push_text};
-use crate::value::{Type, Wire};
+use crate::value::{Type, Value, Wire};
 use smallvec::SmallVec;
 
 /// The largest constant that is encoded at compile time, at each hole that shows it.
@@ -41,11 +41,14 @@ pub(super) struct Rebuild<'a> {
     pub evaluator: Evaluator,
     pub unrolled: usize,
     pub packed: usize,
+    pub listed_days: u64,
     /// For nodes of the target: what keeps each, and the version of each.
     pub kept: foldhash::HashMap<Wire, Wire>,
     pub versions: foldhash::HashMap<Wire, Wire>,
     /// The texts of the small numbers, for each encoder that shows some.
     pub listed: foldhash::HashMap<Encoder, std::sync::Arc<[String]>>,
+    /// The table that tells which excerpts need quotes, by the address of their text.
+    pub distances: foldhash::HashMap<usize, std::sync::Arc<[Value]>>,
 }
 
 impl<'a> Rebuild<'a> {
@@ -84,9 +87,11 @@ impl<'a> Rebuild<'a> {
             evaluator,
             unrolled: 0,
             packed: 0,
+            listed_days: 0,
             kept: Default::default(),
             versions: Default::default(),
             listed: Default::default(),
+            distances: Default::default(),
         }
     }
 
@@ -230,7 +235,7 @@ impl<'a> Rebuild<'a> {
                 self.target.graph.leave_loop();
             }
             Piece::Pick { index, texts } => out.push(Piece::Pick { index: self.copy(*index), texts: texts.clone() }),
-            Piece::Word { .. } => unreachable!("only the last pass makes these"),
+            Piece::Word { .. } | Piece::Excerpt { .. } => unreachable!("only the last pass makes these"),
         }
     }
 
@@ -279,7 +284,9 @@ impl<'a> Rebuild<'a> {
         {
             Some(text) => push_text(out, &text),
             None if matches!(self.stage, Stage::Inline | Stage::Keep)
-                && (self.pick(value, encoder, out) || self.pack(value, encoder, out)) => {}
+                && (self.pick(value, encoder, out)
+                    || self.pack(value, encoder, out)
+                    || self.excerpt(value, encoder, out)) => {}
             None => out.push(Piece::Hole(value, *encoder)),
         }
     }

@@ -197,6 +197,9 @@ impl Simplifier {
         if commutes && self.known(x).is_some() && self.graph[y].constant().is_none() {
             return Some(self.push(Op::Prim(prim), &[y, x], ty));
         }
+        if prim == MulHigh && self.passes == Passes::Native && ranges[1].bits().1 >> 32 == 0 {
+            return Some(Build::new(self).scale(x, y));
+        }
         if prim == Select {
             let (kept, dropped) = if lo > 0 { (y, operands[2]) } else { (operands[2], y) };
             if (lo > 0 || hi == 0) && self.is_droppable(x) && self.is_droppable(dropped) {

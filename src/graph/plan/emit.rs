@@ -372,6 +372,10 @@ impl<'a> Emitter<'a> {
                     page,
                     Write::Word { bits: self.demand(*bits, at).slot, len: self.demand(*len, at).slot },
                 ),
+                &Piece::Excerpt { text, start, len, most } => {
+                    let [start, len] = [start, len].map(|wire| self.demand(wire, at).slot);
+                    Step::Write(page, Write::Excerpt { text, start, len, most })
+                }
                 Piece::Cell { column, value } => {
                     Step::Write(page, Write::Cell { column: *column, value: self.demand(*value, at) })
                 }

@@ -173,6 +173,7 @@ pub(crate) enum Write {
     Hole(Operand, Box<Encoder>),
     Pick { index: SlotId, texts: Arc<[String]> },
     Word { bits: SlotId, len: SlotId },
+    Excerpt { text: &'static str, start: SlotId, len: SlotId, most: u8 },
     Fix(Fix),
     Cell { column: usize, value: Operand },
 }
@@ -197,7 +198,9 @@ impl Step {
             Step::Each(each) => each.expressions.iter().for_each(|(_, result)| operand(result)),
             Step::Write(_, Write::Hole(value, _) | Write::Cell { value, .. }) => operand(value),
             Step::Prim { prim, operands, .. } => operands[..prim.arity()].iter().copied().for_each(visit),
-            Step::Write(_, Write::Word { bits, len }) => [*bits, *len].into_iter().for_each(visit),
+            Step::Write(_, Write::Word { bits: first, len } | Write::Excerpt { start: first, len, .. }) => {
+                [*first, *len].into_iter().for_each(visit)
+            }
             Step::Watch { keys, .. } => keys.iter().for_each(|&[key, _]| visit(key)),
             Step::Lookup { index: slot, .. }
             | Step::Move { from: slot, .. }

@@ -195,7 +195,9 @@ impl Placer<'_> {
                 | Piece::Branch { condition: wire, .. } => {
                     self.read(*wire, reader, at);
                 }
-                Piece::Word { bits, len } => [bits, len].into_iter().for_each(|wire| self.read(*wire, reader, at)),
+                Piece::Word { bits: first, len } | Piece::Excerpt { start: first, len, .. } => {
+                    [first, len].into_iter().for_each(|wire| self.read(*wire, reader, at))
+                }
                 Piece::Repeat(head, _) => {
                     scope = Some(self.graph[head.index].scope);
                     match &head.over {

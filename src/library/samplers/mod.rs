@@ -18,6 +18,7 @@ pub(super) use checks::Rule;
 use checks::{check_count, check_overflow, checked};
 use poisson::Poisson;
 use quantiles::{EXPONENTIAL_BOUND, NORMAL_BOUND, standard_exponential, standard_normal};
+#[cfg(test)]
 use zipf::Zipf;
 
 /// The probability of one value of `r`: 2^−64.
@@ -46,10 +47,6 @@ impl Draws {
 /// `⌊bits × n / 2^64⌋`
 fn scaled(bits: u64, n: u64) -> u64 {
     super::Prim::MulHigh.apply([bits, n, 0])
-}
-
-fn exp(b: &Build<'_>, x: Wire) -> Wire {
-    b.call(func!(Traits::empty(), (x: f64) -> f64 { libm::exp(x) }), &[x])
 }
 
 /// Changes no value below `n`, but tells the optimiser its range.
@@ -93,7 +90,7 @@ nodes! {
             Rule::NotNegative.check(b, "sigma", sigma),
             check_overflow(b, extreme, LARGEST_EXPONENT, &[("mu", mu), ("sigma", sigma)], advice),
         ];
-        checked(b, checks, exp(b, logarithm(standard_normal(b, r))))
+        checked(b, checks, b.exp(logarithm(standard_normal(b, r))))
     }
 
     /// `−ln(1 − u) / rate` with `u = (r + ½) / 2^64`, good to 1e-12: a waiting time whose mean is `1 / rate`.
@@ -113,14 +110,16 @@ nodes! {
     /// exceeds, is finite. That takes a `shape` of about 0.064 or more.
     #[example("pareto(hash(cycle), 10, 1.16)")]
     fn pareto(r: u64, scale: f64, shape: f64) using b -> f64 {
-        let value = |exponential| b.float_mul(scale, exp(b, b.float_mul(exponential, b.float_div(1.0, shape))));
-        let extreme = value(b.constant(EXPONENTIAL_BOUND));
+        let exponent = |exponential| b.float_mul(exponential, b.float_div(1.0, shape));
+        let value = |exponent| b.float_mul(scale, b.exp(exponent));
+        let largest = exponent(b.constant(EXPONENTIAL_BOUND));
+        let extreme = b.select_float(b.float_le(largest, LARGEST_EXPONENT), value(largest), f64::INFINITY);
         let checks = [
             Rule::Positive.check(b, "scale", scale),
             Rule::Positive.check(b, "shape", shape),
             check_overflow(b, extreme, f64::MAX, &[("scale", scale), ("shape", shape)], "raise `shape`"),
         ];
-        checked(b, checks, value(standard_exponential(b, r)))
+        checked(b, checks, value(exponent(standard_exponential(b, r))))
     }
 
     /// A count of independent events, `mean` of them on average. Below a mean of 32 it inverts the distribution function,
@@ -140,11 +139,8 @@ nodes! {
     /// It fails unless `n ≥ 1`, and `s` is finite and at least 0.
     #[example("zipf(hash(cycle), 1000000, 0.99)")]
     fn zipf(r: u64, n: u64, s: f64) using b -> u64 {
-        let sample = func!(Traits::empty(), (r: u64, n: u64, s: f64) into zipf -> Working<Zipf, u64> {
-            zipf.with(n, s).sample(r)
-        });
         let checks = [check_count(b, n), Rule::NotNegative.check(b, "s", s)];
-        checked(b, checks, known_below(b, b.call(sample, &[r, n, s]), n))
+        checked(b, checks, known_below(b, zipf::sampled(b, r, n, s), n))
     }
 
     /// A key from 0 to `n − 1`: if `r < p × 2^64`, one of the first `⌈fraction × n⌉`, and else one of the rest. `H(r)`

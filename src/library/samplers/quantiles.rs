@@ -106,8 +106,7 @@ fn normal_tail(p: f64) -> f64 {
 pub(super) fn standard_normal(b: &Build<'_>, r: Wire) -> Wire {
     let q = midpoint(b, b.xor(r, SIGN));
     let x = b.float_sub(0.180625, b.float_mul(q, q));
-    let [above, below] = CENTRE
-        .map(|terms| terms[1..].iter().fold(b.constant(terms[0]), |sum, &term| b.float_add(b.float_mul(sum, x), term)));
+    let [above, below] = CENTRE.map(|terms| b.polynomial(&terms, x));
     let outer = func!(Traits::empty(), (p: f64, q: f64) -> f64 { normal_tail(p).copysign(q) });
     b.branch(b.float_le(0.0, x), b.float_div(b.float_mul(above, q), below), b.call(outer, &[tail(b, r), q]))
 }
@@ -118,5 +117,5 @@ pub(super) fn standard_exponential(b: &Build<'_>, r: Wire) -> Wire {
     let rest = b.select_float(is_low, b.float_sub(1.0, tail), tail);
     // What rounding `1 − u` lost is, to first order, what its logarithm lacks.
     let lost = b.select_float(is_low, b.float_sub(tail, b.float_sub(1.0, rest)), 0.0);
-    b.float_sub(lost, b.call(func!(Traits::empty(), (x: f64) -> f64 { libm::log(x) }), &[rest]))
+    b.float_sub(lost, b.ln(rest))
 }
