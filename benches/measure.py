@@ -1,0 +1,174 @@
+#!/usr/bin/env python3
+"""Times polydat binaries and their rivals, taking turns, and prints the tables of guides/performance.md.
+
+Given two binaries, from before and after a change, it also checks that they write the same bytes.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROUNDS = 5
+LINEITEM_ROWS = 6_000_000
+
+Command = list[str]
+
+# The label, the program, the options, and the option that sizes the run, with about a quarter of a second's worth.
+PROGRAMS = [
+    ("one_hole", "one_hole", "--emit tile:doc", "--cycles=", 40_000_000),
+    ("flat", "flat", "--emit tile:doc", "--cycles=", 5_000_000),
+    ("projected", "projected", "--emit tile:doc", "--cycles=", 3_000_000),
+    ("wide", "wide", "--emit tile:doc", "--cycles=", 1_500_000),
+    ("access_log", "access_log", "--emit tile:doc", "--cycles=", 2_000_000),
+    ("quoted, CSV", "quoted", "--emit csv", "--cycles=", 1_500_000),
+    ("quoted, JSON lines", "quoted", "--emit jsonl", "--cycles=", 1_500_000),
+    ("shop, customers", "shop", "--table customers --emit csv", "scale=", 30),
+    ("shop, orders", "shop", "--table orders --emit csv", "scale=", 30),
+    ("shop, lines", "shop", "--table lines --emit csv", "scale=", 30),
+    ("nested", "nested", "--emit tile:doc", "--cycles=", 2_000_000),
+    ("traversal", "traversal", "--emit csv --cycles 20", "points=", 40_000),
+    ("nullable", "nullable", "--emit csv", "--cycles=", 2_000_000),
+    ("lineitem, CSV", "lineitem", "--table lineitem --emit csv", "--cycles=", 1_000_000),
+    ("lineitem, Parquet", "lineitem", "--table lineitem --emit parquet", "--cycles=", 250_000),
+]
+
+
+def seconds(command: Command) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def best(commands: list[Command], rounds: int = ROUNDS) -> list[float]:
+    """Each command's least time. They take turns, so that all meet the same drift."""
+    times = [[seconds(command) for command in commands] for _ in range(rounds)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
+def run(binary: str, program: str, options: str, threads: int = 1) -> Command:
+    return [binary, "run", str(HERE / "programs" / f"{program}.polydat"), *options.split(), f"--threads={threads}", "-q"]
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:,.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def output_of(command: Command) -> tuple[int, int, str]:
+    """The rows, the bytes and their digest."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "rows"
+        report = subprocess.run([*command, "--timing=json", f"--out={path}"], capture_output=True, check=True)
+        with path.open("rb") as rows:
+            digest = hashlib.file_digest(rows, "sha256").hexdigest()
+        return json.loads(report.stdout)["cycles"], path.stat().st_size, digest
+
+
+def programs(binaries: list[str]) -> None:
+    """Nanoseconds a row on one thread, start-up included."""
+    row("Program", "Bytes a row", *binaries)
+    for label, program, options, sizer, size in PROGRAMS:
+        commands = [run(binary, program, f"{options} {sizer}{size}") for binary in binaries]
+        outputs = {output_of(command) for command in commands}
+        if len(outputs) > 1:
+            sys.exit(f"{label}: the binaries write different bytes")
+        rows, written, _ = outputs.pop()
+        row(label, round(written / rows), *(taken * 1e9 / rows for taken in best(commands)))
+
+
+def duckdb(binaries: list[str]) -> None:
+    """Against DuckDB, from PyPI, writing documents of the same shape on one thread. Start-up is subtracted."""
+    script = "import duckdb, sys; duckdb.connect(config={'threads': 1}).execute(sys.argv[1])"
+    row("Program", "polydat", "DuckDB", "Ratio")
+    for _, program, options, _, size in PROGRAMS[:4]:
+        query = (HERE / "duckdb" / f"{program}.sql").read_text()
+        ours = [run(binaries[0], program, f"{options} --cycles={rows}") for rows in (size, 0)]
+        copies = [f"COPY ({query.replace('$rows', str(rows))}) TO '{os.devnull}' (FORMAT json, USE_TMP_FILE false)" for rows in (size // 2, 0)]
+        times = best(ours + [[sys.executable, "-c", script, copy] for copy in copies], 3)
+        own, rival = (times[0] - times[1]) * 1e9 / size, (times[2] - times[3]) * 2e9 / size
+        row(program, own, rival, rival / own)
+
+
+def tpchgen(binaries: list[str]) -> None:
+    """Against tpchgen-cli, from PyPI, on one core. Start-up is left out by taking scale 2 less scale 1."""
+    row("Format", "polydat", "tpchgen-cli", "Ratio", "Size against its")
+    for form in ("csv", "parquet"):
+        ours = [run(binaries[0], "lineitem", f"--table lineitem --emit {form} scale={scale}") for scale in "12"]
+        theirs = [["tpchgen-cli", form, "-T", "lineitem", "--stdout", "--num-threads", "1", "-s", s] for s in "12"]
+        commands = [["taskset", "-c", "0", *command] for command in ours + theirs]
+        times = best(commands, 2)
+        own, rival = ((times[at + 1] - times[at]) * 1e9 / LINEITEM_ROWS for at in (0, 2))
+        sizes = [len(subprocess.run(commands[at], capture_output=True, check=True).stdout) for at in (0, 2)]
+        row(form, own, rival, rival / own, f"{sizes[0] / sizes[1]:.2f}")
+
+
+def threads(binaries: list[str]) -> None:
+    """Two threads against one."""
+    row("Program", "Speed-up")
+    for label, program, options, sizer, size in [PROGRAMS[1], *PROGRAMS[-2:]]:
+        sized = f"{options} {sizer}{size * 6}" + (" scale=4" if program == "lineitem" else "")
+        one, two = best([run(binaries[0], program, sized, count) for count in (1, 2)])
+        row(label, f"{one / two:.2f}")
+
+
+def sinks(binaries: list[str]) -> None:
+    """GB/s of `flat` into nothing, a pipe to `cat`, and a file that is not synced."""
+    row("Threads", "Nothing", "Pipe", "File")
+    for count in (1, 2):
+        command = run(binaries[0], "flat", "--emit tile:doc --cycles=4000000", count)
+        with tempfile.TemporaryDirectory() as folder:
+            piped = ["sh", "-c", '"$@" | cat', "sh", *command]
+            saved = ["sh", "-c", '"$@" --out "$0"; rm "$0"', f"{folder}/rows", *command]
+            size = output_of(command)[1]
+            row(count, *(size / taken / 1e9 for taken in best([command, piped, saved])))
+
+
+def bindings(count: int) -> str:
+    shapes = [
+        "below(draw(), 1000)",
+        '"n{{hash(cycle + {n}) % 50}}"',
+        "unit_interval(hash(cycle + {n})) * 5.0",
+        'if column_{above} > 5 {{ "a" }} else {{ "b" }}',
+    ]
+    return "".join(f"column_{n} := {shapes[n % 4].format(n=n, above=n - 3)}\n" for n in range(count))
+
+
+def start(binaries: list[str]) -> None:
+    """Milliseconds to the first row, and MB/s of lexing and parsing, which is all that an uncalled module costs."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, engines = Path(folder) / "program.polydat", ["auto", "closures", "interpreter"]
+        row("Bindings", *engines)
+        for count in (1000, 10_000):
+            path.write_text(bindings(count))
+            first = [[binaries[0], "run", str(path), "--emit=csv", "--cycles=1", f"--engine={e}"] for e in engines]
+            row(count, *(taken * 1e3 for taken in best(first)))
+        shop = (HERE / "programs" / "lineitem.polydat").read_text().split("rows between(draw(), 1, 7) {")[1]
+        row("Source", "MB/s")
+        for label, body in [("those bindings", bindings(20_000)), ("lineitem's columns", shop.rsplit("}", 1)[0] * 1000)]:
+            size = path.write_text(f"unused() -> (y: u64) := {{\n{body}}}\nx := 1\n")
+            whole, empty = best([[binaries[0], "check", str(path)], [binaries[0], "check", os.devnull]])
+            row(label, size / (whole - empty) / 1e6)
+
+
+SECTIONS: dict[str, Callable[[list[str]], None]] = {
+    section.__name__: section for section in (programs, duckdb, tpchgen, threads, sinks, start)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("section", choices=SECTIONS)
+    parser.add_argument("binaries", nargs="+")
+    options = parser.parse_args()
+    SECTIONS[options.section](options.binaries)
+
+
+if __name__ == "__main__":
+    main()
