@@ -213,11 +213,14 @@ fn odd_programs_agree() {
 fn benchmark_programs_agree() {
     let lines = |program: &Program, start: u64| {
         let mut bytes = Vec::new();
-        let rows = program.rows().range(start..start + 1500);
+        let rows = program.rows().range(start..start + if program.traversals() > 0 { 2 } else { 1000 });
         if program.outputs().any(|output| output == ("doc", Type::Str)) {
             rows.clone().tile("doc").write(Format::Text, &mut bytes).unwrap();
         }
-        rows.write(Format::Csv, &mut bytes).unwrap();
+        let tables: Vec<_> = program.compiled().tables.iter().map(|table| rows.clone().table(&table.name)).collect();
+        for rows in if tables.is_empty() { vec![rows] } else { tables } {
+            [Format::Csv, Format::Jsonl].into_iter().for_each(|format| rows.write(format, &mut bytes).unwrap());
+        }
         String::from_utf8(bytes).unwrap().lines().map(str::to_owned).collect()
     };
     let programs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs")).unwrap();

@@ -147,3 +147,41 @@ fn a_seed_without_draws_changes_nothing_and_says_so() {
         assert!(program.warnings().any(|warning| warning.contains("seed 7")));
     }
 }
+
+fn csv(rows: polydat::Rows) -> String {
+    let mut text = Vec::new();
+    rows.write(Format::Csv, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+/// A filter keeps a traversal's loops, which are otherwise flattened where that can be done.
+#[test]
+fn a_traversal_gives_the_same_rows_as_a_stream_of_keys() {
+    let heads = [
+        "k in 3..40",
+        "k in 2..=9, word in [\"a\", \"b,c\"], x in 0.0..1.0 step 0.25",
+        "k in 0..9, j in 0..k where j != 2",
+        "k in 0..20, j in 0..20 order halton/30",
+        "(k, j) in (0..4, 5..9), none in 3..3",
+    ];
+    let cursors = ["", "cursor c = range(0, 3)", "cursor c = range(0, k % 4)", "cursor c = range(0, 700 + k)"];
+    for (head, cursor) in heads.into_iter().flat_map(|head| cursors.map(|cursor| (head, cursor))) {
+        let source = format!(
+            "top := n * 2\nfor {head} {{ {cursor}\nconst q := k * 7\nall := true\nv := \"{{q}}/{{cycle}}/{{top}}/{{draw() % 99}}\" }}"
+        );
+        for program in programs(&source) {
+            let rows = program.rows().range(5..705).threads(3);
+            assert!(csv(rows.clone()) == csv(rows.filter("all")), "{source}");
+        }
+    }
+}
+
+#[test]
+fn threads_share_a_few_large_families() {
+    let source = "table a rows 9 { x := 1 }  table b per a rows cycle % 3 * 2500 { p := a.cycle  i := index }";
+    let rows = (1..8u64).flat_map(|parent| (0..parent % 3 * 2500).map(move |index| format!("{parent},{index}\n")));
+    let wanted = "p,i\n".to_owned() + &rows.collect::<String>();
+    for (program, threads) in programs(source).flat_map(|program| [(program.clone(), 1), (program, 3)]) {
+        assert!(csv(program.rows().table("b").range(1..8).threads(threads)) == wanted, "{threads} threads");
+    }
+}

@@ -17,8 +17,12 @@ impl Origin {
         Origin::Anchored(vec![(0, offset)])
     }
 
+    #[inline]
     pub fn span(&self, range: Range<usize>) -> Span {
         let anchors = match self {
+            Origin::Anchored(anchors) if let [(0, offset)] = anchors[..] => {
+                return Span { start: offset + range.start as u32, end: offset + range.end.max(range.start) as u32 };
+            }
             Origin::Anchored(anchors) => anchors,
             Origin::Within(span) => return *span,
         };

@@ -41,7 +41,7 @@ impl Parser<'_, '_> {
             left = Expr { kind: Kind::Cast(Box::new(left), types), span: self.since(start) };
         }
         while let Some(level) = self.operator().map(Binary::precedence).filter(|&level| level >= loosest) {
-            let mut links = Vec::new();
+            let mut links = Vec::with_capacity(1);
             while let Some(operator) = self.operator().filter(|operator| operator.precedence() == level) {
                 let span = self.bump();
                 let first = self.operand()?;

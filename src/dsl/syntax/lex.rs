@@ -52,7 +52,10 @@ pub(super) fn quoted_len(text: &[u8]) -> Option<usize> {
 
 /// The first token at or after `from`.
 pub(super) fn lex(text: &str, from: usize, comments: bool) -> Lexeme {
-    let mut rest = text[from..].trim_start();
+    let mut rest = text[from..].trim_ascii_start();
+    if !rest.as_bytes().first().is_some_and(u8::is_ascii_graphic) {
+        rest = rest.trim_start();
+    }
     while comments && matches!(rest.as_bytes(), [b'#', ..] | [b'/', b'/' | b'*', ..]) {
         let end = if let Some(inside) = rest.strip_prefix("/*") {
             inside.find("*/").map(|at| at + 4)

@@ -6,6 +6,8 @@ use super::excerpt::{Excerpt, Origin};
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
 use crate::error::{Diagnostic, Result, bail, halt, quoted};
 use crate::source::Span;
+use smallvec::SmallVec;
+use std::cell::OnceCell;
 
 /// How deep brackets, prefix operators, directives and bodies may nest.
 const MAX_DEPTH: u32 = 500;
@@ -82,6 +84,8 @@ pub(super) struct Parser<'a, 'c> {
     pub origin: &'a Origin,
     pub context: &'a mut Context<'c>,
     pub next: Lexeme,
+    /// The token after `next`, if it was looked at.
+    following: OnceCell<Lexeme>,
     /// Where the token before `next` ended.
     pub end: usize,
     pub comments: bool,
@@ -115,6 +119,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             origin,
             context,
             next: lex(text, from, comments),
+            following: OnceCell::new(),
             end: from,
             comments,
             mode: Mode::default(),
@@ -136,12 +141,13 @@ impl<'a, 'c> Parser<'a, 'c> {
     }
 
     pub fn second(&self) -> Token {
-        lex(self.text, self.next.range.end, self.comments).token
+        self.following.get_or_init(|| lex(self.text, self.next.range.end, self.comments)).token
     }
 
     /// Goes on after the byte `end`.
     pub fn seek(&mut self, end: usize) {
-        (self.end, self.next) = (end, lex(self.text, end, self.comments));
+        let known = self.following.take().filter(|_| end == self.next.range.end);
+        (self.end, self.next) = (end, known.unwrap_or_else(|| lex(self.text, end, self.comments)));
     }
 
     pub fn bump(&mut self) -> Span {
@@ -277,7 +283,8 @@ impl<'a, 'c> Parser<'a, 'c> {
     /// Items between brackets, with commas between them and perhaps one at the end.
     pub fn list<T>(&mut self, brackets: [u8; 2], mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         self.between(brackets, |this| {
-            let mut items = Vec::new();
+            // Most lists are short, and a vector of just their size keeps the tree small.
+            let mut items = SmallVec::<[T; 4]>::new();
             while this.peek() != Token::Mark(brackets[1]) {
                 items.push(item(this)?);
                 if !this.eat_mark(b',') && this.peek() != Token::Mark(brackets[1]) {
@@ -287,7 +294,7 @@ impl<'a, 'c> Parser<'a, 'c> {
                     return Err(this.unexpected(&format!("`,` or `{}`", char::from(brackets[1]))));
                 }
             }
-            Ok(items)
+            Ok(items.into_vec())
         })
     }
 

@@ -40,7 +40,9 @@ impl Parser<'_, '_> {
 
     /// A statement with what was read and called since the last.
     fn with_mentions(&mut self, statement: Statement) -> Rc<Item> {
-        Rc::new(Item { statement, reads: take(&mut self.context.reads), calls: take(&mut self.context.calls) })
+        let (reads, calls) =
+            (self.context.reads.drain(..).as_slice().to_vec(), self.context.calls.drain(..).as_slice().to_vec());
+        Rc::new(Item { statement, reads, calls })
     }
 
     fn items(&mut self) -> Vec<Rc<Item>> {
