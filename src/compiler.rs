@@ -4,6 +4,7 @@ use crate::dsl::Delimiters;
 use crate::engines::{Engine, Settings};
 use crate::error::{Error, ErrorKind};
 use crate::library::{HostFn, HostNode, Setup, Traits};
+use crate::loader::{Loader, Snapshot};
 use crate::program::Program;
 use crate::tile::Tile;
 use crate::value::Value;
@@ -36,6 +37,7 @@ pub struct Compiler {
     pub(crate) options: crate::dsl::Options,
     pub(crate) settings: Settings,
     pub(crate) quiet: bool,
+    pub(crate) snapshot: Option<Snapshot>,
 }
 
 impl Compiler {
@@ -66,6 +68,12 @@ impl Compiler {
     /// Adds a folder in which modules are looked for, after the program's own.
     pub fn library(mut self, folder: impl Into<PathBuf>) -> Compiler {
         self.options.libraries.push(folder.into());
+        self
+    }
+
+    /// Takes files and environment variables from a [`Snapshot`] alone, and reads nothing outside.
+    pub fn snapshot(mut self, snapshot: Snapshot) -> Compiler {
+        self.snapshot = Some(snapshot);
         self
     }
 
@@ -149,12 +157,12 @@ impl Compiler {
 
     /// Compiles source text. Messages call it `<source>`.
     pub fn compile(&self, source: &str) -> Result<Program, Error> {
-        self.compile_text("<source>", source.strip_prefix('\u{feff}').unwrap_or(source).into(), Setup::default())
+        self.compile_text("<source>", source.strip_prefix('\u{feff}').unwrap_or(source).into(), self.setup())
     }
 
     /// Compiles a file. Modules and data files are also looked for beside it.
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Program, Error> {
-        let (path, mut setup) = (path.as_ref(), Setup::default());
+        let (path, mut setup) = (path.as_ref(), self.setup());
         setup.loader.home = path.parent().map(Path::to_owned);
         let text = setup.loader.text(path).map_err(|error| Error::new(ErrorKind::Compile, error))?;
         self.compile_text(&path.display().to_string(), text, setup)
@@ -162,10 +170,16 @@ impl Compiler {
 
     /// Compiles standard input. Modules are also looked for in the working directory.
     pub(crate) fn compile_stdin(&self) -> Result<Program, Error> {
-        let (name, mut setup) = ("<stdin>", Setup::default());
+        let (name, mut setup) = ("<stdin>", self.setup());
         setup.loader.home = Some(PathBuf::new());
         let text = crate::loader::read_text(std::io::stdin().lock(), name);
         self.compile_text(name, text.map_err(|error| Error::new(ErrorKind::Compile, error))?, setup)
+    }
+
+    fn setup(&self) -> Setup {
+        let mut setup = Setup::default();
+        setup.loader = Loader::new(self.snapshot.clone());
+        setup
     }
 
     pub(crate) fn compile_text(&self, name: &str, text: Arc<str>, mut setup: Setup) -> Result<Program, Error> {

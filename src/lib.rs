@@ -55,6 +55,7 @@ pub use emit::RecordBatches;
 pub use emit::{Dialect, Format};
 pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use error::{Error, ErrorKind, Position};
+pub use loader::Snapshot;
 pub use program::Program;
 pub use rows::Rows;
 pub use tables::{Column, Table};

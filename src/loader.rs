@@ -9,64 +9,114 @@ use std::sync::Arc;
 /// The largest file that is read. A device such as `/dev/zero` has no end.
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
+/// All that a compilation read from outside. Given to [`Compiler::snapshot`](crate::Compiler::snapshot), it stands in
+/// for the outside, so that the same program can be compiled on a machine that has none of it.
+///
+/// ```
+/// let mut snapshot = polydat::Snapshot::default();
+/// snapshot.files.insert("shop/main.polydat".into(), r#"city := file_line_at(cycle, "cities.txt")"#.into());
+/// snapshot.files.insert("shop/cities.txt".into(), "Oslo".into());
+/// let program = polydat::Compiler::new().snapshot(snapshot.clone()).compile_file("shop/main.polydat")?;
+/// assert_eq!(program.kernel().pull("city")?.as_str(), Some("Oslo"));
+/// assert_eq!(program.snapshot(), &snapshot);
+/// # Ok::<(), polydat::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The text of the program's file, of its data files, and of each file in which a module was looked for, by the
+    /// path that it was opened with. A folder's listing is those that are in it.
+    pub files: BTreeMap<PathBuf, Arc<str>>,
+    /// The environment variables that were asked for and were set.
+    pub variables: BTreeMap<String, String>,
+    /// What `tmp_dir()` gave, if it was called.
+    pub temp_dir: Option<String>,
+}
+
 /// Reads each thing once, and keeps what it read.
 #[derive(Default)]
 pub(crate) struct Loader {
     /// The folder of the program's file, if it came from one.
     pub home: Option<PathBuf>,
-    files: BTreeMap<PathBuf, Arc<str>>,
-    variables: BTreeMap<String, Option<String>>,
+    pub read: Snapshot,
+    /// Whether there is nothing but what was read already.
+    is_closed: bool,
 }
 
 impl Loader {
+    /// A loader of the snapshot if there is one, and else of the outside.
+    pub fn new(snapshot: Option<Snapshot>) -> Loader {
+        Loader { home: None, is_closed: snapshot.is_some(), read: snapshot.unwrap_or_default() }
+    }
+
     /// The text of a file, without its byte-order mark.
     pub fn text(&mut self, path: &Path) -> Result<Arc<str>> {
-        if let Some(text) = self.files.get(path) {
+        if let Some(text) = self.read.files.get(path) {
             return Ok(text.clone());
+        }
+        if self.is_closed {
+            bail!("cannot read `{}`: the snapshot does not hold it", path.display());
         }
         let text = match std::fs::File::open(path) {
             Ok(file) => read_text(file, &path.display().to_string())?,
             Err(error) => bail!("cannot read `{}`: {error}", path.display()),
         };
-        self.files.insert(path.to_owned(), text.clone());
+        self.read.files.insert(path.to_owned(), text.clone());
         Ok(text)
     }
 
     /// Has a path read as this text, whatever is there.
     pub fn provide(&mut self, path: &str, text: &str) {
-        self.files.insert(path.into(), text.into());
+        self.read.files.insert(path.into(), text.into());
     }
 
     /// The text of a data file, which is tried in the working directory and then beside the program.
     pub fn data(&mut self, name: &str) -> Result<Arc<str>> {
         let beside = self.home.as_ref().map(|home| home.join(name));
         match beside {
-            Some(path) if !Path::new(name).exists() && path.exists() => self.text(&path),
+            Some(path) if !self.exists(Path::new(name)) && self.exists(&path) => self.text(&path),
             _ => self.text(Path::new(name)),
         }
     }
 
+    fn exists(&self, path: &Path) -> bool {
+        if self.is_closed { self.read.files.contains_key(path) } else { path.exists() }
+    }
+
     /// The `.polydat` files of a folder, in byte order of their names. A missing folder has none.
     pub fn modules_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let is_module = |path: &Path| path.extension().is_some_and(|extension| extension == "polydat");
+        if self.is_closed {
+            // A search stops at its first find, so it never misses the files that it did not read.
+            let paths = self.read.files.keys().filter(|path| path.parent() == Some(folder));
+            return paths.filter(|path| is_module(path)).cloned().collect();
+        }
         let listed = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
         let entries = std::fs::read_dir(listed).into_iter().flatten().flatten();
         let mut paths: Vec<_> = entries.map(|entry| folder.join(entry.file_name())).collect();
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "polydat") && path.is_file());
+        paths.retain(|path| is_module(path) && path.is_file());
         paths.sort();
         paths
     }
 
     /// An environment variable, if it is set.
     pub fn variable(&mut self, name: &str) -> Result<Option<String>> {
-        if !self.variables.contains_key(name) {
-            let value = match std::env::var(name) {
-                Ok(value) => Some(value),
-                Err(std::env::VarError::NotPresent) => None,
+        if !self.is_closed && !self.read.variables.contains_key(name) {
+            match std::env::var(name) {
+                Ok(value) => _ = self.read.variables.insert(name.to_owned(), value),
+                Err(std::env::VarError::NotPresent) => {}
                 Err(std::env::VarError::NotUnicode(_)) => bail!("the environment variable `{name}` is not UTF-8"),
-            };
-            self.variables.insert(name.to_owned(), value);
+            }
         }
-        Ok(self.variables[name].clone())
+        Ok(self.read.variables.get(name).cloned())
+    }
+
+    /// The system's folder for temporary files.
+    pub fn temp_dir(&mut self) -> Result<String> {
+        if self.is_closed && self.read.temp_dir.is_none() {
+            bail!("the snapshot does not hold the folder for temporary files");
+        }
+        Ok(self.read.temp_dir.get_or_insert_with(|| std::env::temp_dir().to_string_lossy().into_owned()).clone())
     }
 }
 

@@ -5,6 +5,8 @@ use crate::dsl::{Compiled, Named};
 use crate::emit::{Order, Run};
 use crate::engines::{self, Engine, Interface, Kernel, Pulls, Settings};
 use crate::error::Error;
+use crate::graph::Facts;
+use crate::loader::Snapshot;
 use crate::rows::Rows;
 use crate::tables::Table;
 use crate::value::Type;
@@ -95,6 +97,17 @@ impl Program {
     /// ```
     pub fn events(&self) -> impl Iterator<Item = &str> {
         self.compiled().events.iter().map(String::as_str)
+    }
+
+    /// What was read from outside to compile it. With that and the same options, it compiles alike anywhere.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.compiled().snapshot
+    }
+
+    /// Whether it calls no non-deterministic node, not even for a `const`, and so gives the same values in every run.
+    pub fn is_deterministic(&self) -> bool {
+        let graph = &self.compiled().graph;
+        graph.wires().all(|wire| !graph[wire].facts.contains(Facts::NONDETERMINISTIC))
     }
 
     /// The engine that its kernels run on, which is never [`Engine::Auto`].

@@ -1,10 +1,12 @@
 //! A run of rows, as a host asks for one.
 
-use crate::emit::{Dialect, Format, Length, Order, Parts, Run};
+use crate::emit::{Dialect, Format, Length, Order, Parts, Run, Watch};
 use crate::error::Error;
 use crate::program::Program;
 use std::io::Write;
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// A run of rows. The bytes never depend on the engine or the number of threads.
 ///
@@ -93,6 +95,13 @@ impl Rows {
     /// The database that [`Format::Sql`] is written for: by default, PostgreSQL.
     pub fn dialect(mut self, dialect: Dialect) -> Rows {
         self.order.request.style.dialect = dialect;
+        self
+    }
+
+    /// Lets another thread stop the run by setting `flag`. It then fails after a whole row, with the
+    /// [`Interrupted`](std::io::ErrorKind::Interrupted) kind of [`ErrorKind::Io`](crate::ErrorKind::Io), and replaces no file.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Rows {
+        self.order.request.watch = Arc::new(Watch::cancelled_by(Some(flag)));
         self
     }
 

@@ -115,7 +115,7 @@ fn stats(program: &Program, summary: &Summary) -> serde_json::Value {
         "inputs": program.inputs().count(),
         "outputs": program.outputs().count() + program.tables().flat_map(|table| table.columns()).count(),
         "tables": compiled.tables.len(),
-        "deterministic": compiled.graph.wires().all(|wire| !compiled.graph[wire].facts.contains(Facts::NONDETERMINISTIC)),
+        "deterministic": program.is_deterministic(),
         "warnings": compiled.warnings.len(),
         "engine": summary.engine.to_string(),
         "plan": plan(summary),

@@ -57,6 +57,7 @@ pub(crate) struct Compiled {
     pub events: Vec<String>,
     /// It is empty unless it was asked for.
     pub trace: trace::Trace,
+    pub snapshot: crate::loader::Snapshot,
 }
 
 pub(crate) struct Table {

@@ -2,8 +2,8 @@
 
 use super::pace::Pace;
 use std::io::{self, Write};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// It is shared by all the jobs of a run. It decides how many rows are written and when, but never what they hold.
@@ -18,12 +18,19 @@ pub(crate) struct Watch {
     bytes: AtomicU64,
     is_ended: AtomicBool,
     is_aborted: AtomicBool,
+    /// A host's own flag, which aborts the run too.
+    pub(super) cancel: Option<Arc<AtomicBool>>,
 }
 
 impl Watch {
     /// For a run of at most `rate` rows a second, which ends after `duration`.
     pub fn new(rate: Option<f64>, duration: Option<Duration>) -> Watch {
         Watch { pace: rate.map(Pace::new), duration, ..Watch::default() }
+    }
+
+    /// For a run that a host may cancel.
+    pub fn cancelled_by(cancel: Option<Arc<AtomicBool>>) -> Watch {
+        Watch { cancel, ..Watch::default() }
     }
 
     /// Has the run begin no more rows, and finish its output as usual.
@@ -37,7 +44,7 @@ impl Watch {
     }
 
     pub fn is_aborted(&self) -> bool {
-        self.is_aborted.load(Relaxed)
+        self.is_aborted.load(Relaxed) || self.cancel.as_ref().is_some_and(|cancel| cancel.load(Relaxed))
     }
 
     pub(super) fn is_over(&self) -> bool {

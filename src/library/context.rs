@@ -30,7 +30,9 @@ nodes! {
 
     /// The system's directory for temporary files, as it is when the program is compiled.
     #[example("tmp_dir()")]
-    fn tmp_dir() using b -> String { b.constant(&*std::env::temp_dir().to_string_lossy()) }
+    fn tmp_dir() using b -> String
+    where setup { let folder = setup.loader.temp_dir()?; }
+    { b.constant(folder) }
 
     /// `start`, `start + 1` and so on, a step each time it is evaluated. Rows that read it are made on one thread.
     #[example("counter(100)")]

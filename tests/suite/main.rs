@@ -27,6 +27,7 @@ mod samplers;
 #[cfg(feature = "cli")]
 mod sandbox;
 mod size;
+mod snapshot;
 
 use polydat::Engine;
 

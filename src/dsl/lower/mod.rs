@@ -190,6 +190,7 @@ impl<'a> Lowerer<'a> {
                 sources: Arc::new(self.files.sources),
                 warnings: self.warnings,
                 events: self.events,
+                snapshot: self.setup.loader.read,
                 trace: self.tracing.map(|tracing| tracing.trace).unwrap_or_default(),
             }),
             _ => Err(Error::refusal(self.files.sources, self.mistakes.in_source_order())),

@@ -38,7 +38,7 @@ impl RecordBatches {
         mut order: Order,
         settings: Settings,
     ) -> Result<RecordBatches, Error> {
-        let watch = Arc::<Watch>::default();
+        let watch = Arc::new(Watch::cancelled_by(order.request.watch.cancel.clone()));
         (order.request.format, order.request.watch) = (Some(Format::ArrowStream), watch.clone());
         // This makes every check of the real run, and compiles nothing.
         let plain = Settings { engine: Engine::Interpreter, unoptimised: true, ..settings };
