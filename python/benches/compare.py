@@ -20,6 +20,7 @@ PEOPLE_COLUMNS = ("id", "first", "last", "email", "phone", "street", "city", "re
 
 # What is timed. It gives its number of rows.
 Work = Callable[[], int]
+Maker = Callable[[], object]
 
 
 def stream(scale: str, threads: str) -> Work:
@@ -42,7 +43,7 @@ def people() -> Work:
     return lambda: len(pa.table(program.rows(threads=1)))
 
 
-def tabulate(count: int, makers: list[Callable[[], object]]) -> Work:
+def tabulate(count: int, makers: list[Maker]) -> Work:
     """Make a pyarrow table of people from a function for each column but the first."""
     import pyarrow as pa
 
@@ -58,8 +59,9 @@ def faker() -> Work:
     from faker import Faker
 
     fake, born = Faker("en_US", use_weighting=False), (date(1940, 1, 1), date(2005, 12, 31))
-    makers = [fake.first_name, fake.last_name, fake.email, fake.phone_number, fake.street_address, fake.city]
-    return tabulate(20_000, [*makers, fake.state_abbr, fake.postcode, lambda: fake.date_between_dates(*born)])
+    makers: list[Maker] = [fake.first_name, fake.last_name, fake.email, fake.phone_number]
+    makers += [fake.street_address, fake.city, fake.state_abbr, fake.postcode]
+    return tabulate(20_000, [*makers, lambda: fake.date_between_dates(*born)])
 
 
 def mimesis() -> Work:
@@ -67,8 +69,9 @@ def mimesis() -> Work:
     from mimesis import Address, Datetime, Person
 
     person, address, dates = Person(), Address(), Datetime()
-    makers = [person.first_name, person.last_name, person.email, person.phone_number, address.address, address.city]
-    return tabulate(100_000, [*makers, address.state, address.postal_code, lambda: dates.date(1940, 2005)])
+    makers: list[Maker] = [person.first_name, person.last_name, person.email, person.phone_number]
+    makers += [address.address, address.city, address.state, address.postal_code]
+    return tabulate(100_000, [*makers, lambda: dates.date(1940, 2005)])
 
 
 def spark(scale: str) -> Work:
