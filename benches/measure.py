@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times polydat binaries and their rivals, taking turns, and prints the tables of guides/performance.md.
+"""Time polydat binaries and their rivals, taking turns, and print the tables of guides/performance.md.
 
 Given two binaries, from before and after a change, it also checks that they write the same bytes.
 """
@@ -48,7 +48,7 @@ def seconds(command: Command) -> float:
 
 
 def best(commands: list[Command], rounds: int = ROUNDS) -> list[float]:
-    """Each command's least time. They take turns, so that all meet the same drift."""
+    """Give each command's least time. They take turns, so that all meet the same drift."""
     times = [[seconds(command) for command in commands] for _ in range(rounds)]
     return [min(own) for own in zip(*times, strict=True)]
 
@@ -62,7 +62,7 @@ def row(*cells: object) -> None:
 
 
 def output_of(command: Command) -> tuple[int, int, str]:
-    """The rows, the bytes and their digest."""
+    """Give the rows, the bytes and their digest."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rows"
         report = subprocess.run([*command, "--timing=json", f"--out={path}"], capture_output=True, check=True)
@@ -72,7 +72,7 @@ def output_of(command: Command) -> tuple[int, int, str]:
 
 
 def programs(binaries: list[str]) -> None:
-    """Nanoseconds a row on one thread, start-up included."""
+    """Print nanoseconds a row on one thread, start-up included."""
     row("Program", "Bytes a row", *binaries)
     for label, program, options, sizer, size in PROGRAMS:
         commands = [run(binary, program, f"{options} {sizer}{size}") for binary in binaries]
@@ -83,8 +83,24 @@ def programs(binaries: list[str]) -> None:
         row(label, round(written / rows), *(taken * 1e9 / rows for taken in best(commands)))
 
 
+def by_hand(binaries: list[str]) -> None:
+    """Race the same programs as tuned scalar Rust, whose bytes must match."""
+    target = HERE.parent / "target" / "rival"
+    subprocess.run(["cargo", "build", "-q", "--release", "--target-dir", target], cwd=HERE / "rival", check=True)
+    row("Program", "polydat", "By hand", "Ratio")
+    for _, program, options, _, size in PROGRAMS[:4]:
+        small, large = (
+            [run(binaries[0], program, f"{options} --cycles={rows}"), [f"{target}/release/rival", program, str(rows)]]
+            for rows in (50_000, size * 2)
+        )
+        if subprocess.check_output(small[0]) != subprocess.check_output(small[1]):
+            sys.exit(f"{program}: the rival writes other bytes")
+        own, rival = (taken * 1e9 / size / 2 for taken in best(large))
+        row(program, own, rival, f"{rival / own:.2f}")
+
+
 def duckdb(binaries: list[str]) -> None:
-    """Against DuckDB, from PyPI, writing documents of the same shape on one thread. Start-up is subtracted."""
+    """Race DuckDB, from PyPI, writing documents of the same shape on one thread. Start-up is subtracted."""
     script = "import duckdb, sys; duckdb.connect(config={'threads': 1}).execute(sys.argv[1])"
     row("Program", "polydat", "DuckDB", "Ratio")
     for _, program, options, _, size in PROGRAMS[:4]:
@@ -97,7 +113,7 @@ def duckdb(binaries: list[str]) -> None:
 
 
 def tpchgen(binaries: list[str]) -> None:
-    """Against tpchgen-cli, from PyPI, on one core. Start-up is left out by taking scale 2 less scale 1."""
+    """Race tpchgen-cli, from PyPI, on one core. Start-up is left out by taking scale 2 less scale 1."""
     row("Format", "polydat", "tpchgen-cli", "Ratio", "Size against its")
     for form in ("csv", "parquet"):
         ours = [run(binaries[0], "lineitem", f"--table lineitem --emit {form} scale={scale}") for scale in "12"]
@@ -110,7 +126,7 @@ def tpchgen(binaries: list[str]) -> None:
 
 
 def threads(binaries: list[str]) -> None:
-    """Two threads against one."""
+    """Race two threads against one."""
     row("Program", "Speed-up")
     for label, program, options, sizer, size in [PROGRAMS[1], *PROGRAMS[-2:]]:
         sized = f"{options} {sizer}{size * 6}" + (" scale=4" if program == "lineitem" else "")
@@ -119,7 +135,7 @@ def threads(binaries: list[str]) -> None:
 
 
 def sinks(binaries: list[str]) -> None:
-    """GB/s of `flat` into nothing, a pipe to `cat`, and a file that is not synced."""
+    """Print GB/s of `flat` into nothing, a pipe to `cat`, and a file that is not synced."""
     row("Threads", "Nothing", "Pipe", "File")
     for count in (1, 2):
         command = run(binaries[0], "flat", "--emit tile:doc --cycles=4000000", count)
@@ -141,7 +157,7 @@ def bindings(count: int) -> str:
 
 
 def start(binaries: list[str]) -> None:
-    """Milliseconds to the first row, and MB/s of lexing and parsing, which is all that an uncalled module costs."""
+    """Print milliseconds to the first row, and MB/s of parsing, which is all that an uncalled module costs."""
     with tempfile.TemporaryDirectory() as folder:
         path, engines = Path(folder) / "program.polydat", ["auto", "closures", "interpreter"]
         row("Bindings", *engines)
@@ -153,12 +169,12 @@ def start(binaries: list[str]) -> None:
         row("Source", "MB/s")
         for label, body in [("those bindings", bindings(20_000)), ("lineitem's columns", shop.rsplit("}", 1)[0] * 1000)]:
             size = path.write_text(f"unused() -> (y: u64) := {{\n{body}}}\nx := 1\n")
-            whole, empty = best([[binaries[0], "check", str(path)], [binaries[0], "check", os.devnull]])
+            whole, empty = best([[binaries[0], "check", str(path)], [binaries[0], "check", "-q", os.devnull]])
             row(label, size / (whole - empty) / 1e6)
 
 
 SECTIONS: dict[str, Callable[[list[str]], None]] = {
-    section.__name__: section for section in (programs, duckdb, tpchgen, threads, sinks, start)
+    section.__name__: section for section in (programs, by_hand, duckdb, tpchgen, threads, sinks, start)
 }
 
 

@@ -1,13 +1,9 @@
 //! The tile ladder: what rendering costs on each engine as tiles grow, both pulled and streamed.
 
-#[expect(dead_code, reason = "`ladder` has no tile")]
-mod by_hand;
-
-use by_hand::{Out, ROOM};
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use polydat::{Compiler, Engine, Format, Program};
 use std::hint::black_box;
-use std::io::Write;
+
 use std::time::Instant;
 
 /// Sets the cycle and pulls the tile, or without one every output.
@@ -37,41 +33,6 @@ fn path(name: &str) -> String {
     format!("{}/benches/programs/{name}.polydat", env!("CARGO_MANIFEST_DIR"))
 }
 
-fn stream_by_hand(cycles: u64, document: impl Fn(u64, &mut Out), writer: &mut dyn Write) {
-    const CHUNK: usize = 1 << 18;
-    let (mut buffer, mut len) = (vec![0; CHUNK + ROOM], 0);
-    for cycle in 0..cycles {
-        len += Out::write(buffer[len..].first_chunk_mut().unwrap(), |out| {
-            document(black_box(cycle), out);
-            out.put(b"\n");
-        });
-        if len >= CHUNK || cycle + 1 == cycles {
-            writer.write_all(black_box(&buffer[..std::mem::take(&mut len)])).unwrap();
-        }
-    }
-}
-
-fn rival(criterion: &mut Criterion, name: &str, document: impl Fn(u64, &mut Out)) {
-    let (program, mut ours, mut theirs) = (Compiler::new().compile_file(path(name)).unwrap(), Vec::new(), Vec::new());
-    program.rows().tile("doc").range(0..5000).write(Format::Text, &mut ours).unwrap();
-    stream_by_hand(5000, &document, &mut theirs);
-    assert!(ours == theirs, "`{name}` gives other bytes by hand");
-    criterion.bench_function(&format!("{name}/stream/by_hand"), |bencher| {
-        bencher.iter_custom(|iterations| {
-            let started = Instant::now();
-            stream_by_hand(iterations, &document, &mut std::io::sink());
-            started.elapsed()
-        });
-    });
-}
-
-fn rivals(criterion: &mut Criterion) {
-    rival(criterion, "one_hole", by_hand::one_hole);
-    rival(criterion, "flat", by_hand::scan::<false>);
-    rival(criterion, "projected", by_hand::scan::<true>);
-    rival(criterion, "wide", by_hand::wide);
-}
-
 fn tile_ladder(criterion: &mut Criterion) {
     for name in ["reading", "one_hole", "flat", "projected", "wide"] {
         // `reading` has the wires of `flat` and no tile.
@@ -88,5 +49,5 @@ fn tile_ladder(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(tiles, rivals, tile_ladder);
+criterion_group!(tiles, tile_ladder);
 criterion_main!(tiles);
