@@ -42,6 +42,7 @@ PROGRAMS = [
 
 
 def seconds(command: Command) -> float:
+    """Time a command whose output is thrown away."""
     start = time.perf_counter()
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start
@@ -54,10 +55,19 @@ def best(commands: list[Command], rounds: int = ROUNDS) -> list[float]:
 
 
 def run(binary: str, program: str, options: str, threads: int = 1) -> Command:
-    return [binary, "run", str(HERE / "programs" / f"{program}.polydat"), *options.split(), f"--threads={threads}", "-q"]
+    """Make the command that runs a benchmark program."""
+    return [
+        binary,
+        "run",
+        str(HERE / "programs" / f"{program}.polydat"),
+        *options.split(),
+        f"--threads={threads}",
+        "-q",
+    ]
 
 
 def row(*cells: object) -> None:
+    """Print a row of a Markdown table."""
     print("|", " | ".join(f"{cell:,.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
 
 
@@ -106,7 +116,10 @@ def duckdb(binaries: list[str]) -> None:
     for _, program, options, _, size in PROGRAMS[:4]:
         query = (HERE / "duckdb" / f"{program}.sql").read_text()
         ours = [run(binaries[0], program, f"{options} --cycles={rows}") for rows in (size, 0)]
-        copies = [f"COPY ({query.replace('$rows', str(rows))}) TO '{os.devnull}' (FORMAT json, USE_TMP_FILE false)" for rows in (size // 2, 0)]
+        copies = [
+            f"COPY ({query.replace('$rows', str(rows))}) TO '{os.devnull}' (FORMAT json, USE_TMP_FILE false)"
+            for rows in (size // 2, 0)
+        ]
         times = best(ours + [[sys.executable, "-c", script, copy] for copy in copies], 3)
         own, rival = (times[0] - times[1]) * 1e9 / size, (times[2] - times[3]) * 2e9 / size
         row(program, own, rival, rival / own)
@@ -147,6 +160,7 @@ def sinks(binaries: list[str]) -> None:
 
 
 def bindings(count: int) -> str:
+    """Write a program of so many columns."""
     shapes = [
         "below(draw(), 1000)",
         '"n{{hash(cycle + {n}) % 50}}"',
@@ -167,7 +181,10 @@ def start(binaries: list[str]) -> None:
             row(count, *(taken * 1e3 for taken in best(first)))
         shop = (HERE / "programs" / "lineitem.polydat").read_text().split("rows between(draw(), 1, 7) {")[1]
         row("Source", "MB/s")
-        for label, body in [("those bindings", bindings(20_000)), ("lineitem's columns", shop.rsplit("}", 1)[0] * 1000)]:
+        for label, body in [
+            ("those bindings", bindings(20_000)),
+            ("lineitem's columns", shop.rsplit("}", 1)[0] * 1000),
+        ]:
             size = path.write_text(f"unused() -> (y: u64) := {{\n{body}}}\nx := 1\n")
             whole, empty = best([[binaries[0], "check", str(path)], [binaries[0], "check", "-q", os.devnull]])
             row(label, size / (whole - empty) / 1e6)
@@ -179,6 +196,7 @@ SECTIONS: dict[str, Callable[[list[str]], None]] = {
 
 
 def main() -> None:
+    """Print the section that the arguments name."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", choices=SECTIONS)
     parser.add_argument("binaries", nargs="+")

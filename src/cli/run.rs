@@ -112,12 +112,6 @@ impl Run {
     }
 
     fn order(&self, format: Option<Format>) -> Result<Order, Error> {
-        if let Some(format) = format.filter(|format| format.is_binary() && self.rate.is_some()) {
-            return Err(Error::usage(format!(
-                "--rate needs a text format, since {} is written in batches",
-                format.name()
-            )));
-        }
         let tile = self.output.tile().map(|name| vec![name.to_owned()]);
         let listed = self
             .outputs

@@ -19,6 +19,7 @@ mod sample;
 mod script;
 mod slices;
 mod sql;
+mod traversals;
 mod watch;
 
 #[cfg(feature = "arrow")]

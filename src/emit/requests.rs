@@ -48,10 +48,16 @@ pub(super) fn warnings(program: &Compiled, order: &Order) -> Vec<Diagnostic> {
     tables.iter().filter_map(warning).collect()
 }
 
-/// In written order, and once each.
+/// In written order, and once each. Unless it is named, a table that only serves others, having no column, is left out.
 fn wanted_tables(program: &Compiled, order: &Order) -> Result<Vec<usize>> {
     let named = order.tables.iter().map(|name| program.table_named(name)).collect::<Result<Vec<_>>>()?;
-    Ok((0..program.tables.len()).filter(|table| named.is_empty() || named.contains(table)).collect())
+    let has_columns = |&table: &usize| program.tables[table].columns().next().is_some();
+    let mut wanted: Vec<_> =
+        (0..program.tables.len()).filter(|table| named.is_empty() || named.contains(table)).collect();
+    if named.is_empty() && wanted.iter().any(has_columns) {
+        wanted.retain(has_columns);
+    }
+    Ok(wanted)
 }
 
 fn cycles(program: &Compiled, order: &Order, table: Option<usize>) -> u64 {

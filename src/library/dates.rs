@@ -30,8 +30,18 @@ impl Build<'_> {
         (self.retype(days, Type::Date), self.rem(since_origin, DAY_MILLISECONDS as u64))
     }
 
-    /// Reads a date or timestamp.
+    /// Reads a date or timestamp. A literal gives a constant, unless it is wrong: then it fails only where it is needed.
     pub(super) fn read_time(&self, text: Wire, ty: Type) -> Wire {
+        let parse = |text: &str| {
+            if ty == Type::Date {
+                Date::parse(text).map(View::Date)
+            } else {
+                Timestamp::parse(text).map(View::Timestamp)
+            }
+        };
+        if let Some(Ok(time)) = self.known(text).as_ref().and_then(|text| text.as_ref().as_str()).map(parse) {
+            return self.constant(time.to_value());
+        }
         let read = match ty {
             Type::Date => func!(Traits::empty(), (s: &str) -> Result<Date> { Date::parse(s) }),
             _ => func!(Traits::empty(), (s: &str) -> Result<Timestamp> { Timestamp::parse(s) }),
@@ -43,20 +53,10 @@ impl Build<'_> {
 nodes! {
     /// A day of the years 1 to 9999, written `2024-01-31`.
     #[example(r#"date("2024-02-28") + cycle"#)]
-    fn date(s: &str) using b -> Date {
-        match b.known(s).as_ref().map(Value::view) {
-            Some(View::Str(text)) => b.constant(View::Date(Date::parse(text)?).to_value()),
-            _ => b.read_time(s, Type::Date),
-        }
-    }
+    fn date(s: &str) using b -> Date { b.read_time(s, Type::Date) }
 
     /// A millisecond of the years 1 to 9999, written `2024-01-31T09:30:00.000Z`. The time, its seconds or their fraction
     /// may be left out, a space may stand for `T`, and an offset such as `+02:00` for `Z`. Without either it is UTC.
     #[example(r#"timestamp("2024-01-31 09:30+02:00") + cycle * 1500"#)]
-    fn timestamp(s: &str) using b -> Timestamp {
-        match b.known(s).as_ref().map(Value::view) {
-            Some(View::Str(text)) => b.constant(View::Timestamp(Timestamp::parse(text)?).to_value()),
-            _ => b.read_time(s, Type::Timestamp),
-        }
-    }
+    fn timestamp(s: &str) using b -> Timestamp { b.read_time(s, Type::Timestamp) }
 }

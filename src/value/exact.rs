@@ -58,7 +58,7 @@ impl Timestamp {
     pub fn parse(text: &str) -> Result<Timestamp> {
         let Some(milliseconds) = read_time(text.trim()) else {
             bail!(
-                "{} is not a valid timestamp: write it as 2024-01-31T09:30:00.000Z, in the years 1 to 9999",
+                "{} is not a valid timestamp: write it as 2024-01-31T09:30:00.000Z, to the millisecond, in the years 1 to 9999",
                 quoted(text)
             )
         };

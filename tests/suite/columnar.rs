@@ -337,6 +337,8 @@ fn the_command_writes_files_folders_and_the_stream() {
             output.stdout
         };
         assert_eq!(read(open(run("--table lines --emit arrow"), Format::ArrowStream)), wanted);
+        assert_eq!(read(open(run("--table lines --emit arrow --rate 200K"), Format::ArrowStream)), wanted);
+        assert!(run("--table lines --emit parquet --rate 200K") == run("--table lines --emit parquet"));
         run("--table lines --out lines.arrow");
         assert_eq!(saved("lines.arrow", Format::Arrow), wanted);
         run("--emit parquet --parts 2 --out data");
@@ -355,5 +357,19 @@ fn a_run_that_ends_in_time_has_its_footer() {
         let batches = open(std::fs::read(sandbox.path("n.parquet")).unwrap(), Format::Parquet).map(Result::unwrap);
         let numbers = batches.flat_map(|batch| batch.column(0).as_primitive::<UInt64Type>().values().to_vec());
         assert!(numbers.zip(0..).all(|(n, wanted)| n == wanted));
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_paced_stream_sends_the_rows_that_are_due() {
+    for source in ["n := cycle", "t := \"t{cycle}\"", "for k in 0..9 where k < 5 { n := k }"] {
+        let sandbox = crate::sandbox::Sandbox::new(source);
+        for engine in crate::engines() {
+            let output =
+                sandbox.command("run case.polydat --emit arrow --rate 0.001 --duration 0.1s", engine).output().unwrap();
+            let batches = open(output.stdout, Format::ArrowStream).map(|batch| batch.unwrap().num_rows());
+            assert_eq!(batches.collect::<Vec<_>>(), [1], "{source}");
+        }
     }
 }

@@ -123,6 +123,8 @@ impl<'a> Lowerer<'a> {
             let lowered = self.recover(|this| {
                 let wire = match &expr.kind {
                     Kind::Text(literal) if param.constant => this.as_written(literal, at),
+                    // A negated integer literal would lose digits as a float.
+                    _ if wanted.is_none() && this.text(name) == "to_decimal" => this.argument(expr, Some(Type::I64))?,
                     _ => this.argument(expr, wanted)?,
                 };
                 match wanted {
@@ -227,6 +229,12 @@ impl<'a> Lowerer<'a> {
             self.warn(
                 warning.help("write it in quotes").patch([(value.span.before(), "\""), (value.span.after(), "\"")]),
             );
+        }
+        if matches!(
+            node.name.trim_start_matches("u64_").trim_end_matches("_wire"),
+            "add" | "sub" | "mul" | "div" | "mod"
+        ) {
+            self.check_arithmetic(wires.iter().map(|&wire| super::expression::Term::computed(wire, span)));
         }
         if node.name == "permute" {
             self.setup.label = self.label(number, span)?;

@@ -123,7 +123,7 @@ impl Lowerer<'_> {
     }
 
     fn takes_numbers_apart(&self, sum: &Sum) -> bool {
-        let is_number = |sum: &Sum| matches!(sum, Sum::Term(term) if self.type_of(term.wire).is_number());
+        let is_number = |sum: &Sum| matches!(sum, Sum::Term(term) if self.type_of(term.wire).is_number() || self.type_of(term.wire).is_exact());
         let Sum::Of(first, rest) = sum else { return false };
         is_number(first) && rest.first().is_some_and(|(_, second)| is_number(second))
             || self.takes_numbers_apart(first)
@@ -149,7 +149,7 @@ impl Lowerer<'_> {
     }
 
     /// Warns of arithmetic on a child's `cycle` in a column.
-    fn check_arithmetic(&mut self, terms: [Term; 2]) {
+    pub(super) fn check_arithmetic(&mut self, terms: impl IntoIterator<Item = Term>) {
         let Some(term) = terms.into_iter().find(|term| self.tables.child_cycles.contains(&term.wire)) else { return };
         let name = self.standing.item.as_ref().and_then(|item| item.statement.names().first());
         if name.is_some_and(|&name| !self.text(name).starts_with(['_', '#'])) {

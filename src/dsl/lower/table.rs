@@ -173,8 +173,8 @@ impl Lowerer<'_> {
             std::mem::replace(&mut self.graph.scope, scope),
             self.tile.take(),
         );
-        let symbol = self.files.names.intern("cycle");
-        let outer = self.open_elements(0, cycle.map(|cycle| (symbol, cycle)));
+        let outer =
+            self.open_elements(0, row.parent.map(|parent| self.frames[parent].given.clone()).unwrap_or_default());
         self.frames[self.frame].row = row.parent;
 
         let what = format!("the number of rows of `{}`", self.text(written.name));

@@ -39,6 +39,8 @@ pub(super) struct Shape {
     limit: Size,
     start: u64,
     traverses: bool,
+    /// Whether a paced run ends a batch whenever it waits. The batches of a file do not depend on the pace.
+    is_live: bool,
 }
 
 /// Whether all the rows that were asked for were handed over.
@@ -53,7 +55,15 @@ impl Shape {
         let columns = &job.columns;
         let sized = (0..columns.len()).filter(|&column| !columns[column].ty.is_scalar()).collect();
         let limit = Size { rows: limit.rows.min(limit.bytes.div_ceil(8 * columns.len())), ..limit };
-        Shape { schema: job.schema(), sized, limit, start: job.schedule.start, traverses: job.schedule.traverses }
+        let is_live = job.format == Some(crate::Format::ArrowStream);
+        Shape {
+            schema: job.schema(),
+            sized,
+            limit,
+            start: job.schedule.start,
+            traverses: job.schedule.traverses,
+            is_live,
+        }
     }
 
     /// Gives `take` the rows of some of the job's cycles, until that returns false or the watch ends the run.
@@ -108,19 +118,36 @@ impl Cutter<'_> {
     }
 
     fn write(&mut self, worker: &mut dyn Worker, keys: Keys<'_>) -> Result<(), Failure> {
-        if !self.shape.sized.is_empty() {
-            return worker.write(keys, self);
-        }
         let mut done = 0;
         while done < keys.rows() {
-            let count = (keys.rows() - done).min((self.shape.limit.rows - self.rows) as u64);
+            let room = (keys.rows() - done).min((self.shape.limit.rows - self.rows) as u64);
+            let count = self.admit(worker.page(), room).map_err(|cause| Failure { row: done, cause })?;
             let written = worker.write(keys.part(done..done + count), self);
-            self.rows += written.as_ref().map_or_else(|failure| failure.row, |()| count) as usize;
+            if self.shape.sized.is_empty() {
+                self.rows += written.as_ref().map_or_else(|failure| failure.row, |()| count) as usize;
+            }
             written.map_err(|failure| Failure { row: done + failure.row, ..failure })?;
             done += count;
             self.cut_if_full(worker.page()).map_err(|cause| Failure { row: done - 1, cause })?;
         }
         Ok(())
+    }
+
+    /// How many of the next `wanted` rows are due. A paced run waits until one is.
+    fn admit(&mut self, page: &mut Page, wanted: u64) -> Result<u64> {
+        let Some(pace) = &self.watch.pace else { return Ok(wanted) };
+        if let due @ 1.. = pace.take(wanted) {
+            return Ok(due);
+        }
+        let goes_on = !self.shape.is_live && pace.wait(self.watch);
+        if !goes_on && self.rows > 0 {
+            self.hand_over(page)?;
+        }
+        self.is_halted = !(goes_on || self.shape.is_live && pace.wait(self.watch));
+        if self.is_halted {
+            bail!("the run has ended");
+        }
+        Ok(pace.take(wanted))
     }
 
     #[inline]
@@ -155,7 +182,10 @@ impl Outlet for Cutter<'_> {
         Ok(())
     }
 
-    fn claim(&mut self, _: &mut Page, _: Option<u32>) -> Result<bool> {
+    fn claim(&mut self, page: &mut Page, _: Option<u32>) -> Result<bool> {
+        if self.shape.traverses {
+            self.admit(page, 1)?;
+        }
         Ok(true)
     }
 

@@ -4,7 +4,7 @@ use super::Encoder;
 use super::batches::Size;
 use crate::emit::pipeline::Stop;
 use crate::emit::{Job, Report};
-use arrow_array::{RecordBatch, RecordBatchWriter};
+use arrow_array::RecordBatch;
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::ArrowError;
 use std::io::{self, BufWriter, Write};
@@ -33,20 +33,18 @@ impl Encoder for Batches {
 }
 
 pub(super) fn write_file(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
-    let mut out = BufWriter::new(out);
-    let report = write(job, FileWriter::try_new(&mut out, &job.schema()).map_err(as_io)?)?;
-    Ok(out.flush().map(|()| report)?)
-}
-
-pub(super) fn write_stream(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
-    let mut out = BufWriter::new(out);
-    let report = write(job, StreamWriter::try_new(&mut out, &job.schema()).map_err(as_io)?)?;
-    Ok(out.flush().map(|()| report)?)
-}
-
-fn write(job: &Job<'_>, mut writer: impl RecordBatchWriter) -> Result<Report, Stop> {
+    let mut writer = FileWriter::try_new(BufWriter::new(out), &job.schema()).map_err(as_io)?;
     let report = job.each_part(&Batches, &mut |batch| writer.write(&batch).map_err(as_io))?;
-    writer.close().map_err(as_io)?;
+    writer.finish().and_then(|()| writer.flush()).map_err(as_io)?;
+    Ok(report)
+}
+
+/// Each batch is flushed, as its reader may be waiting for it.
+pub(super) fn write_stream(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
+    let mut writer = StreamWriter::try_new(BufWriter::new(out), &job.schema()).map_err(as_io)?;
+    let report =
+        job.each_part(&Batches, &mut |batch| writer.write(&batch).and_then(|()| writer.flush()).map_err(as_io))?;
+    writer.finish().and_then(|()| writer.flush()).map_err(as_io)?;
     Ok(report)
 }
 

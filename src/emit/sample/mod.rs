@@ -7,7 +7,8 @@ mod taker;
 
 use super::keys::Naming;
 use super::keys::placed;
-use super::layout::{check_inputs, default_columns, flat_rows, select};
+use super::layout::{check_inputs, flat_rows, select};
+use super::traversals::default_columns;
 use super::{Order, Request, requests, slices};
 use crate::dsl::{Body, Compiled, Traversal};
 use crate::engines::{Keys, Settings, Stream, Worker, compile_stream};
