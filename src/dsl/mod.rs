@@ -49,6 +49,7 @@ pub(crate) struct Compiled {
     pub top: Body,
     /// In written order.
     pub tables: Vec<Table>,
+    table_numbers: foldhash::HashMap<String, usize>,
     /// Each comes after those that it reads.
     pub cursors: Vec<TopCursor>,
     pub sources: Arc<Sources>,
@@ -89,7 +90,7 @@ impl Table {
 impl Compiled {
     /// The number of the table that has this name.
     pub fn table_named(&self, name: &str) -> crate::error::Result<usize> {
-        self.tables.iter().position(|table| table.name == name).ok_or_else(|| {
+        self.table_numbers.get(name).copied().ok_or_else(|| {
             let known = self.tables.iter().map(|table| table.name.as_str());
             let help = match known.clone().collect::<Vec<_>>().join(", ") {
                 list if list.is_empty() => "the program has no tables".to_owned(),
@@ -151,6 +152,7 @@ impl Body {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Named {
     pub name: String,
     pub wire: Wire,

@@ -43,19 +43,19 @@ pub(super) fn schema_of(graph: &Graph, columns: &[&Named], request: &Request) ->
 }
 
 pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
-    let mut graph = program.graph.clone();
-    graph.site = None;
     let (mut header, mut lineage) = (String::new(), Lineage::default());
-    let pieces;
+    let (mut graph, pieces);
     let mut schema = Vec::new();
     if program.top.traversals.is_empty() {
-        let columns = flat_rows(program, request, &mut graph, &mut lineage)?;
-        (pieces, header, schema) = flat_row(&mut graph, &columns, request)?;
+        let columns;
+        (graph, columns) = flat_rows(program, request, &mut lineage)?;
+        (pieces, header, schema) = flat_row(&mut graph, &Vec::from_iter(&columns), request)?;
     } else {
         table_of(program, request)?;
         if let Some(layout) = traversals::flattened(program, request)? {
             return Ok(layout);
         }
+        graph = whole_graph(program);
         pieces = traversals::nested(program, request, &mut graph, &mut header, &mut schema)?;
     }
     let row = Build::new(&mut graph).render(pieces);
@@ -101,13 +101,8 @@ pub(super) fn table_of(program: &Compiled, request: &Request) -> Result<Option<u
     }
 }
 
-/// The columns of a program without traversals. Notes in `lineage` how its rows are found.
-pub(super) fn flat_rows<'a>(
-    program: &'a Compiled,
-    request: &Request,
-    graph: &mut Graph,
-    lineage: &mut Lineage,
-) -> Result<Vec<&'a Named>> {
+/// The graph and the columns of a program without traversals. Notes in `lineage` how its rows are found.
+pub(super) fn flat_rows(program: &Compiled, request: &Request, lineage: &mut Lineage) -> Result<(Graph, Vec<Named>)> {
     let number = table_of(program, request)?;
     if let Some(tables) = number.map(|number| program.lineage(number)) {
         let count = |table: &&Table| if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
@@ -116,34 +111,51 @@ pub(super) fn flat_rows<'a>(
     }
     let table = number.map(|number| &program.tables[number]);
     let bodies: Vec<_> = [&program.top].into_iter().chain(table.map(|table| &table.body)).collect();
-    if let Some((named, condition)) = filter(&bodies, request, graph)? {
+    let mut chooser = filter(&bodies, request)?.cloned();
+    let columns = select(&bodies, request)?.unwrap_or_else(|| match table {
+        Some(table) => table.columns().collect(),
+        None => program.top.wires.iter().filter(|named| named.is_output()).collect(),
+    });
+    let mut columns: Vec<_> = columns.into_iter().cloned().collect();
+    let roots = columns.iter_mut().chain(&mut chooser).map(|named| &mut named.wire).chain(&mut lineage.counts);
+    let mut graph = match table {
+        Some(_) => program.graph.excerpt(&mut roots.collect::<Vec<_>>()),
+        None => whole_graph(program),
+    };
+    if let Some(named) = chooser {
+        let condition = condition(&named, &mut graph)?;
         // The filter is evaluated apart from the row, which could then see another value.
         if graph[condition].facts.contains(Facts::NONDETERMINISTIC) {
             bail!(named.span => "`{}` is not deterministic, so it cannot choose the rows", named.name);
         }
-        lineage.filter = Some(Build::new(graph).branch(condition, 1, 0));
+        lineage.filter = Some(Build::new(&mut graph).branch(condition, 1, 0));
     }
-    Ok(select(&bodies, request)?.unwrap_or_else(|| match table {
-        Some(table) => table.columns().collect(),
-        None => program.top.wires.iter().filter(|named| named.is_output()).collect(),
-    }))
+    Ok((graph, columns))
 }
 
-/// The wire that chooses the rows, if one does, and its condition.
-pub(super) fn filter<'a>(
-    bodies: &[&'a Body],
-    request: &Request,
-    graph: &mut Graph,
-) -> Result<Option<(&'a Named, Wire)>> {
-    let Some(&named) = find_all(bodies, request.filter.as_slice())?.first() else { return Ok(None) };
+pub(super) fn whole_graph(program: &Compiled) -> Graph {
+    let mut graph = program.graph.clone();
+    graph.site = None;
+    graph
+}
+
+/// The wire that chooses the rows, if one does.
+pub(super) fn filter<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<&'a Named>> {
+    request.filter.as_ref().map(|name| Ok(find_all(bodies, std::slice::from_ref(name))?[0])).transpose()
+}
+
+pub(super) fn condition(named: &Named, graph: &mut Graph) -> Result<Wire> {
     match Build::new(graph).condition(named.wire) {
-        Some(condition) => Ok(Some((named, condition))),
+        Some(condition) => Ok(condition),
         None => bail!(named.span => "`{}` is an ext, which is no condition", named.name),
     }
 }
 
-/// Refuses an input that is read, has no value assigned, and cannot take the cycle number.
+/// Refuses an input that is read, has no value assigned, and cannot take the cycle number. Tables have none.
 pub(super) fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Result<()> {
+    if !program.tables.is_empty() {
+        return Ok(());
+    }
     let uses = graph.uses(&[row]);
     for named in program.top.wires.iter().filter(|named| named.role == Role::Input && uses[named.wire.index()] > 0) {
         let node = &graph[named.wire];

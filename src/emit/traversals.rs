@@ -1,7 +1,7 @@
 //! The rows of traversals: as a plain stream where that can be done, and else inside their nested loops.
 
 use super::keys::{Lineage, Naming};
-use super::layout::{Column, Layout, filter, flat_row, schema_of, select};
+use super::layout::{Column, Layout, condition, filter, flat_row, schema_of, select, whole_graph};
 use super::{Format, Request};
 use crate::dsl::{Body, Compiled, Named, Role};
 use crate::error::{Result, bail};
@@ -17,8 +17,7 @@ pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
     if !is_plain || !traversal.body.traversals.is_empty() || !program.cursors.is_empty() {
         return Ok(None);
     }
-    let (mut graph, bodies) = (program.graph.clone(), [&program.top, &traversal.body]);
-    graph.site = None;
+    let (mut graph, bodies) = (whole_graph(program), [&program.top, &traversal.body]);
     let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(&traversal.body, false));
     let (mut pieces, header, schema) = flat_row(&mut graph, &columns, request)?;
     let b = Build::new(&mut graph);
@@ -128,8 +127,10 @@ impl Nest<'_> {
             (!header.is_empty()).then(|| Piece::Row { heading: Some(self.innermost), body: vec![Piece::Copy(header)] }),
         );
         let row = Piece::Row { heading: None, body: row };
-        each_cycle.push(match filter(&self.bodies, self.request, self.graph)? {
-            Some((_, condition)) => Piece::Branch { condition, then: vec![row], otherwise: Vec::new() },
+        each_cycle.push(match filter(&self.bodies, self.request)? {
+            Some(named) => {
+                Piece::Branch { condition: condition(named, self.graph)?, then: vec![row], otherwise: Vec::new() }
+            }
             None => row,
         });
         Ok(())

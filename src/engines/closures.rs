@@ -172,10 +172,10 @@ fn write_closure(page: PageId, write: &Write) -> Closure {
             let bits = value.present.is_none_or(|flag| run.bits(flag) != 0).then(|| run.bits(value.slot));
             run.pages[page].cells[column].push_scalar(bits);
         }),
-        Write::Cell { column, value } => total(move |run| {
+        Write::Cell { column, value } => Box::new(move |run| {
             // SAFETY: the plan has computed the operand, which borrows from no cell.
             let value = unsafe { run.view(value) };
-            run.pages[page].cells[column].push_sized(value);
+            run.pages[page].push_cell(column, value)
         }),
         Write::Hole(operand, ref encoder) => hole_closure(page, operand, **encoder),
     }

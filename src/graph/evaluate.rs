@@ -320,7 +320,7 @@ impl Evaluator {
                     cell if graph[*value].ty.is_scalar() => {
                         page.cells[*column].push_scalar(cell.as_scalar().map(|(_, bits)| bits))
                     }
-                    cell => page.cells[*column].push_sized(cell.view()),
+                    cell => page.push_cell(*column, cell.view())?,
                 },
                 Piece::Branch { condition, then, otherwise } => {
                     let holds = self.bits(graph, *condition)? != 0;

@@ -2,6 +2,7 @@
 
 pub(crate) mod budget;
 mod evaluate;
+mod excerpt;
 mod open;
 mod outlet;
 mod passes;
@@ -25,6 +26,8 @@ pub(crate) struct Graph {
     /// Each scope's parent and depth.
     scopes: Vec<(Scope, u32)>,
     pub inputs: Vec<Input>,
+    /// One copy of each list of constants, since every call of a node such as `person` makes the same.
+    lists: foldhash::HashSet<Arc<[Value]>>,
     /// What the nodes that are pushed next belong to.
     pub site: Option<Arc<Site>>,
     /// Where the nodes that are pushed next are written. An impure one runs once for each repetition of it.
@@ -140,6 +143,7 @@ impl Default for Graph {
             nodes: Vec::new(),
             scopes: vec![(Scope::CYCLE, 0)],
             inputs: Vec::new(),
+            lists: Default::default(),
             site: None,
             scope: Scope::CYCLE,
         }
@@ -301,6 +305,13 @@ impl Builder for Graph {
         }
         self.nodes.push(Node { facts, scope, outermost, inputs, ..node });
         Wire(self.nodes.len() as u32 - 1)
+    }
+
+    fn shared(&mut self, values: Arc<[Value]>) -> Arc<[Value]> {
+        self.lists.get(&values).cloned().unwrap_or_else(|| {
+            self.lists.insert(values.clone());
+            values
+        })
     }
 
     fn type_of(&self, wire: Wire) -> Type {

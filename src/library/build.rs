@@ -12,6 +12,11 @@ pub(crate) trait Builder {
     fn type_of(&self, wire: Wire) -> Type;
     fn is_nullable(&self, wire: Wire) -> bool;
     fn constant_of(&self, wire: Wire) -> Option<&Value>;
+
+    /// These values, or an equal list that is held already.
+    fn shared(&mut self, values: Arc<[Value]>) -> Arc<[Value]> {
+        values
+    }
 }
 
 /// Has a method for each primitive, too.
@@ -91,6 +96,7 @@ impl<'a> Build<'a> {
     pub fn table(&self, values: impl IntoIterator<Item = impl Into<Value>>, index: Wire) -> Wire {
         let values: Arc<[Value]> = values.into_iter().map(Into::into).collect();
         let ty = values[0].view().ty().expect("a table holds no None");
+        let values = self.0.borrow_mut().shared(values);
         self.push(Op::Table(values), &[index], ty)
     }
 

@@ -3,7 +3,7 @@
 use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::source::{Site, Span};
 use crate::text::Escape;
-use crate::value::MAX_VALUE_BYTES;
+use crate::value::{MAX_VALUE_BYTES, View};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,6 +16,8 @@ pub(crate) struct Page {
     pub mark: usize,
     /// The columns of `Piece::Cell`, which whoever reads them provides and empties.
     pub cells: Vec<super::Cells>,
+    /// The bytes of text and vectors in the cells of the present row.
+    cell_bytes: usize,
     pub(super) spare: String,
     /// The white space that a fix last looked across. Without it, a long run of dropped commas takes quadratic time.
     blank: Range<usize>,
@@ -50,7 +52,18 @@ impl Page {
     }
 
     pub fn end_row(&mut self) {
-        self.row = self.text.len();
+        (self.row, self.cell_bytes) = (self.text.len(), 0);
+    }
+
+    /// Writes a `Piece::Cell` that is no scalar.
+    #[inline]
+    pub fn push_cell(&mut self, column: usize, value: View<'_>) -> Result<()> {
+        self.cell_bytes += value.size();
+        if self.cell_bytes > MAX_VALUE_BYTES {
+            return Err(self.too_large());
+        }
+        self.cells[column].push_sized(value);
+        Ok(())
     }
 
     /// Writes a `Piece::Word`.
@@ -65,7 +78,7 @@ impl Page {
 
     pub fn clear(&mut self) {
         self.text.clear();
-        (self.row, self.mark, self.blank) = (0, 0, 0..0);
+        (self.row, self.mark, self.blank, self.cell_bytes) = (0, 0, 0..0, 0);
     }
 
     #[inline]

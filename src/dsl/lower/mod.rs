@@ -185,6 +185,7 @@ impl<'a> Lowerer<'a> {
             Ok((top, tables)) if self.mistakes.is_empty() => Ok(Compiled {
                 graph: self.graph,
                 top,
+                table_numbers: tables.iter().map(|table| table.name.clone()).zip(0..).collect(),
                 tables,
                 cursors: self.cursors,
                 sources: Arc::new(self.files.sources),

@@ -191,6 +191,7 @@ impl Outlet for Cutter<'_> {
 
     fn end_row(&mut self, page: &mut Page) -> Result<()> {
         self.rows += 1;
+        page.end_row();
         self.cut_if_full(page)
     }
 }

@@ -7,7 +7,7 @@ mod taker;
 
 use super::keys::Naming;
 use super::keys::placed;
-use super::layout::{check_inputs, flat_rows, select};
+use super::layout::{check_inputs, flat_rows, select, whole_graph};
 use super::traversals::default_columns;
 use super::{Order, Request, requests, slices};
 use crate::dsl::{Body, Compiled, Traversal};
@@ -30,7 +30,7 @@ pub(crate) struct Sampler<'a> {
     request: Request,
     /// The comprehension, if it is a traversal.
     pub traversal: Option<Span>,
-    pub columns: Vec<(&'a str, Type)>,
+    pub columns: Vec<(String, Type)>,
     /// The bytes before the first row.
     pub header: usize,
     naming: Naming,
@@ -83,12 +83,15 @@ impl<'a> Sampler<'a> {
     }
 
     fn new(program: &'a Compiled, request: Request, nest: &[&'a Traversal], settings: Settings) -> Result<Sampler<'a>> {
-        let (mut graph, mut lineage) = (program.graph.clone(), Default::default());
-        graph.site = None;
+        let mut lineage = Default::default();
+        let (mut graph, flat) = match nest {
+            [] => flat_rows(program, &request, &mut lineage)?,
+            _ => (whole_graph(program), Vec::new()),
+        };
         let bodies: Vec<&Body> = [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
         let columns = match nest.last() {
             Some(last) => select(&bodies, &request)?.unwrap_or_else(|| default_columns(&last.body, false)),
-            None => flat_rows(program, &request, &mut graph, &mut lineage)?,
+            None => flat.iter().collect(),
         };
         let (mut body, mut header) = (cells(&mut graph, &columns), 0);
         if let Some(format) = request.format.filter(|_| !columns.is_empty()) {
@@ -117,7 +120,7 @@ impl<'a> Sampler<'a> {
             program,
             request,
             traversal: nest.last().map(|last| last.span),
-            columns: columns.iter().map(|named| (named.name.as_str(), graph[named.wire].ty)).collect(),
+            columns: columns.iter().map(|named| (named.name.clone(), graph[named.wire].ty)).collect(),
             header,
             naming: lineage.naming,
             row: compile(&graph, row, counts.len() + 1),

@@ -24,7 +24,7 @@ pub(super) fn cells(graph: &mut Graph, columns: &[&Named]) -> Vec<Piece> {
 
 /// Has an engine write the chosen rows, and takes each from its page.
 pub(super) struct Taker<'a, 'v> {
-    columns: &'a [(&'a str, Type)],
+    columns: &'a [(String, Type)],
     visit: &'a mut Visit<'v>,
     chosen: std::iter::Peekable<&'a mut dyn Iterator<Item = u128>>,
     /// After so many rows, chosen or not, it ends the engine's work.
@@ -34,7 +34,7 @@ pub(super) struct Taker<'a, 'v> {
 
 impl<'a, 'v> Taker<'a, 'v> {
     pub fn new(
-        columns: &'a [(&'a str, Type)],
+        columns: &'a [(String, Type)],
         visit: &'a mut Visit<'v>,
         chosen: &'a mut dyn Iterator<Item = u128>,
         most: u128,

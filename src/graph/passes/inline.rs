@@ -191,7 +191,11 @@ impl Rebuild<'_> {
             room = room.checked_sub(text.len() + 8)?;
             Some(text)
         };
-        let Some(texts) = values.iter().map(encode).collect::<Option<std::sync::Arc<[String]>>>() else { return false };
+        let key = (if matches!(node.op, Op::Table(_)) { values.as_ptr().addr() } else { 0 }, *encoder);
+        let Some(texts) = self.picked.get(&key).cloned().or_else(|| values.iter().map(encode).collect()) else {
+            return false;
+        };
+        self.picked.insert(key, texts.clone());
         let index = self.build().min(index, texts.len() as u64 - 1);
         out.push(Piece::Pick { index, texts });
         true

@@ -47,6 +47,8 @@ pub(super) struct Rebuild<'a> {
     pub versions: foldhash::HashMap<Wire, Wire>,
     /// The texts of the small numbers, for each encoder that shows some.
     pub listed: foldhash::HashMap<Encoder, std::sync::Arc<[String]>>,
+    /// The same for each table of the target, by its address.
+    pub picked: foldhash::HashMap<(usize, Encoder), std::sync::Arc<[String]>>,
     /// The table that tells which excerpts need quotes, by the address of their text.
     pub distances: foldhash::HashMap<usize, std::sync::Arc<[Value]>>,
 }
@@ -91,6 +93,7 @@ impl<'a> Rebuild<'a> {
             kept: Default::default(),
             versions: Default::default(),
             listed: Default::default(),
+            picked: Default::default(),
             distances: Default::default(),
         }
     }
