@@ -11,6 +11,7 @@ use crate::library::Outputs;
 use crate::source::Span;
 use crate::value::Wire;
 use foldhash::{HashMap, HashSet};
+use std::rc::Rc;
 
 pub(super) type FrameId = usize;
 
@@ -40,16 +41,16 @@ pub(super) struct Frame {
     /// Parameters and elements, which hide the statements' names.
     pub given: HashMap<Symbol, Wire>,
     /// For each name, its statement and its place among that one's names.
-    pub defined: HashMap<Symbol, (usize, usize)>,
+    pub defined: Rc<HashMap<Symbol, (usize, usize)>>,
     /// The names whose definitions did not parse, or that have two.
     pub poisoned: HashSet<Symbol>,
     pub items: Body,
-    states: Vec<State>,
+    /// Only for the statements that were needed, since a look-up needs few of a table's.
+    states: HashMap<usize, State>,
 }
 
 #[derive(Clone)]
 enum State {
-    Waiting,
     /// With its place among the statements that are being lowered.
     Lowering(usize),
     Done(Outputs),
@@ -106,11 +107,7 @@ impl Lowerer<'_> {
     pub(super) fn at_first_cycle<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let body = &self.frames[self.frame];
         let (cycles, mut copy) = (body.scope, Frame { scope: self.graph.parent(body.scope), ..body.clone() });
-        for state in &mut copy.states {
-            if matches!(state, State::Done(wires) if wires.iter().any(|&wire| self.graph[wire].scope == cycles)) {
-                *state = State::Waiting;
-            }
-        }
+        copy.states.retain(|_, state| !matches!(state, State::Done(wires) if wires.iter().any(|&wire| self.graph[wire].scope == cycles)));
         self.graph.scope = copy.scope;
         let zero = self.build().constant(0u64);
         copy.given.insert(self.files.names.intern("cycle"), zero);
@@ -159,7 +156,7 @@ impl Lowerer<'_> {
 
     pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) {
         let frame = self.frame;
-        (self.frames[frame].items, self.frames[frame].states) = (items.clone(), vec![State::Waiting; items.len()]);
+        self.frames[frame].items = items.clone();
         for number in numbers {
             let statement = &items[number].statement;
             if let Statement::Pragma(name) = *statement {
@@ -173,7 +170,8 @@ impl Lowerer<'_> {
                 self.frames[frame].poisoned.extend(broken.names.iter().map(|name| name.symbol));
             }
             for (place, &name) in statement.names().iter().enumerate() {
-                let first = *self.frames[frame].defined.entry(name.symbol).or_insert((number, place));
+                let first =
+                    *Rc::make_mut(&mut self.frames[frame].defined).entry(name.symbol).or_insert((number, place));
                 if first != (number, place) {
                     let error = self.defined_twice("", items[first.0].statement.names()[first.1], name);
                     self.report(error.help("a name has one value in each row; give this one another name"));
@@ -181,6 +179,14 @@ impl Lowerer<'_> {
                 }
             }
         }
+    }
+
+    /// Gives the present frame the statements that were declared in another.
+    pub(super) fn declare_as_in(&mut self, other: FrameId) {
+        let Frame { items, defined, poisoned, strict_values, .. } = &self.frames[other];
+        let declared = (items.clone(), defined.clone(), poisoned.clone(), *strict_values);
+        let own = &mut self.frames[self.frame];
+        (own.items, own.defined, own.poisoned, own.strict_values) = declared;
     }
 
     /// The statements, each after those that it reads, so that lowering one never recurses along a chain of them.
@@ -209,15 +215,15 @@ impl Lowerer<'_> {
     /// The wires of a statement, which is lowered now if it was not yet.
     pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
         let table = if let FrameKind::Row(row) = self.frames[frame].kind { Some(row.table) } else { None };
-        match self.frames[frame].states[number] {
-            State::Done(ref outputs) => return Ok(outputs.clone()),
-            _ if self.has_failed(frame, number) => return Err(Diagnostic::reported()),
-            State::Lowering(place) => {
+        match self.frames[frame].states.get(&number) {
+            Some(State::Done(outputs)) => return Ok(outputs.clone()),
+            Some(State::Failed) => return Err(Diagnostic::reported()),
+            Some(&State::Lowering(place)) => {
                 // The way back to a column may lead through other tables.
                 table.map_or(Ok(()), |table| self.enter_column(table, number))?;
                 return Err(self.depends_on_itself(place));
             }
-            _ => self.frames[frame].states[number] = State::Lowering(self.lowering.len()),
+            None => _ = self.frames[frame].states.insert(number, State::Lowering(self.lowering.len())),
         }
         let items = self.frames[frame].items.clone();
         let statement = &items[number].statement;
@@ -236,13 +242,13 @@ impl Lowerer<'_> {
         self.lowering.pop();
         (self.tile, self.standing) = (outer_tile, standing);
         (self.frame, self.graph.scope, self.producer_depth) = outer;
-        self.frames[frame].states[number] =
-            outputs.as_ref().map_or(State::Failed, |outputs| State::Done(outputs.clone()));
+        let state = outputs.as_ref().map_or(State::Failed, |outputs| State::Done(outputs.clone()));
+        self.frames[frame].states.insert(number, state);
         outputs
     }
 
     pub(super) fn has_failed(&self, frame: FrameId, number: usize) -> bool {
-        matches!(self.frames[frame].states[number], State::Failed)
+        matches!(self.frames[frame].states.get(&number), Some(State::Failed))
     }
 
     /// Moves to the text of a statement, and gives the standing that was left.

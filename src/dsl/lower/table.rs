@@ -30,6 +30,8 @@ pub(super) struct Tables {
     counts: HashMap<Row, Wire>,
     /// The frame of each row that was looked up, by its number.
     pub frames: HashMap<(Row, Wire), FrameId>,
+    /// For each table, the frame in which its statements were declared.
+    first_rows: HashMap<usize, FrameId>,
     /// The statements that are being lowered, in any row.
     pub lowering: IndexSet<(usize, usize)>,
     /// Those that failed in one row, and so are not tried in another.
@@ -123,7 +125,7 @@ impl Lowerer<'_> {
     /// Makes the frame of a root table's row, or of a child, that has this number. It is never closed.
     pub(super) fn open_row(&mut self, row: Row, number: Wire) -> Result<FrameId> {
         let written = self.tables.written[row.table].clone();
-        self.spend(1 + written.body.len() / 8, written.name.span)?;
+        self.spend(1, written.name.span)?;
         let outer = self.open_frame(FrameKind::Row(row), Some(0));
         let frame = self.frame;
         let (mut cycle, mut scope) = (number, self.graph[number].scope);
@@ -139,7 +141,10 @@ impl Lowerer<'_> {
         (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
         self.frames[frame].standing =
             Standing { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
-        self.declare(&written.body, 0..written.body.len());
+        match *self.tables.first_rows.entry(row.table).or_insert(frame) {
+            first if first == frame => self.declare(&written.body, 0..written.body.len()),
+            first => self.declare_as_in(first),
+        }
         self.frame = outer;
         Ok(frame)
     }
