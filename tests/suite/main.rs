@@ -28,6 +28,8 @@ mod samplers;
 mod sandbox;
 mod size;
 mod snapshot;
+#[cfg(all(feature = "cli", feature = "arrow", target_os = "linux"))]
+mod survival;
 
 use polydat::Engine;
 

@@ -3,7 +3,7 @@
 use crate::engines;
 use polydat::{Compiler, Format};
 
-fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
+pub fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
 }
 
