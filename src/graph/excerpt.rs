@@ -64,7 +64,9 @@ fn renumber(pieces: &mut [Piece], copy: &impl Fn(&mut Wire)) {
             | Piece::Demand(wire)
             | Piece::Cell { value: wire, .. }
             | Piece::Pick { index: wire, .. } => copy(wire),
-            Piece::Word { bits, len } => [bits, len].into_iter().for_each(copy),
+            Piece::Word { bits: first, len } | Piece::Excerpt { start: first, len, .. } => {
+                [first, len].into_iter().for_each(copy)
+            }
             Piece::Row { body, .. } => renumber(body, copy),
             Piece::Branch { condition, then, otherwise } => {
                 copy(condition);

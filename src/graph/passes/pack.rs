@@ -13,6 +13,8 @@ const E8: u64 = 100_000_000;
 const LISTED: u64 = 1000;
 /// The most holes whose digits are computed a row at a time in native code, which costs compile time.
 const ROW_WISE_LIMIT: usize = 400;
+/// The same for column passes.
+const COLUMN_WISE_LIMIT: usize = 2000;
 
 impl Rebuild<'_> {
     /// Appends a hole that shows a number as words.
@@ -20,6 +22,7 @@ impl Rebuild<'_> {
         let node = &self.target.graph[value];
         let (ty, format) = (node.ty, encoder.format);
         let in_columns = self.target.is_stream() && node.is_speculable() && node.scope == Scope::CYCLE;
+        let in_columns = in_columns && self.packed_in_columns < COLUMN_WISE_LIMIT;
         let is_wide = ty.is_integer() && self.target.range(value).bits().1 >= E8 * E8 && format.radix == Radix::Decimal;
         let covered = match (ty, format.places) {
             (Type::F64, Some(..8)) => format.width == 0,
@@ -44,7 +47,7 @@ impl Rebuild<'_> {
             out.push(Piece::Pick { index: value, texts: self.listed.entry(*encoder).or_insert_with(texts).clone() });
             return true;
         }
-        self.packed += usize::from(!in_columns);
+        *(if in_columns { &mut self.packed_in_columns } else { &mut self.packed }) += 1;
         match format.places {
             _ if ty.is_exact() => self.pack_exact(value, encoder, out),
             Some(places) => self.fixed(value, places.into(), encoder, out),

@@ -41,6 +41,7 @@ pub(super) struct Rebuild<'a> {
     pub evaluator: Evaluator,
     pub unrolled: usize,
     pub packed: usize,
+    pub packed_in_columns: usize,
     pub listed_days: u64,
     /// For nodes of the target: what keeps each, and the version of each.
     pub kept: foldhash::HashMap<Wire, Wire>,
@@ -89,6 +90,7 @@ impl<'a> Rebuild<'a> {
             evaluator,
             unrolled: 0,
             packed: 0,
+            packed_in_columns: 0,
             listed_days: 0,
             kept: Default::default(),
             versions: Default::default(),

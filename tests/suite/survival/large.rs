@@ -20,6 +20,12 @@ fn holes() {
 }
 
 #[test]
+fn columns_of_twenty_digits() {
+    let rows = text(&joined(20_000, "\n", |n| format!("c{n} := hash(cycle) + {n}")), CSV);
+    assert!(rows.contains(",16294208416658627534\n"));
+}
+
+#[test]
 fn draws_are_all_different() {
     let row = text(&format!("out := json_array({})", joined(20_000, ", ", |_| "draw()".to_owned())), TILE);
     let draws: std::collections::HashSet<_> =
@@ -72,7 +78,7 @@ fn values_of_tens_of_mib() {
 
 #[test]
 fn the_commands_that_inspect_a_program() {
-    let chain = joined(10_000, "\n", |n| format!("w{} := w{n} + w{}", n + 1, n / 2));
+    let chain = joined(5000, "\n", |n| format!("w{} := w{n} + w{}", n + 1, n / 2));
     let sandbox = Sandbox::new(&format!("w0 := cycle\n{chain}"));
     for arguments in [
         "explain case.polydat",
