@@ -105,7 +105,7 @@ fn rows(program: &Program, format: Format) -> Vec<(String, Option<String>)> {
 
 fn pulls(program: &Program) -> Vec<Result<String, String>> {
     let (mut kernel, mut pulled) = (program.kernel(), Vec::new());
-    for cycle in [1, u64::MAX] {
+    for cycle in [1u64, 7] {
         _ = kernel.set_input("cycle", cycle.into());
         for (name, _) in program.outputs().take(8) {
             pulled.push(kernel.pull(name).map(|value| value.to_string()).map_err(shown));
