@@ -8,7 +8,7 @@ use crate::error::{Diagnostic, Result};
 use crate::source::Site;
 use std::sync::Arc;
 
-pub(crate) const MAX_REPETITIONS: u64 = 25_000_000;
+pub(crate) const MAX_REPETITIONS: u64 = 10_000_000;
 
 /// What is spent after `count` more repetitions of the loop at `site`.
 #[inline]

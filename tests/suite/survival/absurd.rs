@@ -108,7 +108,7 @@ fn loops_without_end() {
         "j in 0..1T, k in j..j * i",
         "j in 0..1T, k in 0..1T where j > 1T + i order diagonal",
     ] {
-        is_refused(&format!("tile out := <<<@for i in 0..24900K {{@for {space} {{x}}}}>>>"), TILE, "repetitions");
+        is_refused(&format!("tile out := <<<@for i in 0..9900K {{@for {space} {{x}}}}>>>"), TILE, "repetitions");
     }
 }
 
