@@ -55,7 +55,7 @@ impl Program {
         let made = recipe.make(py, params, None)?;
         for warning in made.program.warnings() {
             let category = py.import("polydat")?.getattr("CompileWarning")?;
-            py.import("warnings")?.call_method1("warn", (warning, category))?;
+            py.import("warnings")?.call_method1("warn", (warning.trim_start_matches("warning: "), category))?;
         }
         Ok(Program(made))
     }

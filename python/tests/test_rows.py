@@ -92,14 +92,15 @@ def test_a_reader_may_stop_early_and_outlive_its_program(engine: str) -> None:
     assert batch["id"].to_pylist() == list(range(len(batch)))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads its peak memory from /proc")
 def test_streaming_takes_flat_memory() -> None:
     # 40 million rows are 640 MB.
     script = """
-import resource, polydat, pyarrow as pa
+import polydat, pyarrow as pa
 def peak_after(count):
     rows = polydat.compile("a := cycle  b := cycle + 1").rows(count=count, threads=2)
     assert sum(map(len, pa.RecordBatchReader.from_stream(rows))) == count
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 before = peak_after(1_000_000)
 assert peak_after(40_000_000) < 2 * before
 """
