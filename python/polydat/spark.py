@@ -79,7 +79,7 @@ class _ShardReader(DataSourceReader):
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
         # Spark gives a task one core, and takes only the very Arrow types that it would use itself.
         rows = self._program.rows(**self._choice, shard=(partition.value, self._shards), threads=1)
-        wanted = to_arrow_schema(self.schema)
+        wanted = to_arrow_schema(self.schema, timezone="UTC")
         with pa.RecordBatchReader.from_stream(rows) as batches:
             for batch in batches:
                 yield batch.cast(wanted)

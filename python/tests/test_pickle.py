@@ -60,7 +60,7 @@ def test_the_first_version_is_read_and_a_later_one_refused(engine: str) -> None:
         "variables": {},
         "temp_dir": None,
     }
-    restore, _ = polydat.compile("").__reduce__()
+    restore, _ = polydat.compile("a := 1").__reduce__()
     assert restore(state).kernel()["a"] == 5
     with pytest.raises(polydat.Error, match="this pickle is of version 2"):
         restore({"version": 2})
