@@ -138,7 +138,7 @@ def main() -> None:
     compare({f"lineitem, pyarrow, scale={scale}": [*own, "stream", scale, "2"] for scale in ["1", "10"]}, 1)
     makers = {"polydat": "people", "mimesis": "mimesis", "Faker": "faker"}
     compare({f"people, {name}": [*own, function] for name, function in makers.items()}, min(options.rounds, 3))
-    compare({"lineitem, Spark, local[2]": [*own, "spark", "2"]}, min(options.rounds, 3))
+    compare({"lineitem, Spark, local[2]": [*own, "spark", "1"]}, min(options.rounds, 3))
 
 
 if __name__ == "__main__":
