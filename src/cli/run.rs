@@ -98,6 +98,7 @@ impl Run {
             let is_sample = order.length == Length::Usual && program.tables().next().is_some();
             return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
         }
+        widen_pipe();
         let write = || target.as_ref().map_or_else(|| run.write(&mut stdout().lock()), |target| run.save(target));
         let rows_are_seen = target.is_none() && (format.is_some() || lists_itself) && stdout().is_terminal();
         let outcome = if self.source.quiet || rows_are_seen || !stderr().is_terminal() {
@@ -135,4 +136,11 @@ impl Run {
         let length = self.cycles.map_or(unlimited, Length::Cycles);
         Ok(Order { request, tables: self.table.clone(), length, parts: self.output.parts()? })
     }
+}
+
+/// Lets a pipe on stdout hold several pages, so that its two ends need not take turns. Anything else refuses, harmlessly.
+fn widen_pipe() {
+    // SAFETY: this request takes a number, and touches no memory.
+    #[cfg(target_os = "linux")]
+    let _ = unsafe { libc::fcntl(libc::STDOUT_FILENO, libc::F_SETPIPE_SZ, 1 << 20) };
 }

@@ -118,6 +118,16 @@ pub(super) fn closure(step: &Step) -> Closure {
     }
 }
 
+/// A `Step::Row` that has neither a heading nor a body.
+#[cfg(feature = "jit")]
+pub(super) fn end_empty_row(run: &mut Run<'_>) -> Result<()> {
+    if run.outlet.claim(&mut run.pages[ROWS], None)? {
+        run.outlet.end_row(&mut run.pages[ROWS])?;
+    }
+    run.set_bits(SPENT, 0);
+    Ok(())
+}
+
 pub(super) fn begin_render(run: &mut Run<'_>, page: PageId) -> Result<()> {
     run.pages[page].clear();
     Ok(())

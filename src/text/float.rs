@@ -12,7 +12,21 @@ fn decode(x: f64) -> (u64, i32) {
 /// Appends the shortest text of a finite float, as `serde_json` writes it.
 #[inline]
 fn write_shortest(out: &mut String, x: impl zmij::Float) {
-    out.push_str(zmij::Buffer::new().format_finite(x));
+    const { assert!(align_of::<zmij::Buffer>() == 1) };
+    out.reserve(size_of::<zmij::Buffer>());
+    // SAFETY: the buffer is put in the spare capacity, and the text that it gives is ASCII of at most its own size.
+    // That text is usually at its start, which spares a copy that would wait for the digits just stored.
+    unsafe {
+        let bytes = out.as_mut_vec();
+        let end = bytes.as_mut_ptr().add(bytes.len());
+        end.cast::<zmij::Buffer>().write(zmij::Buffer::new());
+        let text = (*end.cast::<zmij::Buffer>()).format_finite(x);
+        let (start, len) = (text.as_ptr(), text.len().min(size_of::<zmij::Buffer>()));
+        if start != end {
+            std::ptr::copy(start, end, len);
+        }
+        bytes.set_len(bytes.len() + len);
+    }
 }
 
 /// Writes `x` as `{:?}` would, if its shortest text is sure to be the same and has no exponent.

@@ -17,11 +17,13 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
         absent: Vec::new(),
     };
     let Cells { mut words, mut bytes, absent } = std::mem::replace(cells, room);
-    // Column passes run ahead of the row, and only for scalars that are never None. Any other rest is a failed row's.
+    // Column passes run ahead of the row, and only for values that are never None. Any other rest is a failed row's.
     cells.words.extend(words.drain(rows..));
     let nulls = nulls(&absent, rows);
     if !ty.is_primitive() && *ty != DataType::Boolean {
-        bytes.truncate(words.last().map_or(0, |&end| end as usize));
+        let end = words.last().copied().unwrap_or(0);
+        cells.bytes.extend(bytes.drain(end as usize..));
+        cells.words.iter_mut().for_each(|later| *later -= end);
     }
     match ty {
         DataType::UInt64 => scalars::<UInt64Type>(Buffer::from_vec(words).into(), nulls, ty),

@@ -152,7 +152,8 @@ impl Cutter<'_> {
 
     #[inline]
     fn size(&self, cells: &[Cells]) -> Size {
-        let sized: usize = self.shape.sized.iter().map(|&column| cells[column].bytes.len()).sum();
+        let end = |&column: &usize| self.rows.checked_sub(1).map_or(0, |last| cells[column].words[last] as usize);
+        let sized: usize = self.shape.sized.iter().map(end).sum();
         Size { rows: self.rows, bytes: 8 * cells.len() * self.rows + sized }
     }
 

@@ -1,11 +1,12 @@
 //! The columns of a stream, and the passes that fill them.
 
+use super::cells::{Filler, take_cells};
 use super::hoist::{Taken, hoist};
 use super::vector::{Column, Kernel, LANES, Level, look_up};
 use crate::engines::Keys;
 use crate::engines::closures::{Closure, closure};
 use crate::engines::frame::Run;
-use crate::graph::plan::{Plan, ROWS, SlotId, Step, Write};
+use crate::graph::plan::{Plan, ROWS, SlotId, Step};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -16,8 +17,7 @@ pub(super) struct Columns {
     /// The column of each constant that one holds in every lane.
     broadcasts: HashMap<u64, usize>,
     count: usize,
-    /// The cells that are filled straight from a column, each with that column.
-    cells: Vec<(usize, usize)>,
+    cells: Vec<(usize, Filler)>,
     /// The column of each slot that the row function reads from one.
     pub of_slot: HashMap<SlotId, usize>,
 }
@@ -72,12 +72,7 @@ impl Columns {
             columns.of_slot.insert(taken.out, out);
             free.extend(ended.iter().filter_map(|slot| columns.of_slot.remove(slot)));
         }
-        plan.blocks[plan.entries[0].block].retain(|step| {
-            let Step::Write(_, Write::Cell { column: cell, value }) = step else { return true };
-            let column = columns.of_slot.get(&value.slot).filter(|_| value.present.is_none());
-            columns.cells.extend(column.map(|&column| (*cell, column)));
-            column.is_none()
-        });
+        columns.cells = take_cells(plan, &columns.of_slot);
         columns
     }
 
@@ -153,8 +148,8 @@ impl Columns {
                 }
             }
         }
-        for &(cell, column) in &self.cells {
-            run.pages[ROWS].cells[cell].words.extend_from_slice(&columns[column].0[..rows]);
+        for (cell, filler) in &self.cells {
+            filler.append(columns, rows, &mut run.pages[ROWS].cells[*cell]);
         }
     }
 }

@@ -5,7 +5,7 @@ use super::functions::{Function, Functions};
 use super::jit::Pinned;
 use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
 use super::vector::Column;
-use crate::engines::closures::{Closure, begin_render, closure, end_render};
+use crate::engines::closures::{Closure, begin_render, closure, end_empty_row, end_render};
 use crate::graph::PAGE_BYTES;
 use crate::graph::budget::{MAX_REPETITIONS, overspent};
 use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
@@ -299,6 +299,10 @@ impl<'a> Lowering<'a> {
             Step::Write(_, Write::Cell { .. }) => self.call_step(step, Access::Nothing),
             Step::Write(page, _) => self.call_step(step, Access::Writes(page)),
             Step::Each(ref each) => self.call_step(step, Access::Writes(each.page)),
+            // A row without a body only tells the outlet of its cells.
+            Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
+                self.call_closure(Box::new(end_empty_row), Access::Writes(ROWS))
+            }
             Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),
             Step::Call(_) => self.call_step(step, Access::Nothing),
         }

@@ -1,6 +1,7 @@
 //! P3: native code. Cranelift functions run the plan, and call a step's closure where it has no lowering.
 //! In a stream, the cheap steps are first taken out of them and run as column passes, many rows at a time.
 
+mod cells;
 mod census;
 mod columns;
 mod functions;
