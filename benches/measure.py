@@ -190,8 +190,32 @@ def start(binaries: list[str]) -> None:
             row(label, size / (whole - empty) / 1e6)
 
 
+def chart(_binaries: list[str]) -> None:
+    """Draw guides/performance.svg from the ratios in the guide's table of rivals."""
+    guide = HERE.parent / "guides" / "performance.md"
+    table = guide.read_text().split("## Against rivals")[1].split("\n## ")[0]
+    cells = [line.replace("`", "").strip("| ").split(" | ") for line in table.splitlines() if line.startswith("| `")]
+    shapes = []
+    for place, (program, rival, *_, ratio) in enumerate(cells):
+        y, width = 34 + 24 * place, 18 * float(ratio)
+        shapes += [
+            f'<text x="250" y="{y + 13}" text-anchor="end">{program}, {rival}</text>',
+            f'<rect x="260" y="{y}" width="{width:.0f}" height="17" fill="#3b78b5"/>',
+            f'<text x="{266 + width:.0f}" y="{y + 13}">{ratio}</text>',
+        ]
+    height = 44 + 24 * len(cells)
+    guide.with_suffix(".svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" '
+        'font-family="sans-serif" font-size="13">\n'
+        '<rect width="100%" height="100%" fill="white"/>\n'
+        '<text x="260" y="20" font-weight="bold">Times as fast as the rival, on one thread</text>\n'
+        + "\n".join(shapes)
+        + f'\n<path d="M278 30V{height - 10}" stroke="black" stroke-dasharray="3"/>\n</svg>\n'
+    )
+
+
 SECTIONS: dict[str, Callable[[list[str]], None]] = {
-    section.__name__: section for section in (programs, by_hand, duckdb, tpchgen, threads, sinks, start)
+    section.__name__: section for section in (programs, by_hand, duckdb, tpchgen, threads, sinks, start, chart)
 }
 
 
@@ -199,7 +223,7 @@ def main() -> None:
     """Print the section that the arguments name."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", choices=SECTIONS)
-    parser.add_argument("binaries", nargs="+")
+    parser.add_argument("binaries", nargs="*", default=[str(HERE.parent / "target" / "release" / "polydat")])
     options = parser.parse_args()
     SECTIONS[options.section](options.binaries)
 
