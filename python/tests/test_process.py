@@ -15,7 +15,8 @@ PATIENCE = 30
 
 # The signal is sent once the process is busy, by a Python thread, which needs the GIL to do so.
 INTERRUPTED = """
-import os, signal, sys, threading, time, polydat, {module}
+import os, signal, sys, threading, time, polydat
+{setup}
 source = "table a rows 1000000000000000 {{ x := 1 }}  table b per a rows {children} {{ y := 1 }}"
 rows = polydat.compile(source, engine=sys.argv[1]).rows("b")
 def interrupt():
@@ -35,20 +36,28 @@ except KeyboardInterrupt:
     print("interrupted")
 """
 NO_CHILDREN = "hash(cycle) == 1"
+# With threads of its own, DuckDB may take the signal itself and then wait for the end of any Arrow stream.
+# The first query does its lazy imports, which a signal must not meet.
+LONE_DUCKDB = """
+import duckdb
+rows = polydat.compile("y := 1").rows()
+duckdb.execute("set threads = 1; select sum(y) from rows").fetchall()
+"""
 
 
 @pytest.mark.parametrize(
-    ("module", "statement", "children"),
+    ("setup", "statement", "children"),
     [
-        ("os", "rows.write('b.parquet')", "1"),
-        ("duckdb", "duckdb.sql('select sum(y) from rows').fetchall()", "1"),
-        # These two would keep the rows, and must also answer while no batch comes.
-        ("pyarrow", "pyarrow.table(rows)", NO_CHILDREN),
-        ("polars", "polars.DataFrame(rows)", NO_CHILDREN),
+        ("", "rows.write('b.parquet')", "1"),
+        # A reader must get an answer even while no batch comes.
+        (LONE_DUCKDB, "duckdb.sql('select sum(y) from rows').fetchall()", NO_CHILDREN),
+        ("import pyarrow", "pyarrow.table(rows)", NO_CHILDREN),
+        ("import polars", "polars.DataFrame(rows)", NO_CHILDREN),
     ],
+    ids=["write", "duckdb", "pyarrow", "polars"],
 )
-def test_ctrl_c_ends_a_reading(engine: str, module: str, statement: str, children: str, folder: Path) -> None:
-    script = INTERRUPTED.format(module=module, statement=statement, children=children)
+def test_ctrl_c_ends_a_reading(engine: str, setup: str, statement: str, children: str, folder: Path) -> None:
+    script = INTERRUPTED.format(setup=setup, statement=statement, children=children)
     assert subprocess.check_output([sys.executable, "-c", script, engine], timeout=PATIENCE) == b"interrupted\n"
     assert [path.name for path in folder.iterdir()] == ["examples"]
 
