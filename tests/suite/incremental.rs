@@ -260,3 +260,11 @@ fn native_code_is_freed_with_its_last_owner() {
     // Each program takes a page of code, so a leak would be 40 MB.
     assert!(code_bytes() < 16 << 20 && heap.bytes_current < 10_000, "{} bytes of code, {heap:?}", code_bytes());
 }
+
+#[test]
+fn a_pull_that_fails_has_run_nothing_that_comes_later() {
+    let source = r#"raw := bytes_from_hash(cycle, 3)  tile t := "@if cycle > 0 { ${raw} } ${odd(cycle)} ${raw}""#;
+    for mut kernel in Watched::each(source) {
+        kernel.expect("t", "`odd` in tile `t` failed: 0 is even", "odd(0)", 1);
+    }
+}

@@ -101,7 +101,8 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], retention: Retention) -> (Vec
             assert!(within != ROOT, "a node is read only inside the loop that it varies with");
             within = placer.spots[within].outside;
         }
-        let is_needed_anyway = node.is_total() && reads.direct && within == reads.within;
+        // A pull counts its steps, and one that ran early would be counted though the pull failed before its turn.
+        let is_needed_anyway = !keeps && node.is_total() && reads.direct && within == reads.within;
         let is_inline =
             (reads.first == Some(within) || node.is_speculable() || is_needed_anyway) && !(keeps && within == ROOT);
         let region = (!is_inline).then(|| placer.open(within, None));
