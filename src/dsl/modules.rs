@@ -159,7 +159,8 @@ impl Files {
         }
         let mut offers = paths.iter().map(|path| {
             // Most programs call some built-in name, and most files define no module.
-            if is_built_in && !loader.text(path).is_ok_and(|text| text.contains("->")) {
+            let may_define = |text: Arc<str>| text.contains("->") && text.contains(&self.names[name.symbol]);
+            if is_built_in && !loader.text(path).is_ok_and(may_define) {
                 return Ok(None);
             }
             self.load(path, loader).map_or(Ok(None), |file| self.offer(&file, name, is_built_in))

@@ -3,6 +3,7 @@
 use crate::source::Span;
 use crate::space::{Combinator, Generator, Measure, Order, Zip};
 use crate::tile::{Encoding, Format};
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 /// An interned name.
@@ -42,8 +43,8 @@ pub(crate) type Body = Rc<[Rc<Item>]>;
 pub(crate) struct Item {
     pub statement: Statement,
     /// The names that it may read, and those that it calls.
-    pub reads: Vec<Symbol>,
-    pub calls: Vec<Mention>,
+    pub reads: SmallVec<[Symbol; 4]>,
+    pub calls: SmallVec<[Mention; 2]>,
 }
 
 /// A call, in the list of a statement's calls in written order.
@@ -77,11 +78,11 @@ pub(crate) enum Statement {
     Tile(Tile),
     Producer {
         name: Name,
-        space: Space,
+        space: Box<Space>,
     },
     Cursor(Cursor),
     Traversal {
-        space: Space,
+        space: Box<Space>,
         body: Body,
     },
     Module(Rc<Module>),

@@ -1,20 +1,21 @@
 //! Text that was taken from the source and changed on the way, with the means to point back into the source.
 
 use crate::source::Span;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Where each byte of some text came from.
 #[derive(Clone)]
 pub(super) enum Origin {
     /// Places in the text with their source offsets. The bytes between them run on.
-    Anchored(Vec<(usize, u32)>),
+    Anchored(SmallVec<[(usize, u32); 1]>),
     /// Somewhere in this span.
     Within(Span),
 }
 
 impl Origin {
     pub fn file(offset: u32) -> Origin {
-        Origin::Anchored(vec![(0, offset)])
+        Origin::Anchored([(0, offset)].into())
     }
 
     #[inline]
@@ -48,7 +49,7 @@ impl Excerpt {
         range: Range<usize>,
         edits: impl IntoIterator<Item = (Range<usize>, &'a str)>,
     ) -> Excerpt {
-        let (mut out, mut anchors, mut from) = (String::new(), Vec::new(), range.start);
+        let (mut out, mut anchors, mut from) = (String::with_capacity(range.len()), SmallVec::new(), range.start);
         for (replaced, replacement) in edits.into_iter().chain([(range.end..range.end, "")]) {
             anchors.push((out.len(), origin.span(from..from).start));
             if let Origin::Anchored(inner) = origin {

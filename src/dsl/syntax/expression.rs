@@ -137,7 +137,7 @@ impl Parser<'_, '_> {
     }
 
     fn conditional(&mut self) -> Result<Kind> {
-        let mut arms = Vec::new();
+        let mut arms = Vec::with_capacity(1);
         loop {
             let start = self.bump();
             let condition = if self.peek() == Token::Mark(b'(') {

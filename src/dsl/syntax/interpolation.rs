@@ -6,6 +6,7 @@ use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
 use crate::error::Result;
 use crate::library::parse_field_format;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// The parts of a literal, or nothing if it stands as written.
@@ -20,7 +21,9 @@ pub(super) fn segments(literal: &Excerpt, context: &mut Context<'_>) -> Result<O
 
 fn scan(literal: &Excerpt, context: &mut Context<'_>) -> Result<Option<Vec<Segment>>> {
     let text = &literal.text;
-    let (mut segments, mut pending, mut from) = (Vec::new(), String::new(), 0);
+    let (mut segments, mut pending, mut from) = (SmallVec::<[_; 4]>::new(), String::new(), 0);
+    let words = |text: String| (!text.is_empty()).then_some(Segment::Text(text));
+    let mut mistake = None;
     while let Some(at) = text[from..].find(['{', '}']).map(|found| from + found) {
         let doubled = matches!(text.as_bytes()[at..], [b'{', b'{', ..] | [b'}', b'}', ..]);
         if doubled || text.as_bytes()[at] == b'}' {
@@ -30,14 +33,17 @@ fn scan(literal: &Excerpt, context: &mut Context<'_>) -> Result<Option<Vec<Segme
         }
         let Some(close) = matching_brace(text.as_bytes(), at) else { return Ok(None) };
         let Some(placeholder) = placeholder(literal, at + 1..close, context)? else { return Ok(None) };
-        segments.extend([Ok(Segment::Text(std::mem::take(&mut pending) + &text[from..at])), placeholder]);
+        segments.extend(words(std::mem::take(&mut pending) + &text[from..at]));
+        segments.extend(placeholder.map_err(|error| _ = mistake.get_or_insert(error)));
         from = close + 1;
     }
-    if segments.is_empty() {
-        return Ok(None);
+    if let Some(mistake) = mistake {
+        return Err(mistake);
     }
-    segments.push(Ok(Segment::Text(pending + &text[from..])));
-    segments.into_iter().collect::<Result<_>>().map(Some)
+    Ok((!segments.is_empty()).then(|| {
+        segments.extend(words(pending + &text[from..]));
+        segments.into_vec()
+    }))
 }
 
 fn matching_brace(bytes: &[u8], mut at: usize) -> Option<usize> {

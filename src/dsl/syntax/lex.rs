@@ -32,13 +32,22 @@ pub(super) struct Lexeme {
 
 pub(super) const UNCLOSED_STRING: &str = "this string is never closed";
 
+static IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 pub(super) fn is_word_start(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || byte == b'_'
 }
 
 /// The length of the run of letters, digits and `_` that `text` starts with.
 pub(super) fn word_len(text: &str) -> usize {
-    text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count()
+    text.bytes().position(|byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(text.len())
 }
 
 /// The length of the quoted string that `text` starts with, if it is closed.
@@ -52,26 +61,24 @@ pub(super) fn quoted_len(text: &[u8]) -> Option<usize> {
 
 /// The first token at or after `from`.
 pub(super) fn lex(text: &str, from: usize, comments: bool) -> Lexeme {
-    let mut rest = text[from..].trim_ascii_start();
-    if !rest.as_bytes().first().is_some_and(u8::is_ascii_graphic) {
-        rest = rest.trim_start();
-    }
-    while comments && matches!(rest.as_bytes(), [b'#', ..] | [b'/', b'/' | b'*', ..]) {
-        let end = if let Some(inside) = rest.strip_prefix("/*") {
-            inside.find("*/").map(|at| at + 4)
-        } else {
-            rest.find(['\n', '\r']).or(Some(rest.len()))
+    let (bytes, mut start, mut starts_line) = (text.as_bytes(), from, false);
+    loop {
+        let gap = match bytes[start..] {
+            [b' ', ..] => {
+                start += 1;
+                continue;
+            }
+            [b'#', ..] | [b'/', b'/', ..] if comments => text[start..].find(['\n', '\r']).or(Some(text.len() - start)),
+            [b'/', b'*', ..] if comments => text[start + 2..].find("*/").map(|at| at + 4),
+            [b'!'..=b'~', ..] | [] => None,
+            _ => text[start..].chars().next().filter(|c| c.is_whitespace()).map(char::len_utf8),
         };
-        let Some(end) = end else { break };
-        rest = rest[end..].trim_start();
+        let Some(gap) = gap else { break };
+        starts_line |= bytes[start..start + gap].iter().any(|byte| matches!(byte, b'\n' | b'\r'));
+        start += gap;
     }
-    let start = text.len() - rest.len();
-    let (token, len) = token(rest, comments);
-    Lexeme {
-        token,
-        range: start..start + len,
-        starts_line: text.as_bytes()[from..start].iter().any(|byte| matches!(byte, b'\n' | b'\r')),
-    }
+    let (token, len) = token(&text[start..], comments);
+    Lexeme { token, range: start..start + len, starts_line }
 }
 
 fn token(text: &str, comments: bool) -> (Token, usize) {

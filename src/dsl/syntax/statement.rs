@@ -40,8 +40,8 @@ impl Parser<'_, '_> {
 
     /// A statement with what was read and called since the last.
     fn with_mentions(&mut self, statement: Statement) -> Rc<Item> {
-        let (reads, calls) =
-            (self.context.reads.drain(..).as_slice().to_vec(), self.context.calls.drain(..).as_slice().to_vec());
+        let (reads, calls) = (self.context.reads[..].into(), self.context.calls[..].into());
+        self.context.forget_since((0, 0));
         Rc::new(Item { statement, reads, calls })
     }
 
@@ -50,21 +50,15 @@ impl Parser<'_, '_> {
         self.body_start = self.next.range.start;
         while !self.ends_body() {
             let first = self.next.clone();
-            let statements = match self.keyword("input") {
-                true if self.peek() == Token::Mark(b'(') => self.names(Self::input),
-                true => self.input().map(|input| vec![input]),
-                false => self.statement().map(|statement| vec![statement]),
-            };
-            let statements = statements.unwrap_or_else(|mistake| {
+            if let Err(mistake) = self.add_item(&mut items) {
                 self.context.depth = depth;
                 self.context.forget_since((0, 0));
                 let (mut broken, is_rest) = self.recover(first, mistake);
                 // Only a part of its value was read.
                 let partial = items.pop_if(|item| is_rest && matches!(item.statement, Statement::Binding { .. }));
                 broken.names.extend(partial.iter().flat_map(|item| item.statement.names()));
-                vec![Statement::Broken(broken)]
-            });
-            items.extend(statements.into_iter().map(|statement| self.with_mentions(statement)));
+                items.push(self.with_mentions(Statement::Broken(broken)));
+            }
             while self.peek() == Token::Mark(b';') {
                 let (span, error) = (self.bump(), Diagnostic::new("a statement does not end in `;`"));
                 self.context.report(error.at(span).help("remove it").patch([(span, "")]));
@@ -72,6 +66,20 @@ impl Parser<'_, '_> {
             }
         }
         items
+    }
+
+    /// Appends the next statement, which is several if it declares several inputs.
+    fn add_item(&mut self, items: &mut Vec<Rc<Item>>) -> Result<()> {
+        let statement = match self.keyword("input") {
+            true if self.peek() == Token::Mark(b'(') => {
+                items.extend(self.names(Self::input)?.into_iter().map(|input| self.with_mentions(input)));
+                return Ok(());
+            }
+            true => self.input()?,
+            false => self.statement()?,
+        };
+        items.push(self.with_mentions(statement));
+        Ok(())
     }
 
     /// A table at the margin ends any body, whose `}` must have been forgotten.
@@ -167,12 +175,12 @@ impl Parser<'_, '_> {
     }
 
     /// `for` and a space that ends with its line.
-    fn header(&mut self) -> Result<super::ast::Space> {
+    fn header(&mut self) -> Result<Box<super::ast::Space>> {
         self.bump();
         self.mode = Mode { braces: true, predicate: false, one_line: true };
         let space = self.space();
         self.mode = Mode::default();
-        space
+        space.map(Box::new)
     }
 
     /// If it `is_mended`, the fix for an `=` in it was shown already.

@@ -48,7 +48,10 @@ pub(in crate::dsl) fn host_tile(
     };
     let crate::tile::Tile { encoding, strict, in_string, compact, .. } = *tile;
     let tile = Tile { name, encoding, strict, in_string, compact, parts };
-    Ok((Item { statement: Statement::Tile(tile), reads: context.reads, calls: context.calls }, context.mistakes))
+    Ok((
+        Item { statement: Statement::Tile(tile), reads: context.reads.into(), calls: context.calls.into() },
+        context.mistakes,
+    ))
 }
 
 impl Parser<'_, '_> {
