@@ -22,6 +22,9 @@ pub(super) fn window(x: u64, size: usize, n: u64) -> Range<usize> {
 
 /// The most characters that one argument may stand for. Three characters can name a million.
 const MAX_CHARSET_LEN: usize = 1 << 22;
+/// The longest text, and the largest set, for which each character is a hole of a skeleton.
+const SHORT_TEXT: usize = 32;
+const SMALL_SET: usize = 128;
 
 fn char_ranges(set: &str) -> impl Iterator<Item = RangeInclusive<char>> {
     let mut rest = set.chars();
@@ -69,6 +72,31 @@ impl Charset {
     pub fn cyclic(&self, x: u64) -> char {
         self.chars[(x % self.chars.len() as u64) as usize]
     }
+
+    /// A hole that shows character number `x mod count`.
+    fn hole(&self, b: &Build<'_>, x: Wire) -> Piece {
+        let index = b.rem(x, self.chars.len() as u64);
+        Piece::Hole(b.table(self.chars.iter().map(char::to_string), index), Encoder::default())
+    }
+
+    /// `n` characters, chosen by a chain of hashes. Those of a short text are column passes, and written in place.
+    fn hashed(self, b: &Build<'_>, mut x: Wire, n: Wire) -> Wire {
+        let short = b.known(n).and_then(|n| n.as_ref().as_u64()).filter(|&n| n <= SHORT_TEXT as u64);
+        if let Some(n) = short.filter(|_| self.chars.len() <= SMALL_SET) {
+            let first = Piece::Demand(x);
+            let holes = (0..n).map(|_| {
+                x = b.xxh3(x);
+                self.hole(b, x)
+            });
+            return b.text([first].into_iter().chain(holes).collect());
+        }
+        let write = func!(Traits::COSTLY, (x: u64, n: u64) into out -> Result<String> {
+            let hashes = std::iter::successors(Some(xxh3(x)), |&h| Some(xxh3(h)));
+            out.extend(hashes.take(self.checked_len(n)?).map(|h| self.cyclic(h)));
+            Ok(())
+        });
+        b.call(write, &[x, n])
+    }
 }
 
 enum Place {
@@ -97,16 +125,16 @@ impl Combinations {
     /// A short pattern is a skeleton, which a tile writes in place.
     fn build(self, b: &Build<'_>, x: Wire) -> Wire {
         let size = |place: &Place| if let Place::Choice(set) = place { set.chars.len() } else { 1 };
-        if self.places.len() > 32 || self.places.iter().any(|place| size(place) > 128) {
+        if self.places.len() > SHORT_TEXT || self.places.iter().any(|place| size(place) > SMALL_SET) {
             return b.call(func!(Traits::empty(), (x: u64) into out -> String { self.write(out, x) }), &[x]);
         }
         let mut rest = if self.overflows { b.select(b.eq(x, u64::MAX), 0, x) } else { x };
         let pieces = self.places.into_iter().map(|place| match place {
             Place::Literal(text) => Piece::Copy(text),
-            Place::Choice(Charset { chars, .. }) => {
-                let index = b.rem(rest, chars.len() as u64);
-                rest = b.div(rest, chars.len() as u64);
-                Piece::Hole(b.table(chars.iter().map(char::to_string), index), Encoder::default())
+            Place::Choice(set) => {
+                let hole = set.hole(b, rest);
+                rest = b.div(rest, set.chars.len() as u64);
+                hole
             }
         });
         b.text([Piece::Demand(x)].into_iter().chain(pieces).collect())
@@ -222,19 +250,9 @@ nodes! {
     /// `n` characters of `charset(set)`, or of `a-z` if that is empty. They are chosen by `X(x)`, `X(X(x))` and so on,
     /// each modulo the size of the set.
     #[example(r#"char_buf(cycle, "a-f0-9", 12)"#)]
-    #[traits(COSTLY)]
-    fn char_buf(x: u64, const set: String, n: u64) into out -> Result<String>
-    where {
+    fn char_buf(x: u64, const set: String, n: u64) using b -> String {
         let set = Charset::parse(&set)?;
-        let set = if set.is_empty() { Charset::parse("a-z")? } else { set };
-    }
-    {
-        let mut state = x;
-        out.extend((0..set.checked_len(n)?).map(|_| {
-            state = xxh3(state);
-            set.cyclic(state)
-        }));
-        Ok(())
+        if set.is_empty() { Charset::parse("a-z")? } else { set }.hashed(b, x, n)
     }
 
     /// The `n` characters from `x mod (size − n + 1)` of a fixed text of `size` characters, or all of it if `n ≥ size`.

@@ -37,16 +37,37 @@ fn write_positional(out: &mut String, x: impl zmij::Float + Into<f64> + Copy, li
     }
     let start = out.len();
     write_shortest(out, x);
-    // Between two equally near decimals zmij takes the even one, and Rust the one away from zero. A float has as many
-    // decimal places as binary ones, so it lies just between two only if its text has one fewer.
-    let (mantissa, exponent) = decode(x.into());
-    let places = -(exponent + mantissa.trailing_zeros() as i32);
     let text = &out.as_bytes()[start..];
-    let is_tie = (1..text.len() as i32).contains(&places) && text[text.len() - places as usize] == b'.';
+    let places = places_of_tie(x.into());
+    let is_tie = (0..text.len() as i32 - 1).contains(&places) && text[text.len() - 1 - places as usize] == b'.';
     if is_tie {
         out.truncate(start);
     }
     !is_tie
+}
+
+/// The decimal places of a shortest text that may be a tie, where zmij takes the even digit and Rust the one away from
+/// zero. A float has as many decimal places as binary ones, so it lies just between two texts only if those have one fewer.
+#[inline]
+fn places_of_tie(x: f64) -> i32 {
+    let (mantissa, exponent) = decode(x);
+    -(exponent + mantissa.trailing_zeros() as i32) - 1
+}
+
+/// Writes a tiny or huge `x` as `{:?}` would, if its shortest text is sure to have the same digits.
+fn write_scientific(out: &mut String, x: f64) -> bool {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(x.abs());
+    let Some((digits, exponent)) = text.split_once('e').or(text.strip_prefix("0.0000").zip(Some("-5"))) else {
+        return false;
+    };
+    let (first, rest) = (&digits[..1], digits[1..].trim_start_matches('.'));
+    if exponent.parse() == Ok(rest.len() as i32 - places_of_tie(x)) {
+        return false;
+    }
+    let (sign, point) = (if x < 0.0 { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
+    out.extend([sign, first, point, rest, "e", exponent.trim_start_matches('+')]);
+    true
 }
 
 #[cold]
@@ -57,7 +78,7 @@ fn write_slowly(out: &mut String, text: std::fmt::Arguments<'_>) {
 /// As `{:?}`: `2.0`, `1e16`, `NaN`.
 #[inline]
 pub(crate) fn write_shown(out: &mut String, x: f64) {
-    if !write_positional(out, x, 1e16) {
+    if !write_positional(out, x, 1e16) && !write_scientific(out, x) {
         write_slowly(out, format_args!("{x:?}"));
     }
 }

@@ -126,15 +126,11 @@ pub(crate) fn write_hex(out: &mut String, n: u64, width: usize, upper: bool) {
 pub(crate) fn write_radix(out: &mut String, n: u64, width: usize, bits: u32) {
     let count = (n | 1).ilog2() / bits + 1;
     out.extend(std::iter::repeat_n('0', width.saturating_sub(count as usize)));
-    out.extend((0..count).rev().map(|place| hex_digit((n >> (place * bits)) as u8 & ((1 << bits) - 1), false)));
+    out.extend((0..count).rev().map(|place| char::from(b'0' + ((n >> (place * bits)) as u8 & ((1 << bits) - 1)))));
 }
 
 pub(crate) fn write_hex_bytes(out: &mut String, bytes: &[u8], upper: bool) {
-    out.reserve(2 * bytes.len());
-    out.extend(bytes.iter().flat_map(|byte| [hex_digit(byte >> 4, upper), hex_digit(byte & 15, upper)]));
-}
-
-fn hex_digit(value: u8, upper: bool) -> char {
-    let digits = if upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-    char::from(digits[usize::from(value & 15)] & 0x7f)
+    let (words, rest) = bytes.as_chunks();
+    words.iter().for_each(|&word| write_hex(out, u64::from_be_bytes(word), 16, upper));
+    rest.iter().for_each(|&byte| write_hex(out, byte.into(), 2, upper));
 }
