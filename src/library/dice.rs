@@ -1,10 +1,8 @@
 //! Many small choices from one uniform word. Any change to how they are made changes the rows of every node that rolls.
 
 use super::{Build, splitmix64};
+use crate::space::GOLDEN_GAMMA;
 use crate::value::Wire;
-
-/// The step between the inputs of `H` in a SplitMix64 stream.
-const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The most outcomes that 32 bits choose among. Each is then within a thousandth of its fair share.
 const MOST_OUTCOMES: u64 = 1 << 22;

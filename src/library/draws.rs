@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::weighted::checked_total;
+use crate::space::GOLDEN_GAMMA;
 
 /// Up to this many values, comparing with every threshold is faster than a search.
 const MOST_COMPARISONS: usize = 16;
@@ -9,7 +10,7 @@ const MOST_COMPARISONS: usize = 16;
 impl Build<'_> {
     /// The number at `x` of the stream that has this key.
     pub(super) fn draw(&self, x: Wire, key: u64) -> Wire {
-        self.hash(self.add(self.mul(x, 0x9e37_79b9_7f4a_7c15), key))
+        self.hash(self.add(self.mul(x, GOLDEN_GAMMA), key))
     }
 
     fn flip(&self, r: Wire, p: Wire) -> Wire {

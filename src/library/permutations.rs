@@ -1,6 +1,7 @@
 //! Permutations and PCG.
 
 use super::prelude::*;
+use crate::space::GOLDEN_GAMMA;
 use crate::space::pcg;
 
 /// Taps that are much wider than the range make a walk take up to 2^64 steps.
@@ -30,7 +31,7 @@ impl Feistel {
         let mask = (1 << self.half_bits) - 1;
         let (mut left, mut right) = (value >> self.half_bits, value & mask);
         for key in self.keys {
-            let keyed = right.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(key);
+            let keyed = right.wrapping_mul(GOLDEN_GAMMA).wrapping_add(key);
             let mixed = (keyed ^ keyed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
             (left, right) = (right, left ^ ((mixed ^ mixed >> 32) & mask));
         }

@@ -4,6 +4,7 @@ use super::prelude::*;
 use super::selection::cyclic;
 use super::splitmix64;
 use super::weighted::first_failing;
+use crate::space::GOLDEN_GAMMA;
 
 const TWO_TO_64: f64 = u64::MAX as f64;
 const LARGEST_BLOCK: u64 = 65536;
@@ -24,7 +25,7 @@ fn toss(b: &Build<'_>, x: Wire, p: f64) -> Result<Wire> {
 /// How many members of the aligned block of `x` have a smaller key than it has.
 fn rank_in_block(x: u64, size: u64) -> u64 {
     let block = (x / size).wrapping_mul(0x517c_c1b7_2722_0a95);
-    let key = |member: u64| splitmix64(block ^ member.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let key = |member: u64| splitmix64(block ^ member.wrapping_mul(GOLDEN_GAMMA));
     let own = key(x % size);
     (0..size).filter(|&member| key(member) < own).count() as u64
 }

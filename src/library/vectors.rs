@@ -4,6 +4,7 @@ use super::convert::canonical;
 use super::func::Working;
 use super::prelude::*;
 use super::splitmix64;
+use crate::space::GOLDEN_GAMMA;
 
 /// `length` elements in [−1, 1], one from each index's hash.
 fn fill_hashed(out: &mut Vec<f32>, length: u64, hash: impl Fn(u64) -> u64) -> Result<()> {
@@ -137,7 +138,7 @@ nodes! {
     #[example("hash_vec(cycle, 3)")]
     #[traits(COSTLY)]
     fn hash_vec(x: u64, n: u64) into out -> Result<Vec<f32>> {
-        fill_hashed(out, n, |i| splitmix64(x.wrapping_add(i.wrapping_mul(0x9e37_79b9_7f4a_7c15))))
+        fill_hashed(out, n, |i| splitmix64(x.wrapping_add(i.wrapping_mul(GOLDEN_GAMMA))))
     }
 
     /// As `hash_vec`, but the hash of element `i` is XXH3-64 of the 16 bytes `le(x) le(i)`.

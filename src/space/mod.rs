@@ -19,7 +19,7 @@ mod words;
 
 pub(crate) use enumerate::Enumerator;
 pub(crate) use partitions::{Frame, subdivide};
-pub(crate) use random::{pcg, splitmix64};
+pub(crate) use random::{GOLDEN_GAMMA, pcg, splitmix64};
 pub(crate) use samplers::MAX_SOBOL_AXES;
 pub(crate) use shape::*;
 pub(crate) use special::{log_density, normal_quantile};

@@ -20,10 +20,13 @@ pub(crate) fn pcg(seed: u64, stream: u64, mut position: u64) -> u64 {
     word ^ word >> 43
 }
 
+/// 2^64 over the golden ratio: the step of SplitMix64.
+pub(crate) const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// SplitMix64: `H(x)` in the guides.
 #[inline(always)]
 pub(crate) fn splitmix64(x: u64) -> u64 {
-    let a = x.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let a = x.wrapping_add(GOLDEN_GAMMA);
     let b = (a ^ a >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let c = (b ^ b >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     c ^ c >> 31

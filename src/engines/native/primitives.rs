@@ -3,6 +3,7 @@
 use super::lower::Lowering;
 use crate::graph::plan::SlotId;
 use crate::library::Prim;
+use crate::space::GOLDEN_GAMMA;
 use crate::text::ZEROS;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I8X16, I32, I32X4, I64, I64X2};
@@ -129,7 +130,7 @@ impl Lowering<'_> {
             SignedLe => self.compare(IntCC::SignedLessThanOrEqual, x, y),
             Select => op!(self, select(x, y, z)),
             Hash => {
-                let a = op!(self, iadd(x, 0x9e37_79b9_7f4a_7c15));
+                let a = op!(self, iadd(x, GOLDEN_GAMMA));
                 let b = op!(self, imul(bxor(a, ushr(a, 30)), 0xbf58_476d_1ce4_e5b9));
                 let c = op!(self, imul(bxor(b, ushr(b, 27)), 0x94d0_49bb_1331_11eb));
                 op!(self, bxor(c, ushr(c, 31)))

@@ -5,6 +5,7 @@ mod spec;
 
 use super::splitmix64;
 use crate::error::{Result, bail, quoted};
+use crate::space::GOLDEN_GAMMA;
 use crate::value::Partition;
 use spec::{Amount, Arrangement, Cut, Entry, Spec};
 
@@ -57,7 +58,7 @@ impl Frame {
             Arrangement::Random => {
                 let seed = spec.seed();
                 for (draw, last) in (0u64..).zip((1..out.len()).rev()) {
-                    let random = splitmix64(seed.wrapping_add(draw.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+                    let random = splitmix64(seed.wrapping_add(draw.wrapping_mul(GOLDEN_GAMMA)));
                     out.swap(last, (random % (last as u64 + 1)) as usize);
                 }
             }
