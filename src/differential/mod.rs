@@ -6,6 +6,7 @@ mod expression;
 mod program;
 mod tables;
 mod template;
+mod traversals;
 
 use crate::emit::Request;
 use crate::engines::Settings;

@@ -1,19 +1,16 @@
 //! Finding the rows of a run. The children of a batch of parents, and the rows that pass a filter, are flattened into
 //! batches of keys, so that every table is written as a plain stream of rows, with column passes.
 
+use super::children::{BATCH, Children};
 use crate::engines::{self, Failure, Keys, Settings, Stream, Worker};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Graph, NoOutlet, bounds_of};
 use crate::library::Build;
 use crate::tile::{Cells, Piece};
 use crate::value::Wire;
 
-/// The rows whose keys are found at a time.
-const BATCH: usize = 1024;
 /// The most parents whose children are counted ahead.
 const MOST_FAMILIES: u64 = 4096;
-/// Up to this many children are listed without a loop, whose end no processor could predict.
-const FEW: usize = 8;
 
 /// What is asked of a cycle, down to its rows.
 #[derive(Clone, Default)]
@@ -23,6 +20,10 @@ pub(super) struct Lineage {
     pub counts: Vec<Wire>,
     /// 1 for the rows that are written, and 0 for the others.
     pub filter: Option<Wire>,
+    /// A key that counts on through the whole run, which starts at cycle 0, and not from 0 for each parent.
+    pub running_key: Option<usize>,
+    /// A key that some cycle must get as far as, or there is no header.
+    pub heading_key: Option<usize>,
 }
 
 /// What a message calls a row's keys.
@@ -32,7 +33,13 @@ pub(super) enum Naming {
     Cycles,
     /// The names of the root table and of each below it.
     Tables(Vec<String>),
-    Activations,
+    /// For each traversal of a nest, the key that is its activation, and the one that is its cycle.
+    Activations(Vec<(usize, Option<usize>)>),
+}
+
+/// The bounds of a key that takes at most `most` values for one parent.
+pub(super) fn key_bounds(most: u64, is_running: bool) -> (u64, u64) {
+    (0, if is_running { u64::MAX } else { most.saturating_sub(1) })
 }
 
 /// The compiled rows of a run, which any number of threads can walk.
@@ -41,6 +48,7 @@ pub(super) struct Source {
     stages: Vec<(Box<dyn Stream>, bool)>,
     pub row: Box<dyn Stream>,
     naming: Naming,
+    running_key: Option<usize>,
     /// If the rows are spread: the first cycle, and how many children there are up to each from that on.
     families: Option<(u64, Vec<u64>)>,
 }
@@ -62,18 +70,19 @@ impl Source {
             stages.push((engines::compile_stream(graph, cell, &bounds, work, settings), adds_key));
             if adds_key {
                 let (least, most) = bounds_of(graph, count, &bounds);
-                bounds.push((0, most.saturating_sub(1)));
-                work = work.saturating_mul(least.midpoint(most).min(1000).max(least));
+                bounds.push(key_bounds(most, lineage.running_key == Some(bounds.len())));
+                work = work.saturating_mul(least.midpoint(most).clamp(1, 1000).max(least));
             }
         }
         let row = engines::compile_stream(graph, row, &bounds, work, settings);
-        Source { stages, row, naming: lineage.naming.clone(), families: None }
+        Source { stages, row, naming: lineage.naming.clone(), running_key: lineage.running_key, families: None }
     }
 
     /// If `count` cycles from `first` on are a few large families, gives their number of children, which from now on
     /// walks count in place of cycles. Threads can then share a family.
     pub fn spread(&mut self, first: u64, count: u64) -> Option<u64> {
-        let (counts, _) = self.stages.first().filter(|&&(_, adds_key)| adds_key && count <= MOST_FAMILIES)?;
+        let is_few = count <= MOST_FAMILIES && self.running_key.is_none();
+        let (counts, _) = self.stages.first().filter(|&&(_, adds_key)| adds_key && is_few)?;
         let mut counts = counts.worker();
         counts.page().cells = vec![Cells::default()];
         counts.write(Keys::Cycles { first, count }, &mut NoOutlet).ok()?;
@@ -87,15 +96,26 @@ impl Source {
         self.families.as_ref().map(|_| total)
     }
 
+    /// Whether any of the first `count` cycles gets as far as `key`, before any fails.
+    pub fn reaches(&self, key: usize, count: u64) -> bool {
+        let mut is_reached = false;
+        _ = descend(&mut self.walker().stages[..key], Keys::Cycles { first: 0, count }, &self.naming, &mut |_| {
+            is_reached = true;
+            bail!("one is enough")
+        });
+        is_reached
+    }
+
     pub fn walker(&self) -> Walker<'_> {
         let mut depth = 1;
         let stages = self.stages.iter().map(|(counts, adds_key)| {
             let mut counts = counts.worker();
             counts.page().cells = vec![Cells::default()];
             depth += usize::from(*adds_key);
-            Stage { counts, keys: vec![vec![0; BATCH + FEW]; depth] }
+            let is_running = *adds_key && self.running_key == Some(depth - 1);
+            Stage { counts, children: Children::new(depth, is_running) }
         });
-        Walker { stages: stages.collect(), worker: self.row.worker(), source: self }
+        Walker { stages: stages.collect(), worker: self.row.worker(), source: self, counted: 0 }
     }
 }
 
@@ -104,11 +124,13 @@ pub(super) struct Walker<'a> {
     stages: Vec<Stage<'a>>,
     pub worker: Box<dyn Worker + 'a>,
     source: &'a Source,
+    /// The cycles that the running key has been counted through.
+    counted: u64,
 }
 
 struct Stage<'a> {
     counts: Box<dyn Worker + 'a>,
-    keys: Vec<Vec<u64>>,
+    children: Children,
 }
 
 /// Has a worker write the rows that have some keys.
@@ -117,11 +139,17 @@ type Write<'w> = dyn FnMut(&mut dyn Worker, Keys<'_>) -> Result<(), Failure> + '
 impl Walker<'_> {
     /// Calls `write` for all rows of `count` cycles from `first` on, in order. The batches depend on nothing else.
     ///
-    /// It gives how many cycles that completes. After a failure, all earlier rows were handed over.
+    /// With a running key, it never goes back. It gives how many cycles that completes. After a failure, all earlier rows were handed over.
     pub fn walk(&mut self, first: u64, count: u64, write: &mut Write<'_>) -> Result<u64> {
+        if let Some(key) = self.source.running_key {
+            let from = std::mem::replace(&mut self.counted, first + count);
+            let skipped = Keys::Cycles { first: from, count: first - from };
+            descend(&mut self.stages[..key], skipped, &self.source.naming, &mut |_| Ok(()))?;
+        }
         let (worker, naming) = (&mut *self.worker, &self.source.naming);
         let mut last = |keys: Keys<'_>| write(worker, keys).map_err(|failure| placed(failure, keys, naming));
-        let (Some((start, ends)), [Stage { keys, .. }, rest @ ..]) = (&self.source.families, &mut self.stages[..])
+        let (Some((start, ends)), [Stage { children: Children { keys, .. }, .. }, rest @ ..]) =
+            (&self.source.families, &mut self.stages[..])
         else {
             return descend(&mut self.stages, Keys::Cycles { first, count }, naming, &mut last).map(|()| count);
         };
@@ -145,41 +173,21 @@ fn descend(
     naming: &Naming,
     last: &mut dyn FnMut(Keys<'_>) -> Result<()>,
 ) -> Result<()> {
-    let Some((Stage { counts, keys }, rest)) = stages.split_first_mut() else { return last(parents) };
-    let mut hand_down = |columns: &[Vec<u64>], count| match count {
+    let Some((Stage { counts, children }, rest)) = stages.split_first_mut() else { return last(parents) };
+    let mut hand_down = |children: &mut Children| match std::mem::take(&mut children.len) {
         0 => Ok(()),
-        _ => descend(rest, Keys::Listed { columns, first: 0, count }, naming, last),
+        count => descend(rest, Keys::Listed { columns: &children.keys, first: 0, count }, naming, last),
     };
-    let mut len = 0;
     for (_, parents) in parents.chunks(BATCH) {
         counts.page().cells[0].clear();
         let failure = counts.write(parents, &mut NoOutlet).err();
         let counted = failure.as_ref().map_or(parents.rows(), |failure| failure.row);
-        for (row, &count) in (0..counted).zip(&counts.page().cells[0].words) {
-            let mut index = 0;
-            loop {
-                for (key, column) in keys.iter_mut().enumerate() {
-                    let children = &mut column[len..len + FEW];
-                    match key < parents.depth() {
-                        true => children.fill(parents.get(key, row)),
-                        false => Keys::Cycles { first: index, count }.copy(0, children),
-                    }
-                }
-                let listed = (count - index).min(FEW.min(BATCH - len) as u64);
-                (len, index) = (len + listed as usize, index + listed);
-                if len == BATCH {
-                    hand_down(keys, std::mem::take(&mut len))?;
-                }
-                if index == count {
-                    break;
-                }
-            }
-        }
+        children.list(parents, &counts.page().cells[0].words[..counted as usize], &mut hand_down)?;
         if let Some(failure) = failure {
-            return hand_down(keys, len).and(Err(placed(failure, parents, naming)));
+            return hand_down(children).and(Err(placed(failure, parents, naming)));
         }
     }
-    hand_down(keys, len)
+    hand_down(children)
 }
 
 /// A failure with the row in which it happened.
@@ -187,8 +195,15 @@ pub(super) fn placed(Failure { row, cause }: Failure, keys: Keys<'_>, naming: &N
     let key = |key| keys.get(key, row);
     match naming {
         Naming::Cycles => cause.when(format_args!("in cycle {}", key(0))),
-        Naming::Activations if keys.depth() == 1 => cause.when(format_args!("in activation {}", key(0))),
-        Naming::Activations => cause.when(format_args!("in activation {}, cycle {}", key(0), key(1))),
+        Naming::Activations(levels) => {
+            let all =
+                levels.iter().flat_map(|&(activation, cycle)| [("activation", Some(activation)), ("cycle", cycle)]);
+            let known = all.filter_map(|(what, at)| at.filter(|&at| at < keys.depth()).map(|at| (what, key(at))));
+            match known.map(|(what, number)| format!("{what} {number}")).collect::<Vec<_>>().join(", ") {
+                place if place.is_empty() => cause.when(format_args!("between activations")),
+                place => cause.when(format_args!("in {place}")),
+            }
+        }
         Naming::Tables(tables) => {
             let children: String =
                 (1..keys.depth()).map(|at| format!(", child {} of `{}`", key(at), tables[at])).collect();

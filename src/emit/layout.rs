@@ -21,8 +21,8 @@ pub(super) struct Layout {
     /// The schema, if the format is binary.
     pub columns: Vec<Column>,
     pub lineage: Lineage,
-    /// If a traversal was made a plain stream, how many activations it has.
-    pub activations: Option<u64>,
+    /// If traversals were made a plain stream, how many values its first key takes.
+    pub first_keys: Option<u64>,
 }
 
 #[derive(PartialEq)]
@@ -60,7 +60,7 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
     }
     let row = Build::new(&mut graph).render(pieces);
     [row].into_iter().chain(lineage.filter).try_for_each(|root| check_inputs(program, &graph, root))?;
-    Ok(Layout { graph, row, header, columns: schema, lineage, activations: None })
+    Ok(Layout { graph, row, header, columns: schema, lineage, first_keys: None })
 }
 
 /// The pieces of a row that is all of a skeleton, its header and its schema.

@@ -1,7 +1,9 @@
 //! Rows: their formats, and the ordered pipeline that writes them from many threads.
 
+mod children;
 #[cfg(feature = "arrow")]
 mod columnar;
+mod crew;
 #[cfg(feature = "cli")]
 mod files;
 mod format;
@@ -44,6 +46,7 @@ use crate::graph::Facts;
 use crate::value::Value;
 use keys::Source;
 use layout::Layout;
+use pipeline::Stop;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
@@ -136,16 +139,16 @@ impl Report {
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
-        let Layout { mut graph, row, header, columns, lineage, activations } =
+        let Layout { mut graph, row, mut header, columns, lineage, first_keys } =
             layout::lay_out(program, request).map_err(refused)?;
-        let traverses = !program.top.traversals.is_empty() && activations.is_none();
+        let traverses = !program.top.traversals.is_empty() && first_keys.is_none();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
         let facts =
             lineage.counts.iter().chain(&lineage.filter).fold(graph[row].facts, |all, &wire| all | graph[wire].facts);
         let is_serial = facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
         let has_state = facts.contains(Facts::IMPURE);
-        let (start, cycles, warmup) = match activations {
-            Some(activations) => (0, activations, 0),
+        let (start, cycles, warmup) = match first_keys {
+            Some(count) => (0, count, 0),
             None if traverses => (request.start, 1, 0),
             None => (request.start, request.cycles, request.warmup),
         };
@@ -153,7 +156,7 @@ impl<'a> Job<'a> {
         let left = table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
         let (cycles, warmup) = (cycles.min(left), warmup.min(left));
         let pace = request.watch.pace.as_ref();
-        let threads = if is_serial || pace.is_some() { 1 } else { pipeline::thread_count(request.threads) };
+        let threads = if is_serial || pace.is_some() { 1 } else { crew::thread_count(request.threads) };
         let mut schedule = pipeline::Schedule {
             start,
             cycles,
@@ -173,6 +176,9 @@ impl<'a> Job<'a> {
             slices::fix(program, &passes.remove(0), &mut graph);
         }
         let mut source = Source::new(&mut graph, row, &lineage, bounds, work, settings);
+        if lineage.heading_key.is_some_and(|key| !source.reaches(key, cycles)) {
+            header.clear();
+        }
         if let Some(children) = (!is_serial && warmup == 0).then(|| source.spread(start, cycles)).flatten() {
             (schedule.start, schedule.cycles) = (0, children);
         }
@@ -187,6 +193,11 @@ impl<'a> Job<'a> {
 
     pub fn summary(&self) -> Summary {
         self.source.row.summary()
+    }
+
+    #[cfg(test)]
+    pub fn walks_loops(&self) -> bool {
+        self.schedule.traverses
     }
 
     /// Refuses rows that would be others if their cycles were run in parts.
@@ -205,24 +216,33 @@ impl<'a> Job<'a> {
             return self.write_columnar(format, out);
         }
         let unwritten = |error| unwritten(&error);
-        let later = self.later.as_ref().map_err(|failure| self.program.sources.error(ErrorKind::Runtime, failure))?;
-        out.write_all(self.header.as_bytes()).map_err(unwritten)?;
-        let report = pipeline::run(&self.source, &self.schedule, out).and_then(|mut report| {
-            let Some(Passes { slices, compile }) = later else { return Ok(report) };
-            let schedule = pipeline::Schedule { warmup: 0, watch: self.schedule.watch.clone(), ..self.schedule };
-            for slices in slices {
-                report.add(pipeline::run(&compile(self.program, slices), &schedule, out)?);
-            }
-            Ok(report)
+        if self.later.is_ok() {
+            out.write_all(self.header.as_bytes()).map_err(unwritten)?;
+        }
+        let report = self.each_pass(|source, warmup| {
+            let watch = self.schedule.watch.clone();
+            pipeline::run(source, &pipeline::Schedule { warmup, watch, ..self.schedule }, out)
         });
         let flushed = out.flush().map_err(unwritten);
         report.map_err(|stop| self.explain(stop)).and_then(|report| flushed.map(|()| report))
     }
 
-    fn explain(&self, stop: pipeline::Stop) -> Error {
+    /// Calls `run` with the source of each pass over the cycles, and the cycles that it is to warm up with.
+    fn each_pass(&self, mut run: impl FnMut(&Source, u64) -> Result<Report, Stop>) -> Result<Report, Stop> {
+        let later = self.later.as_ref().map_err(|failure| Stop::Failed(failure.clone()))?;
+        let mut report = run(&self.source, self.schedule.warmup)?;
+        if let Some(Passes { slices, compile }) = later {
+            for slices in slices.iter().take_while(|_| !self.schedule.watch.is_over()) {
+                report.add(run(&compile(self.program, slices), 0)?);
+            }
+        }
+        Ok(report)
+    }
+
+    fn explain(&self, stop: Stop) -> Error {
         match stop {
-            pipeline::Stop::Io(error) => unwritten(&error),
-            pipeline::Stop::Failed(failure) => self.program.sources.error(ErrorKind::Runtime, &failure),
+            Stop::Io(error) => unwritten(&error),
+            Stop::Failed(failure) => self.program.sources.error(ErrorKind::Runtime, &failure),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A whole run: the jobs for its tables and parts, and how they share a stream.
 
 use super::script::{self, Statements};
-use super::{Format, Job, Report, Request, Watch, pipeline, unwritten};
+use super::{Format, Job, Report, Request, Watch, crew, unwritten};
 use crate::dsl::Compiled;
 use crate::engines::{Settings, Summary};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, bail};
@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
             settings,
             tables,
             parts: order.parts,
-            threads: pipeline::thread_count(order.request.threads),
+            threads: crew::thread_count(order.request.threads),
             watch: order.request.watch.clone(),
         })
     }

@@ -3,8 +3,9 @@
 //! Each thread claims the next chunk of rows, renders it and puts its pages in the queue. The calling thread also writes
 //! the pages that are due, before anything else: so it renders less as the output gets slower, and no core is shared.
 
+use super::crew::{self, Tally};
 use super::keys::{Source, Walker};
-use super::queue::{Claim, Closer, Due, End, Queue};
+use super::queue::{Claim, Due, End, Queue};
 use super::{Report, Watch, timed};
 use crate::engines::{Failure, Keys, Worker};
 use crate::error::{Diagnostic, Result, bail};
@@ -34,12 +35,6 @@ pub(super) enum Stop {
     Failed(Diagnostic),
 }
 
-/// The threads to use when at most `wanted` are: `usize::MAX` stands for one on each core.
-pub(super) fn thread_count(wanted: usize) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    if wanted == usize::MAX { cores } else { wanted.clamp(1, cores.max(8)) }
-}
-
 pub(super) fn run(source: &Source, schedule: &Schedule, out: &mut dyn Write) -> Result<Report, Stop> {
     let mut walker = source.walker();
     if schedule.warmup > 0 {
@@ -62,28 +57,15 @@ fn write_all(
     out: &mut dyn Write,
 ) -> Result<(u64, Vec<Duration>), Stop> {
     let queue = &Queue::new(schedule.threads);
-    std::thread::scope(|scope| {
-        let closer = Closer(queue, true);
-        let spawn = |thread| {
-            std::thread::Builder::new().spawn_scoped(scope, move || {
-                let _closer = Closer(queue, false);
-                Hand::new(queue, schedule, thread, None).work(&mut source.walker())
-            })
-        };
-        let mut others = Vec::new();
-        // If the system has no more threads to give, fewer do the work.
-        let mut start_others = || others.extend((1..schedule.threads).map_while(|thread| spawn(thread).ok()));
-        let mut hand = Hand { start_others: Some(&mut start_others), ..Hand::new(queue, schedule, 0, Some(out)) };
+    let other = |thread| move || Hand::new(queue, schedule, thread, None).work(&mut source.walker());
+    let (rows, busy, outcome) = crew::work(queue, (1..schedule.threads).map(other), |start_others| {
+        let mut hand = Hand { start_others: Some(start_others), ..Hand::new(queue, schedule, 0, Some(out)) };
         let own = hand.work(walker);
         hand.write_due(false);
-        let outcome = hand.outcome.unwrap_or(Ok(()));
-        drop(closer);
-        let others =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        let (rows, busy): (Vec<_>, Vec<_>) = [own].into_iter().chain(others).unzip();
-        let rows = if schedule.traverses { rows.into_iter().max().unwrap_or(0) } else { rows.into_iter().sum() };
-        outcome.map(|()| (rows, busy))
-    })
+        (own, hand.outcome.unwrap_or(Ok(())))
+    });
+    let rows = if schedule.traverses { rows.into_iter().max().unwrap_or(0) } else { rows.into_iter().sum() };
+    outcome.map(|()| (rows, busy))
 }
 
 /// One thread's part in a run, and its engine's outlet.
@@ -132,8 +114,8 @@ impl<'a> Hand<'a> {
         }
     }
 
-    /// Renders chunks until there are none or the run is over. Gives the rows, and the busy time.
-    fn work(&mut self, walker: &mut Walker<'_>) -> (u64, Duration) {
+    /// Renders chunks until there are none or the run is over.
+    fn work(&mut self, walker: &mut Walker<'_>) -> Tally {
         let (_, spent) = timed(|| {
             self.claim_next();
             let outcome = if self.schedule.traverses { self.traverse(walker) } else { self.write_cycles(walker) };

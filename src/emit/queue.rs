@@ -74,17 +74,6 @@ pub(super) enum Due<P> {
     Finish(Result<()>),
 }
 
-/// Closes the queue however a thread leaves it early.
-pub(super) struct Closer<'a, P: Parcel>(pub &'a Queue<P>, pub bool);
-
-impl<P: Parcel> Drop for Closer<'_, P> {
-    fn drop(&mut self) {
-        if self.1 || std::thread::panicking() {
-            self.0.close();
-        }
-    }
-}
-
 impl<P: Parcel> Queue<P> {
     pub fn new(threads: usize) -> Queue<P> {
         let (chunks, spare) = (VecDeque::new(), (0..threads).map(|_| Vec::new()).collect());

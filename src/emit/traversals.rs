@@ -1,45 +1,84 @@
 //! The rows of traversals: as a plain stream where that can be done, and else inside their nested loops.
 
-use super::keys::{Lineage, Naming};
+use super::keys::{Lineage, Naming, key_bounds};
 use super::layout::{Column, Layout, condition, filter, flat_row, schema_of, select, whole_graph};
 use super::{Format, Request};
-use crate::dsl::{Body, Compiled, Named, Role};
+use crate::dsl::{Body, Compiled, Named, Role, Traversal};
 use crate::error::{Result, bail};
 use crate::graph::budget::MAX_REPETITIONS;
-use crate::graph::{Facts, Graph, bounds_of, flatten};
+use crate::graph::{Facts, Flat, Graph, Level, bounds_of, flatten};
 use crate::library::Build;
 use crate::tile::{Encoder, Loop, Over, Piece, push_text};
+use crate::value::Wire;
 
-/// A lone traversal as a plain stream, if it can be one. That has column passes, and no thread walks another's rows.
+/// The most tuples that a plain stream may look at in vain. Only the loops count those against the budget.
+const MOST_UNWRITTEN: u64 = 10 * MAX_REPETITIONS;
+/// Each level of a plain stream has keys of its own, which every row carries.
+const MOST_LEVELS: usize = 8;
+
+/// A lone nest of traversals as a plain stream, if it can be one. That has column passes, and runs on all threads.
 pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<Layout>> {
-    let [traversal] = &program.top.traversals[..] else { return Ok(None) };
-    let is_plain = request.format.is_some() && request.filter.is_none() && request.cycles > 0;
-    if !is_plain || !traversal.body.traversals.is_empty() || !program.cursors.is_empty() {
+    let (mut graph, mut bodies, mut levels) = (whole_graph(program), vec![&program.top], Vec::new());
+    while let [traversal] = &bodies[levels.len()].traversals[..] {
+        levels.push(level(traversal, request, &mut graph));
+        bodies.push(&traversal.body);
+    }
+    let body = bodies[levels.len()];
+    let is_lone = body.traversals.is_empty() && levels.len() <= MOST_LEVELS && program.cursors.is_empty();
+    if !is_lone || request.format.is_none() || request.cycles == 0 {
         return Ok(None);
     }
-    let (mut graph, bodies) = (whole_graph(program), [&program.top, &traversal.body]);
-    let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(&traversal.body, false));
-    let (mut pieces, header, schema) = flat_row(&mut graph, &columns, request)?;
+    let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(body, false));
+    let (pieces, header, columns) = flat_row(&mut graph, &columns, request)?;
+    let chooser = filter(&bodies, request)?.map(|named| condition(named, &mut graph)).transpose()?;
     let b = Build::new(&mut graph);
-    let has_cycles = b.known(traversal.cycles) != Some(1u64.into());
-    let mut count = b.min(traversal.cycles, request.cycles);
-    match has_cycles {
-        true => count = traversal.constants.iter().rfold(count, |count, &constant| b.after(constant, count)),
-        false => _ = pieces.splice(..0, traversal.constants.iter().map(|&constant| Piece::Demand(constant))),
-    }
-    let roots = [b.render(pieces), count];
-    if roots.iter().any(|&root| graph[root].facts.intersects(Facts::IMPURE)) || graph[count].nullable {
-        return Ok(None);
-    }
-    let loops = (&traversal.activations, traversal.cycle, has_cycles);
-    let Some((graph, roots, activations)) = flatten(&graph, loops, &roots, request.start) else { return Ok(None) };
-    // Activations without cycles write nothing, and only the loops count those against the budget.
-    if activations > MAX_REPETITIONS / 2 && bounds_of(&graph, roots[1], &[(0, activations - 1)]).0 == 0 {
-        return Ok(None);
-    }
-    let lineage =
-        Lineage { naming: Naming::Activations, counts: Vec::from_iter(has_cycles.then_some(roots[1])), filter: None };
-    Ok(Some(Layout { graph, row: roots[0], header, columns: schema, lineage, activations: Some(activations) }))
+    let roots: Vec<_> = [b.render(pieces)].into_iter().chain(chooser.map(|holds| b.branch(holds, 1, 0))).collect();
+    let Some(flat) = flatten(&graph, &levels, &roots, request.start).filter(is_fit) else { return Ok(None) };
+    let lineage = Lineage {
+        running_key: flat.running_key(),
+        heading_key: flat
+            .keys
+            .last()
+            .map(|&(activation, _)| activation)
+            .filter(|_| request.format == Some(Format::Csv)),
+        naming: Naming::Activations(flat.keys),
+        counts: flat.counts,
+        filter: flat.roots.get(1).copied(),
+    };
+    Ok(Some(Layout {
+        graph: flat.graph,
+        row: flat.roots[0],
+        header,
+        columns,
+        lineage,
+        first_keys: Some(flat.first_count),
+    }))
+}
+
+fn level<'a>(traversal: &'a Traversal, request: &Request, graph: &mut Graph) -> Level<'a> {
+    let are_total = traversal.constants.iter().all(|&constant| graph[constant].is_total());
+    let b = Build::new(graph);
+    let cycles = (!are_total || b.known(traversal.cycles) != Some(1u64.into())).then(|| {
+        let count = b.min(traversal.cycles, request.cycles);
+        traversal.constants.iter().rfold(count, |count, &constant| b.after(constant, count))
+    });
+    Level { head: &traversal.activations, cycle: traversal.cycle, cycles }
+}
+
+/// Whether any thread can make any row, and none can be kept from its next row for long.
+fn is_fit(flat: &Flat) -> bool {
+    let is_pure = |wire: &Wire| !flat.graph[*wire].facts.intersects(Facts::IMPURE);
+    let (mut bounds, mut tuples) = (vec![(0, flat.first_count - 1)], flat.first_count);
+    flat.roots.iter().chain(&flat.counts).all(is_pure)
+        && flat.counts.iter().all(|&count| {
+            let is_running = flat.running_key() == Some(bounds.len());
+            let (least, most) = bounds_of(&flat.graph, count, &bounds);
+            let is_bounded = least > 0 && !is_running || tuples <= MOST_UNWRITTEN;
+            bounds.push(key_bounds(most, is_running));
+            tuples = tuples.saturating_mul(most);
+            is_bounded
+        })
+        && (flat.roots.len() == 1 || tuples <= MOST_UNWRITTEN)
 }
 
 /// The loops of all traversals, with their rows inside. It also gives the header and the columns that those share.

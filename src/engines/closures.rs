@@ -104,27 +104,25 @@ pub(super) fn closure(step: &Step) -> Closure {
             run.block(body)?;
             end_render(run, page, out)
         }),
-        Step::Row { heading, body } => Box::new(move |run| {
-            if run.outlet.claim(&mut run.pages[ROWS], heading)? {
-                run.block(body)?;
-                run.outlet.end_row(&mut run.pages[ROWS])?;
-            }
-            if heading.is_none() {
-                run.set_bits(SPENT, 0);
-            }
-            Ok(())
-        }),
+        Step::Row { heading, body } => Box::new(move |run| write_row(run, heading, |run| run.block(body))),
         Step::Write(page, ref write) => write_closure(page, write),
     }
 }
 
-/// A `Step::Row` that has neither a heading nor a body.
-#[cfg(feature = "jit")]
-pub(super) fn end_empty_row(run: &mut Run<'_>) -> Result<()> {
-    if run.outlet.claim(&mut run.pages[ROWS], None)? {
+/// A `Step::Row`.
+#[inline]
+pub(super) fn write_row(
+    run: &mut Run<'_>,
+    heading: Option<u32>,
+    body: impl FnOnce(&mut Run<'_>) -> Result<()>,
+) -> Result<()> {
+    if run.outlet.claim(&mut run.pages[ROWS], heading)? {
+        body(run)?;
         run.outlet.end_row(&mut run.pages[ROWS])?;
     }
-    run.set_bits(SPENT, 0);
+    if heading.is_none() {
+        run.set_bits(SPENT, 0);
+    }
     Ok(())
 }
 

@@ -10,7 +10,7 @@ pub(crate) mod plan;
 
 pub(crate) use evaluate::{Evaluator, compute};
 pub(crate) use outlet::{NoOutlet, Outlet, PAGE_BYTES};
-pub(crate) use passes::{Passes, Use, bounds_of, flatten, specialise};
+pub(crate) use passes::{Flat, Level, Passes, Use, bounds_of, flatten, specialise};
 
 use crate::library::{Builder, Op, Traits};
 use crate::source::Site;

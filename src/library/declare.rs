@@ -16,6 +16,7 @@
 //!   remaining arguments. `= value` makes a parameter optional.
 //! - The `where` block runs once, at compile time, and an error in it refuses the call. The body may use its variables.
 //!   `where setup { … }` also gets the [`Setup`](super::Setup), for files and the environment.
+//! - `#[means(…)]`, after the traits, gives a function its [`Meaning`](super::Meaning).
 //! - `-> Result<T>` marks a node that may fail. The engines add the node's name and position to the message.
 //! - `fn f(…) into out -> String` fills a buffer that it is lent: a `String` or a `Vec`.
 //!   With `into work -> Working<W, T>` it returns a `T`, and is lent a `W` that lasts from row to row.
@@ -205,7 +206,7 @@ macro_rules! form {
     (@result into $result:ty) => { Some(<$result as $crate::library::func::Lent>::TYPE) };
     (@result $result:ty) => { Some(<$result as $crate::library::func::Returned>::TYPE) };
     (
-        $name:ident, $traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [using $b:ident], $result:ty,
+        $name:ident, $traits:expr, $meaning:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [using $b:ident], $result:ty,
         [$($setup:ident)?], {$($prepare:tt)*}, $body:block
     ) => {{
         #[allow(unused_mut, unused_variables)]
@@ -219,7 +220,7 @@ macro_rules! form {
         }
     }};
     (
-        $name:ident, $traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [$(into $out:ident)?], $result:ty,
+        $name:ident, $traits:expr, $meaning:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [$(into $out:ident)?], $result:ty,
         [$($setup:ident)?], {$($prepare:tt)*}, $body:block
     ) => {
         |b, setup, constants, wires| {
@@ -229,7 +230,8 @@ macro_rules! form {
                 $(parameter!(@constant constants, $first $($second)?: $ty);)*
                 $(let $setup = setup;)?
                 $($prepare)*
-                Ok(func!($traits, ($($first $($second)?: $ty),*) $(into $out)? -> $result $body))
+                let meaning = $meaning;
+                Ok(func!($traits, ($($first $($second)?: $ty),*) $(into $out)? -> $result $body).meaning(meaning))
             })?;
             Ok(smallvec::smallvec![b.call(func, wires)])
         }
@@ -243,6 +245,7 @@ macro_rules! nodes {
         #[example($example:literal)]
         $(#[also($($alias:ident),+)])?
         $(#[traits($($traits:ident),+)])?
+        $(#[means($meaning:expr)])?
         fn $name:ident($($first:ident $($second:ident)?: $ty:ty $(= $default:expr)?),*) $($form:ident $var:ident)? -> $result:ty
         $(where $($setup:ident)? {$($prepare:tt)*})?
         {$($body:tt)*}
@@ -256,6 +259,7 @@ macro_rules! nodes {
             result: form!(@result $($form)? $result),
             build: form!(
                 $name, $crate::library::Traits::empty() $($(| $crate::library::Traits::$traits)+)?,
+                None$(.or(Some($meaning)))?,
                 ($($first $($second)?: $ty),*), [$($form $var)?], $result,
                 [$($($setup)?)?], {$($($prepare)*)?}, {$($body)*}
             ),

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::value::{Json, Partition, Type, View, checked_len};
 use std::any::Any;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,12 +31,24 @@ impl Traits {
 
 type Body = dyn Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync;
 
+/// What a function does, for the passes that can do without a call of it.
+#[derive(Clone)]
+pub(crate) enum Meaning {
+    /// It cuts a stretch, by a start and a length, from this ASCII text.
+    Excerpt(&'static str),
+    /// `to_json`, `json_with`, `json_object`, `json_array` and `json_to_str`.
+    JsonOf,
+    JsonMember(Arc<str>),
+    JsonObject,
+    JsonArray,
+    JsonText,
+}
+
 /// A node's function with its constants prepared.
 pub(crate) struct Func {
     pub result: Type,
     pub traits: Traits,
-    /// If it only cuts a stretch, by a start and a length, from an ASCII text: that text.
-    pub excerpt_of: Option<&'static str>,
+    pub meaning: Option<Meaning>,
     body: Box<Body>,
 }
 
@@ -47,13 +60,17 @@ impl Func {
         traits: Traits,
         body: impl Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync + 'static,
     ) -> Func {
-        Func { result, traits, excerpt_of: None, body: Box::new(body) }
+        Func { result, traits, meaning: None, body: Box::new(body) }
     }
 
     /// The function of a start and a length that must lie within an ASCII text.
     pub(super) fn excerpt(text: &'static str) -> Func {
         let cut = func!(Traits::empty(), (start: u64, len: u64) -> &str { &text[start as usize..][..len as usize] });
-        Func { excerpt_of: Some(text), ..cut }
+        cut.meaning(Some(Meaning::Excerpt(text)))
+    }
+
+    pub(super) fn meaning(self, meaning: Option<Meaning>) -> Func {
+        Func { meaning, ..self }
     }
 
     /// A function of nothing but a number that each call site keeps for itself, from 0.

@@ -1,5 +1,6 @@
 //! JSON.
 
+use super::Meaning;
 use super::prelude::*;
 use super::strings::xxh3;
 use crate::text::{Escape, write_plain, write_shown};
@@ -152,11 +153,13 @@ nodes! {
     /// `J(v)`. A string is not parsed, and None gives `null`.
     #[example("to_json(bytes_from_hash(cycle, 4))")]
     #[traits(COSTLY, SEES_NONE)]
+    #[means(Meaning::JsonOf)]
     fn to_json(v: View) -> Result<Json> { Json::of(v) }
 
     /// The object whose one member is `key: J(v)`. None gives a `null` member.
     #[example(r#"json_with("id", cycle)"#)]
     #[traits(COSTLY, SEES_NONE)]
+    #[means(Meaning::JsonMember(key.clone()))]
     fn json_with(const key: String, v: View) -> Result<Json>
     where { let key: Arc<str> = key.into(); }
     { Json::object(Members::from_iter([(key.clone(), Json::of(v)?)])) }
@@ -165,11 +168,13 @@ nodes! {
     /// place and its last value.
     #[example(r#"json_object(json_with("id", cycle), json_with("tag", "t{cycle}"))"#)]
     #[traits(COSTLY)]
+    #[means(Meaning::JsonObject)]
     fn json_object(part: Many<View>) -> Result<Json> { merged(part) }
 
     /// The array of each `J(v)`.
     #[example(r#"json_array(cycle, 0.5, "x")"#)]
     #[traits(COSTLY)]
+    #[means(Meaning::JsonArray)]
     fn json_array(v: Many<View>) -> Result<Json> {
         // Measured first, since each item is copied.
         checked_len(v.clone().map(|item| item.size() as u64).sum(), 1)?;
@@ -219,6 +224,7 @@ nodes! {
     /// The compact text.
     #[example(r#"json_to_str(json_array(cycle, "x"))"#)]
     #[traits(COSTLY)]
+    #[means(Meaning::JsonText)]
     fn json_to_str(j: &Json) into out -> String { j.write(out) }
 
     /// The text with one item on each line, indented by two spaces. Empty containers are `[]` and `{}`.

@@ -58,7 +58,7 @@ mod words;
 
 pub(crate) use build::{Build, Builder};
 pub(crate) use formatting::{joined, parse_field_format, printf_hole};
-pub(crate) use func::{Func, Scratch, Traits};
+pub(crate) use func::{Func, Meaning, Scratch, Traits};
 pub(crate) use host::{HostFn, HostNode};
 pub(crate) use node::{Node, Outputs, Param, Setup};
 pub(crate) use op::Op;

@@ -272,6 +272,39 @@ fn parquet_chooses_encodings_and_keeps_statistics() {
 }
 
 #[test]
+fn text_comes_back_from_dictionaries_of_every_size() {
+    // `late` outgrows its dictionary, and the values of `padded` differ only past their first 32 bytes or by a zero byte.
+    let source = r#"one := "x"  none := if cycle < 1M { null } else { "x" }  few := nullable(draw(), 0.3, "v{draw() % 700}")
+        late := if cycle < 5000 { "same" } else { "{cycle:060}" }  sparse := nullable(draw(), 0.9, "{cycle}")
+        padded := from_hex(choose(draw(), "", "00", "0000", "{cycle % 3:064}", "{cycle % 3:066}"))"#;
+    assert_eq!(agree(source, |rows| rows.range(0..30_011)), 30_011);
+}
+
+#[test]
+fn the_bounds_of_text_hold_every_value() {
+    let long = |start: &str, filler: &str| format!("{start}{}", filler.repeat(80));
+    let cases = [
+        (["pear".to_owned(), String::new(), "pea".to_owned()], Some((String::new(), "pear".to_owned())), true),
+        (["1", "3", "2"].map(|end| "x".repeat(20) + end), Some(("x".repeat(20) + "1", "x".repeat(20) + "3")), true),
+        (["m", "z", "a"].map(|start| long(start, "é")), Some((format!("a{}", "é".repeat(31)), "{".to_owned())), false),
+        (["ö", "ü", "ä"].map(|start| long(start, "é")), None, false),
+    ];
+    for (values, bounds, are_exact) in cases {
+        let source = format!("text := if cycle == 1 {{ null }} else {{ fixed_values_str(cycle, {}) }}", json!(values));
+        // Five rows are plain, and a hundred have a dictionary.
+        for (engine, count) in crate::engines().flat_map(|engine| [(engine, 5), (engine, 100)]) {
+            let file =
+                open_parquet(&bytes(&rows(&source.replace(['[', ']'], ""), engine).range(0..count), Format::Parquet));
+            let statistics = file.metadata().row_group(0).column(0).statistics().unwrap();
+            let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
+            assert_eq!(statistics.min_bytes_opt().map(text).zip(statistics.max_bytes_opt().map(text)), bounds);
+            let flags = (statistics.min_is_exact(), statistics.max_is_exact(), statistics.null_count_opt());
+            assert_eq!(flags, (are_exact, are_exact, Some(1)));
+        }
+    }
+}
+
+#[test]
 fn a_failure_follows_all_earlier_rows_and_leaves_no_footer() {
     let big = "big := if cycle == 33_000 { 0x8000000000000000 } else { cycle }";
     for (engine, first) in crate::engines().flat_map(|engine| [(engine, "cycle"), (engine, r#""t{cycle}""#)]) {

@@ -16,9 +16,10 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
         bytes: Vec::with_capacity(cells.bytes.len() + cells.bytes.len() / 8),
         absent: Vec::new(),
     };
-    let Cells { mut words, mut bytes, absent } = std::mem::replace(cells, room);
-    // Column passes run ahead of the row, and only for values that are never None. Any other rest is a failed row's.
+    let Cells { mut words, mut bytes, mut absent } = std::mem::replace(cells, room);
+    // Column passes run ahead of the row. Any other rest is a failed row's.
     cells.words.extend(words.drain(rows..));
+    cells.absent.extend(absent.drain(absent.partition_point(|&row| row < rows)..).map(|row| row - rows));
     let nulls = nulls(&absent, rows);
     if !ty.is_primitive() && *ty != DataType::Boolean {
         let end = words.last().copied().unwrap_or(0);
@@ -50,7 +51,6 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
 }
 
 fn nulls(absent: &[usize], rows: usize) -> Option<NullBuffer> {
-    let absent = &absent[..absent.partition_point(|&row| row < rows)];
     (!absent.is_empty()).then(|| {
         let mut present = BooleanBufferBuilder::new(rows);
         present.append_n(rows, true);

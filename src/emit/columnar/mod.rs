@@ -4,7 +4,7 @@
 
 mod arrays;
 mod batches;
-mod encodings;
+
 mod ipc;
 mod parquet;
 mod reader;
@@ -16,7 +16,7 @@ pub use reader::RecordBatches;
 pub(super) use schema::row;
 
 use super::pipeline::Stop;
-use super::{Format, Job, Passes, Report, unwritten};
+use super::{Format, Job, Report, unwritten};
 use crate::error::Error;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -64,13 +64,7 @@ impl Job<'_> {
         encoder: &E,
         take: &mut dyn FnMut(E::Part) -> io::Result<()>,
     ) -> Result<Report, Stop> {
-        let later = self.later.as_ref().map_err(|failure| Stop::Failed(failure.clone()))?;
-        let mut report = units::run(self, &self.source, self.schedule.warmup, encoder, take)?;
-        if let Some(Passes { slices, compile }) = later {
-            for slices in slices.iter().take_while(|_| !self.schedule.watch.is_over()) {
-                report.add(units::run(self, &compile(self.program, slices), 0, encoder, take)?);
-            }
-        }
+        let report = self.each_pass(|source, warmup| units::run(self, source, warmup, encoder, take))?;
         if self.schedule.watch.is_aborted() { Err(Stop::Io(io::ErrorKind::Interrupted.into())) } else { Ok(report) }
     }
 }

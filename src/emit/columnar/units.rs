@@ -5,9 +5,10 @@
 use super::Encoder;
 use super::batches::{Reach, Shape};
 use super::sample::unit_cycles;
+use crate::emit::crew::{self, Tally};
 use crate::emit::keys::{Source, Walker};
 use crate::emit::pipeline::Stop;
-use crate::emit::queue::{Claim, Closer, Due, End, Parcel, Queue};
+use crate::emit::queue::{Claim, Due, End, Parcel, Queue};
 use crate::emit::{Job, Report, Watch, timed};
 use std::io;
 use std::time::Duration;
@@ -39,37 +40,27 @@ pub(super) fn run<E: Encoder>(
     let (shape, mut walker) = (&Shape::new(job, E::BATCH), source.walker());
     shape.cut(&mut walker, 0..warmup, &Watch::default(), &mut |_, _| true).map_err(Stop::Failed)?;
     let (cycles, watch) = (job.schedule.cycles, &*job.schedule.watch);
-    let (outcome, wall) = timed(|| {
+    let ((rows, busy, outcome), wall) = timed(|| {
         // A sample would be seen by nodes that have state or effects.
         let unit = if job.is_serial || cycles <= 1 { cycles } else { unit_cycles(job, source, E::UNIT) };
         let threads = cycles.div_ceil(unit.max(1)).clamp(1, job.schedule.threads as u64) as usize;
-        let crew = &Crew { queue: Queue::new(threads), shape, cycles, unit, watch };
-        std::thread::scope(|scope| {
-            let closer = Closer(&crew.queue, true);
-            let spawn = |thread| {
-                let encoder = encoder.clone();
-                std::thread::Builder::new().spawn_scoped(scope, move || {
-                    let _closer = Closer(&crew.queue, false);
-                    Hand::new(crew, thread, None).work(&mut source.walker(), encoder)
-                })
-            };
-            // If the system has no more threads to give, fewer do the work.
-            let others: Vec<_> = (1..threads).map_while(|thread| spawn(thread).ok()).collect();
-            let mut hand = Hand::new(crew, 0, Some(take));
+        let shared = &Shared { queue: Queue::new(threads), shape, cycles, unit, watch };
+        let other = |thread| {
+            let encoder = encoder.clone();
+            move || Hand::new(shared, thread, None).work(&mut source.walker(), encoder)
+        };
+        crew::work(&shared.queue, (1..threads).map(other), |start_others| {
+            start_others();
+            let mut hand = Hand::new(shared, 0, Some(take));
             let own = hand.work(&mut walker, encoder.clone());
             hand.write_due(false);
-            drop(closer);
-            let others =
-                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            let (rows, busy): (Vec<_>, Vec<_>) = [own].into_iter().chain(others).unzip();
-            hand.outcome.unwrap_or(Ok(())).map(|()| (rows.into_iter().sum(), busy))
+            (own, hand.outcome.unwrap_or(Ok(())))
         })
     });
-    outcome.map(|(rows, busy)| Report { rows, wall, busy })
+    outcome.map(|()| Report { rows: rows.into_iter().sum(), wall, busy })
 }
 
-/// What the threads share.
-struct Crew<'a, E: Encoder> {
+struct Shared<'a, E: Encoder> {
     queue: Queue<Encoded<E>>,
     shape: &'a Shape,
     cycles: u64,
@@ -79,7 +70,7 @@ struct Crew<'a, E: Encoder> {
 
 /// One thread's part in a run.
 struct Hand<'a, 'b, E: Encoder> {
-    crew: &'a Crew<'a, E>,
+    shared: &'a Shared<'a, E>,
     thread: usize,
     /// The output, for the thread that writes, and how the run ended once that is known.
     take: Option<&'a mut Take<'b, E>>,
@@ -89,13 +80,13 @@ struct Hand<'a, 'b, E: Encoder> {
 }
 
 impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
-    fn new(crew: &'a Crew<'a, E>, thread: usize, take: Option<&'a mut Take<'b, E>>) -> Self {
-        Hand { crew, thread, take, outcome: None, claim: Claim::default(), waited: Duration::ZERO }
+    fn new(shared: &'a Shared<'a, E>, thread: usize, take: Option<&'a mut Take<'b, E>>) -> Self {
+        Hand { shared, thread, take, outcome: None, claim: Claim::default(), waited: Duration::ZERO }
     }
 
-    /// Encodes units until there are none or the run is over. Gives the rows, and the busy time.
-    fn work(&mut self, walker: &mut Walker<'_>, mut encoder: E) -> (u64, Duration) {
-        let (&Crew { ref queue, shape, cycles, unit, watch }, mut rows) = (self.crew, 0);
+    /// Encodes units until there are none or the run is over.
+    fn work(&mut self, walker: &mut Walker<'_>, mut encoder: E) -> Tally {
+        let (&Shared { ref queue, shape, cycles, unit, watch }, mut rows) = (self.shared, 0);
         let ((), spent) = timed(|| {
             loop {
                 self.claim = queue.claim(self.thread, |start| unit.min(cycles - start));
@@ -116,7 +107,7 @@ impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
 
     fn deliver(&self, part: io::Result<Option<E::Part>>, end: Option<End>) {
         if self.outcome.is_none() {
-            self.crew.queue.deliver(&self.claim, Encoded(part.transpose()), end);
+            self.shared.queue.deliver(&self.claim, Encoded(part.transpose()), end);
         }
     }
 
@@ -124,7 +115,7 @@ impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
     fn may_go_on(&mut self) -> bool {
         let (goes_on, waited) = timed(|| match self.take {
             Some(_) => self.write_due(true),
-            None => self.crew.queue.await_page(self.thread, &self.claim).is_some(),
+            None => self.shared.queue.await_page(self.thread, &self.claim).is_some(),
         });
         self.waited += waited;
         goes_on
@@ -133,14 +124,14 @@ impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
     /// Writes parts until the run ends or, if this thread `has_work`, until it may go on with that. Tells which.
     fn write_due(&mut self, has_work: bool) -> bool {
         while let (None, Some(take)) = (&self.outcome, &mut self.take) {
-            match self.crew.queue.next_due(has_work.then_some(&self.claim)) {
+            match self.shared.queue.next_due(has_work.then_some(&self.claim)) {
                 Due::Work => return true,
                 Due::Finish(outcome) => self.outcome = Some(outcome.map_err(Stop::Failed)),
                 Due::Page(encoded, _) => {
                     let cost = encoded.cost();
                     let written = encoded.0.map_or(Ok(()), |part| part.and_then(&mut *take));
                     self.outcome = written.err().map(|error| Err(Stop::Io(error)));
-                    self.crew.queue.release(cost);
+                    self.shared.queue.release(cost);
                 }
             }
         }

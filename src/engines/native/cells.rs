@@ -1,7 +1,8 @@
 //! Cells that are filled for a whole batch at a time, straight from columns.
 
-use super::vector::Column;
+use super::vector::{Column, LANES};
 use crate::graph::plan::{Plan, SlotId, Step, Write};
+use crate::library::{Meaning, Operand};
 use crate::tile::Cells;
 use crate::value::View;
 use foldhash::HashMap;
@@ -13,7 +14,9 @@ const MOST_TEXTS: usize = 64;
 
 /// Where a cell's values come from, by the numbers of columns.
 pub(super) enum Filler {
+    Same(u64),
     Bits(usize),
+    Optional { bits: usize, present: usize },
     Entries { index: usize, padded: Box<[([u8; SHORT], usize)]> },
     Excerpts { text: &'static str, start: usize, len: usize },
 }
@@ -24,16 +27,18 @@ pub(super) fn take_cells(plan: &mut Plan, columns: &HashMap<SlotId, usize>) -> V
     plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| reads[slot as usize] += 1));
     let (row, mut taken, mut texts) = (plan.entries[0].block, Vec::new(), 0);
     for step in std::mem::take(&mut plan.blocks[row]) {
-        let steps = &mut plan.blocks[row];
         let filler = match &step {
+            &Step::Write(_, Write::Cell { column, value }) if value.ty.is_scalar() => {
+                scalar_filler(plan, value, columns).map(|filler| (column, filler))
+            }
             Step::Write(_, Write::Cell { column, value }) if value.present.is_none() => {
-                let text = || {
-                    let is_alone = reads[value.slot as usize] == 1 && texts < MOST_TEXTS;
-                    let filler = text_filler(steps.last().filter(|_| is_alone)?, value.slot, columns)?;
+                let is_alone = reads[value.slot as usize] == 1 && texts < MOST_TEXTS;
+                let last = plan.blocks[row].last().filter(|_| is_alone);
+                last.and_then(|last| text_filler(last, value.slot, columns)).map(|filler| {
                     texts += 1;
-                    steps.pop().map(|_| filler)
-                };
-                columns.get(&value.slot).map(|&bits| Filler::Bits(bits)).or_else(text).map(|filler| (*column, filler))
+                    plan.blocks[row].pop();
+                    (*column, filler)
+                })
             }
             _ => None,
         };
@@ -43,6 +48,14 @@ pub(super) fn take_cells(plan: &mut Plan, columns: &HashMap<SlotId, usize>) -> V
         }
     }
     taken
+}
+
+fn scalar_filler(plan: &Plan, value: Operand, columns: &HashMap<SlotId, usize>) -> Option<Filler> {
+    let bits = columns.get(&value.slot).copied();
+    match value.present {
+        Some(present) => Some(Filler::Optional { bits: bits?, present: *columns.get(&present)? }),
+        None => bits.map(Filler::Bits).or(plan.constant(value.slot).map(Filler::Same)),
+    }
 }
 
 /// What can stand for a step that puts a text in `slot`.
@@ -59,7 +72,7 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
             Some(Filler::Entries { index: *columns.get(index)?, padded })
         }
         Step::Call(call) if call.out == slot => {
-            let text = call.func.excerpt_of?;
+            let Some(Meaning::Excerpt(text)) = call.func.meaning else { return None };
             let [start, len] = [0, 1].map(|operand| columns.get(&call.operands[operand].slot).copied());
             Some(Filler::Excerpts { text, start: start?, len: len? })
         }
@@ -68,10 +81,22 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
 }
 
 impl Filler {
-    pub fn append(&self, columns: &[Column], rows: usize, Cells { words, bytes, .. }: &mut Cells) {
+    pub fn append(&self, columns: &[Column], rows: usize, Cells { words, bytes, absent }: &mut Cells) {
         let column = |number: &usize| &columns[*number].0[..rows];
         match self {
+            Filler::Same(bits) => words.resize(words.len() + rows, *bits),
             Filler::Bits(bits) => words.extend_from_slice(column(bits)),
+            Filler::Optional { bits, present } => {
+                // Every row is noted, and only one that is None stays: no branch could be predicted.
+                let (mut missing, mut count) = ([0; LANES], 0);
+                for (row, &flag) in (words.len()..).zip(column(present)) {
+                    missing[count] = row;
+                    count += usize::from(flag == 0);
+                }
+                absent.extend_from_slice(&missing[..count]);
+                let or_zero = |(&bits, &flag): (&u64, &u64)| if flag == 0 { 0 } else { bits };
+                words.extend(column(bits).iter().zip(column(present)).map(or_zero));
+            }
             Filler::Entries { index, padded } => words.extend(column(index).iter().map(|&index| {
                 let (text, len) = &padded[index.min(padded.len() as u64 - 1) as usize];
                 bytes.extend_from_slice(text);

@@ -5,7 +5,7 @@ use super::functions::{Function, Functions};
 use super::jit::Pinned;
 use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
 use super::vector::Column;
-use crate::engines::closures::{Closure, begin_render, closure, end_empty_row, end_render};
+use crate::engines::closures::{Closure, begin_render, closure, end_render, write_row};
 use crate::graph::PAGE_BYTES;
 use crate::graph::budget::{MAX_REPETITIONS, overspent};
 use crate::graph::plan::{BlockId, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
@@ -301,7 +301,7 @@ impl<'a> Lowering<'a> {
             Step::Each(ref each) => self.call_step(step, Access::Writes(each.page)),
             // A row without a body only tells the outlet of its cells.
             Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
-                self.call_closure(Box::new(end_empty_row), Access::Writes(ROWS))
+                self.call_closure(Box::new(|run| write_row(run, None, |_| Ok(()))), Access::Writes(ROWS))
             }
             Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),
             Step::Call(_) => self.call_step(step, Access::Nothing),

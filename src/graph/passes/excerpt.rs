@@ -2,7 +2,7 @@
 
 use super::Passes;
 use super::rebuild::Rebuild;
-use crate::library::Op;
+use crate::library::{Meaning, Op};
 use crate::text::Escape;
 use crate::tile::{Encoder, Piece, push_text};
 use crate::value::{Value, Wire};
@@ -19,7 +19,7 @@ impl Rebuild<'_> {
         let is_native_row = self.target.passes == Passes::Native && self.target.is_stream();
         let applies =
             is_native_row && !node.nullable && node.is_total() && encoder.format.width == 0 && most <= MOST_BYTES;
-        let Some(text) = func.excerpt_of.filter(|_| applies) else { return false };
+        let (&Some(Meaning::Excerpt(text)), true) = (&func.meaning, applies) else { return false };
         let inside = if escape == Escape::CsvField { Escape::Quotes } else { escape };
         if !inside.keeps(text) || text.contains('\0') {
             return false;

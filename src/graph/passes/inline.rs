@@ -1,5 +1,6 @@
 //! Deleting work at holes: a rendered text is written in place, and a choice among constants is encoded ahead.
 
+use super::Passes;
 use super::rebuild::{Outer, Rebuild};
 use crate::graph::Facts;
 use crate::library::Op;
@@ -140,8 +141,13 @@ impl Rebuild<'_> {
         pieces.iter().map(piece).collect()
     }
 
-    /// Appends a hole of a value that may be None as a branch, in which it is not.
+    /// Appends a stream's hole of a scalar that may be None as a branch, in which it can be picked or packed.
     pub(super) fn unless_null(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
+        let node = &self.target.graph[value];
+        let repays = node.ty == Type::Bool || node.ty.is_scalar() && self.target.passes == Passes::Native;
+        if !node.nullable || !repays || !self.target.is_stream() {
+            return false;
+        }
         let Ok(null) = encoder.encoded(View::None) else { return false };
         let (b, mut then) = (self.build(), Vec::new());
         let (condition, value) = (b.present(value), b.push(Op::Unwrap, &[value], b.type_of(value)));
@@ -177,10 +183,7 @@ impl Rebuild<'_> {
         let node = &self.target.graph[value];
         let flags = [Value::from(false), Value::from(true)];
         let (values, index) = match &node.op {
-            _ if encoder.guards_dash => return false,
-            _ if node.nullable => {
-                return node.ty == Type::Bool && self.target.is_stream() && self.unless_null(value, encoder, out);
-            }
+            _ if encoder.guards_dash || node.nullable => return false,
             Op::Table(values) => (&values[..], node.operands[0]),
             _ if node.ty == Type::Bool => (&flags[..], value),
             _ => return false,

@@ -4,6 +4,7 @@ mod divide;
 mod excerpt;
 mod flatten;
 mod inline;
+mod json_text;
 mod keep;
 mod pack;
 mod pack_exact;
@@ -15,7 +16,7 @@ mod unroll;
 
 use super::Graph;
 use crate::value::Wire;
-pub(crate) use flatten::flatten;
+pub(crate) use flatten::{Flat, Level, flatten};
 use rebuild::{Inputs, Rebuild, Stage};
 use simplify::Simplifier;
 

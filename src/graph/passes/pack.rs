@@ -33,14 +33,8 @@ impl Rebuild<'_> {
             _ => ty.is_exact() && format.width == 0,
         };
         let repays = in_columns || (!is_wide || ty == Type::U64) && self.packed < ROW_WISE_LIMIT;
-        if self.target.passes == Passes::Native && self.target.is_stream() && node.nullable && ty.is_scalar() {
-            return self.unless_null(value, encoder, out);
-        }
-        if self.target.passes != Passes::Native || !covered || !repays || encoder.guards_dash {
+        if self.target.passes != Passes::Native || !covered || !repays || encoder.guards_dash || node.nullable {
             return false;
-        }
-        if node.nullable {
-            return self.unless_null(value, encoder, out);
         }
         if ty.is_integer() && self.target.range(value).bits().1 < LISTED && format.width <= 3 {
             let texts = || (0..LISTED).filter_map(|n| encoder.encoded(View::U64(n)).ok()).collect();

@@ -40,6 +40,7 @@ pub(super) struct Rebuild<'a> {
     row: Option<Wire>,
     pub evaluator: Evaluator,
     pub unrolled: usize,
+    pub json_values_left: usize,
     pub packed: usize,
     pub packed_in_columns: usize,
     pub listed_days: u64,
@@ -89,6 +90,7 @@ impl<'a> Rebuild<'a> {
             row,
             evaluator,
             unrolled: 0,
+            json_values_left: super::json_text::BUDGET,
             packed: 0,
             packed_in_columns: 0,
             listed_days: 0,
@@ -151,6 +153,7 @@ impl<'a> Rebuild<'a> {
         };
         let copy = match self.stage {
             Stage::Keep => self.keep(wire, copy),
+            Stage::Unroll if self.target.is_stream() => self.json_to_str(copy).unwrap_or(copy),
             Stage::Inline if self.target.keys.len() > 1 => self.once_for_parent(copy),
             _ => copy,
         };
@@ -283,16 +286,22 @@ impl<'a> Rebuild<'a> {
         let constant =
             self.target.graph[value].constant().filter(|_| self.stage != Stage::Copy && !encoder.guards_dash);
         let small = constant.filter(|constant| constant.view().size() <= ENCODED_CONSTANT_LIMIT);
-        match small
-            .and_then(|constant| encoder.encoded(constant.view()).ok())
-            .filter(|text| text.len() <= ENCODED_CONSTANT_LIMIT)
-        {
-            Some(text) => push_text(out, &text),
-            None if matches!(self.stage, Stage::Inline | Stage::Keep)
-                && (self.pick(value, encoder, out)
+        let text = small.and_then(|constant| encoder.encoded(constant.view()).ok());
+        if let Some(text) = text.filter(|text| text.len() <= ENCODED_CONSTANT_LIMIT) {
+            return push_text(out, &text);
+        }
+        let is_written = match self.stage {
+            Stage::Copy => false,
+            Stage::Unroll => self.target.is_stream() && self.json_hole(value, encoder, out),
+            Stage::Inline | Stage::Keep => {
+                self.unless_null(value, encoder, out)
+                    || self.pick(value, encoder, out)
                     || self.pack(value, encoder, out)
-                    || self.excerpt(value, encoder, out)) => {}
-            None => out.push(Piece::Hole(value, *encoder)),
+                    || self.excerpt(value, encoder, out)
+            }
+        };
+        if !is_written {
+            out.push(Piece::Hole(value, *encoder));
         }
     }
 }

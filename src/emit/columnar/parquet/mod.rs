@@ -1,19 +1,27 @@
 //! Parquet. The workers encode and compress whole row groups, and the writer only appends them.
 
+mod encodings;
+mod text_chunk;
+mod text_values;
+
+use super::Encoder;
 use super::batches::Size;
-use super::{Encoder, encodings};
 use crate::emit::pipeline::Stop;
 use crate::emit::{Job, Report};
 use arrow_array::RecordBatch;
+use arrow_schema::DataType;
+use bytes::Bytes;
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::Compression;
+use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::TypePtr;
 use std::io::{self, Write};
 use std::sync::Arc;
+use text_chunk::TextChunk;
 
 /// A row group ends with its unit, or with the batch that brings it to either of these.
 const ROW_GROUP: Size = Size { rows: 384 << 10, bytes: 48 << 20 };
@@ -51,16 +59,41 @@ fn file_writer<W: Write + Send>(
     SerializedFileWriter::new(out, schema.clone(), Arc::new(properties.build()))
 }
 
-fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<ArrowColumnChunk>) -> Result<()> {
+fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<Chunk>) -> Result<()> {
     let mut group = file.next_row_group()?;
-    chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+    for chunk in chunks {
+        match chunk {
+            Chunk::Text(bytes, close) => group.append_column(&bytes, close)?,
+            Chunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
+        }
+    }
     group.close().map(drop)
+}
+
+/// A column of a row group that is being filled, and one that is complete.
+enum Column {
+    Text(Box<TextChunk>),
+    Other(Box<ArrowColumnWriter>),
+}
+
+enum Chunk {
+    Text(Bytes, ColumnCloseResult),
+    Other(ArrowColumnChunk),
+}
+
+impl Column {
+    fn close(self) -> Result<Chunk> {
+        match self {
+            Column::Text(text) => text.close().map(|(bytes, close)| Chunk::Text(bytes, close)),
+            Column::Other(writer) => writer.close().map(Chunk::Other),
+        }
+    }
 }
 
 struct RowGroups {
     schema: TypePtr,
-    /// A writer for each column of the row group that is being filled, and what they have taken.
-    open: Option<(Vec<ArrowColumnWriter>, Size)>,
+    /// The columns of the row group that is being filled, and what they have taken.
+    open: Option<(Vec<Column>, Size)>,
 }
 
 /// Each thread starts its own row groups.
@@ -71,19 +104,35 @@ impl Clone for RowGroups {
 }
 
 impl RowGroups {
+    /// The columns of a row group that starts with this batch.
+    fn columns(&self, batch: &RecordBatch) -> Result<Vec<Column>> {
+        // Each row group has its own encodings, and writers get theirs only from a file.
+        let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, properties()))?;
+        let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
+        let column = |(number, writer)| match batch.column(number).data_type() {
+            DataType::Utf8 | DataType::Binary => {
+                let column = file.schema_descr().column(number);
+                let has_dictionary = file.properties().dictionary_enabled(column.path());
+                Column::Text(Box::new(TextChunk::new(column, has_dictionary)))
+            }
+            _ => Column::Other(Box::new(writer)),
+        };
+        Ok(writers.into_iter().enumerate().map(column).collect())
+    }
+
     /// Tells whether the row group is now full.
     fn write(&mut self, batch: &RecordBatch, size: Size) -> Result<bool> {
-        let (writers, taken) = match &mut self.open {
+        let (columns, taken) = match &mut self.open {
             Some(open) => open,
-            None => {
-                // Each row group has its own encodings, and writers get theirs only from a file.
-                let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, properties()))?;
-                let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
-                self.open.insert((writers, Size::default()))
-            }
+            None => self.open.insert((self.columns(batch)?, Size::default())),
         };
-        for ((writer, field), array) in writers.iter_mut().zip(&batch.schema_ref().fields).zip(batch.columns()) {
-            compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+        for ((column, field), array) in columns.iter_mut().zip(&batch.schema_ref().fields).zip(batch.columns()) {
+            match column {
+                Column::Text(text) => text.write(array)?,
+                Column::Other(writer) => {
+                    compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?
+                }
+            }
         }
         taken.add(size);
         Ok(taken.reaches(ROW_GROUP))
@@ -91,7 +140,7 @@ impl RowGroups {
 }
 
 impl Encoder for RowGroups {
-    type Part = Vec<ArrowColumnChunk>;
+    type Part = Vec<Chunk>;
     const UNIT: Size = Size { rows: 256 << 10, bytes: 32 << 20 };
     /// Small enough to be encoded while it is still in the cache.
     const BATCH: Size = Size { rows: 4096, bytes: 1 << 20 };
@@ -101,11 +150,15 @@ impl Encoder for RowGroups {
     }
 
     fn flush(&mut self) -> io::Result<Option<Self::Part>> {
-        let chunks = self.open.take().map(|(writers, _)| writers.into_iter().map(ArrowColumnWriter::close).collect());
+        let chunks = self.open.take().map(|(columns, _)| columns.into_iter().map(Column::close).collect());
         Option::<Result<_>>::transpose(chunks).map_err(io::Error::other)
     }
 
     fn bytes(chunks: &Self::Part) -> usize {
-        chunks.iter().map(|chunk| chunk.close().bytes_written as usize).sum()
+        let len = |chunk: &Chunk| match chunk {
+            Chunk::Text(bytes, _) => bytes.len(),
+            Chunk::Other(chunk) => chunk.close().bytes_written as usize,
+        };
+        chunks.iter().map(len).sum()
     }
 }
