@@ -67,7 +67,7 @@ impl Generator<'_> {
             return format!("@if ({}) {{{}}}{otherwise}", self.condition(1), body(self));
         }
         let (k, j, n) = (self.name("k"), self.name("j"), format!("({} % 4)", self.expression(Type::U64, 1)));
-        let (space, types) = match self.random.u8(..10) {
+        let (space, types) = match self.random.u8(..14) {
             0 => (format!("{k} in 0..{}", self.one_of(&["0", "1", "3", "20"])), vec![Type::U64]),
             1 | 2 => (format!("{k} in 1..={n}"), vec![Type::U64]),
             3 => (format!("{k} in north,south,a b"), vec![Type::Str]),
@@ -82,6 +82,10 @@ impl Generator<'_> {
                 vec![Type::U64, Type::Str],
             ),
             8 => (format!("{k} in 0..6, {j} in 0..5 where hash({k}) % 5 != {j}"), vec![Type::U64; 2]),
+            9 => (format!("{k} in {n}..{} step 3", self.one_of(&["2", "=9", "70"])), vec![Type::U64]),
+            10 => (format!("{k} in 1..={n}, {j} in [\"a\", \"b,\"], z{j} in {n}..2"), vec![Type::U64, Type::Str]),
+            11 => (format!("{k} in 0..{n} where hash({k} + cycle) % 3 != 0"), vec![Type::U64]),
+            12 => (format!("{k} in [3, 5, 8] where {} || {k} == 5", self.condition(1)), vec![Type::U64]),
             _ => (format!("{k} in 9..{n} step -4"), vec![Type::U64]),
         };
         let outer = self.wires.len();

@@ -159,6 +159,21 @@ impl<'a> Build<'a> {
         self.text(vec![Piece::Copy(prefix.to_owned()), Piece::Hole(value, Encoder::bare(Notation::Shown, format))])
     }
 
+    /// How many elements a range of u64 has. No loop gets to the last of 2^64, which is left out.
+    pub fn range_len(&self, from: Wire, to: Wire, inclusive: bool, step: u64) -> Wire {
+        let mut span = self.sub(self.max(from, to), from);
+        if self.known(from).is_none() {
+            // This only tells the range analysis.
+            span = self.min(span, to);
+        }
+        let steps = if step == 1 { span } else { self.div(span, step) };
+        match (inclusive, step) {
+            (true, _) => self.add(self.min(steps, u64::MAX - 1), self.le(from, to)),
+            (false, 1) => steps,
+            (false, _) => self.add(steps, self.ne(self.rem(span, step), 0)),
+        }
+    }
+
     /// `x / 2^64`: `U(x)` in the guides.
     pub fn unit(&self, x: Wire) -> Wire {
         self.float_mul(self.float(x), 1.0 / u64::MAX as f64)

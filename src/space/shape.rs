@@ -47,6 +47,16 @@ impl Space {
         }
     }
 
+    /// What it is without its filters, and the predicates of those, last to first.
+    pub fn unfiltered(&self) -> (&Space, Vec<Expression>) {
+        let (mut space, mut predicates) = (self, Vec::new());
+        while let Space::Filter { base, predicate } = space {
+            predicates.push(*predicate);
+            space = base;
+        }
+        (space, predicates)
+    }
+
     /// The space that gives `strategy` its axes, and the predicates that apply to it since, first to last.
     pub fn grid_for(&self, strategy: Strategy) -> (&Space, Vec<Expression>) {
         let keeps_orders = matches!(strategy, Strategy::Lex | Strategy::ReverseLex | Strategy::Shuffle);

@@ -93,12 +93,7 @@ impl Lowerer<'_> {
             return None;
         }
         let b = self.build();
-        let mut count = b.sub(b.max(from, to), from);
-        if bounds.inclusive {
-            // No loop gets to the end of 2^64 − 1 repetitions, so one more makes no difference.
-            count = b.add(b.min(count, u64::MAX - 1), b.le(from, to));
-        }
-        Some((count, b.add(from, index)))
+        Some((b.range_len(from, to, bounds.inclusive, 1), b.add(from, index)))
     }
 
     /// Checks a producer where it is written, whether or not it is used.

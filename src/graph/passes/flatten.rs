@@ -91,11 +91,7 @@ impl Flattener<'_> {
         (is_regular || is_outermost).then_some(())?;
         let mut activation = *stretches.iter().map(|stretch| self.bind(stretch)).collect::<Option<Vec<_>>>()?.last()?;
         if !is_regular {
-            let mut passes = self.walk.build().constant(1u64);
-            for predicate in predicates {
-                let (predicate, b) = (self.walk.copy(predicate), self.walk.build());
-                passes = b.branch(b.condition(predicate)?, passes, 0);
-            }
+            let passes = self.walk.all_hold(&predicates);
             activation = self.add_key(passes)?;
         }
         self.walk.substitute(head.index, activation);
@@ -134,9 +130,7 @@ impl Flattener<'_> {
                 let (from, to) = (from.map(|from| self.walk.copy(from)), self.walk.copy(to));
                 let b = self.walk.build();
                 let from = from.unwrap_or_else(|| b.constant(0u64));
-                // The inner `min` only tells the range analysis, and no run gets to the last of 2^64 elements.
-                let distance = b.min(b.min(b.sub(to, from), to), u64::MAX - u64::from(inclusive));
-                let count = b.select(b.le(from, to), b.add(distance, u64::from(inclusive)), 0);
+                let count = b.range_len(from, to, inclusive, 1);
                 let key = self.add_key(count)?;
                 let value = self.walk.build().add(key, from);
                 self.walk.substitute(element, value);
@@ -185,12 +179,8 @@ impl Flattener<'_> {
         if let Some(whole) = (!is_grid).then(|| listed(self, space.clone())).flatten() {
             return Some((vec![whole], Vec::new()));
         }
-        let (mut base, mut predicates, mut stretches) = (&**space, Vec::new(), Vec::new());
-        while let Space::Filter { base: inner, predicate } = base {
-            predicates.push(expressions[predicate.0]);
-            base = inner;
-        }
-        let &Space::Product { ref clauses, dependent } = base else { return None };
+        let (&Space::Product { ref clauses, dependent }, predicates) = space.unfiltered() else { return None };
+        let mut stretches = Vec::new();
         for clause @ Clause { bindings, .. } in clauses {
             let stretch = match &bindings[..] {
                 [Binding { element, source: Source::Range { bounds, step: None, ty: Type::U64, .. }, .. }] => {
@@ -210,7 +200,7 @@ impl Flattener<'_> {
                 (_, stretch) => stretches.push(stretch),
             }
         }
-        Some((stretches, predicates))
+        Some((stretches, predicates.iter().map(|predicate| expressions[predicate.0]).collect()))
     }
 
     fn range(&mut self, element: Wire, from: Option<Wire>, to: Wire, inclusive: bool) -> Option<Stretch> {

@@ -204,7 +204,7 @@ impl<'a> Rebuild<'a> {
         deeper(|| pieces.iter().for_each(|piece| self.copy_piece(piece, outer, out)));
     }
 
-    fn copied(&mut self, pieces: &[Piece], outer: &Outer) -> Vec<Piece> {
+    pub fn copied(&mut self, pieces: &[Piece], outer: &Outer) -> Vec<Piece> {
         let mut out = Vec::new();
         self.copy_pieces(pieces, outer, &mut out);
         out

@@ -1,58 +1,153 @@
-//! Loops over what is known at compile time: a short one is unrolled, and a longer one reads its elements from tables.
+//! Loops whose elements follow from a number: a short one is unrolled, and a longer one is counted, with no enumerator.
 
 use super::rebuild::{Inputs, Outer, Rebuild};
 use crate::error::bail;
 use crate::graph::Facts;
+use crate::graph::budget::MAX_REPETITIONS;
+use crate::space::{Binding, Clause, Expression, Source, Space};
 use crate::tile::{Loop, Over, Piece, visit_wires};
-use crate::value::{Value, Wire};
+use crate::value::{Type, Value, Wire};
 
 const MOST_REPETITIONS: u64 = 16;
+/// The same for a loop of varying length, whose column passes compute every repetition for every row.
+const MOST_POSSIBLE: u64 = 8;
 /// The most nodes and pieces that unrolling may add to a graph. Unrolling always would be exponential.
 const BUDGET: usize = 2000;
 const MOST_TUPLES: usize = 4096;
 /// The most evaluations spent on finding the tuples of a space.
 pub(super) const FUEL: u64 = 50_000;
 
+/// The tuples of a loop, before any filter: so many, numbered through some axes of which the last changes fastest.
+struct Grid {
+    count: Wire,
+    axes: Vec<(Axis, Wire)>,
+}
+
+/// Its wires are of the target, but for the elements.
+enum Axis {
+    Stepped { element: Wire, first: Wire, step: u64 },
+    Listed(Vec<(Wire, Vec<Value>)>),
+}
+
 impl Rebuild<'_> {
     /// Appends a better form of a loop, if there is one.
     pub(super) fn unroll(&mut self, head: &Loop, body: &[Piece], outer: &Outer, out: &mut Vec<Piece>) -> bool {
-        let (count, columns) = match &head.over {
-            Over::Count(count) => {
-                let count = self.copy(*count);
-                let Some(count) = self.target.known(count) else { return false };
-                (count, Vec::new())
-            }
-            Over::Space { space, expressions, elements } => {
-                let elements: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
-                let settable = if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
-                let Some(columns) = self.enumerate(head, expressions, &elements, settable) else { return false };
-                (columns[0].1.len() as u64, columns)
-            }
-        };
+        let Some((grid, predicates)) = self.grid(head, body.iter().any(Piece::writes_rows)) else { return false };
         let (mut size, mut is_impure) = (1, false);
-        visit_wires(body, |wire| {
-            (size, is_impure) = (size + 4, is_impure || self.source[wire].facts.intersects(Facts::IMPURE))
-        });
+        let mut note =
+            |wire: Wire| (size, is_impure) = (size + 4, is_impure || self.source[wire].facts.intersects(Facts::IMPURE));
+        predicates.iter().copied().for_each(&mut note);
+        visit_wires(body, note);
+        let (known, (_, most)) = (self.target.known(grid.count), self.target.range(grid.count).bits());
+        let limit = match known {
+            None if predicates.is_empty() => MOST_POSSIBLE * u64::from(self.target.is_stream()),
+            _ => MOST_REPETITIONS,
+        };
         // Each copy of a `counter()` would count by itself.
-        let fits = count <= MOST_REPETITIONS && !is_impure && self.unrolled + size * count as usize <= BUDGET;
-        if count <= 1 || fits {
-            for index in 0..count {
+        let fits = most <= limit && !is_impure && self.unrolled + size * most as usize <= BUDGET;
+        if fits || known.is_some_and(|count| count <= 1) && predicates.is_empty() {
+            out.extend(known.is_none().then_some(Piece::Demand(grid.count)));
+            let mut index = self.build().constant(0u64);
+            for place in 0..most {
                 let (before, unrolled) = (self.target.graph.len(), self.unrolled);
-                let index = self.build().constant(index);
+                let place = self.build().constant(place);
                 self.begin_body(head, index);
-                self.bind_elements(&columns, index);
-                self.copy_pieces(body, outer, out);
+                self.bind_axes(&grid, place);
+                let (holds, b) = (self.all_hold(&predicates), self.build());
+                let passes = b.branch(b.lt(place, grid.count), holds, 0);
+                self.copy_if(passes, body, outer, out);
+                // Without a filter, a repetition is only reached after all before it.
+                index =
+                    if predicates.is_empty() { self.build().add(place, 1) } else { self.build().add(index, passes) };
                 self.unrolled = self.unrolled.max(unrolled + self.target.graph.len() - before) + size;
             }
-        } else {
-            let count = self.build().constant(count);
-            let (head, mut copied) = (self.counted_loop(head, count), Vec::new());
-            self.bind_elements(&columns, head.index);
+        } else if predicates.is_empty() {
+            let (head, mut copied) = (self.counted_loop(head, grid.count), Vec::new());
+            self.bind_axes(&grid, head.index);
             self.copy_pieces(body, outer, &mut copied);
             self.target.graph.leave_loop();
             out.push(Piece::Repeat(Box::new(head), copied));
+        } else {
+            return false;
         }
         true
+    }
+
+    /// 1 if all the predicates, which are given last to first, hold. Else 0.
+    pub(super) fn all_hold(&mut self, predicates: &[Wire]) -> Wire {
+        let always = self.build().constant(1u64);
+        predicates.iter().fold(always, |later, &predicate| {
+            let predicate = self.copy(predicate);
+            self.build().branch(predicate, later, 0)
+        })
+    }
+
+    fn copy_if(&mut self, condition: Wire, body: &[Piece], outer: &Outer, out: &mut Vec<Piece>) {
+        match self.target.decided(condition) {
+            Some(true) => self.copy_pieces(body, outer, out),
+            Some(false) => {}
+            None => out.push(Piece::Branch { condition, then: self.copied(body, outer), otherwise: Vec::new() }),
+        }
+    }
+
+    /// With the predicates that its tuples must pass, last to first.
+    fn grid(&mut self, head: &Loop, writes_rows: bool) -> Option<(Grid, Vec<Wire>)> {
+        let (space, expressions, elements) = match &head.over {
+            Over::Count(count) => return Some((Grid { count: self.copy(*count), axes: Vec::new() }, Vec::new())),
+            Over::Space { space, expressions, elements } => (space, expressions, elements),
+        };
+        let own: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
+        let settable = if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
+        if let Some(columns) = self.enumerate(head, expressions, &own, settable) {
+            let count = self.build().constant(columns[0].1.len() as u64);
+            return Some((Grid { count, axes: vec![(Axis::Listed(columns), count)] }, Vec::new()));
+        }
+        let (Space::Product { clauses, dependent: false }, predicates) = space.unfiltered() else { return None };
+        let predicates: Vec<_> = predicates.iter().map(|predicate| expressions[predicate.0]).collect();
+        // A traversal may have more tuples than can be counted here.
+        (!writes_rows).then_some(())?;
+        let scope = self.source[head.index].scope;
+        let axis = |Clause { bindings, .. }: &Clause| match &bindings[..] {
+            [Binding { element, source: Source::Values(values), .. }] if !values.is_empty() => {
+                let len = self.build().constant(values.len() as u64);
+                Some((Axis::Listed(vec![(elements[element.0], values.clone())]), len))
+            }
+            [Binding { element, source: Source::Range { bounds, step, descending: false, ty: Type::U64 }, .. }] => {
+                // One that can fail is left to the enumerator, whose message names the clause.
+                let mut outside = |expression: Expression| {
+                    let node = &self.source[expressions[expression.0]];
+                    let is_plain = node.scope != scope && !node.nullable && node.ty == Type::U64;
+                    let copy = is_plain.then(|| self.copy(expressions[expression.0]))?;
+                    self.target.graph[copy].is_total().then_some(copy)
+                };
+                let (first, end, step) = (outside(bounds.from)?, outside(bounds.to)?, step.map(outside));
+                let step = step.map_or(Some(1), |step| self.target.known(step?)).filter(|&step| step > 0)?;
+                let len = self.build().range_len(first, end, bounds.inclusive, step);
+                Some((Axis::Stepped { element: elements[element.0], first, step }, len))
+            }
+            _ => None,
+        };
+        let axes: Vec<_> = clauses.iter().map(axis).collect::<Option<_>>()?;
+        // Any count past the budget fails alike.
+        let b = self.build();
+        let capped = |count| b.min(count, MAX_REPETITIONS + 1);
+        let count = axes.iter().map(|&(_, len)| capped(len)).reduce(|count, len| capped(b.mul(count, len)))?;
+        Some((Grid { count, axes }, predicates))
+    }
+
+    fn bind_axes(&mut self, grid: &Grid, mut rest: Wire) {
+        for (number, &(ref axis, len)) in grid.axes.iter().enumerate().rev() {
+            let b = self.build();
+            let index = if number == 0 { rest } else { b.rem(rest, len) };
+            rest = b.div(rest, len);
+            match *axis {
+                Axis::Listed(ref columns) => self.bind_elements(columns, index),
+                Axis::Stepped { element, first, step } => {
+                    let value = b.add(first, b.mul(index, step));
+                    self.substitute(element, value);
+                }
+            }
+        }
     }
 
     pub(super) fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
