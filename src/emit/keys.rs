@@ -1,6 +1,7 @@
 //! Finding the rows of a run. The children of a batch of parents, and the rows that pass a filter, are flattened into
 //! batches of keys, so that every table is written as a plain stream of rows, with column passes.
 
+use super::Watch;
 use super::children::{BATCH, Children};
 use crate::engines::{self, Failure, Keys, Settings, Stream, Worker};
 use crate::error::{Diagnostic, Result, bail};
@@ -96,12 +97,15 @@ impl Source {
         self.families.as_ref().map(|_| total)
     }
 
-    /// Whether any of the first `count` cycles gets as far as `key`, before any fails.
-    pub fn reaches(&self, key: usize, count: u64) -> bool {
-        let mut is_reached = false;
-        _ = descend(&mut self.walker().stages[..key], Keys::Cycles { first: 0, count }, &self.naming, &mut |_| {
-            is_reached = true;
-            bail!("one is enough")
+    /// Whether any of the first `count` cycles gets as far as `key`, before any fails or the watch ends the run.
+    pub fn reaches(&self, key: usize, count: u64, watch: &Watch) -> bool {
+        let (mut walker, mut is_reached) = (self.walker(), false);
+        let mut chunks = Keys::Cycles { first: 0, count }.chunks(BATCH).take_while(|_| !watch.is_over());
+        _ = chunks.try_for_each(|(_, cycles)| {
+            descend(&mut walker.stages[..key], cycles, &self.naming, &mut |_| {
+                is_reached = true;
+                bail!("one is enough")
+            })
         });
         is_reached
     }
@@ -196,12 +200,14 @@ pub(super) fn placed(Failure { row, cause }: Failure, keys: Keys<'_>, naming: &N
     match naming {
         Naming::Cycles => cause.when(format_args!("in cycle {}", key(0))),
         Naming::Activations(levels) => {
-            let all =
-                levels.iter().flat_map(|&(activation, cycle)| [("activation", Some(activation)), ("cycle", cycle)]);
-            let known = all.filter_map(|(what, at)| at.filter(|&at| at < keys.depth()).map(|at| (what, key(at))));
-            match known.map(|(what, number)| format!("{what} {number}")).collect::<Vec<_>>().join(", ") {
+            let known = levels.iter().filter(|&&(activation, _)| activation < keys.depth());
+            let level = |&(activation, cycle): &(usize, Option<usize>)| {
+                let cycle = cycle.filter(|&at| at < keys.depth()).map(|at| format!(", cycle {}", key(at)));
+                format!("in activation {}{}", key(activation), cycle.unwrap_or_default())
+            };
+            match known.map(level).collect::<Vec<_>>().join(", and within that ") {
                 place if place.is_empty() => cause.when(format_args!("between activations")),
-                place => cause.when(format_args!("in {place}")),
+                place => cause.when(format_args!("{place}")),
             }
         }
         Naming::Tables(tables) => {

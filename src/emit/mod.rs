@@ -100,6 +100,8 @@ pub(crate) struct Job<'a> {
     source: Source,
     format: Option<Format>,
     header: String,
+    /// If the header may be left out: the key that one of so many cycles must get as far as.
+    heading: Option<(usize, u64)>,
     columns: Vec<layout::Column>,
     /// Whether the rows must be made once each, and in order.
     is_serial: bool,
@@ -139,7 +141,7 @@ impl Report {
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
-        let Layout { mut graph, row, mut header, columns, lineage, first_keys } =
+        let Layout { mut graph, row, header, columns, lineage, first_keys } =
             layout::lay_out(program, request).map_err(refused)?;
         let traverses = !program.top.traversals.is_empty() && first_keys.is_none();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
@@ -176,9 +178,7 @@ impl<'a> Job<'a> {
             slices::fix(program, &passes.remove(0), &mut graph);
         }
         let mut source = Source::new(&mut graph, row, &lineage, bounds, work, settings);
-        if lineage.heading_key.is_some_and(|key| !source.reaches(key, cycles)) {
-            header.clear();
-        }
+        let heading = lineage.heading_key.map(|key| (key, cycles));
         if let Some(children) = (!is_serial && warmup == 0).then(|| source.spread(start, cycles)).flatten() {
             (schedule.start, schedule.cycles) = (0, children);
         }
@@ -188,7 +188,18 @@ impl<'a> Job<'a> {
             Source::new(&mut graph, row, &lineage, bounds, work, settings)
         };
         let later = passes.map(|slices| (!slices.is_empty()).then(|| Passes { slices, compile: Box::new(compile) }));
-        Ok(Job { program, source, format: request.format, header, columns, is_serial, has_state, schedule, later })
+        Ok(Job {
+            program,
+            source,
+            format: request.format,
+            header,
+            heading,
+            columns,
+            is_serial,
+            has_state,
+            schedule,
+            later,
+        })
     }
 
     pub fn summary(&self) -> Summary {
@@ -216,7 +227,8 @@ impl<'a> Job<'a> {
             return self.write_columnar(format, out);
         }
         let unwritten = |error| unwritten(&error);
-        if self.later.is_ok() {
+        let is_due = |(key, cycles)| self.source.reaches(key, cycles, &self.schedule.watch);
+        if self.later.is_ok() && self.heading.is_none_or(is_due) {
             out.write_all(self.header.as_bytes()).map_err(unwritten)?;
         }
         let report = self.each_pass(|source, warmup| {

@@ -40,7 +40,7 @@ pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
             .keys
             .last()
             .map(|&(activation, _)| activation)
-            .filter(|_| request.format == Some(Format::Csv)),
+            .filter(|&key| key > 0 && request.format == Some(Format::Csv)),
         naming: Naming::Activations(flat.keys),
         counts: flat.counts,
         filter: flat.roots.get(1).copied(),
@@ -67,9 +67,12 @@ fn level<'a>(traversal: &'a Traversal, request: &Request, graph: &mut Graph) -> 
 
 /// Whether any thread can make any row, and none can be kept from its next row for long.
 fn is_fit(flat: &Flat) -> bool {
-    let is_pure = |wire: &Wire| !flat.graph[*wire].facts.intersects(Facts::IMPURE);
+    let has = |wire: Wire, facts| flat.graph[wire].facts.intersects(facts);
+    // Each count and each test of the filter would have a whole budget to itself.
+    let is_plain = flat.roots[1..].iter().chain(&flat.counts).all(|&wire| !has(wire, Facts::IMPURE | Facts::LOOPS));
     let (mut bounds, mut tuples) = (vec![(0, flat.first_count - 1)], flat.first_count);
-    flat.roots.iter().chain(&flat.counts).all(is_pure)
+    is_plain
+        && !has(flat.roots[0], Facts::IMPURE)
         && flat.counts.iter().all(|&count| {
             let is_running = flat.running_key() == Some(bounds.len());
             let (least, most) = bounds_of(&flat.graph, count, &bounds);

@@ -23,7 +23,10 @@ impl Target {
         let Some(format) = format.or(named) else {
             let error = Diagnostic::new(format!("the name `{}` does not tell the format", path.display()));
             let known = Format::NAMED.iter().map(|format| format!(".{}", format.name())).collect::<Vec<_>>();
-            return Err(error.help(format!("end it in one of {}, or choose the format with --emit", known.join(", "))));
+            return Err(error.help(format!(
+                "end it in one of {}; on the command line, --emit can choose it too",
+                known.join(", ")
+            )));
         };
         if let Some(named) = named.filter(|named| named.is_binary() && ![*named, Format::Text].contains(&format)) {
             bail!("`{}` is named as a file of {}, so it cannot hold {}", path.display(), named.name(), format.name());
