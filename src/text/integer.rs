@@ -130,7 +130,11 @@ pub(crate) fn write_radix(out: &mut String, n: u64, width: usize, bits: u32) {
 }
 
 pub(crate) fn write_hex_bytes(out: &mut String, bytes: &[u8], upper: bool) {
-    let (words, rest) = bytes.as_chunks();
-    words.iter().for_each(|&word| write_hex(out, u64::from_be_bytes(word), 16, upper));
-    rest.iter().for_each(|&byte| write_hex(out, byte.into(), 2, upper));
+    let (start, letters) = (out.len(), if upper { b'A' } else { b'a' } - 10);
+    // SAFETY: all that is added is ASCII.
+    let text = unsafe { out.as_mut_vec() };
+    text.resize(start + 2 * bytes.len(), b'0');
+    for (pair, byte) in text[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
+        *pair = [byte >> 4, byte & 15].map(|digit| digit + if digit < 10 { b'0' } else { letters });
+    }
 }

@@ -1,5 +1,6 @@
 //! The tests from outside the crate, in one binary, since each binary is a link.
 
+mod allocations;
 #[cfg(feature = "cli")]
 mod cases;
 #[cfg(feature = "arrow")]

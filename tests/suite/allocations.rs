@@ -1,0 +1,49 @@
+//! A stream allocates for its chunks, and never for a row.
+
+use polydat::{Compiler, Engine, Format, Rows};
+use std::io::{self, Write};
+
+/// Counts lines, and fails once it has taken enough.
+struct Lines {
+    taken: usize,
+    wanted: usize,
+}
+
+impl Write for Lines {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.taken += memchr::memchr_iter(b'\n', bytes).count();
+        if self.taken < self.wanted { Ok(bytes.len()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The lines and the allocations of a run that is cut short. Wherever that is, the same plan is compiled.
+fn measure(rows: &Rows, format: Format, wanted: usize) -> (usize, usize) {
+    let (rows, mut lines) = (rows.clone().range(0..1_000_000).threads(1), Lines { taken: 0, wanted });
+    let heap = allocation_counter::measure(|| _ = rows.write(format, &mut lines));
+    (lines.taken, heap.count_total as usize)
+}
+
+#[test]
+fn no_benchmark_program_allocates_for_a_row() {
+    let mut checked = 0;
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs")).unwrap() {
+        let path = entry.unwrap().path();
+        // The interpreter makes a `Value` of every text.
+        for engine in crate::engines().filter(|&engine| engine != Engine::Interpreter) {
+            let program = Compiler::new().engine(engine).compile_file(&path).unwrap();
+            let mut runs: Vec<_> = program.tables().map(|table| program.rows().table(table.name())).collect();
+            runs.extend(runs.is_empty().then(|| program.rows()));
+            for (rows, format) in runs.iter().flat_map(|rows| [(rows, Format::Csv), (rows, Format::Jsonl)]) {
+                let [few, many] = [100, 5000].map(|wanted| measure(rows, format, wanted));
+                let (lines, allocations) = (many.0 - few.0, many.1.saturating_sub(few.1));
+                assert!(allocations <= lines / 4, "{allocations} for {lines} lines of {path:?}, {format:?}, {engine}");
+                checked += usize::from(lines > 0);
+            }
+        }
+    }
+    assert!(checked >= 20);
+}
