@@ -268,3 +268,12 @@ fn a_pull_that_fails_has_run_nothing_that_comes_later() {
         kernel.expect("t", "`odd` in tile `t` failed: 0 is even", "odd(0)", 1);
     }
 }
+
+#[test]
+fn a_choice_between_equal_arms_reads_nothing() {
+    let source = r#"input cycle  extern maybe: u64  cent := decimal("0.01")
+        tile t := "@for k in 0..cycle + 1 order shuffle {${if maybe != cycle { cent } else { cent }}}""#;
+    for mut kernel in Watched::each(source) {
+        kernel.expect("t", "0.01", "", 1).set("maybe", 2u64).expect("t", "0.01", "", 0);
+    }
+}

@@ -241,7 +241,7 @@ impl Simplifier {
             return Some(if holds { then } else { otherwise });
         }
         let (lo, hi) = self.range(condition).bits();
-        if !self.graph[condition].nullable && (lo > 0 || hi == 0) {
+        if then == otherwise || !self.graph[condition].nullable && (lo > 0 || hi == 0) {
             return Some(Build::new(self).after(condition, if lo > 0 { then } else { otherwise }));
         }
         let is_cheap = |wire: Wire| self.graph[wire].is_speculable() && self.graph[wire].cost <= SPECULATION_LIMIT;
