@@ -5,7 +5,6 @@ use crate::library::{Meaning, Op};
 use crate::text::Escape;
 use crate::tile::{Encoder, Notation, Piece, push_text};
 use crate::value::{Type, Wire};
-use std::sync::Arc;
 
 /// The most values that are spelt out in one graph. A shared part counts each time, which could else be exponential.
 pub(super) const BUDGET: usize = 4000;
@@ -46,7 +45,7 @@ impl Rebuild<'_> {
         if self.target.graph[value].ty != Type::Json {
             return self.spell_leaf(value, out);
         }
-        let (brackets, entries): (_, Vec<(Option<Arc<str>>, Wire)>) = match self.meaning(value)? {
+        let (brackets, entries): (_, Vec<_>) = match self.meaning(value)? {
             (Meaning::JsonOf, operands) => return self.spell(operands[0], depth + 1, out),
             (Meaning::JsonArray, items) => (["[", "]"], items.into_iter().map(|item| (None, item)).collect()),
             (Meaning::JsonMember(key), operands) => (["{", "}"], vec![(Some(key), operands[0])]),
