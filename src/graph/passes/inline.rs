@@ -141,11 +141,12 @@ impl Rebuild<'_> {
         pieces.iter().map(piece).collect()
     }
 
-    /// Appends a stream's hole of a scalar that may be None as a branch, in which it can be picked or packed.
+    /// Appends a hole of a scalar that may be None as a branch, in which it can be picked or packed.
     pub(super) fn unless_null(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
         let node = &self.target.graph[value];
-        let repays = node.ty == Type::Bool || node.ty.is_scalar() && self.target.passes == Passes::Native;
-        if !node.nullable || !repays || !self.target.is_stream() {
+        let repays = node.ty == Type::Bool && self.target.is_stream()
+            || node.ty.is_scalar() && self.target.passes == Passes::Native;
+        if !node.nullable || !repays {
             return false;
         }
         let Ok(null) = encoder.encoded(View::None) else { return false };
