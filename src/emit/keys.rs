@@ -143,7 +143,8 @@ type Write<'w> = dyn FnMut(&mut dyn Worker, Keys<'_>) -> Result<(), Failure> + '
 impl Walker<'_> {
     /// Calls `write` for all rows of `count` cycles from `first` on, in order. The batches depend on nothing else.
     ///
-    /// With a running key, it never goes back. It gives how many cycles that completes. After a failure, all earlier rows were handed over.
+    /// It gives how many cycles that completes. After a failure, all earlier rows were handed over. With a running key,
+    /// no call may start before the end of the last.
     pub fn walk(&mut self, first: u64, count: u64, write: &mut Write<'_>) -> Result<u64> {
         if let Some(key) = self.source.running_key {
             let from = std::mem::replace(&mut self.counted, first + count);

@@ -131,6 +131,13 @@ pub(crate) struct Input {
     pub key: usize,
 }
 
+impl Input {
+    /// The nameless u64 that takes one of a row's keys.
+    fn key(key: usize) -> Input {
+        Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key }
+    }
+}
+
 /// Runs a step of a recursion that is as deep as the program is long, on a stack that grows as needed.
 #[inline]
 pub(crate) fn deeper<T>(step: impl FnOnce() -> T) -> T {

@@ -5,10 +5,11 @@
 use super::Passes;
 use super::rebuild::{Inputs, Rebuild, Stage};
 use super::simplify::Simplifier;
+use super::unroll::{Axes, Axis};
 use crate::graph::{Facts, Graph, Input};
 use crate::space::{Binding, Clause, Source, Space};
 use crate::tile::{Loop, Over};
-use crate::value::{Type, Value, Wire};
+use crate::value::{Type, Wire};
 use std::sync::Arc;
 
 /// One traversal of a nest.
@@ -37,30 +38,11 @@ impl Flat {
     }
 }
 
-/// The values that some elements take together, in every activation of the outer traversals.
-enum Axis {
-    Counted { element: Wire, first: u64, len: u64 },
-    Listed(Vec<(Wire, Vec<Value>)>),
-}
-
-impl Axis {
-    fn len(&self) -> u64 {
-        match self {
-            Axis::Counted { len, .. } => *len,
-            Axis::Listed(columns) => columns[0].1.len() as u64,
-        }
-    }
-}
-
 enum Stretch {
-    Fixed(Vec<Axis>),
+    /// Axes of constant lengths.
+    Fixed(Axes),
     /// A range whose bounds are known only once the earlier keys are.
-    Varying {
-        element: Wire,
-        from: Option<Wire>,
-        to: Wire,
-        inclusive: bool,
-    },
+    Varying { element: Wire, from: Option<Wire>, to: Wire, inclusive: bool },
 }
 
 /// A graph without the loops of the levels, and the copies of `roots` in it. The inputs of the top level take `start`.
@@ -112,20 +94,13 @@ impl Flattener<'_> {
     }
 
     fn last_key(&mut self) -> Wire {
-        let key = self.flat.counts.len();
-        self.walk.target.graph.add_input(Input {
-            name: String::new(),
-            ty: Type::U64,
-            start: None,
-            nullable: false,
-            key,
-        })
+        self.walk.target.graph.add_input(Input::key(self.flat.counts.len()))
     }
 
     /// Gives the elements their values, by a new key.
     fn bind(&mut self, stretch: &Stretch) -> Option<Wire> {
         match *stretch {
-            Stretch::Fixed(ref axes) => self.bind_axes(axes),
+            Stretch::Fixed(ref axes) => self.bind_fixed(axes),
             Stretch::Varying { element, from, to, inclusive } => {
                 let (from, to) = (from.map(|from| self.walk.copy(from)), self.walk.copy(to));
                 let b = self.walk.build();
@@ -139,8 +114,9 @@ impl Flattener<'_> {
         }
     }
 
-    fn bind_axes(&mut self, axes: &[Axis]) -> Option<Wire> {
-        let count = axes.iter().try_fold(1u64, |count, axis| count.checked_mul(axis.len())).filter(|&n| n > 0)?;
+    fn bind_fixed(&mut self, axes: &Axes) -> Option<Wire> {
+        let times = |count: u64, &(_, len): &(Axis, Wire)| count.checked_mul(self.walk.target.known(len)?);
+        let count = axes.iter().try_fold(1, times).filter(|&count| count > 0)?;
         let key = if self.flat.first_count == 0 {
             self.flat.first_count = count;
             self.last_key()
@@ -148,18 +124,7 @@ impl Flattener<'_> {
             let count = self.walk.build().constant(count);
             self.add_key(count)?
         };
-        let mut rest = key;
-        for axis in axes.iter().rev() {
-            let index = self.walk.build().rem(rest, axis.len());
-            rest = self.walk.build().div(rest, axis.len());
-            match axis {
-                Axis::Listed(columns) => self.walk.bind_elements(columns, index),
-                Axis::Counted { element, first, .. } => {
-                    let value = self.walk.build().add(index, *first);
-                    self.walk.substitute(*element, value);
-                }
-            }
-        }
+        self.walk.bind_axes(axes, key);
         Some(key)
     }
 
@@ -173,7 +138,7 @@ impl Flattener<'_> {
             let own: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
             let over = Over::Space { space, expressions: expressions.clone(), elements: elements.clone() };
             let columns = this.walk.enumerate(&Loop { over, ..head.clone() }, expressions, &own, Facts::empty())?;
-            Some(Stretch::Fixed(vec![Axis::Listed(columns)]))
+            Some(Stretch::Fixed(vec![this.walk.listed_axis(columns)]))
         };
         let is_grid = matches!(**space, Space::Product { dependent: false, .. });
         if let Some(whole) = (!is_grid).then(|| listed(self, space.clone())).flatten() {
@@ -190,7 +155,7 @@ impl Flattener<'_> {
                         .then(|| self.range(elements[element.0], Some(from), to, bounds.inclusive))??
                 }
                 [Binding { element, source: Source::Values(values), .. }] => {
-                    Stretch::Fixed(vec![Axis::Listed(vec![(elements[element.0], values.clone())])])
+                    Stretch::Fixed(vec![self.walk.listed_axis(vec![(elements[element.0], values.clone())])])
                 }
                 _ if dependent => return None,
                 _ => listed(self, Arc::new(Space::Product { clauses: vec![clause.clone()], dependent }))?,
@@ -208,7 +173,8 @@ impl Flattener<'_> {
             return Some(Stretch::Varying { element, from, to, inclusive });
         };
         let len = end.checked_sub(first)?.checked_add(inclusive.into())?;
-        Some(Stretch::Fixed(vec![Axis::Counted { element, first, len }]))
+        let b = self.walk.build();
+        Some(Stretch::Fixed(vec![(Axis::Stepped { element, first: b.constant(first), step: 1 }, b.constant(len))]))
     }
 
     fn is_sure(&mut self, wire: Wire) -> bool {

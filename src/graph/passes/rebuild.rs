@@ -69,10 +69,11 @@ impl<'a> Rebuild<'a> {
     }
 
     pub fn new(source: &'a Graph, roots: &[Wire], inputs: Inputs, stage: Stage, mut target: Simplifier) -> Rebuild<'a> {
-        let key = |key| Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key };
         let input_wires: Vec<_> = match inputs {
             Inputs::Settable => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
-            Inputs::Streamed => (0..target.keys.len()).map(|number| target.graph.add_input(key(number))).collect(),
+            Inputs::Streamed => {
+                (0..target.keys.len()).map(|number| target.graph.add_input(Input::key(number))).collect()
+            }
         };
         input_wires.iter().zip(target.keys.clone()).for_each(|(&wire, bounds)| target.narrow(wire, bounds));
         let (uses, copies) = (source.uses(roots), vec![None; source.len()]);

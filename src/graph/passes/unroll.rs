@@ -17,14 +17,17 @@ const MOST_TUPLES: usize = 4096;
 /// The most evaluations spent on finding the tuples of a space.
 pub(super) const FUEL: u64 = 50_000;
 
-/// The tuples of a loop, before any filter: so many, numbered through some axes of which the last changes fastest.
+/// The tuples of a loop, before any filter.
 struct Grid {
     count: Wire,
-    axes: Vec<(Axis, Wire)>,
+    axes: Axes,
 }
 
-/// Its wires are of the target, but for the elements.
-enum Axis {
+/// Axes with their lengths. A tuple's number runs through them, the last changing fastest.
+pub(super) type Axes = Vec<(Axis, Wire)>;
+
+/// The values that some elements take together. Its wires are of the target, but for the elements.
+pub(super) enum Axis {
     Stepped { element: Wire, first: Wire, step: u64 },
     Listed(Vec<(Wire, Vec<Value>)>),
 }
@@ -52,7 +55,7 @@ impl Rebuild<'_> {
                 let (before, unrolled) = (self.target.graph.len(), self.unrolled);
                 let place = self.build().constant(place);
                 self.begin_body(head, index);
-                self.bind_axes(&grid, place);
+                self.bind_axes(&grid.axes, place);
                 let (holds, b) = (self.all_hold(&predicates), self.build());
                 let passes = b.branch(b.lt(place, grid.count), holds, 0);
                 self.copy_if(passes, body, outer, out);
@@ -63,7 +66,7 @@ impl Rebuild<'_> {
             }
         } else if predicates.is_empty() {
             let (head, mut copied) = (self.counted_loop(head, grid.count), Vec::new());
-            self.bind_axes(&grid, head.index);
+            self.bind_axes(&grid.axes, head.index);
             self.copy_pieces(body, outer, &mut copied);
             self.target.graph.leave_loop();
             out.push(Piece::Repeat(Box::new(head), copied));
@@ -99,8 +102,8 @@ impl Rebuild<'_> {
         let own: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
         let settable = if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
         if let Some(columns) = self.enumerate(head, expressions, &own, settable) {
-            let count = self.build().constant(columns[0].1.len() as u64);
-            return Some((Grid { count, axes: vec![(Axis::Listed(columns), count)] }, Vec::new()));
+            let (axis, count) = self.listed_axis(columns);
+            return Some((Grid { count, axes: vec![(axis, count)] }, Vec::new()));
         }
         let (Space::Product { clauses, dependent: false }, predicates) = space.unfiltered() else { return None };
         let predicates: Vec<_> = predicates.iter().map(|predicate| expressions[predicate.0]).collect();
@@ -109,8 +112,7 @@ impl Rebuild<'_> {
         let scope = self.source[head.index].scope;
         let axis = |Clause { bindings, .. }: &Clause| match &bindings[..] {
             [Binding { element, source: Source::Values(values), .. }] if !values.is_empty() => {
-                let len = self.build().constant(values.len() as u64);
-                Some((Axis::Listed(vec![(elements[element.0], values.clone())]), len))
+                Some(self.listed_axis(vec![(elements[element.0], values.clone())]))
             }
             [Binding { element, source: Source::Range { bounds, step, descending: false, ty: Type::U64 }, .. }] => {
                 // One that can fail is left to the enumerator, whose message names the clause.
@@ -135,8 +137,8 @@ impl Rebuild<'_> {
         Some((Grid { count, axes }, predicates))
     }
 
-    fn bind_axes(&mut self, grid: &Grid, mut rest: Wire) {
-        for (number, &(ref axis, len)) in grid.axes.iter().enumerate().rev() {
+    pub(super) fn bind_axes(&mut self, axes: &Axes, mut rest: Wire) {
+        for (number, &(ref axis, len)) in axes.iter().enumerate().rev() {
             let b = self.build();
             let index = if number == 0 { rest } else { b.rem(rest, len) };
             rest = b.div(rest, len);
@@ -150,7 +152,12 @@ impl Rebuild<'_> {
         }
     }
 
-    pub(super) fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
+    pub(super) fn listed_axis(&mut self, columns: Vec<(Wire, Vec<Value>)>) -> (Axis, Wire) {
+        let len = self.build().constant(columns[0].1.len() as u64);
+        (Axis::Listed(columns), len)
+    }
+
+    fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
         for (element, values) in columns {
             let value = self.build().table(values.iter().cloned(), index);
             self.substitute(*element, value);
