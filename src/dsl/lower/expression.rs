@@ -1,13 +1,11 @@
 //! Expressions, but for calls and operators.
 
 use super::Lowerer;
-use crate::dsl::syntax::ast::{Expr, Kind, Literal, Name, Segment, Unary};
+use crate::dsl::syntax::ast::{Expr, Kind, Name, Unary};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::deeper;
-use crate::library::printf_hole;
 use crate::source::Span;
 use crate::text::write_plain;
-use crate::tile::push_text;
 use crate::value::{Type, Wire};
 
 /// A lowered operand. If it was a negated integer literal, that is what it stands for where an i64 is wanted.
@@ -115,44 +113,6 @@ impl Lowerer<'_> {
             let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);
             self.mismatch("", wire, to).advice().map_or(error.clone(), |help| error.help(help))
         })
-    }
-
-    fn literal(&mut self, literal: &Literal, span: Span) -> Result<Wire> {
-        self.spend(literal.text.len() / 64, span)?;
-        let Some(segments) = &literal.segments else { return Ok(self.as_written(literal, span)) };
-        let mut pieces = Vec::new();
-        self.each(segments, |this, segment| {
-            match segment {
-                Segment::Text(text) => push_text(&mut pieces, text),
-                Segment::Placeholder(expr, format) => {
-                    let wire = this.expression(expr)?;
-                    if this.type_of(wire).is_decimal() {
-                        this.blame("the interpolation", span);
-                    }
-                    pieces.push(printf_hole(&this.build(), wire, *format).map_err(|error| error.at(expr.span))?);
-                }
-            }
-            Ok(())
-        })?;
-        self.blame("the interpolation", span);
-        Ok(self.build().text(pieces))
-    }
-
-    pub(super) fn is_wire(&self, name: &str) -> bool {
-        self.files.names.find(name).and_then(|symbol| self.meaning(symbol)).is_some()
-    }
-
-    /// A literal that is not interpolated.
-    pub(super) fn as_written(&mut self, literal: &Literal, span: Span) -> Wire {
-        let mut braced = literal.text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        if let Some(name) = braced.find(|name| self.is_wire(name)) {
-            let help = match literal.segments {
-                Some(_) => "a literal that is a constant argument is never interpolated; bind it to a name first",
-                None => "one `{` of the text opens no placeholder; write `{{` and `}}` for the braces that are text",
-            };
-            self.warn(Diagnostic::new(format!("`{{{name}}}` stands as written here")).at(span).help(help));
-        }
-        self.build().constant(literal.text.as_str())
     }
 
     fn list_item(&mut self, item: &Expr) -> Result<String> {

@@ -8,6 +8,7 @@ mod exact;
 mod expression;
 mod family;
 mod frame;
+mod literal;
 mod look_up;
 mod module;
 mod operator;
