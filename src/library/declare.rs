@@ -14,6 +14,10 @@
 //!
 //! - A parameter is a wire unless it is `const`. `View` takes any type, and `Many<T>` or a constant `Vec<T>` takes all
 //!   remaining arguments. `= value` makes a parameter optional.
+//! - A parameter's name is its label in calls. Two names of a `u64` wire mean more: `r` must be random bits, and `key` is
+//!   hashed before any use, so it may be any integer.
+//! - `#[rules(…)]`, before the traits, gives the front end its [`Rules`](super::Rules) for a call, and `#[outputs(…)]`
+//!   after that names several outputs.
 //! - The `where` block runs once, at compile time, and an error in it refuses the call. The body may use its variables.
 //!   `where setup { … }` also gets the [`Setup`](super::Setup), for files and the environment.
 //! - `#[means(…)]`, after the traits, gives a function its [`Meaning`](super::Meaning).
@@ -244,6 +248,8 @@ macro_rules! nodes {
         $(#[doc = $doc:literal])+
         #[example($example:literal)]
         $(#[also($($alias:ident),+)])?
+        $(#[rules($($rules:ident),+)])?
+        $(#[outputs($($output:ident),+)])?
         $(#[traits($($traits:ident),+)])?
         $(#[means($meaning:expr)])?
         fn $name:ident($($first:ident $($second:ident)?: $ty:ty $(= $default:expr)?),*) $($form:ident $var:ident)? -> $result:ty
@@ -256,6 +262,8 @@ macro_rules! nodes {
             description: &[$($doc),+],
             example: $example,
             params: &[$(parameter!(@describe $first $($second)?: $ty $(= $default)?)),*],
+            rules: $crate::library::Rules::empty()$($(.union($crate::library::Rules::$rules))+)?,
+            outputs: &[$($(stringify!($output)),+)?],
             result: form!(@result $($form)? $result),
             build: form!(
                 $name, $crate::library::Traits::empty() $($(| $crate::library::Traits::$traits)+)?,

@@ -60,7 +60,7 @@ pub(crate) use build::{Build, Builder};
 pub(crate) use formatting::{joined, parse_field_format, printf_hole};
 pub(crate) use func::{Func, Meaning, Scratch, Traits};
 pub(crate) use host::{HostFn, HostNode};
-pub(crate) use node::{Node, Outputs, Param, Setup};
+pub(crate) use node::{Node, Outputs, Param, Rules, Setup};
 pub(crate) use op::Op;
 pub(crate) use primitive::{Formula, Prim, Visitor, splitmix64};
 pub(crate) use registry::{FAMILIES, expects_hash, find, yields_to_modules};

@@ -8,6 +8,25 @@ use std::sync::Arc;
 
 pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;
 
+bitflags::bitflags! {
+    /// How the front end treats a call, beyond the types of its parameters.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Rules: u16 {
+        /// Its result is random bits.
+        const RANDOM = 1;
+        /// It is wrapping arithmetic, so its result is random bits if an argument is.
+        const WRAPS = 1 << 1;
+        /// It runs for every row, whether or not its result is read.
+        const ASSERTS = 1 << 2;
+        /// It tests its first argument for None.
+        const TESTS_NONE = 1 << 3;
+        /// Its arguments are compared, so a written fraction counts as a decimal if another argument is one.
+        const COMPARES = 1 << 4;
+        /// Its first argument numbers the members of a series, and its constant `label` chooses the series.
+        const SERIES = 1 << 5;
+    }
+}
+
 pub(crate) struct Node {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
@@ -16,6 +35,9 @@ pub(crate) struct Node {
     /// An expression that may read `cycle`.
     pub example: &'static str,
     pub params: &'static [Param],
+    pub rules: Rules,
+    /// The names of its outputs, if it has several that have names.
+    pub outputs: &'static [&'static str],
     /// The type of its one output, if that is always the same.
     pub result: Option<Type>,
     /// Adds a call to the graph, given the constant arguments and the wire arguments, each of its parameter's type.
@@ -43,6 +65,16 @@ pub(crate) struct Param {
 }
 
 impl Param {
+    /// Whether its argument must be random bits.
+    pub fn is_random(&self) -> bool {
+        self.name == "r" && self.ty == Some(Type::U64) && !self.constant
+    }
+
+    /// Whether its argument is hashed before any use.
+    pub fn is_key(&self) -> bool {
+        self.name == "key" && self.ty == Some(Type::U64) && !self.constant
+    }
+
     /// Parameters as the guides write them: `x, #digits: u64 = 2`.
     pub fn list(params: &[Param]) -> String {
         params.iter().map(Param::to_string).collect::<Vec<_>>().join(", ")
