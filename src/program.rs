@@ -19,6 +19,8 @@ pub struct Program(Arc<Shared>);
 struct Shared {
     compiled: Compiled,
     settings: Settings,
+    #[cfg(feature = "cli")]
+    origin: crate::emit::Origin,
     /// Made when the first kernel is.
     pulls: OnceLock<(Arc<dyn Pulls>, Arc<Interface>)>,
     /// Made when the first traversal is stepped through.
@@ -26,8 +28,20 @@ struct Shared {
 }
 
 impl Program {
-    pub(crate) fn new(compiled: Compiled, settings: Settings) -> Program {
-        Program(Arc::new(Shared { compiled, settings, pulls: OnceLock::new(), top: OnceLock::new() }))
+    pub(crate) fn new(compiled: Compiled, compiler: &crate::Compiler) -> Program {
+        Program(Arc::new(Shared {
+            compiled,
+            settings: compiler.settings,
+            #[cfg(feature = "cli")]
+            origin: crate::emit::Origin::new(&compiler.options),
+            pulls: OnceLock::new(),
+            top: OnceLock::new(),
+        }))
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn origin(&self) -> &crate::emit::Origin {
+        &self.0.origin
     }
 
     pub(crate) fn compiled(&self) -> &Compiled {

@@ -28,7 +28,8 @@ impl Rows {
         Rows { program, order: Order::default() }
     }
 
-    /// The cycles, or the rows of each root table, whose children follow them.
+    /// The cycles, or the rows of each root table, whose children follow them. Cutting short a table that another
+    /// written one looks up is refused.
     ///
     /// In a program with traversals, the start is the top level's one cycle, and the length caps the cycles
     /// of each activation.
@@ -111,12 +112,15 @@ impl Rows {
     }
 
     /// Writes a file or a folder, as `polydat run --out` does. The extension chooses the format and the compression, as
-    /// in `orders.csv.gz`. No file is replaced until all are complete. It needs the `cli` feature.
+    /// in `orders.csv.gz`; `.json` is one array. No file is replaced until all are complete, and none that the program
+    /// reads. A folder that would then hold parts of two runs is refused. It needs the `cli` feature.
     #[cfg(feature = "cli")]
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
         let target = crate::emit::Target::new(path.as_ref(), None);
         let target = target.map_err(|error| Error::new(crate::ErrorKind::Usage, error))?;
-        self.prepare(target.format)?.save(&target).map(drop)
+        let mut rows = self.clone();
+        rows.order.request.is_json_array = target.is_json_array();
+        rows.prepare(target.format)?.save(&target, self.program.origin(), &Default::default()).map(drop)
     }
 
     /// The rows as an Arrow [`RecordBatchReader`](arrow_array::RecordBatchReader), which knows its schema before any row

@@ -1,22 +1,78 @@
-//! Ctrl-C, which ends a run on a whole row.
+//! Ctrl-C, SIGTERM and SIGHUP, which end a run on a whole row and leave no temporary file.
 
-use crate::emit::Watch;
+use crate::emit::{Staging, Watch};
+use signal_hook::consts::signal;
+use std::ffi::c_int;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 /// The status by which shells tell of Ctrl-C.
 pub(super) const STATUS: u8 = 130;
+const SIGNALS: &[c_int] = &[
+    signal::SIGINT,
+    signal::SIGTERM,
+    #[cfg(unix)]
+    signal::SIGHUP,
+];
 /// Signals closer than this are one, as when it is sent to a process and then to its group.
 const ECHO: Duration = Duration::from_millis(200);
+/// How long a run may be stuck after a signal.
+const PATIENCE: Duration = Duration::from_millis(700);
+const POLL: Duration = Duration::from_millis(10);
 
-/// Has Ctrl-C end a run that `is_open`, and abort any other. A second one exits at once, for a run that is stuck.
-pub(super) fn handle(watch: Arc<Watch>, is_open: bool) {
-    let mut first = None;
-    // If no handler can be set, Ctrl-C still ends the process.
-    let _ = ctrlc::set_handler(move || {
-        if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
-            std::process::exit(STATUS.into());
+/// Has a signal end a run that `is_open`, and abort any other. After a second one, or if the run is stuck, it exits.
+pub(super) fn handle(watch: Arc<Watch>, staging: Arc<Staging>, is_open: bool) {
+    let received = Arc::<AtomicBool>::default();
+    let flag = received.clone();
+    let answer = move || {
+        while !received.load(Relaxed) {
+            sleep(POLL);
         }
-        if is_open { watch.end() } else { watch.abort() }
-    });
+        if is_open {
+            watch.end()
+        } else {
+            watch.abort()
+        }
+        sleep(ECHO);
+        received.store(false, Relaxed);
+        wait_until_stuck(&watch, &received, is_open);
+        staging.abandon(|is_committed| std::process::exit(if is_committed { 0 } else { STATUS.into() }))
+    };
+    // Without a thread or a handler, a signal still ends the process.
+    if std::thread::Builder::new().spawn(answer).is_ok() {
+        for &signal in SIGNALS.iter().filter(|&&signal| !is_ignored(signal)) {
+            _ = signal_hook::flag::register(signal, flag.clone());
+        }
+    }
+}
+
+/// An open run may take its time to complete its output, as long as it does not wait in vain for a reader.
+fn wait_until_stuck(watch: &Watch, received: &AtomicBool, is_open: bool) {
+    let mut deadline = Instant::now() + PATIENCE - ECHO;
+    let mut last_wait = watch.present_wait();
+    while Instant::now() < deadline && !received.load(Relaxed) {
+        sleep(POLL);
+        let wait = watch.present_wait();
+        if is_open && (wait.is_none() || wait != last_wait) {
+            deadline = Instant::now() + PATIENCE;
+        }
+        last_wait = wait;
+    }
+}
+
+/// Whether the parent process has the signal ignored, as `nohup` does.
+#[cfg(unix)]
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills in the old one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+#[cfg(not(unix))]
+fn is_ignored(_: c_int) -> bool {
+    false
 }

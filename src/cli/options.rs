@@ -45,11 +45,6 @@ pub(super) struct Source {
     /// Leave out warnings, progress and the lines of the `log_` nodes
     #[arg(short, long)]
     pub quiet: bool,
-    // These two choose nothing, and are taken so that scripts written for polydat 0.7.0 run.
-    #[arg(long, hide = true, value_parser = ["auto", "raw", "push", "pull", "push-pull"])]
-    provenance: Option<String>,
-    #[arg(long, hide = true, value_parser = ["auto", "off", "force"])]
-    cones: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,7 +52,6 @@ enum EngineName {
     Auto,
     Interpreter,
     Closures,
-    #[value(alias = "pure-native")]
     Native,
 }
 

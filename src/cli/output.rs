@@ -9,7 +9,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct Output {
-    /// The format: map, csv, tsv, jsonl, sql, parquet, arrow or tile:NAME
+    /// The format: map, csv, tsv, jsonl, sql, parquet, arrow or tile:NAME [default: csv; on a terminal, a table]
     #[arg(long, value_name = "FORMAT", value_parser = values::emit)]
     emit: Option<Emit>,
     /// A file, whose extension tells the format (a further .gz or .zst compresses), or a folder for several
@@ -50,8 +50,13 @@ impl Output {
         if path.is_none() && self.parts.is_some() && self.shard.is_none() {
             return Err(Error::usage("--parts writes a file for each part, so --out must name a folder"));
         }
-        let target = path.map(|path| Target::new(path, self.format()));
-        target.transpose().map_err(|error| Error::new(ErrorKind::Usage, error))
+        let Some(path) = path else { return Ok(None) };
+        let refused = |error| Error::new(ErrorKind::Usage, error);
+        let target = Target::new(path, self.format()).map_err(refused)?;
+        if self.emit.as_ref().is_some_and(|emit| !emit.is_any_json) {
+            target.check_holds_lines().map_err(refused)?;
+        }
+        Ok(Some(target))
     }
 
     /// The format that `--emit` names.

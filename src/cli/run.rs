@@ -4,8 +4,8 @@ use super::options::Source;
 use super::output::Output;
 use super::progress::{self, Goal};
 use super::{check, interrupt, notify, preview, report, timing, values};
-use crate::emit::{Format, Length, Order, Request, Watch, refuse_terminal};
-use crate::error::Error;
+use crate::emit::{Format, Length, Order, Request, Staging, Watch, refuse_terminal};
+use crate::error::{Diagnostic, Error};
 use clap::Args;
 use std::io::{IsTerminal, stderr, stdout};
 use std::sync::Arc;
@@ -47,15 +47,15 @@ pub(super) struct Run {
     /// The wires of a row, in order
     #[arg(long, value_name = "A,B")]
     outputs: Option<String>,
-    /// The most threads to use; also runs, in turn, all partitions of a cursor that has as many [default: the cores]
-    #[arg(long, value_name = "N", visible_alias = "fibers", value_parser = values::capped)]
+    /// Run all K partitions of a cursor, one after another
+    #[arg(long, value_name = "K", value_parser = values::count)]
+    fibers: Option<u64>,
+    /// The most threads to use, which never changes the rows [default: the cores]
+    #[arg(long, value_name = "N", value_parser = values::capped)]
     threads: Option<u64>,
     /// The most cycles in a unit of work
     #[arg(long, value_name = "N", value_parser = values::count)]
     chunk: Option<u64>,
-    /// Allow the rows to come in another order
-    #[arg(long)]
-    unordered: bool,
     /// Cycles to evaluate first, unwritten and untimed
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = values::count)]
     warmup: u64,
@@ -75,31 +75,39 @@ impl Run {
         let started = Instant::now();
         let program = self.source.compile()?;
         let target = self.output.target()?;
-        let format = target.as_ref().map(|target| target.format).or(self.output.format());
+        let chosen = target.as_ref().map(|target| target.format).or(self.output.format());
+        let lists_itself = !program.compiled().top.traversals.is_empty();
+        let has_no_format = chosen.is_none() && self.timing.is_none() && !lists_itself;
+        let is_preview = has_no_format && stdout().is_terminal();
+        let format = if has_no_format && !is_preview { Some(Format::Csv) } else { chosen };
         let on_stdout = format.filter(|_| target.is_none());
         on_stdout.map_or(Ok(()), |format| refuse_terminal(format, &stdout()))?;
         let mut order = self.order(on_stdout.map(Format::streamed).or(format))?;
-        let lists_itself = !program.compiled().top.traversals.is_empty();
-        let is_preview = format.is_none() && self.timing.is_none() && !lists_itself && stdout().is_terminal();
+        order.request.is_json_array = target.as_ref().is_some_and(|target| target.is_json_array());
         if is_preview {
             order.request.format = Some(Format::Csv);
         }
         let run = program.prepare(&order)?;
         let compile_time = started.elapsed();
-        if format.is_some() && !self.source.quiet {
-            order.warnings(program.compiled()).for_each(|warning| notify(&warning));
+        if self.fibers.is_some() && program.compiled().cursors.is_empty() && !self.source.quiet {
+            let warning = Diagnostic::new("--fibers changes nothing, as the top level has no cursor over partitions");
+            notify(&program.compiled().sources.warning(&warning.help("--threads sets the number of threads")));
         }
 
         let reports_to_stderr = on_stdout.is_some_and(|format| !matches!(format, Format::Map | Format::Text));
         report(&self.reports.text(&program, &run.summary()), reports_to_stderr)?;
         let watch = &order.request.watch;
-        interrupt::handle(watch.clone(), order.length == Length::Open);
+        let staging = Arc::<Staging>::default();
+        interrupt::handle(watch.clone(), staging.clone(), order.length == Length::Open);
         if is_preview {
             let is_sample = order.length == Length::Usual && program.tables().next().is_some();
             return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
         }
         widen_pipe();
-        let write = || target.as_ref().map_or_else(|| run.write(&mut stdout().lock()), |target| run.save(target));
+        let write = || match &target {
+            Some(target) => run.save(target, program.origin(), &staging),
+            None => run.write(&mut stdout().lock()),
+        };
         let rows_are_seen = target.is_none() && (format.is_some() || lists_itself) && stdout().is_terminal();
         let outcome = if self.source.quiet || rows_are_seen || !stderr().is_terminal() {
             write()?
@@ -125,7 +133,7 @@ impl Run {
             style: self.output.style(format)?,
             start: self.start,
             threads: self.threads.map_or(defaults.threads, |threads| threads.min(1 << 16) as usize),
-            fibers: self.threads.filter(|_| self.source.partition.is_none()),
+            fibers: self.fibers.filter(|_| self.source.partition.is_none()),
             chunk: self.chunk.filter(|&chunk| chunk > 0).unwrap_or(defaults.chunk),
             warmup: self.warmup,
             filter: self.filter.clone(),

@@ -13,10 +13,8 @@ impl TableRun<'_> {
 
     /// The graph and its row, before and after the passes that every engine has.
     pub fn graphs(&self) -> [(Graph, Wire); 2] {
-        let Layout { graph, row, lineage, .. } = lay_out(self.first.program, &self.whole).expect("its job was made so");
-        let mut keys = vec![(0, u64::MAX); lineage.counts.len() + 1];
-        keys[0].1 = self.whole.start.saturating_add(self.whole.cycles.saturating_sub(1));
-        let (rewritten, roots) = specialise(&graph, &[row], Use::Stream(&keys), Passes::Usual);
+        let Layout { graph, row, .. } = lay_out(self.first.program, &self.whole).expect("its job was made so");
+        let (rewritten, roots) = specialise(&graph, &[row], Use::Stream(&self.first.source.bounds), Passes::Usual);
         [(graph, row), (rewritten, roots[0])]
     }
 }

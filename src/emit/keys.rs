@@ -3,6 +3,7 @@
 
 use super::Watch;
 use super::children::{BATCH, Children};
+use super::stride::Stride;
 use crate::engines::{self, Failure, Keys, Settings, Stream, Worker};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Graph, NoOutlet, bounds_of};
@@ -48,6 +49,8 @@ pub(super) struct Source {
     /// Each tells how many rows one row becomes, and whether those get a further key.
     stages: Vec<(Box<dyn Stream>, bool)>,
     pub row: Box<dyn Stream>,
+    /// The least and the greatest value of each key, for which the row was compiled.
+    pub bounds: Vec<(u64, u64)>,
     naming: Naming,
     running_key: Option<usize>,
     /// If the rows are spread: the first cycle, and how many children there are up to each from that on.
@@ -76,7 +79,7 @@ impl Source {
             }
         }
         let row = engines::compile_stream(graph, row, &bounds, work, settings);
-        Source { stages, row, naming: lineage.naming.clone(), running_key: lineage.running_key, families: None }
+        Source { stages, row, bounds, naming: lineage.naming.clone(), running_key: lineage.running_key, families: None }
     }
 
     /// If `count` cycles from `first` on are a few large families, gives their number of children, which from now on
@@ -119,7 +122,7 @@ impl Source {
             let is_running = *adds_key && self.running_key == Some(depth - 1);
             Stage { counts, children: Children::new(depth, is_running) }
         });
-        Walker { stages: stages.collect(), worker: self.row.worker(), source: self, counted: 0 }
+        Walker { stages: stages.collect(), worker: self.row.worker(), source: self, counted: 0, stride: Stride::new() }
     }
 }
 
@@ -130,6 +133,7 @@ pub(super) struct Walker<'a> {
     source: &'a Source,
     /// The cycles that the running key has been counted through.
     counted: u64,
+    stride: Stride,
 }
 
 struct Stage<'a> {
@@ -141,7 +145,7 @@ struct Stage<'a> {
 type Write<'w> = dyn FnMut(&mut dyn Worker, Keys<'_>) -> Result<(), Failure> + 'w;
 
 impl Walker<'_> {
-    /// Calls `write` for all rows of `count` cycles from `first` on, in order. The batches depend on nothing else.
+    /// Calls `write` for all rows of `count` cycles from `first` on, in order, in batches that each take a short time.
     ///
     /// It gives how many cycles that completes. After a failure, all earlier rows were handed over. With a running key,
     /// no call may start before the end of the last.
@@ -152,7 +156,17 @@ impl Walker<'_> {
             descend(&mut self.stages[..key], skipped, &self.source.naming, &mut |_| Ok(()))?;
         }
         let (worker, naming) = (&mut *self.worker, &self.source.naming);
-        let mut last = |keys: Keys<'_>| write(worker, keys).map_err(|failure| placed(failure, keys, naming));
+        let stride = &mut self.stride;
+        let mut last = |keys: Keys<'_>| {
+            let mut done = 0;
+            while done < keys.rows() {
+                done += stride.step(keys.rows() - done, |rows| {
+                    let batch = keys.part(done..done + rows);
+                    write(worker, batch).map(|()| rows).map_err(|failure| placed(failure, batch, naming))
+                })?;
+            }
+            Ok(())
+        };
         let (Some((start, ends)), [Stage { children: Children { keys, .. }, .. }, rest @ ..]) =
             (&self.source.families, &mut self.stages[..])
         else {

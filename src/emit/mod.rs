@@ -9,6 +9,7 @@ mod files;
 mod format;
 #[cfg(feature = "cli")]
 mod inspect;
+mod json_array;
 mod keys;
 mod layout;
 mod order;
@@ -21,13 +22,14 @@ mod sample;
 mod script;
 mod slices;
 mod sql;
+mod stride;
 mod traversals;
 mod watch;
 
 #[cfg(feature = "arrow")]
 pub use columnar::RecordBatches;
 #[cfg(feature = "cli")]
-pub(crate) use files::Target;
+pub(crate) use files::{Origin, Staging, Target};
 pub use format::Format;
 pub(crate) use format::Style;
 pub(crate) use layout::Selection;
@@ -42,12 +44,15 @@ pub(crate) use watch::Watch;
 use crate::dsl::Compiled;
 use crate::engines::{Settings, Summary};
 use crate::error::{Diagnostic, Error, ErrorKind, bail};
-use crate::graph::Facts;
-use crate::value::Value;
+use crate::graph::{Facts, Graph};
+use crate::library::{Op, Traits};
+use crate::source::Site;
+use crate::value::{Value, Wire};
 use keys::Source;
 use layout::Layout;
 use pipeline::Stop;
 use std::io::Write;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// What to write. Neither `threads`, `chunk` nor `warmup` changes a byte.
@@ -71,7 +76,9 @@ pub(crate) struct Request {
     pub chunk: u64,
     /// Cycles that are evaluated first, unwritten and untimed.
     pub warmup: u64,
-    pub watch: std::sync::Arc<Watch>,
+    /// Whether JSON lines become the items of one array.
+    pub is_json_array: bool,
+    pub watch: Arc<Watch>,
 }
 
 impl Default for Request {
@@ -88,6 +95,7 @@ impl Default for Request {
             fibers: None,
             chunk: u64::MAX,
             warmup: 0,
+            is_json_array: false,
             watch: Default::default(),
         }
     }
@@ -105,8 +113,8 @@ pub(crate) struct Job<'a> {
     columns: Vec<layout::Column>,
     /// Whether the rows must be made once each, and in order.
     is_serial: bool,
-    /// Whether a row may depend on those before it.
-    has_state: bool,
+    /// A call by which a row may depend on those before it.
+    stateful: Option<Arc<Site>>,
     schedule: pipeline::Schedule,
     /// The passes after the first. That a cursor has no slice is a failure of the run, not of the program.
     later: Result<Option<Passes>, Diagnostic>,
@@ -148,7 +156,8 @@ impl<'a> Job<'a> {
         let facts =
             lineage.counts.iter().chain(&lineage.filter).fold(graph[row].facts, |all, &wire| all | graph[wire].facts);
         let is_serial = facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
-        let has_state = facts.contains(Facts::IMPURE);
+        let roots = lineage.counts.iter().chain(&lineage.filter).copied().chain([row]);
+        let stateful = facts.contains(Facts::IMPURE).then(|| stateful_call(&graph, roots)).flatten();
         let (start, cycles, warmup) = match first_keys {
             Some(count) => (0, count, 0),
             None if traverses => (request.start, 1, 0),
@@ -196,7 +205,7 @@ impl<'a> Job<'a> {
             heading,
             columns,
             is_serial,
-            has_state,
+            stateful,
             schedule,
             later,
         })
@@ -213,8 +222,12 @@ impl<'a> Job<'a> {
 
     /// Refuses rows that would be others if their cycles were run in parts.
     fn check_divisible(&self) -> crate::error::Result<()> {
-        match (self.has_state, &self.later) {
-            (true, _) => bail!("rows that read `counter()` cannot be cut into parts, since each would count anew"),
+        match (&self.stateful, &self.later) {
+            (Some(site), _) => {
+                let reason = "since it may depend on the rows before, as `counter()` does";
+                let message = format!("rows that read {} cannot be cut into parts, {reason}", site.subject);
+                Err(Diagnostic::new(message).at(site.span).help("compute the value from `cycle`"))
+            }
             (_, Ok(Some(_))) => bail!("all the partitions of a cursor cannot be cut into parts; choose one"),
             _ => Ok(()),
         }
@@ -257,6 +270,12 @@ impl<'a> Job<'a> {
             Stop::Failed(failure) => self.program.sources.error(ErrorKind::Runtime, &failure),
         }
     }
+}
+
+/// The first call that is both observed in order and no function of its arguments.
+fn stateful_call(graph: &Graph, roots: impl IntoIterator<Item = Wire>) -> Option<Arc<Site>> {
+    let has_state = |&wire: &Wire| matches!(&graph[wire].op, Op::Call(func) if func.traits.contains(Traits::IMPURE));
+    graph[graph.reach(roots).into_iter().filter(has_state).min()?].site.clone()
 }
 
 fn unwritten(error: &std::io::Error) -> Error {

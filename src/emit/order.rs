@@ -1,5 +1,6 @@
 //! A whole run: the jobs for its tables and parts, and how they share a stream.
 
+use super::json_array::JsonArray;
 use super::script::{self, Statements};
 use super::{Format, Job, Report, Request, Watch, crew, unwritten};
 use crate::dsl::Compiled;
@@ -20,12 +21,6 @@ pub(crate) struct Order {
     pub tables: Vec<String>,
     pub length: Length,
     pub parts: Option<Parts>,
-}
-
-impl Order {
-    pub fn warnings(&self, program: &Compiled) -> impl Iterator<Item = String> {
-        super::requests::warnings(program, self).into_iter().map(|warning| program.sources.warning(&warning))
-    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -76,7 +71,7 @@ impl Parts {
 
 /// An order that was checked. Nothing is written until it is run.
 pub(crate) struct Run<'a> {
-    program: &'a Compiled,
+    pub(super) program: &'a Compiled,
     settings: Settings,
     /// A program without tables has one, which is named after its file.
     pub tables: Vec<TableRun<'a>>,
@@ -94,6 +89,13 @@ pub(crate) struct TableRun<'a> {
 impl TableRun<'_> {
     pub fn name(&self) -> &str {
         &self.whole.style.name
+    }
+
+    /// Whether it is sure to have at most one row.
+    pub(super) fn is_one_row(&self) -> bool {
+        let Job { schedule, source, later, .. } = &self.first;
+        let has_one_key = source.bounds[1..].iter().all(|(least, most)| least == most);
+        schedule.cycles <= 1 && has_one_key && !schedule.traverses && !matches!(later, Ok(Some(_)))
     }
 }
 
@@ -141,7 +143,15 @@ impl<'a> Run<'a> {
             let help = format!("name a folder with --out, or one table with --table: {}", names.join(", "));
             return Err(Error::new(ErrorKind::Usage, error.help(help)));
         }
-        self.write_tables(&mut self.watch.counted(out))
+        self.check_look_ups()?;
+        self.write_tables(&mut self.watch.counted(out, true))
+    }
+
+    /// Refuses to write keys that lead to no row.
+    pub(super) fn check_look_ups(&self) -> Result<(), Error> {
+        let written: Vec<_> = self.tables.iter().map(|table| &table.whole).collect();
+        super::requests::check_look_ups(self.program, &written)
+            .map_err(|error| self.program.sources.error(ErrorKind::Usage, &error))
     }
 
     /// Writes one of the tables by itself.
@@ -186,10 +196,16 @@ impl<'a> Run<'a> {
     }
 
     fn run(&self, job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Error> {
-        let report = job.run(out)?;
-        if self.watch.is_aborted() {
-            return Err(unwritten(&std::io::ErrorKind::Interrupted.into()));
+        if !self.tables[0].whole.is_json_array {
+            return job.run(out).and_then(|report| self.check_not_aborted().map(|()| report));
         }
-        Ok(report)
+        let mut array = JsonArray::new(out);
+        let report = job.run(&mut array)?;
+        self.check_not_aborted()?;
+        array.finish().map(|()| report).map_err(|error| unwritten(&error))
+    }
+
+    pub(super) fn check_not_aborted(&self) -> Result<(), Error> {
+        if self.watch.is_aborted() { Err(unwritten(&std::io::ErrorKind::Interrupted.into())) } else { Ok(()) }
     }
 }

@@ -38,10 +38,11 @@ pub(super) enum Stop {
 pub(super) fn run(source: &Source, schedule: &Schedule, out: &mut dyn Write) -> Result<Report, Stop> {
     let mut walker = source.walker();
     if schedule.warmup > 0 {
+        let watch = Arc::new(schedule.watch.aside());
         write_all(
             source,
             &mut walker,
-            &Schedule { cycles: schedule.warmup, threads: 1, watch: Arc::default(), ..*schedule },
+            &Schedule { cycles: schedule.warmup, threads: 1, watch, ..*schedule },
             &mut io::sink(),
         )?;
     }
@@ -65,7 +66,7 @@ fn write_all(
         (own, hand.outcome.unwrap_or(Ok(())))
     });
     let rows = if schedule.traverses { rows.into_iter().max().unwrap_or(0) } else { rows.into_iter().sum() };
-    outcome.map(|()| (rows, busy))
+    outcome.map(|()| (rows - queue.unwritten_rows(), busy))
 }
 
 /// One thread's part in a run, and its engine's outlet.
@@ -146,6 +147,9 @@ impl<'a> Hand<'a> {
     }
 
     fn write_rows(&mut self, worker: &mut dyn Worker, keys: Keys<'_>) -> Result<(), Failure> {
+        if self.schedule.watch.is_stopped() {
+            return self.cut().map_err(|cause| Failure { row: 0, cause });
+        }
         let mut done = 0;
         while done < keys.rows() {
             let due = self.admit(worker.page(), keys.rows() - done).map_err(|cause| Failure { row: done, cause })?;
@@ -153,6 +157,7 @@ impl<'a> Hand<'a> {
             written.map_err(|failure| Failure { row: done + failure.row, ..failure })?;
             (done, self.rows) = (done + due, self.rows + due);
             self.schedule.watch.advance(0, due);
+            self.queue.count(&self.claim, due);
         }
         Ok(())
     }
@@ -177,7 +182,7 @@ impl<'a> Hand<'a> {
         bail!("the run has ended")
     }
 
-    /// Once the watch has ended the run every claim is empty, so just the rows that were begun are written.
+    /// Once the watch has ended the run every claim is empty, so no row is left out before one that is written.
     fn claim_next(&mut self) {
         let &Schedule { cycles, threads, chunk, traverses, .. } = self.schedule;
         let last = self.claim.rows.end - self.claim.rows.start;
@@ -253,6 +258,9 @@ impl Outlet for Hand<'_> {
     fn claim(&mut self, page: &mut Page, heading: Option<u32>) -> Result<bool> {
         if heading.is_some() && std::mem::replace(&mut self.heading, heading) == heading {
             return Ok(false);
+        }
+        if self.schedule.watch.is_stopped() {
+            return self.cut();
         }
         if heading.is_none() {
             self.admit(page, 1)?;

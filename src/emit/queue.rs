@@ -51,6 +51,7 @@ struct Chunk<P> {
     thread: usize,
     pages: VecDeque<P>,
     end: Option<End>,
+    rows: u64,
 }
 
 pub(super) enum End {
@@ -84,7 +85,7 @@ impl<P: Parcel> Queue<P> {
     /// Claims the next rows: as many as `size` says, given the number of the first.
     pub fn claim(&self, thread: usize, size: impl FnOnce(u64) -> u64) -> Claim {
         let state = &mut *self.state.lock();
-        state.chunks.push_back(Chunk { thread, pages: VecDeque::new(), end: None });
+        state.chunks.push_back(Chunk { thread, pages: VecDeque::new(), end: None, rows: 0 });
         let start = state.unclaimed_row;
         state.unclaimed_row = start.saturating_add(size(start));
         Claim { chunk: state.first + state.chunks.len() - 1, rows: start..state.unclaimed_row }
@@ -100,6 +101,19 @@ impl<P: Parcel> Queue<P> {
         if claim.chunk == state.first {
             self.for_writer.notify_one();
         }
+    }
+
+    /// Notes rows that were made for a claimed chunk.
+    pub fn count(&self, claim: &Claim, rows: u64) {
+        let state = &mut *self.state.lock();
+        if let Some(chunk) = claim.chunk.checked_sub(state.first).and_then(|place| state.chunks.get_mut(place)) {
+            chunk.rows += rows;
+        }
+    }
+
+    /// Once the run is over: the counted rows that came after the chunk that ended it, and so were never written.
+    pub fn unwritten_rows(&self) -> u64 {
+        self.state.lock().chunks.iter().skip(1).map(|chunk| chunk.rows).sum()
     }
 
     /// Whether a thread that has delivered a page may fill another. One that the writer waits for always may.

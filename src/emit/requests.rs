@@ -31,21 +31,37 @@ pub(super) fn for_tables(program: &Compiled, order: &Order) -> Result<Vec<Reques
     Ok(requests)
 }
 
-/// A warning for each written table that is cut short, though another written one looks up all of it.
-pub(super) fn warnings(program: &Compiled, order: &Order) -> Vec<Diagnostic> {
-    let tables = wanted_tables(program, order).unwrap_or_default();
-    let warning = |&number: &usize| {
-        let (table, written) = (&program.tables[number], cycles(program, order, Some(number)));
-        let TableRows::Root(rows) = table.rows else { return None };
-        let looks_up = |other: &&usize| **other != number && program.tables[**other].looks_up.contains(&number);
-        let reader = &program.tables[*tables.iter().filter(|_| written < rows).find(looks_up)?].name;
-        let message = format!(
-            "only {written} of the {rows} rows of `{}` are written, but `{reader}` may look up the others",
-            table.name
-        );
-        Some(Diagnostic::new(message).at(table.span).help("for a smaller data set whose keys resolve, lower `rows`"))
+/// Refuses a table that is cut short, though another one that has rows in the run may look up any row of it.
+pub(super) fn check_look_ups(program: &Compiled, requests: &[&Request]) -> Result<()> {
+    let written = requests.iter().filter(|request| request.format.is_some());
+    let written: Vec<_> = written
+        .filter_map(|request| Some((program.table_named(request.table.as_ref()?).ok()?, request.cycles)))
+        .collect();
+    for &(number, cycles) in &written {
+        let table = &program.tables[number];
+        if !matches!(table.rows, TableRows::Root(rows) if cycles < rows) {
+            continue;
+        }
+        let mut others = written.iter().filter(|&&(other, cycles)| other != number && cycles > 0);
+        if let Some(&(reader, _)) = others.find(|&&(other, _)| program.tables[other].looks_up.contains(&number)) {
+            let (name, rows, reader) = (&table.name, program.root_rows(number), &program.tables[reader].name);
+            let message = format!(
+                "only {cycles} of the {rows} rows of `{name}` would be written, but `{reader}` looks up any of them"
+            );
+            return Err(Diagnostic::new(message).at(table.span).help(how_to_scale(program)));
+        }
+    }
+    Ok(())
+}
+
+fn how_to_scale(program: &Compiled) -> String {
+    let externs = program.graph.inputs.iter().filter(|input| input.ty.is_number() && !input.name.is_empty());
+    let externs: Vec<_> = externs.map(|input| format!("`{}`", input.name)).collect();
+    let way = match externs.is_empty() {
+        true => "lower each `rows`, or compute them from an `extern scale: u64 = 1` and assign that".to_owned(),
+        false => format!("lower each `rows`, or assign an extern that they read; it has {}", externs.join(", ")),
     };
-    tables.iter().filter_map(warning).collect()
+    format!("for fewer rows whose keys resolve, leave out --cycles and --start, and scale the program: {way}")
 }
 
 /// In written order, and once each. Unless it is named, a table that only serves others, having no column, is left out.

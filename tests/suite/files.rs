@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-/// A thousand rows of `orders` make over half a MiB, so a few thousand span pages, statements and members.
+/// A thousand rows of `orders` make over half a MiB, so a few thousand span pages, statements and compressed blocks.
 const SHOP: &str = r#"
 extern orders_count: u64 = 50
 extern last_good: u64 = 1M
@@ -22,7 +22,7 @@ table lines per orders rows orders.id % 4 {
 }"#;
 
 /// Every file below a folder by its path, and every folder with no bytes.
-fn tree(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+pub fn tree(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let mut found = BTreeMap::new();
     for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = entry.file_name().into_string().unwrap();
@@ -37,17 +37,23 @@ fn tree(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 }
 
 /// Runs `case.polydat`, which must succeed in silence, and gives its stdout.
-fn run(sandbox: &Sandbox, arguments: &str, engine: Engine) -> String {
+pub fn run(sandbox: &Sandbox, arguments: &str, engine: Engine) -> String {
     let outcome = sandbox.run(&format!("run case.polydat {arguments}"), engine);
     assert_eq!((outcome.status, outcome.stderr.as_str()), (Some(0), ""), "{arguments}");
     outcome.stdout
 }
 
+/// As by a reader that takes only the first member or frame, and needs to be told the size of that.
 fn decoded(name: &str, bytes: &[u8]) -> String {
     let mut text = String::new();
     match name.rsplit('.').next() {
-        Some("gz") => flate2::read::MultiGzDecoder::new(bytes).read_to_string(&mut text),
-        Some("zst") => zstd::Decoder::new(bytes).unwrap().read_to_string(&mut text),
+        Some("gz") => flate2::read::GzDecoder::new(bytes).read_to_string(&mut text),
+        Some("zst") => {
+            let size = zstd::zstd_safe::get_frame_content_size(bytes).unwrap().unwrap();
+            let read = zstd::Decoder::new(bytes).unwrap().single_frame().read_to_string(&mut text);
+            assert_eq!(text.len() as u64, size);
+            read
+        }
         _ => { bytes }.read_to_string(&mut text),
     }
     .unwrap();
@@ -79,6 +85,43 @@ fn an_empty_compressed_file_is_valid() {
         run(&sandbox, &format!("--cycles 0 --out {name}"), engine);
         let bytes = std::fs::read(sandbox.path(name)).unwrap();
         assert!(!bytes.is_empty() && decoded(name, &bytes).is_empty());
+    }
+}
+
+#[test]
+fn a_zstd_frame_is_the_same_on_any_threads_however_its_text_ends() {
+    // Rows of 1 KiB, so that the text ends before, on and after the end of one of zstd's jobs.
+    let sandbox = Sandbox::new(r#"row := "{to_hex(bytes_from_hash(cycle % 99, 511))}.""#);
+    for cycles in [2047, 2048, 2049, 4096, 7000] {
+        let files = [1, 2, 5].map(|threads| {
+            let arguments = format!("--emit tile:row --cycles {cycles} --threads {threads} --out a.txt.zst");
+            run(&sandbox, &arguments, Engine::Closures);
+            std::fs::read(sandbox.path("a.txt.zst")).unwrap()
+        });
+        assert_eq!(decoded("zst", &files[0]).len(), cycles << 10);
+        assert!(files.iter().all(|file| *file == files[0]), "{cycles}");
+    }
+}
+
+#[test]
+fn a_json_file_is_one_array() {
+    let sandbox = Sandbox::new(SHOP);
+    for engine in engines() {
+        for (options, name) in [("--cycles 0", "a.json"), ("--cycles 1", "a.json"), ("orders_count=1K", "a.json.gz")] {
+            let lines = run(&sandbox, &format!("--table orders {options} --emit json"), engine);
+            let rows: Vec<serde_json::Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+            run(&sandbox, &format!("--table orders {options} --threads 3 --out {name}"), engine);
+            let text = decoded(name, &std::fs::read(sandbox.path(name)).unwrap());
+            assert_eq!(serde_json::from_str::<Vec<serde_json::Value>>(&text).unwrap(), rows);
+        }
+    }
+}
+
+#[test]
+fn timing_alone_writes_no_rows() {
+    for engine in engines() {
+        let report = run(&Sandbox::new("n := cycle"), "--timing json", engine);
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&report).unwrap()["cycles"], 10);
     }
 }
 
@@ -127,7 +170,7 @@ fn the_path_tells_what_is_written() {
             (
                 SHOP,
                 "--out a/b.json.gz",
-                &["a/", "a/b.json.gz/", "a/b.json.gz/lines.jsonl.gz", "a/b.json.gz/orders.jsonl.gz"],
+                &["a/", "a/b.json.gz/", "a/b.json.gz/lines.json.gz", "a/b.json.gz/orders.json.gz"],
             ),
             (SHOP, "--table lines --shard 1/2 --out l.csv", &["l.csv"]),
             (SHOP, "--table lines --emit csv --out d/", &["d/", "d/lines.csv"]),
@@ -136,7 +179,8 @@ fn the_path_tells_what_is_written() {
             let sandbox = Sandbox::new(program);
             run(&sandbox, options, engine);
             let files = tree(&sandbox.path(""));
-            assert_eq!(files.keys().filter(|name| *name != "case.polydat").collect::<Vec<_>>(), names);
+            let is_written = |name: &&String| *name != "case.polydat" && !name.contains(".run-v");
+            assert_eq!(files.keys().filter(is_written).collect::<Vec<_>>(), names);
         }
     }
 }
@@ -212,12 +256,12 @@ fn many_parts_need_few_descriptors() {
 }
 
 #[test]
-fn cutting_short_a_table_that_is_looked_up_warns() {
+fn cutting_short_a_table_that_is_looked_up_is_refused_but_in_shards() {
     let sandbox = Sandbox::new("table a rows 9 { id := cycle }  table b rows 9 { a_id := a[8 - cycle].id }");
     for engine in engines() {
-        let warning = sandbox.run("run case.polydat --emit sql --cycles 2", engine).stderr;
-        assert!(warning.starts_with("warning: only 2 of the 9 rows of `a`"), "{warning}");
-        for harmless in ["--cycles 9", "--cycles 2 -q", "--cycles 2 --table b", "--shard 0/2"] {
+        let outcome = sandbox.run("run case.polydat --emit sql --cycles 2 -q", engine);
+        assert!(outcome.stderr.starts_with("error: only 2 of the 9 rows of `a`") && outcome.stdout.is_empty());
+        for harmless in ["--cycles 9", "--cycles 0", "--cycles 2 --table b", "--shard 0/2"] {
             run(&sandbox, &format!("--emit sql {harmless}"), engine);
         }
     }

@@ -11,8 +11,22 @@ fn start(mut command: Command) -> (Child, BufReader<ChildStdout>) {
     (child, out)
 }
 
+fn send(signal: &str, child: &Child) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+}
+
 fn interrupt(child: &Child) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    send("INT", child);
+}
+
+/// Starts a run, and waits until it makes a file in the folder `d`, which has one.
+fn start_replacing(sandbox: &Sandbox, mut command: Command) -> Child {
+    let mut child = command.spawn().unwrap();
+    while std::fs::read_dir(sandbox.path("d")).unwrap().count() < 2 {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    child
 }
 
 #[test]
@@ -35,19 +49,84 @@ fn ctrl_c_ends_on_a_whole_row() {
 }
 
 #[test]
-fn ctrl_c_keeps_the_old_file_unless_the_run_was_endless() {
-    for engine in engines() {
+fn a_signal_keeps_the_old_file_unless_the_run_was_endless() {
+    for (engine, signal) in engines().flat_map(|engine| ["INT", "TERM", "HUP"].map(|signal| (engine, signal))) {
         for (length, status, text) in [("--forever", 0, "n\n0\n"), ("--cycles 5", 130, "old")] {
             let sandbox = Sandbox::new("n := inspect(cycle)");
             sandbox.write("d/a.csv", "old");
             let mut command = sandbox.command(&format!("run case.polydat --out d/a.csv --rate 1/d {length}"), engine);
             let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
             child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-            interrupt(&child);
+            send(signal, &child);
             assert_eq!(child.wait().unwrap().code(), Some(status));
             assert_eq!(std::fs::read_to_string(sandbox.path("d/a.csv")).unwrap(), text);
             assert_eq!(std::fs::read_dir(sandbox.path("d")).unwrap().count(), 1);
         }
+    }
+}
+
+/// None of these runs would end if it went on to the end of its batch or its warm-up.
+#[test]
+fn ctrl_c_ends_heavy_rows_and_a_warm_up() {
+    let heavy = "tile t := <<<@for i in 0..1M {${hash(i + cycle) % 2}}>>>  n := xxh3(t)";
+    let formats = ["csv"].into_iter().chain(cfg!(feature = "arrow").then_some("parquet"));
+    for (engine, format) in formats.flat_map(|format| engines().map(move |engine| (engine, format))) {
+        for (program, options, status) in [
+            (heavy, "--cycles 1P", 130),
+            (heavy, "--forever", 0),
+            ("n := hash(cycle)", "--warmup 1P", 130),
+            ("n := hash(cycle)", "--warmup 1P --forever", 0),
+        ] {
+            let (sandbox, out) = (Sandbox::new(program), format!("d/a.{format}"));
+            sandbox.write(&out, "old");
+            let command = sandbox.command(&format!("run case.polydat --outputs n --out {out} {options}"), engine);
+            let mut child = start_replacing(&sandbox, command);
+            interrupt(&child);
+            assert_eq!(child.wait().unwrap().code(), Some(status), "{options}");
+            assert_eq!(std::fs::read(sandbox.path(&out)).unwrap() == b"old", status != 0);
+            assert_eq!(std::fs::read_dir(sandbox.path("d")).unwrap().count(), 1);
+        }
+    }
+}
+
+#[test]
+fn ctrl_c_ends_a_run_whose_reader_has_stalled() {
+    let sandbox = Sandbox::new("b := bytes_from_hash(cycle, 2M)");
+    for (engine, length) in engines().flat_map(|engine| [(engine, "--forever"), (engine, "--cycles 1P")]) {
+        let (mut child, mut out) = start(sandbox.command(&format!("run case.polydat --emit map {length}"), engine));
+        out.read_exact(&mut [0]).unwrap();
+        interrupt(&child);
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+    }
+}
+
+#[test]
+fn a_run_that_is_stuck_leaves_nothing_behind() {
+    for engine in engines() {
+        let sandbox = Sandbox::new("table a rows 1 { n := 1 }  table b rows 1M { n := hash(cycle) }");
+        std::fs::create_dir(sandbox.path("d")).unwrap();
+        assert!(Command::new("mkfifo").arg(sandbox.path("d/b.csv")).status().unwrap().success());
+        let mut child = sandbox.command("run case.polydat --emit csv --out d", engine).spawn().unwrap();
+        let _unread = std::fs::File::open(sandbox.path("d/b.csv")).unwrap();
+        interrupt(&child);
+        interrupt(&child);
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert_eq!(std::fs::read_dir(sandbox.path("d")).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_signal_that_the_parent_ignores_stays_ignored() {
+    let sandbox = Sandbox::new("n := hash(cycle)");
+    for engine in engines() {
+        let script = format!("trap '' HUP INT; exec \"$0\" run case.polydat --engine {engine} --cycles 200K");
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_polydat")]).current_dir(sandbox.path(""));
+        let (mut child, mut out) = start(command);
+        out.read_line(&mut String::new()).unwrap();
+        send("HUP", &child);
+        send("INT", &child);
+        assert_eq!((out.lines().count(), child.wait().unwrap().code()), (200_000, Some(0)));
     }
 }
 

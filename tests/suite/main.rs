@@ -15,6 +15,8 @@ mod examples;
 #[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
+mod folders;
+#[cfg(feature = "cli")]
 mod guides;
 mod host;
 mod incremental;

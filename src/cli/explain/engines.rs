@@ -3,7 +3,6 @@
 use super::values::{Optimised, is_computed};
 use crate::cli::outline::Outline;
 use crate::cli::text::{Grid, counted, grouped, listed};
-use crate::dsl::trace::GroupKind;
 use crate::emit::{Run, TableRun};
 use crate::engines::{Call, Engine, Steps};
 use crate::error::cut;
@@ -16,10 +15,15 @@ use indexmap::IndexMap;
 /// What `tell` says of each table under its name, or of a program without tables. It gets the number of the group.
 fn by_table(outline: &Outline<'_>, run: &Run<'_>, tell: impl Fn(&TableRun<'_>, usize, &str) -> String) -> String {
     let groups = &outline.trace.groups;
-    let tables = (0..groups.len()).filter(|&group| matches!(groups[group].kind, GroupKind::Table(_)));
-    let told = run.tables.iter().zip(tables.chain([0])).map(|(table, group)| match outline.title(group) {
-        Some(title) => format!("  {title}\n{}", tell(table, group, "    ")),
-        None => tell(table, group, "  "),
+    let group_of: foldhash::HashMap<_, _> = (0..groups.len())
+        .filter_map(|group| Some((outline.compiled.tables[outline.table_of(group)?].name.as_str(), group)))
+        .collect();
+    let told = run.tables.iter().map(|table| {
+        let group = group_of.get(table.name()).copied().unwrap_or(0);
+        match outline.title(group) {
+            Some(title) => format!("  {title}\n{}", tell(table, group, "    ")),
+            None => tell(table, group, "  "),
+        }
     });
     told.collect()
 }

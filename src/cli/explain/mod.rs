@@ -11,7 +11,7 @@ use super::text::{Grid, heading, printable};
 use super::values::{self as written, Emit};
 use crate::dsl::trace::Entry;
 use crate::emit::{Length, Order, Request};
-use crate::{Error, Program};
+use crate::{Error, ErrorKind, Program};
 use clap::{Args, ValueEnum};
 
 pub(super) const HELP: &str = "\
@@ -47,6 +47,9 @@ pub(super) struct Explain {
     /// The length of that run [default: without end; of a table, all]
     #[arg(long, value_name = "N", value_parser = written::count)]
     cycles: Option<u64>,
+    /// A table of that run; repeatable [default: all]
+    #[arg(long, value_name = "NAME")]
+    table: Vec<String>,
     #[command(flatten)]
     source: Source,
 }
@@ -91,7 +94,11 @@ impl Explain {
         let named = self.source.assignments.extract_if(.., |(name, _)| name == PHASE);
         let named: Vec<_> = named.filter_map(|(_, word)| Phase::from_str(&word, true).ok()).collect();
         let program = self.source.trace()?;
-        let outline = Outline::new(program.compiled());
+        let compiled = program.compiled();
+        for name in &self.table {
+            compiled.table_named(name).map_err(|error| compiled.sources.error(ErrorKind::Usage, &error))?;
+        }
+        let outline = Outline::new(compiled);
         for (number, &phase) in if named.is_empty() { Phase::value_variants() } else { &named }.iter().enumerate() {
             let text = self.tell(phase, &program, &outline)?;
             let (gap, title) = (if number > 0 { "\n" } else { "" }, heading(format!("== phase: {} ==", phase.name())));
@@ -127,15 +134,18 @@ impl Explain {
     }
 
     fn order(&self, program: &Program) -> Order {
-        let is_empty = |table: crate::Table<'_>| table.columns().next().is_none();
+        let has_columns = |table: crate::Table<'_>| table.columns().next().is_some();
+        let is_named = |table: &crate::Table<'_>| self.table.iter().any(|name| name == table.name());
         let has_columns = match program.tables().next() {
-            Some(_) => !program.tables().any(is_empty),
+            Some(_) if self.table.is_empty() => program.tables().any(has_columns),
+            Some(_) => program.tables().filter(is_named).all(has_columns),
             None => program.traversals() > 0 || program.outputs().next().is_some(),
         };
         let format = has_columns.then_some(self.emit.format);
         let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
         let request = Request { format, selection, ..Request::default() };
-        Order { request, length: Length::Cycles(self.cycles.unwrap_or(u64::MAX)), ..Order::default() }
+        let length = Length::Cycles(self.cycles.unwrap_or(u64::MAX));
+        Order { request, tables: self.table.clone(), length, parts: None }
     }
 }
 

@@ -118,6 +118,7 @@ impl Cutter<'_> {
     }
 
     fn write(&mut self, worker: &mut dyn Worker, keys: Keys<'_>) -> Result<(), Failure> {
+        self.halt_if_stopped(worker.page()).map_err(|cause| Failure { row: 0, cause })?;
         let mut done = 0;
         while done < keys.rows() {
             let room = (keys.rows() - done).min((self.shape.limit.rows - self.rows) as u64);
@@ -131,6 +132,18 @@ impl Cutter<'_> {
             self.cut_if_full(worker.page()).map_err(|cause| Failure { row: done - 1, cause })?;
         }
         Ok(())
+    }
+
+    /// Rows may be so slow that the end of a batch is far off.
+    fn halt_if_stopped(&mut self, page: &mut Page) -> Result<()> {
+        if !self.watch.is_stopped() {
+            return Ok(());
+        }
+        if self.rows > 0 {
+            self.hand_over(page)?;
+        }
+        self.is_halted = true;
+        bail!("the run has ended")
     }
 
     /// How many of the next `wanted` rows are due. A paced run waits until one is.
@@ -185,6 +198,7 @@ impl Outlet for Cutter<'_> {
 
     fn claim(&mut self, page: &mut Page, _: Option<u32>) -> Result<bool> {
         if self.shape.traverses {
+            self.halt_if_stopped(page)?;
             self.admit(page, 1)?;
         }
         Ok(true)

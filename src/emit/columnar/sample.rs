@@ -18,18 +18,22 @@ const MAX_UNIT_CYCLES: u64 = 1 << 24;
 pub(super) fn unit_cycles(job: &Job<'_>, source: &Source, wanted: Size) -> u64 {
     let (shape, span) = (Shape::new(job, PROBE), job.schedule.cycles.min(MAX_UNIT_CYCLES));
     let (probes, length) = (PROBES.min(span), (span / (16 * PROBES)).clamp(1, PROBE_CYCLES));
+    let watch = job.schedule.watch.aside();
     let starts = (0..probes).map(|probe| probe * span / probes);
-    starts.map(|start| estimate(&shape, source, start..start + length, wanted)).fold(1, u64::max).min(MAX_UNIT_CYCLES)
+    starts
+        .map(|start| estimate(&shape, source, start..start + length, wanted, &watch))
+        .fold(1, u64::max)
+        .min(MAX_UNIT_CYCLES)
 }
 
 /// Judges by the first of `place`. A failure is left for the run to meet.
-fn estimate(shape: &Shape, source: &Source, place: Range<u64>, wanted: Size) -> u64 {
-    let (mut walker, watch) = (source.walker(), Watch::default());
+fn estimate(shape: &Shape, source: &Source, place: Range<u64>, wanted: Size, watch: &Watch) -> u64 {
+    let mut walker = source.walker();
     let (mut cycles, mut seen) = (0, Size::default());
     while place.start + cycles < place.end && !seen.reaches(PROBE) {
         let next = (2 * cycles).clamp(1, place.end - place.start);
         // One parent may have any number of children.
-        let reach = shape.cut(&mut walker, place.start + cycles..place.start + next, &watch, &mut |_, size| {
+        let reach = shape.cut(&mut walker, place.start + cycles..place.start + next, watch, &mut |_, size| {
             seen.add(size);
             !seen.reaches(wanted)
         });

@@ -38,7 +38,7 @@ pub(super) fn run<E: Encoder>(
     take: &mut Take<'_, E>,
 ) -> Result<Report, Stop> {
     let (shape, mut walker) = (&Shape::new(job, E::BATCH), source.walker());
-    shape.cut(&mut walker, 0..warmup, &Watch::default(), &mut |_, _| true).map_err(Stop::Failed)?;
+    shape.cut(&mut walker, 0..warmup, &job.schedule.watch.aside(), &mut |_, _| true).map_err(Stop::Failed)?;
     let (cycles, watch) = (job.schedule.cycles, &*job.schedule.watch);
     let ((rows, busy, outcome), wall) = timed(|| {
         // A sample would be seen by nodes that have state or effects.
@@ -49,15 +49,16 @@ pub(super) fn run<E: Encoder>(
             let encoder = encoder.clone();
             move || Hand::new(shared, thread, None).work(&mut source.walker(), encoder)
         };
-        crew::work(&shared.queue, (1..threads).map(other), |start_others| {
+        let (rows, busy, outcome) = crew::work(&shared.queue, (1..threads).map(other), |start_others| {
             start_others();
             let mut hand = Hand::new(shared, 0, Some(take));
             let own = hand.work(&mut walker, encoder.clone());
             hand.write_due(false);
             (own, hand.outcome.unwrap_or(Ok(())))
-        })
+        });
+        (rows.into_iter().sum::<u64>() - shared.queue.unwritten_rows(), busy, outcome)
     });
-    outcome.map(|()| Report { rows: rows.into_iter().sum(), wall, busy })
+    outcome.map(|()| Report { rows, wall, busy })
 }
 
 struct Shared<'a, E: Encoder> {
@@ -92,6 +93,7 @@ impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
                 self.claim = queue.claim(self.thread, |start| unit.min(cycles - start));
                 let reach = shape.cut(walker, self.claim.rows.clone(), watch, &mut |batch, size| {
                     rows += size.rows as u64;
+                    queue.count(&self.claim, size.rows as u64);
                     self.deliver(encoder.push(batch, size), None);
                     self.may_go_on()
                 });
