@@ -11,19 +11,20 @@ fn prefix_len(text: &str, count: u64) -> usize {
 }
 
 nodes! {
-    /// The `n` characters of `s` from number `from`, counted from 0, or as many as there are. A character is a Unicode
+    /// The `length` characters of `text` from number `start`, counted from 0, or as many as there are. A character is a Unicode
     /// scalar.
     #[example(r#"substring("Größe", cycle * 2, 3)"#)]
-    fn substring(s: &str, from: u64, n: u64) -> &str {
-        let rest = &s[prefix_len(s, from)..];
-        &rest[..prefix_len(rest, n)]
+    fn substring(text: &str, start: u64, length: u64) -> &str {
+        let rest = &text[prefix_len(text, start)..];
+        &rest[..prefix_len(rest, length)]
     }
 
-    /// The number of Unicode scalars in `s`.
+    /// The number of Unicode scalars in `text`.
     #[example(r#"str_len("Größe {cycle * 5}")"#)]
-    fn str_len(s: &str) -> u64 { s.chars().count() as u64 }
+    fn str_len(text: &str) -> u64 { text.chars().count() as u64 }
 
-    /// XXH3-64 of the UTF-8 of `s`. It does not depend on the seed.
+    /// XXH3-64 of the UTF-8 of `text`. It does not depend on the seed.
     #[example(r#"hash_text("user-{cycle}")"#)]
-    fn hash_text(s: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(s.as_bytes()) }
+    #[rules(RANDOM)]
+    fn hash_text(text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) }
 }

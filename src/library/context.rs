@@ -51,18 +51,18 @@ nodes! {
     #[traits(NONDETERMINISTIC)]
     fn thread_id() -> u64 { THREAD_NUMBER.with(|&number| number) }
 
-    /// A random number from `lo` to `hi − 1`, and `lo` if `hi ≤ lo`. It differs from run to run.
+    /// A random number from `min` to `max − 1`, and `min` if `max ≤ min`. It differs from run to run.
     #[example("random_range(1, 7)")]
     #[traits(NONDETERMINISTIC)]
-    fn random_range(const lo: u64 = 0, const hi: u64 = 100) -> u64 { if lo < hi { fastrand::u64(lo..hi) } else { lo } }
+    fn random_range(const min: u64 = 0, const max: u64 = 100) -> u64 { if min < max { fastrand::u64(min..max) } else { min } }
 
-    /// A random number, uniform between `lo` and `hi`. It differs from run to run.
+    /// A random number, uniform between `min` and `max`. It differs from run to run.
     #[example("random_f64(-1, 1)")]
     #[traits(NONDETERMINISTIC)]
-    fn random_f64(const lo: f64 = 0.0, const hi: f64 = 1.0) -> f64 {
-        // `hi − lo` could overflow, and rounding could step over a bound.
+    fn random_f64(const min: f64 = 0.0, const max: f64 = 1.0) -> f64 {
+        // `max − min` could overflow, and rounding could step over a bound.
         let t = fastrand::f64();
-        (lo * (1.0 - t) + hi * t).max(lo.min(hi)).min(lo.max(hi))
+        (min * (1.0 - t) + max * t).max(min.min(max)).min(min.max(max))
     }
 
     /// True with probability `p`: never for 0 or less, and always for 1 or more. It differs from run to run.
@@ -70,27 +70,27 @@ nodes! {
     #[traits(NONDETERMINISTIC)]
     fn random_bool(const p: f64 = 0.5) -> bool { fastrand::f64() < p }
 
-    /// `n` random bytes. They differ from run to run, but are not fit for secrets.
+    /// `length` random bytes. They differ from run to run, but are not fit for secrets.
     #[example("random_bytes(4)")]
     #[traits(NONDETERMINISTIC)]
-    fn random_bytes(const n: u64 = 8) into out -> Vec<u8>
-    where { let len = checked_len(n, 1)?; }
+    fn random_bytes(const length: u64 = 8) into out -> Vec<u8>
+    where { let len = checked_len(length, 1)?; }
     {
         out.resize(len, 0);
         fastrand::Rng::new().fill(out);
     }
 
-    /// `n` random characters of `charset(set)`, or none if that is empty. They differ from run to run, but are not fit
+    /// `length` random characters of `charset(charset)`, or none if that is empty. They differ from run to run, but are not fit
     /// for secrets.
     #[example(r#"random_string("a-f", 6)"#)]
     #[traits(NONDETERMINISTIC)]
-    fn random_string(const set: String = "A-Za-z0-9", const n: u64 = 8) into out -> String
+    fn random_string(const charset: String = "A-Za-z0-9", const length: u64 = 8) into out -> String
     where {
-        let set = Charset::parse(&set)?;
-        let len = if set.is_empty() { 0 } else { set.checked_len(n)? };
+        let charset = Charset::parse(&charset)?;
+        let len = if charset.is_empty() { 0 } else { charset.checked_len(length)? };
     }
     {
         let mut random = fastrand::Rng::new();
-        out.extend((0..len).map(|_| set.cyclic(random.u64(..))));
+        out.extend((0..len).map(|_| charset.cyclic(random.u64(..))));
     }
 }

@@ -79,11 +79,11 @@ fn sorted_points(text: &str) -> Result<Vec<f64>> {
 }
 
 nodes! {
-    /// The uniform quantile `lo + u × (hi − lo)`. Like the other distributions, it clamps `u` to [0, 1] and
+    /// The uniform quantile `min + u × (max − min)`. Like the other distributions, it clamps `u` to [0, 1] and
     /// interpolates a table of the quantiles at 0, 0.001, … 1, in which an entry that is not finite repeats its
     /// neighbour. NaN gives NaN, and the constants are not checked.
     #[example("dist_uniform(unit_interval(hash(cycle)), 10, 20)")]
-    fn dist_uniform(u: f64, const lo: f64, const hi: f64) using b -> f64 { sample(b, u, |p| lo + p * (hi - lo)) }
+    fn dist_uniform(u: f64, const min: f64, const max: f64) using b -> f64 { sample(b, u, |p| min + p * (max - min)) }
 
     /// The normal quantile of `u`, by Abramowitz and Stegun 26.2.23, from a table as in `dist_uniform`.
     /// It stays within about 3.09 `sd` of the mean.
@@ -105,11 +105,11 @@ nodes! {
         sample(b, u, |p| scale / libm::pow(1.0 - p, 1.0 / shape))
     }
 
-    /// A rank up to `n`, where rank `k` has the weight `1 / k^s`, from a table as in `dist_uniform`. So it gives
+    /// A rank up to `n`, where rank `k` has the weight `1 / k^exponent`, from a table as in `dist_uniform`. So it gives
     /// fractions between ranks, some below 1. More than 10,000,000 ranks are refused, unless the weights past that are
-    /// too small to change their sum, as they are for `s ≥ 2.4`.
+    /// too small to change their sum, as they are for `exponent ≥ 2.4`.
     #[example("dist_zipf(unit_interval(hash(cycle)), 1000, 1.1)")]
-    fn dist_zipf(u: f64, const n: u64, const s: f64) using b -> f64 { sample(b, u, zipf_quantile(n, s)?) }
+    fn dist_zipf(u: f64, const n: u64, const exponent: f64) using b -> f64 { sample(b, u, zipf_quantile(n, exponent)?) }
 
     /// Interpolates between the sorted `points`, which spaces, `,` or `;` separate: `u = 0` gives the least, and
     /// `u = 1` the greatest. Fewer than two points, or one that is not a finite number, are refused.

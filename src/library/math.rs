@@ -68,9 +68,9 @@ nodes! {
     #[example("exp(cycle)")]
     fn exp(x: f64) -> f64 { libm::exp(x) }
 
-    /// `x` to the power `y`, as in C.
+    /// `base` to the power `exponent`, as in C.
     #[example("pow(2.0, cycle)")]
-    fn pow(x: f64, y: f64) using b -> f64 { b.power(x, y) }
+    fn pow(base: f64, exponent: f64) using b -> f64 { b.power(base, exponent) }
 
     /// The sine of `x` radians.
     #[example("sin(cycle)")]
@@ -100,25 +100,25 @@ nodes! {
     #[example("atan2(cycle, 1.0)")]
     fn atan2(y: f64, x: f64) -> f64 { libm::atan2(y, x) }
 
-    /// `from + t × (to − from)`, unclamped.
+    /// `min + t × (max − min)`, unclamped.
     #[example("lerp(cycle * 0.25, 10, 20)")]
-    fn lerp(t: f64, const from: f64 = 0.0, const to: f64 = 1.0) using b -> f64 { b.lerp(t, from, to) }
+    fn lerp(t: f64, const min: f64 = 0.0, const max: f64 = 1.0) using b -> f64 { b.lerp(t, min, max) }
 
-    /// `from + U(x) × (to − from)`. It does not hash.
+    /// `min + U(r) × (max − min)`. It does not hash.
     #[example("scale_range(hash(cycle), 10, 20)")]
-    fn scale_range(x: u64, const from: f64 = 0.0, const to: f64 = 1.0) using b -> f64 { b.lerp(b.unit(x), from, to) }
+    fn scale_range(r: u64, const min: f64 = 0.0, const max: f64 = 1.0) using b -> f64 { b.lerp(b.unit(r), min, max) }
 
-    /// `clamp_f64((x − from) × (1 / (to − from)), 0, 1)`, with IEEE division.
+    /// `clamp_f64((x − min) × (1 / (max − min)), 0, 1)`, with IEEE division.
     #[example("inv_lerp(cycle, 0, 4)")]
-    fn inv_lerp(x: f64, const from: f64 = 0.0, const to: f64 = 1.0) using b -> f64 {
-        b.clamp_float(b.float_mul(b.float_sub(x, from), 1.0 / (to - from)), 0.0, 1.0)
+    fn inv_lerp(x: f64, const min: f64 = 0.0, const max: f64 = 1.0) using b -> f64 {
+        b.clamp_float(b.float_mul(b.float_sub(x, min), 1.0 / (max - min)), 0.0, 1.0)
     }
 
-    /// `from + ((x − lo) / (hi − lo)) × (to − from)`, unclamped, with IEEE division.
+    /// `out_min + ((x − in_min) / (in_max − in_min)) × (out_max − out_min)`, unclamped, with IEEE division.
     #[example("remap(cycle * 50.0, 0, 100, 32, 212)")]
-    fn remap(x: f64, const lo: f64 = 0.0, const hi: f64 = 1.0, const from: f64 = 0.0, const to: f64 = 1.0)
+    fn remap(x: f64, const in_min: f64 = 0.0, const in_max: f64 = 1.0, const out_min: f64 = 0.0, const out_max: f64 = 1.0)
     using b -> f64 {
-        b.lerp(b.float_div(b.float_sub(x, lo), hi - lo), from, to)
+        b.lerp(b.float_div(b.float_sub(x, in_min), in_max - in_min), out_min, out_max)
     }
 
     /// `round(x / step) × step`, with IEEE division. Halves go away from zero.
@@ -138,15 +138,16 @@ nodes! {
     fn round_nearest(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.round(steps)) }
 
     /// Two outputs, `(median: f64, stable: u64)`. The median of an even count is `0.5 × (lower + upper)`, and NaN sorts
-    /// last. `stable` is 1 when `v` has at least `least` elements and their population standard deviation is at most
+    /// last. `stable` is 1 when `samples` has at least `min_samples` elements and their population standard deviation is at most
     /// `margin × max(|median|, 1)`, else 0. An empty vector gives `(0.0, 0)`.
     #[example(r#"is_stable(str_to_vec_f64("[10, 1{cycle}, 13]"), 0.2, 3)"#)]
-    fn is_stable(v: &[f64], const margin: f64 = 0.05, const least: u64 = 8) using b -> Several {
-        let middle = func!(Traits::COSTLY, (v: &[f64]) into ordered -> Working<Vec<f64>, f64> { median(v, ordered) });
-        let stable = func!(Traits::COSTLY, (v: &[f64], median: f64) -> u64 {
-            (v.len() as u64 >= least && deviation(v) <= margin * median.abs().max(1.0)).into()
+    #[outputs(median, stable)]
+    fn is_stable(samples: &[f64], const margin: f64 = 0.05, const min_samples: u64 = 8) using b -> Several {
+        let middle = func!(Traits::COSTLY, (samples: &[f64]) into ordered -> Working<Vec<f64>, f64> { median(samples, ordered) });
+        let stable = func!(Traits::COSTLY, (samples: &[f64], median: f64) -> u64 {
+            (samples.len() as u64 >= min_samples && deviation(samples) <= margin * median.abs().max(1.0)).into()
         });
-        let median = b.call(middle, &[v]);
-        vec![median, b.call(stable, &[v, median])]
+        let median = b.call(middle, &[samples]);
+        vec![median, b.call(stable, &[samples, median])]
     }
 }

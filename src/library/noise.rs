@@ -95,42 +95,42 @@ fn fractal(mut frequency: f64, octaves: u64, noise: impl Fn(f64) -> f64) -> f64 
 }
 
 nodes! {
-    /// Perlin noise at `f(x) × freq`. It is zero at whole numbers, and repeats every 256.
+    /// Perlin noise at `f(x) × frequency`. It is zero at whole numbers, and repeats every 256.
     #[example("perlin_1d(cycle, 42, 0.1)")]
-    fn perlin_1d(x: u64, const seed: u64, const freq: f64) -> f64
+    fn perlin_1d(x: u64, const seed: u64, const frequency: f64) -> f64
     where { let lattice = Lattice::new(seed); }
-    { lattice.perlin_1d(x as f64 * freq) }
+    { lattice.perlin_1d(x as f64 * frequency) }
 
-    /// Perlin noise at `(f(x) × freq, f(y) × freq)`. It is zero where both are whole numbers, and repeats every 256.
+    /// Perlin noise at `(f(x) × frequency, f(y) × frequency)`. It is zero where both are whole numbers, and repeats every 256.
     #[example("perlin_2d(cycle, 3, 42, 0.1)")]
-    fn perlin_2d(x: u64, y: u64, const seed: u64, const freq: f64) -> f64
+    fn perlin_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> f64
     where { let lattice = Lattice::new(seed); }
-    { lattice.perlin_2d(x as f64 * freq, y as f64 * freq) }
+    { lattice.perlin_2d(x as f64 * frequency, y as f64 * frequency) }
 
-    /// Simplex noise at `(f(x) × freq, f(y) × freq)`, from about −1 to 1.
+    /// Simplex noise at `(f(x) × frequency, f(y) × frequency)`, from about −1 to 1.
     #[example("simplex_2d(cycle, 3, 42, 0.1)")]
-    fn simplex_2d(x: u64, y: u64, const seed: u64, const freq: f64) -> f64
+    fn simplex_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> f64
     where { let lattice = Lattice::new(seed); }
-    { lattice.simplex_2d(x as f64 * freq, y as f64 * freq) }
+    { lattice.simplex_2d(x as f64 * frequency, y as f64 * frequency) }
 
-    /// The weighted mean of `perlin_1d` over 1 to 64 octaves. Octave `k`, from 0, has the frequency `freq × 2^k` and
+    /// The weighted mean of `perlin_1d` over 1 to 64 octaves. Octave `k`, from 0, has the frequency `frequency × 2^k` and
     /// the weight `2^−k`.
     #[example("fractal_noise_1d(cycle, 42, 0.1)")]
     #[traits(COSTLY)]
-    fn fractal_noise_1d(x: u64, const seed: u64, const freq: f64, const octaves: u64 = 4) -> f64
+    fn fractal_noise_1d(x: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> f64
     where {
         check_octaves(octaves)?;
         let lattice = Lattice::new(seed);
     }
-    { fractal(freq, octaves, |freq| lattice.perlin_1d(x as f64 * freq)) }
+    { fractal(frequency, octaves, |frequency| lattice.perlin_1d(x as f64 * frequency)) }
 
     /// As `fractal_noise_1d`, over `perlin_2d`.
     #[example("fractal_noise_2d(cycle, 3, 42, 0.1)")]
     #[traits(COSTLY)]
-    fn fractal_noise_2d(x: u64, y: u64, const seed: u64, const freq: f64, const octaves: u64 = 4) -> f64
+    fn fractal_noise_2d(x: u64, y: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> f64
     where {
         check_octaves(octaves)?;
         let lattice = Lattice::new(seed);
     }
-    { fractal(freq, octaves, |freq| lattice.perlin_2d(x as f64 * freq, y as f64 * freq)) }
+    { fractal(frequency, octaves, |frequency| lattice.perlin_2d(x as f64 * frequency, y as f64 * frequency)) }
 }

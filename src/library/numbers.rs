@@ -16,9 +16,9 @@ nodes! {
     #[example("to_i64(cycle) - 1")]
     fn to_i64(x: u64) using b -> i64 { b.convert(x, Type::I64).expect("a u64 converts to i64") }
 
-    /// `U(x)`, which is `x / 2^64`. It does not hash.
+    /// `U(r)`, which is `r / 2^64`. It does not hash.
     #[example("unit_interval(hash(cycle))")]
-    fn unit_interval(x: u64) using b -> f64 { b.unit(x) }
+    fn unit_interval(r: u64) using b -> f64 { b.unit(r) }
 
     /// `sat(x)`: truncated, with 0 for NaN and negative numbers, and 2^64 − 1 for what is too large.
     #[example("floor_to_u64(cycle * 1.5)")]
@@ -34,23 +34,23 @@ nodes! {
     #[example("ceil_to_u64(cycle * 1.1)")]
     fn ceil_to_u64(x: f64) using b -> u64 { b.saturate(b.ceil(x)) }
 
-    /// `lo` if `x < lo`, `hi` if `x > hi`, else `x`, so NaN stays. `lo > hi` is refused.
+    /// `min` if `x < min`, `max` if `x > max`, else `x`, so NaN stays. `min > max` is refused.
     #[example("clamp_f64(cycle * 1.0, 0.5, 1.5)")]
-    fn clamp_f64(x: f64, const lo: f64 = f64::MIN, const hi: f64 = f64::MAX) using b -> f64 {
-        if lo > hi {
-            bail!("the lower bound {lo:?} is above the upper bound {hi:?}");
+    fn clamp_f64(x: f64, const min: f64 = f64::MIN, const max: f64 = f64::MAX) using b -> f64 {
+        if min > max {
+            bail!("the lower bound {min:?} is above the upper bound {max:?}");
         }
-        b.clamp_float(x, lo, hi)
+        b.clamp_float(x, min, max)
     }
 
-    /// The bucket of `x` among `n`: `min(sat(clamp_f64(x, 0, range) / range × f(n)), n − 1)`.
-    /// It is refused unless `range` is positive and finite, and `n > 0`.
+    /// The bucket of `x` among `buckets`: `min(sat(clamp_f64(x, 0, range) / range × f(buckets)), buckets − 1)`.
+    /// It is refused unless `range` is positive and finite, and `buckets > 0`.
     #[example("discretize(cycle * 35.0, 100, 10)")]
-    fn discretize(x: f64, const range: f64 = 100.0, const n: u64 = 10) using b -> u64 {
-        if !(range > 0.0 && range.is_finite() && n > 0) {
-            bail!("it needs a positive, finite range and at least one bucket, but has {range:?} and {n}");
+    fn discretize(x: f64, const range: f64 = 100.0, const buckets: u64 = 10) using b -> u64 {
+        if !(range > 0.0 && range.is_finite() && buckets > 0) {
+            bail!("it needs a positive, finite range and at least one bucket, but has {range:?} and {buckets}");
         }
-        b.min(b.saturate(b.float_mul(b.float_div(b.clamp_float(x, 0.0, range), range), n as f64)), n - 1)
+        b.min(b.saturate(b.float_mul(b.float_div(b.clamp_float(x, 0.0, range), range), buckets as f64)), buckets - 1)
     }
 
     /// Decimal digits; or for the radixes 2, 8 and 16, `0b`, `0o` or `0x` and digits in lower case.
@@ -78,12 +78,12 @@ nodes! {
 
     /// The trimmed text as a decimal number, and 0 if it is none.
     #[example(r#"str_to_u64(" 4{cycle} ")"#)]
-    fn str_to_u64(s: &str) -> u64 { s.trim().parse().unwrap_or(0) }
+    fn str_to_u64(text: &str) -> u64 { text.trim().parse().unwrap_or(0) }
 
-    /// The ASCII digits that end `s`, trailing white space aside; 0 if there are none or they overflow.
+    /// The ASCII digits that end `text`, trailing white space aside; 0 if there are none or they overflow.
     #[example(r#"str_digit_suffix("node-4{cycle}")"#)]
-    fn str_digit_suffix(s: &str) -> u64 {
-        let s = s.trim_end();
-        s[s.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().unwrap_or(0)
+    fn str_digit_suffix(text: &str) -> u64 {
+        let text = text.trim_end();
+        text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().unwrap_or(0)
     }
 }

@@ -83,63 +83,63 @@ nodes! {
         Frame { origin: 0, extent }.cut(spec, out)
     }
 
-    /// The list of `n` even parts of `p`, numbered anew, in the same frame. It fails unless `n` is from 1 to the size of `p`.
+    /// The list of `parts` even parts of `partition`, numbered anew, in the same frame. It fails unless `parts` is from 1 to the size of `partition`.
     #[example(r#"subdivide(partition_at(partitions("*/2"), 0), cycle + 1)"#)]
     #[traits(COSTLY)]
-    fn subdivide(p: &Partition, n: u64) into out -> Result<Vec<Partition>> { subdivide(p, n, out) }
+    fn subdivide(partition: &Partition, parts: u64) into out -> Result<Vec<Partition>> { subdivide(partition, parts, out) }
 
     /// The length of a list of partitions.
     #[example(r#"partition_count(partitions("30,..."))"#)]
-    fn partition_count(list: &[Partition]) -> u64 { list.len() as u64 }
+    fn partition_count(partitions: &[Partition]) -> u64 { partitions.len() as u64 }
 
-    /// Item `i` of a list of partitions, from 0. It fails past the end.
+    /// Item `index` of a list of partitions, from 0. It fails past the end.
     #[example(r#"partition_at(partitions("*/3"), cycle % 3)"#)]
-    fn partition_at(list: &[Partition], i: u64) -> Result<Partition> { item(list, i) }
+    fn partition_at(partitions: &[Partition], index: u64) -> Result<Partition> { item(partitions, index) }
 
-    /// The first ordinal of `p`.
+    /// The first ordinal of `partition`.
     #[example(r#"start_of(partition_at(partitions("*/3"), cycle % 3))"#)]
-    fn start_of(p: &Partition) -> u64 { p.start }
+    fn start_of(partition: &Partition) -> u64 { partition.start }
 
-    /// The ordinal after the last of `p`.
+    /// The ordinal after the last of `partition`.
     #[example(r#"end_of(partition_at(partitions("*/3"), cycle % 3))"#)]
-    fn end_of(p: &Partition) -> u64 { p.end }
+    fn end_of(partition: &Partition) -> u64 { partition.end }
 
-    /// How many ordinals `p` has.
+    /// How many ordinals `partition` has.
     #[example(r#"cardinality(partition_at(partitions("*/3"), cycle % 3))"#)]
-    fn cardinality(p: &Partition) -> u64 { p.size() }
+    fn cardinality(partition: &Partition) -> u64 { partition.size() }
 
-    /// The number of `p` among its siblings, from 0, as they were before any reordering.
+    /// The number of `partition` among its siblings, from 0, as they were before any reordering.
     #[example(r#"idx_of(partition_at(partitions("20,30,* largest_first"), cycle % 3))"#)]
-    fn idx_of(p: &Partition) -> u64 { p.idx }
+    fn idx_of(partition: &Partition) -> u64 { partition.idx }
 
-    /// How many siblings `p` has, itself included.
+    /// How many siblings `partition` has, itself included.
     #[example(r#"count_of(partition_at(partitions("*/3"), 0))"#)]
-    fn count_of(p: &Partition) -> u64 { p.count }
+    fn count_of(partition: &Partition) -> u64 { partition.count }
 
-    /// Ordinal number `i` of `p`, from 0. It fails past the end.
+    /// Ordinal number `index` of `partition`, from 0. It fails past the end.
     #[example(r#"at(partition_at(partitions("40..60"), 0), cycle % 20)"#)]
-    fn at(p: &Partition, i: u64) -> Result<u64> {
-        if i < p.size() { Ok(p.start + i) } else { bail!("the index {i} is past the end of a partition of {} ordinals", p.size()) }
+    fn at(partition: &Partition, index: u64) -> Result<u64> {
+        if index < partition.size() { Ok(partition.start + index) } else { bail!("the index {index} is past the end of a partition of {} ordinals", partition.size()) }
     }
 
-    /// `start + x mod size`: `x` wrapped into `p`. An empty `p` gives its start.
+    /// `start + x mod size`: `x` wrapped into `partition`. An empty `partition` gives its start.
     #[example(r#"mod_in(cycle, partition_at(partitions("40..42"), 0))"#)]
-    fn mod_in(x: u64, p: &Partition) using b -> u64 {
-        let [start, size] = b.start_and_size(p);
+    fn mod_in(x: u64, partition: &Partition) using b -> u64 {
+        let [start, size] = b.start_and_size(partition);
         b.add(b.rem(x, size), start)
     }
 
-    /// `start + H(x) mod size`: an ordinal of `p` that `x` picks. An empty `p` gives its start.
+    /// `start + H(key) mod size`: an ordinal of `partition` that `key` picks. An empty `partition` gives its start.
     #[example(r#"random_in(partition_at(partitions("40..60"), 0), cycle)"#)]
-    fn random_in(p: &Partition, x: u64) using b -> u64 {
-        let [start, size] = b.start_and_size(p);
-        b.add(start, b.rem(b.hash(x), size))
+    fn random_in(partition: &Partition, key: u64) using b -> u64 {
+        let [start, size] = b.start_and_size(partition);
+        b.add(start, b.rem(b.hash(key), size))
     }
 
-    /// The ordinal of `p` that is nearest to `x`. An empty `p` gives its start.
+    /// The ordinal of `partition` that is nearest to `x`. An empty `partition` gives its start.
     #[example(r#"clamp_in(cycle * 50, partition_at(partitions("40..60"), 0))"#)]
-    fn clamp_in(x: u64, p: &Partition) using b -> u64 {
-        let [start, size] = b.start_and_size(p);
+    fn clamp_in(x: u64, partition: &Partition) using b -> u64 {
+        let [start, size] = b.start_and_size(partition);
         b.min(b.max(x, start), b.add(start, b.sub(b.max(size, 1), 1)))
     }
 }

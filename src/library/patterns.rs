@@ -65,39 +65,39 @@ fn write_replaced(out: &mut String, text: &str, regex: &Regex, parts: &[String])
 }
 
 nodes! {
-    /// Whether `re` matches anywhere in `s`. Patterns have the syntax of Rust's `regex` crate.
+    /// Whether `pattern` matches anywhere in `text`. Patterns have the syntax of Rust's `regex` crate.
     #[example(r#"regex_match("lot-{cycle}", "[12]$")"#)]
     #[traits(COSTLY)]
-    fn regex_match(s: &str, const re: String) -> bool
-    where { let regex = compile(&re)?; }
-    { regex.is_match(s) }
+    fn regex_match(text: &str, const pattern: String) -> bool
+    where { let regex = compile(&pattern)?; }
+    { regex.is_match(text) }
 
     /// Group 1 of the first match if that group took part, else the whole match. Without a match it is empty.
     #[example(r#"regex_extract("lot-4{cycle}/b", "-([0-9]+)")"#)]
     #[traits(COSTLY)]
-    fn regex_extract(s: &str, const re: String) -> &str
+    fn regex_extract(text: &str, const pattern: String) -> &str
     where {
-        let regex = compile(&re)?;
+        let regex = compile(&pattern)?;
         let has_groups = regex.captures_len() > 1;
     }
     {
         let found =
-            if has_groups { regex.captures(s).and_then(|all| all.get(1).or(all.get(0))) } else { regex.find(s) };
+            if has_groups { regex.captures(text).and_then(|all| all.get(1).or(all.get(0))) } else { regex.find(text) };
         found.map_or("", |found| found.as_str())
     }
 
-    /// `s` with every match replaced. In `with`, `$1`, `${1}` and `$name` stand for groups, and `$$` for `$`.
+    /// `text` with every match replaced. In `replacement`, `$1`, `${1}` and `$name` stand for groups, and `$$` for `$`.
     #[example(r#"regex_replace("id={cycle}", "([a-z]+)=([0-9]+)", "$2:$1")"#)]
     #[traits(COSTLY)]
-    fn regex_replace(s: &str, const re: String, const with: String) into out -> Result<String>
-    where { let (regex, parts) = (compile(&re)?, replacement_parts(&with)); }
-    { write_replaced(out, s, &regex, &parts) }
+    fn regex_replace(text: &str, const pattern: String, const replacement: String) into out -> Result<String>
+    where { let (regex, parts) = (compile(&pattern)?, replacement_parts(&replacement)); }
+    { write_replaced(out, text, &regex, &parts) }
 
-    /// Whether all of `s` matches. `p` is a regular expression if it holds any of `.+?()|[]{}^$\`. Otherwise it is
+    /// Whether all of `text` matches. `pattern` is a regular expression if it holds any of `.+?()|[]{}^$\`. Otherwise it is
     /// literal text, in which `*` stands for any characters but LF. So `*.log` is refused: write `.*\.log`.
     #[example(r#"pattern_match("app_{cycle}_log", "app_1*")"#)]
     #[traits(COSTLY)]
-    fn pattern_match(s: &str, const p: String) -> bool
-    where { let regex = compile_whole(&p)?; }
-    { regex.is_match(s) }
+    fn pattern_match(text: &str, const pattern: String) -> bool
+    where { let regex = compile_whole(&pattern)?; }
+    { regex.is_match(text) }
 }

@@ -67,37 +67,39 @@ fn shuffled_offset(x: u64, taps: u64, size: u64) -> Result<u64> {
 }
 
 nodes! {
-    /// Output number `i` of PCG RXS-M-XS 64/64, which starts in the state `seed` and has the increment
+    /// Output number `position` of PCG RXS-M-XS 64/64, which starts in the state `seed` and has the increment
     /// `2 × stream + 1`. It jumps to any position in at most 64 steps.
     /// Position 0 ignores the stream.
     #[example("pcg(cycle, 42, 7)")]
-    fn pcg(i: u64, const seed: u64 = 0, const stream: u64 = 0) -> u64 { pcg(seed, stream, i) }
+    #[rules(RANDOM)]
+    fn pcg(position: u64, const seed: u64 = 0, const stream: u64 = 0) -> u64 { pcg(seed, stream, position) }
 
     /// As `pcg`, with the stream on a wire.
     #[example("pcg_stream(5, cycle, 42)")]
-    fn pcg_stream(i: u64, stream: u64, const seed: u64 = 0) -> u64 { pcg(seed, stream, i) }
+    #[rules(RANDOM)]
+    fn pcg_stream(position: u64, stream: u64, const seed: u64 = 0) -> u64 { pcg(seed, stream, position) }
 
-    /// A permutation of 0 to `n − 1`, keyed by `seed` and `stream`, applied to `x mod n`. `n = 0` is refused.
+    /// A permutation of 0 to `size − 1`, keyed by `seed` and `stream`, applied to `index mod size`. `size = 0` is refused.
     #[example("cycle_walk(cycle, 1000, 42)")]
-    fn cycle_walk(x: u64, const n: u64, const seed: u64 = 0, const stream: u64 = 0) -> u64
-    where { let network = Feistel::new(n, seed, stream)?; }
-    { network.walk(x) }
+    fn cycle_walk(index: u64, const size: u64, const seed: u64 = 0, const stream: u64 = 0) -> u64
+    where { let network = Feistel::new(size, seed, stream)?; }
+    { network.walk(index) }
 
-    /// One step of a Galois shift register: `x >> 1`, exclusive-or `taps` if `x` is odd.
+    /// One step of a Galois shift register: `state >> 1`, exclusive-or `taps` if `state` is odd.
     #[example("lfsr_step(cycle + 1, 0x8e)")]
-    fn lfsr_step(x: u64, const taps: u64) using b -> u64 { b.xor(b.shr(x, 1), b.select(b.and(x, 1), taps, 0)) }
+    fn lfsr_step(state: u64, const taps: u64) using b -> u64 { b.xor(b.shr(state, 1), b.select(b.and(state, 1), taps, 0)) }
 
-    /// Applies `lfsr_step` to `r = (x mod n) + 1` once, and again while `r > n`, and gives `base + r − 1`.
-    /// With `w` the bit length of `n`, but at least 4, this permutes `base` to `base + n − 1` when `taps` is a
+    /// Applies `lfsr_step` to `state = (index mod size) + 1` once, and again while `state > size`, and gives `base + state − 1`.
+    /// With `w` the bit length of `size`, but at least 4, this permutes `base` to `base + size − 1` when `taps` is a
     /// maximal-length polynomial of width `w`, such as `0xc` (4), `0x8e` (8), `0x204` (10) or `0x8016` (16).
-    /// It gives `base` when `n` is 0, `r` becomes 0, or 2^w steps are not enough. It fails on a walk of more than 2^26
-    /// steps, which takes taps far wider than `w`. It is refused when `base + n − 1` overflows.
+    /// It gives `base` when `size` is 0, `state` becomes 0, or 2^w steps are not enough. It fails on a walk of more than 2^26
+    /// steps, which takes taps far wider than `w`. It is refused when `base + size − 1` overflows.
     #[example("shuffle(cycle, 0x204, 1000)")]
-    fn shuffle(x: u64, const taps: u64 = 0, const n: u64 = 0, const base: u64 = 0) -> Result<u64>
+    fn shuffle(index: u64, const taps: u64 = 0, const size: u64 = 0, const base: u64 = 0) -> Result<u64>
     where {
-        if base.checked_add(n.saturating_sub(1)).is_none() {
-            bail!("{n} values from {base} on do not fit in a u64");
+        if base.checked_add(size.saturating_sub(1)).is_none() {
+            bail!("{size} values from {base} on do not fit in a u64");
         }
     }
-    { Ok(base + shuffled_offset(x, taps, n)?) }
+    { Ok(base + shuffled_offset(index, taps, size)?) }
 }

@@ -31,39 +31,39 @@ fn rank_in_block(x: u64, size: u64) -> u64 {
 }
 
 nodes! {
-    /// The lowest bit of `H(x)`.
+    /// The lowest bit of `H(key)`.
     #[example("fair_coin(cycle)")]
-    fn fair_coin(x: u64) using b -> u64 { b.and(b.hash(x), 1) }
+    fn fair_coin(key: u64) using b -> u64 { b.and(b.hash(key), 1) }
 
-    /// 1 if `U(H(x)) < p`, else 0. `p` outside [0, 1] is refused.
+    /// 1 if `U(H(key)) < p`, else 0. `p` outside [0, 1] is refused.
     #[example("unfair_coin(cycle, 0.7)")]
-    fn unfair_coin(x: u64, const p: f64) using b -> u64 { toss(b, x, p)? }
+    fn unfair_coin(key: u64, const p: f64) using b -> u64 { toss(b, key, p)? }
 
     /// As `unfair_coin`, but in place of 1 it gives the bit pattern of 1.0, which is 4607182418800017408.
     #[example("chance(cycle, 0.7)")]
-    fn chance(x: u64, const p: f64) using b -> u64 { b.select(toss(b, x, p)?, 1f64.to_bits(), 0) }
+    fn chance(key: u64, const p: f64) using b -> u64 { b.select(toss(b, key, p)?, 1f64.to_bits(), 0) }
 
-    /// Whether `x < sat(clamp_f64(p, 0, 1) × 2^64)`. It does not hash.
+    /// Whether `r < sat(clamp_f64(p, 0, 1) × 2^64)`. It does not hash.
     #[example("coin_flip(hash(cycle), 0.7)")]
-    fn coin_flip(x: u64, const p: f64 = 0.5) using b -> bool {
-        b.retype(b.lt(x, (p.clamp(0.0, 1.0) * TWO_TO_64) as u64), Type::Bool)
+    fn coin_flip(r: u64, const p: f64 = 0.5) using b -> bool {
+        b.retype(b.lt(r, (p.clamp(0.0, 1.0) * TWO_TO_64) as u64), Type::Bool)
     }
 
     /// 1 for exactly `n` inputs of each aligned block of `m`, and 0 for the others. A call computes `m` hashes.
     /// It is refused unless `n ≤ m` and `1 ≤ m ≤ 65536`.
     #[example("n_of(cycle, 1, 3)")]
     #[traits(COSTLY)]
-    fn n_of(x: u64, const n: u64, const m: u64) -> u64
+    fn n_of(index: u64, const n: u64, const m: u64) -> u64
     where {
         if n > m || !(1..=LARGEST_BLOCK).contains(&m) {
             bail!("it cannot choose {n} of {m}: it needs n <= m, and m from 1 to {LARGEST_BLOCK}");
         }
     }
-    { (rank_in_block(x, m) < n).into() }
+    { (rank_in_block(index, m) < n).into() }
 
-    /// Value number `H(x) mod n` of the `n` given, from 0.
+    /// Value number `H(key) mod n` of the `n` given, from 0.
     #[example(r#"one_of(cycle, "red", "green", "blue")"#)]
-    fn one_of(x: u64, const v: Vec<String>) using b -> String { cyclic(b, v, b.hash(x))? }
+    fn one_of(key: u64, const values: Vec<String>) using b -> String { cyclic(b, values, b.hash(key))? }
 
     /// Reads `x` and `y` as the bit patterns of floats, and gives the pattern of `x × (1 − t) + y × t`.
     /// That of a NaN is always `0x7ff8000000000000`. `t` outside [0, 1] is refused.

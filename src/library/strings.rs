@@ -221,56 +221,56 @@ fn write_in_words(out: &mut String, n: u64) {
 nodes! {
     /// Lower case, by the full Unicode mapping.
     #[example(r#"str_lower("Größe {cycle}")"#)]
-    fn str_lower(s: &str) into out -> String {
-        if s.is_ascii() {
-            out.push_str(s);
+    fn str_lower(text: &str) into out -> String {
+        if text.is_ascii() {
+            out.push_str(text);
             out.make_ascii_lowercase();
         } else {
-            out.push_str(&s.to_lowercase());
+            out.push_str(&text.to_lowercase());
         }
     }
 
     /// Upper case, by the full Unicode mapping: `ß` becomes `SS`.
     #[example(r#"str_upper("Größe {cycle}")"#)]
-    fn str_upper(s: &str) into out -> String {
-        if s.is_ascii() {
-            out.push_str(s);
+    fn str_upper(text: &str) into out -> String {
+        if text.is_ascii() {
+            out.push_str(text);
             out.make_ascii_uppercase();
         } else {
-            out.extend(s.chars().flat_map(char::to_uppercase));
+            out.extend(text.chars().flat_map(char::to_uppercase));
         }
     }
 
     /// One character for each piece of `pattern`, which is split at `;`. From the left, a piece gives character
-    /// `x mod n` of the `n` in `charset(piece)` and passes on `x / n`, so the first changes fastest. A piece with an
+    /// `index mod n` of the `n` in `charset(piece)` and passes on `index / n`, so the first changes fastest. A piece with an
     /// empty `charset` is copied. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
     #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
-    fn combinations(x: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, x) }
+    fn combinations(index: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, index) }
 
-    /// `n` characters of `charset(set)`, or of `a-z` if that is empty. They are chosen by `X(x)`, `X(X(x))` and so on,
+    /// `length` characters of `charset(charset)`, or of `a-z` if that is empty. They are chosen by `X(key)`, `X(X(key))` and so on,
     /// each modulo the size of the set.
     #[example(r#"char_buf(cycle, "a-f0-9", 12)"#)]
-    fn char_buf(x: u64, const set: String, n: u64) using b -> String {
-        let set = Charset::parse(&set)?;
-        if set.is_empty() { Charset::parse("a-z")? } else { set }.hashed(b, x, n)
+    fn char_buf(key: u64, const charset: String, length: u64) using b -> String {
+        let charset = Charset::parse(&charset)?;
+        if charset.is_empty() { Charset::parse("a-z")? } else { charset }.hashed(b, key, length)
     }
 
-    /// The `n` characters from `x mod (size − n + 1)` of a fixed text of `size` characters, or all of it if `n ≥ size`.
-    /// Character `k` of that text is chosen from `charset(set)` by `H(seed + k)` modulo the size of the set, which must
+    /// The `length` characters from `offset mod (size − length + 1)` of a fixed text of `size` characters, or all of it if `length ≥ size`.
+    /// Character `k` of that text is chosen from `charset(charset)` by `H(seed + k)` modulo the size of the set, which must
     /// not be empty.
     #[example(r#"char_image_extract(hash(cycle), "a-z ", 4096, 16)"#)]
-    fn char_image_extract(x: u64, const set: String, const size: u64, const n: u64, const seed: u64 = 0) -> &str
-    where { let image = CharImage::new(&set, size, seed)?; }
-    { image.extract(x, n) }
+    fn char_image_extract(offset: u64, const charset: String, const size: u64, const length: u64, const seed: u64 = 0) -> &str
+    where { let image = CharImage::new(&charset, size, seed)?; }
+    { image.extract(offset, length) }
 
-    /// Line number `x mod count` among the lines of `text` that are not empty. There must be one. It does not hash.
+    /// Line number `index mod count` among the lines of `text` that are not empty. There must be one. It does not hash.
     #[example(r#"hashed_line_to_string(cycle, "oak\nash\nelm")"#)]
-    fn hashed_line_to_string(x: u64, const text: String) using b -> String {
+    fn hashed_line_to_string(index: u64, const text: String) using b -> String {
         let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
         if lines.is_empty() {
             bail!("the text {} has no line that is not empty", quoted(&text));
         }
-        cyclic(b, lines, x)?
+        cyclic(b, lines, index)?
     }
 
     /// The number in lower-case English, on the short scale, without "and" or commas.

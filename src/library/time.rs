@@ -48,21 +48,24 @@ fn timestamp(b: &Build<'_>, time: Wire) -> Wire {
 }
 
 nodes! {
-    /// `x × k`, wrapping: a time that advances by `k` milliseconds for each step of `x`.
+    /// `x × factor`, wrapping: a time that advances by `factor` milliseconds for each step of `x`.
     #[example("epoch_scale(cycle, 60000)")]
-    fn epoch_scale(x: u64, const k: u64 = 1) using b -> u64 { b.mul(x, k) }
+    #[rules(WRAPS)]
+    fn epoch_scale(x: u64, const factor: u64 = 1) using b -> u64 { b.mul(x, factor) }
 
-    /// `x + k`, wrapping: the time `x` milliseconds after `k`.
+    /// `x + base`, wrapping: the time `x` milliseconds after `base`.
     #[example("epoch_offset(cycle, 1700000000000)")]
-    fn epoch_offset(x: u64, const k: u64 = 0) using b -> u64 { b.add(x, k) }
+    #[rules(WRAPS)]
+    fn epoch_offset(x: u64, const base: u64 = 0) using b -> u64 { b.add(x, base) }
 
-    /// `YYYY-MM-DDTHH:MM:SS.mmmZ` for `t` milliseconds since 1970-01-01 UTC, in the Gregorian calendar without leap
+    /// `YYYY-MM-DDTHH:MM:SS.mmmZ` for `millis` milliseconds since 1970-01-01 UTC, in the Gregorian calendar without leap
     /// seconds. A year past 9999 takes more digits.
     #[example("to_timestamp(1700000000000 + cycle * 90500)")]
-    fn to_timestamp(t: u64) using b -> String { timestamp(b, t) }
+    fn to_timestamp(millis: u64) using b -> String { timestamp(b, millis) }
 
-    /// Seven u64 outputs, the fields of `to_timestamp(t)`: year, month (from 1), day (from 1), hour, minute, second
+    /// Seven u64 outputs, the fields of `to_timestamp(millis)`: year, month (from 1), day (from 1), hour, minute, second
     /// and millisecond.
     #[example("date_components(cycle * 40000000000)")]
-    fn date_components(t: u64) using b -> Several { components(b, t).to_vec() }
+    #[outputs(year, month, day, hour, minute, second, millisecond)]
+    fn date_components(millis: u64) using b -> Several { components(b, millis).to_vec() }
 }

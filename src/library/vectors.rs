@@ -133,199 +133,199 @@ impl Sets {
 }
 
 nodes! {
-    /// `n` elements in [−1, 1]. Element `i`, from 0, is the f32 nearest to `U(H(x + i × 0x9e3779b97f4a7c15)) × 2 − 1`.
+    /// `length` elements in [−1, 1]. Element `i`, from 0, is the f32 nearest to `U(H(key + i × 0x9e3779b97f4a7c15)) × 2 − 1`.
     /// More than 2^25 elements fail.
     #[example("hash_vec(cycle, 3)")]
     #[traits(COSTLY)]
-    fn hash_vec(x: u64, n: u64) into out -> Result<Vec<f32>> {
-        fill_hashed(out, n, |i| splitmix64(x.wrapping_add(i.wrapping_mul(GOLDEN_GAMMA))))
+    fn hash_vec(key: u64, length: u64) into out -> Result<Vec<f32>> {
+        fill_hashed(out, length, |i| splitmix64(key.wrapping_add(i.wrapping_mul(GOLDEN_GAMMA))))
     }
 
-    /// As `hash_vec`, but the hash of element `i` is XXH3-64 of the 16 bytes `le(x) le(i)`.
+    /// As `hash_vec`, but the hash of element `i` is XXH3-64 of the 16 bytes `le(key) le(i)`.
     #[example("xxhash3_vec(cycle, 3)")]
     #[traits(COSTLY)]
-    fn xxhash3_vec(x: u64, n: u64) into out -> Result<Vec<f32>> { fill_hashed(out, n, |i| xxh3_pair(x, i)) }
+    fn xxhash3_vec(key: u64, length: u64) into out -> Result<Vec<f32>> { fill_hashed(out, length, |i| xxh3_pair(key, i)) }
 
     /// The sum of each pair of elements. Different lengths fail.
     #[example("vec_add(hash_vec(cycle, 3), hash_vec(7, 3))")]
     #[traits(COSTLY)]
-    fn vec_add(v: &[f32], w: &[f32]) into out -> Result<Vec<f32>> {
-        same_length(v, w)?;
-        out.extend(v.iter().zip(w).map(|(x, y)| x + y));
+    fn vec_add(x: &[f32], y: &[f32]) into out -> Result<Vec<f32>> {
+        same_length(x, y)?;
+        out.extend(x.iter().zip(y).map(|(x, y)| x + y));
         Ok(())
     }
 
-    /// Each element times the f32 nearest to `k`.
+    /// Each element times the f32 nearest to `factor`.
     #[example("vec_scale(hash_vec(cycle, 3), 10.0)")]
     #[traits(COSTLY)]
-    fn vec_scale(v: &[f32], k: f64) into out -> Vec<f32> { fill_scaled(out, v, k) }
+    fn vec_scale(vector: &[f32], factor: f64) into out -> Vec<f32> { fill_scaled(out, vector, factor) }
 
     /// The dot product, summed in f32. In each whole block of four, term `i` goes to the sum `s(i mod 4)`; these are
     /// joined as `(s0 + s1) + (s2 + s3)`, and the other terms are added one by one. Different lengths fail.
     #[example("vec_dot(hash_vec(cycle, 3), hash_vec(7, 3))")]
     #[traits(COSTLY)]
-    fn vec_dot(v: &[f32], w: &[f32]) -> Result<f64> {
-        same_length(v, w)?;
-        Ok(dot(v, w))
+    fn vec_dot(x: &[f32], y: &[f32]) -> Result<f64> {
+        same_length(x, y)?;
+        Ok(dot(x, y))
     }
 
     /// The Euclidean distance: the f64 root of the squared differences, which are summed as in `vec_dot`.
     /// Different lengths fail.
     #[example("vec_l2(hash_vec(cycle, 3), hash_vec(7, 3))")]
     #[traits(COSTLY)]
-    fn vec_l2(v: &[f32], w: &[f32]) -> Result<f64> {
-        same_length(v, w)?;
-        Ok(lane_sum(v, w, |x, y| (x - y) * (x - y)).sqrt())
+    fn vec_l2(x: &[f32], y: &[f32]) -> Result<f64> {
+        same_length(x, y)?;
+        Ok(lane_sum(x, y, |x, y| (x - y) * (x - y)).sqrt())
     }
 
-    /// `vec_dot(v, w) / (sqrt(vec_dot(v, v)) × sqrt(vec_dot(w, w)))`, and 0.0 when either root is 0.
+    /// `vec_dot(x, y) / (sqrt(vec_dot(x, x)) × sqrt(vec_dot(y, y)))`, and 0.0 when either root is 0.
     /// Different lengths fail.
     #[example("vec_cosine(hash_vec(cycle, 3), hash_vec(7, 3))")]
     #[traits(COSTLY)]
-    fn vec_cosine(v: &[f32], w: &[f32]) -> Result<f64> {
-        same_length(v, w)?;
-        Ok(cosine(v, w))
+    fn vec_cosine(x: &[f32], y: &[f32]) -> Result<f64> {
+        same_length(x, y)?;
+        Ok(cosine(x, y))
     }
 
-    /// The unit vector `vec_scale(v, 1 / sqrt(vec_dot(v, v)))`, and `v` itself when the root is 0.
+    /// The unit vector `vec_scale(vector, 1 / sqrt(vec_dot(vector, vector)))`, and `vector` itself when the root is 0.
     #[example("vec_norm(hash_vec(cycle, 3))")]
     #[traits(COSTLY)]
-    fn vec_norm(v: &[f32]) into out -> Vec<f32> {
-        let size = magnitude(v);
-        if size == 0.0 { out.extend_from_slice(v) } else { fill_scaled(out, v, 1.0 / size) }
+    fn vec_norm(vector: &[f32]) into out -> Vec<f32> {
+        let size = magnitude(vector);
+        if size == 0.0 { out.extend_from_slice(vector) } else { fill_scaled(out, vector, 1.0 / size) }
     }
 
-    /// Estimates the local intrinsic dimension from the first `sat(k)` distances in `v`. With `r` the last of those,
+    /// Estimates the local intrinsic dimension from the first `sat(k)` distances in `distances`. With `r` the last of those,
     /// it is `c / Σ (ln r − ln d)` over the `c` positive distances `d` before it. It is 0.0 with fewer than two
     /// distances, or when `r` or the sum is 0 or less.
     #[example(r#"lid_mle(str_to_vec_i32("[1, 2, 4, 1{cycle}]"), 4.0)"#)]
     #[traits(COSTLY)]
-    fn lid_mle(v: &[f32], k: f64) -> f64 { intrinsic_dimension(&v[..v.len().min(k as usize)]) }
+    fn lid_mle(distances: &[f32], k: f64) -> f64 { intrinsic_dimension(&distances[..distances.len().min(k as usize)]) }
 
     /// The trimmed text as a JSON array of integers that fit in an i32. Anything else fails, even `[2.0]`.
     #[example(r#"str_to_vec_i32("[-1, {cycle}]")"#)]
     #[traits(COSTLY)]
-    fn str_to_vec_i32(s: &str) into out -> Result<Vec<i32>> {
-        parse_array(out, s, Type::VecI32, |element| serde_json::from_str(element))
+    fn str_to_vec_i32(text: &str) into out -> Result<Vec<i32>> {
+        parse_array(out, text, Type::VecI32, |element| serde_json::from_str(element))
     }
 
     /// The trimmed text as a JSON array of integers that fit in an i64. Anything else fails, even `[2.0]`.
     #[example(r#"str_to_vec_i64("[-1, {cycle}]")"#)]
     #[traits(COSTLY)]
-    fn str_to_vec_i64(s: &str) into out -> Result<Vec<i64>> {
-        parse_array(out, s, Type::VecI64, |element| serde_json::from_str(element))
+    fn str_to_vec_i64(text: &str) into out -> Result<Vec<i64>> {
+        parse_array(out, text, Type::VecI64, |element| serde_json::from_str(element))
     }
 
     /// The trimmed text as a JSON array of numbers. Anything else fails.
     #[example(r#"str_to_vec_f64("[0.5, {cycle}]")"#)]
     #[traits(COSTLY)]
-    fn str_to_vec_f64(s: &str) into out -> Result<Vec<f64>> {
-        parse_array(out, s, Type::VecF64, |element| serde_json::from_str(element))
+    fn str_to_vec_f64(text: &str) into out -> Result<Vec<f64>> {
+        parse_array(out, text, Type::VecF64, |element| serde_json::from_str(element))
     }
 
     /// Whether the lengths and all elements are the same, by bits: `0.0` differs from `-0.0`, and NaN equals NaN.
     #[example("vec_eq_f32(hash_vec(cycle, 3), hash_vec(1, 3))")]
     #[traits(COSTLY)]
-    fn vec_eq_f32(v: &[f32], w: &[f32]) -> bool { same_floats(v, w) }
+    fn vec_eq_f32(x: &[f32], y: &[f32]) -> bool { same_floats(x, y) }
 
     /// Whether the lengths and all elements are the same, by bits: `0.0` differs from `-0.0`, and NaN equals NaN.
     #[example(r#"vec_eq_f64(str_to_vec_f64("[{cycle}]"), str_to_vec_f64("[1.0]"))"#)]
     #[traits(COSTLY)]
-    fn vec_eq_f64(v: &[f64], w: &[f64]) -> bool { same_floats(v, w) }
+    fn vec_eq_f64(x: &[f64], y: &[f64]) -> bool { same_floats(x, y) }
 
     /// Whether the lengths and all elements are the same.
     #[example(r#"vec_eq_i32(str_to_vec_i32("[{cycle}]"), str_to_vec_i32("[1]"))"#)]
     #[traits(COSTLY)]
-    fn vec_eq_i32(v: &[i32], w: &[i32]) -> bool { v == w }
+    fn vec_eq_i32(x: &[i32], y: &[i32]) -> bool { x == y }
 
     /// Whether the lengths and all elements are the same.
     #[example(r#"vec_eq_i64(str_to_vec_i64("[{cycle}]"), str_to_vec_i64("[1]"))"#)]
     #[traits(COSTLY)]
-    fn vec_eq_i64(v: &[i64], w: &[i64]) -> bool { v == w }
+    fn vec_eq_i64(x: &[i64], y: &[i64]) -> bool { x == y }
 
     /// The number of elements.
     #[example(r#"vec_len_i32(str_to_vec_i32("[4, 5, 6]"))"#)]
-    fn vec_len_i32(v: &[i32]) -> u64 { v.len() as u64 }
+    fn vec_len_i32(vector: &[i32]) -> u64 { vector.len() as u64 }
 
     /// The number of elements.
     #[example(r#"vec_len_i64(str_to_vec_i64("[4, 5, 6]"))"#)]
-    fn vec_len_i64(v: &[i64]) -> u64 { v.len() as u64 }
+    fn vec_len_i64(vector: &[i64]) -> u64 { vector.len() as u64 }
 
-    /// Element `i`, from 0; and 0 past the end.
+    /// Element `index`, from 0; and 0 past the end.
     #[example(r#"vec_at_i32(str_to_vec_i32("[4, 5]"), cycle)"#)]
-    fn vec_at_i32(v: &[i32], i: u64) -> i64 { element_at(v, i) }
+    fn vec_at_i32(vector: &[i32], index: u64) -> i64 { element_at(vector, index) }
 
-    /// Element `i`, from 0; and 0 past the end.
+    /// Element `index`, from 0; and 0 past the end.
     #[example(r#"vec_at_i64(str_to_vec_i64("[4, 5]"), cycle)"#)]
-    fn vec_at_i64(v: &[i64], i: u64) -> i64 { element_at(v, i) }
+    fn vec_at_i64(vector: &[i64], index: u64) -> i64 { element_at(vector, index) }
 
     /// The least element, and 0 if there is none.
     #[example(r#"vec_min_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_min_i32(v: &[i32]) -> i64 { widened(v).min().unwrap_or(0) }
+    fn vec_min_i32(vector: &[i32]) -> i64 { widened(vector).min().unwrap_or(0) }
 
     /// The least element, and 0 if there is none.
     #[example(r#"vec_min_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_min_i64(v: &[i64]) -> i64 { widened(v).min().unwrap_or(0) }
+    fn vec_min_i64(vector: &[i64]) -> i64 { widened(vector).min().unwrap_or(0) }
 
     /// The greatest element, and 0 if there is none.
     #[example(r#"vec_max_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_max_i32(v: &[i32]) -> i64 { widened(v).max().unwrap_or(0) }
+    fn vec_max_i32(vector: &[i32]) -> i64 { widened(vector).max().unwrap_or(0) }
 
     /// The greatest element, and 0 if there is none.
     #[example(r#"vec_max_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_max_i64(v: &[i64]) -> i64 { widened(v).max().unwrap_or(0) }
+    fn vec_max_i64(vector: &[i64]) -> i64 { widened(vector).max().unwrap_or(0) }
 
-    /// 1 if `x` is an element, else 0.
+    /// 1 if `value` is an element, else 0.
     #[example(r#"vec_contains_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]
     #[traits(COSTLY)]
-    fn vec_contains_i32(v: &[i32], x: i64) -> u64 { widened(v).any(|element| element == x).into() }
+    fn vec_contains_i32(vector: &[i32], value: i64) -> u64 { widened(vector).any(|element| element == value).into() }
 
-    /// 1 if `x` is an element, else 0.
+    /// 1 if `value` is an element, else 0.
     #[example(r#"vec_contains_i64(str_to_vec_i64("[2, 0]"), cycle)"#)]
     #[traits(COSTLY)]
-    fn vec_contains_i64(v: &[i64], x: i64) -> u64 { widened(v).any(|element| element == x).into() }
+    fn vec_contains_i64(vector: &[i64], value: i64) -> u64 { widened(vector).any(|element| element == value).into() }
 
-    /// The first index of `x`, from 0; the length if it is absent.
+    /// The first index of `value`, from 0; the length if it is absent.
     #[example(r#"vec_position_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]
     #[traits(COSTLY)]
-    fn vec_position_i32(v: &[i32], x: i64) -> u64 { position(v, x) }
+    fn vec_position_i32(vector: &[i32], value: i64) -> u64 { position(vector, value) }
 
-    /// The first index of `x`, from 0; the length if it is absent.
+    /// The first index of `value`, from 0; the length if it is absent.
     #[example(r#"vec_position_i64(str_to_vec_i64("[2, 0]"), cycle)"#)]
     #[traits(COSTLY)]
-    fn vec_position_i64(v: &[i64], x: i64) -> u64 { position(v, x) }
+    fn vec_position_i64(vector: &[i64], value: i64) -> u64 { position(vector, value) }
 
-    /// How many elements are less than `x`.
+    /// How many elements are less than `value`.
     #[example(r#"vec_count_below_i32(str_to_vec_i32("[1, 0, -1]"), cycle)"#)]
     #[traits(COSTLY)]
-    fn vec_count_below_i32(v: &[i32], x: i64) -> u64 { widened(v).filter(|&element| element < x).count() as u64 }
+    fn vec_count_below_i32(vector: &[i32], value: i64) -> u64 { widened(vector).filter(|&element| element < value).count() as u64 }
 
-    /// How many elements are less than `x`.
+    /// How many elements are less than `value`.
     #[example(r#"vec_count_below_i64(str_to_vec_i64("[1, 0, -1]"), cycle)"#)]
     #[traits(COSTLY)]
-    fn vec_count_below_i64(v: &[i64], x: i64) -> u64 { widened(v).filter(|&element| element < x).count() as u64 }
+    fn vec_count_below_i64(vector: &[i64], value: i64) -> u64 { widened(vector).filter(|&element| element < value).count() as u64 }
 
     /// How many distinct values are in both vectors.
     #[example(r#"vec_intersect_count_i32(str_to_vec_i32("[1, {cycle}]"), str_to_vec_i32("[2, 1]"))"#)]
     #[traits(COSTLY)]
-    fn vec_intersect_count_i32(v: &[i32], w: &[i32]) into sets -> Working<Sets, u64> { sets.count_shared(v, w) }
+    fn vec_intersect_count_i32(x: &[i32], y: &[i32]) into sets -> Working<Sets, u64> { sets.count_shared(x, y) }
 
     /// How many distinct values are in both vectors.
     #[example(r#"vec_intersect_count_i64(str_to_vec_i64("[1, {cycle}]"), str_to_vec_i64("[2, 1]"))"#)]
     #[traits(COSTLY)]
-    fn vec_intersect_count_i64(v: &[i64], w: &[i64]) into sets -> Working<Sets, u64> { sets.count_shared(v, w) }
+    fn vec_intersect_count_i64(x: &[i64], y: &[i64]) into sets -> Working<Sets, u64> { sets.count_shared(x, y) }
 
     /// 1 if both vectors have the same distinct values, else 0.
     #[example(r#"vec_set_eq_i32(str_to_vec_i32("[1, {cycle}]"), str_to_vec_i32("[2, 1]"))"#)]
     #[traits(COSTLY)]
-    fn vec_set_eq_i32(v: &[i32], w: &[i32]) into sets -> Working<Sets, u64> { sets.are_equal(v, w).into() }
+    fn vec_set_eq_i32(x: &[i32], y: &[i32]) into sets -> Working<Sets, u64> { sets.are_equal(x, y).into() }
 
     /// 1 if both vectors have the same distinct values, else 0.
     #[example(r#"vec_set_eq_i64(str_to_vec_i64("[1, {cycle}]"), str_to_vec_i64("[2, 1]"))"#)]
     #[traits(COSTLY)]
-    fn vec_set_eq_i64(v: &[i64], w: &[i64]) into sets -> Working<Sets, u64> { sets.are_equal(v, w).into() }
+    fn vec_set_eq_i64(x: &[i64], y: &[i64]) into sets -> Working<Sets, u64> { sets.are_equal(x, y).into() }
 }

@@ -191,53 +191,53 @@ nodes! {
     /// It does not hash. Pieces are trimmed, empty ones are skipped, and a value ends at the first `:`.
     /// A piece without a weight is refused.
     #[example(r#"weighted_strings(hash(cycle), "get:7;put:2;delete:1")"#)]
-    fn weighted_strings(x: u64, const list: String) using b -> String {
-        let (values, weights) = text_list(&list)?;
-        b.table(values, alias_index(b, &weights, x)?)
+    fn weighted_strings(r: u64, const spec: String) using b -> String {
+        let (values, weights) = text_list(&spec)?;
+        b.table(values, alias_index(b, &weights, r)?)
     }
 
     /// As `weighted_strings`, with values that are u64 numbers.
     #[example(r#"weighted_u64(hash(cycle), "200:90;404:8;500:2")"#)]
-    fn weighted_u64(x: u64, const list: String) using b -> u64 {
-        let (values, weights) = integer_list(&list, LIST_SEPARATORS)?;
-        b.table(values, alias_index(b, &weights, x)?)
+    fn weighted_u64(r: u64, const spec: String) using b -> u64 {
+        let (values, weights) = integer_list(&spec, LIST_SEPARATORS)?;
+        b.table(values, alias_index(b, &weights, r)?)
     }
 
     /// As `weighted_u64`, but a weight of 0 is refused.
     #[example(r#"weighted_pick(hash(cycle), "10:0.5;20:0.3;30:0.2")"#)]
-    fn weighted_pick(x: u64, const list: String) using b -> u64 {
-        let (values, weights) = integer_list(&list, LIST_SEPARATORS)?;
+    fn weighted_pick(r: u64, const spec: String) using b -> u64 {
+        let (values, weights) = integer_list(&spec, LIST_SEPARATORS)?;
         refuse_zero(&weights)?;
-        b.table(values, alias_index(b, &weights, x)?)
+        b.table(values, alias_index(b, &weights, r)?)
     }
 
     /// As `weighted_strings`, with the list on a wire. An empty list gives `""`, and any other bad list fails.
     #[example(r#"dynamic_weighted_select(hash(cycle), "old:1;new:{cycle}")"#)]
-    fn dynamic_weighted_select(x: u64, list: &str) into latest -> Working<LatestList, Result<&str>> {
-        latest.choose(x, list)
+    fn dynamic_weighted_select(r: u64, spec: &str) into latest -> Working<LatestList, Result<&str>> {
+        latest.choose(r, spec)
     }
 
-    /// The position of one of `n` weights, from 0, by the alias method: `x mod n` picks a slot, and `x >> 32` picks
-    /// that slot or its alias. It does not hash, so the weights have no effect on a small `x`.
+    /// The position of one of `n` weights, from 0, by the alias method: `r mod n` picks a slot, and `r >> 32` picks
+    /// that slot or its alias. It does not hash, so the weights have no effect on a small `r`.
     /// It is refused when there is no weight, one is negative or not finite, or all are 0.
     #[example("alias_sample(hash(cycle), 5, 3, 2)")]
-    fn alias_sample(x: u64, const weights: Vec<f64>) using b -> u64 { alias_index(b, &weights, x)? }
+    fn alias_sample(r: u64, const weights: Vec<f64>) using b -> u64 { alias_index(b, &weights, r)? }
 
     /// A u64 label, chosen as by `alias_sample`. `spec` is split at every space, `,` and `;`. If it holds a `:`, its
     /// pieces are `label:weight`. Otherwise they are weights, labelled by their position among all pieces, empty ones
     /// too: `"5 3 2"` has the labels 0, 1 and 2, but `"5, 3, 2"` has 0, 2 and 4.
     #[example(r#"histribution(hash(cycle), "50 25 13 12")"#)]
-    fn histribution(x: u64, const spec: String) using b -> u64 {
+    fn histribution(r: u64, const spec: String) using b -> u64 {
         let (labels, weights) = histogram(&spec)?;
-        b.table(labels, alias_index(b, &weights, x)?)
+        b.table(labels, alias_index(b, &weights, r)?)
     }
 
     /// Of a list like that of `weighted_strings`, the first value at which the running sum of `weight / total` is at
-    /// least `U(H(x))`; the last sum counts as 1. A weight of 0 is refused.
+    /// least `U(H(key))`; the last sum counts as 1. A weight of 0 is refused.
     #[example(r#"one_of_weighted(cycle, "red:60,green:30,blue:10")"#)]
-    fn one_of_weighted(x: u64, const list: String) using b -> String {
-        let (values, weights) = text_list(&list)?;
+    fn one_of_weighted(key: u64, const spec: String) using b -> String {
+        let (values, weights) = text_list(&spec)?;
         refuse_zero(&weights)?;
-        b.table(values, running_index(b, &weights, b.unit(b.hash(x)))?)
+        b.table(values, running_index(b, &weights, b.unit(b.hash(key)))?)
     }
 }

@@ -65,40 +65,40 @@ fn full_name(b: &Build<'_>, x: Wire) -> Result<Wire> {
 nodes! {
     /// A female given name, the common ones more often. It does not hash, so pass it `hash(…)`.
     #[example("first_names(hash(cycle))")]
-    fn first_names(x: u64) using b -> String { b.table(FEMALE_NAMES.lines(), ranked_index(b, FEMALE_NAMES, x)?) }
+    fn first_names(r: u64) using b -> String { b.table(FEMALE_NAMES.lines(), ranked_index(b, FEMALE_NAMES, r)?) }
 
     /// A male given name, the common ones more often. It does not hash, so pass it `hash(…)`.
     #[example("first_names_male(hash(cycle))")]
-    fn first_names_male(x: u64) using b -> String { b.table(MALE_NAMES.lines(), ranked_index(b, MALE_NAMES, x)?) }
+    fn first_names_male(r: u64) using b -> String { b.table(MALE_NAMES.lines(), ranked_index(b, MALE_NAMES, r)?) }
 
-    /// A given name, a space and a family name. It hashes for itself: with `h = X(x)`, the given name is
+    /// A given name, a space and a family name. It hashes for itself: with `h = X(key)`, the given name is
     /// `first_names(h)` if `h` is even and else `first_names_male(h)`, and `X(h)` chooses the family name.
     #[example("full_names(cycle)")]
-    fn full_names(x: u64) using b -> String { full_name(b, x)? }
+    fn full_names(key: u64) using b -> String { full_name(b, key)? }
 
-    /// Number `x mod 51` of the postal codes of the US states and DC, in alphabetical order.
+    /// Number `index mod 51` of the postal codes of the US states and DC, in alphabetical order.
     #[example("state_codes(hash(cycle))")]
-    fn state_codes(x: u64) using b -> String { cyclic(b, STATE_CODES.lines().collect(), x)? }
+    fn state_codes(index: u64) using b -> String { cyclic(b, STATE_CODES.lines().collect(), index)? }
 
-    /// Number `x mod 249` of the two-letter codes of ISO 3166-1, in alphabetical order.
+    /// Number `index mod 249` of the two-letter codes of ISO 3166-1, in alphabetical order.
     #[example("country_codes(hash(cycle))")]
-    fn country_codes(x: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[..2]).collect(), x)? }
+    fn country_codes(index: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[..2]).collect(), index)? }
 
-    /// The short English name, in ASCII, of the country that `country_codes(x)` gives.
+    /// The short English name, in ASCII, of the country that `country_codes(index)` gives.
     #[example("country_names(hash(cycle))")]
-    fn country_names(x: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[3..]).collect(), x)? }
+    fn country_names(index: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[3..]).collect(), index)? }
 
-    /// Number `x mod count` of a list of English demonyms. It does not agree with `country_names(x)`.
+    /// Number `index mod count` of a list of English demonyms. It does not agree with `country_names(index)`.
     #[example("nationalities(hash(cycle))")]
-    fn nationalities(x: u64) using b -> String { cyclic(b, NATIONALITIES.lines().collect(), x)? }
+    fn nationalities(index: u64) using b -> String { cyclic(b, NATIONALITIES.lines().collect(), index)? }
 
-    /// `n = lo + x mod (hi − lo + 1)` characters, or `lo` if `hi < lo`, of a fixed ASCII filler text. They start at
-    /// `X(x) mod (length − n + 1)`. The text is 131072 characters long, and a larger `n` gives all of it.
+    /// `n = min_length + key mod (max_length − min_length + 1)` characters, or `min_length` if `max_length < min_length`, of a fixed ASCII filler text. They start at
+    /// `X(key) mod (length − n + 1)`. The text is 131072 characters long, and a larger `n` gives all of it.
     #[example("hashed_lorem_extract(hash(cycle), 20, 40)")]
-    fn hashed_lorem_extract(x: u64, const lo: u64, const hi: u64) using b -> String {
-        let extra = hi.saturating_sub(lo).checked_add(1).map_or(x, |choices| b.rem(x, choices));
-        let n = b.min(b.add(extra, lo), FILLER_LEN as u64);
-        let start = b.rem(b.xxh3(x), b.sub(FILLER_LEN as u64 + 1, n));
+    fn hashed_lorem_extract(key: u64, const min_length: u64, const max_length: u64) using b -> String {
+        let extra = max_length.saturating_sub(min_length).checked_add(1).map_or(key, |choices| b.rem(key, choices));
+        let n = b.min(b.add(extra, min_length), FILLER_LEN as u64);
+        let start = b.rem(b.xxh3(key), b.sub(FILLER_LEN as u64 + 1, n));
         b.call(super::Func::excerpt(&FILLER), &[start, n])
     }
 }
