@@ -1,6 +1,9 @@
 //! The one door to the outside: module files, data files and environment variables.
 
-use crate::error::{Result, bail};
+use crate::error::{Diagnostic, Result, bail};
+use foldhash::HashMap;
+use std::any::{Any, TypeId};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -24,7 +27,7 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Snapshot {
-    /// The text of the program's file, of its data files, and of each file in which a module was looked for, by the
+    /// The text of the program's file, of its data files, and of each file that it takes a module from, by the
     /// path that it was opened with. A folder's listing is those that are in it.
     pub files: BTreeMap<PathBuf, Arc<str>>,
     /// The environment variables that were asked for and were set.
@@ -41,27 +44,42 @@ pub(crate) struct Loader {
     pub read: Snapshot,
     /// Whether there is nothing but what was read already.
     is_closed: bool,
+    /// By real path, so that two names of one file share its text.
+    opened: HashMap<PathBuf, Arc<str>>,
+    /// What was made of each data file, by the address of its text.
+    data: HashMap<(usize, TypeId), Box<dyn Any + Send>>,
 }
 
 impl Loader {
     /// A loader of the snapshot if there is one, and else of the outside.
     pub fn new(snapshot: Option<Snapshot>) -> Loader {
-        Loader { home: None, is_closed: snapshot.is_some(), read: snapshot.unwrap_or_default() }
+        Loader { is_closed: snapshot.is_some(), read: snapshot.unwrap_or_default(), ..Loader::default() }
     }
 
     /// The text of a file, without its byte-order mark.
     pub fn text(&mut self, path: &Path) -> Result<Arc<str>> {
+        let text = self.peek(path)?;
+        self.read.files.insert(path.to_owned(), text.clone());
+        Ok(text)
+    }
+
+    /// The text of a file that the program may turn out not to use, which therefore stays out of the snapshot.
+    pub fn peek(&mut self, path: &Path) -> Result<Arc<str>> {
         if let Some(text) = self.read.files.get(path) {
             return Ok(text.clone());
         }
         if self.is_closed {
             bail!("cannot read `{}`: the snapshot does not hold it", path.display());
         }
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if let Some(text) = self.opened.get(&real) {
+            return Ok(text.clone());
+        }
         let text = match std::fs::File::open(path) {
             Ok(file) => read_text(file, &path.display().to_string())?,
             Err(error) => bail!("cannot read `{}`: {error}", path.display()),
         };
-        self.read.files.insert(path.to_owned(), text.clone());
+        self.opened.insert(real, text.clone());
         Ok(text)
     }
 
@@ -70,13 +88,16 @@ impl Loader {
         self.read.files.insert(path.into(), text.into());
     }
 
-    /// The text of a data file, which is tried in the working directory and then beside the program.
-    pub fn data(&mut self, name: &str) -> Result<Arc<str>> {
+    /// What `open` made, the first time, of a data file's text. The file is tried in the working directory, and then
+    /// beside the program.
+    pub fn data<T: Any + Send>(&mut self, name: &str, open: impl FnOnce(Arc<str>) -> T) -> Result<&mut T> {
         let beside = self.home.as_ref().map(|home| home.join(name));
-        match beside {
-            Some(path) if !self.exists(Path::new(name)) && self.exists(&path) => self.text(&path),
-            _ => self.text(Path::new(name)),
-        }
+        let text = match beside {
+            Some(path) if !self.exists(Path::new(name)) && self.exists(&path) => self.text(&path)?,
+            _ => self.text(Path::new(name))?,
+        };
+        let made = self.data.entry((text.as_ptr().addr(), TypeId::of::<T>())).or_insert_with(|| Box::new(open(text)));
+        Ok(made.downcast_mut().expect("its type is part of its key"))
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -87,7 +108,7 @@ impl Loader {
     pub fn modules_in(&self, folder: &Path) -> Vec<PathBuf> {
         let is_module = |path: &Path| path.extension().is_some_and(|extension| extension == "polydat");
         if self.is_closed {
-            // A search stops at its first find, so it never misses the files that it did not read.
+            // A search stops at its first find, so it never misses the files that it did not use.
             let paths = self.read.files.keys().filter(|path| path.parent() == Some(folder));
             return paths.filter(|path| is_module(path)).cloned().collect();
         }
@@ -120,7 +141,7 @@ impl Loader {
     }
 }
 
-/// All the text of a reader, without its byte-order mark.
+/// All the text of a reader: UTF-8, or UTF-16 if a byte-order mark says so. The mark is dropped.
 pub(crate) fn read_text(reader: impl Read, name: &str) -> Result<Arc<str>> {
     let mut bytes = Vec::new();
     if let Err(error) = reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
@@ -129,17 +150,24 @@ pub(crate) fn read_text(reader: impl Read, name: &str) -> Result<Arc<str>> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         bail!("`{name}` is larger than {} MiB", MAX_FILE_BYTES >> 20);
     }
-    match std::str::from_utf8(&bytes) {
-        Ok(text) => Ok(text.strip_prefix('\u{feff}').unwrap_or(text).into()),
-        Err(error) => {
-            let line = bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count() + 1;
-            match (&bytes[..], error.error_len()) {
-                ([0xff, 0xfe, ..] | [0xfe, 0xff, ..], _) => bail!("`{name}` is UTF-16, not UTF-8; save it as UTF-8"),
-                (_, None) => bail!("`{name}` is not UTF-8: it is cut off within a character (line {line})"),
-                _ => {
-                    bail!("`{name}` is not UTF-8 (line {line}), but perhaps Latin-1 or Windows-1252; save it as UTF-8")
-                }
-            }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (Cow::Borrowed(text), _, false) => Ok(text.into()),
+        (Cow::Owned(text), _, false) => {
+            // No more than two copies are held at a time.
+            drop(bytes);
+            Ok(text.into())
+        }
+        (text, encoding, true) => {
+            let (before, after) = text.split_once(char::REPLACEMENT_CHARACTER).unwrap_or((&text, ""));
+            let line = before.matches(['\r', '\n']).count() - before.matches("\r\n").count() + 1;
+            let cause = match str::from_utf8(&bytes) {
+                _ if encoding != encoding_rs::UTF_8 => "though its byte-order mark says so",
+                Err(error) if error.error_len().is_none() => "but cut off within a character",
+                _ if before.contains('\0') || after.contains('\0') => "but perhaps UTF-16 without a byte-order mark",
+                _ => "but perhaps Latin-1 or Windows-1252",
+            };
+            let message = format!("`{name}` is not {} (line {line}), {cause}", encoding.name());
+            Err(Diagnostic::new(message).help("save it as UTF-8"))
         }
     }
 }

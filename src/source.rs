@@ -91,7 +91,7 @@ impl Sources {
     /// Registers a file and gives the offset of its first byte.
     pub fn add(&mut self, name: &str, text: Arc<str>) -> Result<u32, Diagnostic> {
         // A program's own file is also searched for modules, and a mistake in it has one place.
-        if let Some(file) = self.files.first().filter(|file| Arc::ptr_eq(&file.text, &text)) {
+        if let Some(file) = self.files.first().filter(|file| file.name == name && file.text == text) {
             return Ok(file.offset);
         }
         let offset = self.len();

@@ -43,6 +43,16 @@ pub(super) fn defined_twice(what: &str, names: &Names, first: Name, second: Name
     error.note("it is first defined", first.span)
 }
 
+/// Source with LF for each line end, so that its texts do not depend on the editor that saved it.
+fn with_lf(text: Arc<str>) -> Arc<str> {
+    if !text.contains('\r') {
+        return text;
+    }
+    let text = text.replace("\r\n", "\n");
+    // Among lines that end in LF, a lone CR is content.
+    if text.matches('\r').count() > text.matches('\n').count() { text.replace('\r', "\n").into() } else { text.into() }
+}
+
 /// The files of a compilation, each parsed once.
 #[derive(Default)]
 pub(super) struct Files {
@@ -50,6 +60,8 @@ pub(super) struct Files {
     pub names: Names,
     listed: HashMap<PathBuf, Rc<[PathBuf]>>,
     parsed: indexmap::IndexMap<PathBuf, Result<Rc<Parsed>>>,
+    /// Files that were only searched. Their positions mean nothing.
+    drafts: HashMap<PathBuf, Rc<Parsed>>,
     standard: Option<HashMap<Symbol, Rc<Module>>>,
     found: HashMap<Symbol, Option<Found>>,
     /// The files whose mistakes were handed out.
@@ -58,6 +70,7 @@ pub(super) struct Files {
 
 impl Files {
     pub fn parse(&mut self, name: &str, text: Arc<str>, delimiters: &Delimiters) -> Result<Parsed> {
+        let text = with_lf(text);
         let offset = self.sources.add(name, text.clone())?;
         let (items, mistakes) = syntax::parse(&text, offset, &mut self.names, delimiters, false);
         Ok(self.survey(items.into(), mistakes))
@@ -122,7 +135,8 @@ impl Files {
         Some((mistakes, module.map(|module| Found { module, kind: Kind::Defined })))
     }
 
-    /// Looks in each folder in turn, and then among the standard modules. Only a definition hides a built-in name.
+    /// Looks in each folder in turn, and then among the standard modules. Only a definition hides a built-in name, and
+    /// in the program's own folder only one in `NAME.polydat`.
     pub fn find(
         &mut self,
         name: Name,
@@ -134,8 +148,14 @@ impl Files {
             return Ok(found.clone());
         }
         let standard = self.standard().get(&name.symbol).cloned();
-        let mut in_folders =
-            folders.iter().map(|folder| self.find_in(folder, name, is_node || standard.is_some(), loader));
+        let is_built_in = is_node || standard.is_some();
+        let mut in_folders = folders.iter().enumerate().map(|(number, folder)| {
+            let is_home = number == 0 && loader.home.is_some();
+            match self.find_in_own_file(folder, name, is_built_in, loader)? {
+                None if !(is_built_in && is_home) => self.find_in_any_file(folder, name, is_built_in, loader),
+                found => Ok(found),
+            }
+        });
         let found = in_folders
             .find_map(Result::transpose)
             .transpose()?
@@ -144,28 +164,64 @@ impl Files {
         Ok(found)
     }
 
-    fn find_in(&mut self, folder: &Path, name: Name, is_built_in: bool, loader: &mut Loader) -> Result<Option<Found>> {
-        let paths = self.listed.entry(folder.to_owned()).or_insert_with(|| loader.modules_in(folder).into()).clone();
+    fn listing(&mut self, folder: &Path, loader: &Loader) -> Rc<[PathBuf]> {
+        self.listed.entry(folder.to_owned()).or_insert_with(|| loader.modules_in(folder).into()).clone()
+    }
+
+    /// Looks in `NAME.polydat`.
+    fn find_in_own_file(
+        &mut self,
+        folder: &Path,
+        name: Name,
+        is_built_in: bool,
+        loader: &mut Loader,
+    ) -> Result<Option<Found>> {
         let own = folder.join(format!("{}.polydat", &self.names[name.symbol]));
-        if paths.contains(&own) {
-            let file = self.load(&own, loader).map_err(|error| error.at(name.span))?;
-            match self.offer(&file, name, is_built_in)? {
-                None if is_built_in => {}
-                None => {
-                    bail!(name.span => "`{}` neither defines nor binds `{}`", own.display(), &self.names[name.symbol])
-                }
-                found => return Ok(found),
+        if !self.listing(folder, loader).contains(&own) || is_built_in && !self.may_offer(&own, name, true, loader) {
+            return Ok(None);
+        }
+        let file = self.load(&own, loader).map_err(|error| error.at(name.span))?;
+        match self.offer(&file, name, is_built_in)? {
+            None => bail!(name.span => "`{}` neither defines nor binds `{}`", own.display(), &self.names[name.symbol]),
+            found => Ok(found),
+        }
+    }
+
+    fn find_in_any_file(
+        &mut self,
+        folder: &Path,
+        name: Name,
+        is_built_in: bool,
+        loader: &mut Loader,
+    ) -> Result<Option<Found>> {
+        for path in self.listing(folder, loader).iter() {
+            if self.may_offer(path, name, is_built_in, loader)
+                && let Ok(file) = self.load(path, loader)
+            {
+                return self.offer(&file, name, is_built_in);
             }
         }
-        let mut offers = paths.iter().map(|path| {
-            // Most programs call some built-in name, and most files define no module.
-            let may_define = |text: Arc<str>| text.contains("->") && text.contains(&self.names[name.symbol]);
-            if is_built_in && !loader.text(path).is_ok_and(may_define) {
-                return Ok(None);
+        Ok(None)
+    }
+
+    /// Whether a file offers a module, or would but for its mistakes. This does not make it part of the program.
+    fn may_offer(&mut self, path: &Path, name: Name, definitions_only: bool, loader: &mut Loader) -> bool {
+        let file = match self.drafts.get(path) {
+            Some(file) => file.clone(),
+            None => {
+                let may_hold = |text: &Arc<str>| {
+                    text.contains(&self.names[name.symbol]) && (!definitions_only || text.contains("->"))
+                };
+                let Some(text) = loader.peek(path).ok().filter(may_hold) else { return false };
+                let (items, mistakes) =
+                    syntax::parse(&with_lf(text), 0, &mut self.names, &Delimiters::default(), false);
+                let file = Rc::new(self.survey(items.into(), mistakes));
+                self.drafts.insert(path.to_owned(), file.clone());
+                file
             }
-            self.load(path, loader).map_or(Ok(None), |file| self.offer(&file, name, is_built_in))
-        });
-        offers.find_map(Result::transpose).transpose()
+        };
+        file.modules.contains_key(&name.symbol)
+            || file.mistakes.is_empty() && matches!(self.offer(&file, name, definitions_only), Ok(Some(_)))
     }
 
     /// A file that parses.

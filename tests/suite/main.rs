@@ -8,6 +8,7 @@ mod columnar;
 #[cfg(feature = "cli")]
 mod command;
 #[cfg(feature = "cli")]
+mod data_files;
 mod databases;
 mod diagnostics;
 #[cfg(feature = "cli")]

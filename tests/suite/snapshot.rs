@@ -34,6 +34,27 @@ fn a_snapshot_stands_in_for_files_that_are_gone() {
 }
 
 #[test]
+fn a_snapshot_holds_only_the_files_that_are_used() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [
+        ("main.polydat", "a := twice(cycle)  b := below(draw(), 1)"),
+        ("a_caller.polydat", "secret := twice(7)"),
+        ("a_draft.polydat", "twice := ("),
+        ("below.polydat", "secret := below(draw(), 9)"),
+        ("helpers.polydat", "twice(n: u64) -> (m: u64) := { m := n * 2 }"),
+        ("other.polydat", "below(r: u64, n: u64) -> (m: u64) := { m := 9 }"),
+    ] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    for engine in engines() {
+        let program = Compiler::new().engine(engine).compile_file(folder.path().join("main.polydat")).unwrap();
+        let names: Vec<_> = program.snapshot().files.keys().filter_map(|path| path.file_name()).collect();
+        assert_eq!(names, ["helpers.polydat", "main.polydat"]);
+        assert_eq!(csv(&program), "0,0\n2,0\n");
+    }
+}
+
+#[test]
 fn a_snapshot_hides_the_outside() {
     let source = r#"a := env_or("PATH", "unset")  b := env("REGION")  c := tmp_dir()"#;
     let outside = polydat::compile(r#"a := env("PATH")  c := tmp_dir()"#).unwrap();
