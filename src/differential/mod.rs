@@ -8,12 +8,27 @@ mod tables;
 mod template;
 mod traversals;
 
-use crate::emit::Request;
+use crate::emit::{Request, Style};
 use crate::engines::Settings;
-use crate::{Compiler, Engine, Format, Program, Type, Value};
+use crate::{Compiler, Dialect, Engine, Format, Program, Type, Value};
 use fastrand::Rng;
 use program::Generator;
 use std::time::Instant;
+
+const FORMATS: &[Format] = &[
+    Format::Map,
+    Format::Csv,
+    Format::Tsv,
+    Format::Jsonl,
+    Format::Sql,
+    #[cfg(feature = "arrow")]
+    Format::Parquet,
+    #[cfg(feature = "arrow")]
+    Format::Arrow,
+    #[cfg(feature = "arrow")]
+    Format::ArrowStream,
+];
+const DIALECTS: [Dialect; 3] = [Dialect::Postgres, Dialect::Sqlite, Dialect::DuckDb];
 
 const EDGES: [u64; 8] =
     [0, 1, 99_999_970, (1 << 32) - 30, 9_999_999_999_999_970, (1 << 63) - 30, 1 << 63, u64::MAX - 30];
@@ -81,8 +96,8 @@ fn pulled(program: &Program, seed: u64, is_fresh: bool) -> (Vec<String>, Vec<Str
 fn streamed(program: &Program, seed: u64) -> Vec<String> {
     let (mut random, mut seen) = (Rng::with_seed(seed), Vec::new());
     let outputs: Vec<_> = program.outputs().map(|(name, _)| name.to_owned()).collect();
-    for format in [Format::Map, Format::Csv, Format::Jsonl, Format::Text] {
-        let selection = match format {
+    for &format in FORMATS.iter().chain([&Format::Text]) {
+        let mut selection: Vec<_> = match format {
             Format::Text => vec![outputs[outputs.len() - 1].clone()],
             _ => random
                 .choice(&outputs)
@@ -91,10 +106,16 @@ fn streamed(program: &Program, seed: u64) -> Vec<String> {
                 .cloned()
                 .collect(),
         };
+        if format == Format::Sql || format.is_binary() {
+            // A schema has each column once.
+            selection.sort();
+            selection.dedup();
+        }
         let start = if random.bool() { 0 } else { random.choice(EDGES).unwrap() };
         let request = Request {
             selection: Some(selection),
             format: Some(format),
+            style: Style { dialect: random.choice(DIALECTS).unwrap(), ..Style::default() },
             start,
             cycles: 70,
             threads: random.usize(1..3),
@@ -112,7 +133,7 @@ fn tables_streamed(program: &Program, seed: u64) -> Vec<String> {
         let request = Request {
             table: Some(table.name.clone()),
             filter: random.bool().then(|| "last".to_owned()),
-            format: random.choice([Format::Csv, Format::Jsonl]),
+            format: random.choice(FORMATS).copied(),
             start: random.u64(..20),
             cycles: 40,
             chunk: random.u64(1..40),
@@ -126,7 +147,13 @@ fn tables_streamed(program: &Program, seed: u64) -> Vec<String> {
 fn run(program: &Program, request: &Request, seen: &mut Vec<String>) {
     let mut bytes = Vec::new();
     let outcome = program.job(request).and_then(|job| job.run(&mut bytes));
-    seen.extend(String::from_utf8(bytes).expect("rows are UTF-8").split_inclusive('\n').map(str::to_owned));
+    if request.format.is_some_and(Format::is_binary) {
+        seen.extend(
+            bytes.chunks(64).map(|line| format!("{:?}: {}", request.format, data_encoding::HEXLOWER.encode(line))),
+        );
+    } else {
+        seen.extend(String::from_utf8(bytes).expect("rows are UTF-8").split_inclusive('\n').map(str::to_owned));
+    }
     seen.extend(outcome.err().map(|error| error.to_string()));
 }
 

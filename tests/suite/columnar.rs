@@ -406,3 +406,48 @@ fn a_paced_stream_sends_the_rows_that_are_due() {
         }
     }
 }
+
+#[test]
+fn every_nan_is_written_with_the_same_bits() {
+    let source = r#"x := sqrt(-1.0 - cycle)  a := -x  b := x * -x  c := (0.0 - x) + x  v := floats(cycle)"#;
+    for engine in crate::engines() {
+        let program = Compiler::new().engine(engine).node("floats", |_: u64| vec![-f32::NAN]).compile(source).unwrap();
+        let batch = program.rows().range(0..100).record_batches().unwrap().next().unwrap().unwrap();
+        for column in &batch.columns()[..4] {
+            let floats = column.as_primitive::<arrow_array::types::Float64Type>();
+            assert!(floats.values().iter().all(|x| x.to_bits() == 0x7ff8_0000_0000_0000), "{engine}");
+        }
+        let items = batch.column(4).as_list::<i32>().values().as_primitive::<arrow_array::types::Float32Type>();
+        assert!(items.values().iter().all(|x| x.to_bits() == 0x7fc0_0000), "{engine}");
+    }
+}
+
+#[test]
+fn parquet_declares_the_order_of_each_type_and_bounds_floats_by_it() {
+    let source = "id := cycle  up := cycle * 0.5  down := cycle * -0.5  some := sqrt(up - 1.0)";
+    for engine in crate::engines() {
+        let file = open_parquet(&bytes(&rows(source, engine).range(0..9), Format::Parquet));
+        let orders = file.metadata().file_metadata().column_orders().unwrap();
+        assert!(orders.iter().all(|order| matches!(order, parquet::basic::ColumnOrder::TYPE_DEFINED_ORDER(_))));
+        let bounds = |column| {
+            let statistics = file.metadata().row_group(0).column(column).statistics().unwrap();
+            [statistics.min_bytes_opt(), statistics.max_bytes_opt()].map(|bound| bound.map(<[u8]>::to_vec))
+        };
+        let floats = |bounds: [f64; 2]| bounds.map(|bound| Some(bound.to_le_bytes().to_vec()));
+        assert_eq!([1, 2, 3].map(bounds), [floats([-0.0, 4.0]), floats([-4.0, 0.0]), [None, None]]);
+    }
+}
+
+#[test]
+fn parquet_packs_no_wide_differences() {
+    let source = "narrow := hash(cycle) >> 38  wide := hash(cycle) >> 36  late := cycle + ((cycle / 8192) << 40)";
+    for engine in crate::engines() {
+        let file = open_parquet(&bytes(&rows(source, engine).range(0..30_000), Format::Parquet));
+        let packed = |group: &parquet::file::metadata::RowGroupMetaData| {
+            let is_packed = |column| group.column(column).encodings().any(|used| used == Encoding::DELTA_BINARY_PACKED);
+            (group.num_rows(), [0, 1, 2].map(is_packed))
+        };
+        let groups: Vec<_> = file.metadata().row_groups().iter().map(packed).collect();
+        assert_eq!(groups, [(8192, [true, false, true]), (21_808, [true, false, false])]);
+    }
+}

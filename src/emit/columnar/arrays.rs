@@ -29,7 +29,10 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
     match ty {
         DataType::UInt64 => scalars::<UInt64Type>(Buffer::from_vec(words).into(), nulls, ty),
         DataType::Int64 => scalars::<Int64Type>(Buffer::from_vec(words).into(), nulls, ty),
-        DataType::Float64 => scalars::<Float64Type>(Buffer::from_vec(words).into(), nulls, ty),
+        DataType::Float64 => {
+            words.iter_mut().for_each(|bits| *bits = one_nan(f64::from_bits(*bits)).to_bits());
+            scalars::<Float64Type>(Buffer::from_vec(words).into(), nulls, ty)
+        }
         DataType::Timestamp(..) => scalars::<TimestampMillisecondType>(Buffer::from_vec(words).into(), nulls, ty),
         DataType::Date32 => scalars::<Date32Type>(words.iter().map(|&days| days as i32).collect(), nulls, ty),
         DataType::Decimal128(..) => {
@@ -41,13 +44,26 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
         DataType::Utf8 => Arc::new(StringArray::new(offsets::<1>(&words), Buffer::from_vec(bytes), nulls)),
         DataType::Binary => Arc::new(BinaryArray::new(offsets::<1>(&words), Buffer::from_vec(bytes), nulls)),
         DataType::List(item) => match item.data_type() {
-            DataType::Float32 => lists::<Float32Type, 4>(item, &words, &bytes, nulls, f32::from_ne_bytes),
-            DataType::Float64 => lists::<Float64Type, 8>(item, &words, &bytes, nulls, f64::from_ne_bytes),
+            DataType::Float32 => {
+                lists::<Float32Type, 4>(item, &words, &bytes, nulls, |item| one_nan_f32(f32::from_ne_bytes(item)))
+            }
+            DataType::Float64 => {
+                lists::<Float64Type, 8>(item, &words, &bytes, nulls, |item| one_nan(f64::from_ne_bytes(item)))
+            }
             DataType::Int32 => lists::<Int32Type, 4>(item, &words, &bytes, nulls, i32::from_ne_bytes),
             _ => lists::<Int64Type, 8>(item, &words, &bytes, nulls, i64::from_ne_bytes),
         },
         _ => unreachable!("no schema has another type"),
     }
+}
+
+/// The sign and payload of a NaN depend on the processor and on how the engine ordered the operands.
+fn one_nan(x: f64) -> f64 {
+    if x.is_nan() { f64::from_bits(0x7ff8 << 48) } else { x }
+}
+
+fn one_nan_f32(x: f32) -> f32 {
+    if x.is_nan() { f32::from_bits(0x7fc0 << 16) } else { x }
 }
 
 fn nulls(absent: &[usize], rows: usize) -> Option<NullBuffer> {

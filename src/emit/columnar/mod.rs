@@ -32,7 +32,7 @@ trait Encoder: Clone + Send {
     /// A batch ends with the row that brings it to either of these.
     const BATCH: Size;
 
-    /// Takes the next batch of a unit, and may give a part that ends with it.
+    /// Takes the next batch of a unit, and may give a part that ends with it or before it.
     fn push(&mut self, batch: RecordBatch, size: Size) -> io::Result<Option<Self::Part>>;
 
     /// Gives what is left at the end of a unit.

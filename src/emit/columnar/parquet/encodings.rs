@@ -4,15 +4,19 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType, UInt64Type};
-use arrow_array::{Array, RecordBatch};
+use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray, RecordBatch};
 use arrow_schema::DataType;
 use parquet::basic::Encoding;
 use parquet::file::properties::WriterPropertiesBuilder;
 use parquet::schema::types::ColumnPath;
+use std::borrow::Cow;
 use std::hash::Hash;
 
 /// Differences are quicker to write than a dictionary, which must therefore save more than this many bits a value.
 const DICTIONARY_MARGIN: usize = 2;
+
+/// The widest differences that are packed. fastparquet misreads wider ones.
+const MOST_DELTA_BITS: usize = 27;
 
 #[derive(Debug, PartialEq)]
 enum Choice {
@@ -21,12 +25,51 @@ enum Choice {
     Delta,
 }
 
-pub(super) fn choose(sample: &RecordBatch, properties: WriterPropertiesBuilder) -> WriterPropertiesBuilder {
-    let columns = sample.schema_ref().fields.iter().zip(sample.columns());
-    columns.fold(properties.set_dictionary_enabled(false), |properties, (field, array)| {
+/// The differences between the values of a column so far.
+#[derive(Default)]
+pub(super) struct Steps {
+    last: Option<i64>,
+    least_and_most: Option<(i64, i64)>,
+}
+
+impl Steps {
+    /// Takes the next values, and tells whether all can still be packed.
+    pub fn fit_with(&mut self, array: &dyn Array) -> bool {
+        integers(array).into_iter().for_each(|(values, _)| self.extend(&values));
+        self.bits() <= MOST_DELTA_BITS
+    }
+
+    fn extend(&mut self, values: &[i64]) {
+        let first = self.last.zip(values.first()).map(|(last, first)| first.saturating_sub(last));
+        let steps = first.into_iter().chain(values.windows(2).map(|pair| pair[1].saturating_sub(pair[0])));
+        let widen = |(least, most): (i64, i64), step: i64| (least.min(step), most.max(step));
+        let (least, most) = steps.fold(self.least_and_most.unwrap_or((i64::MAX, i64::MIN)), widen);
+        (self.last, self.least_and_most) =
+            (values.last().copied().or(self.last), (least <= most).then_some((least, most)));
+    }
+
+    fn bits(&self) -> usize {
+        match self.least_and_most {
+            None => 0,
+            // Differences that overflow have tripped readers.
+            Some((i64::MIN, _) | (_, i64::MAX)) => 64,
+            Some((least, most)) => bits(most.abs_diff(least)),
+        }
+    }
+}
+
+/// The columns whose numbers are in `uneven` are not packed as differences.
+pub(super) fn choose(
+    sample: &RecordBatch,
+    uneven: &[usize],
+    properties: WriterPropertiesBuilder,
+) -> WriterPropertiesBuilder {
+    let columns = sample.schema_ref().fields.iter().zip(sample.columns()).enumerate();
+    columns.fold(properties.set_dictionary_enabled(false), |properties, (number, (field, array))| {
         let path = ColumnPath::from(field.name().as_str());
         match for_column(array) {
             Choice::Plain => properties,
+            Choice::Delta if uneven.contains(&number) => properties,
             Choice::Dictionary => properties.set_column_dictionary_enabled(path, true),
             Choice::Delta => properties.set_column_encoding(path, Encoding::DELTA_BINARY_PACKED),
         }
@@ -37,37 +80,49 @@ fn for_column(array: &dyn Array) -> Choice {
     let count = array.len() - array.null_count();
     let if_few = |distinct: Option<usize>| distinct.map_or(Choice::Plain, |_| Choice::Dictionary);
     match array.data_type() {
-        DataType::Int64 => for_integers(array.as_primitive::<Int64Type>().iter().flatten(), 64),
-        DataType::UInt64 => for_integers(array.as_primitive::<UInt64Type>().iter().flatten().map(u64::cast_signed), 64),
-        DataType::Timestamp(..) => for_integers(array.as_primitive::<TimestampMillisecondType>().iter().flatten(), 64),
-        DataType::Date32 => for_integers(array.as_primitive::<Date32Type>().iter().flatten().map(i64::from), 32),
-        DataType::Decimal128(..) => {
-            for_integers(array.as_primitive::<Decimal128Type>().iter().flatten().map(|units| units as i64), 64)
-        }
         DataType::Float64 => if_few(few(array.as_primitive::<Float64Type>().iter().flatten().map(f64::to_bits), count)),
         DataType::Utf8 => if_few(few(array.as_string::<i32>().iter().flatten(), count)),
         DataType::Binary => if_few(few(array.as_binary::<i32>().iter().flatten(), count)),
-        _ => Choice::Plain,
+        _ => integers(array).map_or(Choice::Plain, |(values, width)| for_integers(&values, width)),
     }
+}
+
+/// The values that are not null, and how many bits each takes plainly, if they are stored as integers.
+fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
+    fn wide<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>) -> Cow<'_, [i64]> {
+        let all: &[i64] = array.values().inner().typed_data();
+        array.nulls().map_or(all.into(), |nulls| nulls.valid_indices().map(|row| all[row]).collect())
+    }
+    Some(match array.data_type() {
+        DataType::Int64 => (wide(array.as_primitive::<Int64Type>()), 64),
+        DataType::UInt64 => (wide(array.as_primitive::<UInt64Type>()), 64),
+        DataType::Timestamp(..) => (wide(array.as_primitive::<TimestampMillisecondType>()), 64),
+        DataType::Date32 => (array.as_primitive::<Date32Type>().iter().flatten().map(i64::from).collect(), 32),
+        DataType::Decimal128(..) => {
+            (array.as_primitive::<Decimal128Type>().iter().flatten().map(|units| units as i64).collect(), 64)
+        }
+        _ => return None,
+    })
 }
 
 /// For integers that are stored plainly in `width` bits.
-fn for_integers(values: impl Iterator<Item = i64>, width: usize) -> Choice {
-    let values: Vec<_> = values.collect();
-    let steps = values.windows(2).map(|pair| i128::from(pair[1]) - i128::from(pair[0]));
-    let Some((least, most)) = steps.clone().min().zip(steps.max()) else { return Choice::Plain };
-    let delta_bits = bits((most - least).cast_unsigned()).min(width);
-    let dictionary_bits = |distinct: usize| bits(distinct as u128 - 1) + distinct * width / values.len();
+fn for_integers(values: &[i64], width: usize) -> Choice {
+    if values.len() < 2 {
+        return Choice::Plain;
+    }
+    let mut steps = Steps::default();
+    steps.extend(values);
+    let delta_bits = steps.bits().min(width);
+    let dictionary_bits = |distinct: usize| bits(distinct as u64 - 1) + distinct * width / values.len();
     match few(values.iter(), values.len()).map(dictionary_bits) {
         Some(dictionary_bits) if dictionary_bits + DICTIONARY_MARGIN < delta_bits => Choice::Dictionary,
-        // Differences that could overflow have tripped readers, and would save little.
-        _ if delta_bits + 8 <= width => Choice::Delta,
+        _ if delta_bits <= MOST_DELTA_BITS && delta_bits + 8 <= width => Choice::Delta,
         _ => Choice::Plain,
     }
 }
 
-fn bits(greatest: u128) -> usize {
-    (u128::BITS - greatest.leading_zeros()) as usize
+fn bits(greatest: u64) -> usize {
+    (u64::BITS - greatest.leading_zeros()) as usize
 }
 
 /// How many of `count` values are distinct, if at most half are.

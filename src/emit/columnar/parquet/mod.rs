@@ -1,6 +1,7 @@
 //! Parquet. The workers encode and compress whole row groups, and the writer only appends them.
 
 mod encodings;
+mod order;
 mod text_chunk;
 mod text_values;
 
@@ -11,9 +12,10 @@ use crate::emit::{Job, Report};
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
 use bytes::Bytes;
+use encodings::Steps;
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Encoding};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
@@ -23,7 +25,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use text_chunk::TextChunk;
 
-/// A row group ends with its unit, or with the batch that brings it to either of these.
+/// A row group ends with its unit, before a batch that its encodings cannot take, or with the batch that brings it to
+/// either of these.
 const ROW_GROUP: Size = Size { rows: 384 << 10, bytes: 48 << 20 };
 
 pub(super) fn write(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
@@ -33,11 +36,14 @@ pub(super) fn write(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> 
     // The writer takes only what can be sent to another thread, so it fills a buffer that is emptied into `out`.
     let mut file = file_writer(Vec::new(), &schema, properties()).map_err(io::Error::other)?;
     let mut empty = |buffer: &mut Vec<u8>| out.write_all(buffer).map(|()| buffer.clear());
-    let report = job.each_part(&RowGroups { schema, open: None }, &mut |chunks| {
+    let report = job.each_part(&RowGroups::new(schema), &mut |chunks| {
         append(&mut file, chunks).map_err(io::Error::other)?;
         empty(file.inner_mut())
     })?;
-    empty(&mut file.into_inner().map_err(io::Error::other)?)?;
+    let columns = file.schema_descr().num_columns();
+    let mut footer = file.into_inner().map_err(io::Error::other)?;
+    order::declare_type_order(&mut footer, columns);
+    empty(&mut footer)?;
     Ok(report)
 }
 
@@ -73,7 +79,8 @@ fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<Chunk>) -> Resul
 /// A column of a row group that is being filled, and one that is complete.
 enum Column {
     Text(Box<TextChunk>),
-    Other(Box<ArrowColumnWriter>),
+    /// With its steps, if it is packed as differences.
+    Other(Box<ArrowColumnWriter>, Option<Steps>),
 }
 
 enum Chunk {
@@ -85,7 +92,11 @@ impl Column {
     fn close(self) -> Result<Chunk> {
         match self {
             Column::Text(text) => text.close().map(|(bytes, close)| Chunk::Text(bytes, close)),
-            Column::Other(writer) => writer.close().map(Chunk::Other),
+            Column::Other(writer, _) => {
+                let mut chunk = writer.close()?;
+                order::restate_bounds(chunk.close_mut())?;
+                Ok(Chunk::Other(chunk))
+            }
         }
     }
 }
@@ -94,20 +105,26 @@ struct RowGroups {
     schema: TypePtr,
     /// The columns of the row group that is being filled, and what they have taken.
     open: Option<(Vec<Column>, Size)>,
+    /// The columns whose differences grew too wide to pack in this unit.
+    uneven: Vec<usize>,
 }
 
 /// Each thread starts its own row groups.
 impl Clone for RowGroups {
     fn clone(&self) -> RowGroups {
-        RowGroups { schema: self.schema.clone(), open: None }
+        RowGroups::new(self.schema.clone())
     }
 }
 
 impl RowGroups {
+    fn new(schema: TypePtr) -> RowGroups {
+        RowGroups { schema, open: None, uneven: Vec::new() }
+    }
+
     /// The columns of a row group that starts with this batch.
     fn columns(&self, batch: &RecordBatch) -> Result<Vec<Column>> {
         // Each row group has its own encodings, and writers get theirs only from a file.
-        let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, properties()))?;
+        let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, &self.uneven, properties()))?;
         let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
         let column = |(number, writer)| match batch.column(number).data_type() {
             DataType::Utf8 | DataType::Binary => {
@@ -115,9 +132,31 @@ impl RowGroups {
                 let has_dictionary = file.properties().dictionary_enabled(column.path());
                 Column::Text(Box::new(TextChunk::new(column, has_dictionary)))
             }
-            _ => Column::Other(Box::new(writer)),
+            _ => {
+                let encoding = file.properties().encoding(file.schema_descr().column(number).path());
+                let mut steps = (encoding == Some(Encoding::DELTA_BINARY_PACKED)).then(Steps::default);
+                steps.iter_mut().for_each(|steps| _ = steps.fit_with(batch.column(number)));
+                Column::Other(Box::new(writer), steps)
+            }
         };
         Ok(writers.into_iter().enumerate().map(column).collect())
+    }
+
+    /// Tells whether the open row group, if there is one, can take a batch in the encodings that it has.
+    fn admits(&mut self, batch: &RecordBatch) -> bool {
+        let known = self.uneven.len();
+        for (number, column) in self.open.iter_mut().flat_map(|(columns, _)| columns).enumerate() {
+            if let Column::Other(_, Some(steps)) = column
+                && !steps.fit_with(batch.column(number))
+            {
+                self.uneven.push(number);
+            }
+        }
+        self.uneven.len() == known
+    }
+
+    fn close(&mut self) -> Result<Option<Vec<Chunk>>> {
+        self.open.take().map(|(columns, _)| columns.into_iter().map(Column::close).collect()).transpose()
     }
 
     /// Tells whether the row group is now full.
@@ -129,7 +168,7 @@ impl RowGroups {
         for ((column, field), array) in columns.iter_mut().zip(&batch.schema_ref().fields).zip(batch.columns()) {
             match column {
                 Column::Text(text) => text.write(array)?,
-                Column::Other(writer) => {
+                Column::Other(writer, _) => {
                     compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?
                 }
             }
@@ -146,12 +185,14 @@ impl Encoder for RowGroups {
     const BATCH: Size = Size { rows: 4096, bytes: 1 << 20 };
 
     fn push(&mut self, batch: RecordBatch, size: Size) -> io::Result<Option<Self::Part>> {
-        if self.write(&batch, size).map_err(io::Error::other)? { self.flush() } else { Ok(None) }
+        let ended = if self.admits(&batch) { None } else { self.close().map_err(io::Error::other)? };
+        let is_full = self.write(&batch, size).map_err(io::Error::other)?;
+        if is_full && ended.is_none() { self.close().map_err(io::Error::other) } else { Ok(ended) }
     }
 
     fn flush(&mut self) -> io::Result<Option<Self::Part>> {
-        let chunks = self.open.take().map(|(columns, _)| columns.into_iter().map(Column::close).collect());
-        Option::<Result<_>>::transpose(chunks).map_err(io::Error::other)
+        self.uneven.clear();
+        self.close().map_err(io::Error::other)
     }
 
     fn bytes(chunks: &Self::Part) -> usize {
