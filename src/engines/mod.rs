@@ -77,8 +77,8 @@ impl Settings {
     fn choose(self, repays: bool) -> (Engine, Passes) {
         match self.engine {
             Engine::Interpreter => (Engine::Interpreter, if self.unoptimised { Passes::None } else { Passes::Usual }),
-            Engine::Native => (Engine::Native, Passes::Native),
-            Engine::Auto if repays && has_native() => (Engine::Native, Passes::Native),
+            Engine::Native if may_run_native() => (Engine::Native, Passes::Native),
+            Engine::Auto if repays && has_native() && may_run_native() => (Engine::Native, Passes::Native),
             _ => (Engine::Closures, Passes::Usual),
         }
     }
@@ -91,12 +91,14 @@ impl Settings {
 #[cfg(feature = "jit")]
 pub(crate) use native::Level;
 #[cfg(feature = "jit")]
-use native::is_available as has_native;
+use native::{is_available as has_native, is_permitted as may_run_native};
 
 #[cfg(not(feature = "jit"))]
 fn has_native() -> bool {
     false
 }
+#[cfg(not(feature = "jit"))]
+use has_native as may_run_native;
 
 /// What an engine made of a program.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,12 +7,14 @@ mod cases;
 mod columnar;
 #[cfg(feature = "cli")]
 mod command;
-#[cfg(feature = "cli")]
 mod data_files;
+#[cfg(feature = "cli")]
 mod databases;
 mod diagnostics;
 #[cfg(feature = "cli")]
 mod examples;
+#[cfg(all(feature = "cli", feature = "jit", target_os = "linux"))]
+mod executable_memory;
 #[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]

@@ -23,6 +23,7 @@ use crate::graph::plan::{BlockId, PageId, Plan};
 use columns::Columns;
 use functions::Functions;
 use jit::Machine;
+use region::Protection;
 use runtime::{Function, Layout};
 pub(crate) use vector::Level;
 
@@ -37,6 +38,14 @@ pub(super) struct Native {
 /// Whether Cranelift knows this processor.
 pub(super) fn is_available() -> bool {
     cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64", target_arch = "s390x"))
+}
+
+/// Whether the system lets memory that was written be run. Cranelift panics where it does not.
+pub(super) fn is_permitted() -> bool {
+    region::alloc(1, Protection::READ_WRITE).is_ok_and(|page| {
+        // SAFETY: the page is this function's own, and is never touched.
+        unsafe { region::protect(page.as_ptr::<u8>(), page.len(), Protection::READ_EXECUTE) }.is_ok()
+    })
 }
 
 /// Compiles a pull plan, or given a vector level, a stream's. It gives nothing if the system refuses memory for code.
