@@ -46,7 +46,7 @@ pub(crate) fn specialise(graph: &Graph, roots: &[Wire], usage: Use<'_>, passes: 
         Use::Stream(keys) => (Inputs::Streamed, keys),
     };
     let first = if passes == Passes::None { Stage::Copy } else { Stage::Unroll };
-    let (graph, roots) = Rebuild::run(graph, roots, inputs, first, Simplifier::new(passes.min(Passes::Usual), keys));
+    let (graph, roots) = unroll::run(graph, roots, inputs, first, passes.min(Passes::Usual), keys);
     if passes == Passes::None {
         return (graph, roots);
     }

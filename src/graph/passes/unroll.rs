@@ -1,11 +1,14 @@
 //! Loops whose elements follow from a number: a short one is unrolled, and a longer one is counted, with no enumerator.
 
-use super::rebuild::{Inputs, Outer, Rebuild};
+use super::Passes;
+use super::rebuild::{Inputs, Outer, Rebuild, Stage};
+use super::simplify::Simplifier;
 use crate::error::bail;
-use crate::graph::Facts;
 use crate::graph::budget::MAX_REPETITIONS;
+use crate::graph::{Facts, Graph};
+use crate::library::Op;
 use crate::space::{Binding, Clause, Expression, Source, Space};
-use crate::tile::{Loop, Over, Piece, visit_wires};
+use crate::tile::{Loop, Over, Piece, visit_pieces, visit_wires};
 use crate::value::{Type, Value, Wire};
 
 const MOST_REPETITIONS: u64 = 16;
@@ -32,7 +35,47 @@ pub(super) enum Axis {
     Listed(Vec<(Wire, Vec<Value>)>),
 }
 
+/// The first pass. An unrolled loop spends no repetitions, and which loops are short can follow from the bounds of the keys.
+/// So a row that might exhaust its budget is compiled for all keys, and fails or not whichever rows are asked for.
+pub(super) fn run(
+    graph: &Graph,
+    roots: &[Wire],
+    inputs: Inputs,
+    stage: Stage,
+    passes: Passes,
+    keys: &[(u64, u64)],
+) -> (Graph, Vec<Wire>) {
+    let mut walk = Rebuild::new(graph, roots, inputs, stage, Simplifier::new(passes, keys));
+    let copies = roots.iter().map(|&root| walk.copy(root)).collect();
+    // With other keys, each repetition might also pay for all that was unrolled.
+    if keys.is_empty() || walk.most_repetitions() <= MAX_REPETITIONS / BUDGET as u64 {
+        return (walk.target.graph, copies);
+    }
+    Rebuild::run(graph, roots, inputs, stage, Simplifier::new(passes, &vec![(0, u64::MAX); keys.len()]))
+}
+
 impl Rebuild<'_> {
+    /// A bound on the repetitions of the loops that are left, however they nest.
+    fn most_repetitions(&self) -> u64 {
+        let (graph, mut product) = (&self.target.graph, 1u64);
+        let mut times = |count: Option<Wire>| {
+            let most = count.map_or(u64::MAX, |count| self.target.range(count).bits().1);
+            product = product.saturating_mul(most.saturating_add(1));
+        };
+        for node in graph.wires().map(|wire| &graph[wire]) {
+            match &node.op {
+                Op::Fold => times(Some(node.operands[0])),
+                Op::Render(pieces) => visit_pieces(pieces, &mut |piece| {
+                    if let Piece::Repeat(head, _) = piece {
+                        times(if let Over::Count(count) = head.over { Some(count) } else { None });
+                    }
+                }),
+                _ => {}
+            }
+        }
+        product
+    }
+
     /// Appends a better form of a loop, if there is one.
     pub(super) fn unroll(&mut self, head: &Loop, body: &[Piece], outer: &Outer, out: &mut Vec<Piece>) -> bool {
         let Some((grid, predicates)) = self.grid(head, body.iter().any(Piece::writes_rows)) else { return false };
