@@ -69,7 +69,7 @@ fn files() {
         ("own", b"own = cycle + 1\n"),
         ("calls", b"a := twice(1) + twice(2)\nb := own(cycle)\nc := nope(1)\n"),
         ("itself", b"f := n * \"x\"\ng := f(1)\n"),
-        ("marked", &utf16("\u{feff}a := 1", u16::to_le_bytes)),
+        ("marked", b"\xff\xfea\0\n\0\0\xd8a\0"),
         ("little", &utf16("a := 1", u16::to_le_bytes)),
         ("big", &utf16("a := 1", u16::to_be_bytes)),
         ("latin", b"a := 1\nb := \"caf\xe9\"\n"),
