@@ -17,14 +17,22 @@ impl Generator<'_> {
         let (body, shape) = match encoding {
             "json" => (self.json(3), Some(Shape::Json)),
             "csv" => ((0..fields).map(|_| self.field()).collect::<Vec<_>>().join(","), Some(Shape::Csv { fields })),
-            "sql" => (
-                format!("VALUES ({}, 1-{}, '{}', \"{}\")", self.run(2, "sql"), self.hole(), self.text(1), self.hole()),
-                None,
-            ),
+            "sql" => {
+                let (run, operator) = (self.run(2, "sql"), self.one_of(&["-", "!=", "%", "="]));
+                let (hole, prefix, text) = (self.hole(), self.one_of(&["", "E"]), self.text(1));
+                (format!("VALUES ({run}, 1{operator}{hole}, {prefix}'{text}', \"{}\")", self.hole()), None)
+            }
+            "xml" => {
+                let (name, brackets) = (self.expression(Type::U64, 1), self.one_of(&["", "]]"]));
+                let (attribute, data, run) = (self.text(1), self.text(1), self.run(2, "xml"));
+                (format!("<a${{({name})}} b='{attribute}'><![CDATA[{brackets}{data}]]>{run}"), None)
+            }
             _ => (self.run(3, encoding), None),
         };
-        let is_added =
-            self.add(&name, &format!("tile {name} : {encoding} := <<<{body} >>>").replace(" >>>", "\n>>>")).is_some();
+        let option = if encoding == "json" && self.random.u8(..4) == 0 { "(compact)" } else { "" };
+        let is_added = self
+            .add(&name, &format!("tile {name} : {encoding} {option} := <<<{body} >>>").replace(" >>>", "\n>>>"))
+            .is_some();
         if is_added {
             self.documents.extend(shape.map(|shape| (name.clone(), shape)));
             self.tiles.push((name, encoding));
@@ -58,6 +66,18 @@ impl Generator<'_> {
         let fitting: Vec<_> =
             self.tiles.iter().filter(|(_, own)| *own == encoding).map(|(name, _)| format!("${{{name}}}")).collect();
         self.random.choice(fitting)
+    }
+
+    /// Another JSON tile as a value.
+    fn document(&mut self) -> Option<String> {
+        let splice = self.splice("json")?;
+        let name = &splice[2..splice.len() - 1];
+        Some(match self.random.u8(..4) {
+            0 => format!("${{({name})}}"),
+            1 => format!("${{if ({}) {{ {name} }} else {{ null }}}}", self.condition(1)),
+            2 => format!("${{({name})!}}"),
+            _ => splice,
+        })
     }
 
     /// A branch or a projection around bodies.
@@ -127,7 +147,7 @@ impl Generator<'_> {
     fn json(&mut self, depth: u32) -> String {
         match self.random.u8(..if depth == 0 { 6 } else { 12 }) {
             0 => format!("\"{}\"", self.text(depth.min(1))),
-            1 => self.splice("json").unwrap_or_else(|| "null".to_owned()),
+            1 => self.document().unwrap_or_else(|| "null".to_owned()),
             2 => format!("${{{} % 100}}.${{{} | 02}}", self.expression(Type::U64, 1), self.expression(Type::U64, 1)),
             3..6 => self.hole(),
             6..9 => format!("[{}]", self.entries(depth - 1, false)),

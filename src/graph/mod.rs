@@ -14,7 +14,7 @@ pub(crate) use passes::{Flat, Level, Passes, Use, bounds_of, flatten, specialise
 
 use crate::library::{Builder, Op, Traits};
 use crate::source::Site;
-use crate::tile::{Fix, Piece, visit_pieces, visit_wires};
+use crate::tile::{Piece, visit_pieces, visit_wires};
 use crate::value::{Type, Value, Wire};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -234,7 +234,7 @@ impl Graph {
                 own.insert(self[head.index].scope);
                 facts |= Facts::OF_A_LOOP;
             }
-            Piece::Fix(Fix::CheckNumber { .. }) => facts |= Facts::FAILS,
+            Piece::Fix(fix) if fix.may_fail() => facts |= Facts::FAILS,
             _ => {}
         });
         let mut innermost = Scope::CYCLE;

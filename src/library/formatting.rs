@@ -46,11 +46,18 @@ impl Build<'_> {
     }
 }
 
+fn read_utf8(bytes: &[u8]) -> Result<&str> {
+    str::from_utf8(bytes).map_err(|_| {
+        crate::error::Diagnostic::new("these bytes are not UTF-8, so they cannot be joined as text")
+            .help("write them as `to_hex(…)` or `to_base64(…)`")
+    })
+}
+
 /// `str_concat`, which is also what `+` does to strings.
 pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
     let piece = |&value: &Wire| {
-        let lossy = || func!(Traits::empty(), (bytes: &[u8]) into out -> String { out.push_str(&String::from_utf8_lossy(bytes)) });
-        let value = if b.type_of(value) == Type::Bytes { b.call(lossy(), &[value]) } else { value };
+        let read = || func!(Traits::empty(), (bytes: &[u8]) -> Result<&str> { read_utf8(bytes) });
+        let value = if b.type_of(value) == Type::Bytes { b.call(read(), &[value]) } else { value };
         Piece::Hole(value, Encoder::bare(Notation::Plain, Format::default()))
     };
     b.text(values.iter().map(piece).collect())
@@ -92,6 +99,11 @@ fn printf(b: &Build<'_>, mut text: &str, values: &[Wire], warnings: &mut Vec<Str
 fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
     let mut parts = spec.split('|').map(str::trim);
     let [encoding, position, declared, format, flags] = std::array::from_fn(|_| parts.next().unwrap_or(""));
+    let refusal = |message: String| crate::error::Diagnostic::new(message);
+    if parts.next().is_some() || flags.contains(|flag| !"rc".contains(flag)) {
+        let error = refusal(format!("{} has an unknown flag, or too many parts", quoted(spec)));
+        return Err(error.help("write `encoding|position|type|format|flags`, where the flags are `r` and `c`"));
+    }
     let encoding = if encoding.is_empty() { Encoding::Text } else { Encoding::parse(encoding)? };
     if b.type_of(value).is_ext() {
         bail!("a partition cannot be encoded");
@@ -106,11 +118,18 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
         (Encoding::Json, "string") => Position::Inside(Escape::JsonTile),
         (Encoding::Sql, "value") => Position::SqlValue,
         (Encoding::Sql, "string") => Position::Inside(Escape::Apostrophes),
+        (Encoding::Json | Encoding::Sql, _) => {
+            let error =
+                refusal(format!("{} does not say where the value stands, so it cannot be escaped", quoted(spec)));
+            return Err(
+                error.help("after the encoding, write `|value` for a whole value, or `|string` for the inside of one")
+            );
+        }
         (Encoding::Csv, _) => Position::Inside(Escape::CsvField),
         (Encoding::Xml, _) => Position::Inside(Escape::Xml),
         _ => Position::RAW,
     };
-    let declared = Type::parse(declared).ok();
+    let declared = (!declared.is_empty()).then(|| Type::parse(declared)).transpose()?;
     if declared == Some(Type::Bool) {
         value = b.unless_none(&[value], b.branch(truth(value), b.constant(true), b.constant(false)));
     }
@@ -125,12 +144,12 @@ nodes! {
     #[example(r#"printf("{:04x} {:.2}", cycle + 254, cycle / 8.0)"#)]
     fn printf(const format: String, v: Many<View>) using b -> String where setup {} { printf(b, &format, &v, &mut setup.warnings)? }
 
-    /// The values joined with nothing between: an f64 as `plain`, bytes read as UTF-8 (with U+FFFD for each bad
-    /// sequence), and all else as `shown`.
+    /// The values joined with nothing between: an f64 as `plain`, bytes read as UTF-8, which they must be,
+    /// and all else as `shown`.
     #[example(r#"str_concat("n", cycle, "/", 2.0)"#)]
-    fn str_concat(v: Many<View>) using b -> String { joined(b, &v) }
+    fn str_concat(values: Many<View>) using b -> String { joined(b, &values) }
 
     /// One value, written as a tile's hole would write it. See [`tile_encode`](tiles.md#tile_encode).
     #[example(r#"tile_encode("a,{cycle}", "csv")"#)]
-    fn tile_encode(v: View, const spec: String) using b -> String { tile_encode(b, v, &spec)? }
+    fn tile_encode(value: View, const spec: String) using b -> String { tile_encode(b, value, &spec)? }
 }

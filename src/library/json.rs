@@ -1,23 +1,91 @@
 //! JSON.
 
-use super::Meaning;
 use super::prelude::*;
 use super::strings::xxh3;
+use super::{Meaning, Setup};
+use crate::error::Diagnostic;
 use crate::text::{Escape, write_plain, write_shown};
 use crate::value::Members;
 use std::sync::Arc;
 
-/// One object of the members of all `parts` that are objects. A later member replaces an earlier one in its place.
-fn merged<'a>(parts: impl Iterator<Item = View<'a>> + Clone) -> Result<Json> {
-    let objects =
-        parts.filter_map(|part| if let View::Json(Json::Object(object)) = part { Some(object) } else { None });
-    let (count, largest) =
-        objects.clone().fold((0, 0), |(count, largest), object| (count + 1, object.len().max(largest)));
+/// One object of the members of all `parts`. A later member replaces an earlier one in its place.
+fn merged<'a>(parts: impl Iterator<Item = &'a Json> + Clone) -> Result<Json> {
+    let size = |part: &Json| if let Json::Object(object) = part { object.len() } else { 0 };
+    let (count, largest) = parts.clone().fold((0, 0), |(count, largest), part| (count + 1, size(part).max(largest)));
     let mut members = Members::with_capacity_and_hasher(largest.max(count), Default::default());
-    for (key, member) in objects.flat_map(|object| object.iter()) {
-        members.insert(key.clone(), member.clone());
+    for part in parts {
+        let Json::Object(object) = part else {
+            let error = Diagnostic::new(format!("{} has no members to take", described(part)));
+            return Err(error.help("give it a key, as in `json_with(\"name\", value)`"));
+        };
+        for (key, member) in object.iter() {
+            members.insert(key.clone(), member.clone());
+        }
     }
     Json::object(members)
+}
+
+/// A value as a message names it. An array or object may be huge, so it is not shown.
+fn described(json: &Json) -> String {
+    match json {
+        Json::Array(_) => "a JSON array".to_owned(),
+        Json::Object(_) => "a JSON object".to_owned(),
+        _ => format!("the JSON value {}", quoted(&View::Json(json).shown())),
+    }
+}
+
+fn one_member(key: Arc<str>, value: View<'_>) -> Result<Json> {
+    Json::object(Members::from_iter([(key, Json::of(value)?)]))
+}
+
+fn repeated_key(key: &str) -> Diagnostic {
+    Diagnostic::new(format!("the key {} is given twice, so one value would be dropped", quoted(key)))
+        .help("give each value a key of its own")
+}
+
+/// `json_object`, as the merger of objects, one for each key and its value.
+fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
+    let json_with = super::find("json_with").expect("it is declared here");
+    let (mut objects, mut keys, mut known) = (Vec::new(), Vec::new(), foldhash::HashSet::default());
+    let mut parts = parts.iter().copied().enumerate();
+    while let Some((place, part)) = parts.next() {
+        let ty = b.type_of(part);
+        if ty == Type::Json {
+            objects.push(part);
+            continue;
+        }
+        let Some((_, value)) = parts.next().filter(|_| ty == Type::Str) else {
+            let problem =
+                if ty == Type::Str { "a key without a value".to_owned() } else { format!("a {ty} without a key") };
+            let error = Diagnostic::new(format!("argument {} is {problem}", place + 1));
+            return Err(error.help("write keys and values in turn, as in `json_object(\"id\", 1, \"name\", \"x\")`"));
+        };
+        keys.push(part);
+        objects.push(match b.known(part).filter(|key| !key.view().is_none()) {
+            Some(key) if !known.insert(key.clone()) => return Err(repeated_key(&key.to_string())),
+            Some(key) => (json_with.build)(b, setup, &[key], &[value])?[0],
+            None => {
+                let value =
+                    b.call(func!(Traits::SEES_NONE, (value: View) -> Result<Json> { Json::of(value) }), &[value]);
+                let with =
+                    func!(Traits::COSTLY, (key: &str, value: View) -> Result<Json> { one_member(key.into(), value) });
+                b.call(with, &[part, value])
+            }
+        });
+    }
+    let merge = setup.prepared("json_object", &[], |_, _| {
+        let merge = func!(Traits::COSTLY, (parts: Many<&Json>) -> Result<Json> { merged(parts) });
+        Ok(merge.meaning(Some(Meaning::JsonObject)))
+    })?;
+    let object = b.call(merge, &objects);
+    if keys.len() <= known.len().max(1) {
+        return Ok(object);
+    }
+    let check = func!(Traits::empty(), (keys: Many<&str>) -> Result<bool> {
+        let mut seen = foldhash::HashSet::default();
+        keys.into_iter().find(|&key| !seen.insert(key)).map_or(Ok(true), |key| Err(repeated_key(key)))
+    });
+    Ok(b.after(b.call(check, &keys), object))
 }
 
 fn member<'a>(json: &'a Json, key: &str) -> Option<&'a Json> {
@@ -120,20 +188,77 @@ fn body_rows(body: &Json) -> &[Json] {
 }
 
 fn as_i32(json: &Json) -> Option<i32> {
+    let whole = |x: f64| Some(x as i32).filter(|&n| f64::from(n) == x);
     match *json {
-        Json::U64(n) => Some(n.try_into().unwrap_or(i32::MAX)),
-        Json::I64(n) => Some(n.try_into().unwrap_or(i32::MIN)),
-        Json::F64(x) => Some(x as i32),
-        Json::Decimal(units, scale) => Some(crate::value::decimal_as_float(units, scale) as i32),
+        Json::U64(n) => n.try_into().ok(),
+        Json::I64(n) => n.try_into().ok(),
+        Json::F64(x) => whole(x),
+        Json::Decimal(units, scale) => whole(crate::value::decimal_as_float(units, scale)),
         Json::Str(ref text) => text.trim().parse().ok(),
         _ => None,
     }
 }
 
-/// The items of a list in text. What is no list has none.
-fn list_items(text: &str) -> impl Iterator<Item = &str> {
-    let inside = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    inside.filter(|inside| !inside.is_empty()).into_iter().flat_map(|inside| inside.split(',')).map(str::trim)
+fn write_column(out: &mut Vec<i32>, body: &Json, key: &str) -> Result<()> {
+    for (number, row) in body_rows(body).iter().enumerate() {
+        let cell = member(row, key);
+        out.push(cell.and_then(as_i32).ok_or_else(|| {
+            let found = cell.map_or("nothing".to_owned(), described);
+            Diagnostic::new(format!("row {number} has {found} under {}, which is no i32", quoted(key)))
+                .help("read a single row with `json_at` and `json_field`, which give `null` for what is missing")
+        })?);
+    }
+    Ok(())
+}
+
+/// The items of a list in text. A comma in brackets or in double quotes parts none.
+fn list_items(text: &str) -> Result<impl Iterator<Item = &str> + Clone> {
+    let Some(inside) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
+        let error = Diagnostic::new(format!("{} is no list in `[` and `]`", quoted(text)));
+        return Err(error.help("put the items in brackets, as in \"[1, 2]\" or \"[{items}]\""));
+    };
+    let mut rest = Some(inside).filter(|inside| !inside.trim().is_empty());
+    Ok(std::iter::from_fn(move || {
+        let text = rest?;
+        let end = item_len(text.as_bytes());
+        rest = text.get(end + 1..);
+        Some(text[..end].trim())
+    }))
+}
+
+fn item_len(bytes: &[u8]) -> usize {
+    let (mut depth, mut in_string, mut is_escaped, mut previous) = (0usize, false, false, b',');
+    for (at, &byte) in bytes.iter().enumerate() {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            _ if in_string => (in_string, is_escaped) = (byte != b'"', byte == b'\\'),
+            // The `"` of `5" disk` opens nothing.
+            b'"' => in_string = b",:[{".contains(&previous),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b',' if depth == 0 => return at,
+            _ => {}
+        }
+        previous = if byte.is_ascii_whitespace() { previous } else { byte };
+    }
+    bytes.len()
+}
+
+fn write_normalized(out: &mut String, list: &str) -> Result<()> {
+    let number = |item: &str| {
+        item.parse::<f64>().ok().filter(|x| x.is_finite()).ok_or_else(|| {
+            Diagnostic::new(format!("the item {} is no finite number", quoted(item)))
+                .help("pass a list like \"[3, 4]\"")
+        })
+    };
+    let numbers = list_items(list)?.map(number).collect::<Result<Vec<_>>>()?;
+    let length = numbers.iter().map(|v| v * v).sum::<f64>().sqrt();
+    if !numbers.is_empty() && !length.is_normal() {
+        let error =
+            Diagnostic::new(format!("the length of {} comes to {length}, so it has no direction", quoted(list)));
+        return Err(error.help("pass a vector whose largest item lies between 1e-150 and 1e150 in size"));
+    }
+    write_number_list(out, numbers.iter().map(|v| v / length))
 }
 
 fn write_number_list(out: &mut String, numbers: impl Iterator<Item = f64>) -> Result<()> {
@@ -150,150 +275,139 @@ fn write_number_list(out: &mut String, numbers: impl Iterator<Item = f64>) -> Re
 }
 
 nodes! {
-    /// `J(v)`. A string is not parsed, and None gives `null`.
+    /// `J(value)`. A string is not parsed, and None gives `null`.
     #[example("to_json(bytes_from_hash(cycle, 4))")]
     #[traits(COSTLY, SEES_NONE)]
     #[means(Meaning::JsonOf)]
-    fn to_json(v: View) -> Result<Json> { Json::of(v) }
+    fn to_json(value: View) -> Result<Json> { Json::of(value) }
 
-    /// The object whose one member is `key: J(v)`. None gives a `null` member.
+    /// The object whose one member is `key: J(value)`. None gives a `null` member.
     #[example(r#"json_with("id", cycle)"#)]
     #[traits(COSTLY, SEES_NONE)]
     #[means(Meaning::JsonMember(key.clone()))]
-    fn json_with(const key: String, v: View) -> Result<Json>
+    fn json_with(const key: String, value: View) -> Result<Json>
     where { let key: Arc<str> = key.into(); }
-    { Json::object(Members::from_iter([(key.clone(), Json::of(v)?)])) }
+    { one_member(key.clone(), value) }
 
-    /// The object with the members of all parts that are JSON objects; other parts are ignored. A key keeps its first
-    /// place and its last value.
-    #[example(r#"json_object(json_with("id", cycle), json_with("tag", "t{cycle}"))"#)]
-    #[traits(COSTLY)]
-    #[means(Meaning::JsonObject)]
-    fn json_object(part: Many<View>) -> Result<Json> { merged(part) }
+    /// The object of keys and values in turn, each value as `J(value)`. In place of such a pair may stand a JSON object,
+    /// which gives all its members. A key may come again only in that way, and keeps its first place and its last value.
+    #[example(r#"json_object("id", cycle, "tag", "t{cycle}")"#)]
+    fn json_object(parts: Many<View>) using b -> &Json where setup {} { object(b, setup, &parts)? }
 
-    /// The array of each `J(v)`.
+    /// The array of each `J(item)`.
     #[example(r#"json_array(cycle, 0.5, "x")"#)]
     #[traits(COSTLY)]
     #[means(Meaning::JsonArray)]
-    fn json_array(v: Many<View>) -> Result<Json> {
+    fn json_array(items: Many<View>) -> Result<Json> {
         // Measured first, since each item is copied.
-        checked_len(v.clone().map(|item| item.size() as u64).sum(), 1)?;
-        Json::array(v.map(Json::of).collect::<Result<_>>()?)
+        checked_len(items.clone().map(|item| item.size() as u64).sum(), 1)?;
+        Json::array(items.map(Json::of).collect::<Result<_>>()?)
     }
 
-    /// `a` with each top-level member of `b` set, if both are objects. Otherwise it is `a`.
+    /// `a` with each top-level member of `b` set. It fails unless both are objects.
     #[example(r#"json_merge(json_with("id", cycle), json_with("live", true))"#)]
     #[traits(COSTLY)]
-    fn json_merge(a: &Json, b: &Json) -> Result<Json> {
-        match (a, b) {
-            (Json::Object(_), Json::Object(_)) => merged([View::Json(a), View::Json(b)].into_iter()),
-            _ => Ok(a.clone()),
-        }
-    }
+    fn json_merge(a: &Json, b: &Json) -> Result<Json> { merged([a, b].into_iter()) }
 
-    /// The member named `key`, which is no path or index. It is `null` if there is none, or `j` is no object.
+    /// The member named `key`, which is no path or index. It is `null` if there is none, or `json` is no object.
     #[example(r#"json_field(json_with("id", cycle), "id")"#)]
-    fn json_field(j: &Json, const key: String) -> &Json { member(j, &key).unwrap_or(&Json::Null) }
+    fn json_field(json: &Json, const key: String) -> &Json { member(json, &key).unwrap_or(&Json::Null) }
 
-    /// Item number `i`, from 0, shared rather than copied. It is `null` if there is none, or `j` is no array.
+    /// Item number `index`, from 0, shared rather than copied. It is `null` if there is none, or `json` is no array.
     #[example("json_at(json_array(10, 20), cycle)")]
-    fn json_at(j: &Json, i: u64) -> Json {
-        let Json::Array(items) = j else { return Json::Null };
-        usize::try_from(i).ok().and_then(|i| items.get(i)).cloned().unwrap_or_default()
+    fn json_at(json: &Json, index: u64) -> Json {
+        let Json::Array(items) = json else { return Json::Null };
+        usize::try_from(index).ok().and_then(|index| items.get(index)).cloned().unwrap_or_default()
     }
 
     /// As `json_field`, for a key that need not be a constant.
     #[example(r#"json_get(json_with("k1", 7), "k{cycle}")"#)]
-    fn json_get(j: &Json, key: &str) -> Json { member(j, key).cloned().unwrap_or_default() }
+    fn json_get(json: &Json, key: &str) -> Json { member(json, key).cloned().unwrap_or_default() }
 
-    /// The number of items of an array or members of an object, and 0 for anything else.
+    /// The number of items of an array or members of an object. `null` has none, and any other value fails.
     #[example("json_len(json_array(cycle, 0.5))")]
-    fn json_len(j: &Json) -> u64 {
-        match j {
-            Json::Array(items) => items.len() as u64,
-            Json::Object(members) => members.len() as u64,
-            _ => 0,
+    fn json_len(json: &Json) -> Result<u64> {
+        match json {
+            Json::Array(items) => Ok(items.len() as u64),
+            Json::Object(members) => Ok(members.len() as u64),
+            Json::Null => Ok(0),
+            _ => Err(Diagnostic::new(format!("{} is no array or object", described(json)))
+                .help("for the length of a string, write `str_len(json_text(…))`")),
         }
     }
 
-    /// The parsed text, or `null` if it is not valid JSON or is nested 128 or more deep.
+    /// The parsed text. It fails if that is not valid JSON, or is nested 128 or more deep.
     #[example(r#"str_to_json("[{cycle}, 2.50]")"#)]
     #[traits(COSTLY)]
-    fn str_to_json(s: &str) -> Result<Json> { Json::from_serde(&serde_json::from_str(s).unwrap_or_default()) }
+    fn str_to_json(text: &str) -> Result<Json> {
+        Json::from_serde(&serde_json::from_str(text).map_err(|error| {
+            Diagnostic::new(format!("{} is not valid JSON: {error}", quoted(text)))
+                .help("to make a JSON string of any text, use `to_json`")
+        })?)
+    }
 
     /// The compact text.
     #[example(r#"json_to_str(json_array(cycle, "x"))"#)]
     #[traits(COSTLY)]
     #[means(Meaning::JsonText)]
-    fn json_to_str(j: &Json) into out -> String { j.write(out) }
+    fn json_to_str(json: &Json) into out -> String { json.write(out) }
 
     /// The text with one item on each line, indented by two spaces. Empty containers are `[]` and `{}`.
     #[example(r#"json_to_str_pretty(json_with("id", cycle))"#)]
     #[traits(COSTLY)]
-    fn json_to_str_pretty(j: &Json) into out -> Result<String> { write_pretty(out, j, 0) }
+    fn json_to_str_pretty(json: &Json) into out -> Result<String> { write_pretty(out, json, 0) }
 
     /// The strings (unquoted), numbers and bools of a JSON value, in order and joined by LF. Keys and nulls are left
-    /// out. Any other value gives `shown(v)`, so None gives the empty string.
+    /// out. Any other value gives `shown(value)`, so None gives the empty string.
     #[example(r#"json_text(json_with("name", "n{cycle}"))"#)]
     #[traits(COSTLY, SEES_NONE)]
-    fn json_text(v: View) into out -> String {
-        let View::Json(json) = v else { return v.write_shown(out) };
+    fn json_text(value: View) into out -> String {
+        let View::Json(json) = value else { return value.write_shown(out) };
         write_leaves(out, json);
         out.pop();
     }
 
-    /// What stands between the quotes of the JSON string for `s`. Only `"`, `\` and characters below U+0020 change.
+    /// What stands between the quotes of the JSON string for `text`. Only `"`, `\` and characters below U+0020 change.
     #[example(r#"escape_json("say \"{cycle}\"\n")"#)]
-    fn escape_json(s: &str) into out -> String { Escape::Json.write(out, s) }
+    fn escape_json(text: &str) into out -> String { Escape::Json.write(out, text) }
 
-    /// `shown` of the one scalar in `v`, and it fails unless there is just one. A JSON string, number or bool may stand
+    /// `shown` of the one scalar in `value`, and it fails unless there is just one. A JSON string, number or bool may stand
     /// in an array, in an object, or in an object in an array. An element of a `vec_f32` is widened to f64 first.
     #[example(r#"exactly_one_value(json_array(json_with("total", cycle)))"#)]
-    fn exactly_one_value(v: View) into out -> Result<String> { write_only_value(out, v) }
+    fn exactly_one_value(value: View) into out -> Result<String> { write_only_value(out, value) }
 
-    /// The member `key` of each row. The rows are the elements of the array `j`, or of the array in its member `rows`;
-    /// any other object is one row. A number is truncated and saturated, a string counts if it is an i32 once trimmed,
-    /// and other rows are left out.
+    /// The member `key` of each row. The rows are the elements of the array `json`, or of the array in its member `rows`;
+    /// any other object is one row. It fails unless each row has an i32 there, as a number or in a string.
     #[example(r#"body_column_i32(json_array(json_with("k", cycle), json_with("k", "-7")), "k")"#)]
     #[traits(COSTLY)]
-    fn body_column_i32(j: View, const key: String) into out -> Vec<i32> {
-        let View::Json(body) = j else { return };
-        out.extend(body_rows(body).iter().filter_map(|row| as_i32(member(row, &key)?)));
-    }
+    fn body_column_i32(json: &Json, const key: String) into out -> Result<Vec<i32>> { write_column(out, json, &key) }
 
-    /// The number of items in a list written as text, `[a, b]`, and 0 for `[]` or any other text. Items are split at
-    /// every comma, whatever the quotes or nesting.
+    /// The number of items in a list written as text, `[a, b]`. Any other text fails. Commas part the items, but for
+    /// those in double quotes or inner brackets.
     #[example(r#"array_len("[7, 8, {cycle}]")"#)]
-    fn array_len(s: &str) -> u64 { list_items(s).count() as u64 }
+    fn array_len(list: &str) -> Result<u64> { Ok(list_items(list)?.count() as u64) }
 
-    /// Item number `i mod count` of a list as `array_len` reads it, trimmed but with its quotes. Without items it is
-    /// empty.
+    /// Item number `index mod count` of a list as `array_len` reads it, trimmed but with its quotes. It fails without items.
     #[example(r#"array_at("[10, 20, 30]", cycle)"#)]
-    fn array_at(s: &str, i: u64) -> &str {
-        let index = i.checked_rem(list_items(s).count() as u64);
-        index.and_then(|index| list_items(s).nth(index as usize)).unwrap_or("")
+    fn array_at(list: &str, index: u64) -> Result<&str> {
+        let mut items = list_items(list)?;
+        let index = index.checked_rem(items.clone().count() as u64);
+        index.and_then(|index| items.nth(index as usize))
+            .ok_or_else(|| Diagnostic::new("the list is empty").help("test `array_len(…) > 0` first"))
     }
 
-    /// The text `[v1,v2,…]` of `n` numbers, each `plain(lo + (hi − lo) × U(h))`, where `h` is `X(x)`, `X(X(x))` and so
-    /// on. It is deterministic, despite its name.
+    /// The text `[v1,v2,…]` of `len` numbers, each `plain(lo + (hi − lo) × U(h))`, where `h` is `X(key)`, `X(X(key))` and
+    /// so on. It is deterministic, despite its name.
     #[example("random_vector(cycle, 2, -1, 1)")]
     #[traits(COSTLY)]
-    fn random_vector(x: u64, n: u64, const lo: f64 = 0.0, const hi: f64 = 1.0) into out -> Result<String> {
-        let hashes = std::iter::successors(Some(xxh3(x)), |&h| Some(xxh3(h))).take(checked_len(n, 2)?);
+    fn random_vector(key: u64, len: u64, const lo: f64 = 0.0, const hi: f64 = 1.0) into out -> Result<String> {
+        let hashes = std::iter::successors(Some(xxh3(key)), |&h| Some(xxh3(h))).take(checked_len(len, 2)?);
         write_number_list(out, hashes.map(|h| lo + (hi - lo) * (h as f64 / u64::MAX as f64)))
     }
 
     /// The numbers of a list as `array_len` reads it, each divided by the Euclidean length and written as `plain`.
-    /// Other items are dropped. `s` stays as it is if it is no list, or that length is below 1e-15.
+    /// It fails for any other item, and if all are 0.
     #[example(r#"normalize_vector("[{cycle}, 4]")"#)]
     #[traits(COSTLY)]
-    fn normalize_vector(s: &str) into out -> Result<String> {
-        let numbers: Vec<f64> = list_items(s).filter_map(|item| item.parse().ok()).collect();
-        let length = numbers.iter().map(|v| v * v).sum::<f64>().sqrt();
-        if length < 1e-15 {
-            out.push_str(s);
-            return Ok(());
-        }
-        write_number_list(out, numbers.iter().map(|v| v / length))
-    }
+    fn normalize_vector(list: &str) into out -> Result<String> { write_normalized(out, list) }
 }

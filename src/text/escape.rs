@@ -10,11 +10,15 @@ pub(crate) enum Escape {
     JsonTile,
     /// `'` doubled.
     Apostrophes,
+    /// `'` and backslash doubled, for the inside of `E'…'`.
+    Backslashes,
     /// `"` doubled.
     Quotes,
     /// A whole CSV field: put in `"`, with each `"` doubled, if it holds `,`, `"`, LF or CR.
     CsvField,
     Xml,
+    /// The inside of a CDATA section, which is ended and begun again wherever the text could end it, and around CR.
+    Cdata,
     /// A field of PostgreSQL's `COPY`: backslash, tab, LF and CR after a backslash.
     Copy,
     /// The inside of a string literal. `'` is doubled, and since the shells of these databases drop or act on control
@@ -34,10 +38,12 @@ static SPECIAL: [u16; 256] = {
         table[index] = json << Escape::Json as u8
             | json << Escape::JsonTile as u8
             | ((byte == b'\'') as u16) << Escape::Apostrophes as u8
+            | (matches!(byte, b'\'' | b'\\') as u16) << Escape::Backslashes as u8
             | ((byte == b'"') as u16) << Escape::Quotes as u8
             | (matches!(byte, b',' | b'"' | b'\n' | b'\r') as u16) << Escape::CsvField as u8
             // 0xef starts U+FFFE and U+FFFF.
             | (matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | ..0x20 | 0xef) as u16) << Escape::Xml as u8
+            | ((matches!(byte, b']' | 0xef) || upsets_shell(byte)) as u16) << Escape::Cdata as u8
             | (matches!(byte, b'\\' | b'\t' | b'\n' | b'\r') as u16) << Escape::Copy as u8
             | literal << Escape::Sqlite as u8
             | literal << Escape::DuckDb as u8;
@@ -70,9 +76,10 @@ fn clean_prefix(bytes: &[u8], may_be_special: impl Fn(u8) -> bool) -> usize {
 }
 
 impl Escape {
-    /// Whether a text may be escaped a piece at a time. Quotes go around a whole field, and splices nest too deeply.
+    /// Whether a text may be escaped a piece at a time. Quotes go around a whole field, splices nest too deeply,
+    /// and what becomes of a `]` depends on what follows.
     pub fn is_piecewise(self) -> bool {
-        !matches!(self, Escape::CsvField | Escape::Sqlite | Escape::DuckDb)
+        !matches!(self, Escape::CsvField | Escape::Cdata | Escape::Sqlite | Escape::DuckDb)
     }
 
     /// Whether `text` is sure to be written as it is.
@@ -91,7 +98,7 @@ impl Escape {
             }
             Escape::CsvField => clean_prefix(bytes, |byte| (byte == b'"') | (byte == b',') | (byte <= b'\r')),
             Escape::Quotes => clean_prefix(bytes, |byte| byte == b'"'),
-            Escape::Xml => 0,
+            Escape::Xml | Escape::Cdata => 0,
             _ => clean_prefix(bytes, |byte| (byte == b'\'') | (byte == b'\\') | (byte < 0x20)),
         };
         bytes[clean..].iter().position(is_special).map(|at| clean + at)
@@ -134,14 +141,15 @@ impl Escape {
         while let Some(at) = self.first_special(text.as_bytes()) {
             out.push_str(&text[..at]);
             let mut rest = text[at..].chars();
-            self.replace(out, rest.next().expect("a special byte starts a character"));
+            let c = rest.next().expect("a special byte starts a character");
             text = rest.as_str();
+            self.replace(out, c, text);
         }
         out.push_str(text);
     }
 
-    fn replace(self, out: &mut String, c: char) {
-        use Escape::{Copy, Json, JsonTile, Xml};
+    fn replace(self, out: &mut String, c: char, rest: &str) {
+        use Escape::{Cdata, Copy, Json, JsonTile, Xml};
         out.push_str(match (self, c) {
             (Json | JsonTile, '"') => "\\\"",
             (Json | JsonTile | Copy, '\\') => "\\\\",
@@ -162,8 +170,10 @@ impl Escape {
             (Xml, '\t') => "&#9;",
             (Xml, '\n') => "&#10;",
             (Xml, '\r') => "&#13;",
-            (Xml, ..' ' | '\u{fffe}' | '\u{ffff}') => "\u{fffd}",
-            (Xml, _) => return out.push(c),
+            (Cdata, ']') if rest.is_empty() || rest.starts_with('>') => "]]]><![CDATA[",
+            (Cdata, '\r') => "]]>&#13;<![CDATA[",
+            (Xml | Cdata, ..' ' | '\u{fffe}' | '\u{ffff}') => "\u{fffd}",
+            (Xml | Cdata, _) => return out.push(c),
             _ => return out.extend([c, c]),
         });
     }

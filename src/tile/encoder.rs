@@ -17,7 +17,7 @@ pub(crate) struct Encoder {
     pub null: &'static str,
     /// Whether `null` also stands for a float that is not finite.
     pub finite_only: bool,
-    /// Whether a space must keep a minus sign from making an SQL comment with the byte before it.
+    /// Whether a space must keep a minus sign from joining the SQL operator before it.
     pub guards_dash: bool,
     /// The column to blame for U+0000, if that cannot be written.
     pub refuses_nul: Option<Span>,
@@ -87,7 +87,7 @@ impl Encoder {
         {
             bail!(span => "the text {} holds U+0000, which PostgreSQL cannot store", quoted(&out[start..]));
         }
-        if self.guards_dash && start > page.mark && out.as_bytes()[start - 1..].starts_with(b"--") {
+        if self.guards_dash && out[start..].starts_with('-') && super::sql::takes_in_minus(&out[page.mark..start]) {
             out.insert(start, ' ');
         }
         push_quote(out, self.quotes[1]);

@@ -13,6 +13,7 @@ mod position;
 mod skeleton;
 mod sql;
 mod template;
+mod xml;
 
 pub(crate) use cells::Cells;
 pub use definition::Tile;

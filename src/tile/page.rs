@@ -44,6 +44,14 @@ pub(crate) enum Fix {
     FillBlank,
     /// Fails unless the text since the mark is a JSON number.
     CheckNumber { tile: Arc<str>, span: Span },
+    /// Fails unless the text since the mark can be part of an XML name, the first if it `starts` one.
+    CheckName { starts: bool, span: Span },
+}
+
+impl Fix {
+    pub fn may_fail(&self) -> bool {
+        matches!(self, Fix::CheckNumber { .. } | Fix::CheckName { .. })
+    }
 }
 
 impl Page {
@@ -124,6 +132,15 @@ impl Page {
                 let number = self.text[self.mark..].trim_matches(' ');
                 if !super::json::is_number(number) {
                     bail!(*span => "tile `{tile}`: the parts of a number make {}, which is no JSON number", quoted(number));
+                }
+            }
+            &Fix::CheckName { starts, span } => {
+                let text = &self.text[self.mark..];
+                if !super::xml::fits_name(text, starts) {
+                    let error = Diagnostic::new(format!("{} cannot stand here in an XML name", quoted(text)));
+                    return Err(error
+                        .at(span)
+                        .help("put it in a quoted attribute, or if it is markup, make the hole raw with `!`"));
                 }
             }
         }

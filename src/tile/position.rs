@@ -33,7 +33,7 @@ impl Position {
             _ if is_number && looks_like_text => Encoder { finite_only: true, ..string },
             _ if is_number => Encoder { null, finite_only: true, ..text },
             Type::Bool if sql => Encoder { notation: Notation::Sql, ..unpadded },
-            Type::Bytes if sql => Encoder { quotes: ["X'", "'"], ..unpadded },
+            Type::Bytes if sql => Encoder { quotes: ["decode('", "', 'hex')"], ..unpadded },
             Type::Date | Type::Timestamp | Type::Str | Type::Bytes | Type::Partition | Type::Partitions => string,
             _ if sql => Encoder { escape, quotes: [quote; 2], ..unpadded },
             _ => Encoder { finite_only: true, ..unpadded },

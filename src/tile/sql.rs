@@ -1,36 +1,107 @@
-//! Recognises SQL templates, as far as quotes and comments go.
+//! Recognises SQL templates, as far as quotes, comments and operators go. Where dialects differ, it reads as PostgreSQL does.
 
 use super::template::{Reader, States, advance, push_char};
 use super::{Encoder, Fix, Hole, Piece, Position};
-use crate::error::{Result, bail};
+use crate::error::{Diagnostic, Result, bail};
 use crate::text::Escape;
 use crate::value::Type;
 
 const CODE: States = 1;
-const AFTER_DASH: States = 2;
-const AFTER_SLASH: States = 4;
-/// After a raw hole, which may have ended in a dash.
-const AFTER_RAW: States = 8;
-const LITERAL: States = 16;
-const IDENTIFIER: States = 32;
-const LINE_COMMENT: States = 64;
-const BLOCK_COMMENT: States = 128;
-const AFTER_STAR: States = 256;
+const AFTER_DASH: States = 1 << 1;
+const AFTER_SLASH: States = 1 << 2;
+const WORD: States = 1 << 3;
+/// After the word `E`, which makes a literal take backslash escapes.
+const AFTER_E: States = 1 << 4;
+/// After such a literal and any white space, where a quote continues it.
+const AFTER_ESCAPED: States = 1 << 5;
+const LITERAL: States = 1 << 6;
+const ESCAPED_LITERAL: States = 1 << 7;
+const AFTER_BACKSLASH: States = 1 << 8;
+const IDENTIFIER: States = 1 << 9;
+const LINE_COMMENT: States = 1 << 10;
+const BLOCK_COMMENT: States = 1 << 11;
+const COMMENT_STAR: States = 1 << 12;
+const COMMENT_SLASH: States = 1 << 13;
+/// Beside any state of code: the text so far may end in an operator that would take in a minus sign.
+const GRASPING: States = 1 << 14;
 
-const COMMENT: States = LINE_COMMENT | BLOCK_COMMENT | AFTER_STAR;
+const BLOCK: States = BLOCK_COMMENT | COMMENT_STAR | COMMENT_SLASH;
+const QUOTED: States = LITERAL | ESCAPED_LITERAL | AFTER_BACKSLASH | IDENTIFIER;
 
-pub(super) struct Sql;
+const OPERATORS: &str = "+-*/<>=~!@#%^&|`?";
+/// An operator that holds one of these may end in `-`, so `!=-5` is the operator `!=-` and 5.
+const GRASPING_OPERATORS: &str = "~!@#%^&|`?";
+
+/// Whether a minus sign after this text would be no sign, but part of a comment or an operator.
+pub(super) fn takes_in_minus(text: &str) -> bool {
+    let mut operator = text.chars().rev().take_while(|&c| OPERATORS.contains(c));
+    text.ends_with('-') || operator.any(|c| GRASPING_OPERATORS.contains(c))
+}
+
+#[derive(Default)]
+pub(super) struct Sql {
+    /// How many block comments are open inside the outermost.
+    nested: usize,
+    /// How many more digits the present escape may take, and their radix.
+    digits: (u8, u32),
+}
 
 fn position(states: States) -> Result<Position> {
     Ok(match states {
-        _ if states & COMMENT != 0 => bail!("a hole or directive cannot stand in an SQL comment, nor end in one"),
-        LITERAL => Position::Inside(Escape::Apostrophes),
-        IDENTIFIER => Position::Inside(Escape::Quotes),
-        _ if states & (LITERAL | IDENTIFIER) != 0 => {
-            bail!("this is inside SQL quotes after some branches and outside after others")
+        _ if states & (LINE_COMMENT | BLOCK) != 0 => {
+            let error = Diagnostic::new("a hole or directive cannot stand in an SQL comment, nor end in one");
+            return Err(error.help("close the comment first; each `/*` needs a `*/` of its own, since comments nest"));
         }
+        LITERAL => Position::Inside(Escape::Apostrophes),
+        ESCAPED_LITERAL => Position::Inside(Escape::Backslashes),
+        IDENTIFIER => Position::Inside(Escape::Quotes),
+        _ if states & AFTER_BACKSLASH != 0 => return Err(in_escape()),
+        _ if states & QUOTED != 0 => bail!("this is inside SQL quotes after some branches and outside after others"),
         _ => Position::SqlValue,
     })
+}
+
+fn in_escape() -> Diagnostic {
+    Diagnostic::new("a hole or directive cannot stand in an escape of `E'…'`")
+        .help("write all digits of the escape first, or `\\\\` for a backslash")
+}
+
+fn step(state: States, c: char) -> States {
+    match (state, c) {
+        (LITERAL, '\'') | (IDENTIFIER, '"') | (LINE_COMMENT, '\n') => CODE,
+        (ESCAPED_LITERAL, '\'') => AFTER_ESCAPED,
+        (ESCAPED_LITERAL, '\\') => AFTER_BACKSLASH,
+        (AFTER_BACKSLASH, _) | (AFTER_E | AFTER_ESCAPED, '\'') => ESCAPED_LITERAL,
+        (LITERAL | ESCAPED_LITERAL | IDENTIFIER | LINE_COMMENT, _) => state,
+        (AFTER_ESCAPED, _) if c.is_ascii_whitespace() => state,
+        (AFTER_SLASH, '*') => BLOCK_COMMENT,
+        (AFTER_DASH, '-') => LINE_COMMENT,
+        (_, '-') => AFTER_DASH,
+        (_, '/') => AFTER_SLASH,
+        (_, '\'') => LITERAL,
+        (_, '"') => IDENTIFIER,
+        (_, 'E' | 'e') if state & (WORD | AFTER_E) == 0 => AFTER_E,
+        _ if c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '\u{80}'..) => WORD,
+        _ => CODE,
+    }
+}
+
+impl Sql {
+    fn comment_character(&mut self, state: States, c: char) -> States {
+        match (state, c) {
+            (COMMENT_STAR, '/') if self.nested == 0 => return CODE,
+            (COMMENT_STAR, '/') => self.nested -= 1,
+            (COMMENT_SLASH, '*') => self.nested += 1,
+            (_, '*') => return COMMENT_STAR,
+            (_, '/') => return COMMENT_SLASH,
+            _ => {}
+        }
+        BLOCK_COMMENT
+    }
+
+    fn position(&self, states: States) -> Result<Position> {
+        if self.digits.0 > 0 { Err(in_escape()) } else { position(states) }
+    }
 }
 
 impl Reader for Sql {
@@ -41,39 +112,47 @@ impl Reader for Sql {
 
     fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
         push_char(out, c);
-        advance(states, |state| {
-            Ok(match (state, c) {
-                (LITERAL, '\'') | (IDENTIFIER, '"') | (LINE_COMMENT, '\n') | (AFTER_STAR, '/') => CODE,
-                (LITERAL | IDENTIFIER | LINE_COMMENT, _) => state,
-                (BLOCK_COMMENT | AFTER_STAR, '*') => AFTER_STAR,
-                (BLOCK_COMMENT | AFTER_STAR, _) | (AFTER_SLASH, '*') => BLOCK_COMMENT,
-                (AFTER_DASH, '-') => LINE_COMMENT,
-                (_, '-') => AFTER_DASH,
-                (_, '/') => AFTER_SLASH,
-                (_, '\'') => LITERAL,
-                (_, '"') => IDENTIFIER,
-                _ => CODE,
-            })
-        })
+        if states & BLOCK != 0 {
+            return Ok(self.comment_character(states, c));
+        }
+        self.digits = match (states & AFTER_BACKSLASH != 0, c, self.digits) {
+            (true, '0'..='7', _) => (2, 8),
+            (true, 'x', _) => (2, 16),
+            (true, 'u', _) => (4, 16),
+            (true, 'U', _) => (8, 16),
+            (false, _, (left @ 1.., radix)) if c.is_digit(radix) => (left - 1, radix),
+            _ => (0, 0),
+        };
+        let after = advance(states & !GRASPING, |state| Ok(step(state, c)))?;
+        if after & BLOCK != 0 && after != BLOCK_COMMENT {
+            let error = Diagnostic::new("this starts an SQL comment after some branches, but not after others");
+            return Err(error.help("write `/*` in one piece, or put a space before the `*`"));
+        }
+        let grasps = GRASPING_OPERATORS.contains(c) || states & GRASPING != 0 && OPERATORS.contains(c);
+        Ok(if grasps && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GRASPING } else { after })
     }
 
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
-        let position = position(states)?;
+        let position = self.position(states)?;
         let encoder = hole.encoder(position);
+        if states & AFTER_E != 0 && encoder.quotes[0] == "'" {
+            let error = Diagnostic::new("this hole brings its own quotes, and the `E` would change what they hold");
+            return Err(error.help("remove the `E`, or put the hole in quotes"));
+        }
         let may_be_negative = matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. })
             && encoder.quotes[0].is_empty()
             && !hole.raw;
-        let guards_dash = may_be_negative && states & (AFTER_DASH | AFTER_RAW) != 0;
+        let guards_dash = may_be_negative && states & (AFTER_DASH | GRASPING) != 0;
         out.push(Piece::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {
-            Position::SqlValue if hole.raw => AFTER_RAW,
+            Position::SqlValue if hole.raw => CODE | GRASPING,
             Position::SqlValue => CODE,
             _ => states,
         })
     }
 
     fn edge(&mut self, states: States, _: &mut Vec<Piece>) -> Result<States> {
-        position(states).map(|_| states)
+        self.position(states).map(|_| states)
     }
 
     fn leave_body(&mut self, before: States, after: States) -> Result<()> {
@@ -84,8 +163,9 @@ impl Reader for Sql {
     }
 
     fn finish(&mut self, states: States, _: &mut Vec<Piece>) -> Result<()> {
-        if states & (LITERAL | IDENTIFIER | BLOCK_COMMENT | AFTER_STAR) != 0 {
-            bail!("an SQL quote or `/*` is never closed");
+        if states & (QUOTED | BLOCK) != 0 {
+            let error = Diagnostic::new("an SQL quote or `/*` is never closed");
+            return Err(error.help("close it; each `/*` needs a `*/` of its own, and in `E'…'` a `\\` hides a quote"));
         }
         Ok(())
     }

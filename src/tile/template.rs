@@ -3,7 +3,6 @@
 use super::{Encoder, Fix, Format, Loop, Notation, Piece, Position, push_text, visit_pieces};
 use crate::error::{Diagnostic, Result};
 use crate::source::Span;
-use crate::text::Escape;
 use crate::value::{Type, Wire};
 
 /// The language of a tile's text, which decides how its holes are quoted and escaped.
@@ -64,6 +63,9 @@ pub(crate) enum Part {
 pub(crate) struct Hole {
     pub value: Wire,
     pub ty: Type,
+    pub is_nullable: bool,
+    /// Whether it is a constant of spaces, as is `${" "}` at the edge of a body.
+    pub is_spaces: bool,
     pub format: Format,
     /// A number that was declared `str`.
     pub as_str: bool,
@@ -83,14 +85,17 @@ impl Hole {
 }
 
 /// The states that the readings so far can be in, a bit for each.
-pub(super) type States = u16;
+pub(super) type States = u32;
 
 /// Recognises one encoding, and writes the skeleton as it goes.
 pub(super) trait Reader {
     fn start(&mut self, out: &mut Vec<Piece>) -> States;
     fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States>;
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States>;
-    fn finish(&mut self, states: States, out: &mut Vec<Piece>) -> Result<()>;
+
+    fn finish(&mut self, _states: States, _out: &mut Vec<Piece>) -> Result<()> {
+        Ok(())
+    }
 
     /// Comes before a directive, and at the end of a body or separator.
     fn edge(&mut self, states: States, _out: &mut Vec<Piece>) -> Result<States> {
@@ -118,10 +123,10 @@ pub(super) trait Reader {
 /// Checks a template and gives its skeleton. `in_string` is the option `instring`.
 pub(crate) fn compile(tile: &str, parts: &[Part], encoding: Encoding, in_string: bool) -> Result<Vec<Piece>> {
     let mut pieces = match encoding {
-        Encoding::Text => read(parts, "", || Unchecked(Escape::None))?,
-        Encoding::Xml => read(parts, "", || Unchecked(Escape::Xml))?,
+        Encoding::Text => read(parts, "", || Text)?,
+        Encoding::Xml => read(parts, "", || super::xml::Xml)?,
         Encoding::Csv => super::csv::simplify(read(parts, ",", || super::csv::Csv)?),
-        Encoding::Sql => read(parts, ", ", || super::sql::Sql)?,
+        Encoding::Sql => read(parts, ", ", super::sql::Sql::default)?,
         Encoding::Json => {
             let reader = |forgiving| super::json::Json::new(tile, in_string, forgiving);
             Walk { reader: reader(false), separator: ",", loops: None, seen: 0 }.whole(parts)?;
@@ -282,10 +287,10 @@ pub(super) fn advance(states: States, step: impl Fn(States) -> Result<States>) -
     each.map(step).try_fold(0, |all, next| Ok(all | next?))
 }
 
-/// An encoding in which every hole has the same position.
-struct Unchecked(Escape);
+/// The encoding in which every hole is raw.
+struct Text;
 
-impl Reader for Unchecked {
+impl Reader for Text {
     fn start(&mut self, _: &mut Vec<Piece>) -> States {
         1
     }
@@ -296,11 +301,7 @@ impl Reader for Unchecked {
     }
 
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
-        out.push(hole.piece(Position::Inside(self.0)));
+        out.push(hole.piece(Position::RAW));
         Ok(states)
-    }
-
-    fn finish(&mut self, _: States, _: &mut Vec<Piece>) -> Result<()> {
-        Ok(())
     }
 }

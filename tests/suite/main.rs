@@ -28,6 +28,7 @@ mod inspecting;
 mod kernel;
 #[cfg(all(feature = "cli", unix))]
 mod live;
+mod markup;
 mod realistic;
 mod samplers;
 #[cfg(feature = "cli")]

@@ -55,6 +55,8 @@ fn position(encoding: Encoding, encoder: &Encoder) -> &'static str {
         (Encoding::Sql, _) => "in a string",
         (Encoding::Csv, Escape::Quotes) => "in a quoted field",
         (Encoding::Csv, _) => "in a field",
+        (Encoding::Xml, Escape::None) => "in a name",
+        (Encoding::Xml, Escape::Cdata) => "in CDATA",
         _ => "text",
     }
 }

@@ -151,6 +151,9 @@ impl Lowerer<'_> {
             let ty = declared.unwrap_or(ty);
             format!("typed the hole {} as {ty}", quoted(this.files.sources.text(hole.span)))
         });
-        Ok(Hole { value, ty, format, as_str, raw: hole.raw, span: hole.span })
+        let node = &self.graph[value];
+        let text = node.constant().and_then(|constant| constant.as_ref().as_str());
+        let is_spaces = text.is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte == b' '));
+        Ok(Hole { value, ty, is_nullable: node.nullable, is_spaces, format, as_str, raw: hole.raw, span: hole.span })
     }
 }

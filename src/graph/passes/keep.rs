@@ -7,7 +7,7 @@
 use super::rebuild::Rebuild;
 use crate::graph::{Facts, Scope, deeper};
 use crate::library::{Op, Traits};
-use crate::tile::{Fix, Format, Over, Piece};
+use crate::tile::{Format, Over, Piece};
 use crate::value::{Type, Wire};
 
 /// When a wire is read.
@@ -78,7 +78,7 @@ impl Rebuild<'_> {
                 | Piece::Excerpt { .. }
                 | Piece::Row { .. }
                 | Piece::Cell { .. } => {}
-                Piece::Fix(fix) => keys.may_have_failed |= matches!(fix, Fix::CheckNumber { .. }),
+                Piece::Fix(fix) => keys.may_have_failed |= fix.may_fail(),
                 Piece::Hole(wire, _) | Piece::Demand(wire) | Piece::Pick { index: wire, .. } => {
                     self.read(*wire, when, keys)
                 }

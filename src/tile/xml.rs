@@ -1,0 +1,137 @@
+//! Recognises XML templates, as far as tags, quotes, comments and CDATA go. The static text is not checked.
+
+use super::template::{Reader, States, advance, push_char};
+use super::{Fix, Hole, Piece, Position, push_text};
+use crate::error::{Diagnostic, Result};
+use crate::text::Escape;
+use crate::value::Type;
+
+const TEXT: States = 1;
+const OPENED: States = 1 << 1;
+/// In a tag, where a name may start.
+const TAG: States = 1 << 2;
+const NAME: States = 1 << 3;
+const AFTER_EQUALS: States = 1 << 4;
+const UNQUOTED: States = 1 << 5;
+const DOUBLE_QUOTED: States = 1 << 6;
+const SINGLE_QUOTED: States = 1 << 7;
+/// After `<!`, and after `<!-`.
+const BANG: States = 1 << 8;
+const BANG_DASH: States = 1 << 9;
+/// After `<![`, until the `[` that ends the keyword.
+const KEYWORD: States = 1 << 10;
+/// Each of these is followed by the states after one and after two of the `-` or `]` that may end it.
+const COMMENT: States = 1 << 11;
+const CDATA: States = 1 << 14;
+const INSTRUCTION: States = 1 << 17;
+const AFTER_QUESTION_MARK: States = 1 << 18;
+
+const IN_COMMENT: States = COMMENT * 0b111;
+const IN_CDATA: States = CDATA * 0b111;
+const IN_TAG: States = OPENED | TAG | NAME;
+const ESCAPED: States = TEXT | DOUBLE_QUOTED | SINGLE_QUOTED | INSTRUCTION | AFTER_QUESTION_MARK;
+
+pub(super) struct Xml;
+
+fn step(state: States, c: char) -> States {
+    let section = [(COMMENT, '-'), (CDATA, ']')].into_iter().find(|(first, _)| state & (first * 0b111) != 0);
+    if let Some((first, closer)) = section {
+        return match c {
+            '>' if state == first << 2 => TEXT,
+            _ if c == closer => (state << 1).min(first << 2),
+            _ => first,
+        };
+    }
+    match (state, c) {
+        (DOUBLE_QUOTED, '"') | (SINGLE_QUOTED, '\'') | (OPENED, '/') => TAG,
+        (DOUBLE_QUOTED | SINGLE_QUOTED, _) => state,
+        (AFTER_QUESTION_MARK, '>') => TEXT,
+        (OPENED | INSTRUCTION | AFTER_QUESTION_MARK, '?') => AFTER_QUESTION_MARK,
+        (INSTRUCTION | AFTER_QUESTION_MARK, _) => INSTRUCTION,
+        (_, '<') => OPENED,
+        (OPENED, '!') => BANG,
+        (BANG, '-') => BANG_DASH,
+        (BANG_DASH, '-') => COMMENT,
+        (BANG, '[') => KEYWORD,
+        (KEYWORD, '[') => CDATA,
+        (KEYWORD, 'A'..='Z') => KEYWORD,
+        (OPENED, _) if is_name_start(c) => NAME,
+        // A declaration, such as `<!DOCTYPE`, counts as text.
+        (TEXT | OPENED | BANG | BANG_DASH | KEYWORD, _) | (_, '>') => TEXT,
+        (_, '"') => DOUBLE_QUOTED,
+        (_, '\'') => SINGLE_QUOTED,
+        (AFTER_EQUALS, _) if c.is_ascii_whitespace() => AFTER_EQUALS,
+        _ if c.is_ascii_whitespace() => TAG,
+        (AFTER_EQUALS | UNQUOTED, _) => UNQUOTED,
+        (_, '=') => AFTER_EQUALS,
+        _ => NAME,
+    }
+}
+
+fn is_name_start(c: char) -> bool {
+    matches!(c, ':' | 'A'..='Z' | '_' | 'a'..='z' | '\u{c0}'..='\u{d6}' | '\u{d8}'..='\u{f6}' | '\u{f8}'..='\u{2ff}'
+        | '\u{370}'..='\u{37d}' | '\u{37f}'..='\u{1fff}' | '\u{200c}'..='\u{200d}' | '\u{2070}'..='\u{218f}'
+        | '\u{2c00}'..='\u{2fef}' | '\u{3001}'..='\u{d7ff}' | '\u{f900}'..='\u{fdcf}' | '\u{fdf0}'..='\u{fffd}'
+        | '\u{10000}'..='\u{effff}')
+}
+
+/// Whether `text` can be the start of a name, or else a later part of one, by XML 1.0.
+pub(super) fn fits_name(text: &str, starts: bool) -> bool {
+    let fits = |c| {
+        is_name_start(c)
+            || matches!(c, '-' | '.' | '0'..='9' | '\u{b7}' | '\u{300}'..='\u{36f}' | '\u{203f}' | '\u{2040}')
+    };
+    text.chars().all(fits) && (!starts || text.starts_with(is_name_start))
+}
+
+fn refusal(message: &str, help: &str) -> Result<States> {
+    Err(Diagnostic::new(message).help(help))
+}
+
+impl Reader for Xml {
+    fn start(&mut self, _: &mut Vec<Piece>) -> States {
+        TEXT
+    }
+
+    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+        push_char(out, c);
+        advance(states, |state| Ok(step(state, c)))
+    }
+
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+        let is_within = |place: States| states & !place == 0;
+        let escaped = hole.piece(Position::Inside(Escape::Xml));
+        if hole.raw || hole.is_spaces {
+            out.push(escaped);
+            return advance(states, |state| Ok(step(state, if hole.raw { 'a' } else { ' ' })));
+        }
+        if is_within(ESCAPED) {
+            out.push(escaped);
+        } else if is_within(IN_TAG) {
+            let check = Fix::CheckName { starts: states & NAME == 0, span: hole.span };
+            out.extend([Piece::Fix(Fix::Mark), hole.piece(Position::RAW), Piece::Fix(check)]);
+        } else if is_within(IN_CDATA) {
+            // A new section keeps the brackets before the hole apart from a `>` in it or after it.
+            if states != CDATA && (hole.is_nullable || !hole.ty.is_scalar()) {
+                push_text(out, "]]><![CDATA[");
+            }
+            out.push(hole.piece(Position::Inside(Escape::Cdata)));
+        } else if is_within(IN_COMMENT) {
+            if !hole.ty.is_scalar() && hole.ty != Type::Bytes {
+                let message = "text cannot stand in an XML comment, which has no escape for `--`";
+                return refusal(message, "put it in an element, or make the hole raw with `!` if it never holds `--`");
+            }
+            let is_signed = matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. });
+            if states != COMMENT && (is_signed || hole.is_nullable || hole.ty == Type::Bytes) {
+                return refusal("this hole could make `--` in an XML comment", "put a space before it");
+            }
+            out.push(escaped);
+        } else if states & (AFTER_EQUALS | UNQUOTED) != 0 {
+            return refusal("the value of an XML attribute needs quotes", "put the whole value in `\"`");
+        } else {
+            let message = "it is not clear in which part of the XML this hole stands";
+            return refusal(message, "finish the markup before it, in every branch and repetition");
+        }
+        advance(states, |state| Ok(step(state, 'a')))
+    }
+}
