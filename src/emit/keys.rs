@@ -105,7 +105,7 @@ impl Source {
         let (mut walker, mut is_reached) = (self.walker(), false);
         let mut chunks = Keys::Cycles { first: 0, count }.chunks(BATCH).take_while(|_| !watch.is_over());
         _ = chunks.try_for_each(|(_, cycles)| {
-            descend(&mut walker.stages[..key], cycles, &self.naming, &mut |_| {
+            descend(&mut walker.stages[..key], cycles, &self.naming, watch, &mut |_| {
                 is_reached = true;
                 bail!("one is enough")
             })
@@ -120,7 +120,7 @@ impl Source {
             counts.page().cells = vec![Cells::default()];
             depth += usize::from(*adds_key);
             let is_running = *adds_key && self.running_key == Some(depth - 1);
-            Stage { counts, children: Children::new(depth, is_running) }
+            Stage { counts, children: Children::new(depth, is_running), stride: Stride::new() }
         });
         Walker { stages: stages.collect(), worker: self.row.worker(), source: self, counted: 0, stride: Stride::new() }
     }
@@ -139,6 +139,7 @@ pub(super) struct Walker<'a> {
 struct Stage<'a> {
     counts: Box<dyn Worker + 'a>,
     children: Children,
+    stride: Stride,
 }
 
 /// Has a worker write the rows that have some keys.
@@ -148,29 +149,22 @@ impl Walker<'_> {
     /// Calls `write` for all rows of `count` cycles from `first` on, in order, in batches that each take a short time.
     ///
     /// It gives how many cycles that completes. After a failure, all earlier rows were handed over. With a running key,
-    /// no call may start before the end of the last.
-    pub fn walk(&mut self, first: u64, count: u64, write: &mut Write<'_>) -> Result<u64> {
+    /// no call may start before the end of the last. It also fails if the watch ends the run while rows are looked for.
+    pub fn walk(&mut self, first: u64, count: u64, watch: &Watch, write: &mut Write<'_>) -> Result<u64> {
         if let Some(key) = self.source.running_key {
             let from = std::mem::replace(&mut self.counted, first + count);
             let skipped = Keys::Cycles { first: from, count: first - from };
-            descend(&mut self.stages[..key], skipped, &self.source.naming, &mut |_| Ok(()))?;
+            descend(&mut self.stages[..key], skipped, &self.source.naming, watch, &mut |_| Ok(()))?;
         }
         let (worker, naming) = (&mut *self.worker, &self.source.naming);
         let stride = &mut self.stride;
         let mut last = |keys: Keys<'_>| {
-            let mut done = 0;
-            while done < keys.rows() {
-                done += stride.step(keys.rows() - done, |rows| {
-                    let batch = keys.part(done..done + rows);
-                    write(worker, batch).map(|()| rows).map_err(|failure| placed(failure, batch, naming))
-                })?;
-            }
-            Ok(())
+            stride.each_part(keys, |part| write(worker, part)).map_err(|failure| placed(failure, keys, naming))
         };
         let (Some((start, ends)), [Stage { children: Children { keys, .. }, .. }, rest @ ..]) =
             (&self.source.families, &mut self.stages[..])
         else {
-            return descend(&mut self.stages, Keys::Cycles { first, count }, naming, &mut last).map(|()| count);
+            return descend(&mut self.stages, Keys::Cycles { first, count }, naming, watch, &mut last).map(|()| count);
         };
         let (mut next, family_of) = (first, |child| ends.partition_point(|&end| end <= child));
         while next < first + count {
@@ -179,7 +173,7 @@ impl Walker<'_> {
             let len = (ends[family].min(first + count) - next).min(BATCH as u64);
             keys[0][..len as usize].fill(start + family as u64);
             Keys::Cycles { first: index, count: len }.copy(0, &mut keys[1][..len as usize]);
-            descend(rest, Keys::Listed { columns: keys, first: 0, count: len as usize }, naming, &mut last)?;
+            descend(rest, Keys::Listed { columns: keys, first: 0, count: len as usize }, naming, watch, &mut last)?;
             next += len;
         }
         Ok((family_of(next) - if first == 0 { 0 } else { family_of(first) }) as u64)
@@ -190,16 +184,21 @@ fn descend(
     stages: &mut [Stage<'_>],
     parents: Keys<'_>,
     naming: &Naming,
+    watch: &Watch,
     last: &mut dyn FnMut(Keys<'_>) -> Result<()>,
 ) -> Result<()> {
-    let Some((Stage { counts, children }, rest)) = stages.split_first_mut() else { return last(parents) };
+    let Some((Stage { counts, children, stride }, rest)) = stages.split_first_mut() else { return last(parents) };
     let mut hand_down = |children: &mut Children| match std::mem::take(&mut children.len) {
         0 => Ok(()),
-        count => descend(rest, Keys::Listed { columns: &children.keys, first: 0, count }, naming, last),
+        count => descend(rest, Keys::Listed { columns: &children.keys, first: 0, count }, naming, watch, last),
     };
     for (_, parents) in parents.chunks(BATCH) {
         counts.page().cells[0].clear();
-        let failure = counts.write(parents, &mut NoOutlet).err();
+        let failure = stride.each_part(parents, |part| match watch.is_over() {
+            true => Err(Failure { row: 0, cause: Diagnostic::new("the run has ended") }),
+            false => counts.write(part, &mut NoOutlet),
+        });
+        let failure = failure.err();
         let counted = failure.as_ref().map_or(parents.rows(), |failure| failure.row);
         children.list(parents, &counts.page().cells[0].words[..counted as usize], &mut hand_down)?;
         if let Some(failure) = failure {

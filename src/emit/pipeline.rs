@@ -136,9 +136,11 @@ impl<'a> Hand<'a> {
     fn write_cycles(&mut self, walker: &mut Walker<'_>) -> Result<()> {
         loop {
             let (cycles, first) = (self.claim.rows.clone(), self.schedule.start.wrapping_add(self.claim.rows.start));
-            let done =
-                walker.walk(first, cycles.end - cycles.start, &mut |worker, keys| self.write_rows(worker, keys))?;
-            self.schedule.watch.advance(done, 0);
+            let (count, watch) = (cycles.end - cycles.start, &*self.schedule.watch);
+            match walker.walk(first, count, watch, &mut |worker, keys| self.write_rows(worker, keys)) {
+                Err(_) if watch.is_over() => return self.cut(),
+                done => watch.advance(done?, 0),
+            }
             if cycles.is_empty() || cycles.end == self.schedule.cycles {
                 return Ok(());
             }

@@ -1,5 +1,6 @@
 //! Cutting a batch of rows into short stretches of time, so that a run of slow rows soon notices that it is to stop.
 
+use crate::engines::{Failure, Keys};
 use std::time::{Duration, Instant};
 
 const FACTOR: u64 = 8;
@@ -18,16 +19,23 @@ impl Stride {
         Stride { rows: 1 }
     }
 
-    /// Has `work` compute some of the `wanted` rows, and tells it how many.
-    pub fn step<T>(&mut self, wanted: u64, work: impl FnOnce(u64) -> T) -> T {
-        let started = Instant::now();
-        let outcome = work(wanted.min(self.rows));
-        let spent = started.elapsed();
-        if spent < SHORT && wanted >= self.rows {
-            self.rows = (self.rows * FACTOR).min(MOST_ROWS);
-        } else if spent > LONG {
-            self.rows = self.rows.div_ceil(FACTOR);
+    /// Has `work` compute the rows, a part at a time.
+    pub fn each_part(
+        &mut self,
+        keys: Keys<'_>,
+        mut work: impl FnMut(Keys<'_>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let mut done = 0;
+        while done < keys.rows() {
+            let (started, rows) = (Instant::now(), self.rows.min(keys.rows() - done));
+            work(keys.part(done..done + rows)).map_err(|failure| Failure { row: done + failure.row, ..failure })?;
+            done += rows;
+            match started.elapsed() {
+                spent if spent < SHORT && rows == self.rows => self.rows = (rows * FACTOR).min(MOST_ROWS),
+                spent if spent > LONG => self.rows = rows.div_ceil(FACTOR),
+                _ => {}
+            }
         }
-        outcome
+        Ok(())
     }
 }

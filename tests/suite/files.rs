@@ -214,7 +214,7 @@ fn parts_of_a_longer_run_are_not_mixed_in() {
         let before = tree(&sandbox.path(""));
         for cut in ["--parts 2", "--shard 0/2"] {
             let outcome = sandbox.run(&format!("run case.polydat --emit csv {cut} --out d"), engine);
-            assert!(outcome.status == Some(1) && outcome.stderr.contains("part-00002.csv"), "{}", outcome.stderr);
+            assert!(outcome.status == Some(1) && outcome.stderr.contains("d/orders/part-*"), "{}", outcome.stderr);
             assert_eq!(tree(&sandbox.path("")), before);
         }
         run(&sandbox, "--emit csv --parts 4 --out d", engine);

@@ -53,9 +53,10 @@ fn a_shard_of_another_run_is_refused() {
             "--emit tsv --parts 2",
             "--emit csv",
         ] {
-            let message = refused(&sandbox, &format!("{other} --out d"), engine);
-            assert!(message.contains("part-00000.csv") && message.contains("remove `d"), "{message}");
+            let message = refused(&sandbox, &format!("{other} --out d/"), engine);
+            assert!(message.contains("part-00000.csv") && message.contains("remove `d/orders/part-*`"), "{message}");
         }
+        assert!(refused(&sandbox, "--emit csv --out d", engine).contains("`d/orders/part-*`, `d/lines/part-*`"));
         for (name, changed, original) in
             [("words.txt", "a\nc\n", "a\nb\n"), ("case.polydat", &PROGRAM.replace("1000", "1001"), PROGRAM)]
         {

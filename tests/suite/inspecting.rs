@@ -98,6 +98,27 @@ fn tells_what_is_folded_shared_and_called() {
 }
 
 #[test]
+fn fusion_and_engines_tell_of_the_tables_that_are_written() {
+    let program =
+        "table hidden rows 2 { _x := cycle }  table a rows 2 { n := hidden[cycle]._x }  table b rows 2 { m := 1 }";
+    for (phase, engine) in engines().flat_map(|engine| [("fusion", engine), ("engines", engine)]) {
+        for (options, wanted) in [("", &["a", "b"][..]), ("--table b", &["b"]), ("--table hidden", &["hidden"])] {
+            let text = Sandbox::new(program).run(&format!("explain case.polydat {phase} {options}"), engine).stdout;
+            assert_eq!(text.lines().filter_map(|line| line.strip_prefix("  table ")).collect::<Vec<_>>(), wanted);
+        }
+        let refusal = Sandbox::new(program).run(&format!("explain case.polydat {phase} --table c"), engine);
+        assert!(refusal.status == Some(1) && refusal.stderr.contains("unknown table `c`"));
+    }
+}
+
+#[test]
+fn fusion_does_not_take_the_cycles_for_the_tuples_of_a_traversal() {
+    // With fewer than 50 tuples, the branch would be folded away.
+    let program = "for k in 0..100K { n := if k < 50 { \"few\" } else { \"{hash(k)}\" } }";
+    assert_eq!(output(program, "explain", "fusion --cycles 1"), output(program, "explain", "fusion --cycles 1M"));
+}
+
+#[test]
 fn draws_nested_bodies() {
     insta::assert_snapshot!(output(TRAVERSALS, "viz", "") + &output(TABLES, "viz", "--format mermaid"));
 }

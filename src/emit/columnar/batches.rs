@@ -109,8 +109,10 @@ impl Cutter<'_> {
                 let rows = self.earlier + self.rows as u64;
                 written.map_err(|failure| failure.cause.when(format_args!("after {rows} rows")))?;
             } else {
-                let done = walker.walk(first, count, &mut |worker, keys| self.write(worker, keys))?;
-                self.watch.advance(done, 0);
+                match walker.walk(first, count, self.watch, &mut |worker, keys| self.write(worker, keys)) {
+                    Err(_) if self.watch.is_over() => return Ok(Reach::Halted),
+                    done => self.watch.advance(done?, 0),
+                }
             }
             cycles.start += count;
         }

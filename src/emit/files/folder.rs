@@ -61,10 +61,16 @@ impl<'a> TableFiles<'a> {
         (part < self.parts?.count && self.part_name(part) == name).then_some(part)
     }
 
-    /// Refuses a folder in which rows of another run would stay beside those of this one.
-    pub fn check(&self, markers: &[String]) -> Result<(), Error> {
+    /// The files of another run that would stay beside those of this one.
+    fn leftovers(&self, markers: &[String]) -> Result<Vec<Leftover>, Error> {
+        let mut found = Vec::new();
+        let mut add = |example: &Path, reason: &str, pattern: PathBuf| {
+            let (example, table) = (example.display(), self.name);
+            let message = format!("`{example}` would stay beside the new rows of `{table}`, but {reason}");
+            found.push(Leftover { message, pattern });
+        };
         if self.parts.is_some() && self.whole().is_file() {
-            return Err(mixed(&self.whole(), self.name, "it holds all of it already", &self.whole()));
+            add(&self.whole(), "it holds the whole table", self.whole());
         }
         let folder = self.root.join(self.name);
         let belongs = self.own_markers(markers).eq([&self.marker]);
@@ -75,9 +81,10 @@ impl<'a> TableFiles<'a> {
                 (Some(_), None) => "it is of a run with another number of parts, or in another format",
                 (None, _) => "this run writes one file, which replaces no part",
             };
-            return Err(mixed(&folder.join(name), self.name, reason, &folder.join("part-*")));
+            add(&folder.join(name), reason, folder.join("part-*"));
+            break;
         }
-        Ok(())
+        Ok(found)
     }
 
     /// Has the marker of this run replace any other, with the files.
@@ -97,9 +104,23 @@ impl<'a> TableFiles<'a> {
     }
 }
 
-/// The markers of all tables, of any version.
-pub(super) fn markers_in(root: &Path) -> Result<Vec<String>, Error> {
-    names_in(root, |name| name.starts_with('.') && name.contains(".run-v"))
+struct Leftover {
+    message: String,
+    /// What to remove.
+    pattern: PathBuf,
+}
+
+/// Refuses a folder in which rows of another run would stay. Gives the markers of all tables, of any version.
+pub(super) fn check(root: &Path, tables: &[TableFiles<'_>]) -> Result<Vec<String>, Error> {
+    let markers = names_in(root, |name| name.starts_with('.') && name.contains(".run-v"))?;
+    let mut leftovers = Vec::new();
+    for table in tables {
+        leftovers.extend(table.leftovers(&markers)?);
+    }
+    let Some(first) = leftovers.first() else { return Ok(markers) };
+    let patterns: Vec<_> = leftovers.iter().map(|leftover| format!("`{}`", leftover.pattern.display())).collect();
+    let help = format!("readers would take both; write to another folder, or remove {}", patterns.join(", "));
+    Err(Error::new(ErrorKind::Usage, Diagnostic::new(first.message.clone()).help(help)))
 }
 
 /// In order. What is no folder has none.
@@ -113,10 +134,4 @@ fn names_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Strin
     names.retain(|name| is_wanted(name));
     names.sort();
     Ok(names)
-}
-
-fn mixed(old: &Path, table: &str, reason: &str, to_remove: &Path) -> Error {
-    let message = format!("`{}` would stay beside the new rows of `{table}`, but {reason}", old.display());
-    let help = format!("readers would take both; remove `{}`, or write to another folder", to_remove.display());
-    Error::new(ErrorKind::Usage, Diagnostic::new(message).help(help))
 }

@@ -17,7 +17,7 @@ pub(crate) use target::Target;
 use super::order::Run;
 use super::{Format, Report, unwritten};
 use crate::error::{Diagnostic, Error, ErrorKind};
-use folder::{TableFiles, markers_in};
+use folder::TableFiles;
 use gzip::Gzip;
 use staging::Opened;
 use std::io::{self, Write};
@@ -64,10 +64,7 @@ impl Run<'_> {
         let digest = self.parts.map_or(0, |_| origin.digest(self.program));
         let tables: Vec<_> =
             self.tables.iter().map(|table| TableFiles::new(target, table, self.parts, digest)).collect();
-        let check = || {
-            let markers = markers_in(root)?;
-            tables.iter().try_for_each(|files| files.check(&markers)).map(|()| markers)
-        };
+        let check = || folder::check(root, &tables);
         // A path such as `new/../words.csv` leads to its file only once its folders are there.
         tables.iter().try_for_each(|files| staging.folder(&files.folder()))?;
         let paths: Vec<_> = tables.iter().flat_map(TableFiles::paths).collect();

@@ -45,20 +45,23 @@ impl Origin {
     /// A digest of all that the rows depend on. It knows no folder, so it is the same on every machine.
     pub(super) fn digest(&self, program: &Compiled) -> u128 {
         let digest = |text: &str| format!("{:x}", xxh3_128(text.as_bytes()));
-        let sources: Vec<_> = program.sources.files().map(|(_, text, _)| digest(text)).collect();
-        let snapshot = &program.snapshot;
-        let data = snapshot.files.iter().filter(|(path, _)| path.extension().is_none_or(|end| end != "polydat"));
-        let mut data: Vec<_> =
-            data.map(|(path, text)| (path.file_name().map(|name| name.to_string_lossy()), digest(text))).collect();
-        data.sort();
+        let (source, snapshot) = (program.sources.files().next().map(|(_, text, _)| digest(text)), &program.snapshot);
+        // A program may be renamed, but two data files may not change places.
+        let name = |path: &Path| {
+            let is_data = path.extension().is_none_or(|extension| extension != "polydat");
+            path.file_name().filter(|_| is_data).map(|name| name.to_string_lossy().into_owned())
+        };
+        let files = snapshot.files.iter().map(|(path, text)| (name(path), digest(text)));
+        let mut files: Vec<_> = files.filter(|(_, text)| Some(text) != source.as_ref()).collect();
+        files.sort();
         let starts = program.graph.inputs.iter().map(|input| input.start.as_ref());
         let starts: Vec<_> =
             starts.map(|start| start.map(|start| (start.view().is_none(), start.to_string()))).collect();
         let all = serde_json::json!([
             crate::VERSION,
             self.options,
-            sources,
-            data,
+            source,
+            files,
             starts,
             snapshot.variables,
             snapshot.temp_dir
