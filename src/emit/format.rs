@@ -2,12 +2,9 @@
 
 use super::sql::{self, Dialect};
 use crate::dsl::Named;
-use crate::error::{Result, bail, quoted};
+use crate::error::{Result, bail};
 use crate::graph::Graph;
-use crate::library::Build;
-use crate::text::Escape;
-use crate::tile::{self, Encoder, Fix, Notation, Piece, push_text};
-use crate::value::Type;
+use crate::tile::{self, Encoder, Notation, Piece, push_text};
 
 /// How rows are written. In a text format, each ends in one line feed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,7 +125,7 @@ impl Format {
                     out.push(Piece::Hole(column.wire, shown()));
                 }
             }
-            (Format::Csv, _) => csv_row(graph, columns, style, out)?,
+            (Format::Csv, _) => super::csv::row(graph, columns, style, out)?,
             (Format::Tsv, _) => {
                 for (place, column) in columns.iter().enumerate() {
                     push_text(out, if place > 0 { "\t" } else { "" });
@@ -139,7 +136,7 @@ impl Format {
                 let mut seen = foldhash::HashSet::default();
                 for (place, column) in columns.iter().filter(|column| seen.insert(&column.name)).enumerate() {
                     push_text(out, &format!("{}\"{}\":", if place > 0 { "," } else { "{" }, column.name));
-                    out.push(Piece::Hole(column.wire, Encoder { notation: Notation::Json, ..shown() }));
+                    out.push(json_value(graph, column));
                 }
                 push_text(out, "}");
             }
@@ -154,46 +151,13 @@ impl Format {
     }
 }
 
+fn json_value(graph: &mut Graph, column: &Named) -> Piece {
+    match graph[column.wire].is_document {
+        true => Piece::Hole(graph.compact(column.wire), Encoder::document()),
+        false => Piece::Hole(column.wire, Encoder { notation: Notation::Json, ..shown() }),
+    }
+}
+
 pub(super) fn shown() -> Encoder {
     Encoder::bare(Notation::Shown, tile::Format::default())
-}
-
-fn csv_row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
-    let null = style.null.as_deref();
-    if let Some(null) = null.filter(|null| !Escape::CsvField.keeps(null)) {
-        bail!("{} cannot stand for None in CSV, since it holds a comma, a quote or a line end", quoted(null));
-    }
-    for (place, column) in columns.iter().enumerate() {
-        push_text(out, if place > 0 { "," } else { "" });
-        let (ty, is_nullable) = (graph[column.wire].ty, graph[column.wire].nullable);
-        let defuses = style.spreadsheet && ty == Type::Str;
-        let lookalike = null.filter(|null| !ty.is_scalar() || may_be_scalar(null));
-        let may_be_blank = columns.len() == 1 && (is_nullable && null.is_none() || !ty.is_scalar());
-        let is_plain = !defuses && lookalike.is_none();
-        let escape = if is_plain && !ty.is_scalar() { Escape::CsvField } else { Escape::None };
-
-        let mut field = Vec::from_iter((may_be_blank || !is_plain).then_some(Piece::Fix(Fix::Mark)));
-        field.push(Piece::Hole(column.wire, Encoder { escape, ..shown() }));
-        let fixes = [
-            defuses.then_some(Fix::Defuse),
-            (!is_plain).then_some(Fix::QuoteField),
-            lookalike.map(|null| Fix::QuoteIfEqual(null.into())),
-            may_be_blank.then_some(Fix::FillBlank),
-        ];
-        field.extend(fixes.into_iter().flatten().map(Piece::Fix));
-        match null.filter(|_| is_nullable) {
-            Some(null) => {
-                let condition = Build::new(graph).present(column.wire);
-                out.push(Piece::Branch { condition, then: field, otherwise: vec![Piece::Copy(null.to_owned())] });
-            }
-            None => out.extend(field),
-        }
-    }
-    Ok(())
-}
-
-/// Whether a number, a bool or a date could be shown as this text.
-fn may_be_scalar(text: &str) -> bool {
-    text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
-        || matches!(text, "true" | "false" | "NaN" | "inf" | "-inf")
 }

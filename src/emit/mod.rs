@@ -4,6 +4,7 @@ mod children;
 #[cfg(feature = "arrow")]
 mod columnar;
 mod crew;
+mod csv;
 #[cfg(feature = "cli")]
 mod files;
 mod format;

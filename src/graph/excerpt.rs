@@ -39,7 +39,8 @@ impl Graph {
                 Op::Render(pieces) => renumber(Arc::make_mut(pieces).as_mut_slice(), &copy),
                 _ => {}
             }
-            graph.push(node.op, &node.operands, node.ty);
+            let copy = graph.push(node.op, &node.operands, node.ty);
+            graph.nodes[copy.index()].is_document = node.is_document;
         }
         roots.iter_mut().for_each(|root| copy(root));
         (graph.scope, graph.site) = (Scope::CYCLE, None);

@@ -1,6 +1,7 @@
 //! The typed graph, its plain evaluator, the passes over it, and the plans that engines run.
 
 pub(crate) mod budget;
+mod documents;
 mod evaluate;
 mod excerpt;
 mod open;
@@ -28,6 +29,8 @@ pub(crate) struct Graph {
     pub inputs: Vec<Input>,
     /// One copy of each list of constants, since every call of a node such as `person` makes the same.
     lists: foldhash::HashSet<Arc<[Value]>>,
+    /// The compact form of each document that has needed one.
+    compacted: foldhash::HashMap<Wire, Wire>,
     /// What the nodes that are pushed next belong to.
     pub site: Option<Arc<Site>>,
     /// Where the nodes that are pushed next are written. An impure one runs once for each repetition of it.
@@ -40,6 +43,8 @@ pub(crate) struct Node {
     pub operands: SmallVec<[Wire; 3]>,
     pub ty: Type,
     pub nullable: bool,
+    /// Whether it is the text of a JSON tile. This is read before the passes, which do not keep it.
+    pub is_document: bool,
     pub facts: Facts,
     /// The innermost loop that the value varies with.
     pub scope: Scope,
@@ -151,6 +156,7 @@ impl Default for Graph {
             scopes: vec![(Scope::CYCLE, 0)],
             inputs: Vec::new(),
             lists: Default::default(),
+            compacted: Default::default(),
             site: None,
             scope: Scope::CYCLE,
         }
@@ -259,6 +265,7 @@ impl Builder for Graph {
             operands: operands.into(),
             ty,
             nullable: false,
+            is_document: false,
             facts,
             scope,
             outermost: u32::MAX,
@@ -310,6 +317,7 @@ impl Builder for Graph {
         if node.nullable {
             facts |= Facts::HEAVY;
         }
+        node.is_document = ty == Type::Str && self.passes_document(&node);
         self.nodes.push(Node { facts, scope, outermost, inputs, ..node });
         Wire(self.nodes.len() as u32 - 1)
     }

@@ -5,6 +5,7 @@ use super::strings::xxh3;
 use super::{Meaning, Setup};
 use crate::error::Diagnostic;
 use crate::text::{Escape, write_plain, write_shown};
+use crate::tile::Compactor;
 use crate::value::Members;
 use std::sync::Arc;
 
@@ -90,6 +91,23 @@ fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
 
 fn member<'a>(json: &'a Json, key: &str) -> Option<&'a Json> {
     if let Json::Object(members) = json { members.get(key) } else { None }
+}
+
+impl Build<'_> {
+    /// JSON text without white space outside its strings. It fails unless the text is valid, as only a raw hole can make it.
+    pub fn compact_json(&self, text: Wire) -> Wire {
+        self.call(func!(Traits::empty(), (text: &str) into out -> Result<String> { write_compact(out, text) }), &[text])
+    }
+}
+
+fn write_compact(out: &mut String, text: &str) -> Result<()> {
+    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
+        let error = Diagnostic::new(format!("a raw hole makes {}, which is not valid JSON: {error}", quoted(text)));
+        return Err(error.help("remove the hole's `!`, or to get a string, bind the tile `as str`"));
+    }
+    let mut compactor = Compactor::default();
+    out.extend(text.chars().filter(|&c| compactor.keeps(c)));
+    Ok(())
 }
 
 fn write_pretty(out: &mut String, json: &Json, depth: usize) -> Result<()> {

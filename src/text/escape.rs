@@ -14,8 +14,11 @@ pub(crate) enum Escape {
     Backslashes,
     /// `"` doubled.
     Quotes,
-    /// A whole CSV field: put in `"`, with each `"` doubled, if it holds `,`, `"`, LF or CR.
+    /// A whole CSV field: put in `"`, with each `"` doubled, if it holds `,`, `"`, LF or CR, or is `\.`, at
+    /// which PostgreSQL would stop reading.
     CsvField,
+    /// The same, but the empty text is quoted too, to tell it from None.
+    CsvValue,
     Xml,
     /// The inside of a CDATA section, which is ended and begun again wherever the text could end it, and around CR.
     Cdata,
@@ -35,12 +38,13 @@ static SPECIAL: [u16; 256] = {
         let byte = index as u8;
         let json = matches!(byte, b'"' | b'\\' | ..0x20) as u16;
         let literal = (byte == b'\'' || upsets_shell(byte)) as u16;
+        let csv = matches!(byte, b',' | b'"' | b'\n' | b'\r') as u16;
         table[index] = json << Escape::Json as u8
             | json << Escape::JsonTile as u8
             | ((byte == b'\'') as u16) << Escape::Apostrophes as u8
             | (matches!(byte, b'\'' | b'\\') as u16) << Escape::Backslashes as u8
             | ((byte == b'"') as u16) << Escape::Quotes as u8
-            | (matches!(byte, b',' | b'"' | b'\n' | b'\r') as u16) << Escape::CsvField as u8
+            | csv << Escape::CsvField as u8 | csv << Escape::CsvValue as u8
             // 0xef starts U+FFFE and U+FFFF.
             | (matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | ..0x20 | 0xef) as u16) << Escape::Xml as u8
             | ((matches!(byte, b']' | 0xef) || upsets_shell(byte)) as u16) << Escape::Cdata as u8
@@ -79,12 +83,24 @@ impl Escape {
     /// Whether a text may be escaped a piece at a time. Quotes go around a whole field, splices nest too deeply,
     /// and what becomes of a `]` depends on what follows.
     pub fn is_piecewise(self) -> bool {
-        !matches!(self, Escape::CsvField | Escape::Cdata | Escape::Sqlite | Escape::DuckDb)
+        !self.is_csv() && !matches!(self, Escape::Cdata | Escape::Sqlite | Escape::DuckDb)
+    }
+
+    #[inline]
+    pub fn is_csv(self) -> bool {
+        matches!(self, Escape::CsvField | Escape::CsvValue)
     }
 
     /// Whether `text` is sure to be written as it is.
     #[inline]
     pub fn keeps(self, text: &str) -> bool {
+        let is_reserved = || self.is_csv() && text == "\\." || self == Escape::CsvValue && text.is_empty();
+        self.keeps_characters(text) && (text.len() > 2 || !is_reserved())
+    }
+
+    /// Whether no character of `text` calls for a change.
+    #[inline]
+    pub fn keeps_characters(self, text: &str) -> bool {
         self == Escape::None || self.first_special(text.as_bytes()).is_none()
     }
 
@@ -96,7 +112,9 @@ impl Escape {
             Escape::Json | Escape::JsonTile => {
                 clean_prefix(bytes, |byte| (byte == b'"') | (byte == b'\\') | (byte < 0x20))
             }
-            Escape::CsvField => clean_prefix(bytes, |byte| (byte == b'"') | (byte == b',') | (byte <= b'\r')),
+            Escape::CsvField | Escape::CsvValue => {
+                clean_prefix(bytes, |byte| (byte == b'"') | (byte == b',') | (byte <= b'\r'))
+            }
             Escape::Quotes => clean_prefix(bytes, |byte| byte == b'"'),
             Escape::Xml | Escape::Cdata => 0,
             _ => clean_prefix(bytes, |byte| (byte == b'\'') | (byte == b'\\') | (byte < 0x20)),
@@ -121,7 +139,7 @@ impl Escape {
     }
 
     fn rewrite(self, out: &mut String, mut text: &str) {
-        if self == Escape::CsvField {
+        if self.is_csv() {
             out.push('"');
             Escape::Quotes.rewrite(out, text);
             return out.push('"');

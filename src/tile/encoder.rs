@@ -39,6 +39,11 @@ pub(crate) enum Notation {
 }
 
 impl Encoder {
+    /// Writes a text that is JSON already.
+    pub fn document() -> Encoder {
+        Encoder { null: "null", ..Encoder::default() }
+    }
+
     /// The value's text and nothing more.
     pub fn bare(notation: Notation, format: Format) -> Encoder {
         Encoder { notation, format, ..Encoder::default() }
@@ -79,7 +84,9 @@ impl Encoder {
                         matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..)),
                     );
                 }
-                self.escape.apply(out, start, &mut page.spare);
+                if !value.is_none() {
+                    self.escape.apply(out, start, &mut page.spare);
+                }
             }
         }
         if let Some(span) = self.refuses_nul

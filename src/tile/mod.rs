@@ -3,6 +3,7 @@
 // Inside the crate: the skeleton that every text is rendered from, the encoders of its holes, and each encoding's checks.
 
 mod cells;
+mod compact;
 mod csv;
 mod definition;
 mod encoder;
@@ -16,6 +17,7 @@ mod template;
 mod xml;
 
 pub(crate) use cells::Cells;
+pub(crate) use compact::Compactor;
 pub use definition::Tile;
 pub(crate) use encoder::{Encoder, Notation};
 pub(crate) use format::{Fill, Format, Radix};

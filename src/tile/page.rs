@@ -36,12 +36,10 @@ pub(crate) enum Fix {
     TrimComma,
     /// Quotes the CSV field since the mark, if it needs that.
     QuoteField,
-    /// Quotes the CSV field since the mark if it is this text, which stands for None.
+    /// Quotes the CSV field since the mark if it is this text.
     QuoteIfEqual(Arc<str>),
     /// Puts `'` before the text since the mark, if a spreadsheet would take that for a formula.
     Defuse,
-    /// Writes `""` if nothing stands since the mark, as readers of CSV skip a blank line.
-    FillBlank,
     /// Fails unless the text since the mark is a JSON number.
     CheckNumber { tile: Arc<str>, span: Span },
     /// Fails unless the text since the mark can be part of an XML name, the first if it `starts` one.
@@ -127,7 +125,6 @@ impl Page {
                     self.text.insert(self.mark, '\'');
                 }
             }
-            Fix::FillBlank => self.text.push_str(if self.text.len() == self.mark { "\"\"" } else { "" }),
             Fix::CheckNumber { tile, span } => {
                 let number = self.text[self.mark..].trim_matches(' ');
                 if !super::json::is_number(number) {

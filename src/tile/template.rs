@@ -67,6 +67,8 @@ pub(crate) struct Hole {
     /// Whether it is a constant of spaces, as is `${" "}` at the edge of a body.
     pub is_spaces: bool,
     pub format: Format,
+    /// What to write if it stands for a JSON value, and is the text of a JSON tile.
+    pub document: Option<Wire>,
     /// A number that was declared `str`.
     pub as_str: bool,
     pub raw: bool,
@@ -80,7 +82,10 @@ impl Hole {
     }
 
     pub(super) fn piece(&self, position: Position) -> Piece {
-        Piece::Hole(self.value, self.encoder(position))
+        match self.document.filter(|_| position == Position::JsonValue && !self.raw) {
+            Some(document) => Piece::Hole(document, Encoder::document()),
+            None => Piece::Hole(self.value, self.encoder(position)),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
 use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::graph::deeper;
 use crate::source::Site;
-use crate::tile::{self, Format, Hole, Part};
+use crate::tile::{self, Encoding, Format, Hole, Part};
 use crate::value::{Type, Wire};
 use std::sync::Arc;
 
@@ -18,6 +18,8 @@ const MAX_DEPTH: usize = 120;
 struct Reading {
     tiles: Vec<usize>,
     depth: usize,
+    /// Whether any of them has the option `compact`.
+    is_compact: bool,
 }
 
 impl Lowerer<'_> {
@@ -26,22 +28,31 @@ impl Lowerer<'_> {
         let name = self.text(tile.name).to_owned();
         let subject = format!("tile `{name}`");
         let mut parts = Vec::new();
-        let pieces = self.template(tile, &mut Reading { tiles: vec![number], depth: 0 }, &mut parts).and_then(|()| {
-            // The checks recurse as deep as the directives do.
-            stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
-        });
+        let pieces = self
+            .template(tile, &mut Reading { tiles: vec![number], depth: 0, is_compact: false }, &mut parts)
+            .and_then(|()| {
+                // The checks recurse as deep as the directives do.
+                stacker::maybe_grow(1 << 20, 4 << 20, || tile::compile(&name, &parts, tile.encoding, tile.in_string))
+            });
         let pieces = pieces.map_err(|error| error.at(tile.name.span))?;
         self.trace_tile(tile, &parts, &pieces);
         self.note(|_| format!("compiled {subject} to {} pieces", pieces.len()));
         self.graph.site = Some(Arc::new(Site { subject, span: tile.name.span, is_tile: true }));
-        Ok(self.build().render(pieces))
+        let text = self.build().render(pieces);
+        if tile.encoding == Encoding::Json && !tile.in_string {
+            self.graph.mark_document(text);
+        }
+        Ok(text)
     }
 
     fn template(&mut self, tile: &Tile, reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
-        match tile.compact {
-            true => self.inner_parts(tile, &tile.parts, reading).map(|parts| out.push(Part::Compact(parts))),
-            false => self.parts(tile, &tile.parts, reading, out),
+        if !tile.compact {
+            return self.parts(tile, &tile.parts, reading, out);
         }
+        let outer = std::mem::replace(&mut reading.is_compact, true);
+        let parts = self.inner_parts(tile, &tile.parts, reading);
+        reading.is_compact = outer;
+        parts.map(|parts| out.push(Part::Compact(parts)))
     }
 
     fn parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
@@ -66,7 +77,13 @@ impl Lowerer<'_> {
                 self.spend(1 + text.len() / 16, *span).map(|()| Part::Text(text.clone(), *span))?
             }
             ast::Part::Hole(hole) if self.splice(tile, hole, reading, out)? => return Ok(()),
-            ast::Part::Hole(hole) => Part::Hole(self.hole(hole, tile.strict || self.options.strict)?),
+            ast::Part::Hole(hole) => {
+                let mut hole = self.hole(hole, tile.strict || self.options.strict)?;
+                if reading.is_compact {
+                    hole.document = hole.document.map(|document| self.graph.compact(document));
+                }
+                Part::Hole(hole)
+            }
             ast::Part::Branch { condition, then, otherwise, span } => {
                 let condition = self.recover(|this| this.condition(condition));
                 let [then, otherwise] = [then, otherwise].map(|parts| self.inner_parts(tile, parts, reading));
@@ -123,6 +140,8 @@ impl Lowerer<'_> {
         let declared = hole.ty.map(|ty| self.type_named(ty)).transpose()?;
         let mut value = self.expression_for(&hole.value, declared)?;
         let own = self.type_of(value);
+        let is_document = self.graph[value].is_document && matches!(declared, None | Some(Type::Json));
+        let declared = declared.filter(|_| !is_document);
         self.trace_hole(hole, own, declared);
         if own.is_ext() {
             bail!(hole.span => "a hole cannot hold a partition; show one of its fields, or interpolate it");
@@ -154,6 +173,17 @@ impl Lowerer<'_> {
         let node = &self.graph[value];
         let text = node.constant().and_then(|constant| constant.as_ref().as_str());
         let is_spaces = text.is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte == b' '));
-        Ok(Hole { value, ty, is_nullable: node.nullable, is_spaces, format, as_str, raw: hole.raw, span: hole.span })
+        let document = (is_document && format.width == 0).then_some(value);
+        Ok(Hole {
+            value,
+            document,
+            ty,
+            is_nullable: node.nullable,
+            is_spaces,
+            format,
+            as_str,
+            raw: hole.raw,
+            span: hole.span,
+        })
     }
 }

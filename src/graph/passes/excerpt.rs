@@ -20,16 +20,19 @@ impl Rebuild<'_> {
         let applies =
             is_native_row && !node.nullable && node.is_total() && encoder.format.width == 0 && most <= MOST_BYTES;
         let (&Some(Meaning::Excerpt(text)), true) = (&func.meaning, applies) else { return false };
-        let inside = if escape == Escape::CsvField { Escape::Quotes } else { escape };
-        if !inside.keeps(text) || text.contains('\0') {
+        let inside = if escape.is_csv() { Escape::Quotes } else { escape };
+        if !inside.keeps(text) || text.contains('\0') || escape.is_csv() && text.contains('\\') {
             return false;
         }
         let quote = (escape != inside).then(|| {
             let distances = self.distances.entry(text.as_ptr().addr()).or_insert_with(|| distances(text)).clone();
+            let may_be_empty = escape == Escape::CsvValue && self.target.range(len).bits().0 == 0;
             let b = self.build();
             let word = b.push(Op::Table(distances), &[b.shr(start, 3)], crate::Type::U64);
             let distance = b.and(b.shr(word, b.shl(b.and(start, 7), 3)), 255);
-            Piece::Word { bits: b.constant(u64::from(b'"')), len: b.lt(distance, len) }
+            let is_quoted = b.lt(distance, len);
+            let is_quoted = if may_be_empty { b.or(is_quoted, b.eq(len, 0)) } else { is_quoted };
+            Piece::Word { bits: b.constant(u64::from(b'"')), len: is_quoted }
         });
         push_text(out, quotes[0]);
         out.extend(

@@ -64,6 +64,11 @@ impl Rebuild<'_> {
         if !fits || uses_mark(pieces) && (outer.uses_mark || escape != Escape::None) {
             return false;
         }
+        // The pieces are judged one by one, so together they must not make a field that is quoted for being empty or `\.`.
+        if escape.is_csv() && !self.is_substantial(pieces) {
+            return false;
+        }
+        let escape = if escape.is_csv() { Escape::CsvField } else { escape };
         let (pieces, whole) = (pieces.clone(), Encoder { escape, ..*encoder });
         let Some(escaped) = self.escaped(&pieces, &whole).or_else(|| self.quoted_field(&pieces, &whole)) else {
             return false;
@@ -76,11 +81,26 @@ impl Rebuild<'_> {
         true
     }
 
+    /// Whether some pieces are sure to write a character other than `\` and `.`.
+    fn is_substantial(&self, pieces: &[Piece]) -> bool {
+        let has_other = |text: &str| text.contains(|c| c != '\\' && c != '.');
+        let least = |len: &Wire| self.target.range(*len).bits().0;
+        pieces.iter().any(|piece| match piece {
+            Piece::Copy(text) => has_other(text),
+            Piece::Pick { texts, .. } => texts.iter().all(|text| has_other(text)),
+            Piece::Hole(wire, _) => self.target.graph[*wire].ty.is_scalar() && !self.target.graph[*wire].nullable,
+            Piece::Word { len, .. } => least(len) > 0,
+            Piece::Excerpt { len, .. } => least(len) > 2,
+            Piece::Branch { then, otherwise, .. } => self.is_substantial(then) && self.is_substantial(otherwise),
+            _ => false,
+        })
+    }
+
     /// Pieces that write what these do as a CSV field, if whether that needs quotes follows from its fixed texts.
     fn quoted_field(&mut self, pieces: &[Piece], whole: &Encoder) -> Option<Vec<Piece>> {
         let inside = Encoder { escape: Escape::Quotes, ..*whole };
         let escaped = self.escaped(pieces, &inside).filter(|_| whole.escape == Escape::CsvField)?;
-        let needs_quotes = |text: &str| !Escape::CsvField.keeps(text);
+        let needs_quotes = |text: &str| !Escape::CsvField.keeps_characters(text);
         let quote = if pieces.iter().any(|piece| matches!(piece, Piece::Copy(text) if needs_quotes(text))) {
             Piece::Copy("\"".to_owned())
         } else {
