@@ -139,9 +139,8 @@ impl Reader for Sql {
             let error = Diagnostic::new("this hole brings its own quotes, and the `E` would change what they hold");
             return Err(error.help("remove the `E`, or put the hole in quotes"));
         }
-        let may_be_negative = matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. })
-            && encoder.quotes[0].is_empty()
-            && !hole.raw;
+        let may_be_negative =
+            matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. }) && encoder.quotes[0].is_empty();
         let guards_dash = may_be_negative && states & (AFTER_DASH | GRASPING) != 0;
         out.push(Piece::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {
