@@ -9,6 +9,7 @@ use toml::{Table, Value};
 fn fault(case: &Value, Outcome { status, stdout, stderr }: &Outcome) -> Option<String> {
     let is_right = match (case.get("fails"), case.get("sha256")) {
         (Some(words), _) => {
+            assert!(!words.as_array().unwrap().is_empty(), "{}: an empty `fails` accepts any error", case["name"]);
             let is_named = |word: &Value| stderr.contains(word.as_str().unwrap());
             matches!(status, Some(1 | 2))
                 && !stderr.contains("panicked")
