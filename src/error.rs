@@ -152,6 +152,9 @@ pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// Returns a [`Diagnostic`]: `bail!("…")`, or `bail!(span => "…")` where the position is known.
 macro_rules! bail {
+    ($message:literal $(, $value:expr)*; help $($help:tt)+) => {
+        return Err($crate::error::Diagnostic::new(format!($message $(, $value)*)).help(format!($($help)+)))
+    };
     ($span:expr => $($message:tt)+) => {
         return Err($crate::error::Diagnostic::new(format!($($message)+)).at($span))
     };

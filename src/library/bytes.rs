@@ -2,11 +2,11 @@
 
 use super::prelude::*;
 use super::splitmix64;
-use super::strings::window;
+use super::strings::{window, window_len};
 use crate::text::write_hex_bytes;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use data_encoding::BASE32;
+use data_encoding::{BASE32, Encoding, HEXLOWER_PERMISSIVE};
 use md5::Md5;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use sha2::{Digest, Sha256};
@@ -28,20 +28,36 @@ fn write_html_encoded(out: &mut String, text: &str) {
     out.push_str(&text[copied..]);
 }
 
-fn write_html_decoded(out: &mut String, mut text: &str) {
+/// What looks like an entity at the start of `text`, which is an `&`.
+fn leading_entity(text: &str) -> Option<&str> {
+    let name = text[1..].bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'#').count();
+    (name > 0 && text[1 + name..].starts_with(';')).then(|| &text[..name + 2])
+}
+
+fn write_html_decoded(out: &mut String, mut text: &str) -> Result<()> {
     while let Some(at) = text.find('&') {
         let (before, rest) = text.split_at(at);
-        let (byte, entity) = ENTITIES.into_iter().find(|(_, entity)| rest.starts_with(entity)).unwrap_or((b'&', "&"));
+        let (byte, entity) = match leading_entity(rest) {
+            None => (b'&', "&"),
+            Some(found) => match ENTITIES.into_iter().find(|&(_, entity)| entity == found) {
+                Some(known) => known,
+                None => bail!("the entity {} is none that `html_encode` writes", quoted(found);
+                    help "replace it first, as in `regex_replace(text, \"&eacute;\", \"é\")`"),
+            },
+        };
         out.push_str(before);
         out.push(byte.into());
         text = &rest[entity.len()..];
     }
     out.push_str(text);
+    Ok(())
 }
 
-fn hex_pair(pair: &[u8]) -> Option<u8> {
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    Some((digit(pair[0])? << 4 | digit(pair[1])?) as u8)
+/// Fills an empty buffer, and tells whether the text is valid.
+fn decode(encoding: &Encoding, text: &str, out: &mut Vec<u8>) -> bool {
+    let Ok(most) = encoding.decode_len(text.len()) else { return false };
+    out.resize(most, 0);
+    encoding.decode_mut(text.as_bytes(), out).map(|len| out.truncate(len)).is_ok()
 }
 
 /// Fills an empty buffer with the first `len` bytes of `le(H(x)) le(H(x + 1)) …`.
@@ -58,50 +74,64 @@ nodes! {
     #[example(r#"html_encode("<b>{cycle} & up</b>")"#)]
     fn html_encode(text: &str) into out -> String { write_html_encoded(out, text) }
 
-    /// Undoes `html_encode` in one pass, and reads `&#39;` too. Other entities stay.
+    /// Undoes `html_encode` in one pass, and reads `&#39;` too. Any other entity fails.
     #[example(r#"html_decode("{cycle} &lt; 3 &amp;amp; up")"#)]
-    fn html_decode(text: &str) into out -> String { write_html_decoded(out, text) }
+    fn html_decode(text: &str) into out -> Result<String> { write_html_decoded(out, text) }
 
     /// Each byte but ASCII letters, digits and `-_.~` becomes `%XX`, in upper case.
     #[example(r#"url_encode("café {cycle}/2")"#)]
     fn url_encode(text: &str) into out -> String { out.extend(utf8_percent_encode(text, URL_ESCAPED)) }
 
-    /// `%` and two hex digits become that byte. All else stays, even `+`. Bad UTF-8 becomes U+FFFD.
+    /// `%` and two hex digits become that byte. All else stays, even `+`. It fails unless the result is UTF-8.
     #[example(r#"url_decode("caf%C3%A9%20{cycle}")"#)]
-    fn url_decode(text: &str) into out -> String { out.push_str(&percent_decode_str(text).decode_utf8_lossy()) }
+    fn url_decode(text: &str) into out -> Result<String> {
+        let Ok(decoded) = percent_decode_str(text).decode_utf8() else {
+            bail!("the escapes of {} are not UTF-8", quoted(text); help "escape each byte of the UTF-8: `é` is `%C3%A9`, not `%E9`");
+        };
+        out.push_str(&decoded);
+        Ok(())
+    }
 
     /// Two lower-case hex digits for each byte.
     #[example("to_hex(bytes_from_hash(cycle, 4))")]
     fn to_hex(bytes: &[u8]) into out -> String { write_hex_bytes(out, bytes, false) }
 
-    /// A byte for each pair of hex digits, in either case. Other pairs, and an odd last byte, are skipped.
-    #[example(r#"from_hex("C0ffee0{cycle}")"#)]
-    fn from_hex(text: &str) into out -> Vec<u8> { out.extend(text.as_bytes().chunks_exact(2).filter_map(hex_pair)) }
+    /// A byte for each pair of hex digits, in either case. Any other text fails.
+    #[example(r#"from_hex("C0ffee0{cycle % 10}")"#)]
+    fn from_hex(text: &str) into out -> Result<Vec<u8>> {
+        if !decode(&HEXLOWER_PERMISSIVE, text, out) {
+            bail!("{} is not hex", quoted(text); help "write two digits for each byte and nothing else, as in `0aff`");
+        }
+        Ok(())
+    }
 
     /// Base64 by RFC 4648, with the standard alphabet and padding.
     #[example("to_base64(bytes_from_hash(cycle, 4))")]
     fn to_base64(bytes: &[u8]) into out -> String { BASE64.encode_string(bytes, out) }
 
-    /// Undoes `to_base64`. Any other text gives no bytes, even if it only lacks padding or holds white space.
-    #[example(r#"from_base64("cm9{cycle}")"#)]
-    fn from_base64(text: &str) into out -> Vec<u8> {
+    /// Undoes `to_base64`. Any other text fails, even if it only lacks padding or holds white space.
+    #[example(r#"from_base64("cm9{cycle % 10}")"#)]
+    fn from_base64(text: &str) into out -> Result<Vec<u8>> {
         if BASE64.decode_vec(text, out).is_err() {
-            out.clear();
+            bail!("{} is not Base64", quoted(text);
+                help "write only letters, digits, `+` and `/`, padded with `=` to a multiple of 4, as in `YQ==`");
         }
+        Ok(())
     }
 
     /// Base32 by RFC 4648, in upper case and with padding.
     #[example("to_base32(bytes_from_hash(cycle, 4))")]
     fn to_base32(bytes: &[u8]) into out -> String { BASE32.encode_append(bytes, out) }
 
-    /// Undoes `to_base32`, also for several padded groups in a row. Any other text gives no bytes, even if it only
-    /// lacks padding or is in lower case.
-    #[example(r#"from_base32(fixed_values_str(cycle, "ME======", "MFRA====", "me======"))"#)]
-    fn from_base32(text: &str) into out -> Vec<u8> {
-        let Ok(most) = BASE32.decode_len(text.len()) else { return };
-        out.resize(most, 0);
-        let len = BASE32.decode_mut(text.as_bytes(), out).unwrap_or(0);
-        out.truncate(len);
+    /// Undoes `to_base32`, also for several padded groups in a row. Any other text fails, even if it only lacks padding
+    /// or is in lower case.
+    #[example(r#"from_base32(fixed_values_str(cycle, "ME======", "MFRA====", "MFRGG==="))"#)]
+    fn from_base32(text: &str) into out -> Result<Vec<u8>> {
+        if !decode(&BASE32, text, out) {
+            bail!("{} is not Base32", quoted(text);
+                help "write only `A` to `Z` and `2` to `7`, padded with `=` to a multiple of 8, as in `ME======`");
+        }
+        Ok(())
     }
 
     /// The 32 bytes of the SHA-256 digest.
@@ -125,11 +155,12 @@ nodes! {
     where { let len = checked_len(length, 1)?; }
     { fill_hashed(out, key, len) }
 
-    /// The `length` bytes from `offset mod (size − length + 1)` of `bytes_from_hash(seed, size)`, or all of them if `length ≥ size`.
+    /// The `length` bytes from `offset mod (size − length + 1)` of `bytes_from_hash(seed, size)`.
+    /// `length > size` is refused.
     #[example("byte_image_extract(hash(cycle), 4096, 8, 1)")]
     fn byte_image_extract(offset: u64, const size: u64, const length: u64, const seed: u64) -> &[u8]
     where {
-        let mut image = Vec::new();
+        let (mut image, length) = (Vec::new(), window_len(length, size)?);
         fill_hashed(&mut image, seed, checked_len(size, 1)?);
     }
     { &image[window(offset, image.len(), length)] }

@@ -2,6 +2,7 @@
 
 use super::Func;
 use super::prelude::*;
+use super::samplers::Rule;
 use super::strings::Charset;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
@@ -51,24 +52,34 @@ nodes! {
     #[traits(NONDETERMINISTIC)]
     fn thread_id() -> u64 { THREAD_NUMBER.with(|&number| number) }
 
-    /// A random number from `min` to `max − 1`, and `min` if `max ≤ min`. It differs from run to run.
+    /// A random number from `min` to `max − 1`. It differs from run to run. `max ≤ min` is refused.
     #[example("random_range(1, 7)")]
     #[traits(NONDETERMINISTIC)]
-    fn random_range(const min: u64 = 0, const max: u64 = 100) -> u64 { if min < max { fastrand::u64(min..max) } else { min } }
+    fn random_range(const min: u64 = 0, const max: u64 = 100) -> u64
+    where {
+        if max <= min {
+            bail!("there is no number from {min} that is below {max}"; help "`max` is left out, so make it larger than `min`");
+        }
+    }
+    { fastrand::u64(min..max) }
 
     /// A random number, uniform between `min` and `max`. It differs from run to run.
     #[example("random_f64(-1, 1)")]
     #[traits(NONDETERMINISTIC)]
-    fn random_f64(const min: f64 = 0.0, const max: f64 = 1.0) -> f64 {
+    fn random_f64(const min: f64 = 0.0, const max: f64 = 1.0) -> f64
+    where { let (min, max) = (Rule::Finite.kept("min", min)?, Rule::Finite.kept("max", max)?); }
+    {
         // `max − min` could overflow, and rounding could step over a bound.
         let t = fastrand::f64();
         (min * (1.0 - t) + max * t).max(min.min(max)).min(min.max(max))
     }
 
-    /// True with probability `p`: never for 0 or less, and always for 1 or more. It differs from run to run.
+    /// True with probability `p`. It differs from run to run. `p` outside [0, 1] is refused.
     #[example("random_bool(0.25)")]
     #[traits(NONDETERMINISTIC)]
-    fn random_bool(const p: f64 = 0.5) -> bool { fastrand::f64() < p }
+    fn random_bool(const p: f64 = 0.5) -> bool
+    where { let p = Rule::Fraction.kept("p", p)?; }
+    { fastrand::f64() < p }
 
     /// `length` random bytes. They differ from run to run, but are not fit for secrets.
     #[example("random_bytes(4)")]
@@ -80,14 +91,13 @@ nodes! {
         fastrand::Rng::new().fill(out);
     }
 
-    /// `length` random characters of `charset(charset)`, or none if that is empty. They differ from run to run, but are not fit
-    /// for secrets.
+    /// `length` random characters of `charset`. They differ from run to run, but are not fit for secrets.
     #[example(r#"random_string("a-f", 6)"#)]
     #[traits(NONDETERMINISTIC)]
     fn random_string(const charset: String = "A-Za-z0-9", const length: u64 = 8) into out -> String
     where {
         let charset = Charset::parse(&charset)?;
-        let len = if charset.is_empty() { 0 } else { charset.checked_len(length)? };
+        let len = charset.checked_len(length)?;
     }
     {
         let mut random = fastrand::Rng::new();

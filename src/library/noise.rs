@@ -6,6 +6,9 @@ use super::prelude::*;
 const SKEW: f64 = 0.3660254037844386;
 const UNSKEW: f64 = 0.21132486540518713;
 const MOST_OCTAVES: u64 = 64;
+const PERLIN_LIMIT: f64 = (1u64 << 31) as f64;
+/// The sum of the coordinates, which skewing multiplies by √3.
+const SIMPLEX_LIMIT: f64 = 1_239_850_262.0;
 
 fn fade(t: f64) -> f64 {
     t * t * t * (t * (t * 6.0 - 15.0) + 10.0)
@@ -76,6 +79,16 @@ impl Lattice {
     }
 }
 
+/// The place of `x` on the lattice. Beyond `limit`, the number of its cell would not fit.
+fn coordinate(x: u64, frequency: f64, limit: f64) -> Result<f64> {
+    let place = x as f64 * frequency;
+    if place.abs() < limit {
+        return Ok(place);
+    }
+    bail!("{x} at the frequency {frequency:?} lies beyond the noise, which ends at {limit}";
+        help "lower the frequency, or pass a remainder, such as `x % 1000000`")
+}
+
 fn check_octaves(octaves: u64) -> Result<()> {
     if !(1..=MOST_OCTAVES).contains(&octaves) {
         bail!("it takes 1 to {MOST_OCTAVES} octaves, not {octaves}");
@@ -95,42 +108,53 @@ fn fractal(mut frequency: f64, octaves: u64, noise: impl Fn(f64) -> f64) -> f64 
 }
 
 nodes! {
-    /// Perlin noise at `f(x) × frequency`. It is zero at whole numbers, and repeats every 256.
+    /// Perlin noise at `f(x) × frequency`. It is zero at whole numbers, repeats every 256, and fails from 2^31.
     #[example("perlin_1d(cycle, 42, 0.1)")]
-    fn perlin_1d(x: u64, const seed: u64, const frequency: f64) -> f64
+    fn perlin_1d(x: u64, const seed: u64, const frequency: f64) -> Result<f64>
     where { let lattice = Lattice::new(seed); }
-    { lattice.perlin_1d(x as f64 * frequency) }
+    { Ok(lattice.perlin_1d(coordinate(x, frequency, PERLIN_LIMIT)?)) }
 
-    /// Perlin noise at `(f(x) × frequency, f(y) × frequency)`. It is zero where both are whole numbers, and repeats every 256.
+    /// Perlin noise at `(f(x) × frequency, f(y) × frequency)`. It is zero where both are whole numbers, repeats every
+    /// 256, and fails from 2^31.
     #[example("perlin_2d(cycle, 3, 42, 0.1)")]
-    fn perlin_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> f64
+    fn perlin_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> Result<f64>
     where { let lattice = Lattice::new(seed); }
-    { lattice.perlin_2d(x as f64 * frequency, y as f64 * frequency) }
+    { Ok(lattice.perlin_2d(coordinate(x, frequency, PERLIN_LIMIT)?, coordinate(y, frequency, PERLIN_LIMIT)?)) }
 
-    /// Simplex noise at `(f(x) × frequency, f(y) × frequency)`, from about −1 to 1.
+    /// Simplex noise at `(f(x) × frequency, f(y) × frequency)`, from about −1 to 1. It fails when the two
+    /// add up to 2^31 / √3.
     #[example("simplex_2d(cycle, 3, 42, 0.1)")]
-    fn simplex_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> f64
+    fn simplex_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> Result<f64>
     where { let lattice = Lattice::new(seed); }
-    { lattice.simplex_2d(x as f64 * frequency, y as f64 * frequency) }
+    {
+        coordinate(x.saturating_add(y), frequency, SIMPLEX_LIMIT)?;
+        Ok(lattice.simplex_2d(x as f64 * frequency, y as f64 * frequency))
+    }
 
     /// The weighted mean of `perlin_1d` over 1 to 64 octaves. Octave `k`, from 0, has the frequency `frequency × 2^k` and
     /// the weight `2^−k`.
     #[example("fractal_noise_1d(cycle, 42, 0.1)")]
     #[traits(COSTLY)]
-    fn fractal_noise_1d(x: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> f64
+    fn fractal_noise_1d(x: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> Result<f64>
     where {
         check_octaves(octaves)?;
         let lattice = Lattice::new(seed);
     }
-    { fractal(frequency, octaves, |frequency| lattice.perlin_1d(x as f64 * frequency)) }
+    {
+        coordinate(x, frequency, PERLIN_LIMIT)?;
+        Ok(fractal(frequency, octaves, |frequency| lattice.perlin_1d(x as f64 * frequency)))
+    }
 
     /// As `fractal_noise_1d`, over `perlin_2d`.
     #[example("fractal_noise_2d(cycle, 3, 42, 0.1)")]
     #[traits(COSTLY)]
-    fn fractal_noise_2d(x: u64, y: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> f64
+    fn fractal_noise_2d(x: u64, y: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> Result<f64>
     where {
         check_octaves(octaves)?;
         let lattice = Lattice::new(seed);
     }
-    { fractal(frequency, octaves, |frequency| lattice.perlin_2d(x as f64 * frequency, y as f64 * frequency)) }
+    {
+        coordinate(x.max(y), frequency, PERLIN_LIMIT)?;
+        Ok(fractal(frequency, octaves, |frequency| lattice.perlin_2d(x as f64 * frequency, y as f64 * frequency)))
+    }
 }

@@ -1,10 +1,25 @@
 //! Conversions between numbers, and between numbers and text.
 
 use super::prelude::*;
+use super::samplers::Rule;
 use crate::tile::{Format, Radix};
 
 fn digit_limit(count: u64) -> Result<u16> {
     count.try_into().or_else(|_| bail!("{count} digits are more than 65535"))
+}
+
+/// `whole`, which was rounded from `x`, as a u64. It fails unless that holds it.
+fn unsigned(b: &Build<'_>, x: Wire, whole: Wire) -> Wire {
+    let refuse = func!(Traits::empty(), (x: f64) -> Result<u64> {
+        let help = match x {
+            _ if !x.is_finite() => Rule::NOT_FINITE,
+            ..0.0 => "bound it, as in `max(x, 0.0)`; or keep its sign, as in `round_nearest(x, 1.0) as i64`",
+            _ => "bound it, as in `min(x, 1e19)`",
+        };
+        bail!("{x:?} does not fit a u64"; help "{help}")
+    });
+    let fits = b.and(b.float_lt(-1.0, whole), b.float_lt(whole, u64::MAX as f64));
+    b.after(b.require(fits, refuse, &[x]), b.saturate(whole))
 }
 
 nodes! {
@@ -20,23 +35,30 @@ nodes! {
     #[example("unit_interval(hash(cycle))")]
     fn unit_interval(r: u64) using b -> f64 { b.unit(r) }
 
-    /// `sat(x)`: truncated, with 0 for NaN and negative numbers, and 2^64 − 1 for what is too large.
+    /// `x` rounded down. It fails unless a u64 holds that, and so for NaN and negative numbers.
     #[example("floor_to_u64(cycle * 1.5)")]
-    #[also(f64_to_u64, trunc_u64)]
-    fn floor_to_u64(x: f64) using b -> u64 { b.saturate(x) }
+    fn floor_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.floor(x)) }
 
-    /// `sat(round(x))`. Halves go away from zero.
+    /// `x` without its fraction. It fails unless a u64 holds that.
+    #[example("trunc_u64(cycle * 1.5)")]
+    #[also(f64_to_u64)]
+    fn trunc_u64(x: f64) using b -> u64 { unsigned(b, x, x) }
+
+    /// The nearest integer, with halves away from zero. It fails unless a u64 holds that.
     #[example("round_to_u64(cycle * 1.5)")]
     #[also(round_u64)]
-    fn round_to_u64(x: f64) using b -> u64 { b.saturate(b.round(x)) }
+    fn round_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.round(x)) }
 
-    /// `sat(ceil(x))`.
+    /// `x` rounded up. It fails unless a u64 holds that.
     #[example("ceil_to_u64(cycle * 1.1)")]
-    fn ceil_to_u64(x: f64) using b -> u64 { b.saturate(b.ceil(x)) }
+    fn ceil_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.ceil(x)) }
 
     /// `min` if `x < min`, `max` if `x > max`, else `x`, so NaN stays. `min > max` is refused.
     #[example("clamp_f64(cycle * 1.0, 0.5, 1.5)")]
     fn clamp_f64(x: f64, const min: f64 = f64::MIN, const max: f64 = f64::MAX) using b -> f64 {
+        if min.is_nan() || max.is_nan() {
+            bail!("a bound is NaN"; help "{}", Rule::NOT_FINITE);
+        }
         if min > max {
             bail!("the lower bound {min:?} is above the upper bound {max:?}");
         }
@@ -44,13 +66,15 @@ nodes! {
     }
 
     /// The bucket of `x` among `buckets`: `min(sat(clamp_f64(x, 0, range) / range × f(buckets)), buckets − 1)`.
-    /// It is refused unless `range` is positive and finite, and `buckets > 0`.
+    /// It is refused unless `range` is positive and finite, and `buckets > 0`. NaN fails.
     #[example("discretize(cycle * 35.0, 100, 10)")]
     fn discretize(x: f64, const range: f64 = 100.0, const buckets: u64 = 10) using b -> u64 {
         if !(range > 0.0 && range.is_finite() && buckets > 0) {
             bail!("it needs a positive, finite range and at least one bucket, but has {range:?} and {buckets}");
         }
-        b.min(b.saturate(b.float_mul(b.float_div(b.clamp_float(x, 0.0, range), range), buckets as f64)), buckets - 1)
+        let inside = b.clamp_float(x, 0.0, range);
+        let bucket = b.min(b.saturate(b.float_mul(b.float_div(inside, range), buckets as f64)), buckets - 1);
+        b.after(Rule::Finite.check(b, "x", inside), bucket)
     }
 
     /// Decimal digits; or for the radixes 2, 8 and 16, `0b`, `0o` or `0x` and digits in lower case.
@@ -76,14 +100,21 @@ nodes! {
         b.formatted("", x, Format::zero_padded(digit_limit(width)?, Radix::Decimal))
     }
 
-    /// The trimmed text as a decimal number, and 0 if it is none.
+    /// The trimmed text as a decimal integer. It fails unless it is one that a u64 holds.
     #[example(r#"str_to_u64(" 4{cycle} ")"#)]
-    fn str_to_u64(text: &str) -> u64 { text.trim().parse().unwrap_or(0) }
+    fn str_to_u64(text: &str) -> Result<u64> {
+        text.trim().parse().or_else(|_| {
+            bail!("{} is not a valid u64", quoted(text);
+                help "read a fraction with `as f64`, and a negative number with `as i64`; `regex_match(text, \"^[0-9]+$\")` tests for digits")
+        })
+    }
 
-    /// The ASCII digits that end `text`, trailing white space aside; 0 if there are none or they overflow.
+    /// The ASCII digits that end `text`, trailing white space aside. It fails if there are none, or too many for a u64.
     #[example(r#"str_digit_suffix("node-4{cycle}")"#)]
-    fn str_digit_suffix(text: &str) -> u64 {
-        let text = text.trim_end();
-        text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().unwrap_or(0)
+    fn str_digit_suffix(text: &str) -> Result<u64> {
+        let trimmed = text.trim_end();
+        trimmed[trimmed.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().or_else(|_| {
+            bail!("{} does not end in a u64", quoted(text); help "test it first, with `regex_match(text, \"(^|[^0-9])[0-9]{{1,19}}$\")`")
+        })
     }
 }

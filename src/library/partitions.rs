@@ -68,6 +68,15 @@ impl Build<'_> {
     }
 }
 
+/// The first ordinal of a partition, and its size, which fails if it is 0.
+fn ordinals(b: &Build<'_>, partition: Wire) -> [Wire; 2] {
+    let refuse = func!(Traits::empty(), (_size: u64) -> Result<u64> {
+        bail!("the partition is empty, so it has no ordinal to give"; help "test it first, with `cardinality(partition) > 0`")
+    });
+    let [start, size] = b.start_and_size(partition);
+    [start, b.after(b.require(size, refuse, &[size]), size)]
+}
+
 fn item(list: &[Partition], index: u64) -> Result<Partition> {
     match usize::try_from(index).ok().and_then(|index| list.get(index)) {
         Some(partition) => Ok(*partition),
@@ -83,7 +92,8 @@ nodes! {
         Frame { origin: 0, extent }.cut(spec, out)
     }
 
-    /// The list of `parts` even parts of `partition`, numbered anew, in the same frame. It fails unless `parts` is from 1 to the size of `partition`.
+    /// The list of `parts` even parts of `partition`, numbered anew, in the same frame.
+    /// It fails unless `parts` is from 1 to the size of `partition`.
     #[example(r#"subdivide(partition_at(partitions("*/2"), 0), cycle + 1)"#)]
     #[traits(COSTLY)]
     fn subdivide(partition: &Partition, parts: u64) into out -> Result<Vec<Partition>> { subdivide(partition, parts, out) }
@@ -122,24 +132,24 @@ nodes! {
         if index < partition.size() { Ok(partition.start + index) } else { bail!("the index {index} is past the end of a partition of {} ordinals", partition.size()) }
     }
 
-    /// `start + x mod size`: `x` wrapped into `partition`. An empty `partition` gives its start.
+    /// `start + x mod size`: `x` wrapped into `partition`. An empty one fails.
     #[example(r#"mod_in(cycle, partition_at(partitions("40..42"), 0))"#)]
     fn mod_in(x: u64, partition: &Partition) using b -> u64 {
-        let [start, size] = b.start_and_size(partition);
+        let [start, size] = ordinals(b, partition);
         b.add(b.rem(x, size), start)
     }
 
-    /// `start + H(key) mod size`: an ordinal of `partition` that `key` picks. An empty `partition` gives its start.
+    /// `start + H(key) mod size`: an ordinal of `partition` that `key` picks. An empty one fails.
     #[example(r#"random_in(partition_at(partitions("40..60"), 0), cycle)"#)]
     fn random_in(partition: &Partition, key: u64) using b -> u64 {
-        let [start, size] = b.start_and_size(partition);
+        let [start, size] = ordinals(b, partition);
         b.add(start, b.rem(b.hash(key), size))
     }
 
-    /// The ordinal of `partition` that is nearest to `x`. An empty `partition` gives its start.
+    /// The ordinal of `partition` that is nearest to `x`. An empty one fails.
     #[example(r#"clamp_in(cycle * 50, partition_at(partitions("40..60"), 0))"#)]
     fn clamp_in(x: u64, partition: &Partition) using b -> u64 {
-        let [start, size] = b.start_and_size(partition);
-        b.min(b.max(x, start), b.add(start, b.sub(b.max(size, 1), 1)))
+        let [start, size] = ordinals(b, partition);
+        b.min(b.max(x, start), b.add(start, b.sub(size, 1)))
     }
 }

@@ -1,11 +1,14 @@
 //! Permutations and PCG.
 
 use super::prelude::*;
+use crate::error::Diagnostic;
 use crate::space::GOLDEN_GAMMA;
 use crate::space::pcg;
 
 /// Taps that are much wider than the range make a walk take up to 2^64 steps.
-const MOST_SHUFFLE_STEPS: u64 = 1 << 26;
+const LOG_MOST_SHUFFLE_STEPS: u32 = 26;
+/// Up to this size every walk is tried ahead, so that such taps are refused before any row.
+const LARGEST_TRIED: u64 = 1024;
 
 fn bit_length(n: u64) -> u32 {
     u64::BITS - n.leading_zeros()
@@ -48,22 +51,49 @@ impl Feistel {
     }
 }
 
-/// Where the register's walk from `x` next enters `1..=size`, counted from 0; and 0 if it dies or gives up.
-fn shuffled_offset(x: u64, taps: u64, size: u64) -> Result<u64> {
-    let Some(start) = x.checked_rem(size) else { return Ok(0) };
-    let patience = 1u64 << bit_length(size).clamp(4, 63);
-    let (mut register, mut steps_left) = (start + 1, patience.min(MOST_SHUFFLE_STEPS));
-    while steps_left > 0 {
-        register = register >> 1 ^ if register & 1 == 1 { taps } else { 0 };
-        if register <= size {
-            return Ok(register.saturating_sub(1));
+/// A walk over the states of a Galois shift register, which stops only at those from 1 to `size`.
+struct Shuffle {
+    taps: u64,
+    size: u64,
+}
+
+impl Shuffle {
+    fn new(taps: u64, size: u64) -> Result<Shuffle> {
+        if size == 0 {
+            bail!("the size is 0, which leaves nothing to shuffle"; help "make `size` at least 1");
         }
-        steps_left -= 1;
+        let shuffle = Shuffle { taps, size };
+        // A step permutes the states that are as wide as the taps, and no others.
+        if bit_length(taps) < bit_length(size) {
+            return Err(shuffle.refusal("narrow"));
+        }
+        if size <= LARGEST_TRIED {
+            (0..size).try_for_each(|index| shuffle.offset(index).map(drop))?;
+        }
+        Ok(shuffle)
     }
-    if patience > MOST_SHUFFLE_STEPS {
-        bail!("the taps {taps:#x} are too wide for a size of {size}: {x} needs more than {MOST_SHUFFLE_STEPS} steps");
+
+    fn width(&self) -> u32 {
+        bit_length(self.size).max(4)
     }
-    Ok(0)
+
+    fn refusal(&self, fault: &str) -> Diagnostic {
+        let (Shuffle { taps, size }, width) = (self, self.width());
+        Diagnostic::new(format!("the taps {taps:#x} are too {fault} for a size of {size}"))
+            .help(format!("write `permute(index, {size})`, which needs none; or use taps that are {width} bits wide"))
+    }
+
+    /// Where the walk from `index` next stops, counted from 0.
+    fn offset(&self, index: u64) -> Result<u64> {
+        let mut register = index % self.size + 1;
+        for _ in 0..1u64 << self.width().min(LOG_MOST_SHUFFLE_STEPS) {
+            register = register >> 1 ^ if register & 1 == 1 { self.taps } else { 0 };
+            if register <= self.size {
+                return Ok(register - 1);
+            }
+        }
+        Err(self.refusal("wide"))
+    }
 }
 
 nodes! {
@@ -89,17 +119,18 @@ nodes! {
     #[example("lfsr_step(cycle + 1, 0x8e)")]
     fn lfsr_step(state: u64, const taps: u64) using b -> u64 { b.xor(b.shr(state, 1), b.select(b.and(state, 1), taps, 0)) }
 
-    /// Applies `lfsr_step` to `state = (index mod size) + 1` once, and again while `state > size`, and gives `base + state − 1`.
-    /// With `w` the bit length of `size`, but at least 4, this permutes `base` to `base + size − 1` when `taps` is a
-    /// maximal-length polynomial of width `w`, such as `0xc` (4), `0x8e` (8), `0x204` (10) or `0x8016` (16).
-    /// It gives `base` when `size` is 0, `state` becomes 0, or 2^w steps are not enough. It fails on a walk of more than 2^26
-    /// steps, which takes taps far wider than `w`. It is refused when `base + size − 1` overflows.
+    /// Applies `lfsr_step` to `state = (index mod size) + 1` once, and again while `state > size`, and gives
+    /// `base + state − 1`. That permutes `base` to `base + size − 1`. With `w` the bit length of `size`, but at least 4,
+    /// `taps` should be a maximal-length polynomial of width `w`, such as `0xc` (4), `0x8e` (8), `0x204` (10) or
+    /// `0x8016` (16). Taps narrower than `size` are refused, and so are a size of 0 and a `base + size − 1` that overflows.
+    /// Wider taps fail on a walk of more than 2^w or 2^26 steps.
     #[example("shuffle(cycle, 0x204, 1000)")]
-    fn shuffle(index: u64, const taps: u64 = 0, const size: u64 = 0, const base: u64 = 0) -> Result<u64>
+    fn shuffle(index: u64, const taps: u64, const size: u64, const base: u64 = 0) -> Result<u64>
     where {
-        if base.checked_add(size.saturating_sub(1)).is_none() {
+        let shuffle = Shuffle::new(taps, size)?;
+        if base.checked_add(size - 1).is_none() {
             bail!("{size} values from {base} on do not fit in a u64");
         }
     }
-    { Ok(base + shuffled_offset(index, taps, size)?) }
+    { Ok(base + shuffle.offset(index)?) }
 }

@@ -1,6 +1,7 @@
 //! Coins and even choices.
 
 use super::prelude::*;
+use super::samplers::Rule;
 use super::selection::cyclic;
 use super::splitmix64;
 use super::weighted::first_failing;
@@ -9,16 +10,9 @@ use crate::space::GOLDEN_GAMMA;
 const TWO_TO_64: f64 = u64::MAX as f64;
 const LARGEST_BLOCK: u64 = 65536;
 
-fn fraction(what: &str, value: f64) -> Result<f64> {
-    if !(0.0..=1.0).contains(&value) {
-        bail!("the {what} {value:?} is outside [0, 1]");
-    }
-    Ok(value)
-}
-
 /// `U(H(x)) < p`. As `U` never falls, the hash can be compared as an integer.
 fn toss(b: &Build<'_>, x: Wire, p: f64) -> Result<Wire> {
-    let p = fraction("probability", p)?;
+    let p = Rule::Fraction.kept("p", p)?;
     Ok(b.lt(b.hash(x), first_failing(u64::MAX, |hash| hash as f64 / TWO_TO_64 < p)))
 }
 
@@ -43,10 +37,10 @@ nodes! {
     #[example("chance(cycle, 0.7)")]
     fn chance(key: u64, const p: f64) using b -> u64 { b.select(toss(b, key, p)?, 1f64.to_bits(), 0) }
 
-    /// Whether `r < sat(clamp_f64(p, 0, 1) × 2^64)`. It does not hash.
+    /// Whether `r < sat(p × 2^64)`. `p` outside [0, 1] is refused.
     #[example("coin_flip(hash(cycle), 0.7)")]
     fn coin_flip(r: u64, const p: f64 = 0.5) using b -> bool {
-        b.retype(b.lt(r, (p.clamp(0.0, 1.0) * TWO_TO_64) as u64), Type::Bool)
+        b.retype(b.lt(r, (Rule::Fraction.kept("p", p)? * TWO_TO_64) as u64), Type::Bool)
     }
 
     /// 1 for exactly `n` inputs of each aligned block of `m`, and 0 for the others. A call computes `m` hashes.
@@ -69,7 +63,7 @@ nodes! {
     /// That of a NaN is always `0x7ff8000000000000`. `t` outside [0, 1] is refused.
     #[example("blend(chance(cycle, 0.7), 0, 0.25)")]
     fn blend(x: u64, y: u64, const t: f64) using b -> u64 {
-        let t = fraction("mix", t)?;
+        let t = Rule::Fraction.kept("t", t)?;
         let mixed = b.float_add(b.float_mul(b.retype(x, Type::F64), 1.0 - t), b.float_mul(b.retype(y, Type::F64), t));
         b.select(b.float_eq(mixed, mixed), b.retype(mixed, Type::U64), f64::NAN.to_bits())
     }

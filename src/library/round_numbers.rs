@@ -1,5 +1,7 @@
 //! Round numbers on four scales.
 
+use super::prelude::*;
+use super::samplers::Rule;
 use std::sync::LazyLock;
 
 /// 1, 2, 3, 5, 8 and so on, up to the first sum that is infinite.
@@ -62,63 +64,69 @@ impl Neighbours {
     }
 }
 
-fn if_positive(x: f64, round: impl Fn(f64) -> f64) -> f64 {
-    if x > 0.0 && x.is_finite() { round(x) } else { 0.0 }
+/// `x` rounded on a scale of powers, which never reaches 0.
+fn to_power(x: f64, round: impl Fn(f64) -> f64) -> Result<f64> {
+    Rule::Positive.kept("x", x).map(round)
 }
 
-fn one_digit(x: f64, round: impl Fn(f64) -> f64) -> f64 {
-    if_positive(x, |x| {
+/// `x` rounded on a scale that starts at 0.
+fn from_zero(x: f64, round: impl Fn(f64) -> f64) -> Result<f64> {
+    Ok(if Rule::NotNegative.kept("x", x)? == 0.0 { 0.0 } else { round(x) })
+}
+
+fn one_digit(x: f64, round: impl Fn(f64) -> f64) -> Result<f64> {
+    from_zero(x, |x| {
         let unit = Neighbours::base10(x).down;
         round(x / unit) * unit
     })
 }
 
 nodes! {
-    /// The power of ten at or below `x`; 0.0 unless `x` is positive and finite.
-    #[example("floor_base10(cycle * 70.0)")]
-    fn floor_base10(x: f64) -> f64 { if_positive(x, |x| Neighbours::base10(x).down) }
+    /// The power of ten at or below `x`. It fails unless `x` is finite and above 0.
+    #[example("floor_base10(cycle * 70.0 + 5.0)")]
+    fn floor_base10(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::base10(x).down) }
 
-    /// The power of ten at or above `x`; 0.0 unless `x` is positive and finite.
-    #[example("ceiling_base10(cycle * 70.0)")]
-    fn ceiling_base10(x: f64) -> f64 { if_positive(x, |x| Neighbours::base10(x).up) }
+    /// The power of ten at or above `x`. It fails unless `x` is finite and above 0.
+    #[example("ceiling_base10(cycle * 70.0 + 5.0)")]
+    fn ceiling_base10(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::base10(x).up) }
 
-    /// The nearest power of ten, the lower on a tie; 0.0 unless `x` is positive and finite.
-    #[example("closest_base10(cycle * 40.0)")]
-    fn closest_base10(x: f64) -> f64 { if_positive(x, |x| Neighbours::base10(x).nearest(x)) }
+    /// The nearest power of ten, the lower on a tie. It fails unless `x` is finite and above 0.
+    #[example("closest_base10(cycle * 40.0 + 5.0)")]
+    fn closest_base10(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::base10(x).nearest(x)) }
 
-    /// One significant digit: `floor(x / B) × B` with `B = floor_base10(x)`; 0.0 unless `x` is positive and finite.
+    /// One significant digit: `floor(x / B) × B` with `B = floor_base10(x)`. It fails unless `x` is finite and at least 0.
     #[example("floor_decade(cycle * 67.0)")]
-    fn floor_decade(x: f64) -> f64 { one_digit(x, f64::floor) }
+    fn floor_decade(x: f64) -> Result<f64> { one_digit(x, f64::floor) }
 
-    /// One significant digit: `ceil(x / B) × B` with `B = floor_base10(x)`; 0.0 unless `x` is positive and finite.
+    /// One significant digit: `ceil(x / B) × B` with `B = floor_base10(x)`. It fails unless `x` is finite and at least 0.
     #[example("ceiling_decade(cycle * 67.0)")]
-    fn ceiling_decade(x: f64) -> f64 { one_digit(x, f64::ceil) }
+    fn ceiling_decade(x: f64) -> Result<f64> { one_digit(x, f64::ceil) }
 
-    /// One significant digit: `round(x / B) × B` with `B = floor_base10(x)`; 0.0 unless `x` is positive and finite.
+    /// One significant digit: `round(x / B) × B` with `B = floor_base10(x)`. It fails unless `x` is finite and at least 0.
     #[example("closest_decade(cycle * 67.0)")]
-    fn closest_decade(x: f64) -> f64 { one_digit(x, f64::round) }
+    fn closest_decade(x: f64) -> Result<f64> { one_digit(x, f64::round) }
 
-    /// The power of two at or below `x`; 0.0 unless `x` is positive and finite.
-    #[example("floor_binomial(cycle * 50.0)")]
-    fn floor_binomial(x: f64) -> f64 { if_positive(x, |x| Neighbours::binomial(x).down) }
+    /// The power of two at or below `x`. It fails unless `x` is finite and above 0.
+    #[example("floor_binomial(cycle * 50.0 + 5.0)")]
+    fn floor_binomial(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::binomial(x).down) }
 
-    /// The power of two at or above `x`; 0.0 unless `x` is positive and finite.
-    #[example("ceiling_binomial(cycle * 50.0)")]
-    fn ceiling_binomial(x: f64) -> f64 { if_positive(x, |x| Neighbours::binomial(x).up) }
+    /// The power of two at or above `x`. It fails unless `x` is finite and above 0.
+    #[example("ceiling_binomial(cycle * 50.0 + 5.0)")]
+    fn ceiling_binomial(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::binomial(x).up) }
 
-    /// The nearest power of two, the lower on a tie; 0.0 unless `x` is positive and finite.
-    #[example("closest_binomial(cycle * 50.0)")]
-    fn closest_binomial(x: f64) -> f64 { if_positive(x, |x| Neighbours::binomial(x).nearest(x)) }
+    /// The nearest power of two, the lower on a tie. It fails unless `x` is finite and above 0.
+    #[example("closest_binomial(cycle * 50.0 + 5.0)")]
+    fn closest_binomial(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::binomial(x).nearest(x)) }
 
-    /// The last of 1, 2, 3, 5, 8, … that is at or below `x`; 0.0 unless `x` is finite and at least 1.
+    /// The last of 0, 1, 2, 3, 5, 8, … that is at or below `x`. It fails unless `x` is finite and at least 0.
     #[example("floor_fibonacci(cycle * 50.0)")]
-    fn floor_fibonacci(x: f64) -> f64 { if_positive(x, |x| Neighbours::fibonacci(x).down) }
+    fn floor_fibonacci(x: f64) -> Result<f64> { from_zero(x, |x| Neighbours::fibonacci(x).down) }
 
-    /// The first of 1, 2, 3, 5, 8, … that is at or above `x`; 0.0 unless `x` is positive and finite.
+    /// The first of 0, 1, 2, 3, 5, 8, … that is at or above `x`. It fails unless `x` is finite and at least 0.
     #[example("ceiling_fibonacci(cycle * 50.0)")]
-    fn ceiling_fibonacci(x: f64) -> f64 { if_positive(x, |x| Neighbours::fibonacci(x).up) }
+    fn ceiling_fibonacci(x: f64) -> Result<f64> { from_zero(x, |x| Neighbours::fibonacci(x).up) }
 
-    /// The nearest of 0, 1, 2, 3, 5, 8, …, the lower on a tie; 0.0 unless `x` is positive and finite.
+    /// The nearest of 0, 1, 2, 3, 5, 8, …, the lower on a tie. It fails unless `x` is finite and at least 0.
     #[example("closest_fibonacci(cycle * 50.0)")]
-    fn closest_fibonacci(x: f64) -> f64 { if_positive(x, |x| Neighbours::fibonacci(x).nearest(x)) }
+    fn closest_fibonacci(x: f64) -> Result<f64> { from_zero(x, |x| Neighbours::fibonacci(x).nearest(x)) }
 }

@@ -153,6 +153,11 @@ impl Time<'_, '_> {
             'H' | 'I' | 'k' | 'l' | 'p' | 'P' => (b.div(seconds, 3600), 0..=23, |time, n| time.set_hour(Some(n as i8))),
             'M' => (b.rem(b.div(seconds, 60), 60), 0..=59, |time, n| time.set_minute(Some(n as i8))),
             'S' => (b.rem(seconds, 60), 0..=59, |time, n| time.set_second(Some(n as i8))),
+            // Python gives six digits for it, chrono nine, and jiff as few as it can.
+            'f' if !directive.modifiers.contains(|c| matches!(c, '.' | '1'..='9')) => {
+                bail!("{} does not say how many digits it has", quoted(directive.text);
+                    help "write `%3f` for milliseconds, or `%6f` for microseconds")
+            }
             'f' | 'N' => (b.rem(self.milliseconds, 1000), 0..=999, |time, n| {
                 time.set_subsec_nanosecond(Some(i32::from(n) * 1_000_000))
             }),
@@ -166,12 +171,16 @@ pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str) -> Result<Wire> 
     if format.len() > MAX_FORMAT_BYTES {
         bail!("the format is longer than {MAX_FORMAT_BYTES} bytes");
     }
+    if !["%%", "%n", "%t"].iter().fold(format.to_owned(), |rest, text| rest.replace(text, "")).contains('%') {
+        bail!("the format {} has no directive, so it shows nothing of the time", quoted(format);
+            help "write the fields with `%`, as in `%Y-%m-%d %H:%M:%S`");
+    }
     let (date, milliseconds) = match b.type_of(t) {
         Type::Timestamp => b.day_and_time(t),
         // Not a constant, so that the time of day is None when the date is.
         Type::Date => (t, b.and(t, 0)),
         other => {
-            let refusal = Diagnostic::new(format!("`t` must be a date or a timestamp, but is of type {other}"));
+            let refusal = Diagnostic::new(format!("`time` must be a date or a timestamp, but is of type {other}"));
             return Err(refusal.help("`as timestamp` reads a text, or a number of milliseconds since 1970"));
         }
     };

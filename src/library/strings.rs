@@ -12,12 +12,19 @@ pub(super) fn xxh3(x: u64) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&x.to_le_bytes())
 }
 
-/// The `n` places from `x mod (size − n + 1)`, or all of them when `n ≥ size`.
+/// The length of a window, unless it is more than the `size` of what it is cut from.
+pub(super) fn window_len(length: u64, size: u64) -> Result<usize> {
+    if length > size {
+        bail!("`length` is {length}, which is more than the `size` of {size}"; help "raise `size`, or lower `length`");
+    }
+    checked_len(length, 1)
+}
+
+/// The `len` places from `x mod (size − len + 1)`.
 #[inline]
-pub(super) fn window(x: u64, size: usize, n: u64) -> Range<usize> {
-    let n = n.min(size as u64) as usize;
-    let start = (x % (size - n + 1) as u64) as usize;
-    start..start + n
+pub(super) fn window(x: u64, size: usize, len: usize) -> Range<usize> {
+    let start = (x % (size - len + 1) as u64) as usize;
+    start..start + len
 }
 
 /// The most characters that one argument may stand for. Three characters can name a million.
@@ -44,7 +51,7 @@ fn check_charset_len<'a>(argument: &str, sets: impl IntoIterator<Item = &'a str>
     Ok(())
 }
 
-/// `charset(s)` in the guides.
+/// `charset(s)` in the guides. It is never empty.
 pub(super) struct Charset {
     chars: Vec<char>,
     /// The most bytes that one of them takes.
@@ -54,12 +61,15 @@ pub(super) struct Charset {
 impl Charset {
     pub fn parse(set: &str) -> Result<Charset> {
         check_charset_len(set, [set])?;
+        if set.is_empty() {
+            bail!("the set of characters is empty"; help "name some, as in `\"a-z0-9\"`");
+        }
+        if let Some((first, last)) = char_ranges(set).find(RangeInclusive::is_empty).map(RangeInclusive::into_inner) {
+            bail!("the range `{first}-{last}` in {} runs backwards", quoted(set);
+                help "write `{last}-{first}`, or put a `-` that stands for itself last");
+        }
         let chars: Vec<_> = char_ranges(set).flatten().collect();
         Ok(Charset { widest: chars.iter().max().map_or(1, |c| c.len_utf8()), chars })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.chars.is_empty()
     }
 
     /// `n` as a length, unless that many of its characters could be too large a value.
@@ -67,7 +77,7 @@ impl Charset {
         checked_len(n, self.widest)
     }
 
-    /// Character number `x mod count` of a set that is not empty.
+    /// Character number `x mod count`.
     #[inline]
     pub fn cyclic(&self, x: u64) -> char {
         self.chars[(x % self.chars.len() as u64) as usize]
@@ -99,13 +109,8 @@ impl Charset {
     }
 }
 
-enum Place {
-    Choice(Charset),
-    Literal(String),
-}
-
 struct Combinations {
-    places: Vec<Place>,
+    places: Vec<Charset>,
     /// Whether there are more combinations than a u64 can count.
     overflows: bool,
 }
@@ -113,44 +118,31 @@ struct Combinations {
 impl Combinations {
     fn parse(pattern: &str) -> Result<Combinations> {
         check_charset_len(pattern, pattern.split(';'))?;
-        let (mut places, mut count) = (Vec::new(), Some(1u64));
-        for piece in pattern.split(';') {
-            let set = Charset::parse(piece)?;
-            count = count.and_then(|count| count.checked_mul(set.chars.len().max(1) as u64));
-            places.push(if set.is_empty() { Place::Literal(piece.to_owned()) } else { Place::Choice(set) });
-        }
+        let places =
+            pattern.split(';').filter(|piece| !piece.is_empty()).map(Charset::parse).collect::<Result<Vec<_>>>()?;
+        let count = places.iter().try_fold(1u64, |count, set| count.checked_mul(set.chars.len() as u64));
         Ok(Combinations { places, overflows: count.is_none() })
     }
 
     /// A short pattern is a skeleton, which a tile writes in place.
     fn build(self, b: &Build<'_>, x: Wire) -> Wire {
-        let size = |place: &Place| if let Place::Choice(set) = place { set.chars.len() } else { 1 };
-        if self.places.len() > SHORT_TEXT || self.places.iter().any(|place| size(place) > SMALL_SET) {
+        if self.places.len() > SHORT_TEXT || self.places.iter().any(|set| set.chars.len() > SMALL_SET) {
             return b.call(func!(Traits::empty(), (x: u64) into out -> String { self.write(out, x) }), &[x]);
         }
         let mut rest = if self.overflows { b.select(b.eq(x, u64::MAX), 0, x) } else { x };
-        let pieces = self.places.into_iter().map(|place| match place {
-            Place::Literal(text) => Piece::Copy(text),
-            Place::Choice(set) => {
-                let hole = set.hole(b, rest);
-                rest = b.div(rest, set.chars.len() as u64);
-                hole
-            }
+        let pieces = self.places.into_iter().map(|set| {
+            let hole = set.hole(b, rest);
+            rest = b.div(rest, set.chars.len() as u64);
+            hole
         });
         b.text([Piece::Demand(x)].into_iter().chain(pieces).collect())
     }
 
     fn write(&self, out: &mut String, x: u64) {
         let mut rest = if self.overflows && x == u64::MAX { 0 } else { x };
-        for place in &self.places {
-            match place {
-                Place::Literal(text) => out.push_str(text),
-                Place::Choice(set) => {
-                    let (c, quotient) = (set.cyclic(rest), rest / set.chars.len() as u64);
-                    out.push(c);
-                    rest = quotient;
-                }
-            }
+        for set in &self.places {
+            out.push(set.cyclic(rest));
+            rest /= set.chars.len() as u64;
         }
     }
 }
@@ -166,9 +158,6 @@ struct CharImage {
 impl CharImage {
     fn new(set: &str, size: u64, seed: u64) -> Result<CharImage> {
         let chars = Charset::parse(set)?;
-        if chars.is_empty() {
-            bail!("the set {} holds no characters", quoted(set));
-        }
         let len = chars.checked_len(size)?;
         let text: String = (0..size).map(|k| chars.cyclic(splitmix64(seed.wrapping_add(k)))).collect();
         let offsets = (!text.is_ascii())
@@ -176,7 +165,7 @@ impl CharImage {
         Ok(CharImage { text, len, offsets })
     }
 
-    fn extract(&self, x: u64, n: u64) -> &str {
+    fn extract(&self, x: u64, n: usize) -> &str {
         let chars = window(x, self.len, n);
         match &self.offsets {
             Some(offsets) => &self.text[offsets[chars.start] as usize..offsets[chars.end] as usize],
@@ -242,25 +231,20 @@ nodes! {
     }
 
     /// One character for each piece of `pattern`, which is split at `;`. From the left, a piece gives character
-    /// `index mod n` of the `n` in `charset(piece)` and passes on `index / n`, so the first changes fastest. A piece with an
-    /// empty `charset` is copied. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
+    /// `index mod n` of the `n` in `charset(piece)` and passes on `index / n`, so the first changes fastest. Empty pieces
+    /// are skipped. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
     #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
     fn combinations(index: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, index) }
 
-    /// `length` characters of `charset(charset)`, or of `a-z` if that is empty. They are chosen by `X(key)`, `X(X(key))` and so on,
-    /// each modulo the size of the set.
+    /// `length` characters of `charset`. They are chosen by `X(key)`, `X(X(key))` and so on, each modulo the size of the set.
     #[example(r#"char_buf(cycle, "a-f0-9", 12)"#)]
-    fn char_buf(key: u64, const charset: String, length: u64) using b -> String {
-        let charset = Charset::parse(&charset)?;
-        if charset.is_empty() { Charset::parse("a-z")? } else { charset }.hashed(b, key, length)
-    }
+    fn char_buf(key: u64, const charset: String, length: u64) using b -> String { Charset::parse(&charset)?.hashed(b, key, length) }
 
-    /// The `length` characters from `offset mod (size − length + 1)` of a fixed text of `size` characters, or all of it if `length ≥ size`.
-    /// Character `k` of that text is chosen from `charset(charset)` by `H(seed + k)` modulo the size of the set, which must
-    /// not be empty.
+    /// The `length` characters from `offset mod (size − length + 1)` of a fixed text of `size` characters. Character `k` of
+    /// that text is chosen from `charset` by `H(seed + k)` modulo the size of the set. `length > size` is refused.
     #[example(r#"char_image_extract(hash(cycle), "a-z ", 4096, 16)"#)]
     fn char_image_extract(offset: u64, const charset: String, const size: u64, const length: u64, const seed: u64 = 0) -> &str
-    where { let image = CharImage::new(&charset, size, seed)?; }
+    where { let (image, length) = (CharImage::new(&charset, size, seed)?, window_len(length, size)?); }
     { image.extract(offset, length) }
 
     /// Line number `index mod count` among the lines of `text` that are not empty. There must be one. It does not hash.

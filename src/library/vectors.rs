@@ -39,29 +39,25 @@ fn dot(v: &[f32], w: &[f32]) -> f64 {
     lane_sum(v, w, |x, y| x * y)
 }
 
-fn magnitude(v: &[f32]) -> f64 {
-    dot(v, v).sqrt()
-}
-
-fn cosine(v: &[f32], w: &[f32]) -> f64 {
-    let (v_size, w_size) = (magnitude(v), magnitude(w));
-    if v_size == 0.0 || w_size == 0.0 { 0.0 } else { dot(v, w) / (v_size * w_size) }
+/// The length of a vector that is divided by.
+fn magnitude(v: &[f32]) -> Result<f64> {
+    match dot(v, v).sqrt() {
+        0.0 => bail!("a vector of zeros has no direction"; help "test it first, with `vec_dot(v, v) > 0.0`"),
+        size => Ok(size),
+    }
 }
 
 fn fill_scaled(out: &mut Vec<f32>, v: &[f32], factor: f64) {
     out.extend(v.iter().map(|x| x * factor as f32));
 }
 
-fn intrinsic_dimension(distances: &[f32]) -> f64 {
-    let [nearer @ .., radius] = distances else { return 0.0 };
-    if *radius <= 0.0 {
-        return 0.0;
-    }
+fn intrinsic_dimension(distances: &[f32]) -> Option<f64> {
+    let [nearer @ .., radius] = distances else { return None };
     let log_radius = libm::log((*radius).into());
     let terms =
         nearer.iter().filter(|&&distance| distance > 0.0).map(|&distance| log_radius - libm::log(distance.into()));
     let (count, sum) = terms.fold((0.0, 0.0), |(count, sum), term| (count + 1.0, sum + term));
-    if sum <= 0.0 { 0.0 } else { count / sum }
+    (sum > 0.0).then(|| count / sum)
 }
 
 /// Reads a JSON array of numbers an element at a time, so that no tree is built.
@@ -88,8 +84,20 @@ fn same_floats<T: Copy + Into<f64>>(v: &[T], w: &[T]) -> bool {
     v.len() == w.len() && v.iter().map(bits).eq(w.iter().map(bits))
 }
 
-fn element_at<T: Copy + Into<i64>>(v: &[T], index: u64) -> i64 {
-    usize::try_from(index).ok().and_then(|index| v.get(index)).map_or(0, |&element| element.into())
+fn element_at<T: Copy + Into<i64>>(v: &[T], index: u64) -> Result<i64> {
+    match usize::try_from(index).ok().and_then(|index| v.get(index)) {
+        Some(&element) => Ok(element.into()),
+        None => bail!("there is no element {index} among {}, which are numbered from 0", v.len();
+            help "keep the index below the vector's length, which `vec_len_i32` and `vec_len_i64` give"),
+    }
+}
+
+/// The least or greatest element, if there is any.
+fn extreme(element: Option<i64>) -> Result<i64> {
+    let Some(element) = element else {
+        bail!("the vector is empty"; help "test its length first, with `vec_len_i32` or `vec_len_i64`");
+    };
+    Ok(element)
 }
 
 fn widened<T: Copy + Into<i64>>(v: &[T]) -> impl Iterator<Item = i64> {
@@ -178,29 +186,31 @@ nodes! {
         Ok(lane_sum(x, y, |x, y| (x - y) * (x - y)).sqrt())
     }
 
-    /// `vec_dot(x, y) / (sqrt(vec_dot(x, x)) × sqrt(vec_dot(y, y)))`, and 0.0 when either root is 0.
-    /// Different lengths fail.
+    /// `vec_dot(x, y) / (sqrt(vec_dot(x, x)) × sqrt(vec_dot(y, y)))`.
+    /// Different lengths fail, and so does a root of 0.
     #[example("vec_cosine(hash_vec(cycle, 3), hash_vec(7, 3))")]
     #[traits(COSTLY)]
     fn vec_cosine(x: &[f32], y: &[f32]) -> Result<f64> {
         same_length(x, y)?;
-        Ok(cosine(x, y))
+        Ok(dot(x, y) / (magnitude(x)? * magnitude(y)?))
     }
 
-    /// The unit vector `vec_scale(vector, 1 / sqrt(vec_dot(vector, vector)))`, and `vector` itself when the root is 0.
+    /// The unit vector `vec_scale(vector, 1 / sqrt(vec_dot(vector, vector)))`. It fails when the root is 0.
     #[example("vec_norm(hash_vec(cycle, 3))")]
     #[traits(COSTLY)]
-    fn vec_norm(vector: &[f32]) into out -> Vec<f32> {
-        let size = magnitude(vector);
-        if size == 0.0 { out.extend_from_slice(vector) } else { fill_scaled(out, vector, 1.0 / size) }
-    }
+    fn vec_norm(vector: &[f32]) into out -> Result<Vec<f32>> { magnitude(vector).map(|size| fill_scaled(out, vector, 1.0 / size)) }
 
     /// Estimates the local intrinsic dimension from the first `sat(k)` distances in `distances`. With `r` the last of those,
-    /// it is `c / Σ (ln r − ln d)` over the `c` positive distances `d` before it. It is 0.0 with fewer than two
+    /// it is `c / Σ (ln r − ln d)` over the `c` positive distances `d` before it. It fails with fewer than two
     /// distances, or when `r` or the sum is 0 or less.
     #[example(r#"lid_mle(str_to_vec_i32("[1, 2, 4, 1{cycle}]"), 4.0)"#)]
     #[traits(COSTLY)]
-    fn lid_mle(distances: &[f32], k: f64) -> f64 { intrinsic_dimension(&distances[..distances.len().min(k as usize)]) }
+    fn lid_mle(distances: &[f32], k: f64) -> Result<f64> {
+        let Some(dimension) = intrinsic_dimension(&distances[..distances.len().min(k as usize)]) else {
+            bail!("these distances give no estimate"; help "pass at least two that are above 0 and differ, in rising order, and a `k` of 2 or more");
+        };
+        Ok(dimension)
+    }
 
     /// The trimmed text as a JSON array of integers that fit in an i32. Anything else fails, even `[2.0]`.
     #[example(r#"str_to_vec_i32("[-1, {cycle}]")"#)]
@@ -251,33 +261,33 @@ nodes! {
     #[example(r#"vec_len_i64(str_to_vec_i64("[4, 5, 6]"))"#)]
     fn vec_len_i64(vector: &[i64]) -> u64 { vector.len() as u64 }
 
-    /// Element `index`, from 0; and 0 past the end.
-    #[example(r#"vec_at_i32(str_to_vec_i32("[4, 5]"), cycle)"#)]
-    fn vec_at_i32(vector: &[i32], index: u64) -> i64 { element_at(vector, index) }
+    /// Element `index`, from 0. It fails past the end.
+    #[example(r#"vec_at_i32(str_to_vec_i32("[4, 5]"), cycle % 2)"#)]
+    fn vec_at_i32(vector: &[i32], index: u64) -> Result<i64> { element_at(vector, index) }
 
-    /// Element `index`, from 0; and 0 past the end.
-    #[example(r#"vec_at_i64(str_to_vec_i64("[4, 5]"), cycle)"#)]
-    fn vec_at_i64(vector: &[i64], index: u64) -> i64 { element_at(vector, index) }
+    /// Element `index`, from 0. It fails past the end.
+    #[example(r#"vec_at_i64(str_to_vec_i64("[4, 5]"), cycle % 2)"#)]
+    fn vec_at_i64(vector: &[i64], index: u64) -> Result<i64> { element_at(vector, index) }
 
-    /// The least element, and 0 if there is none.
+    /// The least element. It fails if there is none.
     #[example(r#"vec_min_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_min_i32(vector: &[i32]) -> i64 { widened(vector).min().unwrap_or(0) }
+    fn vec_min_i32(vector: &[i32]) -> Result<i64> { extreme(widened(vector).min()) }
 
-    /// The least element, and 0 if there is none.
+    /// The least element. It fails if there is none.
     #[example(r#"vec_min_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_min_i64(vector: &[i64]) -> i64 { widened(vector).min().unwrap_or(0) }
+    fn vec_min_i64(vector: &[i64]) -> Result<i64> { extreme(widened(vector).min()) }
 
-    /// The greatest element, and 0 if there is none.
+    /// The greatest element. It fails if there is none.
     #[example(r#"vec_max_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_max_i32(vector: &[i32]) -> i64 { widened(vector).max().unwrap_or(0) }
+    fn vec_max_i32(vector: &[i32]) -> Result<i64> { extreme(widened(vector).max()) }
 
-    /// The greatest element, and 0 if there is none.
+    /// The greatest element. It fails if there is none.
     #[example(r#"vec_max_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
     #[traits(COSTLY)]
-    fn vec_max_i64(vector: &[i64]) -> i64 { widened(vector).max().unwrap_or(0) }
+    fn vec_max_i64(vector: &[i64]) -> Result<i64> { extreme(widened(vector).max()) }
 
     /// 1 if `value` is an element, else 0.
     #[example(r#"vec_contains_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]

@@ -21,7 +21,7 @@ pub(super) fn first_failing(end: u64, holds: impl Fn(u64) -> bool) -> u64 {
 /// The sum of weights that are fit to choose by.
 pub(super) fn checked_total(weights: &[f64]) -> Result<f64> {
     if weights.is_empty() {
-        bail!("the list of weights is empty");
+        bail!("the list of weights is empty"; help "give it at least one entry");
     }
     if let Some(weight) = weights.iter().find(|weight| !(weight.is_finite() && **weight >= 0.0)) {
         bail!("the weight {weight:?} is negative or not finite");
@@ -29,6 +29,9 @@ pub(super) fn checked_total(weights: &[f64]) -> Result<f64> {
     let total: f64 = weights.iter().sum();
     if total == 0.0 {
         bail!("the weights add up to 0");
+    }
+    if total.is_infinite() {
+        bail!("the weights add up to more than a float can hold"; help "only their ratios count, so scale them down");
     }
     Ok(total)
 }
@@ -120,8 +123,14 @@ fn histogram(spec: &str) -> Result<(Vec<u64>, Vec<f64>)> {
     if spec.contains(':') {
         return integer_list(spec, NUMBER_SEPARATORS);
     }
-    let pieces = (0u64..).zip(spec.split(NUMBER_SEPARATORS)).filter(|(_, piece)| !piece.trim().is_empty());
-    pieces.map(|(label, piece)| Ok((label, parse_weight(piece)?))).collect()
+    let pieces =
+        spec.trim_end_matches(|c: char| c.is_whitespace() || NUMBER_SEPARATORS.contains(&c)).split(NUMBER_SEPARATORS);
+    let weight = |piece: &str| match piece.trim() {
+        "" => bail!("{} has an empty place among its weights, which would shift the labels after it", quoted(spec);
+            help "put one separator between each two weights, as in `\"5 3 2\"`, or give the labels: `\"0:5, 1:3, 2:2\"`"),
+        _ => parse_weight(piece),
+    };
+    (0u64..).zip(pieces).map(|(label, piece)| Ok((label, weight(piece)?))).collect()
 }
 
 fn refuse_zero(weights: &[f64]) -> Result<()> {
@@ -164,7 +173,7 @@ impl LatestList {
         if !self.is_valid || self.text != list {
             self.read(list)?;
         }
-        Ok(if self.values.is_empty() { "" } else { &list[self.values[self.table.sample(x)].clone()] })
+        Ok(&list[self.values[self.table.sample(x)].clone()])
     }
 
     fn read(&mut self, list: &str) -> Result<()> {
@@ -177,9 +186,7 @@ impl LatestList {
             self.values.push(start..start + value.len());
             self.weights.push(weight);
         }
-        if !self.weights.is_empty() {
-            self.table.fill(&self.weights)?;
-        }
+        self.table.fill(&self.weights)?;
         list.clone_into(&mut self.text);
         self.is_valid = true;
         Ok(())
@@ -188,7 +195,7 @@ impl LatestList {
 
 nodes! {
     /// One value of a list of `value:weight` pieces, which `;` or `,` separate, chosen as by `alias_sample`.
-    /// It does not hash. Pieces are trimmed, empty ones are skipped, and a value ends at the first `:`.
+    /// Pieces are trimmed, empty ones are skipped, and a value ends at the first `:`.
     /// A piece without a weight is refused.
     #[example(r#"weighted_strings(hash(cycle), "get:7;put:2;delete:1")"#)]
     fn weighted_strings(r: u64, const spec: String) using b -> String {
@@ -211,21 +218,21 @@ nodes! {
         b.table(values, alias_index(b, &weights, r)?)
     }
 
-    /// As `weighted_strings`, with the list on a wire. An empty list gives `""`, and any other bad list fails.
+    /// As `weighted_strings`, with the list on a wire. A bad list fails, and so does an empty one.
     #[example(r#"dynamic_weighted_select(hash(cycle), "old:1;new:{cycle}")"#)]
     fn dynamic_weighted_select(r: u64, spec: &str) into latest -> Working<LatestList, Result<&str>> {
         latest.choose(r, spec)
     }
 
     /// The position of one of `n` weights, from 0, by the alias method: `r mod n` picks a slot, and `r >> 32` picks
-    /// that slot or its alias. It does not hash, so the weights have no effect on a small `r`.
+    /// that slot or its alias.
     /// It is refused when there is no weight, one is negative or not finite, or all are 0.
     #[example("alias_sample(hash(cycle), 5, 3, 2)")]
     fn alias_sample(r: u64, const weights: Vec<f64>) using b -> u64 { alias_index(b, &weights, r)? }
 
     /// A u64 label, chosen as by `alias_sample`. `spec` is split at every space, `,` and `;`. If it holds a `:`, its
-    /// pieces are `label:weight`. Otherwise they are weights, labelled by their position among all pieces, empty ones
-    /// too: `"5 3 2"` has the labels 0, 1 and 2, but `"5, 3, 2"` has 0, 2 and 4.
+    /// pieces are `label:weight`. Otherwise they are weights, labelled by their position from 0, and an
+    /// empty piece among them is refused: write `"5 3 2"` or `"5,3,2"`.
     #[example(r#"histribution(hash(cycle), "50 25 13 12")"#)]
     fn histribution(r: u64, const spec: String) using b -> u64 {
         let (labels, weights) = histogram(&spec)?;

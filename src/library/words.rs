@@ -63,11 +63,11 @@ fn full_name(b: &Build<'_>, x: Wire) -> Result<Wire> {
 }
 
 nodes! {
-    /// A female given name, the common ones more often. It does not hash, so pass it `hash(…)`.
+    /// A female given name, the common ones more often.
     #[example("first_names(hash(cycle))")]
     fn first_names(r: u64) using b -> String { b.table(FEMALE_NAMES.lines(), ranked_index(b, FEMALE_NAMES, r)?) }
 
-    /// A male given name, the common ones more often. It does not hash, so pass it `hash(…)`.
+    /// A male given name, the common ones more often.
     #[example("first_names_male(hash(cycle))")]
     fn first_names_male(r: u64) using b -> String { b.table(MALE_NAMES.lines(), ranked_index(b, MALE_NAMES, r)?) }
 
@@ -92,12 +92,17 @@ nodes! {
     #[example("nationalities(hash(cycle))")]
     fn nationalities(index: u64) using b -> String { cyclic(b, NATIONALITIES.lines().collect(), index)? }
 
-    /// `n = min_length + key mod (max_length − min_length + 1)` characters, or `min_length` if `max_length < min_length`, of a fixed ASCII filler text. They start at
-    /// `X(key) mod (length − n + 1)`. The text is 131072 characters long, and a larger `n` gives all of it.
+    /// `n = min_length + key mod (max_length − min_length + 1)` characters of a fixed ASCII filler text of 131072. They
+    /// start at `X(key) mod (131072 − n + 1)`. Reversed lengths are refused, and so are those over 131072.
     #[example("hashed_lorem_extract(hash(cycle), 20, 40)")]
     fn hashed_lorem_extract(key: u64, const min_length: u64, const max_length: u64) using b -> String {
-        let extra = max_length.saturating_sub(min_length).checked_add(1).map_or(key, |choices| b.rem(key, choices));
-        let n = b.min(b.add(extra, min_length), FILLER_LEN as u64);
+        if min_length > max_length {
+            bail!("the lengths {min_length} and {max_length} are reversed"; help "put the smaller first");
+        }
+        if max_length > FILLER_LEN as u64 {
+            bail!("the filler text has {FILLER_LEN} characters, not {max_length}"; help "for a longer text, write `words(draw(), n)`");
+        }
+        let n = b.add(b.rem(key, max_length - min_length + 1), min_length);
         let start = b.rem(b.xxh3(key), b.sub(FILLER_LEN as u64 + 1, n));
         b.call(super::Func::excerpt(&FILLER), &[start, n])
     }

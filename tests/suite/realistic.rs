@@ -246,7 +246,7 @@ fn arrivals_never_fall_and_keep_their_rate() {
 #[test]
 fn times_are_formatted_as_jiff_does() {
     use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
-    let always = "é%% %A %a %B %b %h %C %d %e %F %f %.f %3f %.6f %N %G %H %I %j %k %l %M %m %n%t %P %p %q %R %r %S %T %U \
+    let always = "é%% %A %a %B %b %h %C %d %e %F %.f %3f %.6f %N %G %H %I %j %k %l %M %m %n%t %P %p %q %R %r %S %T %U \
         %u %V %W %w %X %Y %z %:z %c %-d %_m %0e %^b %#p %5j %-Y %_Y %6Y %_7G %-I";
     let new_years = "((cycle / 14 * 365.2425) as i64 + cycle % 14 - 7) as date";
     for (time, format) in [
