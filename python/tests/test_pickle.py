@@ -12,6 +12,8 @@ import pytest
 
 import polydat
 
+DATA = Path(__file__).with_name("data")
+
 
 def test_a_pickle_needs_none_of_the_files(engine: str, with_files: Path) -> None:
     pickled = pickle.dumps(polydat.load(with_files, engine=engine).rows("t", start=1))
@@ -44,6 +46,25 @@ def test_a_pickle_is_plain_data_of_the_time_of_compiling(engine: str, with_files
     program = polydat.compile(source, params=params, seed=7, libraries=[with_files.parent], engine=engine)
     params["doc"]["a"].clear()
     assert Strict(io.BytesIO(pickle.dumps(program))).load().kernel()["all"] == program.kernel()["all"]
+
+
+def test_pickles_of_the_first_release_open_whole() -> None:
+    """Commit c3653c1 made these files, and gave these rows. Never make them again."""
+    program, rows = (pickle.loads((DATA / f"{name}-v1.pickle").read_bytes()) for name in ["program", "rows"])
+    wanted = {
+        "n": [5, 7, 9],
+        "luck": [531, 178, 771],
+        "code": ["no. 0", "no. 1", "no. 2"],
+        "city": ["Oslo", "São Paulo", "Oslo"],
+        "day": [date(2024, 2, 28), date(2024, 2, 29), date(2024, 3, 1)],
+        "cost": [Decimal("0.00"), Decimal("1.50"), Decimal("3.00")],
+        "shown": ["[0.5,2.0]"] * 3,
+        "region": ["north"] * 3,
+        "scratch": ["/scratch"] * 3,
+    }
+    assert pa.table(program.rows("t")).to_pydict() == wanted
+    assert pa.table(pickle.loads(pickle.dumps(program)).rows("t")).to_pydict() == wanted
+    assert pa.table(rows).to_pydict() == {name: values[1:] for name, values in wanted.items()}
 
 
 def test_the_first_version_is_read_and_a_later_one_refused(engine: str) -> None:
