@@ -1,7 +1,7 @@
 //! A whole run: the jobs for its tables and parts, and how they share a stream.
 
 use super::json_array::JsonArray;
-use super::script::{self, Statements};
+use super::script;
 use super::{Format, Job, Report, Request, Watch, crew, unwritten};
 use crate::dsl::Compiled;
 use crate::engines::{Settings, Summary};
@@ -156,11 +156,11 @@ impl<'a> Run<'a> {
 
     /// Writes one of the tables by itself.
     pub fn write_table(&self, table: &TableRun<'a>, out: &mut dyn Write) -> Result<Report, Error> {
-        self.write_jobs([(table, &table.first)], out)
+        self.write_jobs(&[&table.first], out)
     }
 
     pub(super) fn write_tables(&self, out: &mut dyn Write) -> Result<Report, Error> {
-        self.write_jobs(self.tables.iter().map(|table| (table, &table.first)), out)
+        self.write_jobs(&self.tables.iter().map(|table| &table.first).collect::<Vec<_>>(), out)
     }
 
     pub(super) fn write_part(&self, table: &TableRun<'a>, part: u64, out: &mut dyn Write) -> Result<Report, Error> {
@@ -169,29 +169,18 @@ impl<'a> Run<'a> {
             return self.write_table(table, out);
         }
         let request = Request { warmup: 0, ..parts.cut(&table.whole, part) };
-        self.write_jobs([(table, &Job::new(self.program, &request, self.settings)?)], out)
+        self.write_jobs(&[&Job::new(self.program, &request, self.settings)?], out)
     }
 
-    fn write_jobs<'b>(
-        &self,
-        jobs: impl IntoIterator<Item = (&'b TableRun<'b>, &'b Job<'b>)>,
-        out: &mut dyn Write,
-    ) -> Result<Report, Error> {
+    fn write_jobs(&self, jobs: &[&Job<'_>], out: &mut dyn Write) -> Result<Report, Error> {
         let (shared, mut report) = (&self.tables[0].whole, Report::default());
         if shared.format != Some(Format::Sql) {
-            for (_, job) in jobs {
+            for job in jobs {
                 report.add(self.run(job, out)?);
             }
             return Ok(report);
         }
-        let dialect = shared.style.dialect;
-        out.write_all(script::begin(dialect).as_bytes()).map_err(|error| unwritten(&error))?;
-        for (table, job) in jobs {
-            let mut statements = Statements::new(out, dialect, table.name());
-            report.add(self.run(job, &mut statements)?);
-            statements.finish().map_err(|error| unwritten(&error))?;
-        }
-        out.write_all(script::COMMIT.as_bytes()).and_then(|()| out.flush()).map_err(|error| unwritten(&error))?;
+        script::write(jobs, &shared.style, out, |job, out| self.run(job, out).map(|more| report.add(more)))?;
         Ok(report)
     }
 

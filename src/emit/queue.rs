@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::graph::PAGE_BYTES;
 use parking_lot::{Condvar, Mutex};
+use smallvec::SmallVec;
 use std::collections::VecDeque;
 
 /// A page: text, or the rows of a binary format.
@@ -49,7 +50,8 @@ struct State<P> {
 
 struct Chunk<P> {
     thread: usize,
-    pages: VecDeque<P>,
+    /// Most chunks have so few that they need no allocation.
+    pages: SmallVec<[P; 2]>,
     end: Option<End>,
     rows: u64,
 }
@@ -85,7 +87,7 @@ impl<P: Parcel> Queue<P> {
     /// Claims the next rows: as many as `size` says, given the number of the first.
     pub fn claim(&self, thread: usize, size: impl FnOnce(u64) -> u64) -> Claim {
         let state = &mut *self.state.lock();
-        state.chunks.push_back(Chunk { thread, pages: VecDeque::new(), end: None, rows: 0 });
+        state.chunks.push_back(Chunk { thread, pages: SmallVec::new(), end: None, rows: 0 });
         let start = state.unclaimed_row;
         state.unclaimed_row = start.saturating_add(size(start));
         Claim { chunk: state.first + state.chunks.len() - 1, rows: start..state.unclaimed_row }
@@ -96,7 +98,7 @@ impl<P: Parcel> Queue<P> {
         let state = &mut *self.state.lock();
         state.bytes += page.cost();
         let chunk = &mut state.chunks[claim.chunk - state.first];
-        chunk.pages.push_back(page);
+        chunk.pages.push(page);
         chunk.end = end;
         if claim.chunk == state.first {
             self.for_writer.notify_one();
@@ -132,7 +134,11 @@ impl<P: Parcel> Queue<P> {
     pub fn next_due(&self, claim: Option<&Claim>) -> Due<P> {
         let mut state = self.state.lock();
         loop {
-            match state.chunks.front_mut().map(|chunk| (chunk.pages.pop_front(), chunk)) {
+            match state
+                .chunks
+                .front_mut()
+                .map(|chunk| ((!chunk.pages.is_empty()).then(|| chunk.pages.remove(0)), chunk))
+            {
                 Some((Some(page), chunk)) => return Due::Page(page, chunk.thread),
                 Some((None, chunk)) if chunk.end.is_some() => {
                     if let Some(End::OfRun(outcome)) = chunk.end.take() {

@@ -66,10 +66,11 @@ impl Dialect {
     }
 }
 
-pub(super) fn identifier(name: &str) -> String {
+fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
+/// `CREATE TABLE`, then `END_OF_VALUES`, and then what a statement of rows starts with.
 pub(super) fn create_table(graph: &Graph, columns: &[&Named], style: &Style) -> String {
     let definition = |column: &&Named| {
         let node = &graph[column.wire];
@@ -77,11 +78,16 @@ pub(super) fn create_table(graph: &Graph, columns: &[&Named], style: &Style) -> 
             (style.dialect.column_type(node.ty, style.is_signed), if node.nullable { "" } else { " NOT NULL" });
         format!("  {} {ty}{constraint}", identifier(&column.name))
     };
-    let (table, definitions) = (identifier(&style.name), columns.iter().map(definition).collect::<Vec<_>>());
-    // Parts are loaded one after another, in any order.
+    let (table, definitions) =
+        (identifier(&style.name), columns.iter().map(definition).collect::<Vec<_>>().join(",\n"));
+    // Parts are loaded in any order. The table that one finds may have other columns, or have them in another order.
     let condition = if style.is_part { "IF NOT EXISTS " } else { "" };
-    let create = format!("CREATE TABLE {condition}{table} (\n{}\n);\n", definitions.join(",\n"));
-    if style.dialect == Dialect::Postgres { format!("{create}COPY {table} FROM stdin;\n") } else { create }
+    let names = columns.iter().map(|column| identifier(&column.name)).collect::<Vec<_>>().join(", ");
+    let opening = match style.dialect {
+        Dialect::Postgres => format!("COPY {table} ({names}) FROM stdin;\n"),
+        Dialect::Sqlite | Dialect::DuckDb => format!("INSERT INTO {table} ({names}) VALUES\n"),
+    };
+    format!("CREATE TABLE {condition}{table} (\n{definitions}\n);\n{}{opening}", char::from(END_OF_VALUES))
 }
 
 pub(super) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {

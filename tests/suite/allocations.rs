@@ -1,19 +1,17 @@
-//! A stream allocates for its chunks, and never for a row.
+//! A stream allocates nothing once it is warm.
 
 use polydat::{Compiler, Engine, Format, Rows};
 use std::io::{self, Write};
 
-/// Counts lines and the chunks that they come in, and fails once it has taken enough.
+/// Counts lines, and fails once it has taken enough.
 struct Lines {
     taken: usize,
-    chunks: usize,
     wanted: usize,
 }
 
 impl Write for Lines {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.taken += memchr::memchr_iter(b'\n', bytes).count();
-        self.chunks += 1;
         if self.taken < self.wanted { Ok(bytes.len()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
     }
 
@@ -22,11 +20,11 @@ impl Write for Lines {
     }
 }
 
-/// The chunks and the allocations of a run that is cut short. Wherever that is, the same plan is compiled.
+/// The lines and the allocations of a run that is cut short. Wherever that is, the same plan is compiled.
 fn measure(rows: &Rows, format: Format, wanted: usize) -> (usize, usize) {
-    let (rows, mut lines) = (rows.clone().range(0..1_000_000).threads(1), Lines { taken: 0, chunks: 0, wanted });
+    let (rows, mut lines) = (rows.clone().range(0..1_000_000).threads(1), Lines { taken: 0, wanted });
     let heap = allocation_counter::measure(|| _ = rows.write(format, &mut lines));
-    (lines.chunks, heap.count_total as usize)
+    (lines.taken, heap.count_total as usize)
 }
 
 #[test]
@@ -40,11 +38,10 @@ fn no_benchmark_program_allocates_for_a_row() {
             let mut runs: Vec<_> = program.tables().map(|table| program.rows().table(table.name())).collect();
             runs.extend(runs.is_empty().then(|| program.rows()));
             for (rows, format) in runs.iter().flat_map(|rows| [(rows, Format::Csv), (rows, Format::Jsonl)]) {
-                let [few, many] = [10_000, 30_000].map(|wanted| measure(rows, format, wanted));
-                let (chunks, allocations) = (many.0 - few.0, many.1 - few.1);
-                // The queue makes one for each chunk.
-                assert!(allocations <= chunks, "{allocations} for {chunks} chunks of {path:?}, {format:?}, {engine}");
-                checked += usize::from(chunks > 0);
+                // The first run also pays for what a program or a process does once.
+                let [_, few, many] = [1, 10_000, 30_000].map(|wanted| measure(rows, format, wanted));
+                assert!(many.1 <= few.1, "{many:?} against {few:?} in {path:?}, {format:?}, {engine}");
+                checked += usize::from(many.0 > few.0);
             }
         }
     }

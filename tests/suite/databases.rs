@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 const TABLES: [&str; 4] = ["customers", "products", "orders", "lines"];
 
@@ -90,8 +90,8 @@ impl Database {
         Some(database)
     }
 
-    /// Feeds a script to the system's own shell, and gives what that prints.
-    fn run(&self, script: &str) -> String {
+    /// The system's own shell.
+    fn shell(&self) -> Command {
         let (tool, options) = match self.system {
             System::Postgres => ("psql", "-X -q -A -t -v ON_ERROR_STOP=1 -U postgres"),
             System::Sqlite => ("sqlite3", "-bail -list -noheader"),
@@ -106,10 +106,16 @@ impl Database {
             }
             shell.arg("-h").arg(socket_folder().unwrap());
         }
+        shell.arg(&self.name);
+        shell
+    }
+
+    /// Feeds a script to the shell, and gives what that prints.
+    fn run(&self, script: &str) -> String {
         self.shop.write("script", script);
-        let output = shell.arg(&self.name).stdin(File::open(self.shop.path("script")).unwrap()).output().unwrap();
+        let output = self.shell().stdin(File::open(self.shop.path("script")).unwrap()).output().unwrap();
         let complaints = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success(), "{tool} failed: {complaints}");
+        assert!(output.status.success(), "the shell failed: {complaints}");
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -240,6 +246,48 @@ fn sqlite_loads_the_script() {
 #[test]
 fn duckdb_loads_the_script() {
     load_script(System::Duckdb, "duckdb");
+}
+
+/// The first shard stays within its `COPY` while the others load, and then the others start at once on a new database.
+#[test]
+fn postgres_loads_shards_at_the_same_time() {
+    let Some(database) = Database::open(System::Postgres, "postgres_shards") else { return };
+    let scripts: Vec<_> = (0..4).map(|shard| generate_script(&database.shop, &format!("--shard {shard}/4"))).collect();
+    let start = |script: &str| {
+        let mut shell = database.shell().stdin(Stdio::piped()).spawn().unwrap();
+        shell.stdin.as_mut().unwrap().write_all(script.as_bytes()).unwrap();
+        shell
+    };
+    let finish = |mut shell: Child, rest: &str| {
+        shell.stdin.take().unwrap().write_all(rest.as_bytes()).unwrap();
+        assert!(shell.wait().unwrap().success());
+    };
+    let (begun, rest) = scripts[0].split_at(scripts[0].rfind("\\.\n").unwrap());
+    let first = start(begun);
+    let copying = "SELECT count(*) FROM pg_stat_progress_copy WHERE datname = current_database();";
+    assert!((0..1000).any(|_| database.run(copying).trim() == "1"));
+    // Waiting for the first shard would be waiting for ever.
+    scripts[1..].iter().for_each(|script| _ = database.run(&format!("SET lock_timeout = '60s';\n{script}")));
+    finish(first, rest);
+    database.check();
+
+    database.run(&format!("DROP TABLE {};", TABLES.join(", ")));
+    let shells: Vec<_> = scripts.iter().map(|script| (start(""), script)).collect();
+    std::thread::scope(|scope| {
+        shells.into_iter().for_each(|(shell, script)| _ = scope.spawn(move || finish(shell, script)))
+    });
+    database.check();
+}
+
+#[test]
+fn a_shard_fills_an_older_table_by_the_names_of_its_columns() {
+    for (system, dialect) in [(System::Postgres, "postgres"), (System::Sqlite, "sqlite"), (System::Duckdb, "duckdb")] {
+        let Some(database) = Database::open(system, "older_table") else { continue };
+        database.shop.write("case.polydat", "table t rows 2 { low := cycle + 1  high := cycle + 100 }");
+        database.run("CREATE TABLE t (note TEXT, high BIGINT, low BIGINT);");
+        database.run(&generate_script(&database.shop, &format!("--dialect {dialect} --shard 0/1")));
+        assert_eq!(database.run("SELECT low, high FROM t ORDER BY low;"), "1|100\n2|101\n", "{dialect}");
+    }
 }
 
 #[test]

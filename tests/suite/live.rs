@@ -172,6 +172,9 @@ fn a_program_may_come_from_standard_input() {
         let ((mut child, mut out), mut text) = (start(command), String::new());
         child.stdin.take().unwrap().write_all(b"extern n: u64 = 1  m := n + 1").unwrap();
         out.read_to_string(&mut text).unwrap();
-        assert!(child.wait().unwrap().success() && text.contains("INSERT INTO \"rows\" VALUES\n(1001);"), "{text}");
+        assert!(
+            child.wait().unwrap().success() && text.contains("INSERT INTO \"rows\" (\"m\") VALUES\n(1001);"),
+            "{text}"
+        );
     }
 }
