@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
 
 import pytest
@@ -100,3 +100,8 @@ def test_ctrl_c_ends_the_command_on_a_whole_row(command: str) -> None:
         run.send_signal(signal.SIGINT)
         rest, errors = run.communicate(timeout=PATIENCE)
     assert (run.returncode, errors, set((first + rest).splitlines(keepends=True))) == (0, b"", {b"1000\n"})
+
+
+def test_the_wheel_carries_the_notice() -> None:
+    notice = (Path(__file__).parents[2] / "NOTICE").read_text()
+    assert distribution("polydat").read_text("licenses/NOTICE") == notice
