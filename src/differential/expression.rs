@@ -42,6 +42,8 @@ const FLOATS: &[&str] = &[
     "1e300",
     "1e999",
 ];
+/// Beside a decimal these are decimals too, but for the last.
+const FRACTIONS: &[&str] = &["1.075", "0.5", "(1 - 0.15)", "(-0.005)", "1.000001", "0.3333333333333"];
 
 const DECIMAL: Type = Type::Decimal { scale: 2 };
 const DECIMALS: &[&str] = &["0", "0.5", "-0.01", "12.345", "999999.99", "-9999999999999999.99", "0.000000001"];
@@ -153,10 +155,19 @@ impl Generator<'_> {
     fn operation(&mut self, ty: Type, depth: u32) -> String {
         let x = self.expression(ty, depth);
         match (ty, self.random.u8(..10)) {
-            (Type::U64, 0) => {
+            (Type::U64 | Type::Bool, 0) => {
                 format!("(({}) {} ({}))", self.condition(depth), self.one_of(&["&&", "||"]), self.condition(depth))
             }
-            (Type::U64, 1) => format!("hash({x})"),
+            (Type::U64, 1) => format!("hash({x} {} {})", self.one_of(&["+", "-", "*", "**"]), self.integer(depth)),
+            (Type::U64, 6) => format!("abs({x} % 1000 - {} % 1000)", self.integer(depth)),
+            (Type::U64 | Type::I64, 7) if self.random.bool() => {
+                format!("(({x} % 12) ** ({} % 20))", self.integer(depth))
+            }
+            (_, 8) if ty.is_number() || ty.is_exact() => match self.one_of(&["min", "max", "clamp"]) {
+                "clamp" => format!("clamp({x}, {}, {})", self.leaf(ty), self.expression(ty, depth)),
+                node if ty.is_time() => format!("{node}({x}, {})", self.expression(ty, depth)),
+                node => format!("{node}({x}, {})", self.integer(depth)),
+            },
             (Type::U64, 2) if self.random.u8(..3) == 0 => format!("div_wire({x}, {} % 50)", self.expression(ty, depth)),
             (Type::U64, 2) => format!("picky({}, {x})", self.expression(Type::Str, depth)),
             (Type::U64, 3..6) => format!("({x} {} {})", self.one_of(&["%", "/", "*"]), self.one_of(INTEGERS)),
@@ -169,6 +180,7 @@ impl Generator<'_> {
             (Type::I64 | Type::F64, 3) => format!("(-{x})"),
             (Type::F64, 0..3) => format!("({} as f64)", self.scalar(depth)),
             (Type::F64, 4) => format!("({} % 1000 / 8.0)", self.expression(Type::U64, depth)),
+            (Type::I64, 4 | 5) => format!("({x} {} {})", self.one_of(&["+", "-", "*", "/", "%"]), self.integer(depth)),
             (Type::I64 | Type::F64, _) => {
                 format!("({x} {} {})", self.one_of(&["+", "-", "*", "/", "%"]), self.expression(ty, depth))
             }
@@ -184,13 +196,22 @@ impl Generator<'_> {
             (Type::Decimal { .. }, 2) => {
                 format!("to_decimal({}, {})", self.expression(Type::F64, depth), self.random.u8(..10))
             }
-            (Type::Decimal { .. }, 3..6) => {
+            (Type::Decimal { .. }, 3) => {
+                let (other, places) =
+                    (self.random.choice([DECIMAL, Type::I64, Type::F64]).unwrap(), self.random.u8(..5));
+                let [first, second] = [(); 2].map(|()| self.one_of(&["+", "-", "*", "*", "/", "/"]));
+                let (fraction, y) = (self.one_of(FRACTIONS), self.expression(other, depth));
+                format!("to_decimal({x} {first} {fraction} {second} {y}, {places})")
+            }
+            (Type::Decimal { .. }, 4) => format!("({x} {} {})", self.one_of(&["+", "-", "*"]), self.one_of(FRACTIONS)),
+            (Type::Decimal { .. }, 5 | 6) => {
                 format!("({x} {} ({} % 1000))", self.one_of(&["+", "-", "*"]), self.integer(depth))
             }
             (Type::Decimal { .. }, _) => {
                 format!("({x} {} {})", self.one_of(&["+", "-", "*"]), self.expression(ty, depth))
             }
-            (Type::Bool, 0..3) => format!("(!{x})"),
+            (Type::Bool, 1..3) => format!("(!{x})"),
+            (Type::Bool, 3..6) => format!("({} < {})", self.integer(depth), self.scalar(depth)),
             (Type::Bool, _) => format!("({} as bool)", self.scalar(depth)),
             (Type::Str, 0..2) => format!("({x} + {})", self.showable(depth).0),
             (Type::Str, 2) => format!("({} as str)", self.showable(depth).0),
@@ -237,11 +258,22 @@ impl Generator<'_> {
                 arguments.push(if may_be_size { format!("{argument} % 40") } else { argument });
             }
         }
-        format!("{}({})", node.name, arguments.join(", "))
+        if !node.params.iter().any(|param| param.repeats) && self.random.u8(..4) == 0 {
+            let labelled =
+                node.params.iter().zip(&arguments).map(|(param, value)| format!("{}: {value}", param.label()));
+            arguments = labelled.rev().collect();
+        }
+        let output = self.random.choice(node.outputs).map_or(String::new(), |name| format!(".{name}"));
+        format!("{}({}){output}", node.name, arguments.join(", "))
     }
 
     fn argument(&mut self, node: &Node, param: &Param, depth: u32) -> String {
         let Some(ty) = param.ty else { return self.showable(depth).0 };
+        if param.is_random() {
+            // Wrapping arithmetic brings random bits to the edges too.
+            let start = self.one_of(&["draw()", "seed", "seed * 0"]);
+            return format!("({start} + {})", self.expression(ty, depth));
+        }
         if !param.constant && (ty != Type::Str || self.random.bool()) {
             return self.expression(ty, depth);
         }

@@ -7,11 +7,11 @@ use crate::library::Node;
 use fastrand::Rng;
 
 const PRELUDE: &str = r#"input cycle: u64
-extern unset: u64
-extern note: str
+extern unset: u64 = null
+extern note: str = null
 extern gain: f64 = 1.5
 seed := hash(cycle)
-signed := (seed >> (cycle % 64)) as i64 - 5
+signed := u64_sub(seed >> (cycle % 64), 5) as i64
 real := unit_interval(seed) * 50 - gain
 flag := (seed % 3) as bool
 text := fixed_values_str(seed, "", "plain", "a,b", "q\"t'", "two\nlines", "né<&>", "12", "-", "[1,2]")
@@ -67,7 +67,11 @@ impl<'a> Generator<'a> {
         let mut generator = Generator::new(seed, nodes);
         let example = super::compile(&format!("x := {}", node.example), super::reference()).unwrap();
         if is_comparable(&example) && !(0..20).any(|_| generator.bind_with(|generator| generator.call(node, 1))) {
-            assert!(generator.bind_with(|_| node.example.to_owned()), "`{}` is never called", node.name);
+            assert!(
+                (0..50).any(|_| generator.bind_with(|_| node.example.to_owned())),
+                "`{}` is never called",
+                node.name
+            );
         }
         for _ in 0..generator.random.usize(4..14) {
             match generator.random.u8(..10) {
@@ -97,10 +101,11 @@ impl<'a> Generator<'a> {
         let program = super::compile(&source, super::reference()).ok().filter(is_comparable)?;
         let (_, ty) = program.outputs().find(|(output, _)| *output == name)?;
         // Texts that hold texts in loops grow exponentially, and large ones show nothing more.
-        let mut kernel = program.kernel();
+        let (mut kernel, may_fail) = (program.kernel(), self.random.u8(..4) == 0);
         for cycle in 1..6u64 {
             kernel.set_input("cycle", cycle.into()).unwrap();
-            if kernel.pull(name).is_ok_and(|value| value.0.size() > 1500) {
+            // A failure ends a stream, so only some may overflow in their first rows.
+            if kernel.pull(name).map_or(!may_fail && name.starts_with('w'), |value| value.0.size() > 1500) {
                 return None;
             }
         }

@@ -15,7 +15,13 @@ impl Generator<'_> {
             (lines().filter(is_outer).collect(), lines().filter(|line| !is_outer(line)).collect());
         let (top, own, wires) = (top.join("\n"), own.join("\n"), self.wires.clone());
         let [children, grandchildren] = [(); 2].map(|()| {
-            self.one_of(&["between(draw(), 0, 5)", "3", "poisson(draw(), 2.0)", "picky(\"\", cycle) % 4", "cycle % 11"])
+            self.one_of(&[
+                "between(draw(), 0, 5)",
+                "3",
+                "poisson(draw(), 2.0)",
+                "picky(\"\", draw()) % 4",
+                "hash(cycle) % 11 - 0",
+            ])
         });
         let mut bodies = [own, String::new(), String::new()];
         let source = |[root, child, grandchild]: &[String; 3]| {
@@ -41,13 +47,14 @@ impl Generator<'_> {
             }
         }
         self.wires = wires;
-        source(&bodies.map(|body| body + "\nlast := cycle % 7"))
+        source(&bodies.map(|body| body + "\nlast := hash(cycle) % 7"))
     }
 
     /// What a column of a table can read, as operands with their types.
     fn seen_from(&mut self, level: usize, columns: &[Vec<(String, Type)>; 3]) -> Vec<(String, Type)> {
         const TABLES: [&str; 3] = ["root", "child", "grandchild"];
         let mut seen = vec![(if level > 0 { "index" } else { "cycle" }.to_owned(), Type::U64)];
+        seen.extend((level > 0).then(|| ("permute(index % 20, 20)".to_owned(), Type::U64)));
         for (table, columns) in TABLES.into_iter().zip(columns).take(level + 2) {
             for (name, ty) in columns {
                 let operand = match (TABLES.get(level + 1) == Some(&table), self.random.u8(..4)) {

@@ -15,10 +15,11 @@ const OUTER: [&str; 7] = [
     "A in 2..110, B in A..=100",
     "A in [7, 1, 30], B in 0..A * 120",
     "A in 0..N % 5 + 70, B in 0..64",
-    "A in 0..3, B in [4, 2]",
+    "A in 0..=N % 4 - 1, B in [4, 2]",
     "A in 0..5000, B in 9..A % 12",
 ];
-const FILTERS: [&str; 5] = ["", "", " where (A + B) % 3 != 0", " where hash(A + B) % 50 == 0", " where A > 6000"];
+const FILTERS: [&str; 6] =
+    ["", "", " where flip(draw(), 0.4)", " where (A + B) % 3 != 0", " where hash(A + B) % 50 == 0", " where A > 6000"];
 const INNER: [&str; 5] = ["A in 0..2, B in [5]", "A in 0..N % 3", "A in N % 4..=2", "A in 0..N * 0", "A in [1, 0]"];
 
 fn nest(random: &mut Rng) -> String {

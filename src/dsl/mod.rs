@@ -132,6 +132,8 @@ pub(crate) struct TopCursor {
 pub(crate) struct Body {
     /// Its elements, and then all else that it names, in written order.
     pub wires: Vec<Named>,
+    /// What a run evaluates in each row, whether or not it is written.
+    pub assertions: Vec<Wire>,
     pub traversals: Vec<Traversal>,
 }
 
@@ -139,7 +141,7 @@ impl Body {
     /// Forgets all outputs but these, in some bodies and in all within those.
     fn keep_only(mut bodies: Vec<&mut Body>, names: &[String]) -> crate::error::Result<()> {
         let mut outputs = Vec::new();
-        while let Some(Body { wires, traversals }) = bodies.pop() {
+        while let Some(Body { wires, traversals, .. }) = bodies.pop() {
             outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
             wires.retain(|named| !named.is_output() || names.contains(&named.name));
             bodies.extend(traversals.iter_mut().map(|traversal| &mut traversal.body));
@@ -158,6 +160,10 @@ pub(crate) struct Named {
     pub wire: Wire,
     pub role: Role,
     pub span: Span,
+    /// Whether it is random bits, rather than a quantity.
+    pub is_random: bool,
+    /// Why a run must not write it, if there is a reason.
+    pub refusal: Option<Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

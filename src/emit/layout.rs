@@ -47,9 +47,9 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
     let (mut graph, pieces);
     let mut schema = Vec::new();
     if program.top.traversals.is_empty() {
-        let columns;
-        (graph, columns) = flat_rows(program, request, &mut lineage)?;
-        (pieces, header, schema) = flat_row(&mut graph, &Vec::from_iter(&columns), request)?;
+        let (columns, assertions);
+        (graph, columns, assertions) = flat_rows(program, request, &mut lineage)?;
+        (pieces, header, schema) = flat_row(&mut graph, &Vec::from_iter(&columns), &assertions, request)?;
     } else {
         table_of(program, request)?;
         if let Some(layout) = traversals::flattened(program, request)? {
@@ -67,9 +67,10 @@ pub(super) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
 pub(super) fn flat_row(
     graph: &mut Graph,
     columns: &[&Named],
+    assertions: &[Wire],
     request: &Request,
 ) -> Result<(Vec<Piece>, String, Vec<Column>)> {
-    let (mut pieces, mut header) = (Vec::new(), String::new());
+    let (mut pieces, mut header) = (row_checks(columns, assertions)?, String::new());
     match request.format {
         Some(format) => {
             format.row(graph, columns, &request.style, &mut pieces)?;
@@ -88,6 +89,17 @@ pub(super) fn flat_row(
     Ok((pieces, header, schema))
 }
 
+/// Refuses the columns that must not be written, and gives the pieces that run the assertions which no column is.
+pub(super) fn row_checks(columns: &[&Named], assertions: &[Wire]) -> Result<Vec<Piece>> {
+    columns.iter().find_map(|column| column.refusal.clone()).map_or(Ok(()), Err)?;
+    let written: foldhash::HashSet<_> = columns.iter().map(|column| column.wire).collect();
+    Ok(assertions.iter().filter(|wire| !written.contains(wire)).map(|&wire| Piece::Demand(wire)).collect())
+}
+
+pub(super) fn assertions_of(bodies: &[&Body]) -> Vec<Wire> {
+    bodies.iter().flat_map(|body| &body.assertions).copied().collect()
+}
+
 /// The table that a request is for, if the program has any.
 pub(super) fn table_of(program: &Compiled, request: &Request) -> Result<Option<usize>> {
     match (&request.table, &program.tables[..]) {
@@ -101,8 +113,12 @@ pub(super) fn table_of(program: &Compiled, request: &Request) -> Result<Option<u
     }
 }
 
-/// The graph and the columns of a program without traversals. Notes in `lineage` how its rows are found.
-pub(super) fn flat_rows(program: &Compiled, request: &Request, lineage: &mut Lineage) -> Result<(Graph, Vec<Named>)> {
+/// The graph, columns and assertions of a program without traversals. Notes in `lineage` how its rows are found.
+pub(super) fn flat_rows(
+    program: &Compiled,
+    request: &Request,
+    lineage: &mut Lineage,
+) -> Result<(Graph, Vec<Named>, Vec<Wire>)> {
     let number = table_of(program, request)?;
     if let Some(tables) = number.map(|number| program.lineage(number)) {
         let count = |table: &&Table| if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
@@ -117,7 +133,9 @@ pub(super) fn flat_rows(program: &Compiled, request: &Request, lineage: &mut Lin
         None => program.top.wires.iter().filter(|named| named.is_output()).collect(),
     });
     let mut columns: Vec<_> = columns.into_iter().cloned().collect();
-    let roots = columns.iter_mut().chain(&mut chooser).map(|named| &mut named.wire).chain(&mut lineage.counts);
+    let mut assertions = assertions_of(&bodies);
+    let roots = columns.iter_mut().chain(&mut chooser).map(|named| &mut named.wire);
+    let roots = roots.chain(&mut lineage.counts).chain(&mut assertions);
     let mut graph = match table {
         Some(_) => program.graph.excerpt(&mut roots.collect::<Vec<_>>()),
         None => whole_graph(program),
@@ -130,7 +148,7 @@ pub(super) fn flat_rows(program: &Compiled, request: &Request, lineage: &mut Lin
         }
         lineage.filter = Some(Build::new(&mut graph).branch(condition, 1, 0));
     }
-    Ok((graph, columns))
+    Ok((graph, columns, assertions))
 }
 
 pub(super) fn whole_graph(program: &Compiled) -> Graph {

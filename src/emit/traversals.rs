@@ -1,7 +1,9 @@
 //! The rows of traversals: as a plain stream where that can be done, and else inside their nested loops.
 
 use super::keys::{Lineage, Naming, key_bounds};
-use super::layout::{Column, Layout, condition, filter, flat_row, schema_of, select, whole_graph};
+use super::layout::{
+    Column, Layout, assertions_of, condition, filter, flat_row, row_checks, schema_of, select, whole_graph,
+};
 use super::{Format, Request};
 use crate::dsl::{Body, Compiled, Named, Role, Traversal};
 use crate::error::{Result, bail};
@@ -29,7 +31,7 @@ pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
         return Ok(None);
     }
     let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(body, false));
-    let (pieces, header, columns) = flat_row(&mut graph, &columns, request)?;
+    let (pieces, header, columns) = flat_row(&mut graph, &columns, &assertions_of(&bodies), request)?;
     let chooser = filter(&bodies, request)?.map(|named| condition(named, &mut graph)).transpose()?;
     let b = Build::new(&mut graph);
     let roots: Vec<_> = [b.render(pieces)].into_iter().chain(chooser.map(|holds| b.branch(holds, 1, 0))).collect();
@@ -142,9 +144,10 @@ impl Nest<'_> {
     fn rows(&mut self, body: &Body, each_activation: &mut Vec<Piece>, each_cycle: &mut Vec<Piece>) -> Result<()> {
         let columns =
             select(&self.bodies, self.request)?.unwrap_or_else(|| default_columns(body, self.request.format.is_none()));
-        let (format, mut row) = (self.request.format.unwrap_or(Format::Map), Vec::new());
+        let format = self.request.format.unwrap_or(Format::Map);
+        let mut row = row_checks(&columns, &assertions_of(&self.bodies))?;
         if self.request.format.is_none() {
-            row.clone_from(&self.label);
+            row.extend_from_slice(&self.label);
             push_text(&mut row, " ");
         }
         format.row(self.graph, &columns, &self.request.style, &mut row)?;

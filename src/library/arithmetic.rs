@@ -1,84 +1,75 @@
 //! Arithmetic and bits on u64.
 
+use super::integers::{Arithmetic, division_by_zero};
 use super::prelude::*;
 
 fn nonzero(divisor: u64) -> Result<u64> {
     if divisor == 0 {
-        bail!("the divisor is 0");
+        return Err(division_by_zero("a number"));
     }
     Ok(divisor)
 }
 
-/// `result`, or a failure if `d` is 0.
-fn unless_zero(b: &Build<'_>, x: Wire, d: Wire, result: Wire) -> Wire {
-    let refuse = func!(Traits::empty(), (x: u64, _d: u64) -> Result<u64> { bail!("cannot divide {x} by 0") });
-    b.after(x, b.branch(d, result, b.call(refuse, &[x, d])))
-}
-
-/// `⌈x / m⌉`, and 0 when `m` is.
-fn ceiling_quotient(b: &Build<'_>, x: Wire, m: Wire) -> Wire {
-    b.add(b.div(x, m), b.ne(b.rem(x, m), 0))
+/// `⌈x / step⌉`
+fn ceiling_quotient(b: &Build<'_>, x: Wire, step: Wire) -> Wire {
+    b.add(b.exact(Arithmetic::Div, x, step), b.ne(b.rem(x, step), 0))
 }
 
 nodes! {
-    /// `x + k`, wrapping.
+    /// `x + addend`, wrapping.
     #[example("add(cycle, 100)")]
-    fn add(x: u64, const k: u64) using b -> u64 { b.add(x, k) }
+    #[rules(WRAPS)]
+    fn add(x: u64, const addend: u64) using b -> u64 { b.add(x, addend) }
 
-    /// `x × k`, wrapping.
+    /// `x × factor`, wrapping.
     #[example("mul(cycle, 100)")]
-    fn mul(x: u64, const k: u64) using b -> u64 { b.mul(x, k) }
+    #[rules(WRAPS)]
+    fn mul(x: u64, const factor: u64) using b -> u64 { b.mul(x, factor) }
 
-    /// The quotient. `k = 0` is refused.
+    /// The quotient. A divisor of 0 is refused.
     #[example("div(cycle + 9, 5)")]
-    fn div(x: u64, const k: u64) using b -> u64 { b.div(x, nonzero(k)?) }
+    fn div(x: u64, const divisor: u64) using b -> u64 { b.div(x, nonzero(divisor)?) }
 
-    /// The remainder. `k = 0` is refused.
+    /// The remainder. A modulus of 0 is refused.
     #[example("mod(cycle + 9, 5)")]
-    fn mod(x: u64, const k: u64) using b -> u64 { b.rem(x, nonzero(k)?) }
+    fn mod(x: u64, const modulus: u64) using b -> u64 { b.rem(x, nonzero(modulus)?) }
 
-    /// The quotient. `d = 0` fails.
+    /// The quotient, truncated. A divisor of 0 fails.
     #[example("div_wire(12, cycle + 1)")]
-    fn div_wire(x: u64, d: u64) using b -> u64 { unless_zero(b, x, d, b.div(x, d)) }
+    #[also(u64_div)]
+    fn div_wire(x: u64, divisor: u64) using b -> u64 { b.exact(Arithmetic::Div, x, divisor) }
 
-    /// The remainder. `d = 0` fails.
+    /// The remainder. A modulus of 0 fails.
     #[example("mod_wire(7, cycle + 2)")]
-    fn mod_wire(x: u64, d: u64) using b -> u64 { unless_zero(b, x, d, b.rem(x, d)) }
+    #[also(u64_mod)]
+    fn mod_wire(x: u64, modulus: u64) using b -> u64 { b.exact(Arithmetic::Rem, x, modulus) }
 
     /// `x + y`, wrapping.
     #[example("u64_add(cycle, 5)")]
+    #[rules(WRAPS)]
     fn u64_add(x: u64, y: u64) using b -> u64 { b.add(x, y) }
 
     /// `x − y`, wrapping.
     #[example("u64_sub(cycle, 1)")]
+    #[rules(WRAPS)]
     fn u64_sub(x: u64, y: u64) using b -> u64 { b.sub(x, y) }
 
     /// `x × y`, wrapping.
     #[example("u64_mul(cycle, 5)")]
+    #[rules(WRAPS)]
     fn u64_mul(x: u64, y: u64) using b -> u64 { b.mul(x, y) }
 
-    /// The quotient, and 0 when `y` is 0.
-    #[example("u64_div(7, cycle)")]
-    fn u64_div(x: u64, y: u64) using b -> u64 { b.div(x, y) }
+    /// The sum. It fails on overflow, even of random bits.
+    #[example("checked_add(18446744073709551610, cycle)")]
+    fn checked_add(x: u64, y: u64) using b -> u64 { b.exact(Arithmetic::Add, x, y) }
 
-    /// The remainder, and 0 when `y` is 0.
-    #[example("u64_mod(7, cycle)")]
-    fn u64_mod(x: u64, y: u64) using b -> u64 { b.rem(x, y) }
+    /// The difference. It fails if that is negative.
+    #[example("checked_sub(10, cycle)")]
+    fn checked_sub(x: u64, y: u64) using b -> u64 { b.exact_as(Arithmetic::Sub, x, y, Type::U64) }
 
-    /// The sum if it fits, else 0.
-    #[example("checked_add(18446744073709551614, cycle)")]
-    fn checked_add(x: u64, y: u64) using b -> u64 {
-        let sum = b.add(x, y);
-        b.select(b.lt(sum, x), 0, sum)
-    }
-
-    /// The difference if it is not negative, else 0.
-    #[example("checked_sub(1, cycle)")]
-    fn checked_sub(x: u64, y: u64) using b -> u64 { b.sub(b.max(x, y), y) }
-
-    /// The product if it fits, else 0.
-    #[example("checked_mul(1 << 63, cycle)")]
-    fn checked_mul(x: u64, y: u64) using b -> u64 { b.select(b.mul_high(x, y), 0, b.mul(x, y)) }
+    /// The product. It fails on overflow, even of random bits.
+    #[example("checked_mul(1 << 60, cycle)")]
+    fn checked_mul(x: u64, y: u64) using b -> u64 { b.exact(Arithmetic::Mul, x, y) }
 
     /// Bitwise and.
     #[example("u64_and(cycle, 2)")]
@@ -90,10 +81,12 @@ nodes! {
 
     /// Bitwise exclusive or.
     #[example("u64_xor(cycle, 2)")]
+    #[rules(WRAPS)]
     fn u64_xor(x: u64, y: u64) using b -> u64 { b.xor(x, y) }
 
     /// Every bit flipped.
     #[example("u64_not(cycle)")]
+    #[rules(WRAPS)]
     fn u64_not(x: u64) using b -> u64 { b.xor(x, u64::MAX) }
 
     /// `x` shifted left by `n mod 64`.
@@ -106,38 +99,22 @@ nodes! {
 
     /// The sum, wrapping; 0 without arguments.
     #[example("sum(cycle, 10, 100)")]
-    fn sum(x: Many<u64>) using b -> u64 { x.into_iter().reduce(|all, x| b.add(all, x)).unwrap_or_else(|| b.constant(0u64)) }
+    #[rules(WRAPS)]
+    fn sum(values: Many<u64>) using b -> u64 { values.into_iter().reduce(|all, x| b.add(all, x)).unwrap_or_else(|| b.constant(0u64)) }
 
     /// The product, wrapping; 1 without arguments.
     #[example("product(cycle, 2, 3)")]
-    fn product(x: Many<u64>) using b -> u64 { x.into_iter().reduce(|all, x| b.mul(all, x)).unwrap_or_else(|| b.constant(1u64)) }
+    #[rules(WRAPS)]
+    fn product(values: Many<u64>) using b -> u64 { values.into_iter().reduce(|all, x| b.mul(all, x)).unwrap_or_else(|| b.constant(1u64)) }
 
-    /// The least; 2^64 − 1 without arguments.
-    #[example("min(cycle, 1)")]
-    fn min(x: Many<u64>) using b -> u64 { x.into_iter().reduce(|all, x| b.min(all, x)).unwrap_or_else(|| b.constant(u64::MAX)) }
-
-    /// The greatest; 0 without arguments.
-    #[example("max(cycle, 1)")]
-    fn max(x: Many<u64>) using b -> u64 { x.into_iter().reduce(|all, x| b.max(all, x)).unwrap_or_else(|| b.constant(0u64)) }
-
-    /// `min(max(x, lo), hi)`. `lo > hi` is refused.
-    #[example("clamp(cycle * 10, 5, 15)")]
-    fn clamp(x: u64, const lo: u64, const hi: u64) using b -> u64 {
-        if lo > hi {
-            bail!("the lower bound {lo} is above the upper bound {hi}");
-        }
-        b.min(b.max(x, lo), hi)
-    }
-
-    /// `⌈x / m⌉`, and 0 when `m` is 0.
+    /// `⌈x / step⌉`. A step of 0 fails.
     #[example("multiples_at_least(cycle + 9, 5)")]
-    fn multiples_at_least(x: u64, m: u64) using b -> u64 { ceiling_quotient(b, x, m) }
+    fn multiples_at_least(x: u64, step: u64) using b -> u64 { ceiling_quotient(b, x, step) }
 
-    /// `⌈x / m⌉ × m`, or 2^64 − 1 if that overflows; `x` when `m` is 0.
+    /// `⌈x / step⌉ × step`. It fails on overflow, and for a step of 0.
     #[example("ceil_to_multiple(cycle + 9, 5)")]
-    fn ceil_to_multiple(x: u64, m: u64) using b -> u64 {
-        let count = ceiling_quotient(b, x, m);
-        b.select(b.mul_high(count, m), u64::MAX, b.select(m, b.mul(count, m), x))
+    fn ceil_to_multiple(x: u64, step: u64) using b -> u64 {
+        b.exact(Arithmetic::Mul, ceiling_quotient(b, x, step), step)
     }
 
     /// `y` when `x` is 0, else `x`. It keeps no state.
@@ -151,8 +128,8 @@ nodes! {
     /// One output for each radix, least significant first: take `x mod r`, and go on with `x / r`.
     /// A last radix of 0 gives all that is left. A 0 elsewhere, or no radix, is refused.
     #[example("mixed_radix(cycle + 22, 2, 3, 0)")]
-    fn mixed_radix(x: u64, const r: Vec<u64>) using b -> Several {
-        if r.split_last().is_none_or(|(_, others)| others.contains(&0)) {
+    fn mixed_radix(x: u64, const radixes: Vec<u64>) using b -> Several {
+        if radixes.split_last().is_none_or(|(_, others)| others.contains(&0)) {
             bail!("it needs at least one radix, and only the last may be 0");
         }
         let mut rest = x;
@@ -161,6 +138,6 @@ nodes! {
             rest = b.div(rest, radix);
             digit
         };
-        r.iter().map(digit).collect::<Vec<_>>()
+        radixes.iter().map(digit).collect::<Vec<_>>()
     }
 }

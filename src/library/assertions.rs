@@ -26,6 +26,7 @@ fn reported(b: &Build<'_>, value: Wire, prefix: Option<String>) -> Wire {
 nodes! {
     /// `x`. It fails when `x` is None, with `name` in the message.
     #[example(r#"required(cycle, "row")"#)]
+    #[rules(ASSERTS, TESTS_NONE)]
     fn required(x: u64, const name: String = "value") using b -> u64 {
         let fail = func!(Traits::SEES_NONE, (_x: View) -> Result<u64> { bail!("{} is None", quoted(&name)) });
         if b.is_nullable(x) { b.or_else(x, b.call(fail, &[x])) } else { x }
@@ -33,28 +34,31 @@ nodes! {
 
     /// `x`. It fails when `x` is 0, with `name` in the message.
     #[example(r#"is_positive(cycle + 1, "count")"#)]
+    #[rules(ASSERTS)]
     fn is_positive(x: u64, const name: String = "value") using b -> u64 {
         checked(b, x, x, move |x| format!("{} must be positive, but is {x}", quoted(&name)))
     }
 
-    /// `x`. It fails unless `lo ≤ x ≤ hi`, and `lo > hi` is refused.
+    /// `x`. It fails unless `min ≤ x ≤ max`, and `min > max` is refused.
     #[example("in_range(cycle, 0, 9)")]
-    fn in_range(x: u64, const lo: u64 = 0, const hi: u64 = u64::MAX) using b -> u64 {
-        if lo > hi {
-            bail!("the lower bound {lo} is above the upper bound {hi}");
+    #[rules(ASSERTS)]
+    fn in_range(x: u64, const min: u64 = 0, const max: u64 = u64::MAX) using b -> u64 {
+        if min > max {
+            bail!("the lower bound {min} is above the upper bound {max}");
         }
-        checked(b, x, b.le(b.sub(x, lo), hi - lo), move |x| format!("{x} is not between {lo} and {hi}"))
+        checked(b, x, b.le(b.sub(x, min), max - min), move |x| format!("{x} is not between {min} and {max}"))
     }
 
     /// `x`. It fails unless `x` is among the values, of which there must be at least one.
     #[example("is_one_of(cycle, 0, 1, 2, 3, 5, 8)")]
-    fn is_one_of(x: u64, const v: Vec<u64>) -> Result<u64>
+    #[rules(ASSERTS)]
+    fn is_one_of(x: u64, const values: Vec<u64>) -> Result<u64>
     where {
-        if v.is_empty() {
+        if values.is_empty() {
             bail!("it needs at least one value to allow");
         }
-        let listed = cut(&format!("{v:?}"), 120);
-        let mut allowed = v;
+        let listed = cut(&format!("{values:?}"), 120);
+        let mut allowed = values;
         allowed.sort_unstable();
     }
     {
@@ -64,53 +68,50 @@ nodes! {
         Ok(x)
     }
 
-    /// `s`. It fails unless the regular expression matches somewhere in `s`.
+    /// `text`. It fails unless the regular expression matches somewhere in `text`.
     #[example(r#"matches("lot-{cycle}", "^lot-[0-9]+$")"#)]
+    #[rules(ASSERTS)]
     #[traits(COSTLY)]
-    fn matches(s: &str, const re: String) -> Result<&str>
-    where { let regex = compile(&re)?; }
+    fn matches(text: &str, const pattern: String) -> Result<&str>
+    where { let regex = compile(&pattern)?; }
     {
-        if !regex.is_match(s) {
-            bail!("{} does not match {}", quoted(s), quoted(&re));
+        if !regex.is_match(text) {
+            bail!("{} does not match {}", quoted(text), quoted(&pattern));
         }
-        Ok(s)
+        Ok(text)
     }
 
-    /// `x`. The limit has no effect.
-    #[example("limit(cycle, 100)")]
-    fn limit(x: u64, const _n: u64) using _b -> u64 { x }
-
-    /// The name of the type that `v` is declared with, even when it is None. A `str` gives `String`.
+    /// The name of the type that `value` is declared with, even when it is None. A `str` gives `String`.
     #[example("type_of(cycle * 0.5)")]
-    fn type_of(v: View) using b -> String {
-        let name = match b.type_of(v) {
+    fn type_of(value: View) using b -> String {
+        let name = match b.type_of(value) {
             Type::Str => "String".to_owned(),
             ty => ty.to_string(),
         };
-        b.after(v, b.constant(name))
+        b.after(value, b.constant(name))
     }
 
-    /// `v`. It writes a line with `label` and `shown(v)` to stderr, even under `-q`.
+    /// `value`. It writes a line with `label` and `shown(value)` to stderr, even under `-q`.
     #[example(r#"inspect(cycle * 2, "doubled")"#)]
-    fn inspect(v: View, const label: String = "inspect") using b -> Any { reported(b, v, Some(label)) }
+    fn inspect(value: View, const label: String = "inspect") using b -> Any { reported(b, value, Some(label)) }
 
-    /// `v`. It logs at the level debug, which is not printed.
+    /// `value`. It logs at the level debug, which is not printed.
     #[example("log_debug(cycle)")]
-    fn log_debug(v: View) using b -> Any { reported(b, v, None) }
+    fn log_debug(value: View) using b -> Any { reported(b, value, None) }
 
-    /// `v`. It logs at the level info, which is not printed.
+    /// `value`. It logs at the level info, which is not printed.
     #[example("log_info(cycle)")]
-    fn log_info(v: View) using b -> Any { reported(b, v, None) }
+    fn log_info(value: View) using b -> Any { reported(b, value, None) }
 
-    /// `v`. It writes `shown(v)` to stderr as a warning, except under `-q`.
+    /// `value`. It writes `shown(value)` to stderr as a warning, except under `-q`.
     #[example("log_warn(cycle)")]
-    fn log_warn(v: View) using b -> Any
+    fn log_warn(value: View) using b -> Any
     where setup { let prefix = (!setup.quiet).then(|| "log_warn".to_owned()); }
-    { reported(b, v, prefix) }
+    { reported(b, value, prefix) }
 
-    /// `v`. It writes `shown(v)` to stderr as an error, except under `-q`. The run goes on.
+    /// `value`. It writes `shown(value)` to stderr as an error, except under `-q`. The run goes on.
     #[example("log_error(cycle)")]
-    fn log_error(v: View) using b -> Any
+    fn log_error(value: View) using b -> Any
     where setup { let prefix = (!setup.quiet).then(|| "log_error".to_owned()); }
-    { reported(b, v, prefix) }
+    { reported(b, value, prefix) }
 }

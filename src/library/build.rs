@@ -188,11 +188,4 @@ impl<'a> Build<'a> {
     pub fn clamp_float(&self, x: Wire, lo: f64, hi: f64) -> Wire {
         self.select_float(self.float_lt(x, lo), lo, self.select_float(self.float_lt(hi, x), hi, x))
     }
-
-    /// The operator `/` on floats, which gives 0 for a zero divisor.
-    pub fn float_quotient(&self, a: Wire, b: Wire) -> Wire {
-        let quotient = self.float_div(a, b);
-        // The quotient comes first, so that `a` is evaluated before `b`.
-        self.after(quotient, self.select_float(self.float_eq(b, 0.0), 0.0, quotient))
-    }
 }

@@ -1,6 +1,7 @@
 //! Implicit conversions, casts and conditions.
 
 use super::prelude::*;
+use crate::error::Diagnostic;
 use crate::tile::{Encoder, Format, Notation, Piece};
 
 impl Build<'_> {
@@ -12,6 +13,7 @@ impl Build<'_> {
             _ if from == to => x,
             (Bool, U64 | I64) => self.retype(x, to),
             (U64, I64) => self.checked_signed(x),
+            (I64, U64) => self.checked_unsigned(x),
             (U64 | Bool, F64) => self.float(x),
             (I64, F64) => self.signed_float(x),
             (U64 | I64, Bool) => self.retype(self.ne(x, 0), Bool),
@@ -23,7 +25,7 @@ impl Build<'_> {
             (U64 | I64 | Bool | VecI32 | VecI64, Json) => self.to_json(x),
             (Date | Timestamp | Decimal { .. }, Str) => self.to_text(x),
             (Date | Timestamp | Decimal { .. }, Json) => self.to_json(x),
-            (U64 | I64, Decimal { scale }) => self.to_decimal(x, scale.into()).ok()?,
+            (U64 | I64 | Bool, Decimal { scale }) => self.to_decimal(self.counted(x), scale.into()).ok()?,
             (Decimal { scale: own }, Decimal { scale }) if own < scale => self.to_decimal(x, scale.into()).ok()?,
             (VecI32, VecI64) => self.call(
                 func!(Traits::COSTLY, (v: &[i32]) into out -> Vec<i64> { out.extend(v.iter().map(|&n| i64::from(n))) }),
@@ -45,8 +47,8 @@ impl Build<'_> {
         use Type::*;
         let pure = Traits::empty();
         Some(match (self.type_of(x), to) {
-            (U64, I64) | (I64, U64) => self.retype(x, to),
-            (F64, I64) => self.signed_saturate(x),
+            (U64, I64) => self.retype(x, to),
+            (F64, I64) => self.truncated(x),
             (Str, U64) => self.call(func!(pure, (s: &str) -> Result<u64> { parse(s, to) }), &[x]),
             (Str, I64) => self.call(func!(pure, (s: &str) -> Result<i64> { parse(s, to) }), &[x]),
             (Str, F64) => self.call(func!(pure, (s: &str) -> Result<f64> { parse(s, to) }), &[x]),
@@ -76,9 +78,42 @@ impl Build<'_> {
         }
     }
 
+    /// A bool as the integer 0 or 1, and any other value as it is.
+    pub fn counted(&self, x: Wire) -> Wire {
+        if self.type_of(x) == Type::Bool { self.retype(x, Type::U64) } else { x }
+    }
+
+    /// A u64 that differs for different values, to key a draw with.
+    pub fn as_key(&self, x: Wire) -> Wire {
+        match self.type_of(x) {
+            Type::F64 => self.call(func!(Traits::empty(), (x: f64) -> u64 { canonical(x).to_bits() }), &[x]),
+            ty if ty.is_scalar() => self.retype(x, Type::U64),
+            _ => {
+                let hash = func!(Traits::empty(), (text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) });
+                self.call(hash, &[super::joined(self, &[x])])
+            }
+        }
+    }
+
     fn checked_signed(&self, x: Wire) -> Wire {
-        let refuse = func!(Traits::empty(), (n: u64) -> Result<i64> { bail!("{n} is too large for an i64") });
-        self.branch(self.le(x, i64::MAX as u64), self.retype(x, Type::I64), self.call(refuse, &[x]))
+        if let Some(n) = self.known(x).and_then(|n| i64::try_from(n.as_ref().as_u64()?).ok()) {
+            return self.constant(n);
+        }
+        let refuse = func!(Traits::empty(), (n: u64) -> Result<i64> {
+            let error = Diagnostic::new(format!("{n} is too large for an i64"));
+            Err(error.help("convert the value beside it with `as u64`, or this one with `as f64`"))
+        });
+        self.after(self.require(self.le(x, i64::MAX as u64), refuse, &[x]), self.retype(x, Type::I64))
+    }
+
+    /// A float without its fraction, which fails unless an i64 holds that.
+    fn truncated(&self, x: Wire) -> Wire {
+        let refuse = func!(Traits::empty(), (x: View) -> Result<bool> {
+            let error = Diagnostic::new(format!("{} does not fit an i64", x.shown()));
+            Err(error.help("bound it first, as in `clamp(x, -1e18, 1e18)`; `x == x` is false only for NaN"))
+        });
+        let fits = self.and(self.float_le(i64::MIN as f64, x), self.float_lt(x, i64::MAX as f64));
+        self.after(self.require(fits, refuse, &[x]), self.signed_saturate(x))
     }
 
     /// The scalar that a JSON value is, or None for `null`.

@@ -7,10 +7,16 @@ use crate::value::parse_decimal;
 const SATURATED: u64 = 2_000_000_000_000_000_000;
 
 fn scale_of(b: &Build<'_>, x: Wire) -> u8 {
-    if let Type::Decimal { scale } = b.type_of(x) { scale } else { 0 }
+    b.type_of(x).scale()
 }
 
 impl Build<'_> {
+    /// Whether `bits` are those of a date, timestamp or decimal.
+    pub(super) fn is_within(&self, bits: Wire, ty: Type) -> Wire {
+        let (least, greatest) = ty.bounds().expect("only such types are bounded").into_inner();
+        self.le(self.sub(bits, least as u64), greatest.abs_diff(least))
+    }
+
     /// `bits` as a date, timestamp or decimal. Unless they are in its range, and `is_exact` holds, it fails with
     /// `operands` joined by `operator`.
     pub(super) fn bounded(
@@ -21,8 +27,7 @@ impl Build<'_> {
         operator: &'static str,
         operands: &[Wire],
     ) -> Wire {
-        let (least, greatest) = ty.bounds().expect("only such types are bounded").into_inner();
-        let fits = self.le(self.sub(bits, least as u64), greatest.abs_diff(least));
+        let fits = self.is_within(bits, ty);
         let refuse = func!(Traits::empty(), (operands: Many<View>) -> Result<bool> {
             Err(ty.exceeded_by(operands.map(View::shown).collect::<Vec<_>>().join(operator)))
         });
@@ -69,17 +74,15 @@ impl Build<'_> {
     /// An integer, float or decimal at a scale. Halves go away from zero.
     pub fn to_decimal(&self, x: Wire, scale: u64) -> Result<Wire> {
         let (from, ty) = (self.type_of(x), Type::decimal(scale)?);
-        let signed = |is_negative, magnitude| self.select(is_negative, self.sub(0, magnitude), magnitude);
         Ok(match from {
             _ if from == ty => x,
             Type::F64 => {
                 let (units, is_finite) = self.nearest_units(self.abs(x), 10u64.pow(scale as u32) as f64);
-                self.bounded(signed(self.float_lt(x, 0.0), units), ty, Some(is_finite), "", &[x])
+                self.bounded(self.negated_if(self.float_lt(x, 0.0), units), ty, Some(is_finite), "", &[x])
             }
             Type::Decimal { scale: own } if u64::from(own) > scale => {
                 let (unit, is_negative) = (10u64.pow(u32::from(own) - scale as u32), self.signed_lt(x, 0));
-                let magnitude = self.signed_max(x, self.sub(0, x));
-                self.retype(signed(is_negative, self.div(self.add(magnitude, unit / 2), unit)), ty)
+                self.retype(self.negated_if(is_negative, self.div(self.add(self.magnitude(x), unit / 2), unit)), ty)
             }
             Type::U64 | Type::I64 | Type::Decimal { .. } => {
                 self.bounded(self.units(x, scale as u8), ty, None, "", &[x])
@@ -113,10 +116,11 @@ impl Build<'_> {
 nodes! {
     /// The number, with as many places as are written: at most 9, of at most 18 digits.
     #[example(r#"decimal("19.90") * (cycle + 1)"#)]
-    fn decimal(const s: String) using b -> Any { b.constant(parse_decimal(&s, None)?.to_value()) }
+    fn decimal(const text: String) using b -> Any { b.constant(parse_decimal(&text, None)?.to_value()) }
 
-    /// An integer, f64 or decimal, rounded to `scale` places. Halves go away from zero, and a float counts at its exact
-    /// binary value. It fails if the result has more than 18 digits.
+    /// A number, rounded to so many places. Halves go away from zero. A calculation on decimals and written fractions is
+    /// [rounded once](dates-and-decimals.md#rounding), and a lone float counts at its exact binary value. It fails if the
+    /// result has more than 18 digits.
     #[example("to_decimal(cycle / 8.0, 2)")]
-    fn to_decimal(x: View, const scale: u64) using b -> Any { b.to_decimal(x, scale)? }
+    fn to_decimal(x: View, const places: u64) using b -> Any { b.to_decimal(x, places)? }
 }

@@ -89,14 +89,16 @@ impl Build<'_> {
 }
 
 nodes! {
-    /// Number `x` of the random stream that has this label: `H(K + x × 0x9e3779b97f4a7c15)`, where `K` is the XXH3-64 of
-    /// the label under the seed. Written `draw()`, it supplies both arguments itself. See [Draws](draws.md).
+    /// Random bits: those at `key` in the stream that has this label, `H(K + key × 0x9e3779b97f4a7c15)`, where `K` is the
+    /// XXH3-64 of the label under the seed. Written `draw()`, it supplies both arguments itself. See [Draws](draws.md).
     #[example(r#"draw(cycle, "colour")"#)]
-    fn draw(x: u64, const label: String) using b -> u64 where setup {} { b.draw(x, setup.key(&label)) }
+    #[rules(RANDOM)]
+    fn draw(key: u64, const label: String) using b -> u64 where setup {} { b.draw(key, setup.key(&label)) }
 
-    /// Whether `v` is None.
+    /// Whether `value` is None.
     #[example("is_null(if cycle == 1 { null } else { cycle })")]
-    fn is_null(v: View) using b -> bool { b.retype(b.xor(b.present(v), 1), Type::Bool) }
+    #[rules(TESTS_NONE)]
+    fn is_null(value: View) using b -> bool { b.retype(b.xor(b.present(value), 1), Type::Bool) }
 
     /// None with probability `p`, and else `v`, which is evaluated only then.
     #[example("nullable(draw(), 0.5, cycle + 10)")]
@@ -114,7 +116,7 @@ nodes! {
 
     /// A value of the bounds' common type, each as likely. Integers, decimals, dates and timestamps go from `lo` to `hi`
     /// in steps of their last place, with both ends: `lo + below(r, hi − lo + 1)`. An f64 is in [lo, hi).
-    /// A negated integer literal is an i64 here. It fails when the bounds are reversed.
+    /// It fails when the bounds are reversed.
     #[example(r#"between(draw(), decimal("-5.00"), decimal("20.00"))"#)]
     fn between(r: u64, lo: View, hi: View) using b -> Any { b.between(r, lo, hi)? }
 

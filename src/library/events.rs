@@ -24,11 +24,13 @@ fn uuid_v7(b: &Build<'_>, r: Wire, t: Wire) -> Wire {
 nodes! {
     /// The time of event `i` in a stream of `per_second` events a second: `start + ⌊(f(i) + u) × 1000 / per_second⌋`
     /// milliseconds, where `u` is `(draw(i, "arrival") >> 11) / 2^53`. It never falls as `i` rises. It fails unless the
-    /// rate is finite and above 0, and past the year 9999.
+    /// rate is finite and above 0, and past the year 9999. A rate that varies with `i` is refused. Each label `L` gives
+    /// other times, from the stream `arrival:L`.
     #[example(r#"arrival(cycle, timestamp("2024-01-31 09:30"), 2.5)"#)]
-    fn arrival(i: u64, start: Timestamp, per_second: f64) using b -> Timestamp
+    #[rules(SERIES, RISES)]
+    fn arrival(i: u64, start: Timestamp, per_second: f64, const label: String = "") using b -> Timestamp
     where setup {}
-    { arrival(b, i, start, per_second, setup.key("arrival")) }
+    { arrival(b, i, start, per_second, setup.series_key("arrival", &label)) }
 
     /// A version 7 UUID in lower case: the milliseconds of `t`, the top 12 bits of `H(r)` and the top 62 of `r`, with the
     /// version and variant between them. Those of different times sort as the times do. It fails before 1970.
@@ -55,5 +57,5 @@ nodes! {
     /// Except in the last two rows and `%Z`, a flag and a width may follow the `%`. `-` drops a number's padding, `_` and
     /// `0` pad it with spaces and zeros, and `^` gives a name in upper case.
     #[example(r#"format_time(timestamp("2024-01-31 09:30") + cycle * 40000000, "%a %-d %b %Y, %I:%M %p")"#)]
-    fn format_time(t: View, const format: String) using b -> String { super::strftime::format_time(b, t, &format)? }
+    fn format_time(time: View, const format: String) using b -> String { super::strftime::format_time(b, time, &format)? }
 }

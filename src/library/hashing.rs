@@ -1,6 +1,7 @@
 //! Hashes.
 
 use super::prelude::*;
+use crate::error::Diagnostic;
 use crate::tile::{Encoder, Format, Notation, Piece, Radix};
 
 /// The usual text of the UUID whose first and last eight bytes, read as big-endian numbers, are `high` and `low`.
@@ -24,28 +25,35 @@ pub(super) fn uuid_text(b: &Build<'_>, high: Wire, low: Wire) -> Wire {
 }
 
 nodes! {
-    /// `H(x)`, which is SplitMix64.
+    /// Random bits: `H(key)`, which is SplitMix64.
     #[example("hash(cycle)")]
     #[also(splitmix64, scatter)]
-    fn hash(x: u64) using b -> u64 { b.hash(x) }
+    #[rules(RANDOM)]
+    fn hash(key: u64) using b -> u64 { b.hash(key) }
 
-    /// `X(x)`, which is XXH3-64 of the eight bytes of `x`.
+    /// Random bits: `X(key)`, which is XXH3-64 of its eight bytes.
     #[example("xxh3(cycle)")]
     #[also(xxhash3)]
-    fn xxh3(x: u64) using b -> u64 { b.xxh3(x) }
+    #[rules(RANDOM)]
+    fn xxh3(key: u64) using b -> u64 { b.xxh3(key) }
 
-    /// `H(x) mod n`, and 0 when `n` is 0.
+    /// `H(key) mod n`. `n = 0` is refused.
     #[example("hash_range(cycle, 1000)")]
-    fn hash_range(x: u64, const n: u64) using b -> u64 { b.rem(b.hash(x), n) }
+    fn hash_range(key: u64, const n: u64) using b -> u64 {
+        if n == 0 {
+            return Err(Diagnostic::new("`n` is 0, so there is nothing to choose from").help("make `n` at least 1"));
+        }
+        b.rem(b.hash(key), n)
+    }
 
-    /// `lo + U(H(x)) × (hi − lo)`.
+    /// `min + U(H(key)) × (max − min)`.
     #[example("hash_interval(cycle, 10, 20)")]
-    fn hash_interval(x: u64, const lo: f64, const hi: f64) using b -> f64 { b.lerp(b.unit(b.hash(x)), lo, hi) }
+    fn hash_interval(key: u64, const min: f64, const max: f64) using b -> f64 { b.lerp(b.unit(b.hash(key)), min, max) }
 
-    /// A version 4 UUID in lower case: the bytes `le(X(x)) le(X(X(x)))`, with the version and variant bits set.
+    /// A version 4 UUID in lower case: the bytes `le(X(key)) le(X(X(key)))`, with the version and variant bits set.
     #[example("hashed_uuid(cycle)")]
-    fn hashed_uuid(x: u64) using b -> String {
-        let first = b.xxh3(x);
+    fn hashed_uuid(key: u64) using b -> String {
+        let first = b.xxh3(key);
         let high = b.or(b.and(b.swap_bytes(first), !0xf000), 0x4000);
         let low = b.or(b.and(b.swap_bytes(b.xxh3(first)), u64::MAX >> 2), 1 << 63);
         uuid_text(b, high, low)

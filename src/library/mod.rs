@@ -8,6 +8,7 @@ mod convert;
 mod dice;
 mod func;
 mod host;
+mod integers;
 mod logarithm;
 mod node;
 mod op;
@@ -17,6 +18,7 @@ mod primitive;
 #[cfg(test)]
 mod reference;
 mod registry;
+mod rounding;
 mod slot;
 mod storable;
 mod strftime;
@@ -33,6 +35,7 @@ mod decimals;
 mod distributions;
 mod draws;
 mod events;
+mod extremes;
 mod files;
 mod formatting;
 mod from_regex;
@@ -60,10 +63,12 @@ pub(crate) use build::{Build, Builder};
 pub(crate) use formatting::{joined, parse_field_format, printf_hole};
 pub(crate) use func::{Func, Meaning, Scratch, Traits};
 pub(crate) use host::{HostFn, HostNode};
+pub(crate) use integers::Arithmetic;
 pub(crate) use node::{Node, Outputs, Param, Rules, Setup};
 pub(crate) use op::Op;
 pub(crate) use primitive::{Formula, Prim, Visitor, splitmix64};
-pub(crate) use registry::{FAMILIES, expects_hash, find, yields_to_modules};
+pub(crate) use registry::{FAMILIES, find, yields_to_modules};
+pub(crate) use rounding::Step;
 pub(crate) use slot::{Args, Operand, Slot};
 
 /// What every family's file uses.

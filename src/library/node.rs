@@ -24,6 +24,8 @@ bitflags::bitflags! {
         const COMPARES = 1 << 4;
         /// Its first argument numbers the members of a series, and its constant `label` chooses the series.
         const SERIES = 1 << 5;
+        /// Its results rise with its first argument, at the rate that its last wire gives.
+        const RISES = 1 << 6;
     }
 }
 
@@ -65,6 +67,11 @@ pub(crate) struct Param {
 }
 
 impl Param {
+    /// The name that a label gives it by.
+    pub fn label(&self) -> &'static str {
+        self.name.trim_start_matches('_')
+    }
+
     /// Whether its argument must be random bits.
     pub fn is_random(&self) -> bool {
         self.name == "r" && self.ty == Some(Type::U64) && !self.constant
@@ -83,7 +90,7 @@ impl Param {
 
 impl std::fmt::Display for Param {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}: ", if self.constant { "#" } else { "" }, self.name.trim_start_matches('_'))?;
+        write!(f, "{}{}: ", if self.constant { "#" } else { "" }, self.label())?;
         match self.ty {
             Some(ty) => write!(f, "{ty}")?,
             None => f.write_str("any")?,
@@ -117,6 +124,11 @@ impl Setup {
     pub(super) fn key(&mut self, label: &str) -> u64 {
         self.is_seeded = true;
         xxhash_rust::xxh3::xxh3_64_with_seed(label.as_bytes(), self.seed)
+    }
+
+    /// The key of one of a node's series, such as a population. An empty label chooses the usual one.
+    pub(super) fn series_key(&mut self, node: &str, label: &str) -> u64 {
+        if label.is_empty() { self.key(node) } else { self.key(&format!("{node}:{label}")) }
     }
 
     /// Prepares a node's function once for each set of constants, which also lets equal calls be shared.

@@ -109,8 +109,7 @@ primitives! {
     Div div(a: u64, b: u64) -> u64 { a.checked_div(b).unwrap_or(0) }
     /// 0 when `b` is.
     Rem rem(a: u64, b: u64) -> u64 { a.checked_rem(b).unwrap_or(0) }
-    SignedDiv signed_div(a: i64, b: i64) -> i64 { if b == 0 { 0 } else { a.wrapping_div(b) } }
-    SignedRem signed_rem(a: i64, b: i64) -> i64 { if b == 0 { 0 } else { a.wrapping_rem(b) } }
+    Magnitude magnitude(a: i64) -> u64 { a.unsigned_abs() }
     /// The upper 64 bits of the product.
     MulHigh mul_high(a: u64, b: u64) -> u64 { ((u128::from(a) * u128::from(b)) >> 64) as u64 }
     And and(a: u64, b: u64) -> u64 { a & b }

@@ -111,13 +111,18 @@ nodes! {
     /// Four strs for person number `i` under the seed: given name, family name, email address and phone number. There
     /// are over 3,000 given and 700 family names, the common ones more often, and a few hold a `'`. The email address
     /// is both names and `i`, at a domain reserved for examples, so it differs for every `i`. The phone number has a US
-    /// area code, and lies in 555-0100 to 555-0199, which are kept for fiction.
+    /// area code, and lies in 555-0100 to 555-0199, which are kept for fiction. Each label gives other people.
     #[example("person(cycle)")]
-    fn person(i: u64) using b -> Several where setup {} { person(b, i, setup.key("person")) }
+    #[rules(SERIES)]
+    #[outputs(first, last, email, phone)]
+    fn person(i: u64, const label: String = "") using b -> Several
+    where setup {}
+    { person(b, i, setup.series_key("person", &label)) }
 
     /// Four strs: street, city, region and postal code. The city is one of 128 in the US, with its own state, and the
     /// first three digits of the code are its own. The street and the last two digits are made up.
     #[example("address(hash(cycle))")]
+    #[outputs(street, city, region, postal_code)]
     fn address(r: u64) using b -> Several { address(b, r) }
 
     /// A family name, a trade or a partner's name, and mostly a legal form.

@@ -28,6 +28,7 @@ pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
     ("Assertions and diagnostics", assertions::NODES),
     ("Context and non-deterministic nodes", context::NODES),
     ("Draws, None and even choices", draws::NODES),
+    ("Least, greatest and absolute values", extremes::NODES),
     ("Dates and timestamps", dates::NODES),
     ("Decimals", decimals::NODES),
     ("Samplers", samplers::NODES),
@@ -55,23 +56,4 @@ pub(crate) fn yields_to_modules(name: &str) -> bool {
         FAMILIES[BASE_FAMILIES..].iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names).collect()
     });
     NAMES.contains(name)
-}
-
-/// Whether a node takes its first argument for evenly spread bits, without hashing it.
-pub(crate) fn expects_hash(node: &Node) -> bool {
-    const OLDER: [&str; 11] = [
-        "unit_interval",
-        "scale_range",
-        "coin_flip",
-        "weighted_strings",
-        "weighted_u64",
-        "weighted_pick",
-        "dynamic_weighted_select",
-        "alias_sample",
-        "histribution",
-        "first_names",
-        "first_names_male",
-    ];
-    OLDER.contains(&node.name)
-        || node.params.first().is_some_and(|param| param.name == "r") && yields_to_modules(node.name)
 }

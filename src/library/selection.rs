@@ -73,18 +73,18 @@ nodes! {
     #[example(r#"str_ne("n{cycle}", "n1")"#)]
     fn str_ne(x: &str, y: &str) -> u64 { (x != y).into() }
 
-    /// `x` when `c` is not 0, else `y`. Only that one is evaluated.
+    /// `then` when `condition` is not 0, else `otherwise`. Only that one is evaluated.
     #[example("select(cycle, 10, 20)")]
     #[also(select_u64)]
-    fn select(c: u64, x: u64, y: u64) using b -> u64 { b.branch(c, x, y) }
+    fn select(condition: u64, then: u64, otherwise: u64) using b -> u64 { b.branch(condition, then, otherwise) }
 
-    /// `x` when `c` is not 0, else `y`. Only that one is evaluated.
+    /// `then` when `condition` is not 0, else `otherwise`. Only that one is evaluated.
     #[example("select_f64(cycle, 0.5, 1.5)")]
-    fn select_f64(c: u64, x: f64, y: f64) using b -> f64 { b.branch(c, x, y) }
+    fn select_f64(condition: u64, then: f64, otherwise: f64) using b -> f64 { b.branch(condition, then, otherwise) }
 
-    /// `x` when `c` is not 0, else `y`. Only that one is evaluated.
+    /// `then` when `condition` is not 0, else `otherwise`. Only that one is evaluated.
     #[example(r#"select_str(cycle, "on", "off")"#)]
-    fn select_str(c: u64, x: &str, y: &str) using b -> String { b.branch(c, x, y) }
+    fn select_str(condition: u64, then: &str, otherwise: &str) using b -> String { b.branch(condition, then, otherwise) }
 
     /// Takes `n` bools and then `n` values of one type, and gives the value whose bool is true.
     /// It fails unless exactly one is.
@@ -114,46 +114,49 @@ nodes! {
         b.unless_none(&operands, b.after(b.call(check, &operands), chosen))
     }
 
-    /// `w` when `v` is None, else `v`. `w` is converted to the type of `v`, and evaluated only when needed.
+    /// `fallback` when `value` is None, else `value`. `fallback` is converted to the type of `value`, and evaluated only
+    /// when needed. Integers meet as an i64 if either is one, and decimals at the larger scale.
     #[example("default_or(cycle, 7)")]
-    fn default_or(v: View, w: View) using b -> Any {
-        let Some(fallback) = b.convert(w, b.type_of(v)) else { bail!("the fallback is a {}, which does not convert to {}", b.type_of(w), b.type_of(v)) };
-        b.or_else(v, fallback)
+    #[rules(TESTS_NONE)]
+    fn default_or(value: View, fallback: View) using b -> Any {
+        let Some(fallback) = b.convert(fallback, b.type_of(value)) else { bail!("the fallback is a {}, which does not convert to {}", b.type_of(fallback), b.type_of(value)) };
+        b.or_else(value, fallback)
     }
 
-    /// `w` when `v` is None, else `v`.
+    /// `fallback` when `value` is None, else `value`.
     #[example("this_or(cycle, 7)")]
-    fn this_or(v: u64, w: u64) using b -> u64 { b.or_else(v, w) }
+    #[rules(TESTS_NONE)]
+    fn this_or(value: u64, fallback: u64) using b -> u64 { b.or_else(value, fallback) }
 
-    /// `v`.
+    /// `value`.
     #[example("identity(cycle)")]
-    fn identity(v: View) using _b -> Any { v }
+    fn identity(value: View) using _b -> Any { value }
 
-    /// `v`.
+    /// `value`.
     #[example("const_u64(7)")]
-    fn const_u64(const v: u64) using b -> u64 { b.constant(v) }
+    fn const_u64(const value: u64) using b -> u64 { b.constant(value) }
 
-    /// `v`.
+    /// `value`.
     #[example("const_f64(2.5)")]
-    fn const_f64(const v: f64 = 0.0) using b -> f64 { b.constant(v) }
+    fn const_f64(const value: f64 = 0.0) using b -> f64 { b.constant(value) }
 
-    /// `v`.
+    /// `value`.
     #[example(r#"const_str("{as written}")"#)]
-    fn const_str(const v: String = "") using b -> String { b.constant(v) }
+    fn const_str(const value: String = "") using b -> String { b.constant(value) }
 
-    /// Whether `v` is not 0.
+    /// Whether `value` is not 0.
     #[example("const_bool(1)")]
-    fn const_bool(const v: u64 = 0) using b -> bool { b.constant(v != 0) }
+    fn const_bool(const value: u64 = 0) using b -> bool { b.constant(value != 0) }
 
-    /// Value number `x mod n` of the `n` given, from 0.
+    /// Value number `index mod n` of the `n` given, from 0.
     #[example("fixed_values_u64(cycle, 80, 443)")]
-    fn fixed_values_u64(x: u64, const v: Vec<u64>) using b -> u64 { cyclic(b, v, x)? }
+    fn fixed_values_u64(index: u64, const values: Vec<u64>) using b -> u64 { cyclic(b, values, index)? }
 
-    /// Value number `x mod n` of the `n` given, from 0.
+    /// Value number `index mod n` of the `n` given, from 0.
     #[example("fixed_values_f64(cycle, 0.5, 1.5)")]
-    fn fixed_values_f64(x: u64, const v: Vec<f64>) using b -> f64 { cyclic(b, v, x)? }
+    fn fixed_values_f64(index: u64, const values: Vec<f64>) using b -> f64 { cyclic(b, values, index)? }
 
-    /// Value number `x mod n` of the `n` given, from 0.
+    /// Value number `index mod n` of the `n` given, from 0.
     #[example(r#"fixed_values_str(cycle, "get", "put")"#)]
-    fn fixed_values_str(x: u64, const v: Vec<String>) using b -> String { cyclic(b, v, x)? }
+    fn fixed_values_str(index: u64, const values: Vec<String>) using b -> String { cyclic(b, values, index)? }
 }

@@ -2,7 +2,7 @@
 
 use super::context::{Context, Room, deeper};
 use super::orders::Ordered;
-use super::sequence::widened;
+use super::sequence::{as_integer, widened};
 use super::sources::Zipped;
 use super::{Clause, Element, Expression, Host, Space, Strategy};
 use crate::error::Result;
@@ -181,7 +181,12 @@ impl Union<'_> {
             {
                 for (own, &(element, ty)) in own.iter().zip(self.elements) {
                     let value = cx.watched[own.0].clone();
-                    cx.bind(element, if ty == Type::F64 { widened(value) } else { value });
+                    let value = match ty {
+                        Type::F64 => widened(value),
+                        Type::I64 => as_integer(&value, ty)?,
+                        _ => value,
+                    };
+                    cx.bind(element, value);
                 }
                 return Ok(true);
             }

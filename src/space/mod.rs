@@ -21,6 +21,7 @@ pub(crate) use enumerate::Enumerator;
 pub(crate) use partitions::{Frame, subdivide};
 pub(crate) use random::{GOLDEN_GAMMA, pcg, splitmix64};
 pub(crate) use samplers::MAX_SOBOL_AXES;
+pub(crate) use sequence::as_integer;
 pub(crate) use shape::*;
 pub(crate) use special::{log_density, normal_quantile};
 pub(crate) use words::{ratio_pairs, type_of_word, value_of_word, words};

@@ -97,6 +97,16 @@ fn member(list: View<'_>, index: usize) -> Value {
     }
 }
 
+/// An integer as one of this type, if it fits.
+pub(crate) fn as_integer(value: &Value, ty: Type) -> crate::error::Result<Value> {
+    let n = value.view().as_integer().expect("the front end made it an integer");
+    let fitted = if ty == Type::U64 { u64::try_from(n).map(Value::from) } else { i64::try_from(n).map(Value::from) };
+    fitted.map_err(|_| {
+        let error = crate::error::Diagnostic::new(format!("the element {n} does not fit the type {ty}"));
+        error.help("a count cannot be negative, and an element beside negative ones must be below 2^63")
+    })
+}
+
 /// An integer as an f64, and any other value as it is.
 pub(super) fn widened(value: Value) -> Value {
     match value.view() {

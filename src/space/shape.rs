@@ -111,7 +111,7 @@ pub(crate) enum Source {
     Values(Vec<Value>),
     /// The expression's value, or nothing if that is None.
     One(Expression),
-    /// The words of a str, or nothing if it is None. `ty` is u64, f64, bool or str; a word that is not one fails.
+    /// The words of a str, or nothing if it is None. `ty` is a number, bool or str; a word that is not one fails.
     Words {
         text: Expression,
         ty: Type,

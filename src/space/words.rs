@@ -13,6 +13,7 @@ pub(crate) fn type_of_word(word: &str) -> Type {
     let is_decimal = word.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
     match word {
         _ if word.bytes().all(|byte| byte.is_ascii_digit()) && word.parse::<u64>().is_ok() => Type::U64,
+        _ if word.starts_with('-') && word.parse::<i64>().is_ok() => Type::I64,
         _ if is_decimal && word.parse::<f64>().is_ok() => Type::F64,
         _ if word.eq_ignore_ascii_case("true") || word.eq_ignore_ascii_case("false") => Type::Bool,
         _ => Type::Str,
@@ -24,7 +25,8 @@ pub(crate) fn value_of_word(word: &str, ty: Type) -> Result<Value> {
     let value = match (ty, type_of_word(word)) {
         (Type::Str, _) => Some(word.into()),
         (Type::U64, Type::U64) => word.parse::<u64>().ok().map(Value::from),
-        (Type::F64, Type::U64 | Type::F64) => word.parse::<f64>().ok().map(Value::from),
+        (Type::I64, Type::U64 | Type::I64) => word.parse::<i64>().ok().map(Value::from),
+        (Type::F64, Type::U64 | Type::I64 | Type::F64) => word.parse::<f64>().ok().map(Value::from),
         (Type::Bool, Type::Bool) => Some(word.eq_ignore_ascii_case("true").into()),
         _ => None,
     };

@@ -1,6 +1,7 @@
 //! Types, owned values and borrowed views of them.
 
 mod exact;
+mod fraction;
 mod import;
 mod json;
 mod owned;
@@ -10,6 +11,7 @@ mod types;
 mod view;
 
 pub(crate) use exact::{Date, Timestamp, decimal_as_float, parse_decimal};
+pub(crate) use fraction::Fraction;
 pub(crate) use json::{Json, Members, write_list};
 pub use owned::Value;
 pub(crate) use partition::Partition;

@@ -104,9 +104,17 @@ impl Type {
         self.is_scalar() && !self.is_time() || matches!(self, Type::Str | Type::Bytes | Type::Json)
     }
 
-    /// Whether a negated integer literal beside a value of this type is an i64.
-    pub(crate) fn takes_signed_literal(self) -> bool {
-        self == Type::I64 || self.is_exact()
+    /// The places of a decimal, and 0 for any other type.
+    pub(crate) fn scale(self) -> u8 {
+        if let Type::Decimal { scale } = self { scale } else { 0 }
+    }
+
+    /// The type that values of both types can be taken as, if conversions to it exist.
+    pub(crate) fn common_with(self, other: Type) -> Option<Type> {
+        let is_either = |ty: &Type| self == *ty || other == *ty;
+        let decimal = Type::Decimal { scale: self.scale().max(other.scale()) };
+        let candidates = [Type::Str, Type::F64, decimal, Type::I64, Type::U64];
+        candidates.into_iter().find(is_either).or((self == other).then_some(self))
     }
 
     /// Whether a program writes the two types alike.

@@ -63,6 +63,14 @@ impl View<'_> {
         }
     }
 
+    pub fn as_integer(self) -> Option<i128> {
+        match self {
+            View::U64(n) => Some(n.into()),
+            View::I64(n) => Some(n.into()),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn is_none(self) -> bool {
         matches!(self, View::None)
@@ -234,8 +242,17 @@ macro_rules! accessors {
 }
 
 impl<'a> ValueRef<'a> {
+    /// The value, if it is a u64 or an i64 that is not negative.
+    #[inline]
+    pub fn as_u64(self) -> Option<u64> {
+        match self.0 {
+            View::U64(n) => Some(n),
+            View::I64(n) => n.try_into().ok(),
+            _ => None,
+        }
+    }
+
     accessors! {
-        as_u64: U64 -> u64, "u64";
         as_i64: I64 -> i64, "i64";
         as_f64: F64 -> f64, "f64";
         as_bool: Bool -> bool, "bool";

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::frame::{FrameKind, Meaning};
 use super::look_up::TABLE_FUNCTIONS;
 use crate::dsl::syntax::ast::{Argument, Kind, Name, Statement, Symbol};
-use crate::error::{Diagnostic, Fix};
+use crate::error::Diagnostic;
 use crate::library::{self, Node};
 use crate::source::Span;
 use crate::value::{Type, Wire};
@@ -72,22 +72,6 @@ impl Lowerer<'_> {
         // A binding cannot have meant to read itself.
         let own = self.standing.item.as_ref().and_then(|item| item.statement.names().first()).map(|own| own.symbol);
         self.suggest(error, name, self.texts(known.filter(|&&symbol| Some(symbol) != own)))
-    }
-
-    /// Warns of an inferred input that looks like a slip, as it would silently be the number of the row.
-    pub(super) fn doubt_input(&mut self, name: Name) {
-        let text = self.text(name);
-        let doubt = Diagnostic::new(format!("nothing defines `{text}`, so it is an input: the number of the row"))
-            .at(name.span);
-        let doubt = match usual_literal(text) {
-            Some(literal) => doubt.respell(text, literal),
-            None if text == "cycle" || text.len() < 4 => return,
-            None => self.suggest(doubt, name, self.texts(self.frames[0].defined.keys())),
-        };
-        let own = self.standing.item.as_ref().and_then(|item| item.statement.names().first());
-        if matches!(doubt.fix(), Some(Fix::Respell { meant, .. }) if own.is_none_or(|&own| self.text(own) != meant)) {
-            self.warn(doubt);
-        }
     }
 
     pub(super) fn unknown_function(&mut self, name: Name, arguments: &[Argument]) -> Diagnostic {
@@ -218,7 +202,6 @@ fn conversion(from: Type, to: Type) -> Option<(String, &'static str, String)> {
         (Type::Str, _) if to.is_scalar() => by_cast(format!("to read a number from text, use `as {to}`")),
         (Type::Decimal { .. }, Type::F64)
         | (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp | Type::I64)
-        | (Type::I64, Type::U64)
         | (Type::F64, Type::I64) => by_cast(format!("convert it with `as {to}`")),
         _ => None,
     }
@@ -259,7 +242,6 @@ fn usual_node(name: &str) -> Option<&'static str> {
         "coalesce" | "ifnull" | "nvl" => "default_or",
         "floor" => "floor_to_u64",
         "ceil" | "ceiling" => "ceil_to_u64",
-        "abs" => "abs_f64",
         "log" => "ln",
         "format" => "printf",
         "strftime" | "to_char" => "format_time",

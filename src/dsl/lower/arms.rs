@@ -1,23 +1,15 @@
 //! Values of which one is chosen: the arms of an `if`, and the arguments of the nodes that are typed as those are.
 
 use super::Lowerer;
-use super::expression::Term;
+use super::expression::{Overflow, Term};
+use super::origin::Marks;
 use crate::dsl::syntax::ast::{Expr, Kind};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Result, bail};
 use crate::source::Span;
 use crate::value::{Type, Wire};
 
 /// A lowered arm, which has no term if it is `null`.
 pub(super) type Arm = Option<Term>;
-
-/// The type that values of two types can both be taken as, if conversions to it exist.
-fn meet(a: Type, b: Type) -> Option<Type> {
-    let either = |ty: &Type| a == *ty || b == *ty;
-    let scale = |ty| if let Type::Decimal { scale } = ty { Some(scale) } else { None };
-    let decimal = scale(a).max(scale(b)).map(|scale| Type::Decimal { scale });
-    let candidates = [Type::Str, Type::F64].into_iter().chain(decimal).chain([Type::I64, Type::U64]);
-    candidates.into_iter().find(either).or((a == b).then_some(a))
-}
 
 pub(super) fn untyped_null(span: Span) -> Diagnostic {
     Diagnostic::new("`null` has no type here").at(span).help("give it one, as in `null as str`")
@@ -28,65 +20,107 @@ impl Lowerer<'_> {
         matches!(expr.kind, Kind::Name(name) if &self.files.names[name] == "null" && self.meaning(name).is_none())
     }
 
-    pub(super) fn arm(&mut self, expr: &Expr) -> Result<Arm> {
-        (!self.is_null(expr)).then(|| self.term(expr)).transpose()
+    pub(super) fn arm(&mut self, expr: &Expr, overflow: Overflow) -> Result<Arm> {
+        let wire = (!self.is_null(expr)).then(|| self.operand(expr, overflow)).transpose()?;
+        Ok(wire.map(|wire| Term { wire: self.wrapped(wire, overflow), span: expr.span }))
     }
 
-    pub(super) fn conditional(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr) -> Result<Wire> {
+    pub(super) fn conditional(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr, overflow: Overflow) -> Result<Wire> {
         let lowered = self.each(arms, |this, (condition, arm)| {
-            let (condition, arm) = (this.recover(|this| this.condition(condition)), this.arm(arm)?);
+            let (condition, arm) = (this.recover(|this| this.condition(condition)), this.arm(arm, overflow)?);
             Ok((condition?, arm))
         });
-        let (mut rest, lowered) = (self.arm(otherwise)?, lowered?);
-        for (condition, arm) in lowered.into_iter().rev() {
+        let (last, lowered) = (self.arm(otherwise, overflow)?, lowered?);
+        let (conditions, mut arms): (Vec<_>, Vec<_>) = lowered.into_iter().unzip();
+        arms.push(last);
+        self.spell_arms(&mut arms);
+        let mut rest = arms.pop().flatten();
+        for (condition, arm) in conditions.into_iter().zip(arms).rev() {
             let Some(span) = arm.or(rest).map(|term| term.span) else { continue };
             let wires = self.unified(&[arm, rest], "the arms of this `if`", span)?;
             let span = rest.map_or(span, |rest| span.to(rest.span));
-            rest = Some(Term::computed(self.build().branch(condition, wires[0], wires[1]), span));
+            rest = Some(Term { wire: self.build().branch(condition, wires[0], wires[1]), span });
         }
         rest.map(|term| term.wire).ok_or_else(|| untyped_null(otherwise.span))
     }
 
+    fn spell_arms(&mut self, arms: &mut [Arm]) {
+        let mut wires: Vec<_> = arms.iter().flatten().map(|term| term.wire).collect();
+        self.spell_beside_decimals(&mut wires);
+        arms.iter_mut().flatten().zip(wires).for_each(|(term, wire)| term.wire = wire);
+    }
+
     /// The wires of some arms, all of one type.
     pub(super) fn unified(&mut self, arms: &[Arm], what: &str, span: Span) -> Result<Vec<Wire>> {
-        let signs = arms.iter().flatten().map(|term| self.type_of(term.wire)).find(|ty| ty.takes_signed_literal());
-        let wires: Vec<_> = arms.iter().map(|arm| arm.map(|term| (self.term_for(term, signs), term.span))).collect();
-        let mut types = wires.iter().flatten().map(|&(wire, _)| self.type_of(wire));
+        let mut arms = arms.to_vec();
+        self.spell_arms(&mut arms);
+        let mut types = arms.iter().flatten().map(|term| self.type_of(term.wire));
         let first = types.next().ok_or_else(|| untyped_null(span))?;
         let unlike = |a, b| Diagnostic::new(format!("{what} have the types {a} and {b}, which have none in common"));
-        let ty =
-            types.clone().try_fold(first, |ty, other| meet(ty, other).ok_or_else(|| unlike(ty, other).at(span)))?;
+        let meet = |ty: Type, other| ty.common_with(other).ok_or_else(|| unlike(ty, other).at(span));
+        let mut ty = types.clone().try_fold(first, meet)?;
         let other = types.find(|&other| other != first).unwrap_or(first);
-        let convert = |arm: Option<(Wire, Span)>| match arm {
-            None => Ok(self.build().none(ty)),
-            Some((wire, _)) if ty == Type::F64 && self.type_of(wire).is_decimal() => {
-                Ok(self.build().cast(wire, ty).expect("a decimal casts to a float"))
-            }
-            Some((wire, at)) => self.convert(wire, ty, at).ok_or_else(|| unlike(first, other).at(span)),
-        };
-        wires.into_iter().map(convert).collect()
-    }
-
-    /// The values of `default_or`. The fallback takes the type of the first, but decimals meet at the larger scale.
-    pub(super) fn with_fallback(&mut self, value: Wire, fallback: &Expr) -> Result<[Wire; 2]> {
-        let ty = self.type_of(value);
-        let wire = if self.is_null(fallback) { self.build().none(ty) } else { self.argument(fallback, Some(ty))? };
-        let what = "the argument `w` of `default_or`";
-        match (ty, self.type_of(wire)) {
-            (Type::Decimal { scale }, larger @ Type::Decimal { scale: other }) if other > scale => {
-                Ok([self.convert_for(what, value, larger, fallback.span)?, wire])
-            }
-            (Type::Decimal { .. }, Type::Decimal { .. }) => {
-                Ok([value, self.convert_for(what, wire, ty, fallback.span)?])
-            }
-            _ => Ok([value, self.wire_argument(what, wire, ty, fallback.span)?]),
+        // Half of all random bits are too large for an i64.
+        if ty == Type::I64 && arms.iter().flatten().any(|term| self.has(term.wire, Marks::RANDOM | Marks::CHILD_KEY)) {
+            ty = Type::U64;
         }
+        let convert = |arm: Arm| {
+            let Some(Term { wire, span: at }) = arm else { return Ok(self.build().none(ty)) };
+            if ty != Type::U64 {
+                self.check_not_child_key(wire, at)?;
+            }
+            let converted = match ty == Type::F64 && self.type_of(wire).is_decimal() {
+                true => self.build().cast(wire, ty),
+                false => self.convert(wire, ty, at),
+            };
+            Ok(self.derive_conversion(converted.ok_or_else(|| unlike(first, other).at(span))?, wire))
+        };
+        arms.into_iter().map(convert).collect()
     }
 
-    /// The bounds of `between`, where a negated integer literal is always an i64.
+    /// The values of `choose_weighted`, each followed by its weight.
+    pub(super) fn weighted_arms(&mut self, arguments: &[&Expr], span: Span, overflow: Overflow) -> Result<Vec<Wire>> {
+        let pairs = self.each(arguments.chunks(2), |this, pair| {
+            let [value, weight] = pair else {
+                bail!(pair[0].span => "`choose_weighted` needs a weight after each value")
+            };
+            let arm = this.recover(|this| this.arm(value, overflow));
+            let wire = this.plain_argument(weight)?;
+            let weight = this.constant_argument("a weight of `choose_weighted`", wire, Type::F64, weight.span)?;
+            Ok((arm?, this.build().constant(weight)))
+        })?;
+        let (arms, weights): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+        let values = self.unified(&arms, "the values of `choose_weighted`", span)?;
+        Ok(values.into_iter().zip(weights).flat_map(<[Wire; 2]>::from).collect())
+    }
+
+    /// The values of `default_or`. The fallback takes the type of the first, but integers and decimals meet as arms do.
+    pub(super) fn with_fallback(&mut self, first: &Expr, fallback: &Expr, overflow: Overflow) -> Result<Vec<Wire>> {
+        let value = self.recover(|this| this.argument(first, overflow).map(|wire| this.wrapped(wire, overflow)));
+        let wire = (!self.is_null(fallback)).then(|| self.argument(fallback, overflow)).transpose()?;
+        let (value, span) = (value?, fallback.span);
+        let ty = self.type_of(value);
+        let wire = match wire {
+            None => self.build().none(ty),
+            Some(wire) if ty.is_decimal() => self.as_spelt(wire),
+            Some(wire) => self.wrapped(wire, overflow),
+        };
+        let own = self.type_of(wire);
+        if ty.is_decimal() && own.is_decimal() || (ty, own) == (Type::U64, Type::I64) {
+            let arms = [Term { wire: value, span: first.span }, Term { wire, span }].map(Some);
+            return self.unified(&arms, "the arguments of `default_or`", span);
+        }
+        if ty != Type::U64 {
+            self.check_not_child_key(wire, span)?;
+        }
+        Ok(vec![value, self.wire_argument("the argument `fallback` of `default_or`", wire, ty, span)?])
+    }
+
     pub(super) fn bounds_between(&mut self, bounds: [&Expr; 2], span: Span) -> Result<Vec<Wire>> {
-        let arms = self
-            .each(bounds, |this, bound| Ok(Some(Term::computed(this.argument(bound, Some(Type::I64))?, bound.span))))?;
+        let arms = self.each(bounds, |this, bound| {
+            let wire = this.plain_argument(bound)?;
+            Ok(Some(Term { wire: this.build().counted(wire), span: bound.span }))
+        })?;
         let types = [0, 1].map(|place| arms[place].map(|term| self.type_of(term.wire)));
         if types.contains(&Some(Type::Str)) {
             let error = Diagnostic::new("`between` takes numbers, dates or timestamps").at(span);
@@ -103,6 +137,12 @@ impl Lowerer<'_> {
             };
             return Err(error.patch(bounds.into_iter().filter_map(read).flatten()));
         }
-        self.unified(&arms, "the bounds of `between`", span)
+        let wires = self.unified(&arms, "the bounds of `between`", span)?;
+        if !self.type_of(wires[0]).is_integer() {
+            arms.iter()
+                .flatten()
+                .try_for_each(|bound| self.check_not_truncated("`between`", bound.wire, bound.span))?;
+        }
+        Ok(wires)
     }
 }

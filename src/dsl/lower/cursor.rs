@@ -70,7 +70,7 @@ impl Lowerer<'_> {
     /// The input `cycle`, or else any other that takes the cycle number as a u64.
     fn top_cycle(&mut self, span: Span) -> Result<Wire> {
         let symbol = self.files.names.intern("cycle");
-        if self.inferred.is_some() && self.meaning(symbol).is_none_or(|meaning| matches!(meaning, Meaning::Wire(_))) {
+        if self.implies_cycle && self.meaning(symbol).is_none_or(|meaning| matches!(meaning, Meaning::Wire(_))) {
             return self.wire_named(Name { symbol, span });
         }
         let inputs = self.graph.wires().filter_map(|wire| match self.graph[wire].op {
@@ -98,7 +98,7 @@ impl Lowerer<'_> {
         let is_range = kind == "range";
         let mut operands = if is_range { Vec::new() } else { vec![self.build().constant(0u64)] };
         for argument in arguments {
-            let wire = self.argument(&argument.value, Some(Type::U64))?;
+            let wire = self.plain_argument(argument.unlabelled(kind)?)?;
             if operands.len() < 2 {
                 operands.push(self.wire_argument(
                     format_args!("a bound of `{kind}`"),

@@ -1,23 +1,29 @@
 //! Operators on dates, timestamps and decimals.
 
 use super::Lowerer;
-use super::operator::compare;
+use super::expression::Term;
+use super::operator::{SIGNED, compare};
 use crate::dsl::syntax::ast::Binary;
 use crate::error::{Diagnostic, Result};
-use crate::library::Prim;
 use crate::source::Span;
 use crate::value::{Type, Wire};
 
 impl Lowerer<'_> {
-    /// An operator of which one operand or both are of these types.
-    pub(super) fn exact_binary(&mut self, operator: Binary, x: Wire, y: Wire, span: Span) -> Result<Wire> {
+    /// An operator of which one operand or both are of these types. A comparison gives 1 or 0.
+    pub(super) fn exact_binary(&mut self, operator: Binary, first: Term, second: Term, span: Span) -> Result<Wire> {
         use Binary::*;
-        const SIGNED: [Prim; 2] = [Prim::SignedLt, Prim::SignedLe];
+        let written = [first, second].map(|term| self.build().counted(term.wire));
+        let mut spelt = written;
+        self.spell_beside_decimals(&mut spelt);
+        let is_too_fine =
+            operator == Mul && Type::decimal(spelt.iter().map(|&x| u64::from(self.type_of(x).scale())).sum()).is_err();
+        let [x, y] = if is_too_fine || operator == Pow { written } else { spelt };
         let (left, right) = (self.type_of(x), self.type_of(y));
         let are_numbers = [left, right].into_iter().all(|ty| ty.is_decimal() || ty.is_number());
-        if are_numbers && (left == Type::F64 || right == Type::F64 || operator == Div) {
-            let [x, y] = [x, y].map(|wire| self.build().cast(wire, Type::F64).expect("every number casts to a float"));
-            return self.operate(operator, (x, span), (y, span), span);
+        let is_on_bits = matches!(operator, BitOr | BitXor | BitAnd | Shl | Shr);
+        if are_numbers && !is_on_bits && (left == Type::F64 || right == Type::F64 || operator == Div) {
+            let [x, y] = written.map(|wire| self.build().cast(wire, Type::F64).expect("every number casts to a float"));
+            return Ok(self.float_binary(operator, x, y, span));
         }
         self.blame(format!("`{}`", operator.text()), span);
         let b = self.build();
@@ -28,9 +34,10 @@ impl Lowerer<'_> {
             }
             _ if operator.is_logical() && left == right => compare(&b, operator, x, y, SIGNED),
             Add | Sub if are_numbers => b.decimal_sum(x, y, operator == Sub),
-            Mul if are_numbers => b
-                .decimal_product(x, y)
-                .map_err(|error| error.at(span).help("round a factor first, with `to_decimal(x, places)`"))?,
+            Mul if are_numbers => match b.decimal_product(x, y) {
+                Ok(product) => product,
+                Err(refusal) => self.fine_product(refusal, first, second),
+            },
             Add | Sub if left.is_time() && right.is_integer() => b.shifted(x, y, operator == Sub),
             Add if left.is_integer() && right.is_time() => b.after(x, b.shifted(y, x, false)),
             Sub if left == right => b.retype(b.sub(x, y), Type::I64),
@@ -43,7 +50,8 @@ fn inapplicable(operator: Binary, left: Type, right: Type) -> Diagnostic {
     let error = Diagnostic::new(format!("`{}` does not apply to {left} and {right}", operator.text()));
     let (time, other) = if left.is_time() { (left, right) } else { (right, left) };
     match other {
-        _ if !time.is_time() => error,
+        Type::Str if !time.is_time() => error,
+        _ if !time.is_time() => error.help("convert the decimal with `as f64`"),
         Type::Str => error.help(format!("to read the text, write `{time}(…)`")),
         Type::F64 if matches!(operator, Binary::Add | Binary::Sub) => {
             error.help("days and milliseconds are integers: convert the number with `as i64`")

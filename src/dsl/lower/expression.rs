@@ -1,6 +1,7 @@
 //! Expressions, but for calls and operators.
 
 use super::Lowerer;
+use super::outputs::Wanted;
 use crate::dsl::syntax::ast::{Expr, Kind, Name, Unary};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::deeper;
@@ -8,84 +9,69 @@ use crate::source::Span;
 use crate::text::write_plain;
 use crate::value::{Type, Wire};
 
-/// A lowered operand. If it was a negated integer literal, that is what it stands for where an i64 is wanted.
+/// A lowered operand.
 #[derive(Clone, Copy)]
 pub(super) struct Term {
     pub wire: Wire,
     pub span: Span,
-    pub exact: Option<i64>,
 }
 
-impl Term {
-    pub fn computed(wire: Wire, span: Span) -> Term {
-        Term { wire, span, exact: None }
-    }
+/// What integer arithmetic does where it is written. It wraps within the key of a hash or a draw.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Overflow {
+    Fails,
+    Wraps,
 }
 
 impl Lowerer<'_> {
+    /// An expression whose value is used as it is.
     pub(super) fn expression(&mut self, expr: &Expr) -> Result<Wire> {
+        self.operand(expr, Overflow::Fails).and_then(|wire| self.check_not_child_key(wire, expr.span))
+    }
+
+    /// An expression that may be a child's key, or a part of a key.
+    pub(super) fn operand(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         self.spend(1, expr.span)?;
         match &expr.kind {
             Kind::Integer(n) => Ok(self.build().constant(*n)),
-            Kind::Float(x) => Ok(self.build().constant(*x)),
+            Kind::Float(x, spelt) => Ok(self.written_fraction(*x, spelt.as_deref().copied())),
             Kind::Name(symbol) => self.wire_named(Name { symbol: *symbol, span: expr.span }),
-            _ => deeper(|| self.compound(expr)),
+            _ => deeper(|| self.compound(expr, overflow)),
         }
     }
 
-    fn compound(&mut self, expr: &Expr) -> Result<Wire> {
+    fn compound(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         match &expr.kind {
             Kind::Text(literal) => self.literal(literal, expr.span),
             Kind::Field(name, fields) if self.sees_table(*name) => self.ancestor_column(*name, fields, expr.span),
             Kind::LookUp(table, row, column) => self.look_up(*table, row, *column, expr.span),
             Kind::Field(name, fields) => self.field(*name, fields, expr.span),
-            Kind::Call(name, arguments, number) => Ok(self.call((*name, *number), arguments, 1, expr.span)?[0]),
+            Kind::Call(..) => Ok(self.call(expr, Wanted::First, overflow)?[0]),
+            Kind::Output(call, name) => Ok(self.call(call, Wanted::Named(*name), overflow)?[0]),
             Kind::List(items) => {
                 let items = self.each(items, Self::list_item)?;
                 Ok(self.build().constant(items.join(", ")))
             }
-            Kind::Unary(operator, operand) => self.unary(*operator, operand, expr.span),
+            Kind::Unary(operator, operand) => self.unary(*operator, operand, expr.span, overflow),
             Kind::Cast(operand, types) => {
                 let first = self.recover(|this| this.type_named(types[0]));
-                let wire = if self.is_null(operand) {
-                    self.build().none(first?)
-                } else {
-                    self.expression_for(operand, first.ok())?
+                let overflow = if first.as_ref().is_ok_and(|ty| ty.is_integer()) { overflow } else { Overflow::Fails };
+                let wire = match overflow {
+                    _ if self.is_null(operand) => self.build().none(first?),
+                    Overflow::Fails => self.expression(operand)?,
+                    Overflow::Wraps => self.operand(operand, overflow)?,
                 };
-                types.iter().try_fold(wire, |wire, &ty| self.cast(wire, ty))
+                types.iter().try_fold(wire, |wire, &ty| self.cast(wire, ty, overflow))
             }
-            Kind::Chain(first, links) => self.chain(first, links),
-            Kind::If(arms, otherwise) => self.conditional(arms, otherwise),
+            Kind::Chain(first, links) => self.chain(first, links, overflow),
+            Kind::If(arms, otherwise) => self.conditional(arms, otherwise, overflow),
             Kind::Broken => Err(Diagnostic::reported()),
-            Kind::Integer(_) | Kind::Float(_) | Kind::Name(_) => self.expression(expr),
+            Kind::Integer(_) | Kind::Float(..) | Kind::Name(_) => self.operand(expr, overflow),
         }
     }
 
     pub(super) fn term(&mut self, expr: &Expr) -> Result<Term> {
-        let exact = match &expr.kind {
-            Kind::Unary(Unary::Negate, operand) => match operand.kind {
-                Kind::Integer(n) => 0i64.checked_sub_unsigned(n),
-                _ => None,
-            },
-            _ => None,
-        };
-        Ok(Term { wire: self.expression(expr)?, span: expr.span, exact })
-    }
-
-    /// A term's wire, in a place that wants this type.
-    pub(super) fn term_for(&mut self, term: Term, wanted: Option<Type>) -> Wire {
-        term.exact
-            .filter(|_| wanted.is_some_and(Type::takes_signed_literal))
-            .map_or(term.wire, |n| self.build().constant(n))
-    }
-
-    pub(super) fn expression_for(&mut self, expr: &Expr, wanted: Option<Type>) -> Result<Wire> {
-        self.term(expr).map(|term| self.term_for(term, wanted))
-    }
-
-    /// Two terms side by side, where an i64, date, timestamp or decimal makes a negated literal beside it an i64.
-    pub(super) fn pair(&mut self, left: Term, right: Term) -> (Wire, Wire) {
-        (self.term_for(left, Some(self.type_of(right.wire))), self.term_for(right, Some(self.type_of(left.wire))))
+        Ok(Term { wire: self.expression(expr)?, span: expr.span })
     }
 
     /// A scalar that is zero or None just when the expression does not hold.
@@ -95,13 +81,16 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn as_condition(&mut self, wire: Wire, span: Span) -> Result<Wire> {
+        self.unset.tested.extend(self.graph[wire].nullable.then_some(wire));
         self.build().condition(wire).ok_or_else(|| Diagnostic::new("an ext is no condition").at(span))
     }
 
-    fn cast(&mut self, wire: Wire, name: Name) -> Result<Wire> {
+    fn cast(&mut self, wire: Wire, name: Name, overflow: Overflow) -> Result<Wire> {
         let to = self.type_named(name)?;
+        let wire = if to == Type::U64 { self.wrapped(wire, overflow) } else { wire };
+        let wire = if to.is_exact() { self.build().counted(wire) } else { wire };
         if to.is_written_as(self.type_of(wire)) {
-            return Ok(wire);
+            return Ok(self.unmarked(wire));
         }
         if to.is_decimal() && !self.type_of(wire).is_integer() {
             let error = Diagnostic::new(format!("cannot cast {} to decimal, which needs a scale", self.type_of(wire)));
@@ -118,7 +107,7 @@ impl Lowerer<'_> {
     fn list_item(&mut self, item: &Expr) -> Result<String> {
         Ok(match &item.kind {
             Kind::Integer(n) => n.to_string(),
-            Kind::Float(x) => {
+            Kind::Float(x, _) => {
                 let mut text = String::new();
                 write_plain(&mut text, *x);
                 if x.fract() == 0.0 { text + ".0" } else { text }
@@ -127,8 +116,8 @@ impl Lowerer<'_> {
             Kind::Name(symbol) => {
                 let name = self.files.names[*symbol].to_owned();
                 if self.is_wire(&name) {
-                    let warning = Diagnostic::new(format!("a list holds the name `{name}`, not the wire's value"));
-                    self.warn(warning.at(item.span).help(format!("for the value, write a string: \"{{{name}}}\"")));
+                    let error = Diagnostic::new(format!("a list would hold the name `{name}`, not the wire's value"));
+                    return Err(error.at(item.span).help(format!("for the value, write a string in place of the list, as in \"{{{name}}}, …\"; for the word, `\"{name}\"`")));
                 }
                 name
             }

@@ -1,6 +1,7 @@
 //! Frames: what each name means in a body. A statement is lowered when it is first needed, so their order is free.
 
 use super::Lowerer;
+use super::origin::Marks;
 use super::site::{Key, Standing};
 use super::table::Row;
 use crate::dsl::syntax::ast::{Body, Name, Statement, Symbol};
@@ -45,6 +46,8 @@ pub(super) struct Frame {
     /// The names whose definitions did not parse, or that have two.
     pub poisoned: HashSet<Symbol>,
     pub items: Body,
+    /// The values of the statements that hold an assertion.
+    pub assertions: Vec<Wire>,
     /// Only for the statements that were needed, since a look-up needs few of a table's.
     states: HashMap<usize, State>,
 }
@@ -69,7 +72,7 @@ impl Lowerer<'_> {
     pub(super) fn open_frame(&mut self, kind: FrameKind, parent: Option<FrameId>) -> FrameId {
         let strict_values =
             parent.map_or(kind == FrameKind::Top && self.options.strict, |parent| self.frames[parent].strict_values);
-        let (standing, row, given, defined, poisoned, items, states) = Default::default();
+        let (standing, row, given, defined, poisoned, items, assertions, states) = Default::default();
         self.frames.push(Frame {
             kind,
             parent,
@@ -81,6 +84,7 @@ impl Lowerer<'_> {
             defined,
             poisoned,
             items,
+            assertions,
             states,
         });
         std::mem::replace(&mut self.frame, self.frames.len() - 1)
@@ -144,14 +148,16 @@ impl Lowerer<'_> {
                 _ => continue,
             };
             let named = statement.names().iter().zip(self.statement_outputs(frame, number).unwrap_or_default());
-            wires.extend(named.map(|(&name, wire)| Named {
-                name: self.text(name).to_owned(),
-                wire,
-                role,
-                span: name.span,
-            }));
+            for (&name, wire) in named {
+                wires.push(self.named(self.text(name).to_owned(), wire, role, name.span));
+            }
         }
         wires
+    }
+
+    pub(super) fn named(&mut self, name: String, wire: Wire, role: Role, span: Span) -> Named {
+        let refusal = self.check_not_child_key(wire, span).err();
+        Named { name, wire, role, span, is_random: self.has(wire, Marks::RANDOM), refusal }
     }
 
     pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) {
@@ -162,8 +168,10 @@ impl Lowerer<'_> {
             if let Statement::Pragma(name) = *statement {
                 match self.text(name) {
                     "strict" | "strict_values" => self.frames[frame].strict_values = true,
-                    "strict_types" => {}
-                    unknown => self.warn(Diagnostic::new(format!("unknown pragma `{unknown}`")).at(name.span)),
+                    unknown => {
+                        let warning = Diagnostic::new(format!("unknown pragma `{unknown}`")).at(name.span);
+                        self.warn(warning.help("remove it; the pragmas are `strict` and `strict_values`"));
+                    }
                 }
             }
             if let Statement::Broken(broken) = statement {
@@ -233,6 +241,7 @@ impl Lowerer<'_> {
         let outer_tile = std::mem::replace(&mut self.tile, own);
         let standing = self.stand_in(frame, number);
         self.lowering.push((frame, number));
+        let outer_asserts = std::mem::take(&mut self.asserts);
 
         let lower = |this: &mut Self| deeper(|| this.statement(statement, number));
         let outputs = match table {
@@ -240,6 +249,9 @@ impl Lowerer<'_> {
             None => self.recover(lower),
         };
         self.lowering.pop();
+        if std::mem::replace(&mut self.asserts, outer_asserts) {
+            self.frames[frame].assertions.extend(outputs.iter().flatten());
+        }
         (self.tile, self.standing) = (outer_tile, standing);
         (self.frame, self.graph.scope, self.producer_depth) = outer;
         let state = outputs.as_ref().map_or(State::Failed, |outputs| State::Done(outputs.clone()));
@@ -296,12 +308,7 @@ impl Lowerer<'_> {
     pub(super) fn wire_named(&mut self, name: Name) -> Result<Wire> {
         self.trace_read(name.symbol);
         match self.meaning(name.symbol) {
-            Some(Meaning::Wire(wire)) => {
-                let inferred =
-                    self.inferred.iter_mut().flatten().find(|(_, input, is_read)| !is_read && *input == wire);
-                inferred.into_iter().for_each(|(.., is_read)| *is_read = self.producer_depth == 0);
-                Ok(wire)
-            }
+            Some(Meaning::Wire(wire)) => Ok(wire),
             Some(Meaning::Statement(frame, number, place)) => match self.frames[frame].items[number].statement {
                 Statement::Producer { .. } => {
                     bail!(name.span => "`{0}` is a producer, which has no value; use it as `for {0}`", self.text(name))
@@ -315,17 +322,18 @@ impl Lowerer<'_> {
             None => match self.text(name).parse::<bool>() {
                 Ok(literal) => Ok(self.build().constant(literal)),
                 Err(_) if self.text(name) == "null" => Err(super::arms::untyped_null(name.span)),
-                Err(_) if self.inferred.is_some() && self.body_frame() == 0 => self.infer_input(name),
+                Err(_) if self.implies_cycle && self.text(name) == "cycle" && self.body_frame() == 0 => {
+                    self.imply_cycle(name)
+                }
                 Err(_) => Err(self.unknown("name", name)),
             },
         }
     }
 
-    fn infer_input(&mut self, name: Name) -> Result<Wire> {
-        self.doubt_input(name);
+    fn imply_cycle(&mut self, name: Name) -> Result<Wire> {
         let wire = self.input(name, crate::value::Type::U64)?;
         self.frames[0].given.insert(name.symbol, wire);
-        self.inferred.get_or_insert_default().push((name, wire, self.producer_depth == 0));
+        self.implied_cycle = Some(self.named("cycle".to_owned(), wire, Role::Input, name.span));
         Ok(wire)
     }
 }

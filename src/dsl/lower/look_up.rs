@@ -1,6 +1,7 @@
 //! Reading other rows: `PARENT.x`, `T[k].x`, `rows(T)`, and sums over children.
 
 use super::Lowerer;
+use super::expression::{Overflow, Term};
 use super::frame::{FrameId, FrameKind, Meaning};
 use super::table::Row;
 use crate::dsl::syntax::ast::{Argument, Binary, Expr, Kind, Name};
@@ -113,7 +114,7 @@ impl Lowerer<'_> {
 
     /// A call of one of `TABLE_FUNCTIONS`, if that is what this is.
     pub(super) fn table_call(&mut self, function: Name, arguments: &[Argument], span: Span) -> Result<Option<Wire>> {
-        let [Argument { value, .. }] = arguments else { return Ok(None) };
+        let [Argument { value, label: None }] = arguments else { return Ok(None) };
         match (self.text(function), &value.kind) {
             ("rows", &Kind::Name(symbol)) if self.tables.written.contains_key(&symbol) => {
                 self.trace_rows(symbol);
@@ -142,10 +143,8 @@ impl Lowerer<'_> {
     fn sum_of(&mut self, row: Row, count: Wire, column: Name, span: Span) -> Result<Wire> {
         self.blame("`sum_of`", span);
         let index = self.graph.enter_loop();
-        let mut term = self.column_at(row, index, column)?;
-        if self.type_of(term) == Type::Bool {
-            term = self.build().retype(term, Type::U64);
-        }
+        let term = self.column_at(row, index, column)?;
+        let term = self.check_not_child_key(term, span).map(|term| self.build().counted(term))?;
         let ty = self.type_of(term);
         if !ty.is_number() && !ty.is_decimal() {
             bail!(span => "`sum_of` adds numbers, but `{}` is of type {ty}", self.text(column));
@@ -168,9 +167,10 @@ impl Lowerer<'_> {
         if !ty.is_scalar() && ty != Type::Str {
             bail!(span => "`{}` is of type {ty}, which has no order", self.text(column));
         }
-        let is_better = self.operate(better, (new, span), (old, span), span)?;
+        let [candidate, so_far] = [new, old].map(|wire| Term { wire, span });
+        let is_better = self.operate(better, candidate, so_far, span, Overflow::Fails)?;
         // This passes over None and NaN alike.
-        let is_real = self.operate(Binary::Eq, (old, span), (old, span), span)?;
+        let is_real = self.operate(Binary::Eq, so_far, so_far, span, Overflow::Fails)?;
         let b = self.build();
         let next = b.branch(is_real, b.branch(is_better, index, best), b.branch(b.present(new), index, best));
         self.graph.leave_loop();

@@ -1,6 +1,7 @@
 //! From the syntax tree to the graph: names are resolved, types checked, modules inlined and conversions made explicit.
 
 mod advice;
+mod arguments;
 mod arms;
 mod call;
 mod cursor;
@@ -8,12 +9,17 @@ mod exact;
 mod expression;
 mod family;
 mod frame;
+mod integers;
 mod literal;
 mod look_up;
 mod module;
+mod money;
 mod operator;
+mod origin;
 mod outline;
+mod outputs;
 mod recover;
+mod series;
 mod site;
 mod source;
 mod space;
@@ -22,11 +28,12 @@ mod table;
 mod tile;
 mod tracing;
 mod traversal;
+mod unset;
 
 use super::mistakes::Mistakes;
 use super::modules::Files;
 use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
-use super::{Body, Compiled, Named, Options, Role, Table, TopCursor};
+use super::{Body, Compiled, Named, Options, Table, TopCursor};
 use crate::error::{Diagnostic, Error, Result, halt};
 use crate::graph::{Evaluator, Facts, Graph, Scope};
 use crate::library::{Build, Op, Setup, Traits};
@@ -60,13 +67,20 @@ pub(super) struct Lowerer<'a> {
     modules: HashMap<Symbol, Option<Rc<Module>>>,
     /// The modules that are being inlined, outermost first.
     inlining: Vec<module::Call>,
-    /// The inputs that were inferred, if the program declares none. Each has whether a wire reads it, or only a producer.
-    inferred: Option<Vec<(Name, Wire, bool)>>,
+    /// Whether `cycle` is an input without being declared, and that input once it was read.
+    implies_cycle: bool,
+    implied_cycle: Option<Named>,
     producer_depth: u32,
     /// The tile whose holes are being lowered.
     tile: Option<Name>,
     standing: site::Standing,
     sites: site::Sites,
+    origins: origin::Origins,
+    fine_products: money::FineProducts,
+    series: series::Series,
+    unset: unset::Unset,
+    /// Whether the statement that is being lowered holds an assertion.
+    asserts: bool,
     tracing: Option<Box<tracing::Tracing>>,
     tables: table::Tables,
     cursors: Vec<TopCursor>,
@@ -95,11 +109,17 @@ impl<'a> Lowerer<'a> {
             lowering: Vec::new(),
             modules: HashMap::default(),
             inlining: Vec::new(),
-            inferred: None,
+            implies_cycle: false,
+            implied_cycle: None,
             producer_depth: 0,
             tile: None,
             standing: Default::default(),
             sites: Default::default(),
+            origins: Default::default(),
+            fine_products: Default::default(),
+            series: Default::default(),
+            unset: Default::default(),
+            asserts: false,
             tracing: options.traces.then(Box::default),
             tables: Default::default(),
             cursors: Vec::new(),
@@ -126,7 +146,7 @@ impl<'a> Lowerer<'a> {
                 let error = Diagnostic::new("strict mode needs an `input` statement, such as `input cycle: u64`");
                 self.report(error.at(Span::default()));
             }
-            self.inferred = Some(Vec::new());
+            self.implies_cycle = true;
         }
         if items.is_empty() {
             self.warn(
@@ -135,20 +155,14 @@ impl<'a> Lowerer<'a> {
             );
         }
         let mut wires = self.declared_body(&items, 0..items.len());
-        // A statement that failed may be the one that reads an inferred input.
-        let is_whole = self.mistakes.is_empty();
-        for (name, wire, is_read) in self.inferred.take().unwrap_or_default() {
-            if !is_read && is_whole {
-                self.report(Diagnostic::new(format!("unknown name `{}`", self.text(name))).at(name.span));
-            }
-            wires.push(Named { name: self.text(name).to_owned(), wire, role: Role::Input, span: name.span });
-        }
         let traversals = if self.tables.is_empty() { self.traversals(&items) } else { Vec::new() };
+        wires.extend(self.implied_cycle.take());
         let mut tables = self.lower_tables()?;
         // What follows can be judged only of a whole program.
         if !self.mistakes.is_empty() {
             return Err(Diagnostic::reported());
         }
+        self.refuse_fine_products();
         self.check_assignments();
         if let Some(seed) = self.options.seed.filter(|_| !self.setup.is_seeded) {
             self.warn(Diagnostic::new(format!("the seed {seed} changes nothing, as the program has no draw")));
@@ -156,7 +170,8 @@ impl<'a> Lowerer<'a> {
         if self.options.strict {
             self.check_determinism();
         }
-        let mut top = Body { wires, traversals };
+        let mut top = Body { wires, assertions: std::mem::take(&mut self.frames[0].assertions), traversals };
+        self.refuse_emptied(tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect());
         self.trace_outline(&items, &top, &tables);
         if !self.options.kept.is_empty() {
             Body::keep_only(
@@ -272,6 +287,11 @@ impl<'a> Lowerer<'a> {
 
     /// The implicit conversion of the value of `what`.
     fn convert_for(&mut self, what: impl std::fmt::Display, wire: Wire, to: Type, span: Span) -> Result<Wire> {
+        if (self.type_of(wire), to) == (Type::I64, Type::U64) {
+            self.trace_conversion(wire, to, span);
+            self.blame(what.to_string(), span);
+            return Ok(self.build().checked_unsigned(wire));
+        }
         self.convert(wire, to, span).ok_or_else(|| self.mismatch(what, wire, to).at(span))
     }
 

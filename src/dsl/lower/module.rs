@@ -1,11 +1,13 @@
 //! Inlining a call of a module as a private copy of its body.
 
 use super::Lowerer;
-use super::call::Parameter;
+use super::arguments::{NodeCall, Parameter};
+use super::expression::Overflow;
 use super::frame::FrameKind;
+use super::outputs::Wanted;
 use super::site::{Owner, Standing};
 use crate::dsl::modules::{Found, Kind};
-use crate::dsl::syntax::ast::{Argument, Expr, Module, Name, Param, Statement};
+use crate::dsl::syntax::ast::{Expr, Module, Name, Param, Statement};
 use crate::error::{Diagnostic, Result, bail, halt};
 use crate::library::Outputs;
 use crate::source::Span;
@@ -24,12 +26,11 @@ impl Lowerer<'_> {
     pub(super) fn call_module(
         &mut self,
         found: &Found,
-        (name, number): (Name, u32),
-        arguments: &[Argument],
-        wanted: usize,
-        span: Span,
+        call: &NodeCall<'_>,
+        number: u32,
+        wanted: Wanted<'_>,
     ) -> Result<Outputs> {
-        let (module, subject) = (&found.module, format!("`{}`", self.text(name)));
+        let (module, &NodeCall { name, ref subject, arguments, span, .. }) = (&found.module, call);
         if let Some(first) = self.inlining.iter().position(|outer| Rc::ptr_eq(&outer.found.module, module)) {
             let path: Vec<_> = self.inlining[first..]
                 .iter()
@@ -43,16 +44,17 @@ impl Lowerer<'_> {
             halt!(name.span => "modules call each other more than {MAX_DEPTH} deep");
         }
         self.spend(module.body.len() + module.params.len(), span)?;
-        let matched =
-            self.match_arguments(module, &subject, arguments).map_err(|error| self.refuse_call(error, arguments))?;
+        let matched = self.module_arguments(module, call).map_err(|error| self.refuse_call(error, arguments))?;
         let mut given = foldhash::HashMap::default();
         self.each(module.params.iter().zip(matched), |this, (param, expr)| {
-            let wire = this.module_argument(found, &subject, param, expr, span)?;
+            let wire = this.module_argument(found, call, param, expr)?;
             if given.insert(param.name.symbol, wire).is_some() {
                 bail!(param.name.span => "{subject} has two parameters named `{}`", this.text(param.name));
             }
             Ok(())
         })?;
+        let outputs: Vec<_> = module.outputs.iter().map(|output| self.text(output.name)).collect();
+        let places = self.output_places(name, (&outputs, outputs.len()), wanted)?;
         let kind = match (&found.kind, self.frames[self.frame].kind) {
             (Kind::Standard, outer @ FrameKind::Standard(_)) => outer,
             (Kind::Standard, _) => FrameKind::Standard(span),
@@ -65,48 +67,21 @@ impl Lowerer<'_> {
         self.frames[self.frame].given = given;
         let (owner, key) = (Owner::Call(Rc::new(self.standing.clone()), number), self.standing.key.clone());
         self.frames[self.frame].standing = Standing { item: None, owner, key };
-        let outputs = self.recover(|this| this.module_body(found, &subject, wanted));
+        let outputs = self.recover(|this| this.module_body(found, subject, places));
         self.close_frame(outer);
         self.inlining.pop();
         outputs
     }
 
     /// The argument of each parameter, if it has one.
-    fn match_arguments<'e>(
-        &self,
-        module: &Module,
-        subject: &str,
-        arguments: &'e [Argument],
-    ) -> Result<Vec<Option<&'e Expr>>> {
-        let is_strict = self.is_strict_about_modules();
-        let places: foldhash::HashMap<_, _> =
-            module.params.iter().enumerate().map(|(place, param)| (param.name.symbol, place)).collect();
-        let (mut matched, mut unlabelled) = (vec![None; module.params.len()], 0..module.params.len());
-        for Argument { label, value } in arguments {
-            let place = match label {
-                Some(label) => *places.get(&label.symbol).ok_or_else(|| {
-                    let error =
-                        Diagnostic::new(format!("{subject} has no parameter `{}`", self.text(*label))).at(label.span);
-                    self.suggest(
-                        error.help(self.usage(module)),
-                        *label,
-                        module.params.iter().map(|param| self.text(param.name)),
-                    )
-                })?,
-                None if is_strict => {
-                    return Err(Diagnostic::new(format!("strict mode needs a label on each argument of {subject}"))
-                        .at(value.span)
-                        .help(self.usage(module)));
-                }
-                None => unlabelled.next().ok_or_else(|| {
-                    Diagnostic::new(format!("too many arguments for {subject}")).at(value.span).help(self.usage(module))
-                })?,
-            };
-            if matched[place].replace(value).is_some() {
-                bail!(value.span => "the parameter `{}` of {subject} is given twice", self.text(module.params[place].name));
-            }
+    fn module_arguments<'e>(&self, module: &Module, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
+        let unlabelled = call.arguments.iter().find(|argument| argument.label.is_none());
+        if let Some(argument) = unlabelled.filter(|_| self.is_strict_about_modules()) {
+            let error = Diagnostic::new(format!("strict mode needs a label on each argument of {}", call.subject));
+            return Err(error.at(argument.value.span).help(self.usage(module)));
         }
-        Ok(matched)
+        let names: Vec<_> = module.params.iter().map(|param| self.text(param.name)).collect();
+        self.match_arguments(&call.subject, (&names, false), call.arguments, || self.usage(module))
     }
 
     fn is_strict_about_modules(&self) -> bool {
@@ -123,13 +98,12 @@ impl Lowerer<'_> {
     fn module_argument(
         &mut self,
         found: &Found,
-        subject: &str,
+        written: &NodeCall<'_>,
         param: &Param,
         expr: Option<&Expr>,
-        call: Span,
     ) -> Result<Wire> {
-        let name = self.text(param.name).to_owned();
-        let what = Parameter { function: subject, name: &name };
+        let (name, call) = (self.text(param.name).to_owned(), written.span);
+        let what = Parameter { function: &written.subject, name: &name };
         let Some(expr) = expr else {
             if found.kind == Kind::Binding && !self.is_strict_about_modules() {
                 return self
@@ -139,39 +113,29 @@ impl Lowerer<'_> {
             return Err(Diagnostic::new(format!("{what} is missing")).at(call).help(self.usage(&found.module)));
         };
         let ty = param.ty.map(|ty| self.type_named(ty)).transpose()?;
-        let wire = self.argument(expr, ty)?;
+        let overflow = if ty == Some(Type::U64) && !param.constant { written.overflow } else { Overflow::Fails };
+        let wire = self.argument(expr, overflow)?;
+        let wire = self.wrapped(wire, overflow);
         match ty {
             Some(ty) if param.constant => {
                 self.constant_argument(what, wire, ty, expr.span).map(|value| self.build().constant(value))
             }
-            Some(ty) if found.kind == Kind::Standard => self.wire_argument(what, wire, ty, expr.span),
-            Some(ty) => self
-                .check_declared(what, wire, ty, expr.span)
-                .map_err(|error| self.with_conversion(error, wire, ty, expr.span)),
+            Some(ty) => self.declared(what, wire, ty, expr.span),
             None => Ok(wire),
         }
     }
 
-    /// A declared type checks, but only an i64 is converted to.
-    fn check_declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
-        let own = self.type_of(wire);
-        if own.is_written_as(ty) {
+    /// A value as the type that a module declares. That names no scale, so a decimal keeps its own.
+    fn declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
+        let wire = if ty.is_decimal() { self.as_spelt(wire) } else { wire };
+        if self.type_of(wire).is_written_as(ty) {
             return Ok(wire);
         }
-        let converted = self.convert_for(&what, wire, ty, span)?;
-        if ty == Type::I64 {
-            return Ok(converted);
-        }
-        self.untrace_conversion(span);
-        self.warn(
-            Diagnostic::new(format!("{what} is declared {ty}, but keeps its type {own}"))
-                .at(span)
-                .help(format!("to convert it, write `as {ty}`")),
-        );
-        Ok(wire)
+        self.check_not_child_key(wire, span)?;
+        self.wire_argument(what, wire, ty, span)
     }
 
-    fn module_body(&mut self, found: &Found, subject: &str, wanted: usize) -> Result<Outputs> {
+    fn module_body(&mut self, found: &Found, subject: &str, places: Vec<usize>) -> Result<Outputs> {
         let Module { body, outputs, .. } = &*found.module;
         let types = self.each(outputs.iter().filter_map(|output| output.ty), |this, ty| this.type_named(ty));
         if let Some(Statement::Traversal { space, .. }) =
@@ -184,8 +148,13 @@ impl Lowerer<'_> {
         };
         self.body(body, (0..body.len()).filter(has_effect));
         types?;
-        self.each(outputs.iter().take(wanted), |this, output| this.module_output(output, subject))
-            .map(Outputs::from_vec)
+        let wires = self.each(places, |this, place| this.module_output(&outputs[place], subject))?;
+        let assertions = std::mem::take(&mut self.frames[self.frame].assertions);
+        self.asserts |= !assertions.is_empty();
+        let b = self.build();
+        let checked =
+            |wire| assertions.iter().filter(|&&check| check != wire).rfold(wire, |rest, &check| b.after(check, rest));
+        Ok(wires.into_iter().map(checked).collect())
     }
 
     fn module_output(&mut self, output: &Param, subject: &str) -> Result<Wire> {
@@ -200,15 +169,15 @@ impl Lowerer<'_> {
             return Err(error.help(format!("bind it there: `{} := …`", self.text(output.name))));
         };
         match output.ty.map(|ty| self.type_named(ty)).transpose()? {
-            Some(ty) if ty == Type::I64 => self.check_declared(what, wire, ty, output.name.span),
-            Some(ty) if !ty.is_written_as(self.type_of(wire)) => {
-                self.warn(
-                    Diagnostic::new(format!("{what} is declared {ty}, but keeps its type {}", self.type_of(wire)))
-                        .at(output.name.span),
-                );
-                Ok(wire)
+            Some(ty) => {
+                let (number, _) = place.expect("it is bound");
+                let span = match &self.frames[self.frame].items[number].statement {
+                    Statement::Binding { value, .. } => value.span,
+                    _ => output.name.span,
+                };
+                self.declared(what, wire, ty, span)
             }
-            _ => Ok(wire),
+            None => Ok(wire),
         }
     }
 }

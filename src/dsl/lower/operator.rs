@@ -1,200 +1,185 @@
 //! Operators, as primitives chosen by the types of their operands.
 
 use super::Lowerer;
-use super::expression::Term;
+use super::expression::{Overflow, Term};
+use super::origin::Marks;
 use crate::dsl::syntax::ast::{Binary, Expr, Kind, Link, Unary};
 use crate::error::{Diagnostic, Result, bail};
-use crate::graph::deeper;
-use crate::library::{Build, Prim, joined};
+use crate::library::{Arithmetic, Build, Prim, joined};
 use crate::source::Span;
 use crate::value::{Type, Wire};
 
-/// The terms of a `+`, which are joined rather than added if any of them, however deep, is a str.
-enum Sum {
-    Term(Term),
-    Of(Box<Sum>, Vec<(Span, Sum)>),
-}
-
-impl Sum {
-    fn collect(&self, terms: &mut Vec<Term>) {
-        match self {
-            Sum::Term(term) => terms.push(*term),
-            Sum::Of(first, rest) => {
-                [&**first].into_iter().chain(rest.iter().map(|(_, sum)| sum)).for_each(|sum| sum.collect(terms))
+impl Lowerer<'_> {
+    pub(super) fn unary(&mut self, operator: Unary, operand: &Expr, span: Span, overflow: Overflow) -> Result<Wire> {
+        if operator == Unary::Negate {
+            let x = self.operand(operand, overflow)?;
+            return self.negated(Term { wire: x, span: operand.span }, span, overflow);
+        }
+        let x = self.expression(operand)?;
+        match self.type_of(x) {
+            ty if ty.is_integer() => {
+                let error = Diagnostic::new(format!("`!` negates a bool, but this is of type {ty}")).at(span);
+                let error = error.help("to test for zero, write `x == 0`; to flip its bits, write `u64_not(x)`");
+                Err(error.patch([(span.before().to(operand.span.before()), "("), (span.after(), " == 0)")]))
+            }
+            _ if operator == Unary::Not => {
+                let condition = self.as_condition(x, operand.span)?;
+                let b = self.build();
+                Ok(b.retype(b.branch(condition, 0, 1), Type::Bool))
+            }
+            Type::Bool => {
+                let b = self.build();
+                Ok(b.retype(b.xor(x, 1), Type::Bool))
+            }
+            ty => {
+                let error = Diagnostic::new(format!("`!` does not apply to {ty}")).at(span);
+                Err(error.help("compare the value with `==`, or test for None with `is_null(x)`"))
             }
         }
     }
-}
 
-impl Lowerer<'_> {
-    pub(super) fn unary(&mut self, operator: Unary, operand: &Expr, span: Span) -> Result<Wire> {
-        let x = self.expression(operand)?;
-        let ty = self.type_of(x);
-        if operator == Unary::Flip && matches!(&operand.kind, Kind::Chain(_, links) if links[0].operator.is_logical()) {
-            self.warn(
-                Diagnostic::new("`!` flips every bit, so this is never 0")
-                    .at(span)
-                    .help("to negate a condition, write `(…) == 0`"),
-            );
-        }
-        if operator == Unary::Not {
-            let condition = self.as_condition(x, operand.span)?;
-            return Ok(self.build().branch(condition, 0, 1));
+    fn negated(&mut self, x: Term, span: Span, overflow: Overflow) -> Result<Wire> {
+        let (ty, zero) = (self.type_of(x.wire), self.build().constant(0i64));
+        if ty.is_integer() || ty == Type::Bool {
+            return self.operate(Binary::Sub, Term { wire: zero, span }, x, span, overflow);
         }
         let b = self.build();
-        Ok(match (operator, ty) {
-            (Unary::Negate, Type::I64 | Type::Decimal { .. }) => b.retype(b.sub(0, x), ty),
-            (Unary::Negate, Type::U64 | Type::Bool) => b.float_sub(0.0, b.float(x)),
-            (Unary::Negate, Type::F64) => b.float_sub(0.0, x),
-            (Unary::Flip, Type::U64) => b.xor(x, u64::MAX),
-            (Unary::Flip, Type::Bool) => b.retype(b.xor(x, 1), ty),
-            _ => bail!(span => "`{}` does not apply to {ty}", if operator == Unary::Negate { '-' } else { '!' }),
-        })
+        let wire = match ty {
+            Type::Decimal { .. } => b.retype(b.sub(0, x.wire), ty),
+            Type::F64 => b.float_sub(0.0, x.wire),
+            _ => bail!(span => "`-` does not apply to {ty}"),
+        };
+        Ok(self.derive_fractional(wire, Arithmetic::Sub, [zero, x.wire], span))
     }
 
-    pub(super) fn chain(&mut self, first: &Expr, links: &[Link]) -> Result<Wire> {
-        if matches!(links[0].operator, Binary::Add | Binary::Sub) {
-            return self.additive(first, links).and_then(|sum| self.total(sum)).map(|term| term.wire);
-        }
-        let mut left = self.recover(|this| this.term(first));
+    pub(super) fn chain(&mut self, first: &Expr, links: &[Link], overflow: Overflow) -> Result<Wire> {
+        self.check_chain(first, links)?;
+        let overflow = if links[0].operator.is_logical() { Overflow::Fails } else { overflow };
+        let term = |this: &mut Self, expr: &Expr| Ok(Term { wire: this.operand(expr, overflow)?, span: expr.span });
+        // The value so far, and the terms that are to be joined to it. One skeleton holds them all.
+        let mut left = self.recover(|this| Ok((term(this, first)?, Vec::new())));
         for link in links {
             left = self.recover(|this| {
-                let wire = match (link.operator, &link.operand.kind) {
-                    (Binary::In, Kind::List(items)) => this.membership(left?, items, link.span)?,
-                    (Binary::In, _) => bail!(link.operand.span => "`in` needs a list in brackets"),
-                    (operator, _) => {
-                        this.term(&link.operand).and_then(|right| this.binary(operator, left?, right, link.span))?
-                    }
-                };
-                Ok(Term::computed(wire, first.span.to(link.operand.span)))
+                if link.operator == Binary::In {
+                    let Kind::List(items) = &link.operand.kind else {
+                        bail!(link.operand.span => "`in` needs a list in brackets")
+                    };
+                    let wire = this.membership(left?.0, items, link.span)?;
+                    return Ok((Term { wire, span: first.span.to(link.operand.span) }, Vec::new()));
+                }
+                let (right, (head, mut tail)) = (term(this, &link.operand)?, left?);
+                let has_text = [head, right].iter().any(|term| this.type_of(term.wire) == Type::Str);
+                if link.operator == Binary::Add && (has_text || !tail.is_empty()) {
+                    tail.push(right);
+                    return Ok((head, tail));
+                }
+                let head = this.join(head, tail)?;
+                let wire = this.operate(link.operator, head, right, link.span, overflow)?;
+                Ok((Term { wire, span: first.span.to(right.span) }, Vec::new()))
             });
         }
-        left.map(|term| term.wire)
+        left.and_then(|(head, tail)| self.join(head, tail)).map(|term| term.wire)
+    }
+
+    fn join(&mut self, head: Term, tail: Vec<Term>) -> Result<Term> {
+        let Some(span) = tail.last().map(|last| head.span.to(last.span)) else { return Ok(head) };
+        let terms = [head].into_iter().chain(tail);
+        let wires = terms.map(|term| self.check_not_child_key(term.wire, term.span)).collect::<Result<Vec<_>>>()?;
+        self.blame("joining with `+`", span);
+        Ok(Term { wire: joined(&self.build(), &wires), span })
+    }
+
+    /// Refuses what reads as one thing in mathematics or SQL, and would mean another here.
+    fn check_chain(&self, first: &Expr, links: &[Link]) -> Result<()> {
+        let Link { operator, span, operand } = &links[0];
+        let (whole, text) = (first.span.to(operand.span), |span| self.files.sources.text(span));
+        if *operator == Binary::Pow
+            && let Kind::Unary(Unary::Negate, base) = &first.kind
+            && base.span.end == first.span.end
+        {
+            let error = Diagnostic::new("it is not clear whether this `-` comes before the `**` or after it").at(whole);
+            let error = error.help("write `-(x ** n)`, or `(-x) ** n`");
+            return Err(error.patch([(base.span.before(), "("), (whole.after(), ")")]));
+        }
+        if !operator.is_logical() || matches!(operator, Binary::And | Binary::Or) {
+            return Ok(());
+        }
+        if let Some(second) = links.get(1) {
+            let error = Diagnostic::new("comparisons do not chain").at(second.span).help("join them with `&&`");
+            return Err(error.patch([(second.span.before(), format!("&& {} ", text(operand.span)))]));
+        }
+        let items = if let Kind::List(items) = &operand.kind { &items[..] } else { &[] };
+        if [first, operand].into_iter().chain(items).any(|expr| self.is_null(expr)) {
+            let error = Diagnostic::new("a comparison with `null` never holds").at(*span);
+            let error = error.help("test for it with `is_null(x)`, or `!is_null(x)`");
+            let other = text(if self.is_null(first) { operand.span } else { first.span });
+            return Err(match operator {
+                Binary::Eq => error.patch([(whole, format!("is_null({other})"))]),
+                Binary::Ne => error.patch([(whole, format!("!is_null({other})"))]),
+                _ => error,
+            });
+        }
+        Ok(())
     }
 
     fn membership(&mut self, x: Term, items: &[Expr], span: Span) -> Result<Wire> {
-        let tests =
-            self.each(items, |this, item| this.term(item).and_then(|item| this.binary(Binary::Eq, x, item, span)))?;
+        let tests = self.each(items, |this, item| {
+            this.term(item).and_then(|item| this.operate(Binary::Eq, x, item, span, Overflow::Fails))
+        })?;
         let b = self.build();
-        Ok(tests.into_iter().fold(b.constant(0u64), |found, test| b.branch(found, 1, b.branch(test, 1, 0))))
+        let found = tests.into_iter().fold(b.constant(0u64), |found, test| b.branch(found, 1, b.branch(test, 1, 0)));
+        Ok(b.retype(found, Type::Bool))
     }
 
-    fn summand(&mut self, expr: &Expr) -> Result<Sum> {
-        match &expr.kind {
-            Kind::Chain(first, links) if links[links.len() - 1].operator == Binary::Add => {
-                deeper(|| self.additive(first, links))
-            }
-            _ => self.term(expr).map(Sum::Term),
-        }
-    }
-
-    fn additive(&mut self, first: &Expr, links: &[Link]) -> Result<Sum> {
-        let mut sum = self.recover(|this| Ok((this.summand(first)?, Vec::new())));
-        for link in links {
-            sum = self.recover(|this| {
-                if link.operator == Binary::Add {
-                    let (term, (head, mut rest)) = (this.summand(&link.operand)?, sum?);
-                    rest.push((link.span, term));
-                    return Ok((head, rest));
-                }
-                let left = sum.and_then(|(head, rest)| this.recover(|this| this.total(Sum::Of(Box::new(head), rest))));
-                let (right, left) = (this.term(&link.operand)?, left?);
-                let difference = this.binary(Binary::Sub, left, right, link.span)?;
-                Ok((Sum::Term(Term::computed(difference, left.span.to(right.span))), Vec::new()))
-            });
-        }
-        sum.map(|(head, rest)| Sum::Of(Box::new(head), rest))
-    }
-
-    fn total(&mut self, sum: Sum) -> Result<Term> {
-        let mut terms = Vec::new();
-        sum.collect(&mut terms);
-        if terms.len() == 1 || terms.iter().all(|term| self.type_of(term.wire) != Type::Str) {
-            return self.added(&sum);
-        }
-        let span = terms[0].span.to(terms[terms.len() - 1].span);
-        if self.takes_numbers_apart(&sum) {
-            let warning =
-                Diagnostic::new("a sum of numbers is taken apart here: its terms are joined as text, not added");
-            self.warn(warning.at(span).help("to add them, use a placeholder, as in \"n{a + b}\""));
-        }
-        self.blame("joining with `+`", span);
-        Ok(Term::computed(joined(&self.build(), &terms.iter().map(|term| term.wire).collect::<Vec<_>>()), span))
-    }
-
-    fn takes_numbers_apart(&self, sum: &Sum) -> bool {
-        let is_number = |sum: &Sum| matches!(sum, Sum::Term(term) if self.type_of(term.wire).is_number() || self.type_of(term.wire).is_exact());
-        let Sum::Of(first, rest) = sum else { return false };
-        is_number(first) && rest.first().is_some_and(|(_, second)| is_number(second))
-            || self.takes_numbers_apart(first)
-            || rest.iter().any(|(_, sum)| self.takes_numbers_apart(sum))
-    }
-
-    fn added(&mut self, sum: &Sum) -> Result<Term> {
-        match sum {
-            Sum::Term(term) => Ok(*term),
-            Sum::Of(first, rest) => rest.iter().try_fold(deeper(|| self.added(first))?, |left, (span, right)| {
-                let right = deeper(|| self.added(right))?;
-                Ok(Term::computed(self.binary(Binary::Add, left, right, *span)?, left.span.to(right.span)))
-            }),
-        }
-    }
-
-    fn binary(&mut self, operator: Binary, left: Term, right: Term, span: Span) -> Result<Wire> {
-        let (x, y) = self.pair(left, right);
-        if operator.precedence() >= Binary::Add.precedence() {
-            self.check_arithmetic([left, right]);
-        }
-        self.operate(operator, (x, left.span), (y, right.span), span)
-    }
-
-    /// Warns of arithmetic on a child's `cycle` in a column.
-    pub(super) fn check_arithmetic(&mut self, terms: impl IntoIterator<Item = Term>) {
-        let Some(term) = terms.into_iter().find(|term| self.tables.child_cycles.contains(&term.wire)) else { return };
-        let name = self.standing.item.as_ref().and_then(|item| item.statement.names().first());
-        if name.is_some_and(|&name| !self.text(name).starts_with(['_', '#'])) {
-            let warning =
-                Diagnostic::new("in a child table `cycle` is a key for draws, not a row number").at(term.span);
-            self.warn(warning.help("`index` counts a parent's children, and with the parent's key it is unique"));
-        }
-    }
-
+    /// An operator, other than a `+` that joins. `span` is its own.
     pub(super) fn operate(
         &mut self,
         operator: Binary,
-        (x, left): (Wire, Span),
-        (y, right): (Wire, Span),
+        x: Term,
+        y: Term,
         span: Span,
+        overflow: Overflow,
     ) -> Result<Wire> {
+        let counts = |ty: Type| ty.is_integer() || ty == Type::Bool;
+        if !operator.is_logical() && counts(self.type_of(x.wire)) && counts(self.type_of(y.wire)) {
+            return self.integer_binary(operator, x, y, span, overflow);
+        }
+        [x, y].into_iter().try_for_each(|term| self.check_not_child_key(term.wire, term.span).map(drop))?;
+        let wire = match operator {
+            Binary::And | Binary::Or => self.connect(operator, x, y)?,
+            _ => self.other_binary(operator, x, y, span)?,
+        };
+        Ok(match operator.arithmetic() {
+            _ if operator.is_logical() => self.build().retype(wire, Type::Bool),
+            Some(operation) => self.derive_fractional(wire, operation, [x.wire, y.wire], x.span.to(y.span)),
+            None => wire,
+        })
+    }
+
+    fn connect(&mut self, operator: Binary, x: Term, y: Term) -> Result<Wire> {
+        let (x, y) = (self.as_condition(x.wire, x.span)?, self.as_condition(y.wire, y.span)?);
+        let b = self.build();
+        let second = b.branch(y, 1, 0);
+        Ok(if operator == Binary::And { b.branch(x, second, 0) } else { b.branch(x, 1, second) })
+    }
+
+    /// A comparison, which gives 1 or 0, or arithmetic that is not on two integers.
+    fn other_binary(&mut self, operator: Binary, x: Term, y: Term, span: Span) -> Result<Wire> {
         use Binary::*;
-        let types = [self.type_of(x), self.type_of(y)];
+        let types = [self.type_of(x.wire), self.type_of(y.wire)];
         let (all, any) = (|test: fn(Type) -> bool| types.into_iter().all(test), |ty| types.contains(&ty));
         // The type that both operands are converted to.
         let ty = match operator {
-            And | Or => {
-                let (x, y) = (self.as_condition(x, left)?, self.as_condition(y, right)?);
-                let b = self.build();
-                return Ok(if operator == And {
-                    b.branch(x, b.branch(y, 1, 0), 0)
-                } else {
-                    b.branch(x, 1, b.branch(y, 1, 0))
-                });
-            }
             Eq | Ne if any(Type::Str) => Some(Type::Str),
             Lt | Le | Gt | Ge if all(|ty| ty == Type::Str) => Some(Type::Str),
             _ if !all(|ty| !ty.is_exact()) => return self.exact_binary(operator, x, y, span),
             _ if !all(Type::is_scalar) => None,
-            BitOr | BitXor | BitAnd | Shl | Shr => Some(Type::U64),
-            _ if operator.is_logical() && !any(Type::F64) => {
-                return Ok(compare_integers(&self.build(), operator, x, y));
-            }
-            Add | Sub | Mul | Div | Rem if all(Type::is_integer) => {
-                Some(if any(Type::I64) { Type::I64 } else { Type::U64 })
-            }
+            BitOr | BitXor | BitAnd | Shl | Shr => None,
+            _ if !any(Type::F64) => return Ok(compare_integers(&self.build(), operator, x.wire, y.wire)),
             _ => Some(Type::F64),
         };
-        let Some(((x, y), ty)) = ty.and_then(|ty| self.convert(x, ty, left).zip(self.convert(y, ty, right))).zip(ty)
-        else {
+        let converted = ty.and_then(|ty| self.convert(x.wire, ty, x.span).zip(self.convert(y.wire, ty, y.span)));
+        let Some((x, y)) = converted else {
             let error =
                 Diagnostic::new(format!("`{}` does not apply to {} and {}", operator.text(), types[0], types[1]));
             return Err(match operator {
@@ -205,42 +190,44 @@ impl Lowerer<'_> {
             }
             .at(span));
         };
+        if ty == Some(Type::Str) {
+            let b = self.build();
+            return Ok(compare(&b, operator, b.compare_text(x, y), b.constant(0i64), SIGNED));
+        }
+        Ok(self.float_binary(operator, x, y, span))
+    }
+
+    pub(super) fn float_binary(&mut self, operator: Binary, x: Wire, y: Wire, span: Span) -> Wire {
+        if matches!(operator, Binary::Div | Binary::Rem) {
+            self.blame(format!("`{}`", operator.text()), span);
+        }
         let b = self.build();
-        Ok(match (operator, ty) {
-            (_, Type::Str) => {
-                compare(&b, operator, b.compare_text(x, y), b.constant(0i64), [Prim::SignedLt, Prim::SignedLe])
-            }
-            (Eq, _) => b.float_eq(x, y),
-            (Ne, _) => b.float_ne(x, y),
-            (Lt | Le | Gt | Ge, _) => compare(&b, operator, x, y, [Prim::FloatLt, Prim::FloatLe]),
-            (Pow, _) => b.power(x, y),
-            (Div, Type::F64) => b.float_quotient(x, y),
-            (Rem, Type::F64) => b.float_remainder(x, y),
-            _ => b.prim(arithmetic(operator, ty), &[x, y], ty),
-        })
+        match operator {
+            Binary::Eq => b.float_eq(x, y),
+            Binary::Ne => b.float_ne(x, y),
+            Binary::Add => b.float_add(x, y),
+            Binary::Sub => b.float_sub(x, y),
+            Binary::Mul => b.float_mul(x, y),
+            Binary::Div => b.float_quotient(x, y),
+            Binary::Rem => b.float_remainder(x, y),
+            Binary::Pow => b.power(x, y),
+            _ => compare(&b, operator, x, y, [Prim::FloatLt, Prim::FloatLe]),
+        }
+    }
+
+    /// The same integer without its marks, which is what a cast to its own type asks for.
+    pub(super) fn unmarked(&mut self, wire: Wire) -> Wire {
+        let ty = self.type_of(wire);
+        match self.graph[wire].constant().cloned() {
+            _ if !self.has(wire, Marks::POWER | Marks::QUOTIENT) => wire,
+            Some(value) => self.build().constant(value),
+            None => self.build().prim(Prim::Same, &[wire], ty),
+        }
     }
 }
 
-fn arithmetic(operator: Binary, ty: Type) -> Prim {
-    match (operator, ty) {
-        (Binary::Add, Type::F64) => Prim::FloatAdd,
-        (Binary::Sub, Type::F64) => Prim::FloatSub,
-        (Binary::Mul, Type::F64) => Prim::FloatMul,
-        (Binary::Div, Type::I64) => Prim::SignedDiv,
-        (Binary::Rem, Type::I64) => Prim::SignedRem,
-        (Binary::Add, _) => Prim::Add,
-        (Binary::Sub, _) => Prim::Sub,
-        (Binary::Mul, _) => Prim::Mul,
-        (Binary::Div, _) => Prim::Div,
-        (Binary::Rem, _) => Prim::Rem,
-        (Binary::BitOr, _) => Prim::Or,
-        (Binary::BitXor, _) => Prim::Xor,
-        (Binary::BitAnd, _) => Prim::And,
-        (Binary::Shl, _) => Prim::Shl,
-        (Binary::Shr, _) => Prim::Shr,
-        _ => unreachable!("`{}` is no arithmetic", operator.text()),
-    }
-}
+pub(super) const SIGNED: [Prim; 2] = [Prim::SignedLt, Prim::SignedLe];
+const UNSIGNED: [Prim; 2] = [Prim::Lt, Prim::Le];
 
 /// A comparison, given the primitives for `<` and `<=`.
 pub(super) fn compare(b: &Build<'_>, operator: Binary, x: Wire, y: Wire, [less, at_most]: [Prim; 2]) -> Wire {
@@ -258,13 +245,7 @@ pub(super) fn compare(b: &Build<'_>, operator: Binary, x: Wire, y: Wire, [less, 
 fn compare_integers(b: &Build<'_>, operator: Binary, x: Wire, y: Wire) -> Wire {
     let (x_signed, y_signed) = (b.type_of(x) == Type::I64, b.type_of(y) == Type::I64);
     if x_signed == y_signed {
-        return compare(
-            b,
-            operator,
-            x,
-            y,
-            if x_signed { [Prim::SignedLt, Prim::SignedLe] } else { [Prim::Lt, Prim::Le] },
-        );
+        return compare(b, operator, x, y, if x_signed { SIGNED } else { UNSIGNED });
     }
     // A negative number is below every unsigned one, and any other compares by its bits.
     let holds_if_negative = match operator {
@@ -272,7 +253,6 @@ fn compare_integers(b: &Build<'_>, operator: Binary, x: Wire, y: Wire) -> Wire {
         Binary::Gt | Binary::Ge => y_signed,
         _ => operator == Binary::Ne,
     };
-    let (by_bits, negative) =
-        (compare(b, operator, x, y, [Prim::Lt, Prim::Le]), b.shr(if x_signed { x } else { y }, 63));
+    let (by_bits, negative) = (compare(b, operator, x, y, UNSIGNED), b.is_negative(if x_signed { x } else { y }));
     if holds_if_negative { b.or(by_bits, negative) } else { b.and(by_bits, b.xor(negative, 1)) }
 }

@@ -1,6 +1,7 @@
 //! Carrying on after a mistake. What failed is poisoned: whatever reads it fails too, but without a message.
 
 use super::Lowerer;
+use super::expression::Overflow;
 use super::frame::FrameKind;
 use crate::dsl::modules::Kind as ModuleKind;
 use crate::dsl::syntax::ast::{Argument, Kind};
@@ -72,7 +73,7 @@ impl Lowerer<'_> {
                 _ => false,
             };
             if !depends_on_parameter {
-                _ = self.recover(|this| this.expression(value));
+                _ = self.recover(|this| this.operand(value, Overflow::Fails));
             }
         }
         poison

@@ -34,13 +34,22 @@ pub(super) enum Key {
     #[default]
     Top,
     Row(Wire),
-    /// The outer key, and the number of a repetition, an activation or an activation's cycle.
+    /// The outer key, and the number of a repetition, an activation or an activation's cycle, or in a `where` an element.
     Within(Rc<Key>, Wire),
 }
 
 impl Key {
     pub fn within(&self, number: Wire) -> Key {
         Key::Within(Rc::new(self.clone()), number)
+    }
+
+    /// The `cycle` of the table's row that it lies in, if it does.
+    pub fn row_cycle(&self) -> Option<Wire> {
+        let mut key = self;
+        while let Key::Within(outer, _) = key {
+            key = outer;
+        }
+        if let Key::Row(cycle) = *key { Some(cycle) } else { None }
     }
 }
 
@@ -60,7 +69,7 @@ impl Lowerer<'_> {
         let (mut parts, mut standing, mut call) = (Vec::new(), self.standing.clone(), call);
         loop {
             let item = standing.item.clone().expect("every expression is in a statement");
-            let name = item.statement.names().first().map_or("#for", |&name| self.text(name)).to_owned();
+            let name = item.statement.label().map_or("#for", |name| self.text(name)).to_owned();
             parts.push(match self.sites_before(&item, call) {
                 0 => name,
                 earlier => format!("{name}#{}", earlier + 1),
@@ -107,6 +116,29 @@ impl Lowerer<'_> {
         holds
     }
 
+    /// The key of a `draw()` that stands here.
+    pub(super) fn key_of_draw(&mut self, span: Span) -> Result<Wire> {
+        let mut outermost = &self.standing;
+        while let Owner::Call(outer, _) = &outermost.owner {
+            outermost = outer;
+        }
+        let statement = outermost.item.as_ref().map(|item| &item.statement);
+        let is_fixed =
+            matches!(statement, Some(Statement::Binding { modifiers, .. }) if modifiers.constant || modifiers.shared);
+        if matches!(outermost.owner, Owner::Top) && !self.tables.is_empty() && !is_fixed {
+            let error =
+                Diagnostic::new("beside tables, `draw()` is drawn once for the whole run, not for each row").at(span);
+            let error = error.help("move it into a table, or say that one value is meant with `const`");
+            return Err(match statement {
+                Some(Statement::Binding { name, modifiers, .. }) if !modifiers.volatile => {
+                    error.patch([(name.span.before(), "const ")])
+                }
+                _ => error,
+            });
+        }
+        self.key_wire(&self.standing.key.clone(), span)
+    }
+
     pub(super) fn key_wire(&mut self, key: &Key, span: Span) -> Result<Wire> {
         self.spend(1, span)?;
         match key {
@@ -114,7 +146,7 @@ impl Lowerer<'_> {
             Key::Within(outer, number) => {
                 let outer = deeper(|| self.key_wire(outer, span))?;
                 let b = self.build();
-                Ok(b.add(b.hash(outer), *number))
+                Ok(b.add(b.hash(outer), b.as_key(*number)))
             }
             Key::Top if self.tables.is_empty() => {
                 let wire = self.sites.top_key.map_or_else(|| self.first_input(span), Ok)?;
@@ -124,7 +156,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The first input that is declared or, if none is, the first that is read. A program with neither gets `cycle`.
+    /// The first input that is declared, or else `cycle`.
     fn first_input(&mut self, span: Span) -> Result<Wire> {
         let (cycle, items) = (self.files.names.intern("cycle"), self.frames[0].items.clone());
         if let Some(number) = items.iter().position(|item| matches!(item.statement, Statement::Input { .. })) {
@@ -136,22 +168,12 @@ impl Lowerer<'_> {
             let error = Diagnostic::new(format!("`draw()` needs the first input to be a u64, but `{name}` is a {ty}"));
             return Err(error.at(span).help("declare `input cycle: u64` first, or write `draw(x, \"label\")`"));
         }
-        let is_free = |symbol: &Symbol| {
-            !self.frames[0].defined.contains_key(symbol)
-                && !matches!(&self.files.names[*symbol], "true" | "false" | "null")
-        };
-        let wired = items.iter().filter(|item| item.statement.is_definition());
-        let wired = wired.filter(|item| !matches!(item.statement, Statement::Producer { .. }));
-        let Some(symbol) = wired.flat_map(|item| &item.reads).copied().chain([cycle]).find(is_free) else {
+        if self.frames[0].defined.contains_key(&cycle) {
             return Ok(self.hidden_input(Type::U64, None));
-        };
-        let outer = (self.frame, self.producer_depth);
-        (self.frame, self.producer_depth) = (0, 0);
-        let wire = match self.inferred.is_some() || self.meaning(symbol).is_some() {
-            true => self.wire_named(Name { symbol, span }),
-            false => self.input(Name { symbol, span }, Type::U64),
-        };
-        (self.frame, self.producer_depth) = outer;
+        }
+        let outer = std::mem::replace(&mut self.frame, 0);
+        let wire = self.wire_named(Name { symbol: cycle, span });
+        self.frame = outer;
         wire
     }
 }

@@ -3,16 +3,18 @@
 use super::Lowerer;
 use super::space::Wiring;
 use crate::dsl::syntax::ast::{self, Argument, Expr, Kind, Range, SourceKind, Unary};
-use crate::error::{Result, bail};
+use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Facts, Scope, deeper};
 use crate::source::Span;
-use crate::space::{Bounds, Combinator, Expression, Source, ratio_pairs, type_of_word, value_of_word, words};
+use crate::space::{
+    Bounds, Combinator, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words,
+};
 use crate::value::{Type, Value, Wire};
 
-/// The one type of some elements: integers among floats become floats. Without any it is u64.
+/// The one type of some elements: integers among floats become floats, and a u64 among i64 one too. Without any it is u64.
 pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {
-    let any_float = types.clone().any(|ty| ty == Type::F64);
-    let widened = |ty: Type| if any_float && ty.is_integer() { Type::F64 } else { ty };
+    let widest = [Type::F64, Type::I64].into_iter().find(|&wide| types.clone().any(|ty| ty == wide));
+    let widened = |ty: Type| widest.filter(|_| ty.is_integer()).unwrap_or(ty);
     let first = types.next().map_or(Type::U64, widened);
     match types.find(|&ty| widened(ty) != first) {
         Some(other) => bail!("it mixes the types {} and {}", first.described(), other.described()),
@@ -55,7 +57,8 @@ impl Lowerer<'_> {
                         bail!(item.span => "an item of a list is one value; write `...` after this to splice its elements in")
                     }
                 };
-                let (sources, ty) = unify(items.iter().map(item).collect::<Result<_>>()?)?;
+                let sources = items.iter().map(item).collect::<Result<_>>()?;
+                let (sources, ty) = self.unify(sources, written.span, wiring)?;
                 let literals =
                     sources.iter().map(|source| self.literal_item(source, wiring)).collect::<Option<Vec<_>>>();
                 Ok(match literals.filter(|values| !values.is_empty()) {
@@ -116,8 +119,11 @@ impl Lowerer<'_> {
             bail!("`{name}` takes {} arguments, but was given {}", types.len(), arguments.len());
         }
         let what = format!("this argument of `{name}`");
-        let argument = |(Argument { value, .. }, &ty): (&Argument, &Type)| {
-            self.argument(value, Some(ty)).and_then(|wire| self.typed_expression(&what, wire, ty, value.span, wiring))
+        let argument = |(argument, &ty): (&Argument, &Type)| {
+            let value = argument.unlabelled(name)?;
+            let wire = self.plain_argument(value)?;
+            let wire = self.as_declared(&what, wire, ty, value.span)?;
+            self.typed_expression(&what, wire, ty, value.span, wiring)
         };
         arguments.iter().zip(types).map(argument).collect()
     }
@@ -132,17 +138,31 @@ impl Lowerer<'_> {
     }
 
     fn range(&mut self, range: &Range, wiring: &mut Wiring) -> Result<(Source, Type)> {
-        let (from, to) = (self.term(&range.from)?, self.term(&range.to)?);
-        let (from, to) = self.pair(from, to);
+        let (from, to) = (self.expression(&range.from)?, self.expression(&range.to)?);
+        let [from, to] = [from, to].map(|bound| self.build().counted(bound));
         let (written_step, descending) = match &range.step {
             Some(Expr { kind: Kind::Unary(Unary::Negate, size), .. }) => (Some(&**size), true),
             other => (other.as_ref(), false),
         };
-        let step = written_step.map(|expr| self.expression(expr).map(|wire| (wire, expr.span))).transpose()?;
+        let step = written_step
+            .map(|expr| self.expression(expr).map(|wire| (self.build().counted(wire), expr.span)))
+            .transpose()?;
         let types: Vec<_> =
             [from, to].into_iter().chain(step.map(|(wire, _)| wire)).map(|wire| self.type_of(wire)).collect();
         if let Some(other) = types.iter().find(|ty| !ty.is_number()) {
             bail!("a range needs numbers, but has a {other}");
+        }
+        // `0..n - 1` counts in u64, as `0..n` does.
+        if !descending && matches!(types[..], [Type::U64, Type::I64] | [Type::U64, Type::I64, Type::U64]) {
+            let b = self.build();
+            let end = if range.inclusive {
+                b.add(b.signed_max(to, u64::MAX), 1)
+            } else {
+                b.retype(b.signed_max(to, 0), Type::U64)
+            };
+            let bounds = Bounds { from: wiring.expression(from), to: wiring.expression(end), inclusive: false };
+            let step = step.map(|(wire, _)| wiring.expression(wire));
+            return Ok((Source::Range { bounds, step, descending, ty: Type::U64 }, Type::U64));
         }
         let integers = if types[..2].contains(&Type::I64) { Type::I64 } else { Type::U64 };
         let ty = if types.contains(&Type::F64) { Type::F64 } else { integers };
@@ -210,6 +230,9 @@ impl Lowerer<'_> {
             (ConcatSeq | Bucket | IntervalSeq, [items, counts]) => {
                 match (self.source(items, false, wiring)?, self.source(counts, false, wiring)?) {
                     ((items, ty), (counts, Type::U64)) => (vec![items, counts], ty),
+                    ((items, ty), (signed, Type::I64)) => {
+                        (vec![items, self.with_integer_type(signed, Type::U64, counts.span, wiring)?], ty)
+                    }
                     (_, (_, other)) => {
                         bail!(counts.span => "the counts of `{name}` need type u64, but these are of type {other}")
                     }
@@ -228,7 +251,8 @@ impl Lowerer<'_> {
                 (vec![items], ty)
             }
             (Reverse, [_]) | (Subtract, [_, _]) | (Intersect, [_, ..]) | (Concat | Unique | Interleave, _) => {
-                unify(written.iter().map(|source| self.source(source, false, wiring)).collect::<Result<_>>()?)?
+                let sources = written.iter().map(|source| self.source(source, false, wiring)).collect::<Result<_>>()?;
+                self.unify(sources, written.first().map_or(Span::default(), |first| first.span), wiring)?
             }
             (Take | Skip | Cycle, _) => bail!("`{name}` takes a source and a count"),
             (ConcatSeq | Bucket | IntervalSeq, _) => {
@@ -238,14 +262,48 @@ impl Lowerer<'_> {
         };
         Ok((Source::Combined { combinator, sources, count }, ty))
     }
-}
 
-/// Brings sources to their one type. An empty list fits any.
-fn unify(sources: Vec<(Source, Type)>) -> Result<(Vec<Source>, Type)> {
-    let is_empty = |source: &Source| matches!(source, Source::Combined { sources, .. } if sources.is_empty());
-    let ty = common_type(sources.iter().filter(|(source, _)| !is_empty(source)).map(|&(_, ty)| ty))?;
-    let widen = |(source, own): (Source, Type)| {
-        if own == ty || is_empty(&source) { source } else { Source::Floats(Box::new(source)) }
-    };
-    Ok((sources.into_iter().map(widen).collect(), ty))
+    /// Brings sources to their one type. An empty list fits any.
+    fn unify(&mut self, sources: Vec<(Source, Type)>, span: Span, wiring: &mut Wiring) -> Result<(Vec<Source>, Type)> {
+        let is_empty = |source: &Source| matches!(source, Source::Combined { sources, .. } if sources.is_empty());
+        let ty = common_type(sources.iter().filter(|(source, _)| !is_empty(source)).map(|&(_, ty)| ty))?;
+        let widen = |(source, own): (Source, Type)| match ty {
+            _ if own == ty || is_empty(&source) => Ok(source),
+            Type::F64 => Ok(Source::Floats(Box::new(source))),
+            _ => self.with_integer_type(source, ty, span, wiring),
+        };
+        Ok((sources.into_iter().map(widen).collect::<Result<_>>()?, ty))
+    }
+
+    /// A source of integers as one of the other integer type. An element that does not fit fails.
+    fn with_integer_type(&mut self, mut source: Source, to: Type, span: Span, wiring: &mut Wiring) -> Result<Source> {
+        let mut convert = |this: &mut Self, Expression(place): Expression| -> Result<()> {
+            wiring.expressions[place] = this.convert_for("an element", wiring.expressions[place], to, span)?;
+            Ok(())
+        };
+        match &mut source {
+            Source::One(expression) => convert(self, *expression)?,
+            Source::Range { bounds, ty, .. } => {
+                [bounds.from, bounds.to].into_iter().try_for_each(|bound| convert(self, bound))?;
+                *ty = to;
+            }
+            Source::Words { ty, .. } | Source::Ratios { ty, .. } => *ty = to,
+            Source::Values(values) => {
+                values.iter_mut().try_for_each(|value| as_integer(value, to).map(|n| *value = n))?
+            }
+            Source::Combined { combinator, sources, .. } => {
+                let has_counts =
+                    matches!(combinator, Combinator::ConcatSeq | Combinator::Bucket | Combinator::IntervalSeq);
+                for part in sources.iter_mut().take(if has_counts { 1 } else { usize::MAX }) {
+                    let own = std::mem::replace(part, Source::Values(Vec::new()));
+                    *part = deeper(|| self.with_integer_type(own, to, span, wiring))?;
+                }
+            }
+            _ => {
+                let error = Diagnostic::new("it mixes the types u64 and i64").at(span);
+                return Err(error.help("convert the single items with `as u64`, or make one of them a float"));
+            }
+        }
+        Ok(source)
+    }
 }

@@ -138,7 +138,10 @@ impl Lowerer<'_> {
         wiring.nesting -= 1;
         if let Some(predicate) = &written.predicate {
             let outer = self.open_elements(self.frame, typed.elements.iter().map(|&(name, wire)| (name.symbol, wire)));
+            let key = typed.elements.iter().fold(self.standing.key.clone(), |key, &(_, wire)| key.within(wire));
+            let key = std::mem::replace(&mut self.standing.key, key);
             let predicate = wiring.expression(self.condition(predicate)?);
+            self.standing.key = key;
             self.close_frame(outer);
             typed.space = Space::Filter { base: Box::new(typed.space), predicate };
         }

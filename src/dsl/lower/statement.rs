@@ -1,8 +1,11 @@
 //! Bindings, inputs and externs.
 
 use super::Lowerer;
+use super::expression::Overflow;
 use super::frame::FrameKind;
-use crate::dsl::syntax::ast::{Expr, Kind, Modifiers, Name, Statement};
+use super::origin::Marks;
+use super::outputs::Wanted;
+use crate::dsl::syntax::ast::{Expr, Modifiers, Name, Statement};
 use crate::dsl::syntax::count;
 use crate::error::{Diagnostic, Result, bail, quoted};
 use crate::graph::{Facts, Input, Scope};
@@ -10,6 +13,7 @@ use crate::library::{Op, Outputs};
 use crate::source::Span;
 use crate::value::{Type, Value, View, Wire, parse_decimal};
 use smallvec::smallvec;
+use std::fmt::Display;
 
 impl Lowerer<'_> {
     /// Lowers statement `number` of the present frame, and gives a wire for each of its names that is one.
@@ -32,16 +36,9 @@ impl Lowerer<'_> {
             {
                 smallvec![self.binding(*name, *modifiers, *ty, value)?]
             }
-            Statement::Binding { value, .. } => smallvec![self.expression(value)?],
-            Statement::Destructuring { names, value } => {
-                let Kind::Call(function, arguments, number) = &value.kind else {
-                    bail!(value.span => "only a call has outputs to take apart")
-                };
-                let outputs = self.call((*function, *number), arguments, names.len(), value.span)?;
-                if let Some(extra) = names.get(outputs.len()) {
-                    bail!(extra.span => "there are {} names, but `{}` gives only {}", names.len(), self.text(*function), outputs.len());
-                }
-                outputs
+            Statement::Binding { value, .. } => smallvec![self.operand(value, Overflow::Fails)?],
+            Statement::Destructuring { pattern, value, .. } => {
+                self.call(value, Wanted::Pattern(pattern), Overflow::Fails)?
             }
             Statement::Tile(tile) => smallvec![self.tile(tile, number)?],
             Statement::Producer { space, .. } => self.check_producer(space).map(|()| Outputs::new())?,
@@ -69,14 +66,27 @@ impl Lowerer<'_> {
         }
         if let Some(expr) = default.filter(|expr| !self.is_null(expr)) {
             let what = format!("the default of `{}`", self.text(name));
-            let wire = self.expression_for(expr, Some(ty))?;
+            let wire = self.expression(expr)?;
+            let wire = self.as_declared(&what, wire, ty, expr.span)?;
             ty = self.with_scale_of(ty, wire, expr.span)?;
             let wire = self.fit(&what, wire, ty, expr.span)?;
             start = self.constant(&what, wire, expr.span)?;
         }
         let nullable = start.view().is_none();
         let start = self.assignment(name, ty)?.unwrap_or(start);
-        Ok(self.add_input(name, ty, Some(start), nullable))
+        let is_unset = default.is_none() && start.view().is_none();
+        let wire = self.add_input(name, ty, Some(start), nullable);
+        self.unset.externs.extend(is_unset.then_some((wire, name)));
+        Ok(wire)
+    }
+
+    /// Reads a written fraction as a decimal if that is what is declared, and refuses what is not meant as an f64.
+    pub(super) fn as_declared(&mut self, what: impl Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
+        match ty {
+            Type::F64 => self.check_float(what, wire, span).map(|()| wire),
+            Type::Decimal { .. } => Ok(self.as_spelt(wire)),
+            _ => Ok(wire),
+        }
     }
 
     /// A type as it is written, but a decimal with the places that a value has.
@@ -121,10 +131,12 @@ impl Lowerer<'_> {
             return self.activation_constant(name, value);
         }
         let ty = ty.map(|ty| self.type_named(ty)).transpose()?;
-        let mut wire = self.expression_for(value, ty)?;
+        let mut wire = self.operand(value, Overflow::Fails)?;
         if let Some(ty) = ty {
+            let what = format!("`{}`", self.text(name));
+            wire = self.as_declared(&what, wire, ty, value.span)?;
             let ty = self.with_scale_of(ty, wire, value.span)?;
-            wire = self.convert_for(format!("`{}`", self.text(name)), wire, ty, value.span)?;
+            wire = self.convert_for(what, wire, ty, value.span)?;
         }
         if modifiers.constant || modifiers.volatile {
             self.marked.push(wire);
@@ -144,10 +156,15 @@ impl Lowerer<'_> {
             let assigned = if modifiers.shared { self.assignment(name, ty)? } else { None };
             let start = assigned.map_or_else(|| self.starting_value(wire, value.span), Ok)?;
             self.note(|this| format!("folded `{}` to {}", this.text(name), quoted(&start.to_string())));
-            wire = match modifiers.shared {
-                true => self.add_input(name, ty, Some(start.clone()), start.view().is_none()),
-                false => self.build().push(Op::Const(start), &[], ty),
-            };
+            let computed = wire;
+            if modifiers.shared {
+                let marks = self.marks(computed) & Marks::RANDOM;
+                wire = self.add_input(name, ty, Some(start.clone()), start.view().is_none());
+                self.mark(wire, marks);
+            } else {
+                wire = self.build().push(Op::Const(start), &[], ty);
+                self.copy_origin(computed, wire);
+            }
         }
         Ok(if modifiers.volatile { self.build().push(Op::Volatile, &[wire], ty) } else { wire })
     }

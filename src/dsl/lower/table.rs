@@ -2,9 +2,10 @@
 
 use super::Lowerer;
 use super::frame::{FrameId, FrameKind};
+use super::origin::Marks;
 use super::site::{Key, Owner, Standing};
 use crate::dsl::syntax::ast::{self, Name, Statement, Symbol};
-use crate::dsl::{self, Named, Role, TableRows};
+use crate::dsl::{self, Role, TableRows};
 use crate::error::{Diagnostic, Result, bail};
 use crate::graph::{Facts, Input, Scope, deeper};
 use crate::value::{Type, Wire};
@@ -38,8 +39,9 @@ pub(super) struct Tables {
     failed: HashSet<(usize, usize)>,
     /// For the name of each column, the first table that has one such.
     pub owners: HashMap<Symbol, usize>,
-    /// The `cycle` of each row of a child table.
-    pub child_cycles: HashSet<Wire>,
+    /// The frame of each row by its `cycle`, and its number among the rows of its table or its parent.
+    pub cycles: HashMap<Wire, FrameId>,
+    pub numbers: HashMap<FrameId, Wire>,
     /// The check of each look-up in a root table, with that table.
     pub look_ups: Vec<(Wire, usize)>,
 }
@@ -115,11 +117,15 @@ impl Lowerer<'_> {
         };
         let given = ["cycle", "index"].into_iter().filter_map(|name| {
             let wire = *self.frames[frame].given.get(&self.files.names.find(name)?)?;
-            Some(Named { name: name.to_owned(), wire, role: Role::Input, span: written.name.span })
+            Some(self.named(name.to_owned(), wire, Role::Input, written.name.span))
         });
         let wires = given.chain(columns).collect();
-        let (name, body) = (self.text(written.name).to_owned(), dsl::Body { wires, traversals: Vec::new() });
-        Ok(dsl::Table { name, span: written.name.span, rows, body, looks_up: Vec::new() })
+        let assertions = std::mem::take(&mut self.frames[frame].assertions);
+        let (name, body) =
+            (self.text(written.name).to_owned(), dsl::Body { wires, assertions, traversals: Vec::new() });
+        let table = dsl::Table { name, span: written.name.span, rows, body, looks_up: Vec::new() };
+        self.mistakes.extend(table.columns().filter_map(|column| column.refusal.clone()));
+        Ok(table)
     }
 
     /// Makes the frame of a root table's row, or of a child, that has this number. It is never closed.
@@ -135,8 +141,10 @@ impl Lowerer<'_> {
             cycle = b.add(b.hash(above), number);
             scope = self.graph.inner(scope, self.frames[parent].scope);
             self.frames[frame].given.insert(index, number);
-            self.tables.child_cycles.insert(cycle);
+            self.mark(cycle, Marks::CHILD_KEY);
         }
+        self.tables.cycles.insert(cycle, frame);
+        self.tables.numbers.insert(frame, number);
         self.frames[frame].given.insert(self.files.names.intern("cycle"), cycle);
         (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
         self.frames[frame].standing =
@@ -149,7 +157,7 @@ impl Lowerer<'_> {
         Ok(frame)
     }
 
-    fn cycle_of(&mut self, row: FrameId) -> Wire {
+    pub(super) fn cycle_of(&mut self, row: FrameId) -> Wire {
         self.frames[row].given[&self.files.names.intern("cycle")]
     }
 

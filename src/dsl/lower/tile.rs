@@ -91,6 +91,7 @@ impl Lowerer<'_> {
             }
             ast::Part::Projection { space, separator, body, span } => {
                 let Entered { head, elements, poisoned } = self.enter_space(space)?;
+                self.note_projection(head.index, elements.iter().map(|&(_, wire)| wire));
                 let outer =
                     self.open_elements(self.frame, elements.into_iter().map(|(name, wire)| (name.symbol, wire)));
                 self.frames[self.frame].poisoned.extend(poisoned);
@@ -138,7 +139,7 @@ impl Lowerer<'_> {
 
     fn hole(&mut self, hole: &ast::Hole, strict: bool) -> Result<Hole> {
         let declared = hole.ty.map(|ty| self.type_named(ty)).transpose()?;
-        let mut value = self.expression_for(&hole.value, declared)?;
+        let mut value = self.expression(&hole.value)?;
         let own = self.type_of(value);
         let is_document = self.graph[value].is_document && matches!(declared, None | Some(Type::Json));
         let declared = declared.filter(|_| !is_document);

@@ -81,13 +81,6 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Takes back the conversion at `span`, which only served as a check.
-    pub(super) fn untrace_conversion(&mut self, span: Span) {
-        if let Some(tracing) = &mut self.tracing {
-            tracing.trace.conversions.pop_if(|conversion| conversion.0 == span);
-        }
-    }
-
     pub(super) fn trace_module(&mut self, Found { module, kind }: &Found, call: Span) {
         let Some(tracing) = &mut self.tracing else { return };
         let call = if let FrameKind::Standard(outer) = self.frames[self.frame].kind { outer } else { call };

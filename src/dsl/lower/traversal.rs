@@ -36,7 +36,7 @@ impl Lowerer<'_> {
             if self.frames[self.frame].given.insert(name.symbol, wire).is_some() {
                 bail!(name.span => "an element cannot be named `cycle`, which is the body's own count");
             }
-            wires.push(Named { name: self.text(name).to_owned(), wire, role: Role::Element, span: name.span });
+            wires.push(self.named(self.text(name).to_owned(), wire, Role::Element, name.span));
         }
         let statements =
             items.iter().map(|item| &item.statement).filter(|statement| !matches!(statement, Statement::Input { .. }));
@@ -45,13 +45,14 @@ impl Lowerer<'_> {
         {
             bail!(name.span => "`{}` is given by the traversal, so its body cannot define it", self.text(name));
         }
-        wires.push(Named { name: "cycle".to_owned(), wire: cycle, role: Role::Input, span: space.span });
+        wires.push(self.named("cycle".to_owned(), cycle, Role::Input, space.span));
         wires.extend(self.body(items, 0..items.len()));
 
         let is_constant = |named: &&Named| matches!(named.role, Role::Binding(modifiers) if modifiers.constant);
         let constants = wires.iter().filter(is_constant).map(|named| named.wire).collect();
         let cycles = self.recover(|this| this.activation_cycles(items));
         let traversals = self.traversals(items);
+        let assertions = std::mem::take(&mut self.frames[self.frame].assertions);
         self.close_frame(outer);
         self.graph.leave_loop();
         self.graph.leave_loop();
@@ -61,7 +62,7 @@ impl Lowerer<'_> {
             constants,
             cycles: cycles?,
             cycle,
-            body: Body { wires, traversals },
+            body: Body { wires, assertions, traversals },
         })
     }
 

@@ -1,8 +1,11 @@
 //! The syntax tree. Long chains of terms and of `else if` are lists, so its depth is that of the brackets.
 
+use crate::error::{Diagnostic, Result};
+use crate::library::Arithmetic;
 use crate::source::Span;
 use crate::space::{Combinator, Generator, Measure, Order, Zip};
 use crate::tile::{Encoding, Format};
+use crate::value::Fraction;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -72,7 +75,11 @@ pub(crate) enum Statement {
         value: Expr,
     },
     Destructuring {
+        /// As written, with `None` for each `_`.
+        pattern: Vec<Option<Name>>,
         names: Vec<Name>,
+        /// The name by which its draws are labelled.
+        label: Name,
         value: Expr,
     },
     Tile(Tile),
@@ -116,6 +123,11 @@ impl Statement {
             | Statement::Pragma(_)
             | Statement::Broken(_) => &[],
         }
+    }
+
+    /// The name by which its draws are labelled.
+    pub fn label(&self) -> Option<Name> {
+        if let Statement::Destructuring { label, .. } = self { Some(*label) } else { self.names().first().copied() }
     }
 
     /// A place in it that a message can point at.
@@ -188,7 +200,8 @@ pub(crate) struct Expr {
 
 pub(crate) enum Kind {
     Integer(u64),
-    Float(f64),
+    /// With the number that its digits spell, unless there are too many.
+    Float(f64, Option<Box<Fraction>>),
     Text(Box<Literal>),
     Name(Symbol),
     /// `a.b.c`
@@ -197,6 +210,8 @@ pub(crate) enum Kind {
     LookUp(Name, Box<Expr>, Name),
     /// With its place among the `calls` of its statement.
     Call(Name, Vec<Argument>, u32),
+    /// `call(…).name`
+    Output(Box<Expr>, Name),
     List(Vec<Expr>),
     Unary(Unary, Box<Expr>),
     Cast(Box<Expr>, Vec<Name>),
@@ -211,6 +226,15 @@ pub(crate) enum Kind {
 pub(crate) struct Argument {
     pub label: Option<Name>,
     pub value: Expr,
+}
+
+impl Argument {
+    /// Its value, for a function whose parameters have no names.
+    pub fn unlabelled(&self, function: &str) -> Result<&Expr> {
+        let Some(label) = self.label else { return Ok(&self.value) };
+        let error = Diagnostic::new(format!("`{function}` takes its arguments by position, without labels"));
+        Err(error.at(label.span).help("remove the label").patch([(label.span.to(self.value.span.before()), "")]))
+    }
 }
 
 pub(crate) struct Link {
@@ -287,6 +311,17 @@ impl Binary {
     /// Whether it gives a truth value.
     pub fn is_logical(self) -> bool {
         self.precedence() <= Binary::Lt.precedence()
+    }
+
+    pub fn arithmetic(self) -> Option<Arithmetic> {
+        Some(match self {
+            Binary::Add => Arithmetic::Add,
+            Binary::Sub => Arithmetic::Sub,
+            Binary::Mul => Arithmetic::Mul,
+            Binary::Div => Arithmetic::Div,
+            Binary::Rem => Arithmetic::Rem,
+            _ => return None,
+        })
     }
 
     pub fn text(self) -> &'static str {

@@ -5,6 +5,7 @@ use super::lex::Token;
 use super::parser::Parser;
 use crate::error::{Result, bail};
 use crate::library::{self, Param};
+use crate::value::Fraction;
 
 pub(super) const ROUND: [u8; 2] = *b"()";
 pub(super) const SQUARE: [u8; 2] = *b"[]";
@@ -60,7 +61,11 @@ impl Parser<'_, '_> {
         let start = self.span();
         let kind = match self.peek() {
             Token::Integer(n) => (self.bump(), Kind::Integer(n)).1,
-            Token::Float(x) => (self.bump(), Kind::Float(x)).1,
+            Token::Float(x) => {
+                let spelt = Fraction::of_literal(self.spelling(&self.next));
+                self.bump();
+                Kind::Float(x, spelt.map(Box::new))
+            }
             Token::Quoted | Token::Heredoc => {
                 let single_quoted = self.text.as_bytes()[self.next.range.start] == b'\'';
                 let excerpt = self.literal()?;
@@ -103,7 +108,13 @@ impl Parser<'_, '_> {
             let number = self.context.calls.len() as u32;
             self.context.calls.push(Mention { name, has_arguments: self.second() != Token::Mark(b')') });
             let params = library::find(&self.context.names[name.symbol]).map_or(&[][..], |node| node.params);
-            return Ok(Kind::Call(name, self.arguments_for(params)?, number));
+            let kind = Kind::Call(name, self.arguments_for(params)?, number);
+            if self.peek() != Token::Mark(b'.') || self.second() != Token::Word {
+                return Ok(kind);
+            }
+            let call = Expr { kind, span: self.since(name.span) };
+            self.bump();
+            return Ok(Kind::Output(Box::new(call), self.name("the name of an output")?));
         }
         if self.context.has_tables && self.peek() == Token::Mark(b'[') {
             let row = self.between(SQUARE, Self::expression)?;
@@ -124,12 +135,16 @@ impl Parser<'_, '_> {
 
     /// A literal for a constant parameter stands as written, so the names in its braces are not read.
     fn arguments_for(&mut self, params: &[Param]) -> Result<Vec<Argument>> {
-        let mut params = params.iter().chain(params.last().filter(|param| param.repeats).into_iter().cycle());
+        let mut waiting: Vec<_> = params.iter().collect();
         self.list(ROUND, |this| {
             let labelled = this.peek() == Token::Word && this.second() == Token::Mark(b':');
             let label = if labelled { Some((this.name("a label")?, this.bump()).0) } else { None };
             let (before, value) = (this.context.mentions(), this.expression()?);
-            if params.next().is_some_and(|param| param.constant) && matches!(value.kind, Kind::Text(_)) {
+            let is_its_own =
+                |param: &&Param| label.is_none_or(|label| param.label() == &this.context.names[label.symbol]);
+            let place = waiting.iter().position(is_its_own);
+            let param = place.map(|place| if waiting[place].repeats { waiting[place] } else { waiting.remove(place) });
+            if param.is_some_and(|param| param.constant) && matches!(value.kind, Kind::Text(_)) {
                 this.context.forget_since(before);
             }
             Ok(Argument { label, value })
@@ -141,7 +156,9 @@ impl Parser<'_, '_> {
         loop {
             let start = self.bump();
             let condition = if self.peek() == Token::Mark(b'(') {
-                let mut inside = self.arguments()?.into_iter().map(|argument| argument.value);
+                let arguments = self.arguments()?;
+                arguments.iter().try_for_each(|argument| argument.unlabelled("if").map(drop))?;
+                let mut inside = arguments.into_iter().map(|argument| argument.value);
                 match (inside.next(), inside.next(), inside.next(), inside.next()) {
                     (Some(first), None, ..) => self.continue_from(first, 1)?,
                     (Some(condition), Some(then), Some(otherwise), None) => {

@@ -44,7 +44,7 @@ impl Parser<'_, '_> {
                 return error.help("every string fills in its `{…}`, and needs no `f`").patch([(prefix, "")]);
             }
             ("?" | "if" | "then" | "else", _) | (_, "case") => CONDITIONAL,
-            (_, "not") => "to negate a condition, write `(…) == 0`",
+            (_, "not") => "to negate a condition, write `!(…)`",
             ("is", _) => "test for null with `is_null(x)`",
             ("in", _) if wanted.starts_with("an operator") || wanted == "`{`" => {
                 "compare with each value: `x == 1 || x == 2`"

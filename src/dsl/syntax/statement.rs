@@ -76,6 +76,7 @@ impl Parser<'_, '_> {
                 return Ok(());
             }
             true => self.input()?,
+            false if self.peek() == Token::Mark(b'(') => self.destructuring(items)?,
             false => self.statement()?,
         };
         items.push(self.with_mentions(statement));
@@ -139,13 +140,22 @@ impl Parser<'_, '_> {
                 Ok(Statement::Traversal { space, body: self.body()? })
             }
             Some(_) if self.second() == Token::Mark(b'(') => self.module(),
-            None if self.peek() == Token::Mark(b'(') => {
-                let names = self.names(|this| this.name("a name"))?;
-                self.define()?;
-                Ok(Statement::Destructuring { names, value: self.expression()? })
-            }
             _ => self.binding(false),
         }
+    }
+
+    /// `(a, _, b) := call(…)`, after the `earlier` statements of its body.
+    fn destructuring(&mut self, earlier: &[Rc<Item>]) -> Result<Statement> {
+        let written = self.names(|this| this.name("a name"))?;
+        let pattern: Vec<_> =
+            written.iter().map(|&name| (&self.context.names[name.symbol] != "_").then_some(name)).collect();
+        let names: Vec<_> = pattern.iter().copied().flatten().collect();
+        let Some(&first) = names.first() else { bail!(written[0].span => "expected at least one name besides `_`") };
+        // No two statements may share a label, so `_` labels only one.
+        let has_blank = |item: &Rc<Item>| item.statement.label().is_some_and(|label| label.symbol == written[0].symbol);
+        let label = if pattern[0].is_none() && earlier.iter().any(has_blank) { first } else { written[0] };
+        self.define()?;
+        Ok(Statement::Destructuring { pattern, names, label, value: self.expression()? })
     }
 
     /// At least one name or declaration, in parentheses.

@@ -85,7 +85,7 @@ impl<'a> Sampler<'a> {
     fn new(program: &'a Compiled, request: Request, nest: &[&'a Traversal], settings: Settings) -> Result<Sampler<'a>> {
         let mut lineage = Default::default();
         let (mut graph, flat) = match nest {
-            [] => flat_rows(program, &request, &mut lineage)?,
+            [] => flat_rows(program, &request, &mut lineage).map(|(graph, columns, _)| (graph, columns))?,
             _ => (whole_graph(program), Vec::new()),
         };
         let bodies: Vec<&Body> = [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();

@@ -101,17 +101,7 @@ impl Lowering<'_> {
             Mul => op!(self, imul(x, y)),
             Div => op!(self, select(y, udiv(x, umax(y, 1)), 0)),
             Rem => op!(self, urem(x, umax(y, 1))),
-            SignedDiv | SignedRem => {
-                // Dividing by 0 or by −1 could trap. For those, the quotient is `x × y` and the remainder 0.
-                let (shifted, one) = (op!(self, iadd(y, 1)), self.int(1));
-                let is_safe = self.b.ins().icmp(IntCC::UnsignedGreaterThan, shifted, one);
-                let divisor = op!(self, select(is_safe, y, one));
-                if prim == SignedRem {
-                    op!(self, srem(x, divisor))
-                } else {
-                    op!(self, select(is_safe, sdiv(x, divisor), imul(x, y)))
-                }
-            }
+            Magnitude => op!(self, iabs(x)),
             MulHigh => op!(self, umulhi(x, y)),
             And => op!(self, band(x, y)),
             Or => op!(self, bor(x, y)),

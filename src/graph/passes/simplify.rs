@@ -192,6 +192,9 @@ impl Simplifier {
         if result_lo == result_hi && operands.iter().all(|&wire| self.is_droppable(wire)) {
             return Some(self.push(Op::Const(Value::scalar(ty, result_lo)), &[], ty));
         }
+        if prim == Magnitude && ranges[0].signed().0 >= 0 {
+            return Some(operands[0]);
+        }
         let (x, y, (lo, hi)) = (operands[0], *operands.get(1)?, ranges[0].bits());
         let commutes = matches!(prim, Add | Mul | MulHigh | And | Or | Xor | Min | Max | Eq | Ne | FloatAdd | FloatMul);
         if commutes && self.known(x).is_some() && self.graph[y].constant().is_none() {

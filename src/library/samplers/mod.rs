@@ -157,17 +157,18 @@ nodes! {
         checked(b, checks, known_below(b, key, n))
     }
 
-    /// Place `i` of a random permutation of 0 to `n − 1`: unique values, in constant memory. The seed, `n` and the call's
-    /// label choose the permutation, so two calls differ as two `draw()`s do. It fails unless `i < n`.
+    /// Place `i` of a random permutation of 0 to `n − 1`: unique values, in constant memory. The seed, `n`, `key` and the
+    /// call's label choose the permutation, so two calls differ as two `draw()`s do. Where `i` varies only with a child's
+    /// `index` or a projection's element, the key is the parent or the row unless it is given. It fails unless `i < n`.
     #[example("permute(cycle, 1000)")]
-    fn permute(i: u64, n: u64) using b -> u64
-    where setup { let key = setup.key(&setup.label.clone()); }
+    fn permute(i: u64, n: u64, key: u64 = 0) using b -> u64
+    where setup { let stream = setup.key(&setup.label.clone()); }
     {
         let refuse = func!(Traits::empty(), (i: u64, n: u64) -> Result<u64> {
             bail!("`i` must be below `n`, which is {n}, but is {i}")
         });
         let place = func!(Traits::empty(), (i: u64, n: u64, key: u64) -> u64 { permutation::place(i, n, key) });
-        let value = b.call(place, &[i, n, b.hash(b.xor(n, key))]);
+        let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, crate::space::GOLDEN_GAMMA)))]);
         b.after(b.require(b.lt(i, n), refuse, &[i, n]), known_below(b, value, n))
     }
 }

@@ -1,0 +1,169 @@
+//! Written fractions as the decimals that they spell, and `to_decimal` of a whole calculation.
+
+use super::Lowerer;
+use super::expression::Term;
+use super::origin::{Derivation, Marks};
+use crate::error::{Diagnostic, Result};
+use crate::graph::deeper;
+use crate::library::{Arithmetic, Op, Step};
+use crate::source::Span;
+use crate::value::{Fraction, Type, Wire};
+use indexmap::IndexMap;
+
+/// Past this many operations, the rest of a calculation counts at the values that it has by itself.
+const MOST_OPERATIONS: usize = 64;
+
+/// The products that have more places than a decimal holds, each with its refusal until a `to_decimal` takes it.
+pub(super) type FineProducts = IndexMap<Span, Option<Diagnostic>>;
+
+#[derive(Default)]
+struct Calculation {
+    steps: Vec<Step>,
+    operands: Vec<Wire>,
+    /// What had to be evaluated before the operands, such as the check of a look-up.
+    effects: Vec<Wire>,
+    operations: usize,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn written_fraction(&mut self, x: f64, spelt: Option<Fraction>) -> Wire {
+        let wire = self.build().constant(x);
+        spelt.map_or(wire, |fraction| self.spells(wire, fraction))
+    }
+
+    fn spells(&mut self, wire: Wire, fraction: Fraction) -> Wire {
+        self.derive(wire, Derivation::Written(fraction));
+        self.mark(wire, Marks::DECIMAL)
+    }
+
+    fn fraction_of(&self, wire: Wire) -> Option<Fraction> {
+        match self.derivation(wire) {
+            Some(Derivation::Written(fraction)) => Some(fraction),
+            _ => self.known_integer(wire).map(Fraction::whole),
+        }
+    }
+
+    /// A written fraction as the decimal that it spells, if there is one. Any other value stays as it is.
+    pub(super) fn as_spelt(&mut self, wire: Wire) -> Wire {
+        let Some(Derivation::Written(fraction)) = self.derivation(wire) else { return wire };
+        fraction.to_decimal().map_or(wire, |value| self.build().constant(value))
+    }
+
+    /// Makes decimals of the written fractions among some values, if another is a decimal and none is another float.
+    pub(super) fn spell_beside_decimals(&mut self, wires: &mut [Wire]) {
+        if wires.iter().any(|&wire| self.type_of(wire).is_decimal()) {
+            let spelt: Vec<_> = wires.iter().map(|&wire| self.as_spelt(wire)).collect();
+            if spelt.iter().all(|&wire| self.type_of(wire) != Type::F64) {
+                wires.copy_from_slice(&spelt);
+            }
+        }
+    }
+
+    /// Notes how an f64 or a decimal was computed.
+    pub(super) fn derive_fractional(
+        &mut self,
+        wire: Wire,
+        operation: Arithmetic,
+        [x, y]: [Wire; 2],
+        span: Span,
+    ) -> Wire {
+        let ty = self.type_of(wire);
+        if operation == Arithmetic::Rem || ty != Type::F64 && !ty.is_decimal() {
+            return wire;
+        }
+        let spelt = self.fraction_of(x).zip(self.fraction_of(y)).and_then(|(x, y)| match operation {
+            Arithmetic::Add => x.plus(y),
+            Arithmetic::Sub => x.plus(y.negated()?),
+            Arithmetic::Mul => x.times(y),
+            _ => None,
+        });
+        if let Some(fraction) = spelt {
+            return self.spells(wire, fraction);
+        }
+        self.derive(wire, Derivation::Operation { operation, x, y, span });
+        if self.is_in_digits(&[x, y]) { self.mark(wire, Marks::DECIMAL) } else { wire }
+    }
+
+    /// Whether a calculation on these has a true result in decimal digits: it has a decimal, or no computed float.
+    fn is_in_digits(&mut self, operands: &[Wire]) -> bool {
+        operands.iter().any(|&wire| self.type_of(wire).is_decimal())
+            || operands.iter().all(|&wire| self.type_of(wire) != Type::F64 || self.has(wire, Marks::DECIMAL))
+    }
+
+    /// Notes that `wire` is the number `from` in another type.
+    pub(super) fn derive_conversion(&mut self, wire: Wire, from: Wire) -> Wire {
+        if wire == from || !self.type_of(from).is_decimal() || !self.type_of(wire).is_scalar() {
+            return wire;
+        }
+        self.derive(wire, Derivation::Converted(from));
+        self.mark(wire, Marks::DECIMAL)
+    }
+
+    /// Stands for a product of too many places. Only `to_decimal` can use it, and it fails if anything else does.
+    pub(super) fn fine_product(&mut self, refusal: Diagnostic, x: Term, y: Term) -> Wire {
+        let refusal = refusal.help("round it, with `to_decimal(a * b, places)`");
+        let span = x.span.to(y.span);
+        self.fine_products.entry(span).or_insert_with(|| Some(refusal.clone().at(span)));
+        self.build().refused_product(refusal, x.wire, y.wire)
+    }
+
+    pub(super) fn refuse_fine_products(&mut self) {
+        std::mem::take(&mut self.fine_products).into_values().flatten().for_each(|refusal| self.mistakes.add(refusal));
+    }
+
+    /// `to_decimal(x, scale)`, which rounds the true result of the calculation behind `x`.
+    pub(super) fn rounded(&mut self, x: Wire, scale: u64, span: Span) -> Result<Wire> {
+        self.spend(1, span)?;
+        let (ty, node) = (Type::decimal(scale)?, self.graph[x].clone());
+        if self.derivation(x).is_none() && self.has(x, Marks::DECIMAL) {
+            let mut inner = |place: usize| deeper(|| self.rounded(node.operands[place], scale, span));
+            let operands = match node.op {
+                Op::If => vec![node.operands[0], inner(1)?, inner(2)?],
+                Op::After => vec![node.operands[0], inner(1)?],
+                Op::Unwrap | Op::Volatile => vec![inner(0)?],
+                _ => Vec::new(),
+            };
+            if !operands.is_empty() {
+                return Ok(self.build().push(node.op, &operands, ty));
+            }
+        }
+        if self.is_none(x) && (node.ty.is_number() || node.ty.is_decimal()) {
+            return Ok(self.build().none(ty));
+        }
+        let mut calculation = Calculation::default();
+        self.expand(x, &mut calculation);
+        let Calculation { steps, operands, effects, operations } = calculation;
+        let is_lone = operations == 0 && node.ty != Type::F64;
+        if is_lone || !self.is_in_digits(&operands) {
+            let b = self.build();
+            return b.to_decimal(b.counted(x), scale);
+        }
+        let b = self.build();
+        let value = b.rounded(steps, &operands, scale)?;
+        Ok(effects.into_iter().rfold(value, |value, effect| b.after(effect, value)))
+    }
+
+    fn expand(&mut self, mut wire: Wire, calculation: &mut Calculation) {
+        let ty = self.type_of(wire);
+        while ty == Type::F64 || ty.is_decimal() {
+            match self.derivation(wire) {
+                Some(Derivation::Written(fraction)) => return calculation.steps.push(Step::Number(fraction)),
+                Some(Derivation::Converted(from)) => wire = from,
+                Some(Derivation::Operation { operation, x, y, span }) if calculation.operations < MOST_OPERATIONS => {
+                    calculation.operations += 1;
+                    self.fine_products.entry(span).and_modify(|refusal| *refusal = None);
+                    self.expand(x, calculation);
+                    self.expand(y, calculation);
+                    return calculation.steps.push(Step::Apply(operation));
+                }
+                None if matches!(self.graph[wire].op, Op::After) && self.has(wire, Marks::DECIMAL) => {
+                    calculation.effects.push(self.graph[wire].operands[0]);
+                    wire = self.graph[wire].operands[1];
+                }
+                _ => break,
+            }
+        }
+        calculation.steps.push(Step::Operand(calculation.operands.len()));
+        calculation.operands.push(self.build().counted(wire));
+    }
+}

@@ -1,0 +1,72 @@
+//! Which of a call's outputs are taken: by name, or by position.
+
+use super::Lowerer;
+use crate::dsl::syntax::ast::Name;
+use crate::error::{Diagnostic, Result};
+
+#[derive(Clone, Copy)]
+pub(super) enum Wanted<'a> {
+    First,
+    /// `call(…).name`
+    Named(Name),
+    /// `(a, _, b) := call(…)`, where `None` skips one.
+    Pattern(&'a [Option<Name>]),
+}
+
+impl Lowerer<'_> {
+    /// The places of the wanted ones among the `count` outputs of a function. They have these names, or none.
+    pub(super) fn output_places(
+        &self,
+        function: Name,
+        (names, count): (&[&str], usize),
+        wanted: Wanted<'_>,
+    ) -> Result<Vec<usize>> {
+        let listed = || crate::error::cut(&format!("its outputs are ({})", names.join(", ")), 400);
+        let pattern = match wanted {
+            Wanted::First => return Ok(vec![0]),
+            Wanted::Named(name) => {
+                return names.iter().position(|&own| own == self.text(name)).map(|place| vec![place]).ok_or_else(
+                    || {
+                        let error = format!("`{}` has no output `{}`", self.text(function), self.text(name));
+                        let help = match (names, count) {
+                            ([], 1) => {
+                                "it gives one value; there are no methods, so call a function on that".to_owned()
+                            }
+                            ([], _) => "its outputs have no names; take them apart with `(a, b) := …`".to_owned(),
+                            _ => listed(),
+                        };
+                        self.suggest(Diagnostic::new(error).at(name.span).help(help), name, names.iter().copied())
+                    },
+                );
+            }
+            Wanted::Pattern(pattern) => pattern,
+        };
+        let places: foldhash::HashMap<_, _> = names.iter().copied().zip(0..).collect();
+        // A `_` in front only hides a column.
+        let place_of = |name: Name| {
+            places.get(self.text(name)).or_else(|| places.get(self.text(name).trim_start_matches('_'))).copied()
+        };
+        if let Some(by_name) = pattern.iter().map(|name| name.and_then(place_of)).collect() {
+            return Ok(by_name);
+        }
+        let bound: Vec<_> = pattern.iter().enumerate().filter_map(|(place, name)| Some((place, (*name)?))).collect();
+        if pattern.len() > count {
+            let at = bound.iter().find(|&&(place, _)| place >= count).map_or(function.span, |(_, extra)| extra.span);
+            let error = format!("there are {} names, but `{}` gives only {count}", pattern.len(), self.text(function));
+            return Err(Diagnostic::new(error).at(at));
+        }
+        if let Some(&(place, name)) =
+            bound.iter().find(|&&(place, name)| place_of(name).is_some_and(|own| own != place))
+        {
+            let (own, function) = (self.text(name), self.text(function));
+            let error = Diagnostic::new(format!(
+                "`{own}` stands in the place of the output `{}` of `{function}`",
+                names[place]
+            ));
+            return Err(error
+                .at(name.span)
+                .help(format!("{}: use only those names, or keep their order and skip with `_`", listed())));
+        }
+        Ok(bound.into_iter().map(|(place, _)| place).collect())
+    }
+}

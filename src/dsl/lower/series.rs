@@ -1,0 +1,114 @@
+//! Keeping rows from repeating each other by accident: populations, the times of events, and permutations.
+
+use super::Lowerer;
+use super::arguments::{Lowered, NodeCall};
+use super::frame::{FrameId, FrameKind};
+use super::site::Key;
+use crate::error::{Diagnostic, Result};
+use crate::graph::{Facts, Scope};
+use crate::library::{Op, Traits};
+use crate::source::Span;
+use crate::value::{Value, Wire};
+use foldhash::{HashMap, HashSet};
+
+#[derive(Default)]
+pub(super) struct Series {
+    /// The first table to number a series by its `cycle`: by the node, the table's depth, and the other arguments.
+    takers: HashMap<(&'static str, usize, Vec<Value>), (usize, Span)>,
+    /// For each element of a projection, its loop's index and the key of its row.
+    elements: HashMap<Wire, (Wire, Key)>,
+}
+
+impl Lowerer<'_> {
+    /// Refuses a call that gives this table just what another gets.
+    pub(super) fn check_own_series(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
+        let Some((frame, table)) = self.present_rows().next() else { return Ok(()) };
+        let is_fixed =
+            |&wire: &Wire| self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].facts.contains(Facts::INPUT);
+        let is_own_cycle = self.tables.cycles.get(&lowered.wires[0]) == Some(&frame);
+        if !is_own_cycle || !lowered.wires[1..].iter().all(is_fixed) {
+            return Ok(());
+        }
+        let others = lowered.wires[1..].iter().map(|&wire| self.evaluator.value(&self.graph, wire).ok().cloned());
+        let Some(others) = others.chain(lowered.constants.iter().cloned().map(Some)).collect() else { return Ok(()) };
+        let series = (call.built_in, self.tables.ancestors(table).count(), others);
+        let (first, first_span) = *self.series.takers.entry(series).or_insert((table, call.span));
+        if first == table {
+            return Ok(());
+        }
+        let (name, own, other) = (call.built_in, self.table_name(table), self.table_name(first));
+        let error = Diagnostic::new(format!("`{own}` would get the same values from `{name}` as `{other}` does"))
+            .at(call.span)
+            .note(format!("`{other}` calls it"), first_span)
+            .help(format!(
+                "give it a label of its own, as in `{name}(…, \"{own}\")`; to share them, read `{other}[k].x`"
+            ));
+        let label = lowered.spans.last().copied().flatten();
+        let last = call.arguments[call.arguments.len() - 1].value.span;
+        Err(error.patch([label.map_or((last.after(), format!(", \"{own}\"")), |span| (span, format!("\"{own}\"")))]))
+    }
+
+    /// Refuses a rate, the last wire, that varies with the number of the event, the first.
+    pub(super) fn check_steady(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
+        let place = lowered.wires.len() - 1;
+        let of_number = self.sources(lowered.wires[0], call.span)?;
+        if self.sources(lowered.wires[place], call.span)?.is_disjoint(&of_number) {
+            return Ok(());
+        }
+        let message =
+            format!("the rate of {} varies with the number of the event, so its times would jump about", call.subject);
+        Err(Diagnostic::new(message).at(lowered.spans[place].unwrap_or(call.span)).help(
+            "keep the rate constant; for a rate for each period, make the periods a table, and number its children by `index`",
+        ))
+    }
+
+    /// Notes the elements of a projection that has this index, and stands where the lowerer does.
+    pub(super) fn note_projection(&mut self, index: Wire, elements: impl Iterator<Item = Wire>) {
+        self.series.elements.extend(elements.map(|element| (element, (index, self.standing.key.clone()))));
+    }
+
+    /// The key of the parent or row within which `i` counts, if it varies with nothing else.
+    pub(super) fn key_around(&mut self, i: Wire, span: Span) -> Result<Option<Wire>> {
+        let sources: Vec<_> = self.sources(i, span)?.into_iter().collect();
+        let Some(first) = sources.first() else { return Ok(None) };
+        if let Some((index, key)) = self.series.elements.get(first).cloned() {
+            let is_alone =
+                sources.iter().all(|wire| self.series.elements.get(wire).is_some_and(|(own, _)| *own == index));
+            return is_alone.then(|| self.key_wire(&key, span)).transpose();
+        }
+        let rows: Vec<_> = self.present_rows().map(|(frame, _)| frame).collect();
+        let pair = rows.windows(2).find(|pair| sources == [self.tables.numbers[&pair[0]]]);
+        Ok(pair.map(|pair| self.cycle_of(pair[1])))
+    }
+
+    /// The frames of the row that is being lowered and of its ancestors, with their tables. A module has them too.
+    fn present_rows(&self) -> impl Iterator<Item = (FrameId, usize)> {
+        let row =
+            |frame: FrameId| if let FrameKind::Row(row) = self.frames[frame].kind { Some((frame, row)) } else { None };
+        let own = self.standing.key.row_cycle().and_then(|cycle| row(self.tables.cycles[&cycle]));
+        std::iter::successors(own, move |(_, own)| row(own.parent?)).map(|(frame, row)| (frame, row.table))
+    }
+
+    /// What a value varies with: the numbers of the present rows, elements, inputs and non-deterministic calls.
+    /// It does not look behind a row's number, so that the answer is the same when that row is looked up.
+    fn sources(&mut self, wire: Wire, span: Span) -> Result<HashSet<Wire>> {
+        let numbers: Vec<_> = self.present_rows().map(|(frame, _)| self.tables.numbers[&frame]).collect();
+        let (mut pending, mut seen, mut sources) = (vec![wire], HashSet::default(), HashSet::default());
+        while let Some(wire) = pending.pop() {
+            let node = &self.graph[wire];
+            let is_source = match &node.op {
+                _ if numbers.contains(&wire) || self.series.elements.contains_key(&wire) => true,
+                Op::Input(_) => node.facts.contains(Facts::INPUT),
+                Op::Element => true,
+                Op::Call(func) => func.traits.contains(Traits::NONDETERMINISTIC),
+                _ => false,
+            };
+            if is_source {
+                sources.insert(wire);
+            } else if seen.insert(wire) {
+                node.visit_reads(|read| pending.push(read));
+            }
+        }
+        self.spend(seen.len() / 32, span).map(|()| sources)
+    }
+}

@@ -1,0 +1,69 @@
+//! The exact value of a number that is written with a point or an exponent.
+
+use super::{Type, Value, View};
+
+/// `units / 10^places`
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Fraction {
+    pub units: i128,
+    pub places: u16,
+}
+
+/// A constant with more places than this counts as a float.
+const MOST_PLACES: u16 = 400;
+
+impl Fraction {
+    pub fn whole(units: i128) -> Fraction {
+        Fraction { units, places: 0 }
+    }
+
+    /// What a float literal spells, unless it has too many digits.
+    pub fn of_literal(text: &str) -> Option<Fraction> {
+        let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+        let (factor, shift): (i128, i32) = match &text.as_bytes()[number.len()..] {
+            [] => (1, 0),
+            [prefix, b'i'] => (1 << (10 * (1 + b"KMGTP".iter().position(|known| known == prefix)?)), 0),
+            [prefix] => (1, 3 * (b"num KMGTP".iter().position(|known| known == prefix)? as i32 - 3)),
+            _ => return None,
+        };
+        let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+        let exponent: i16 = exponent.replace('_', "").parse().ok()?;
+        let written_places = digits.split_once('.').map_or(0, |(_, places)| places.matches(char::is_numeric).count());
+        let mut digits = digits.chars().filter_map(|c| c.to_digit(10));
+        let units = digits.try_fold(0i128, |units, digit| units.checked_mul(10)?.checked_add(digit.into()))?;
+        let places = i32::from(i16::try_from(written_places).ok()?) - i32::from(exponent) - shift;
+        let units = units.checked_mul(factor)?.checked_mul(10i128.checked_pow((-places).max(0) as u32)?)?;
+        Fraction::new(units, places.max(0).try_into().ok()?)
+    }
+
+    fn new(units: i128, places: u16) -> Option<Fraction> {
+        (places <= MOST_PLACES).then_some(Fraction { units, places })
+    }
+
+    pub fn negated(self) -> Option<Fraction> {
+        Fraction::new(self.units.checked_neg()?, self.places)
+    }
+
+    pub fn plus(self, other: Fraction) -> Option<Fraction> {
+        let places = self.places.max(other.places);
+        let aligned = |x: Fraction| x.units.checked_mul(10i128.checked_pow((places - x.places).into())?);
+        Fraction::new(aligned(self)?.checked_add(aligned(other)?)?, places)
+    }
+
+    pub fn times(self, other: Fraction) -> Option<Fraction> {
+        Fraction::new(self.units.checked_mul(other.units)?, self.places + other.places)
+    }
+
+    /// The nearest float.
+    pub fn to_float(self) -> f64 {
+        format!("{}e-{}", self.units, self.places).parse().expect("it is written as one")
+    }
+
+    /// The decimal with these places, if there is one.
+    pub fn to_decimal(self) -> Option<Value> {
+        let ty = Type::decimal(self.places.into()).ok()?;
+        let units =
+            i64::try_from(self.units).ok().filter(|units| ty.bounds().is_some_and(|all| all.contains(units)))?;
+        Some(View::Decimal(units, ty.scale()).to_value())
+    }
+}
