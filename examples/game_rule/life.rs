@@ -5,12 +5,12 @@ use polydat::{Compiler, Engine, Error, InputIndex, Kernel, OutputIndex, Value};
 const RULE: &str = "
     input (world: json, x, y)
 
-    // Past an edge there is JSON null, which counts as dead. `x - 1` wraps, so that is past an edge too.
+    // Past an edge there is JSON null, which counts as dead. `u64_sub` wraps, so that 0 − 1 is past an edge too.
     cell(row: json, x: u64) -> (alive: u64) := { alive := default_or(json_at(row, x) as u64, 0) }
-    three(row: json, x: u64) -> (alive: u64) := { alive := cell(row, x - 1) + cell(row, x) + cell(row, x + 1) }
+    three(row: json, x: u64) -> (alive: u64) := { alive := cell(row, u64_sub(x, 1)) + cell(row, x) + cell(row, x + 1) }
 
     alive      := cell(json_at(world, y), x)
-    neighbours := three(json_at(world, y - 1), x) + three(json_at(world, y), x) + three(json_at(world, y + 1), x) - alive
+    neighbours := three(json_at(world, u64_sub(y, 1)), x) + three(json_at(world, y), x) + three(json_at(world, y + 1), x) - alive
     lives      := neighbours == 3 || alive && neighbours == 2
 ";
 
@@ -37,6 +37,6 @@ impl Rule {
         for (input, value) in self.inputs.into_iter().zip([world.clone(), x.into(), y.into()]) {
             self.kernel.set_input_at(input, value)?;
         }
-        Ok(self.kernel.pull_at(self.lives)?.as_u64() == Some(1))
+        Ok(self.kernel.pull_at(self.lives)?.as_bool() == Some(true))
     }
 }

@@ -54,7 +54,7 @@ impl Check {
         let program = self.source.compile()?;
         // Only a report of the plan is worth compiling as for a long run.
         let cycles = if self.reports.stats { u64::MAX } else { 1 };
-        let request = Request { selection: self.source.kept(), ..Request::default() };
+        let request = Request { selection: self.source.kept(), is_dry: true, ..Request::default() };
         let summary =
             program.prepare(&Order { request, length: Length::Cycles(cycles), ..Order::default() })?.summary();
         let (compile_ns, stats) = (started.elapsed().as_nanos() as u64, stats(&program, &summary));

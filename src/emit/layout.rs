@@ -70,7 +70,7 @@ pub(super) fn flat_row(
     assertions: &[Wire],
     request: &Request,
 ) -> Result<(Vec<Piece>, String, Vec<Column>)> {
-    let (mut pieces, mut header) = (row_checks(columns, assertions)?, String::new());
+    let (mut pieces, mut header) = (row_checks(columns, assertions, request)?, String::new());
     match request.format {
         Some(format) => {
             format.row(graph, columns, &request.style, &mut pieces)?;
@@ -90,8 +90,8 @@ pub(super) fn flat_row(
 }
 
 /// Refuses the columns that must not be written, and gives the pieces that run the assertions which no column is.
-pub(super) fn row_checks(columns: &[&Named], assertions: &[Wire]) -> Result<Vec<Piece>> {
-    columns.iter().find_map(|column| column.refusal.clone()).map_or(Ok(()), Err)?;
+pub(super) fn row_checks(columns: &[&Named], assertions: &[Wire], request: &Request) -> Result<Vec<Piece>> {
+    columns.iter().find_map(|column| column.refusal.clone()).filter(|_| !request.is_dry).map_or(Ok(()), Err)?;
     let written: foldhash::HashSet<_> = columns.iter().map(|column| column.wire).collect();
     Ok(assertions.iter().filter(|wire| !written.contains(wire)).map(|&wire| Piece::Demand(wire)).collect())
 }

@@ -79,6 +79,8 @@ pub(crate) struct Request {
     pub warmup: u64,
     /// Whether JSON lines become the items of one array.
     pub is_json_array: bool,
+    /// Whether it is only reported on and never run, so that its externs need no values.
+    pub is_dry: bool,
     pub watch: Arc<Watch>,
 }
 
@@ -97,6 +99,7 @@ impl Default for Request {
             chunk: u64::MAX,
             warmup: 0,
             is_json_array: false,
+            is_dry: false,
             watch: Default::default(),
         }
     }

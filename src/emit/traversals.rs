@@ -145,7 +145,7 @@ impl Nest<'_> {
         let columns =
             select(&self.bodies, self.request)?.unwrap_or_else(|| default_columns(body, self.request.format.is_none()));
         let format = self.request.format.unwrap_or(Format::Map);
-        let mut row = row_checks(&columns, &assertions_of(&self.bodies))?;
+        let mut row = row_checks(&columns, &assertions_of(&self.bodies), self.request)?;
         if self.request.format.is_none() {
             row.extend_from_slice(&self.label);
             push_text(&mut row, " ");

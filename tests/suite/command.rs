@@ -32,11 +32,12 @@ help: did you mean `weight`?
 fn a_failure_reads_the_same_on_every_engine() {
     let sandbox = Sandbox::new("share := div_wire(12, 2 - cycle)\n");
     let wanted = "\
-error: `div_wire` failed: cannot divide 12 by 0 (in cycle 2)
+error: `div_wire` failed: cannot divide 12 by zero (in cycle 2)
  --> case.polydat:1:10
   |
 1 | share := div_wire(12, 2 - cycle)
   |          ^^^^^^^^^^^^^^^^^^^^^^^
+  = help: test the divisor first, as in `if d == 0 { null } else { n / d }`
 ";
     for engine in engines() {
         let outcome = sandbox.run("run case.polydat --emit csv", engine);

@@ -68,7 +68,7 @@ fn files() {
         ("helpers", b"twice(x: u64) -> (y: u64) := {\n    y := x * tow\n    z := 1 +\n}\nunused := (\n"),
         ("own", b"own = cycle + 1\n"),
         ("calls", b"a := twice(1) + twice(2)\nb := own(cycle)\nc := nope(1)\n"),
-        ("itself", b"f := n * \"x\"\ng := f(1)\n"),
+        ("itself", b"f := cycle * \"x\"\ng := f(1)\n"),
         ("marked", b"\xff\xfea\0\n\0\0\xd8a\0"),
         ("little", &utf16("a := 1", u16::to_le_bytes)),
         ("big", &utf16("a := 1", u16::to_be_bytes)),

@@ -162,15 +162,15 @@ fn a_large_value_is_known_by_identity_and_text_in_scratch_is_not() {
         r#"input (big: str, n) a := loud(if n % 2 { "" } else { big }) == "" b := loud(big + n / 4) == """#,
     ) {
         let held = large();
-        host.set("big", held.clone()).expect("a", "0", "loud(xxxxxxxxxxxx)", 1).expect(
+        host.set("big", held.clone()).expect("a", "false", "loud(xxxxxxxxxxxx)", 1).expect(
             "b",
-            "0",
+            "false",
             "loud(xxxxxxxxxxxx)",
             1,
         );
-        host.set("big", held).set("n", 2u64).expect("a", "0", "", 0).expect("b", "0", "", 0);
-        host.set("big", large()).expect("a", "0", "loud(xxxxxxxxxxxx)", 1).expect("b", "0", "", 0);
-        host.set("n", 4u64).expect("b", "0", "loud(xxxxxxxxxxxx)", 1);
+        host.set("big", held).set("n", 2u64).expect("a", "false", "", 0).expect("b", "false", "", 0);
+        host.set("big", large()).expect("a", "false", "loud(xxxxxxxxxxxx)", 1).expect("b", "false", "", 0);
+        host.set("n", 4u64).expect("b", "false", "loud(xxxxxxxxxxxx)", 1);
     }
 }
 

@@ -236,7 +236,7 @@ fn figures_are_estimated_once_values_outgrow_their_room() {
 fn mistakes_and_failures_are_told() {
     let sandbox = Sandbox::new("table t rows 4 { x := div_wire(1, 2 - cycle) }");
     for (arguments, status, wanted) in [
-        ("describe case.polydat", 1, "cannot divide 1 by 0 (in row 2 of `t`)"),
+        ("describe case.polydat", 1, "cannot divide 1 by zero (in row 2 of `t`)"),
         ("describe case.polydat --table u", 1, "unknown table `u`"),
         ("describe case.polydat --sample 0", 2, "at least 1"),
         ("explain case.polydat tile", 2, "the phases are lex, parse,"),

@@ -10,11 +10,11 @@ fn programs(source: &str) -> impl Iterator<Item = Program> {
 #[test]
 fn a_program_describes_itself() {
     for (program, engine) in
-        programs("input n extern tag: str = \"t\" a := n * 1.5 __b := 1 tile t := \"${a}\" c := !(n > 1)")
+        programs("input n extern tag: str = \"t\" a := n * 1.5 __b := 1 tile t := \"${a}\" c := !(n > 1) pragma odd")
             .zip(engines())
     {
         assert_eq!(program.inputs().collect::<Vec<_>>(), [("n", Type::U64), ("tag", Type::Str)]);
-        assert_eq!(program.outputs().collect::<Vec<_>>(), [("a", Type::F64), ("t", Type::Str), ("c", Type::U64)]);
+        assert_eq!(program.outputs().collect::<Vec<_>>(), [("a", Type::F64), ("t", Type::Str), ("c", Type::Bool)]);
         assert_eq!(program.warnings().count(), 1);
         assert_eq!(program.engine(), engine);
     }
@@ -167,7 +167,7 @@ fn a_traversal_gives_the_same_rows_as_a_stream_of_keys() {
     let cursors = ["", "cursor c = range(0, 3)", "cursor c = range(0, k % 4)", "cursor c = range(0, 700 + k)"];
     for (head, cursor) in heads.into_iter().flat_map(|head| cursors.map(|cursor| (head, cursor))) {
         let source = format!(
-            "top := n * 2\nfor {head} {{ {cursor}\nconst q := k * 7\nall := true\nv := \"{{q}}/{{cycle}}/{{top}}/{{draw() % 99}}\" }}"
+            "input n  top := n * 2\nfor {head} {{ {cursor}\nconst q := k * 7\nall := true\nv := \"{{q}}/{{cycle}}/{{top}}/{{draw() % 99}}\" }}"
         );
         for program in programs(&source) {
             let rows = program.rows().range(5..705).threads(3);

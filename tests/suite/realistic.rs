@@ -53,7 +53,7 @@ fn assert_all_match<'a>(texts: impl IntoIterator<Item = &'a String>, pattern: &s
 #[test]
 fn people_have_many_names_and_their_own_emails() {
     let email = Regex::new(r"^([a-z]+[._]?[a-z]+)([0-9]+)@example\.(com|net|org)$").unwrap();
-    for i in ["cycle", "18446744073709551615 - cycle"] {
+    for i in ["cycle", "u64_not(cycle)"] {
         let people = rows(&format!("(given, family, email, phone) := person({i})\ni := {i}"), 8000);
         assert!(distinct(&people, 0) > 1500 && distinct(&people, 1) > 700);
         assert_eq!(distinct(&people, 2), people.len());

@@ -41,7 +41,10 @@ fn column<T: FromStr<Err: Debug>>(expression: &str, rows: u64) -> Vec<T> {
 /// The values of a call for each of some `r`.
 fn at<T: FromStr<Err: Debug>>(node: &str, parameters: &str, rs: &[u64]) -> Vec<T> {
     let listed: Vec<_> = rs.iter().map(u64::to_string).collect();
-    column(&format!("{node}(fixed_values_u64(cycle, {}), {parameters})", listed.join(", ")), rs.len() as u64)
+    column(
+        &format!("{node}(hash(0) * 0 + fixed_values_u64(cycle, {}), {parameters})", listed.join(", ")),
+        rs.len() as u64,
+    )
 }
 
 /// A chi-square test of the bins between rising `edges`, where `below` is the probability of less than an edge.
@@ -268,7 +271,7 @@ fn permute_gives_each_value_once() {
 #[test]
 fn permute_scatters_the_largest_ranges() {
     for n in [1_000_000_000_000, 1 << 63, (1 << 63) + 1, u64::MAX] {
-        let mut values = column::<u64>(&format!("permute({} - cycle, {n})", n - 1), 10_000);
+        let mut values = column::<u64>(&format!("permute(checked_sub({}, cycle), {n})", n - 1), 10_000);
         let eighth = |value: u64| (u128::from(value) * 8 / u128::from(n)) as u64;
         assert_even("neighbours", values.chunks(2).map(|pair| eighth(pair[0]) * 8 + eighth(pair[1])), 64);
         assert_even("the last bits", values.iter().map(|value| value % 64), 64);

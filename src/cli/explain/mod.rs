@@ -143,7 +143,7 @@ impl Explain {
         };
         let format = has_columns.then_some(self.emit.format);
         let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
-        let request = Request { format, selection, ..Request::default() };
+        let request = Request { format, selection, is_dry: true, ..Request::default() };
         let length = Length::Cycles(self.cycles.unwrap_or(u64::MAX));
         Order { request, tables: self.table.clone(), length, parts: None }
     }
