@@ -16,6 +16,7 @@ mod text;
 mod timing;
 mod values;
 mod viz;
+mod withheld;
 
 use crate::error::{Error, ErrorKind, cut};
 use clap::builder::styling::{AnsiColor, Styles};

@@ -50,6 +50,8 @@ pub(crate) struct Entry {
     pub wire: Option<Wire>,
     /// The entries that its text names, once each.
     pub reads: Arc<[usize]>,
+    /// Whether its text, or a module that it calls, asks for an environment variable.
+    pub reads_environment: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

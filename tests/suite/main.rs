@@ -12,6 +12,8 @@ mod data_files;
 mod databases;
 mod diagnostics;
 #[cfg(feature = "cli")]
+mod environment;
+#[cfg(feature = "cli")]
 mod examples;
 #[cfg(all(feature = "cli", feature = "jit", target_os = "linux"))]
 mod executable_memory;

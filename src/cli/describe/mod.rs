@@ -7,7 +7,9 @@ mod tally;
 
 use super::check::ReportFormat;
 use super::options::Source;
+use super::outline::Outline;
 use super::values::{self, Emit};
+use super::withheld;
 use crate::emit::{Certainty, Format, Length, Order, Request, Sampled, Sampler};
 use crate::{Error, Program};
 use clap::Args;
@@ -73,10 +75,13 @@ impl Described {
 
 impl Describe {
     pub fn execute(&self) -> Result<(), Error> {
-        let (program, mut all) = (self.source.compile()?, Vec::new());
+        let (program, mut all) = (self.source.trace()?, Vec::new());
+        let withheld = withheld::names(&Outline::new(program.compiled()));
         let format = if self.emit.format == Format::Text { "text" } else { self.emit.format.name() };
         program.for_each_sampler(&self.order(&program), |sampler| {
-            let described = self.describe(&program, &sampler)?;
+            let mut described = self.describe(&program, &sampler)?;
+            let is_withheld = |column: &&mut Profile| withheld.contains(&(sampler.table(), &column.name));
+            described.columns.iter_mut().filter(is_withheld).for_each(Profile::withhold);
             if self.format == ReportFormat::Text {
                 let gap = if all.is_empty() { "" } else { "\n" };
                 super::report(&(gap.to_owned() + &print::text(&described, format)), false)?;

@@ -3,6 +3,7 @@
 use super::Described;
 use super::profile::Profile;
 use crate::cli::text::{Grid, NAME, counted, grouped, heading, printable, styled};
+use crate::cli::withheld;
 use crate::emit::{Certainty, Sampled};
 use crate::error::cut;
 use crate::value::{Type, Value, View};
@@ -69,6 +70,7 @@ fn column(profile: &Profile, seen: u64) -> String {
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!("{} {what} ({})", grouped(count), share(*count))),
     );
+    facts.extend(profile.is_withheld.then(|| withheld::NOTE.to_owned()));
     let mut text = format!("\n{}: {}\n", styled(&std::io::stdout(), NAME, cut(&profile.name, 100)), facts.join(", "));
 
     let is_all_listed = profile.commonest.len() as u64 == profile.distinct;

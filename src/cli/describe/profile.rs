@@ -23,6 +23,7 @@ pub(super) struct Profile {
     /// Where each bin starts, and how many values it holds.
     pub histogram: Vec<(Value, u64)>,
     pub commonest: Vec<(Value, u64)>,
+    pub is_withheld: bool,
 }
 
 impl Profile {
@@ -53,7 +54,14 @@ impl Profile {
             text_range: tally.text_range.clone(),
             histogram: bins.into_iter().map(scaled).collect(),
             commonest: commonest.into_iter().map(scaled).collect(),
+            is_withheld: false,
         }
+    }
+
+    /// Forgets all that tells a value, and keeps the counts.
+    pub fn withhold(&mut self) {
+        (self.five, self.text_range, self.histogram, self.commonest) = Default::default();
+        self.is_withheld = true;
     }
 }
 

@@ -3,6 +3,7 @@
 use super::by_group;
 use crate::cli::outline::Outline;
 use crate::cli::text::{Grid, counted, grouped, listed, table};
+use crate::cli::withheld;
 use crate::dsl::trace::{EntryKind, GroupKind};
 use crate::error::cut;
 use crate::library::Op;
@@ -20,8 +21,8 @@ pub(super) fn parse(outline: &Outline<'_>) -> String {
 }
 
 pub(super) fn inputs(outline: &Outline<'_>) -> String {
-    let graph = &outline.compiled.graph;
-    by_group(outline, |_, entry| {
+    let (graph, is_withheld) = (&outline.compiled.graph, withheld::entries(outline));
+    by_group(outline, |number, entry| {
         let node = &graph[entry.wire?];
         let is_shared = matches!(entry.kind, EntryKind::Binding(modifiers) if modifiers.shared);
         let input = if is_shared && matches!(node.op, Op::Volatile) { &graph[node.operands[0]] } else { node };
@@ -31,8 +32,11 @@ pub(super) fn inputs(outline: &Outline<'_>) -> String {
             (EntryKind::Key, Op::Element) => "counts the cycles of an activation".to_owned(),
             (EntryKind::Key, _) => "a key for draws, and no row number".to_owned(),
             (kind, &Op::Input(index)) if is_shared || matches!(kind, EntryKind::Input | EntryKind::Extern) => {
-                let start = graph.inputs[index].start.as_ref();
-                start.map_or("takes the cycle number".to_owned(), |value| format!("= {}", super::values::shown(value)))
+                match &graph.inputs[index].start {
+                    None => "takes the cycle number".to_owned(),
+                    Some(_) if is_withheld[number] => withheld::NOTE.to_owned(),
+                    Some(value) => format!("= {}", super::values::shown(value)),
+                }
             }
             _ => return None,
         };

@@ -3,6 +3,7 @@
 use super::by_group;
 use crate::cli::outline::Outline;
 use crate::cli::text::{MOST_LISTED, listed, printable, table};
+use crate::cli::withheld;
 use crate::dsl::trace::{Entry, EntryKind, GroupKind};
 use crate::dsl::{Body, Named};
 use crate::error::cut;
@@ -76,6 +77,7 @@ pub(super) fn lifecycle(outline: &Outline<'_>) -> String {
 
 pub(super) fn constants(outline: &Outline<'_>) -> String {
     let Optimised { graph, wires } = Optimised::new(outline);
+    let is_withheld = withheld::entries(outline);
     by_group(outline, |number, entry| {
         let value =
             match outline.table_of(entry.group).filter(|_| entry.kind == EntryKind::Header && entry.wire.is_none()) {
@@ -85,7 +87,8 @@ pub(super) fn constants(outline: &Outline<'_>) -> String {
                 }
                 None => return None,
             };
-        Some([outline.name(entry, entry.group), format!("= {value}")])
+        let told = if is_withheld[number] { withheld::NOTE.to_owned() } else { format!("= {value}") };
+        Some([outline.name(entry, entry.group), told])
     })
 }
 

@@ -101,6 +101,7 @@ impl<'a> Lowerer<'a> {
             _ => self.node_arguments(call)?,
         };
         self.check_call(call, &lowered)?;
+        self.trace_node(node.name);
         if node.rules.contains(Rules::COMPARES) {
             self.spell_beside_decimals(&mut lowered.wires);
         }

@@ -40,6 +40,7 @@ impl Lowerer<'_> {
         let reads: HashMap<_, Arc<[usize]>> =
             tracing.reads.iter().map(|(span, reads)| (span, resolved(reads))).collect();
         for (entry, reader) in trace.entries.iter_mut().zip(readers) {
+            entry.reads_environment = reader.is_some_and(|reader| tracing.environment_readers.contains(&reader));
             if let Some(reads) = reader.and_then(|reader| reads.get(&reader)) {
                 entry.reads = reads.clone();
             }
@@ -51,7 +52,8 @@ impl Outliner<'_> {
     fn add(&mut self, name: &str, kind: EntryKind, span: Span, wire: Option<Wire>, reader: Option<Span>) -> &mut Entry {
         let (name, group) = (name.to_owned(), self.trace.groups.len());
         self.readers.push(reader);
-        self.trace.entries.push_mut(Entry { name, group, kind, span, definition: None, wire, reads: Arc::default() })
+        let (definition, reads, reads_environment) = Default::default();
+        self.trace.entries.push_mut(Entry { name, group, kind, span, definition, wire, reads, reads_environment })
     }
 
     /// Makes a read lead to the entry that is added next.

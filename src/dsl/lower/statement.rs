@@ -155,7 +155,7 @@ impl Lowerer<'_> {
             }
             let assigned = if modifiers.shared { self.assignment(name, ty)? } else { None };
             let start = assigned.map_or_else(|| self.starting_value(wire, value.span), Ok)?;
-            self.note(|this| format!("folded `{}` to {}", this.text(name), quoted(&start.to_string())));
+            self.note_folded(name, &start);
             let computed = wire;
             if modifiers.shared {
                 let marks = self.marks(computed) & Marks::RANDOM;

@@ -1,4 +1,4 @@
-//! Recording a [`Trace`]. Without one, each of these does nothing.
+//! Recording a [`Trace`]. Without one, each `trace_` function does nothing.
 
 use super::Lowerer;
 use super::frame::{FrameKind, Meaning};
@@ -6,10 +6,11 @@ use super::site::Owner;
 use crate::dsl::modules::{Found, Kind};
 use crate::dsl::syntax::ast::{self, Symbol};
 use crate::dsl::trace::{Inlined, Trace, TracedTile, WrittenHole};
+use crate::error::quoted;
 use crate::source::Span;
 use crate::tile::{Part, Piece, visit_pieces};
-use crate::value::{Type, Wire};
-use foldhash::HashMap;
+use crate::value::{Type, Value, Wire};
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub(super) struct Tracing {
     pub trace: Trace,
     /// What each statement reads, by its span.
     pub reads: HashMap<Span, IndexSet<Read>>,
+    /// The statements that ask for an environment variable.
+    pub environment_readers: HashSet<Span>,
     holes: HashMap<Span, WrittenHole>,
 }
 
@@ -45,6 +48,24 @@ impl Lowerer<'_> {
         if let Some(table) = self.tables.written.get_index_of(&table) {
             self.note_read(Read::Rows(table));
         }
+    }
+
+    /// Notes the call of a node, for the statement outside modules that led to it.
+    pub(super) fn trace_node(&mut self, name: &str) {
+        let Some(tracing) = self.tracing.as_mut().filter(|_| matches!(name, "env" | "env_or")) else { return };
+        let mut standing = &self.standing;
+        while let Owner::Call(outer, _) = &standing.owner {
+            standing = outer;
+        }
+        tracing.environment_readers.extend(standing.item.as_ref().map(|item| item.statement.span()));
+    }
+
+    /// Once an environment variable was read, any value may be made of it, and so none is told.
+    pub(super) fn note_folded(&mut self, name: ast::Name, value: &Value) {
+        self.note(|this| match this.setup.loader.read.variables.is_empty() {
+            true => format!("folded `{}` to {}", this.text(name), quoted(&value.to_string())),
+            false => format!("folded `{}`", this.text(name)),
+        });
     }
 
     fn note_read(&mut self, read: Read) {
