@@ -1,5 +1,8 @@
 //! The ways in which text is kept inside its place in a document.
 
+/// The line at which PostgreSQL stops reading.
+pub(crate) const END_OF_DATA: &str = "\\.";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Escape {
     #[default]
@@ -14,8 +17,7 @@ pub(crate) enum Escape {
     Backslashes,
     /// `"` doubled.
     Quotes,
-    /// A whole CSV field: put in `"`, with each `"` doubled, if it holds `,`, `"`, LF or CR, or is `\.`, at
-    /// which PostgreSQL would stop reading.
+    /// A whole CSV field: put in `"`, with each `"` doubled, if it holds `,`, `"`, LF or CR, or is `END_OF_DATA`.
     CsvField,
     /// The same, but the empty text is quoted too, to tell it from None.
     CsvValue,
@@ -94,8 +96,8 @@ impl Escape {
     /// Whether `text` is sure to be written as it is.
     #[inline]
     pub fn keeps(self, text: &str) -> bool {
-        let is_reserved = || self.is_csv() && text == "\\." || self == Escape::CsvValue && text.is_empty();
-        self.keeps_characters(text) && (text.len() > 2 || !is_reserved())
+        let is_reserved = || self.is_csv() && text == END_OF_DATA || self == Escape::CsvValue && text.is_empty();
+        self.keeps_characters(text) && (text.len() > END_OF_DATA.len() || !is_reserved())
     }
 
     /// Whether no character of `text` calls for a change.

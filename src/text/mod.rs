@@ -12,7 +12,7 @@ pub(crate) use calendar::{
     DAY_MILLISECONDS, DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS, month_and_day,
     write_date, write_timestamp,
 };
-pub(crate) use escape::Escape;
+pub(crate) use escape::{END_OF_DATA, Escape};
 pub(crate) use float::{write_fixed, write_json_float, write_plain, write_shown, write_shown_f32};
 #[cfg(feature = "jit")]
 pub(crate) use integer::ZEROS;

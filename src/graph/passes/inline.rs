@@ -4,7 +4,7 @@ use super::Passes;
 use super::rebuild::{Outer, Rebuild};
 use crate::graph::Facts;
 use crate::library::Op;
-use crate::text::Escape;
+use crate::text::{END_OF_DATA, Escape};
 use crate::tile::{Encoder, Piece, push_text, visit_pieces};
 use crate::value::{Type, Value, View, Wire};
 
@@ -65,7 +65,7 @@ impl Rebuild<'_> {
             return false;
         }
         // The pieces are judged one by one, so together they must not make a field that is quoted for being empty or `\.`.
-        if escape.is_csv() && !self.is_substantial(pieces) {
+        if escape.is_csv() && self.least_weight(pieces) <= END_OF_DATA.len() as u64 {
             return false;
         }
         let escape = if escape.is_csv() { Escape::CsvField } else { escape };
@@ -81,19 +81,22 @@ impl Rebuild<'_> {
         true
     }
 
-    /// Whether some pieces are sure to write a character other than `\` and `.`.
-    fn is_substantial(&self, pieces: &[Piece]) -> bool {
-        let has_other = |text: &str| text.contains(|c| c != '\\' && c != '.');
+    /// The least that some pieces write, where what cannot be part of `\.` counts as longer than that.
+    fn least_weight(&self, pieces: &[Piece]) -> u64 {
+        let weight = |text: &String| if END_OF_DATA.contains(text) { text.len() as u64 } else { u64::MAX };
         let least = |len: &Wire| self.target.range(*len).bits().0;
-        pieces.iter().any(|piece| match piece {
-            Piece::Copy(text) => has_other(text),
-            Piece::Pick { texts, .. } => texts.iter().all(|text| has_other(text)),
-            Piece::Hole(wire, _) => self.target.graph[*wire].ty.is_scalar() && !self.target.graph[*wire].nullable,
-            Piece::Word { len, .. } => least(len) > 0,
-            Piece::Excerpt { len, .. } => least(len) > 2,
-            Piece::Branch { then, otherwise, .. } => self.is_substantial(then) && self.is_substantial(otherwise),
-            _ => false,
-        })
+        let weights = pieces.iter().map(|piece| match piece {
+            Piece::Copy(text) => weight(text),
+            Piece::Pick { texts, .. } => texts.iter().map(weight).min().unwrap_or(0),
+            Piece::Hole(wire, _) if self.target.graph[*wire].ty.is_scalar() && !self.target.graph[*wire].nullable => {
+                u64::MAX
+            }
+            Piece::Word { len, .. } if least(len) > 0 => u64::MAX,
+            Piece::Excerpt { len, .. } => least(len),
+            Piece::Branch { then, otherwise, .. } => self.least_weight(then).min(self.least_weight(otherwise)),
+            _ => 0,
+        });
+        weights.fold(0, u64::saturating_add)
     }
 
     /// Pieces that write what these do as a CSV field, if whether that needs quotes follows from its fixed texts.
