@@ -292,7 +292,44 @@ fn a_shard_fills_an_older_table_by_the_names_of_its_columns() {
 
 #[test]
 fn postgres_copies_csv() {
-    copy_into_postgres("csv", "--null ''", "FORMAT csv, HEADER");
+    copy_into_postgres("csv", "", "FORMAT csv, HEADER");
+}
+
+#[test]
+fn psql_copies_past_a_field_like_its_end_marker() {
+    let Some(database) = Database::open(System::Postgres, "postgres_marker") else { return };
+    let program = r#"note := if cycle == 2 { null } else { fixed_values_str(cycle, "\\.", "", "", "last") }"#;
+    database.shop.write("case.polydat", program);
+    generate(&database.shop, "--cycles 4 --out notes.csv", &["notes.csv".to_owned()]);
+    let script = "CREATE TABLE t (note TEXT);\n\\copy t FROM 'notes.csv' (FORMAT csv, HEADER)\n";
+    let stored = database.run(&format!("{script}SELECT coalesce('[' || note || ']', 'null') FROM t;"));
+    assert_eq!(stored, "[\\.]\n[]\nnull\n[last]\n");
+}
+
+/// Has a database check the values that an `sql` tile gives it. `raw` and `hex` hold the bytes of the text `s`.
+fn run_tile(system: System, test: &str, condition: &str) {
+    let Some(database) = Database::open(system, test) else { return };
+    let program = format!(
+        r#"s := regex_replace(awkward_text(draw()), "\r", "") + choose(draw(), "", "\\", "\\'", "*/")
+        raw := s as bytes
+        hex := to_hex(raw)
+        x := to_i64(cycle) - 300
+        tile t : sql := <<<SELECT CASE WHEN 0!=${{x}} AND 1-${{x}} > 1 AND 0%${{x}} = 0 AND {condition} THEN 'ok' END;>>>"#
+    );
+    database.shop.write("case.polydat", program);
+    generate(&database.shop, "--cycles 200 --emit tile:t --out t.txt", &["t.txt".to_owned()]);
+    assert_eq!(database.run(&std::fs::read_to_string(database.shop.path("t.txt")).unwrap()), "ok\n".repeat(200));
+}
+
+#[test]
+fn postgres_reads_the_values_of_a_tile() {
+    let texts = r"convert_to(${s}, 'UTF8') = ${raw} /* /* */ ' */ AND E'\'${s}' = '''' || '${s}'";
+    run_tile(System::Postgres, "postgres_tile", &format!("encode(${{raw}}, 'hex') = ${{hex}} AND {texts}"));
+}
+
+#[test]
+fn sqlite_reads_the_values_of_a_tile() {
+    run_tile(System::Sqlite, "sqlite_tile", "CAST(${s} AS BLOB) = X'${raw}' AND lower(hex('${s}')) = ${hex}");
 }
 
 #[test]
