@@ -217,7 +217,9 @@ impl Generator<'_> {
             (Type::Str, 2) => format!("({} as str)", self.showable(depth).0),
             (Type::Str, 3) => format!("(if {} {{ \"y,es\" }} else {{ \"n\\\"o\" }})", self.condition(depth)),
             (Type::Str, _) => {
-                let format = self.one_of(&["", "", ":5", ":08", ":x", ":012X", ":.2", ":9.3", ":b"]);
+                let usual = self.one_of(&["", "", ":5", ":08", ":x", ":012X", ":.2", ":9.3", ":b"]);
+                let adorned = self.one_of(&[":<7", ":^9.1f", ":,>6", ":'^8", ":é<12", ":+", ":011,", ":,.2f", ":#06x"]);
+                let format = if self.random.u8(..3) == 0 { adorned } else { usual };
                 format!(
                     "printf(\"{}{{{format}}}-{{}}\", {}, {})",
                     self.one_of(&["", "id", "a,", "\\\""]),

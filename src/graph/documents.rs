@@ -23,6 +23,17 @@ impl Graph {
         texts.peek().is_some() && texts.all(|&value| self[value].is_document)
     }
 
+    /// The same value, but no document.
+    pub fn plain_text(&mut self, value: Wire) -> Wire {
+        if !self[value].is_document {
+            return value;
+        }
+        let b = Build::new(self);
+        let text = b.after(b.constant(true), value);
+        self.nodes[text.index()].is_document = false;
+        text
+    }
+
     /// A document without white space outside its strings, which fails unless it is valid. Any other value stays.
     pub fn compact(&mut self, value: Wire) -> Wire {
         if !self[value].is_document {

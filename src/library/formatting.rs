@@ -1,40 +1,10 @@
 //! Nodes that are skeletons: `printf`, `str_concat` and `tile_encode`.
 
+use super::Field;
 use super::prelude::*;
+use crate::error::Diagnostic;
 use crate::text::Escape;
-use crate::tile::{Encoder, Encoding, Fill, Format, Notation, Piece, Position, Radix, push_text};
-
-/// Reads the format of a `printf` field or a placeholder, and gives back what does not fit it.
-pub(crate) fn parse_field_format(text: &str) -> Result<(Format, &str)> {
-    let zeros = text.strip_prefix('0').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let (width, mut rest) = Format::number(text)?;
-    let mut format =
-        Format { width: width.unwrap_or(0), fill: if zeros { Fill::Zeros } else { Fill::Before }, ..Format::default() };
-    if let Some((places @ Some(_), after)) = rest.strip_prefix('.').map(Format::number).transpose()? {
-        (format.places, rest) = (places, after);
-    }
-    format.radix = match rest.as_bytes().first() {
-        Some(b'x') => Radix::Hex,
-        Some(b'X') => Radix::UpperHex,
-        Some(b'b') => Radix::Binary,
-        Some(b'o') => Radix::Octal,
-        Some(b'd' | b'f') => Radix::Decimal,
-        _ => return Ok((format, rest)),
-    };
-    Ok((format, &rest[1..]))
-}
-
-/// A field of `printf`, with as much of its format as applies to the value.
-pub(crate) fn printf_hole(b: &Build<'_>, value: Wire, format: Format) -> Result<Piece> {
-    let format = match b.type_of(value) {
-        Type::U64 | Type::I64 => Format { places: None, ..format },
-        Type::F64 | Type::Decimal { .. } => Format { radix: Radix::Decimal, ..format },
-        Type::Str | Type::Date | Type::Timestamp => Format { width: format.width, ..Format::default() },
-        _ => Format::default(),
-    };
-    let (value, format) = b.with_places(value, format)?;
-    Ok(Piece::Hole(value, Encoder::bare(Notation::Shown, format)))
-}
+use crate::tile::{Encoder, Encoding, Format, Notation, Piece, Position, push_text};
 
 impl Build<'_> {
     /// A value and what is left of its format, once a decimal is rounded to the format's places.
@@ -63,7 +33,7 @@ pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
     b.text(values.iter().map(piece).collect())
 }
 
-fn printf(b: &Build<'_>, mut text: &str, values: &[Wire], warnings: &mut Vec<String>) -> Result<Wire> {
+fn printf(b: &Build<'_>, mut text: &str, values: &[Wire]) -> Result<Wire> {
     let (mut pieces, mut unused) = (Vec::new(), values.iter());
     while let Some(at) = text.find(['{', '}']) {
         let (before, rest) = text.split_at(at);
@@ -80,19 +50,15 @@ fn printf(b: &Build<'_>, mut text: &str, values: &[Wire], warnings: &mut Vec<Str
         let Some(spec) = field.strip_prefix(':').or(field.is_empty().then_some("")) else {
             bail!("the field {} is neither `{{}}` nor `{{:format}}`", quoted(&rest[..field.len() + 2]));
         };
-        let (format, ignored) = parse_field_format(spec)?;
-        if !ignored.is_empty() {
-            warnings.push(format!("{} is no format, and is ignored", quoted(ignored)));
-        }
         let Some(&value) = unused.next() else { bail!("the format has more fields than the {} values", values.len()) };
-        pieces.push(printf_hole(b, value, format)?);
+        pieces.push(Field::parse(spec)?.piece(b, value)?);
         text = after;
     }
     push_text(&mut pieces, text);
     if unused.len() > 0 {
-        warnings.push(format!("the format has no field for the last {} of the values", unused.len()));
+        let error = Diagnostic::new(format!("the format has no field for the last {} of the values", unused.len()));
+        return Err(error.help("write `{}` in the format for each value; `%d` and `%s` are plain text"));
     }
-    pieces.extend(unused.map(|&value| Piece::Demand(value)));
     Ok(b.text(pieces))
 }
 
@@ -142,7 +108,7 @@ nodes! {
     /// The format with each field, `{}` or `{:format}`, replaced by the next value.
     /// See [Interpolation](language.md#interpolation-and-printf).
     #[example(r#"printf("{:04x} {:.2}", cycle + 254, cycle / 8.0)"#)]
-    fn printf(const format: String, v: Many<View>) using b -> String where setup {} { printf(b, &format, &v, &mut setup.warnings)? }
+    fn printf(const format: String, values: Many<View>) using b -> String { printf(b, &format, &values)? }
 
     /// The values joined with nothing between: an f64 as `plain`, bytes read as UTF-8, which they must be,
     /// and all else as `shown`.

@@ -6,6 +6,7 @@ mod declare;
 mod build;
 mod convert;
 mod dice;
+mod field;
 mod func;
 mod host;
 mod integers;
@@ -60,7 +61,8 @@ mod weighted;
 mod words;
 
 pub(crate) use build::{Build, Builder};
-pub(crate) use formatting::{joined, parse_field_format, printf_hole};
+pub(crate) use field::Field;
+pub(crate) use formatting::joined;
 pub(crate) use func::{Func, Meaning, Scratch, Traits};
 pub(crate) use host::{HostFn, HostNode};
 pub(crate) use integers::Arithmetic;

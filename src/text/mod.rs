@@ -7,6 +7,7 @@ mod integer;
 mod short;
 #[cfg(test)]
 mod tests;
+mod unescape;
 
 pub(crate) use calendar::{
     DAY_MILLISECONDS, DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS, month_and_day,
@@ -21,3 +22,4 @@ pub(crate) use integer::{
     write_radix, write_u64,
 };
 pub(crate) use short::Short;
+pub(crate) use unescape::read_escape;

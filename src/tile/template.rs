@@ -3,6 +3,7 @@
 use super::{Encoder, Fix, Format, Loop, Notation, Piece, Position, push_text, visit_pieces};
 use crate::error::{Diagnostic, Result};
 use crate::source::Span;
+use crate::text::read_escape;
 use crate::value::{Type, Wire};
 
 /// The language of a tile's text, which decides how its holes are quoted and escaped.
@@ -208,7 +209,7 @@ impl<R: Reader> Walk<'_, R> {
                 Part::Repeat { head, separator, body, span } => {
                     let separator = match separator {
                         Some(written) if self.reader.keeps_escapes() => written.clone(),
-                        Some(written) => unescape(written),
+                        Some(written) => unescape(written).map_err(|error| error.at(*span))?,
                         None => self.separator.to_owned(),
                     };
                     self.repeat(states, head, Part::Text(separator, *span), body, out)
@@ -277,9 +278,14 @@ impl<R: Reader> Walk<'_, R> {
     }
 }
 
-fn unescape(separator: &str) -> String {
-    let plain = |text: &str| text.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t");
-    separator.split("\\\\").map(plain).collect::<Vec<_>>().join("\\")
+fn unescape(mut separator: &str) -> Result<String> {
+    let mut out = String::new();
+    while let Some(first) = separator.chars().next() {
+        let (c, len) = read_escape(separator)?.unwrap_or((first, first.len_utf8()));
+        out.push(c);
+        separator = &separator[len..];
+    }
+    Ok(out)
 }
 
 pub(super) fn push_char(out: &mut Vec<Piece>, c: char) {

@@ -144,7 +144,7 @@ impl Lowerer<'_> {
             _ => Overflow::Fails,
         };
         let mut wire = match &expr.kind {
-            Kind::Text(literal) if param.constant => self.as_written(literal, span),
+            Kind::Text(literal) if param.constant => self.as_written(literal),
             _ => self.argument(expr, overflow)?,
         };
         let is_member = place == 0 && call.rules & (Rules::SERIES | Rules::RISES) == Rules::SERIES;

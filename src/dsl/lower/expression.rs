@@ -90,7 +90,8 @@ impl Lowerer<'_> {
         let wire = if to == Type::U64 { self.wrapped(wire, overflow) } else { wire };
         let wire = if to.is_exact() { self.build().counted(wire) } else { wire };
         if to.is_written_as(self.type_of(wire)) {
-            return Ok(self.unmarked(wire));
+            let wire = self.unmarked(wire);
+            return Ok(self.graph.plain_text(wire));
         }
         if to.is_decimal() && !self.type_of(wire).is_integer() {
             let error = Diagnostic::new(format!("cannot cast {} to decimal, which needs a scale", self.type_of(wire)));

@@ -1,9 +1,9 @@
 //! String literals and their placeholders.
 
 use super::Lowerer;
-use crate::dsl::syntax::ast::{Literal, Segment};
-use crate::error::{Diagnostic, Result};
-use crate::library::printf_hole;
+use crate::dsl::syntax::ast::{Doubt, Literal, Name, Segment, Symbol};
+use crate::error::{Diagnostic, Result, quoted};
+use crate::library::Field;
 use crate::source::Span;
 use crate::tile::push_text;
 use crate::value::Wire;
@@ -11,17 +11,19 @@ use crate::value::Wire;
 impl Lowerer<'_> {
     pub(super) fn literal(&mut self, literal: &Literal, span: Span) -> Result<Wire> {
         self.spend(literal.text.len() / 64, span)?;
-        let Some(segments) = &literal.segments else { return Ok(self.as_written(literal, span)) };
+        let Some(segments) = &literal.segments else {
+            self.check_formats(literal)?;
+            let help = "one `{` of the text opens no placeholder; write `{{` and `}}` for the braces that are text";
+            return Ok(self.unchanged(literal, help));
+        };
         let mut pieces = Vec::new();
         self.each(segments, |this, segment| {
             match segment {
                 Segment::Text(text) => push_text(&mut pieces, text),
-                Segment::Placeholder(expr, format) => {
+                Segment::Placeholder(expr, field) => {
                     let wire = this.expression(expr)?;
-                    if this.type_of(wire).is_decimal() {
-                        this.blame("the interpolation", span);
-                    }
-                    pieces.push(printf_hole(&this.build(), wire, *format).map_err(|error| error.at(expr.span))?);
+                    this.blame("the interpolation", span);
+                    pieces.push(field.piece(&this.build(), wire).map_err(|error| error.at(expr.span))?);
                 }
             }
             Ok(())
@@ -34,15 +36,43 @@ impl Lowerer<'_> {
         self.files.names.find(name).and_then(|symbol| self.meaning(symbol)).is_some()
     }
 
-    /// A literal that is not interpolated.
-    pub(super) fn as_written(&mut self, literal: &Literal, span: Span) -> Wire {
-        let mut braced = literal.text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        if let Some(name) = braced.find(|name| self.is_wire(name)) {
-            let help = match literal.segments {
-                Some(_) => "a literal that is a constant argument is never interpolated; bind it to a name first",
-                None => "one `{` of the text opens no placeholder; write `{{` and `}}` for the braces that are text",
-            };
-            self.warn(Diagnostic::new(format!("`{{{name}}}` stands as written here")).at(span).help(help));
+    /// A literal that is a constant argument.
+    pub(super) fn as_written(&mut self, literal: &Literal) -> Wire {
+        let help = "a literal that is a constant argument is never interpolated; bind it to a name first, \
+                    or write `\\u{7b}` for a `{` that is text";
+        self.unchanged(literal, help)
+    }
+
+    fn are_in_scope(&self, names: &[Symbol], span: Span) -> bool {
+        let is_known =
+            |name: Name| self.meaning(name.symbol).is_some() || self.sees_table(name) || self.text(name) == "cycle";
+        names.iter().all(|&symbol| is_known(Name { symbol, span }))
+    }
+
+    /// Refuses an unknown format after wires. After other names it is text, such as CSS.
+    fn check_formats(&self, literal: &Literal) -> Result<()> {
+        for doubt in &literal.doubts {
+            if let Doubt::Format { reads, format, span } = doubt
+                && self.are_in_scope(reads, *span)
+            {
+                let error = Diagnostic::new(format!("unknown format {}", quoted(format))).at(*span);
+                return Err(error.help(format!("{}; for a `{{` that is text, write `\\u{{7b}}`", Field::HELP)));
+            }
+        }
+        Ok(())
+    }
+
+    /// A literal that is not interpolated. It is refused if it holds what would be a placeholder over wires.
+    fn unchanged(&mut self, literal: &Literal, help: &str) -> Wire {
+        let placeholders = literal.doubts.iter().filter_map(|doubt| match *doubt {
+            Doubt::Placeholder { ref reads, span, may_be_template } if self.are_in_scope(reads, span) => {
+                Some((may_be_template, span))
+            }
+            _ => None,
+        });
+        if let Some((may_be_template, span)) = placeholders.min_by_key(|&(may_be_template, _)| may_be_template) {
+            let doubt = Diagnostic::new("this would not be replaced by its value").at(span).help(help);
+            if may_be_template { self.warn(doubt) } else { _ = self.report(doubt) }
         }
         self.build().constant(literal.text.as_str())
     }

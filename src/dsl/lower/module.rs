@@ -128,8 +128,11 @@ impl Lowerer<'_> {
     /// A value as the type that a module declares. That names no scale, so a decimal keeps its own.
     fn declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         let wire = if ty.is_decimal() { self.as_spelt(wire) } else { wire };
-        if self.type_of(wire).is_written_as(ty) {
+        if ty == Type::Json && self.graph[wire].is_document {
             return Ok(wire);
+        }
+        if self.type_of(wire).is_written_as(ty) {
+            return Ok(self.graph.plain_text(wire));
         }
         self.check_not_child_key(wire, span)?;
         self.wire_argument(what, wire, ty, span)

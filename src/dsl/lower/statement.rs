@@ -164,6 +164,9 @@ impl Lowerer<'_> {
             } else {
                 wire = self.build().push(Op::Const(start), &[], ty);
                 self.copy_origin(computed, wire);
+                if self.graph[computed].is_document {
+                    self.graph.mark_document(wire);
+                }
             }
         }
         Ok(if modifiers.volatile { self.build().push(Op::Volatile, &[wire], ty) } else { wire })

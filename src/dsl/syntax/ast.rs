@@ -1,10 +1,10 @@
 //! The syntax tree. Long chains of terms and of `else if` are lists, so its depth is that of the brackets.
 
 use crate::error::{Diagnostic, Result};
-use crate::library::Arithmetic;
+use crate::library::{Arithmetic, Field};
 use crate::source::Span;
 use crate::space::{Combinator, Generator, Measure, Order, Zip};
-use crate::tile::{Encoding, Format};
+use crate::tile::Encoding;
 use crate::value::Fraction;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -248,12 +248,21 @@ pub(crate) struct Literal {
     pub text: String,
     /// What it is made of, if it has placeholders.
     pub segments: Option<Vec<Segment>>,
+    pub doubts: Vec<Doubt>,
     pub single_quoted: bool,
 }
 
 pub(crate) enum Segment {
     Text(String),
-    Placeholder(Expr, Format),
+    Placeholder(Expr, Field),
+}
+
+/// What is a mistake in a literal that stands as written, if it reads only wires.
+pub(crate) enum Doubt {
+    /// A placeholder but for its format.
+    Format { reads: Vec<Symbol>, format: String, span: Span },
+    /// As `${name}` or `{{name}}` it may be meant for another program.
+    Placeholder { reads: Vec<Symbol>, span: Span, may_be_template: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

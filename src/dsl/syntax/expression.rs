@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::ast::{Argument, Binary, Expr, Kind, Link, Literal, Mention, Unary};
+use super::ast::{Argument, Binary, Expr, Kind, Link, Mention, Unary};
 use super::lex::Token;
 use super::parser::Parser;
 use crate::error::{Result, bail};
@@ -66,12 +66,7 @@ impl Parser<'_, '_> {
                 self.bump();
                 Kind::Float(x, spelt.map(Box::new))
             }
-            Token::Quoted | Token::Heredoc => {
-                let single_quoted = self.text.as_bytes()[self.next.range.start] == b'\'';
-                let excerpt = self.literal()?;
-                let segments = super::interpolation::segments(&excerpt, self.context)?;
-                Kind::Text(Box::new(Literal { text: excerpt.text, segments, single_quoted }))
-            }
+            Token::Quoted | Token::Heredoc => Kind::Text(Box::new(self.string()?)),
             Token::Operator(Binary::Sub) | Token::Mark(b'!') => {
                 let operator = if self.peek() == Token::Mark(b'!') { Unary::Flip } else { Unary::Negate };
                 self.bump();

@@ -1,82 +1,146 @@
 //! The placeholders of a string literal.
 
-use super::ast::Segment;
+use super::ast::{Doubt, Segment};
 use super::excerpt::Excerpt;
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
 use crate::error::Result;
-use crate::library::parse_field_format;
+use crate::library::Field;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// The parts of a literal, or nothing if it stands as written.
-pub(super) fn segments(literal: &Excerpt, context: &mut Context<'_>) -> Result<Option<Vec<Segment>>> {
+/// The parts of a literal, or nothing if it stands as written, and what may be wrong with it if it does.
+/// The braces at the places `escaped` are text.
+pub(super) fn segments(
+    literal: &Excerpt,
+    escaped: &[usize],
+    context: &mut Context<'_>,
+) -> Result<(Option<Vec<Segment>>, Vec<Doubt>)> {
     let before = context.mentions();
-    let segments = scan(literal, context)?;
+    let mut scan = Scan { literal, escaped, context, doubts: Vec::new() };
+    let segments = scan.segments()?;
     if segments.is_none() {
-        context.forget_since(before);
+        scan.note_inner_placeholders()?;
+        scan.context.forget_since(before);
     }
-    Ok(segments)
+    Ok((segments, scan.doubts))
 }
 
-fn scan(literal: &Excerpt, context: &mut Context<'_>) -> Result<Option<Vec<Segment>>> {
-    let text = &literal.text;
-    let (mut segments, mut pending, mut from) = (SmallVec::<[_; 4]>::new(), String::new(), 0);
-    let words = |text: String| (!text.is_empty()).then_some(Segment::Text(text));
-    let mut mistake = None;
-    while let Some(at) = text[from..].find(['{', '}']).map(|found| from + found) {
-        let doubled = matches!(text.as_bytes()[at..], [b'{', b'{', ..] | [b'}', b'}', ..]);
-        if doubled || text.as_bytes()[at] == b'}' {
-            pending.push_str(&text[from..=at]);
-            from = at + 1 + usize::from(doubled);
-            continue;
+struct Scan<'a, 'c> {
+    literal: &'a Excerpt,
+    escaped: &'a [usize],
+    context: &'a mut Context<'c>,
+    doubts: Vec<Doubt>,
+}
+
+impl Scan<'_, '_> {
+    fn is_escaped(&self, at: usize) -> bool {
+        self.escaped.binary_search(&at).is_ok()
+    }
+
+    fn segments(&mut self) -> Result<Option<Vec<Segment>>> {
+        let (text, bytes) = (&self.literal.text, self.literal.text.as_bytes());
+        let (mut segments, mut pending, mut from) = (SmallVec::<[_; 4]>::new(), String::new(), 0);
+        let words = |text: String| (!text.is_empty()).then_some(Segment::Text(text));
+        let mut mistake = None;
+        while let Some(at) = text[from..].find(['{', '}']).map(|found| from + found) {
+            let doubled = bytes.get(at + 1) == Some(&bytes[at]) && !self.is_escaped(at) && !self.is_escaped(at + 1);
+            let is_text = doubled || bytes[at] == b'}' || self.is_escaped(at);
+            if let Some(len) = is_text.then_some(1).or_else(|| repetition_len(&text[at..])) {
+                pending.push_str(&text[from..at + len]);
+                from = at + len + usize::from(doubled);
+                continue;
+            }
+            let Some(close) = matching_brace(bytes, at) else { return Ok(None) };
+            let Some(placeholder) = self.placeholder(at + 1..close)? else { return Ok(None) };
+            segments.extend(words(std::mem::take(&mut pending) + &text[from..at]));
+            segments.extend(placeholder.map_err(|error| _ = mistake.get_or_insert(error)));
+            from = close + 1;
         }
-        let Some(close) = matching_brace(text.as_bytes(), at) else { return Ok(None) };
-        let Some(placeholder) = placeholder(literal, at + 1..close, context)? else { return Ok(None) };
-        segments.extend(words(std::mem::take(&mut pending) + &text[from..at]));
-        segments.extend(placeholder.map_err(|error| _ = mistake.get_or_insert(error)));
-        from = close + 1;
+        if let Some(mistake) = mistake {
+            return Err(mistake);
+        }
+        Ok((!segments.is_empty()).then(|| {
+            segments.extend(words(pending + &text[from..]));
+            segments.into_vec()
+        }))
     }
-    if let Some(mistake) = mistake {
-        return Err(mistake);
+
+    /// The placeholder with this body, if it is well formed. The inner error counts only if the literal interpolates.
+    fn placeholder(&mut self, body: Range<usize>) -> Result<Option<Result<Segment>>> {
+        let (Excerpt { text, origin }, (reads, calls)) = (self.literal, self.context.mentions());
+        // With the fill `=`, the parser would see `:=`.
+        let fill = text[body.clone()].rfind(":=").map(|colon| body.start + colon + 1);
+        let end = fill.filter(|&fill| Field::parse(&text[fill..body.end]).is_ok()).unwrap_or(body.end);
+        let mut parser = Parser::new(&text[..end], body.start, origin, self.context, false);
+        let starts_with_quote = parser.peek() == Token::Quoted;
+        let value = match parser.nested(Parser::expression) {
+            Ok(value) => value,
+            Err(error) => return if parser.context.too_deep { Err(error) } else { Ok(None) },
+        };
+        let start = match parser.peek() {
+            Token::End => body.end,
+            Token::Mark(b':') if !starts_with_quote => parser.next.range.end,
+            _ => return Ok(None),
+        };
+        let format = text[start..body.end].trim_end();
+        let (before, reads) = (&text[..body.start - 1], self.context.reads[reads..].to_vec());
+        let may_be_template = before.ends_with(['$', '{']);
+        // With every digit 0, no number is too large, and only the shape is judged.
+        if Field::parse(&format.replace(|c: char| c.is_ascii_digit(), "0")).is_ok() {
+            let is_unicode_class = before.ends_with("\\p") || before.ends_with("\\P");
+            if !reads.is_empty() && !is_unicode_class {
+                let span = origin.span(body.start - 1..body.end + 1);
+                self.doubts.push(Doubt::Placeholder { reads, span, may_be_template });
+            }
+            let field = Field::parse(format).map_err(|error| error.at(origin.span(body)));
+            return Ok(Some(field.map(|field| Segment::Placeholder(value, field))));
+        }
+        if !may_be_template && (!reads.is_empty() || self.context.calls.len() > calls) {
+            let (format, span) = (format.to_owned(), origin.span(start..body.end));
+            self.doubts.push(Doubt::Format { reads, format, span });
+        }
+        Ok(None)
     }
-    Ok((!segments.is_empty()).then(|| {
-        segments.extend(words(pending + &text[from..]));
-        segments.into_vec()
-    }))
+
+    /// Notes the doubts about each pair of braces that holds no others.
+    fn note_inner_placeholders(&mut self) -> Result<()> {
+        let text = &self.literal.text;
+        for (at, _) in text.match_indices('{') {
+            let close = text[at + 1..].find(['{', '}']).map(|found| at + 1 + found);
+            if let Some(close) = close.filter(|&close| text[close..].starts_with('}') && !self.is_escaped(at)) {
+                self.placeholder(at + 1..close)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The length of the `{3}`, `{2,5}`, `{2,}` or `{,5}` that `text` starts with.
+fn repetition_len(text: &str) -> Option<usize> {
+    let counts = text[1..].trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = counts.strip_prefix(',').map_or(counts, |most| most.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let len = text.len() - rest.len();
+    (rest.starts_with('}') && text[..len].contains(|c: char| c.is_ascii_digit())).then_some(len + 1)
 }
 
 fn matching_brace(bytes: &[u8], mut at: usize) -> Option<usize> {
     let mut depth = 0usize;
     loop {
-        match bytes.get(at)? {
-            b'{' | b'(' | b'[' => depth += 1,
-            b'}' if depth == 1 => return Some(at),
-            b'}' | b')' | b']' => depth = Some(depth - 1).filter(|&depth| depth > 0)?,
-            b'"' => at += quoted_len(&bytes[at..])? - 1,
+        match bytes.get(at..)? {
+            [] => return None,
+            // The fill of a format opens nothing.
+            [b':', b'"' | b'(' | b')' | b'[' | b']', b'<' | b'>' | b'^', b'0'..=b'9' | b'+' | b'#', ..]
+                if depth == 1 =>
+            {
+                at += 2
+            }
+            [b'{' | b'(' | b'[', ..] => depth += 1,
+            [b'}', ..] if depth == 1 => return Some(at),
+            [b'}' | b')' | b']', ..] => depth = Some(depth - 1).filter(|&depth| depth > 0)?,
+            [b'"', ..] => at += quoted_len(&bytes[at..])? - 1,
             _ => {}
         }
         at += 1;
     }
-}
-
-/// The placeholder with this body, if it is well formed. The inner error counts only if the literal interpolates.
-fn placeholder(literal: &Excerpt, body: Range<usize>, context: &mut Context<'_>) -> Result<Option<Result<Segment>>> {
-    let mut parser = Parser::new(&literal.text[..body.end], body.start, &literal.origin, context, false);
-    let starts_with_quote = parser.peek() == Token::Quoted;
-    let value = match parser.nested(Parser::expression) {
-        Ok(value) => value,
-        Err(error) => return if parser.context.too_deep { Err(error) } else { Ok(None) },
-    };
-    let format = match parser.peek() {
-        Token::End => "",
-        Token::Mark(b':') if !starts_with_quote => parser.text[parser.next.range.end..].trim_end(),
-        _ => return Ok(None),
-    };
-    // With every digit 0, no number is too large, and only the shape is judged.
-    let shape = format.replace(|c: char| c.is_ascii_digit(), "0");
-    Ok(parse_field_format(&shape)?.1.is_empty().then(|| match parse_field_format(format) {
-        Ok((format, _)) => Ok(Segment::Placeholder(value, format)),
-        Err(error) => Err(error.at(literal.origin.span(body))),
-    }))
 }

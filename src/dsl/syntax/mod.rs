@@ -10,6 +10,7 @@ mod parser;
 mod recover;
 mod space;
 mod statement;
+mod string;
 mod structural;
 mod template;
 mod tile;

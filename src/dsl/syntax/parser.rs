@@ -2,7 +2,7 @@
 
 use super::Delimiters;
 use super::ast::{Mention, Name, Names, Symbol};
-use super::excerpt::{Excerpt, Origin};
+use super::excerpt::Origin;
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
 use crate::error::{Diagnostic, Result, bail, halt, quoted};
 use crate::source::Span;
@@ -309,40 +309,5 @@ impl<'a, 'c> Parser<'a, 'c> {
                 _ => return None,
             };
         }
-    }
-
-    /// Takes a string or heredoc, and gives its text.
-    pub fn literal(&mut self) -> Result<Excerpt> {
-        let (bytes, std::ops::Range { start, end }) = (self.text.as_bytes(), self.next.range.clone());
-        let excerpt = match self.peek() {
-            Token::Heredoc => {
-                let inside = &self.text[start + 3..end - 3];
-                let rest = inside.strip_prefix('\n').or(inside.strip_prefix("\r\n")).unwrap_or(inside);
-                let kept = rest.strip_suffix("\r\n").or(rest.strip_suffix('\n')).unwrap_or(rest);
-                let from = end - 3 - rest.len();
-                Excerpt::edited(self.text, self.origin, from..from + kept.len(), [])
-            }
-            Token::Quoted => {
-                if bytes[start..end].contains(&b'\n') {
-                    self.long_string = Some(start..end);
-                }
-                let (mut escapes, mut at) = (Vec::new(), start + 1);
-                while let Some(backslash) = self.text[at..end - 1].find('\\').map(|found| at + found) {
-                    at = self.text.ceil_char_boundary(backslash + 2);
-                    match bytes[backslash + 1] {
-                        b'n' => escapes.push((backslash..at, "\n")),
-                        b't' => escapes.push((backslash..at, "\t")),
-                        other if other == b'\\' || other == bytes[start] => {
-                            escapes.push((backslash..at, &self.text[at - 1..at]))
-                        }
-                        _ => {}
-                    }
-                }
-                Excerpt::edited(self.text, self.origin, start + 1..end - 1, escapes)
-            }
-            _ => return Err(self.unexpected("a string")),
-        };
-        self.bump();
-        Ok(excerpt)
     }
 }
