@@ -34,13 +34,14 @@ impl Documents {
     }
 
     fn parse(text: &Arc<str>, is_document: bool, room: &mut Room) -> Result<Documents> {
-        let content = || lines(text).filter(|line| !line.is_fence() && !line.text.trim_start().starts_with("//"));
+        let is_comment = |line: &Raw<'_>| line.text.trim_start().starts_with("//");
+        let content = || lines(text).filter(|line| !line.is_fence()).skip_while(is_comment);
         let (mut ends, mut places) = (content(), None);
         if let Some(first) = ends.next() {
             let last = ends.last();
             let (body, start) = (&text[..last.unwrap_or(first).place().end], first.before.len());
-            let is_whole = || serde_json::from_str::<Serde>(first.text).is_ok();
-            if first.text.trim_start().starts_with('[') && last.map_or(is_document, |_| !is_whole()) {
+            let goes_on = || serde_json::from_str::<Serde>(first.text).is_err_and(|error| error.is_eof());
+            if first.text.trim_start().starts_with('[') && last.map_or(is_document, |_| goes_on()) {
                 places = Some(Values { text: body, at: start }.items()?);
             } else if first.text.trim() == "{" {
                 places = Some(Values { text: body, at: start }.all()?);

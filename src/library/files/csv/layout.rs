@@ -7,8 +7,9 @@ use crate::library::files::lines::{LINE_ENDS, Raw, lines};
 /// The bar comes last, since it is often content.
 const SEPARATORS: [(u8, &str); 4] = [(b',', "a comma"), (b';', "a semicolon"), (b'\t', "a tab"), (b'|', "a bar")];
 const WITHOUT_BAR: usize = 3;
-/// How many lines or records are looked at.
-pub(super) const SAMPLE: usize = 200;
+/// How many lines or records are looked at, and within how many bytes records must start for that.
+const SAMPLE: usize = 200;
+const SAMPLE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Layout {
@@ -122,10 +123,10 @@ fn find_separator(text: &str, start: usize, kinds: usize) -> Result<u8> {
 }
 
 /// The first records that are not blank, up to one with a bad quote.
-fn sample(text: &str, mut at: usize, separator: u8) -> Vec<(Raw<'_>, Fields)> {
-    let mut splitter = Splitter::new(separator);
+pub(super) fn sample(text: &str, start: usize, separator: u8) -> Vec<(Raw<'_>, Fields)> {
+    let (mut splitter, mut at) = (Splitter::new(separator), start);
     let records = std::iter::from_fn(|| Some((splitter.next(text, &mut at).ok()??, splitter.fields.clone())));
-    records.take(SAMPLE).collect()
+    records.take(SAMPLE).take_while(|(raw, _)| raw.before.len() - start < SAMPLE_BYTES).collect()
 }
 
 pub(super) fn is_number(field: &str) -> bool {

@@ -69,7 +69,7 @@ impl Sheet {
         if summary::ends_in_totals(text, &places, &mut splitter) {
             places.pop();
         }
-        if summary::starts_with_units(text, &places, &mut splitter) {
+        if summary::starts_with_units(text, &places, layout.separator) {
             let message =
                 format!("{} may be units or a row: it has text only above numbers", Raw::at(text, places.get(0)));
             return Err(Diagnostic::new(message).help("remove it if it gives units; if it is a row, move it down"));

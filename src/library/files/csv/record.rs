@@ -14,10 +14,17 @@ pub(super) fn after_quoted(mut inside: &str) -> Option<&str> {
 }
 
 /// The fields of a record, unquoted.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Fields {
+    /// It may go on past the last field.
     bytes: Vec<u8>,
     ends: Vec<usize>,
+}
+
+impl Clone for Fields {
+    fn clone(&self) -> Fields {
+        Fields { bytes: self.bytes[..self.ends.last().copied().unwrap_or(0)].to_vec(), ends: self.ends.clone() }
+    }
 }
 
 impl Fields {

@@ -1,18 +1,19 @@
 //! Records that are about the rows, and are none themselves: units below the header, and totals below the last row.
 
-use super::layout::{SAMPLE, is_number};
+use super::layout::{is_number, sample};
 use super::record::{Fields, Splitter};
 use crate::library::files::lines::Places;
 
 /// Whether the first row has no number, and a text only above columns of numbers.
-pub(super) fn starts_with_units(text: &str, places: &Places, splitter: &mut Splitter) -> bool {
-    let mut rows = (0..places.len().min(SAMPLE)).map(|row| fields(text, places, row, splitter).clone());
-    let (Some(first), rows) = (rows.next(), rows.collect::<Vec<_>>()) else { return false };
+pub(super) fn starts_with_units(text: &str, places: &Places, separator: u8) -> bool {
+    let Some(last) = places.len().checked_sub(1) else { return false };
+    let sample = sample(&text[..places.get(last).end], places.get(0).start, separator);
+    let [(_, first), rows @ ..] = &sample[..] else { return false };
     let is_missing =
         |field: &str| ["na", "n/a", "#n/a", "nan", "null", "none", "\\n"].contains(&&*field.to_lowercase());
     let is_unit = |(position, field): (usize, &str)| {
         let is_text = !field.contains(|c: char| c.is_ascii_digit()) && !is_missing(field);
-        field.is_empty() || is_text && rows.iter().all(|row| is_number(row.get(position)))
+        field.is_empty() || is_text && rows.iter().all(|(_, row)| is_number(row.get(position)))
     };
     first.len() > 1 && rows.len() > 1 && first.iter().enumerate().all(is_unit)
 }
