@@ -28,9 +28,11 @@ struct Frame<W> {
 }
 
 impl<'a, W: Write> Zstandard<'a, W> {
-    pub fn new(out: W, file: Option<&'a File>, _threads: usize) -> io::Result<Self> {
+    pub fn new(out: W, file: Option<&'a File>, threads: usize) -> io::Result<Self> {
         let mut encoder = Encoder::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
         encoder.set_parameter(CParameter::ChecksumFlag(true))?;
+        encoder.set_parameter(CParameter::NbWorkers(threads as u32))?;
+        encoder.set_parameter(CParameter::JobSize(JOB_BYTES as u32))?;
         let stream = Writer::new(Frame { out, header: Vec::new() }, encoder);
         Ok(Zstandard { stream, file, held: Some(Vec::new()), size: 0 })
     }
