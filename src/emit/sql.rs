@@ -66,6 +66,11 @@ impl Dialect {
     }
 }
 
+/// Whether a u64 gets a signed column. Half of all random bits would not fit one.
+fn is_signed(column: &Named, style: &Style) -> bool {
+    style.is_signed || !column.is_random
+}
+
 fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
@@ -75,7 +80,7 @@ pub(super) fn create_table(graph: &Graph, columns: &[&Named], style: &Style) -> 
     let definition = |column: &&Named| {
         let node = &graph[column.wire];
         let (ty, constraint) =
-            (style.dialect.column_type(node.ty, style.is_signed), if node.nullable { "" } else { " NOT NULL" });
+            (style.dialect.column_type(node.ty, is_signed(column, style)), if node.nullable { "" } else { " NOT NULL" });
         format!("  {} {ty}{constraint}", identifier(&column.name))
     };
     let (table, definitions) =
@@ -102,11 +107,12 @@ pub(super) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mu
         }
         push_text(out, if place > 0 { between } else { open });
         let ty = graph[column.wire].ty;
-        let wire = if style.is_signed { signed(graph, column) } else { column.wire };
+        let is_signed = is_signed(column, style);
+        let wire = if is_signed { signed(graph, column) } else { column.wire };
         match (dialect, ty) {
             (Dialect::Postgres, _) => out.push(Piece::Hole(wire, copy_encoder(graph, column))),
             (Dialect::Sqlite, Type::F64) => out.push(sqlite_float(graph, column)),
-            _ => out.push(Piece::Hole(wire, literal_encoder(ty, style))),
+            _ => out.push(Piece::Hole(wire, literal_encoder(ty, dialect, is_signed))),
         }
     }
     push_text(out, &if is_copy { "\n".to_owned() } else { format!("){}", char::from(END_OF_VALUES)) });
@@ -145,12 +151,12 @@ pub(super) fn copy_encoder(graph: &Graph, column: &Named) -> Encoder {
 }
 
 /// A value of an `INSERT`.
-fn literal_encoder(ty: Type, style: &Style) -> Encoder {
-    let is_sqlite = style.dialect == Dialect::Sqlite;
+fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
+    let is_sqlite = dialect == Dialect::Sqlite;
     let bare = Encoder { null: "NULL", ..text_encoder(ty) };
     let quoted = Encoder { quotes: ["'"; 2], ..bare };
     match ty {
-        Type::U64 if is_sqlite && !style.is_signed => quoted,
+        Type::U64 if is_sqlite && !is_signed => quoted,
         Type::U64 | Type::I64 | Type::Decimal { .. } => bare,
         Type::Bool => Encoder { notation: Notation::Sql, ..bare },
         Type::Bytes => Encoder { quotes: if is_sqlite { ["X'", "'"] } else { ["unhex('", "')"] }, ..bare },

@@ -69,9 +69,6 @@ impl Build<'_> {
         let weight = |pair: &[Wire]| self.known(pair[1]).and_then(|weight| weight.as_ref().as_f64());
         let weights: Vec<_> = pairs.chunks(2).map(|pair| weight(pair).expect("the front end made it so")).collect();
         let total = checked_total(&weights)?;
-        if !total.is_finite() {
-            bail!("the weights add up to more than a float can hold");
-        }
         let (mut values, mut thresholds, mut sum) = (Vec::new(), Vec::new(), 0.0);
         for (pair, weight) in pairs.chunks(2).zip(weights).filter(|&(_, weight)| weight > 0.0) {
             thresholds.extend((!values.is_empty()).then_some((sum / total * u64::MAX as f64) as u64));

@@ -109,8 +109,6 @@ pub(crate) struct Setup {
     pub loader: Loader,
     /// Whether the `log_` nodes keep silent.
     pub quiet: bool,
-    /// Warnings about the call being built.
-    pub warnings: Vec<String>,
     pub seed: u64,
     /// Whether anything depends on the seed.
     pub is_seeded: bool,

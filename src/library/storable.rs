@@ -7,7 +7,7 @@ impl Build<'_> {
     /// A u64 that fails from 2^63.
     pub fn within_i64(&self, n: Wire) -> Wire {
         let refuse = func!(Traits::empty(), (n: u64) -> Result<u64> {
-            let error = Diagnostic::new(format!("{n} does not fit the signed 64-bit column that a table's u64 gets"));
+            let error = Diagnostic::new(format!("{n} does not fit the signed 64-bit column that this u64 gets"));
             Err(error.help("write `as i64` to keep its bits, or `as str` to keep its digits"))
         });
         self.after(self.require(self.le(n, i64::MAX as u64), refuse, &[n]), n)

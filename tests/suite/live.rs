@@ -68,7 +68,7 @@ fn a_signal_keeps_the_old_file_unless_the_run_was_endless() {
 /// None of these runs would end if it went on to the end of its batch or its warm-up.
 #[test]
 fn ctrl_c_ends_heavy_rows_and_a_warm_up() {
-    let heavy = "tile t := <<<@for i in 0..1M {${hash(i + cycle) % 2}}>>>  n := xxh3(t)";
+    let heavy = "tile t := <<<@for i in 0..1M {${hash(i + cycle) % 2}}>>>  n := hash_text(t)";
     let formats = ["csv"].into_iter().chain(cfg!(feature = "arrow").then_some("parquet"));
     for (engine, format) in formats.flat_map(|format| engines().map(move |engine| (engine, format))) {
         for (program, options, status) in [

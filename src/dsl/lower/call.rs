@@ -181,9 +181,6 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Outputs> {
         self.blame(subject, span);
         let outputs = (node.build)(&Build::new(&mut self.graph), &mut self.setup, constants, wires);
-        for warning in std::mem::take(&mut self.setup.warnings) {
-            self.warn(Diagnostic::new(warning).within(subject).at(span));
-        }
         outputs.map_err(|error| error.within(subject).at(span))
     }
 }
