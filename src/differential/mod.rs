@@ -255,8 +255,8 @@ fn benchmark_programs_agree() {
     let sources: Vec<_> = programs.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
     assert!(sources.len() >= 6);
     for source in sources {
-        // Far enough out, events arrive after the year 9999.
-        [0, if source.contains("arrival(") { 1 << 40 } else { 1 << 63 }]
+        // Far enough out, events arrive after the year 9999, and differences do not fit an i64.
+        [0, if source.contains("arrival(") { 1 << 40 } else { 1 << 62 }]
             .into_iter()
             .for_each(|start| compare_streams(&source, start, lines));
     }

@@ -7,6 +7,10 @@ use crate::error::Diagnostic;
 fn comparable(b: &Build<'_>, values: &[Wire]) -> Result<Vec<Wire>> {
     let values: Vec<_> = values.iter().map(|&value| b.counted(value)).collect();
     let mut types = values.iter().map(|&value| b.type_of(value));
+    if let Some(ty) = types.clone().find(|ty| !ty.is_scalar()) {
+        let error = Diagnostic::new(format!("it takes numbers, dates or timestamps, but was given a {ty}"));
+        return Err(error.help("convert it first, as in `x as f64` or `x as date`"));
+    }
     let Some(first) = types.next() else {
         return Err(Diagnostic::new("it needs at least one value").help("pass it the values to choose from"));
     };
@@ -15,11 +19,7 @@ fn comparable(b: &Build<'_>, values: &[Wire]) -> Result<Vec<Wire>> {
             Diagnostic::new(format!("it cannot compare {ty} with {other}")).help("convert one of them with `as`")
         })
     })?;
-    if !ty.is_scalar() {
-        let error = Diagnostic::new(format!("it takes numbers, dates or timestamps, but was given a {ty}"));
-        return Err(error.help("convert it first, as in `x as f64` or `date(x)`"));
-    }
-    let convert = |value| if ty.is_integer() { value } else { b.cast(value, ty).expect("the type is common to all") };
+    let convert = |value| if ty.is_integer() { value } else { b.cast(value, ty).expect("all numbers convert") };
     Ok(values.into_iter().map(convert).collect())
 }
 

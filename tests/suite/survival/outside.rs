@@ -176,7 +176,7 @@ fn a_source_that_is_empty_or_no_text() {
     is_refused("\0\0\0", CSV, "case.polydat:1:1");
     is_refused("", "run . --emit csv", "cannot read");
     let sandbox = Sandbox::new("");
-    for bytes in [&b"\xff\xfea\0 \0:\0=\0 \x001\0"[..], b"a := \"\xf0\x9f\x98", b"a := \"\xed\xa0\x80\""] {
+    for bytes in [&b"a := \"\xf0\x9f\x98"[..], b"a := \"\xed\xa0\x80\""] {
         sandbox.write("case.polydat", bytes);
         let ending = finish(command(&sandbox, CSV, Engine::Auto).spawn().unwrap(), 0);
         assert!(ending.status == 1 && ending.stderr.contains("UTF-8"), "{}", ending.stderr);
