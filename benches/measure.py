@@ -86,13 +86,16 @@ def output_of(command: Command) -> tuple[int, int, str]:
 def programs(binaries: list[str]) -> None:
     """Print nanoseconds a row on one thread, start-up included."""
     row("Program", "Bytes a row", *binaries)
+    unlike = []
     for label, program, options, sizer, size in PROGRAMS:
         commands = [run(binary, program, f"{options} {sizer}{size}") for binary in binaries]
         outputs = {output_of(command) for command in commands}
         if len(outputs) > 1:
-            sys.exit(f"{label}: the binaries write different bytes")
+            unlike.append(label)
         rows, written, _ = outputs.pop()
         row(label, round(written / rows), *(taken * 1e9 / rows for taken in best(commands)))
+    if unlike:
+        sys.exit(f"the binaries write different bytes for: {'; '.join(unlike)}")
 
 
 def by_hand(binaries: list[str]) -> None:

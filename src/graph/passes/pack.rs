@@ -23,7 +23,9 @@ impl Rebuild<'_> {
         let (ty, format) = (node.ty, encoder.format);
         let in_columns = self.target.is_stream() && node.is_speculable() && node.scope == Scope::CYCLE;
         let in_columns = in_columns && self.packed_in_columns < COLUMN_WISE_LIMIT;
-        let is_wide = ty.is_integer() && self.target.range(value).bits().1 >= E8 * E8 && format.radix == Radix::Decimal;
+        let range = self.target.range(value);
+        let magnitude = if ty == Type::I64 { range.magnitude() } else { range.bits().1 };
+        let is_wide = ty.is_integer() && magnitude >= E8 * E8 && format.radix == Radix::Decimal;
         let covered = match (ty, format.places) {
             (Type::F64, Some(..8)) => format.width == 0,
             (Type::U64 | Type::I64, None) => {
@@ -67,9 +69,10 @@ impl Rebuild<'_> {
         if self.target.graph[n].ty == Type::U64 || self.target.range(n).bits().1 >> 63 == 0 {
             return n;
         }
-        let (negative, (lo, hi)) = (self.minus(n, out), self.target.range(n).signed());
+        let negative = self.minus(n, out);
+        let most = self.target.range(n).magnitude();
         let b = self.build();
-        b.min(b.select(negative, b.sub(0, n), n), lo.unsigned_abs().max(hi.unsigned_abs()))
+        b.min(b.select(negative, b.sub(0, n), n), most)
     }
 
     /// Writes `-` if the top bit is set, and gives that bit.

@@ -46,6 +46,12 @@ impl Range {
         }
     }
 
+    /// The greatest magnitude, as a signed number.
+    pub fn magnitude(self) -> u64 {
+        let (lo, hi) = self.signed();
+        lo.unsigned_abs().max(hi.unsigned_abs())
+    }
+
     pub fn of_value(value: View<'_>) -> Range {
         match value {
             View::F64(x) => Range::spanning([x]),

@@ -25,37 +25,42 @@ enum Choice {
     Delta,
 }
 
-/// The differences between the values of a column so far.
-#[derive(Default)]
-pub(super) struct Steps {
+/// Watches that the differences in a column stay within a window of `MOST_DELTA_BITS`.
+pub(super) struct DeltaWindow {
     last: Option<i64>,
-    least_and_most: Option<(i64, i64)>,
+    floor: i64,
 }
 
-impl Steps {
-    /// Takes the next values, and tells whether all can still be packed.
-    pub fn fit_with(&mut self, array: &dyn Array) -> bool {
-        integers(array).into_iter().for_each(|(values, _)| self.extend(&values));
-        self.bits() <= MOST_DELTA_BITS
+impl DeltaWindow {
+    /// The window that is centred on the differences of a column's first values.
+    pub fn around(first: &dyn Array) -> DeltaWindow {
+        let values = integers(first).map(|(values, _)| values).unwrap_or_default();
+        let (least, most) = difference_range(&values).unwrap_or_default();
+        let slack = ((1 << MOST_DELTA_BITS) - 1u64).saturating_sub(most.abs_diff(least));
+        DeltaWindow { last: values.last().copied(), floor: least.saturating_sub_unsigned(slack / 2) }
     }
 
-    fn extend(&mut self, values: &[i64]) {
-        let first = self.last.zip(values.first()).map(|(last, first)| first.saturating_sub(last));
-        let steps = first.into_iter().chain(values.windows(2).map(|pair| pair[1].saturating_sub(pair[0])));
-        let widen = |(least, most): (i64, i64), step: i64| (least.min(step), most.max(step));
-        let (least, most) = steps.fold(self.least_and_most.unwrap_or((i64::MAX, i64::MIN)), widen);
-        (self.last, self.least_and_most) =
-            (values.last().copied().or(self.last), (least <= most).then_some((least, most)));
+    /// Takes the next values, and tells whether they can still be packed.
+    pub fn admits(&mut self, array: &dyn Array) -> bool {
+        let values = integers(array).map(|(values, _)| values).unwrap_or_default();
+        // This has no comparison, so that it becomes vector code on every processor.
+        let excess = |before: i64, after: i64| {
+            let difference = after.wrapping_sub(before);
+            let overflow = (before ^ after) & (after ^ difference) & i64::MIN;
+            (difference.wrapping_sub(self.floor) | overflow) as u64
+        };
+        let first = self.last.zip(values.first()).map_or(0, |(last, &first)| excess(last, first));
+        let all = values.windows(2).fold(first, |all, pair| all | excess(pair[0], pair[1]));
+        self.last = values.last().copied().or(self.last);
+        all >> MOST_DELTA_BITS == 0
     }
+}
 
-    fn bits(&self) -> usize {
-        match self.least_and_most {
-            None => 0,
-            // Differences that overflow have tripped readers.
-            Some((i64::MIN, _) | (_, i64::MAX)) => 64,
-            Some((least, most)) => bits(most.abs_diff(least)),
-        }
-    }
+/// The least and the greatest difference between neighbours, unless one overflows, which has tripped readers.
+fn difference_range(values: &[i64]) -> Option<(i64, i64)> {
+    values.windows(2).try_fold((i64::MAX, i64::MIN), |(least, most), pair| {
+        pair[1].checked_sub(pair[0]).map(|difference| (least.min(difference), most.max(difference)))
+    })
 }
 
 /// The columns whose numbers are in `uneven` are not packed as differences.
@@ -93,14 +98,18 @@ fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
         let all: &[i64] = array.values().inner().typed_data();
         array.nulls().map_or(all.into(), |nulls| nulls.valid_indices().map(|row| all[row]).collect())
     }
+    fn converted<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>, convert: impl Fn(T::Native) -> i64) -> Cow<'_, [i64]> {
+        match array.nulls() {
+            None => array.values().iter().copied().map(convert).collect(),
+            Some(_) => array.iter().flatten().map(convert).collect(),
+        }
+    }
     Some(match array.data_type() {
         DataType::Int64 => (wide(array.as_primitive::<Int64Type>()), 64),
         DataType::UInt64 => (wide(array.as_primitive::<UInt64Type>()), 64),
         DataType::Timestamp(..) => (wide(array.as_primitive::<TimestampMillisecondType>()), 64),
-        DataType::Date32 => (array.as_primitive::<Date32Type>().iter().flatten().map(i64::from).collect(), 32),
-        DataType::Decimal128(..) => {
-            (array.as_primitive::<Decimal128Type>().iter().flatten().map(|units| units as i64).collect(), 64)
-        }
+        DataType::Date32 => (converted(array.as_primitive::<Date32Type>(), i64::from), 32),
+        DataType::Decimal128(..) => (converted(array.as_primitive::<Decimal128Type>(), |units| units as i64), 64),
         _ => return None,
     })
 }
@@ -110,9 +119,7 @@ fn for_integers(values: &[i64], width: usize) -> Choice {
     if values.len() < 2 {
         return Choice::Plain;
     }
-    let mut steps = Steps::default();
-    steps.extend(values);
-    let delta_bits = steps.bits().min(width);
+    let delta_bits = difference_range(values).map_or(width, |(least, most)| bits(most.abs_diff(least)).min(width));
     let dictionary_bits = |distinct: usize| bits(distinct as u64 - 1) + distinct * width / values.len();
     match few(values.iter(), values.len()).map(dictionary_bits) {
         Some(dictionary_bits) if dictionary_bits + DICTIONARY_MARGIN < delta_bits => Choice::Dictionary,

@@ -12,7 +12,7 @@ use crate::emit::{Job, Report};
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
 use bytes::Bytes;
-use encodings::Steps;
+use encodings::DeltaWindow;
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Encoding};
@@ -79,8 +79,8 @@ fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<Chunk>) -> Resul
 /// A column of a row group that is being filled, and one that is complete.
 enum Column {
     Text(Box<TextChunk>),
-    /// With its steps, if it is packed as differences.
-    Other(Box<ArrowColumnWriter>, Option<Steps>),
+    /// With its window, if it is packed as differences.
+    Other(Box<ArrowColumnWriter>, Option<DeltaWindow>),
 }
 
 enum Chunk {
@@ -134,9 +134,8 @@ impl RowGroups {
             }
             _ => {
                 let encoding = file.properties().encoding(file.schema_descr().column(number).path());
-                let mut steps = (encoding == Some(Encoding::DELTA_BINARY_PACKED)).then(Steps::default);
-                steps.iter_mut().for_each(|steps| _ = steps.fit_with(batch.column(number)));
-                Column::Other(Box::new(writer), steps)
+                let is_packed = encoding == Some(Encoding::DELTA_BINARY_PACKED);
+                Column::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(batch.column(number))))
             }
         };
         Ok(writers.into_iter().enumerate().map(column).collect())
@@ -146,8 +145,8 @@ impl RowGroups {
     fn admits(&mut self, batch: &RecordBatch) -> bool {
         let known = self.uneven.len();
         for (number, column) in self.open.iter_mut().flat_map(|(columns, _)| columns).enumerate() {
-            if let Column::Other(_, Some(steps)) = column
-                && !steps.fit_with(batch.column(number))
+            if let Column::Other(_, Some(window)) = column
+                && !window.admits(batch.column(number))
             {
                 self.uneven.push(number);
             }
