@@ -21,44 +21,40 @@
 // Reports and tuning options serve only the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
-mod activations;
+mod api;
 #[cfg(feature = "cli")]
 mod cli;
-mod compiler;
+mod comprehension;
+mod diagnostics;
 #[cfg(test)]
 mod differential;
 mod dsl;
-mod emit;
+mod encode;
 mod engines;
-mod error;
-#[cfg(any(test, feature = "cli"))]
-mod examples;
-mod graph;
+mod ir;
 mod library;
 mod loader;
-mod program;
-mod rows;
-mod source;
-mod space;
-mod tables;
+mod opt;
+mod plan;
+mod run;
 mod text;
 pub mod tile;
 mod value;
 
-pub use activations::Activations;
+pub use api::Activations;
+pub use api::Program;
+#[cfg(feature = "arrow")]
+pub use api::RecordBatches;
+pub use api::Rows;
+pub use api::{Column, Table};
+pub use api::{Compiler, compile};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
-pub use compiler::{Compiler, compile};
-#[cfg(feature = "arrow")]
-pub use emit::RecordBatches;
-pub use emit::{Dialect, Format};
+pub use diagnostics::{Error, ErrorKind, Position};
 pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
-pub use error::{Error, ErrorKind, Position};
 pub use loader::Snapshot;
-pub use program::Program;
-pub use rows::Rows;
-pub use tables::{Column, Table};
+pub use run::{Dialect, Format};
 pub use value::{Type, Value, ValueRef};
 
 /// The release of this crate.

@@ -1,6 +1,6 @@
 //! The one door to the outside: module files, data files and environment variables.
 
-use crate::error::{Diagnostic, Result, bail};
+use crate::diagnostics::{Diagnostic, Result, bail};
 use foldhash::HashMap;
 use std::any::{Any, TypeId};
 use std::borrow::Cow;

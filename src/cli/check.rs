@@ -1,12 +1,13 @@
 //! `polydat check`, and the reports that `run` shares with it.
 
 use super::options::Source;
-use crate::dsl::{Modifiers, Named, Role};
-use crate::emit::{Length, Order, Request};
+use crate::api::{Column, Program, Table};
+use crate::diagnostics::{Error, visible};
+use crate::dsl::Modifiers;
+use crate::dsl::{Named, Role};
 use crate::engines::Summary;
-use crate::error::visible;
-use crate::graph::Facts;
-use crate::{Column, Error, Program, Table};
+use crate::ir::Facts;
+use crate::run::{Length, Order, Request};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::time::Instant;

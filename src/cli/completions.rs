@@ -1,6 +1,6 @@
 //! `polydat completions`
 
-use crate::Error;
+use crate::diagnostics::Error;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 

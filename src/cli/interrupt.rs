@@ -1,6 +1,6 @@
 //! Ctrl-C, SIGTERM and SIGHUP, which end a run on a whole row and leave no temporary file.
 
-use crate::emit::{Staging, Watch};
+use crate::run::{Staging, Watch};
 use signal_hook::consts::signal;
 use std::ffi::c_int;
 use std::sync::Arc;

@@ -18,7 +18,7 @@ mod values;
 mod viz;
 mod withheld;
 
-use crate::error::{Error, ErrorKind, cut};
+use crate::diagnostics::{Error, ErrorKind, cut};
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -115,7 +115,7 @@ fn settle_timing(mut arguments: Vec<OsString>) -> Vec<OsString> {
 /// Writes a line to stderr. If that fails there is nowhere left to say so.
 fn notify(line: &impl std::fmt::Display) {
     let (line, is_plain) = (line.to_string(), text::is_plain(&std::io::stderr()));
-    let line = if is_plain { line } else { crate::source::coloured(&line) };
+    let line = if is_plain { line } else { crate::diagnostics::coloured(&line) };
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 

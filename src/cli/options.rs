@@ -1,7 +1,9 @@
 //! The options that every command which compiles a program takes.
 
+use crate::api::{Compiler, Program};
+use crate::diagnostics::Error;
 use crate::dsl::Delimiters;
-use crate::{Compiler, Engine, Error, Program};
+use crate::engines::Engine;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum, ValueHint};
 use std::path::PathBuf;
@@ -99,7 +101,7 @@ impl Source {
     }
 
     /// The outputs that are kept, if any were named.
-    pub fn kept(&self) -> crate::emit::Selection {
+    pub fn kept(&self) -> crate::run::Selection {
         Some(self.output.clone()).filter(|names| !names.is_empty())
     }
 }

@@ -1,10 +1,10 @@
 //! A traced program in its own names, as `explain` and `viz` speak of it.
 
 use super::text::brief;
+use crate::diagnostics::{Span, cut};
+use crate::dsl::Compiled;
+use crate::dsl::Modifiers;
 use crate::dsl::trace::{Entry, EntryKind, GroupKind, Trace};
-use crate::dsl::{Compiled, Modifiers};
-use crate::error::cut;
-use crate::source::Span;
 use crate::value::Type;
 
 /// The bytes between two marks, from the nearest of which a position is counted.

@@ -1,8 +1,9 @@
 //! The options that say where the rows go, and in what form.
 
-use super::values::{self, Emit};
-use crate::emit::{Dialect, Format, Parts, Style, Target};
-use crate::error::{Error, ErrorKind};
+use super::values;
+use super::values::Emit;
+use crate::diagnostics::{Error, ErrorKind};
+use crate::run::{Dialect, Format, Parts, Style, Target};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 

@@ -1,9 +1,9 @@
 //! Rows as a table, for a terminal.
 
 use super::text::{Grid, NAME, heading, printable, styled};
+use crate::diagnostics::{Error, ErrorKind, cut};
 use crate::dsl::Compiled;
-use crate::emit::Run;
-use crate::error::{Error, ErrorKind, cut};
+use crate::run::Run;
 use foldhash::HashMap;
 use std::io::{self, Write};
 

@@ -1,6 +1,6 @@
 //! The progress bar of a long run.
 
-use crate::emit::Watch;
+use crate::run::Watch;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};

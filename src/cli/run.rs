@@ -2,10 +2,10 @@
 
 use super::options::Source;
 use super::output::Output;
-use super::progress::{self, Goal};
-use super::{check, interrupt, notify, preview, report, timing, values};
-use crate::emit::{Format, Length, Order, Request, Staging, Watch, refuse_terminal};
-use crate::error::{Diagnostic, Error};
+use super::progress::Goal;
+use super::{check, interrupt, notify, preview, progress, report, timing, values};
+use crate::diagnostics::{Diagnostic, Error};
+use crate::run::{Format, Length, Order, Request, Staging, Watch, refuse_terminal};
 use clap::Args;
 use std::io::{IsTerminal, stderr, stdout};
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! Text for people: safe on a terminal, aligned, and coloured where that can be seen.
 
-use crate::error::cut;
+use crate::diagnostics::cut;
 use clap::builder::styling::{AnsiColor, Style};
 use std::fmt::Display;
 use std::io::IsTerminal;

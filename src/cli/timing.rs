@@ -1,8 +1,8 @@
 //! The report of `--timing`.
 
 use super::check::{ReportFormat, plan};
-use crate::emit::Report;
 use crate::engines::Summary;
+use crate::run::Report;
 use std::time::Duration;
 
 pub(super) fn describe(format: ReportFormat, compile: Duration, summary: &Summary, report: &Report) -> String {

@@ -1,6 +1,6 @@
 //! How the values of options are written.
 
-use crate::emit::{Format, Parts};
+use crate::run::{Format, Parts};
 use std::time::Duration;
 
 /// A format, and for `tile:NAME` the wire.

@@ -1,8 +1,8 @@
 //! Random expressions. Most are of the type that is asked for, and the compiler sorts out the rest.
 
 use super::program::Generator;
-use crate::Type;
 use crate::library::{Node, Param};
+use crate::value::Type;
 use std::sync::LazyLock;
 
 const INTEGERS: &[&str] = &[

@@ -8,9 +8,10 @@ mod tables;
 mod template;
 mod traversals;
 
-use crate::emit::{Request, Style};
-use crate::engines::Settings;
-use crate::{Compiler, Dialect, Engine, Format, Program, Type, Value};
+use crate::api::{Compiler, Program};
+use crate::engines::{Engine, Settings};
+use crate::run::{Dialect, Format, Request, Style};
+use crate::value::{Type, Value};
 use fastrand::Rng;
 use program::Generator;
 use std::time::Instant;
@@ -203,7 +204,7 @@ fn read_back(generator: &Generator, seed: u64) {
 
 /// The programs are dealt to two tests, which run side by side. Program `n` calls node `n` of the registry, and so on round.
 fn check_every_other(first: u64) {
-    let nodes: Vec<_> = crate::library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).collect();
+    let nodes: Vec<_> = crate::library::all_nodes().collect();
     let seconds = std::env::var("POLYDAT_DIFFERENTIAL_SECONDS")
         .map_or(0, |seconds| seconds.parse().expect("a number of seconds"));
     let started = Instant::now();

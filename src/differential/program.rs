@@ -1,9 +1,9 @@
 //! Growing a well-typed program a statement at a time. The compiler is the judge: what it refuses is left out.
 
 use super::template::Shape;
-use crate::Type;
-use crate::graph::Facts;
+use crate::ir::Facts;
 use crate::library::Node;
+use crate::value::Type;
 use fastrand::Rng;
 
 const PRELUDE: &str = r#"input cycle: u64
@@ -143,8 +143,8 @@ pub(super) fn is_comparable(program: &crate::Program) -> bool {
     let graph = &program.compiled().graph;
     let is_excused = |subject: &str| subject.starts_with("`counter`") || subject.starts_with("`log_");
     graph.wires().map(|wire| &graph[wire]).all(|node| match &node.op {
-        crate::library::Op::Call(func)
-            if node.facts.intersects(Facts::IMPURE) && func.traits.intersects(crate::library::Traits::IMPURE) =>
+        crate::ir::Op::Call(func)
+            if node.facts.intersects(Facts::IMPURE) && func.traits.intersects(crate::ir::Traits::IMPURE) =>
         {
             node.site.as_ref().is_some_and(|site| is_excused(&site.subject))
         }

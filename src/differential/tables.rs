@@ -1,7 +1,7 @@
 //! Random tables: three generations and a table that they look up, over the wires of a generated program.
 
 use super::program::Generator;
-use crate::Type;
+use crate::value::Type;
 
 const KINDS: [Type; 7] =
     [Type::U64, Type::I64, Type::F64, Type::Str, Type::Date, Type::Timestamp, Type::Decimal { scale: 2 }];

@@ -1,7 +1,7 @@
 //! Random tiles, of every encoding, hole shape and directive.
 
 use super::program::Generator;
-use crate::Type;
+use crate::value::Type;
 
 /// What a tile's text must read back as.
 pub(super) enum Shape {

@@ -1,8 +1,8 @@
 //! Random nests of traversals: a plain one must give the rows that its loops do.
 
 use super::{assert_same, compile, reference, rivals, run};
-use crate::emit::Request;
-use crate::{Format, Program};
+use crate::api::Program;
+use crate::run::{Format, Request};
 use fastrand::Rng;
 
 /// With a sibling, no traversal is plain.

@@ -1,7 +1,6 @@
 //! The mistakes that a compile has found so far.
 
-use crate::error::Diagnostic;
-use crate::source::Span;
+use crate::diagnostics::{Diagnostic, Span};
 use foldhash::HashSet;
 
 #[derive(Clone, Default)]

@@ -13,12 +13,12 @@ pub(crate) use syntax::ast::Modifiers;
 #[cfg(feature = "cli")]
 pub(crate) use syntax::count;
 
-use crate::error::{Diagnostic, Error};
-use crate::graph::Graph;
+use crate::diagnostics::{Diagnostic, Error, Sources, Span};
+use crate::ir::Wire;
+use crate::ir::{Graph, Loop};
 use crate::library::{HostNode, Setup};
-use crate::source::{Sources, Span};
-use crate::tile::{Loop, Tile};
-use crate::value::{Value, Wire};
+use crate::tile::Tile;
+use crate::value::Value;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -89,14 +89,16 @@ impl Table {
 
 impl Compiled {
     /// The number of the table that has this name.
-    pub fn table_named(&self, name: &str) -> crate::error::Result<usize> {
+    pub fn table_named(&self, name: &str) -> crate::diagnostics::Result<usize> {
         self.table_numbers.get(name).copied().ok_or_else(|| {
             let known = self.tables.iter().map(|table| table.name.as_str());
             let help = match known.clone().collect::<Vec<_>>().join(", ") {
                 list if list.is_empty() => "the program has no tables".to_owned(),
                 list => format!("the tables are: {list}"),
             };
-            Diagnostic::new(format!("unknown table {}", crate::error::quoted(name))).help(help).suggest(name, known)
+            Diagnostic::new(format!("unknown table {}", crate::diagnostics::quoted(name)))
+                .help(help)
+                .suggest(name, known)
         })
     }
 
@@ -139,7 +141,7 @@ pub(crate) struct Body {
 
 impl Body {
     /// Forgets all outputs but these, in some bodies and in all within those.
-    fn keep_only(mut bodies: Vec<&mut Body>, names: &[String]) -> crate::error::Result<()> {
+    fn keep_only(mut bodies: Vec<&mut Body>, names: &[String]) -> crate::diagnostics::Result<()> {
         let mut outputs = Vec::new();
         while let Some(Body { wires, traversals, .. }) = bodies.pop() {
             outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
@@ -147,7 +149,7 @@ impl Body {
             bodies.extend(traversals.iter_mut().map(|traversal| &mut traversal.body));
         }
         let Some(name) = names.iter().find(|name| !outputs.contains(name)) else { return Ok(()) };
-        let error = Diagnostic::new(format!("unknown output {}", crate::error::quoted(name)));
+        let error = Diagnostic::new(format!("unknown output {}", crate::diagnostics::quoted(name)));
         Err(error
             .help(format!("the outputs are: {}", outputs.join(", ")))
             .suggest(name, outputs.iter().map(String::as_str)))

@@ -1,10 +1,10 @@
 //! Finding the module that a name stands for, among files and the standard modules.
 
+use super::syntax;
+use super::syntax::Delimiters;
 use super::syntax::ast::{Body, Item, Module, Name, Names, Param, Statement, Symbol};
-use super::syntax::{self, Delimiters};
-use crate::error::{Diagnostic, Result, bail};
+use crate::diagnostics::{Diagnostic, Result, Sources, bail};
 use crate::loader::Loader;
-use crate::source::Sources;
 use crate::tile::Tile;
 use foldhash::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

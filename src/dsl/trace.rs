@@ -1,8 +1,10 @@
 //! What the front end saw, for `explain` and `viz`. It is recorded only under `Options::traces`.
 
-use crate::source::Span;
-use crate::tile::{Encoder, Encoding};
-use crate::value::{Type, Wire};
+use crate::diagnostics::Span;
+use crate::encode::Encoder;
+use crate::ir::Wire;
+use crate::tile::Encoding;
+use crate::value::Type;
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -61,7 +63,7 @@ pub(crate) enum EntryKind {
     /// The `cycle` or `index` of a body.
     Key,
     Element,
-    Binding(super::Modifiers),
+    Binding(super::syntax::ast::Modifiers),
     Tile,
     Cursor,
     Producer,

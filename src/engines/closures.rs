@@ -1,16 +1,15 @@
 //! P2: a closure for each step of a plan. Native code calls these too, for the steps that it has no lowering of.
 
 use super::frame::{Code, Frame, Run, with_stack_for};
+use super::keys::Keys;
 use super::planned::Planned;
-use super::{Engine, Failure, Keys, Stream, Summary, Worker, write_each};
-use crate::error::Result;
-use crate::graph::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
-use crate::graph::{Outlet, budget};
-use crate::library::{Args, Formula, Operand, Slot, Visitor};
-use crate::source::Site;
-use crate::space::{Element, Enumerator, Expression, Host};
+use super::{Engine, Failure, Stream, Summary, Worker, write_each};
+use crate::comprehension::{Element, Enumerator, Expression, Host};
+use crate::diagnostics::{Result, Site};
+use crate::encode::{Encoder, Format, Notation, Page};
+use crate::ir::{Args, Formula, Operand, Outlet, Slot, Visitor, budget};
+use crate::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
 use crate::text::{Short, write_fixed, write_json_float, write_shown};
-use crate::tile::{Encoder, Format, Notation, Page};
 use crate::value::{Type, Value, View};
 
 pub(super) type Closure = Box<dyn Fn(&mut Run<'_>) -> Result<()> + Send + Sync>;
@@ -246,7 +245,7 @@ fn run_each(each: &Each, run: &mut Run<'_>) -> Result<()> {
         host.run.spend(1, &each.site)?;
         host.run.set(each.index, Slot::scalar(number));
         host.run.block(each.prologue)?;
-        crate::graph::deeper(|| host.run.block(each.body))?;
+        crate::ir::deeper(|| host.run.block(each.body))?;
         host.run.pages[each.page].check_size()?;
         number += 1;
     }

@@ -1,11 +1,9 @@
 //! The memory in which a plan runs. Each kernel and each thread has its own.
 
-use crate::error::Result;
-use crate::graph::plan::{BlockId, Plan, SPENT, SlotId};
-use crate::graph::{NoOutlet, Outlet, budget};
-use crate::library::{Operand, Scratch, Slot};
-use crate::source::Site;
-use crate::tile::Page;
+use crate::diagnostics::{Result, Site};
+use crate::encode::Page;
+use crate::ir::{NoOutlet, Operand, Outlet, Scratch, Slot, budget};
+use crate::plan::{BlockId, Plan, SPENT, SlotId};
 use crate::value::View;
 use std::cell::Cell;
 use std::sync::Arc;
@@ -27,7 +25,7 @@ pub(super) struct Run<'a> {
     pub outlet: &'a mut dyn Outlet,
     /// A failure on its way up through native code.
     #[cfg(feature = "jit")]
-    pub failure: Option<crate::error::Diagnostic>,
+    pub failure: Option<crate::diagnostics::Diagnostic>,
 }
 
 /// The blocks of a plan in a form that runs.

@@ -1,12 +1,13 @@
 //! P1, the interpreter: the graph's plain evaluator as an engine.
 
 use super::kernel::{Interface, Kernel, State, instance};
-use super::{Engine, Failure, Keys, Pulls, Stream, Summary, Worker, write_each};
-use crate::error::Result;
-use crate::graph::{Evaluator, Graph, Outlet};
-use crate::library::Op;
-use crate::tile::Page;
-use crate::value::{Type, Value, View, Wire};
+use super::keys::Keys;
+use super::{Engine, Failure, Pulls, Stream, Summary, Worker, write_each};
+use crate::diagnostics::Result;
+use crate::encode::Page;
+use crate::ir::Wire;
+use crate::ir::{Evaluator, Graph, Op, Outlet};
+use crate::value::{Type, Value, View};
 use std::sync::Arc;
 
 pub(super) struct Interpreted {

@@ -1,8 +1,7 @@
 //! The one trait through which a host calls any engine.
 
-use crate::error::{Diagnostic, Error, ErrorKind, Result, quoted};
-use crate::graph::Input;
-use crate::source::Sources;
+use crate::diagnostics::{Diagnostic, Error, ErrorKind, Result, Sources, quoted};
+use crate::ir::Input;
 use crate::value::{Type, Value, ValueRef, View};
 use std::sync::Arc;
 

@@ -3,22 +3,27 @@
 mod closures;
 mod frame;
 mod interpreter;
+#[cfg(feature = "jit")]
+mod jit;
 mod kernel;
 mod keys;
 #[cfg(feature = "jit")]
 mod native;
 mod planned;
+#[cfg(feature = "jit")]
+mod vector;
 
 pub(crate) use kernel::Interface;
 pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
 pub(crate) use keys::Keys;
 
-use crate::error::{Diagnostic, Result, bail};
-use crate::graph::plan::{Plan, Retention};
-use crate::graph::{Graph, Outlet, Passes, Use, specialise};
-use crate::source::Site;
-use crate::tile::Page;
-use crate::value::{Type, Wire};
+use crate::diagnostics::{Diagnostic, Result, Site, bail};
+use crate::encode::Page;
+use crate::ir::Wire;
+use crate::ir::{Graph, Outlet};
+use crate::opt::{Passes, Use, specialise};
+use crate::plan::{Plan, Retention};
+use crate::value::Type;
 use std::sync::Arc;
 
 /// A way of running programs. All take every program and give the same bytes.
@@ -89,9 +94,9 @@ impl Settings {
 }
 
 #[cfg(feature = "jit")]
-pub(crate) use native::Level;
-#[cfg(feature = "jit")]
 use native::{is_available as has_native, is_permitted as may_run_native};
+#[cfg(feature = "jit")]
+pub(crate) use vector::Level;
 
 #[cfg(not(feature = "jit"))]
 fn has_native() -> bool {
@@ -215,5 +220,5 @@ fn write_each<S>(
 fn finish_row(page: &mut Page, outlet: &mut dyn Outlet) -> Result<()> {
     page.check_size()?;
     page.end_row();
-    if page.text.len() >= crate::graph::PAGE_BYTES { outlet.drain(page) } else { Ok(()) }
+    if page.text.len() >= crate::ir::PAGE_BYTES { outlet.drain(page) } else { Ok(()) }
 }

@@ -3,9 +3,9 @@
 use super::Pulls;
 use super::frame::{Code, Frame, set_bits, with_stack_for};
 use super::kernel::{Interface, Kernel, State, instance};
-use crate::error::Result;
-use crate::graph::plan::{Entry, Flag, Memo, Plan, SPENT, STEPS};
-use crate::library::Slot;
+use crate::diagnostics::Result;
+use crate::ir::Slot;
+use crate::plan::{Entry, Flag, Memo, Plan, SPENT, STEPS};
 use crate::value::{Type, Value, View};
 use std::sync::Arc;
 

@@ -2,6 +2,8 @@
 //!
 //! ```text
 //! nodes! {
+//!     #![family("Regular expressions")]
+//!
 //!     /// The description, which becomes the node's entry in the guides.
 //!     #[example(r#"regex_match("lot-4", "\d")"#)]
 //!     #[also(another_name)]
@@ -27,9 +29,10 @@
 //! - `fn f(…) using b -> T` is a composite. Its body runs at compile time with wires for arguments, and expands to
 //!   primitives through the [`Build`](super::Build) `b`. Those run as native code and as column passes.
 
-use super::Outputs;
-use super::slot::{Many, Typed};
-use crate::value::{Type, Value, View, Wire};
+use super::node::Outputs;
+use crate::ir::Wire;
+use crate::ir::{Many, Typed};
+use crate::value::{Type, Value, View};
 use std::slice::Iter;
 
 /// The result of a composite whose type follows from its arguments.
@@ -156,9 +159,9 @@ impl IntoOutputs for Vec<Wire> {
 /// `func!(Traits::COSTLY, (s: &str) into out -> String { … })`. It takes what it captures.
 macro_rules! func {
     ($traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*) -> $result:ty $body:block) => {{
-        use $crate::library::func::{Func, Returned};
+        use $crate::ir::{Func, Returned};
         #[allow(unused_mut, unused_variables, clippy::redundant_closure_call)]
-        let body = move |mut args: $crate::library::Args<'_>, scratch: &mut $crate::library::Scratch| {
+        let body = move |mut args: $crate::ir::Args<'_>, scratch: &mut $crate::ir::Scratch| {
             $(parameter!(@read args, $first $($second)?: $ty);)*
             Returned::store((|| -> $result { $body })(), scratch)
         };
@@ -166,9 +169,9 @@ macro_rules! func {
         unsafe { Func::new(<$result as Returned>::TYPE, $traits | <$result as Returned>::TRAITS, body) }
     }};
     ($traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*) into $out:ident -> $result:ty $body:block) => {{
-        use $crate::library::func::{Func, Lent};
+        use $crate::ir::{Func, Lent};
         #[allow(unused_mut, unused_variables)]
-        let body = move |mut args: $crate::library::Args<'_>, scratch: &mut $crate::library::Scratch| {
+        let body = move |mut args: $crate::ir::Args<'_>, scratch: &mut $crate::ir::Scratch| {
             $(parameter!(@read args, $first $($second)?: $ty);)*
             <$result as Lent>::lend(scratch, |$out| $body)
         };
@@ -199,7 +202,7 @@ macro_rules! parameter {
         let $name = <$ty as $crate::library::declare::Wired>::take(&mut $from);
     };
     (@read $from:ident, $name:ident: $ty:ty) => {
-        let $name: $ty = $crate::library::slot::Arg::read(&mut $from);
+        let $name: $ty = $crate::ir::Arg::read(&mut $from);
     };
     (@$other_kind:ident $from:ident, $($parameter:tt)*) => {};
 }
@@ -207,8 +210,8 @@ macro_rules! parameter {
 /// The `result` and the `build` of one node, told apart by its form.
 macro_rules! form {
     (@result using $result:ty) => { <$result as $crate::library::declare::Declared>::TYPE };
-    (@result into $result:ty) => { Some(<$result as $crate::library::func::Lent>::TYPE) };
-    (@result $result:ty) => { Some(<$result as $crate::library::func::Returned>::TYPE) };
+    (@result into $result:ty) => { Some(<$result as $crate::ir::Lent>::TYPE) };
+    (@result $result:ty) => { Some(<$result as $crate::ir::Returned>::TYPE) };
     (
         $name:ident, $traits:expr, $meaning:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [using $b:ident], $result:ty,
         [$($setup:ident)?], {$($prepare:tt)*}, $body:block
@@ -242,9 +245,9 @@ macro_rules! form {
     };
 }
 
-/// Declares a family's `NODES`.
+/// Declares and registers a family of nodes.
 macro_rules! nodes {
-    ($(
+    (#![family($title:literal $(, $flag:ident)?)] $(
         $(#[doc = $doc:literal])+
         #[example($example:literal)]
         $(#[also($($alias:ident),+)])?
@@ -256,7 +259,12 @@ macro_rules! nodes {
         $(where $($setup:ident)? {$($prepare:tt)*})?
         {$($body:tt)*}
     )*) => {
-        pub(super) const NODES: &[$crate::library::Node] = &[$($crate::library::Node {
+        inventory::submit!($crate::library::registry::Family {
+            $($flag: true,)?
+            ..$crate::library::registry::Family { title: $title, path: module_path!(), yields_to_modules: false, nodes: NODES }
+        });
+
+        const NODES: &[$crate::library::Node] = &[$($crate::library::Node {
             name: stringify!($name),
             aliases: &[$($(stringify!($alias)),+)?],
             description: &[$($doc),+],
@@ -266,7 +274,7 @@ macro_rules! nodes {
             outputs: &[$($(stringify!($output)),+)?],
             result: form!(@result $($form)? $result),
             build: form!(
-                $name, $crate::library::Traits::empty() $($(| $crate::library::Traits::$traits)+)?,
+                $name, $crate::ir::Traits::empty() $($(| $crate::ir::Traits::$traits)+)?,
                 None$(.or(Some($meaning)))?,
                 ($($first $($second)?: $ty),*), [$($form $var)?], $result,
                 [$($($setup)?)?], {$($($prepare)*)?}, {$($body)*}

@@ -1,8 +1,9 @@
 //! The format of a placeholder or a `printf` field: `[[fill]align][+][#][0][width][,][.precision][letter]`.
 
 use super::prelude::*;
-use crate::error::Diagnostic;
-use crate::tile::{Encoder, Fill, Format, Notation, Piece, Radix};
+use crate::diagnostics::Diagnostic;
+use crate::encode::{Encoder, Fill, Format, Notation, Radix};
+use crate::ir::Piece;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Field {

@@ -2,10 +2,9 @@
 //!
 //! The traits are `pub` because `Compiler::node` is bound by them. No path leads to them from outside, which seals them.
 
-use super::func::Returned;
-use super::slot::Arg;
-use super::{Args, Func, Param, Scratch, Slot, Traits};
-use crate::error::{Diagnostic, Result};
+use super::node::Param;
+use crate::diagnostics::{Diagnostic, Result};
+use crate::ir::{Arg, Args, Func, Returned, Scratch, Slot, Traits};
 use crate::value::{Json, Type, ValueRef, View, checked_len};
 use std::any::Any;
 use std::fmt::Display;

@@ -1,9 +1,10 @@
 //! What the rest of the compiler knows of a node.
 
-use super::{Build, Func};
-use crate::error::Result;
+use crate::diagnostics::Result;
+use crate::ir::Wire;
+use crate::ir::{Build, Func};
 use crate::loader::Loader;
-use crate::value::{Type, Value, Wire};
+use crate::value::{Type, Value};
 use std::sync::Arc;
 
 pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;

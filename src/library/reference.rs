@@ -1,7 +1,9 @@
 //! The node reference, guides/nodes.md, made from the declarations. `UPDATE_GUIDES=1 cargo test` rewrites it.
 
-use super::{FAMILIES, Node};
-use crate::{Engine, examples};
+use super::node::Node;
+use super::registry::{Family, all_nodes, families};
+use crate::api::examples;
+use crate::engines::Engine;
 use std::fmt::Write;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/guides/nodes.md");
@@ -14,7 +16,8 @@ fn results(node: &Node) -> Option<Vec<String>> {
     let engines =
         [Engine::Interpreter, Engine::Closures].into_iter().chain(cfg!(feature = "jit").then_some(Engine::Native));
     let mut all: Vec<_> = engines.map(run).collect();
-    if super::context::NODES.iter().any(|varying| varying.name == node.name) {
+    let context = families().into_iter().find(|family| family.path.ends_with("::context")).expect("it is a family");
+    if context.nodes.iter().any(|varying| varying.name == node.name) {
         return None;
     }
     all.dedup();
@@ -40,12 +43,12 @@ fn the_reference_is_current() {
         "{}{MARKER}\n| Family | Nodes |\n| --- | --- |\n",
         old.split_once(MARKER).expect("the marker is there").0
     );
-    for (family, nodes) in FAMILIES {
+    for Family { title, nodes, .. } in families() {
         let links: Vec<_> = nodes.iter().map(|node| format!("[`{0}`](#{0})", node.name)).collect();
-        writeln!(new, "| {family} | {} |", links.join(" ")).unwrap();
+        writeln!(new, "| {title} | {} |", links.join(" ")).unwrap();
     }
-    for (family, nodes) in FAMILIES {
-        writeln!(new, "\n## {family}").unwrap();
+    for Family { title, nodes, .. } in families() {
+        writeln!(new, "\n## {title}").unwrap();
         new.extend(nodes.iter().map(entry));
     }
     if std::env::var_os("UPDATE_GUIDES").is_some() {
@@ -57,7 +60,7 @@ fn the_reference_is_current() {
 
 #[test]
 fn every_name_is_one_node() {
-    let mut names: Vec<_> = FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names).collect();
+    let mut names: Vec<_> = all_nodes().flat_map(Node::names).collect();
     names.sort_unstable();
     assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
 }

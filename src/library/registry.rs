@@ -1,59 +1,43 @@
-//! Every node, by family and by name.
+//! Finding nodes. Each `nodes!` block registers its own family, so a new file needs only its `mod` line.
 
-use super::*;
+use super::node::Node;
 use std::sync::LazyLock;
 
-pub(crate) const FAMILIES: &[(&str, &[Node])] = &[
-    ("Arithmetic and bits", arithmetic::NODES),
-    ("Hashing", hashing::NODES),
-    ("Comparison, selection and constants", selection::NODES),
-    ("Conversion and number formatting", numbers::NODES),
-    ("Formatting", formatting::NODES),
-    ("Math", math::NODES),
-    ("Round numbers", round_numbers::NODES),
-    ("Permutations and PCG", permutations::NODES),
-    ("Probability", probability::NODES),
-    ("Weighted choice", weighted::NODES),
-    ("Distributions", distributions::NODES),
-    ("Noise", noise::NODES),
-    ("Strings", strings::NODES),
-    ("Encodings, digests and bytes", bytes::NODES),
-    ("Regular expressions", patterns::NODES),
-    ("Date and time", time::NODES),
-    ("JSON", json::NODES),
-    ("Vectors", vectors::NODES),
-    ("Data files", files::NODES),
-    ("Names and words", words::NODES),
-    ("Partitions", partitions::NODES),
-    ("Assertions and diagnostics", assertions::NODES),
-    ("Context and non-deterministic nodes", context::NODES),
-    ("Draws, None and even choices", draws::NODES),
-    ("Least, greatest and absolute values", extremes::NODES),
-    ("Dates and timestamps", dates::NODES),
-    ("Decimals", decimals::NODES),
-    ("Samplers", samplers::NODES),
-    ("Realistic text", realistic::NODES),
-    ("Internet", internet::NODES),
-    ("Text from a pattern", from_regex::NODES),
-    ("Characters", characters::NODES),
-    ("Events and their times", events::NODES),
-];
+/// The nodes of one file, which the reference lists under one title.
+pub(crate) struct Family {
+    pub title: &'static str,
+    /// The path of its module, which starts with its topic.
+    pub path: &'static str,
+    /// Whether a file `NAME.polydat` beside a program replaces its node `NAME`.
+    pub yields_to_modules: bool,
+    pub nodes: &'static [Node],
+}
 
-pub(crate) fn find(name: &str) -> Option<&'static Node> {
-    static BY_NAME: LazyLock<foldhash::HashMap<&str, &Node>> = LazyLock::new(|| {
-        let nodes = FAMILIES.iter().flat_map(|(_, nodes)| *nodes);
-        nodes.flat_map(|node| node.names().map(move |name| (name, node))).collect()
+inventory::collect!(Family);
+
+/// All families, by topic.
+pub(crate) fn families() -> Vec<&'static Family> {
+    let mut families: Vec<_> = inventory::iter::<Family>().collect();
+    families.sort_by_key(|family| family.path);
+    families
+}
+
+pub(crate) fn all_nodes() -> impl Iterator<Item = &'static Node> + Clone {
+    families().into_iter().flat_map(|family| family.nodes)
+}
+
+fn entry(name: &str) -> Option<(&'static Family, &'static Node)> {
+    static BY_NAME: LazyLock<foldhash::HashMap<&str, (&Family, &Node)>> = LazyLock::new(|| {
+        let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(move |node| (family, node)));
+        nodes.flat_map(|(family, node)| node.names().map(move |name| (name, (family, node)))).collect()
     });
     BY_NAME.get(name).copied()
 }
 
-/// The families of the base language come first. A module that is defined in a folder hides a node of any later one,
-/// so that no program which was written without those changes its meaning.
-const BASE_FAMILIES: usize = 23;
+pub(crate) fn find(name: &str) -> Option<&'static Node> {
+    entry(name).map(|(_, node)| node)
+}
 
 pub(crate) fn yields_to_modules(name: &str) -> bool {
-    static NAMES: LazyLock<foldhash::HashSet<&str>> = LazyLock::new(|| {
-        FAMILIES[BASE_FAMILIES..].iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names).collect()
-    });
-    NAMES.contains(name)
+    entry(name).is_some_and(|(family, _)| family.yields_to_modules)
 }

@@ -1,6 +1,6 @@
 //! Days and milliseconds since 1970 as ISO 8601 text, in the Gregorian calendar.
 
-use super::write_padded;
+use super::integer::write_padded;
 
 pub(crate) const DAY_MILLISECONDS: i64 = 86_400_000;
 pub(crate) const DAYS_IN_400_YEARS: u64 = 146_097;

@@ -154,7 +154,7 @@ impl Escape {
                 if self == Escape::Sqlite { ["'||CAST(X'", "' AS TEXT)||'"] } else { ["'||decode(unhex('", "'))||'"] };
             self.rewrite(out, &text[..first]);
             out.push_str(open);
-            super::write_hex_bytes(out, &text.as_bytes()[first..=last], false);
+            super::integer::write_hex_bytes(out, &text.as_bytes()[first..=last], false);
             out.push_str(close);
             text = &text[last + 1..];
         }
@@ -180,7 +180,7 @@ impl Escape {
             (Json, '\u{c}') => "\\f",
             (Json | JsonTile, _) => {
                 out.push_str("\\u00");
-                return super::write_hex_bytes(out, &[c as u8], false);
+                return super::integer::write_hex_bytes(out, &[c as u8], false);
             }
             (Xml, '&') => "&amp;",
             (Xml, '<') => "&lt;",

@@ -3,6 +3,7 @@
 mod calendar;
 mod escape;
 mod float;
+mod grammar;
 mod integer;
 mod short;
 #[cfg(test)]
@@ -15,6 +16,7 @@ pub(crate) use calendar::{
 };
 pub(crate) use escape::{END_OF_DATA, Escape};
 pub(crate) use float::{write_fixed, write_json_float, write_plain, write_shown, write_shown_f32};
+pub(crate) use grammar::{fits_xml_name, is_json_number, is_name_start, takes_in_minus};
 #[cfg(feature = "jit")]
 pub(crate) use integer::ZEROS;
 pub(crate) use integer::{

@@ -1,6 +1,6 @@
 //! The backslash escapes of a program's strings.
 
-use crate::error::{Diagnostic, Result};
+use crate::diagnostics::{Diagnostic, Result};
 
 /// The character of the escape that `text` starts with, and its length. Any other backslash is text.
 pub(crate) fn read_escape(text: &str) -> Result<Option<(char, usize)>> {

@@ -1,8 +1,9 @@
 //! The text of a JSON tile without the white space outside its strings.
 
-use super::{Encoder, Fill, Fix, Piece, push_text};
+use crate::encode::{Encoder, Fill, Fix};
+use crate::ir::Wire;
+use crate::ir::{Piece, push_text};
 use crate::text::Escape;
-use crate::value::Wire;
 
 /// Follows JSON text, which may come in parts.
 #[derive(Default)]

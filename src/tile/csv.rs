@@ -1,8 +1,9 @@
 //! Recognises CSV templates. Every field gets a mark, and a bare one that may need quotes is examined at its end.
 
-use super::template::{Reader, States, advance, push_char};
-use super::{Fix, Hole, Piece, Position, push_text};
-use crate::error::{Diagnostic, Result, bail};
+use super::template::{Hole, Reader, States, advance, push_char};
+use crate::diagnostics::{Diagnostic, Result, bail};
+use crate::encode::{Fix, Position};
+use crate::ir::{Piece, push_text};
 use crate::text::Escape;
 use crate::value::Type;
 

@@ -1,7 +1,7 @@
 //! A tile as a host gives it, not yet parsed.
 
-use super::Encoding;
-use crate::error::Result;
+use super::template::Encoding;
+use crate::diagnostics::Result;
 use crate::value::{Json, View};
 use std::sync::Arc;
 

@@ -1,9 +1,11 @@
 //! Recognises JSON templates. Brackets, strings and words are the same in every reading; only what is due next varies.
 
-use super::template::{Reader, States, advance, push_char};
-use super::{Fix, Hole, Piece, Position, push_text};
-use crate::error::{Diagnostic, Result, bail, quoted};
+use super::template::{Hole, Reader, States, advance, push_char};
+use crate::diagnostics::{Diagnostic, Result, bail, quoted};
+use crate::encode::{Fix, Position};
+use crate::ir::{Piece, push_text};
 use crate::text::Escape;
+use crate::text::is_json_number;
 use std::sync::Arc;
 
 /// After `[` or `{`, and any dropped commas.
@@ -151,7 +153,7 @@ impl Json {
         let word = std::mem::take(&mut self.word);
         let holes = || word.iter().filter_map(|letter| if let Letter::Hole(hole) = letter { Some(hole) } else { None });
         let text: String = word.iter().map(|letter| if let Letter::Static(c) = letter { *c } else { '0' }).collect();
-        if !matches!(text.as_str(), "" | "true" | "false" | "null") && !is_number(&text) {
+        if !matches!(text.as_str(), "" | "true" | "false" | "null") && !is_json_number(&text) {
             let counted = if holes().next().is_some() { " (with 0 for each hole)" } else { "" };
             return Err(Diagnostic::new(format!("not valid JSON: {} is no value{counted}", quoted(&text)))
                 .help("text needs quotes"));
@@ -252,14 +254,4 @@ impl Reader for Json {
         advance(states, |state| if state == AFTER_VALUE { Ok(state) } else { Err(self.unexpected(state, "nothing")) })
             .map(drop)
     }
-}
-
-/// Whether `text` is a number in JSON's grammar, however large.
-pub(super) fn is_number(text: &str) -> bool {
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let text = text.strip_prefix('-').unwrap_or(text);
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-    let exponent = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
-    digits(whole) && (whole == "0" || !whole.starts_with('0')) && digits(fraction) && digits(exponent)
 }

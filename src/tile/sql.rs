@@ -1,8 +1,9 @@
 //! Recognises SQL templates, as far as quotes, comments and operators go. Where dialects differ, it reads as PostgreSQL does.
 
-use super::template::{Reader, States, advance, push_char};
-use super::{Encoder, Fix, Hole, Piece, Position};
-use crate::error::{Diagnostic, Result, bail};
+use super::template::{Hole, Reader, States, advance, push_char};
+use crate::diagnostics::{Diagnostic, Result, bail};
+use crate::encode::{Encoder, Fix, Position};
+use crate::ir::Piece;
 use crate::text::Escape;
 use crate::value::Type;
 
@@ -28,15 +29,9 @@ const GRASPING: States = 1 << 14;
 const BLOCK: States = BLOCK_COMMENT | COMMENT_STAR | COMMENT_SLASH;
 const QUOTED: States = LITERAL | ESCAPED_LITERAL | AFTER_BACKSLASH | IDENTIFIER;
 
-const OPERATORS: &str = "+-*/<>=~!@#%^&|`?";
+pub(crate) const OPERATORS: &str = "+-*/<>=~!@#%^&|`?";
 /// An operator that holds one of these may end in `-`, so `!=-5` is the operator `!=-` and 5.
-const GRASPING_OPERATORS: &str = "~!@#%^&|`?";
-
-/// Whether a minus sign after this text would be no sign, but part of a comment or an operator.
-pub(super) fn takes_in_minus(text: &str) -> bool {
-    let mut operator = text.chars().rev().take_while(|&c| OPERATORS.contains(c));
-    text.ends_with('-') || operator.any(|c| GRASPING_OPERATORS.contains(c))
-}
+pub(crate) const GRASPING_OPERATORS: &str = "~!@#%^&|`?";
 
 #[derive(Default)]
 pub(super) struct Sql {

@@ -1,10 +1,11 @@
 //! From a typed template to its skeleton, by following every reading of it at once.
 
-use super::{Encoder, Fix, Format, Loop, Notation, Piece, Position, push_text, visit_pieces};
-use crate::error::{Diagnostic, Result};
-use crate::source::Span;
+use crate::diagnostics::{Diagnostic, Result, Span};
+use crate::encode::{Encoder, Fix, Format, Notation, Position};
+use crate::ir::Wire;
+use crate::ir::{Loop, Piece, push_text, visit_pieces};
 use crate::text::read_escape;
-use crate::value::{Type, Wire};
+use crate::value::Type;
 
 /// The language of a tile's text, which decides how its holes are quoted and escaped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,7 +33,7 @@ impl Encoding {
             "sql" => Encoding::Sql,
             "xml" => Encoding::Xml,
             _ => {
-                let unknown = Diagnostic::new(format!("unknown encoding {}", crate::error::quoted(name)));
+                let unknown = Diagnostic::new(format!("unknown encoding {}", crate::diagnostics::quoted(name)));
                 return Err(unknown.help("the encodings are text, json, csv, sql and xml"));
             }
         })

@@ -1,9 +1,11 @@
 //! Recognises XML templates, as far as tags, quotes, comments and CDATA go. The static text is not checked.
 
-use super::template::{Reader, States, advance, push_char};
-use super::{Fix, Hole, Piece, Position, push_text};
-use crate::error::{Diagnostic, Result};
+use super::template::{Hole, Reader, States, advance, push_char};
+use crate::diagnostics::{Diagnostic, Result};
+use crate::encode::{Fix, Position};
+use crate::ir::{Piece, push_text};
 use crate::text::Escape;
+use crate::text::is_name_start;
 use crate::value::Type;
 
 const TEXT: States = 1;
@@ -66,22 +68,6 @@ fn step(state: States, c: char) -> States {
         (_, '=') => AFTER_EQUALS,
         _ => NAME,
     }
-}
-
-fn is_name_start(c: char) -> bool {
-    matches!(c, ':' | 'A'..='Z' | '_' | 'a'..='z' | '\u{c0}'..='\u{d6}' | '\u{d8}'..='\u{f6}' | '\u{f8}'..='\u{2ff}'
-        | '\u{370}'..='\u{37d}' | '\u{37f}'..='\u{1fff}' | '\u{200c}'..='\u{200d}' | '\u{2070}'..='\u{218f}'
-        | '\u{2c00}'..='\u{2fef}' | '\u{3001}'..='\u{d7ff}' | '\u{f900}'..='\u{fdcf}' | '\u{fdf0}'..='\u{fffd}'
-        | '\u{10000}'..='\u{effff}')
-}
-
-/// Whether `text` can be the start of a name, or else a later part of one, by XML 1.0.
-pub(super) fn fits_name(text: &str, starts: bool) -> bool {
-    let fits = |c| {
-        is_name_start(c)
-            || matches!(c, '-' | '.' | '0'..='9' | '\u{b7}' | '\u{300}'..='\u{36f}' | '\u{203f}' | '\u{2040}')
-    };
-    text.chars().all(fits) && (!starts || text.starts_with(is_name_start))
 }
 
 fn refusal(message: &str, help: &str) -> Result<States> {

@@ -1,7 +1,8 @@
 //! Dates, timestamps and decimals: their ranges, and reading them from text.
 
-use super::{Type, View};
-use crate::error::{Diagnostic, Result, bail, quoted};
+use super::types::Type;
+use super::view::View;
+use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::text::DAY_MILLISECONDS;
 use std::ops::RangeInclusive;
 

@@ -1,6 +1,8 @@
 //! The exact value of a number that is written with a point or an exponent.
 
-use super::{Type, Value, View};
+use super::owned::Value;
+use super::types::Type;
+use super::view::View;
 
 /// `units / 10^places`
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,8 +1,7 @@
 //! Taking over a host's `serde_json::Value`, however deep it is.
 
-use super::json::{check_depth, check_weight};
-use super::{Json, Members};
-use crate::error::{Diagnostic, Result};
+use super::json::{Json, Members, check_depth, check_weight};
+use crate::diagnostics::{Diagnostic, Result};
 use serde_json::Value as Serde;
 
 impl TryFrom<Serde> for Json {

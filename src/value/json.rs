@@ -1,7 +1,8 @@
 //! JSON values whose parts are shared, so that cloning one or taking a part of it costs O(1).
 
-use super::{MAX_VALUE_BYTES, View};
-use crate::error::{Result, bail};
+use super::MAX_VALUE_BYTES;
+use super::view::View;
+use crate::diagnostics::{Result, bail};
 use crate::text::{Escape, write_i64, write_json_float, write_u64};
 use base64::Engine;
 use indexmap::IndexMap;
@@ -128,7 +129,7 @@ impl Json {
             Json::I64(n) => (*n).into(),
             Json::F64(x) => (*x).into(),
             Json::Decimal(units, 0) => (*units).into(),
-            Json::Decimal(units, scale) => super::decimal_as_float(*units, *scale).into(),
+            Json::Decimal(units, scale) => super::exact::decimal_as_float(*units, *scale).into(),
             Json::Str(text) => text.as_str().into(),
             Json::Array(items) => items.iter().map(Json::to_serde).collect(),
             Json::Object(members) => members.iter().map(|(key, member)| (key.to_string(), member.to_serde())).collect(),

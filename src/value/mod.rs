@@ -19,7 +19,7 @@ pub use types::Type;
 pub use view::ValueRef;
 pub(crate) use view::View;
 
-use crate::error::{Result, bail};
+use crate::diagnostics::{Result, bail};
 
 /// The most bytes that one value, or one row, may take.
 pub(crate) const MAX_VALUE_BYTES: usize = 128 << 20;
@@ -30,14 +30,4 @@ pub(crate) fn checked_len(count: u64, item_bytes: usize) -> Result<usize> {
         bail!("a size of {count} is more than a value can hold ({} MiB)", MAX_VALUE_BYTES >> 20);
     }
     Ok(count as usize)
-}
-
-/// A value of a program: the index of its node in the graph.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Wire(pub u32);
-
-impl Wire {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }

@@ -1,7 +1,11 @@
 //! Owned values.
 
-use super::{Date, Json, Partition, Timestamp, Type, ValueRef, View};
-use crate::error::Diagnostic;
+use super::exact::{Date, Timestamp};
+use super::json::Json;
+use super::partition::Partition;
+use super::types::Type;
+use super::view::{ValueRef, View};
+use crate::diagnostics::Diagnostic;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Telling in constant time that a value has not changed.
 
-use super::{Json, View};
+use super::json::Json;
+use super::view::View;
 use std::sync::Arc;
 
 /// The most bytes that are compared. Larger values are the same only if they are the same memory.

@@ -1,6 +1,6 @@
 //! The static types of the language.
 
-use crate::error::{Diagnostic, Result, bail};
+use crate::diagnostics::{Diagnostic, Result, bail};
 use std::fmt;
 
 /// The type of a wire. It displays as it is written in a program.

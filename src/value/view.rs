@@ -1,8 +1,10 @@
 //! Borrowed values, and how each is written.
 
-use super::json::{write_list, write_string};
-use super::owned::Owned;
-use super::{Date, Json, Partition, Timestamp, Type, Value};
+use super::exact::{Date, Timestamp};
+use super::json::{Json, write_list, write_string};
+use super::owned::{Owned, Value};
+use super::partition::Partition;
+use super::types::Type;
 use crate::text::{
     write_date, write_decimal, write_hex_bytes, write_i64, write_json_float, write_shown, write_shown_f32,
     write_timestamp, write_u64,

@@ -4,8 +4,8 @@ use super::Described;
 use super::profile::Profile;
 use crate::cli::text::{Grid, NAME, counted, grouped, heading, printable, styled};
 use crate::cli::withheld;
-use crate::emit::{Certainty, Sampled};
-use crate::error::cut;
+use crate::diagnostics::cut;
+use crate::run::{Certainty, Sampled};
 use crate::value::{Type, Value, View};
 use serde_json::json;
 
@@ -20,7 +20,7 @@ fn size(bytes: f64, is_open: bool, format: &str) -> String {
     format!("{} {amount:.places$} {} as {format}", if is_open { "over" } else { "about" }, UNITS[power])
 }
 
-fn rows(count: u128, certainty: Certainty) -> String {
+pub(crate) fn rows(count: u128, certainty: Certainty) -> String {
     ["", "about ", "over "][certainty as usize].to_owned() + &counted(count, "row")
 }
 

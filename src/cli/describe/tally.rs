@@ -1,7 +1,7 @@
 //! What is kept of a column's values as they pass, in memory that depends on neither their number nor their size.
 
-use crate::error::cut;
-use crate::library::splitmix64;
+use crate::comprehension::splitmix64;
+use crate::diagnostics::cut;
 use crate::value::{Type, View};
 use foldhash::{HashMap, HashSet};
 

@@ -3,13 +3,11 @@
 use super::values::{Optimised, is_computed};
 use crate::cli::outline::Outline;
 use crate::cli::text::{Grid, counted, grouped, listed};
-use crate::emit::{Run, TableRun};
+use crate::diagnostics::cut;
 use crate::engines::{Call, Engine, Steps};
-use crate::error::cut;
-use crate::graph::{Facts, Graph};
-use crate::library::Op;
-use crate::tile::{Piece, visit_pieces};
-use crate::value::Wire;
+use crate::ir::Wire;
+use crate::ir::{Facts, Graph, Op, Piece, visit_pieces};
+use crate::run::{Run, TableRun};
 use indexmap::IndexMap;
 
 /// What `tell` says of each table under its name, or of a program without tables. It gets the number of the group.

@@ -4,9 +4,9 @@ use super::by_group;
 use crate::cli::outline::Outline;
 use crate::cli::text::{Grid, counted, grouped, listed, table};
 use crate::cli::withheld;
+use crate::diagnostics::cut;
 use crate::dsl::trace::{EntryKind, GroupKind};
-use crate::error::cut;
-use crate::library::Op;
+use crate::ir::Op;
 use indexmap::IndexSet;
 
 pub(super) fn lex(outline: &Outline<'_>) -> String {

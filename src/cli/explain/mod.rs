@@ -8,10 +8,12 @@ mod values;
 use super::options::Source;
 use super::outline::Outline;
 use super::text::{Grid, heading, printable};
-use super::values::{self as written, Emit};
+use super::values as written;
+use super::values::Emit;
+use crate::api::Program;
+use crate::diagnostics::{Error, ErrorKind};
 use crate::dsl::trace::Entry;
-use crate::emit::{Length, Order, Request};
-use crate::{Error, ErrorKind, Program};
+use crate::run::{Length, Order, Request};
 use clap::{Args, ValueEnum};
 
 pub(super) const HELP: &str = "\

@@ -2,10 +2,11 @@
 
 use crate::cli::outline::Outline;
 use crate::cli::text::{Grid, counted};
+use crate::diagnostics::cut;
 use crate::dsl::trace::{TracedTile, WrittenHole};
-use crate::error::cut;
+use crate::encode::{Encoder, Fill, Notation, Radix};
 use crate::text::Escape;
-use crate::tile::{Encoder, Encoding, Fill, Notation, Radix};
+use crate::tile::Encoding;
 use crate::value::Type;
 
 const COLUMNS: [&str; 6] = ["hole", "type", "declared", "format", "position", "encoder"];

@@ -4,12 +4,13 @@ use super::by_group;
 use crate::cli::outline::Outline;
 use crate::cli::text::{MOST_LISTED, listed, printable, table};
 use crate::cli::withheld;
+use crate::diagnostics::cut;
 use crate::dsl::trace::{Entry, EntryKind, GroupKind};
 use crate::dsl::{Body, Named};
-use crate::error::cut;
-use crate::graph::{Facts, Graph, Node, Passes, Scope, Use, specialise};
-use crate::library::{Build, Op, Traits};
-use crate::value::{Value, View, Wire};
+use crate::ir::Wire;
+use crate::ir::{Build, Facts, Graph, Node, Op, Scope, Traits};
+use crate::opt::{Passes, Use, specialise};
+use crate::value::{Value, View};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 

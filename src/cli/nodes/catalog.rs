@@ -1,6 +1,6 @@
 //! All that a program can call: the nodes, the standard modules and the forms of tables.
 
-use crate::library::FAMILIES;
+use crate::library::families;
 
 pub(super) struct Callable {
     pub family: String,
@@ -19,7 +19,7 @@ pub(super) enum Example {
 }
 
 pub(super) fn all() -> Vec<Callable> {
-    let nodes = FAMILIES.iter().flat_map(|&(family, nodes)| nodes.iter().map(move |node| (family, node)));
+    let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(|node| (family.title, node)));
     let nodes = nodes.map(|(family, node)| Callable {
         family: family.to_owned(),
         names: node.names().collect(),

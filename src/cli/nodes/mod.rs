@@ -3,8 +3,10 @@
 mod catalog;
 
 use super::text::{NAME, brief, heading, styled, table, wrapped};
-use crate::error::{Diagnostic, Error, ErrorKind, quoted};
-use crate::{Engine, Format, examples};
+use crate::api::examples;
+use crate::diagnostics::{Diagnostic, Error, ErrorKind, quoted};
+use crate::engines::Engine;
+use crate::run::Format;
 use catalog::{Callable, Example};
 use clap::Args;
 

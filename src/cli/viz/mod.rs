@@ -5,7 +5,7 @@ mod svg;
 use super::options::Source;
 use super::outline::Outline;
 use super::text::grouped;
-use crate::Error;
+use crate::diagnostics::Error;
 use crate::dsl::trace::{EntryKind, GroupKind};
 use clap::{Args, ValueEnum};
 

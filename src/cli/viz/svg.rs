@@ -3,7 +3,7 @@
 
 use super::{Diagram, Look, Shape};
 use crate::cli::text::grouped;
-use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use crate::text::Escape;
 use layout::adt::dag::NodeHandle;
 use layout::core::base::Orientation;

@@ -3,11 +3,12 @@
 use super::Lowerer;
 use super::frame::{FrameKind, Meaning};
 use super::look_up::TABLE_FUNCTIONS;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::dsl::syntax::ast::{Argument, Kind, Name, Statement, Symbol};
-use crate::error::Diagnostic;
-use crate::library::{self, Node};
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::ir::Wire;
+use crate::library;
+use crate::library::Node;
+use crate::value::Type;
 use std::fmt::Display;
 
 /// The work that a compile may spend on looking for names like a misspelt one, in pairs of bytes compared.
@@ -101,7 +102,7 @@ impl Lowerer<'_> {
             return error.help(help);
         }
         let error = error.help("no node or module has this name; a folder of modules is added with `--lib`");
-        let nodes = library::FAMILIES.iter().flat_map(|(_, nodes)| *nodes).flat_map(Node::names);
+        let nodes = library::all_nodes().flat_map(Node::names);
         let known = self.texts(standard.iter().chain(self.modules.keys())).chain(nodes.map(|name| -> &str { name }));
         self.suggest(error, name, known.chain(self.options.nodes.keys().map(String::as_str)).chain(TABLE_FUNCTIONS))
     }

@@ -4,11 +4,12 @@ use super::Lowerer;
 use super::expression::Overflow;
 use super::frame::FrameKind;
 use super::origin::Marks;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name, Unary};
-use crate::error::{Diagnostic, Result, bail};
-use crate::library::{self, Param, Rules};
-use crate::source::Span;
-use crate::value::{Type, Value, Wire};
+use crate::ir::Wire;
+use crate::library;
+use crate::library::{Param, Rules};
+use crate::value::{Type, Value};
 use std::fmt::Display;
 
 /// A call of a node, as it is written.

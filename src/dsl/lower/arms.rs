@@ -3,10 +3,10 @@
 use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::origin::Marks;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Expr, Kind};
-use crate::error::{Diagnostic, Result, bail};
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::ir::Wire;
+use crate::value::Type;
 
 /// A lowered arm, which has no term if it is `null`.
 pub(super) type Arm = Option<Term>;

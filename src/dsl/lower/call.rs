@@ -6,12 +6,14 @@ use super::expression::Overflow;
 use super::frame::FrameKind;
 use super::origin::Marks;
 use super::outputs::Wanted;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::modules::{Found, Kind as ModuleKind};
 use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name};
-use crate::error::{Diagnostic, Result, bail};
-use crate::library::{self, Build, HostNode, Node, Outputs, Rules};
-use crate::source::Span;
-use crate::value::{Value, Wire};
+use crate::ir::Build;
+use crate::ir::Wire;
+use crate::library;
+use crate::library::{HostNode, Node, Outputs, Rules};
+use crate::value::Value;
 use smallvec::smallvec;
 
 /// What a name calls.

@@ -2,13 +2,14 @@
 
 use super::Lowerer;
 use super::frame::{FrameKind, Meaning};
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::TopCursor;
 use crate::dsl::syntax::ast::{Body, Cursor, Name, Statement};
-use crate::error::{Diagnostic, Result, bail};
-use crate::graph::Input;
-use crate::library::{self, Op, Outputs};
-use crate::source::Span;
-use crate::value::{Type, Value, Wire};
+use crate::ir::Wire;
+use crate::ir::{Input, Op};
+use crate::library;
+use crate::library::Outputs;
+use crate::value::{Type, Value};
 use smallvec::smallvec;
 
 /// The places among a cursor's outputs. Only one of the top level has the last.

@@ -3,10 +3,10 @@
 use super::Lowerer;
 use super::expression::Term;
 use super::operator::{SIGNED, compare};
+use crate::diagnostics::{Diagnostic, Result, Span};
 use crate::dsl::syntax::ast::Binary;
-use crate::error::{Diagnostic, Result};
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::ir::Wire;
+use crate::value::Type;
 
 impl Lowerer<'_> {
     /// An operator of which one operand or both are of these types. A comparison gives 1 or 0.

@@ -2,12 +2,12 @@
 
 use super::Lowerer;
 use super::outputs::Wanted;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Expr, Kind, Name, Unary};
-use crate::error::{Diagnostic, Result, bail};
-use crate::graph::deeper;
-use crate::source::Span;
+use crate::ir::Wire;
+use crate::ir::deeper;
 use crate::text::write_plain;
-use crate::value::{Type, Wire};
+use crate::value::Type;
 
 /// A lowered operand.
 #[derive(Clone, Copy)]

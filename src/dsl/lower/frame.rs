@@ -4,13 +4,12 @@ use super::Lowerer;
 use super::origin::Marks;
 use super::site::{Key, Standing};
 use super::table::Row;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Body, Name, Statement, Symbol};
 use crate::dsl::{Named, Role};
-use crate::error::{Diagnostic, Result, bail};
-use crate::graph::{Scope, deeper};
+use crate::ir::Wire;
+use crate::ir::{Scope, deeper};
 use crate::library::Outputs;
-use crate::source::Span;
-use crate::value::Wire;
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 

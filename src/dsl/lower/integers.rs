@@ -3,11 +3,12 @@
 use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::origin::{Derivation, Marks};
+use crate::diagnostics::{Diagnostic, Result, Span, quoted};
 use crate::dsl::syntax::ast::Binary;
-use crate::error::{Diagnostic, Result, quoted};
-use crate::library::{Arithmetic, Prim};
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::ir::Prim;
+use crate::ir::Wire;
+use crate::library::Arithmetic;
+use crate::value::Type;
 use std::fmt::Display;
 
 /// How many factors deep a dividend is searched for a multiple of its divisor.

@@ -1,12 +1,11 @@
 //! String literals and their placeholders.
 
 use super::Lowerer;
+use crate::diagnostics::{Diagnostic, Result, Span, quoted};
 use crate::dsl::syntax::ast::{Doubt, Literal, Name, Segment, Symbol};
-use crate::error::{Diagnostic, Result, quoted};
+use crate::ir::Wire;
+use crate::ir::push_text;
 use crate::library::Field;
-use crate::source::Span;
-use crate::tile::push_text;
-use crate::value::Wire;
 
 impl Lowerer<'_> {
     pub(super) fn literal(&mut self, literal: &Literal, span: Span) -> Result<Wire> {

@@ -4,12 +4,11 @@ use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::frame::{FrameId, FrameKind, Meaning};
 use super::table::Row;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Binary, Expr, Kind, Name};
-use crate::error::{Diagnostic, Result, bail};
-use crate::graph::Facts;
-use crate::library::Op;
-use crate::source::Span;
-use crate::value::{Type, Value, Wire};
+use crate::ir::Wire;
+use crate::ir::{Facts, Op};
+use crate::value::{Type, Value};
 
 pub(super) const TABLE_FUNCTIONS: [&str; 4] = ["rows", "sum_of", "min_of", "max_of"];
 

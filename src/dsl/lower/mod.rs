@@ -34,11 +34,11 @@ use super::mistakes::Mistakes;
 use super::modules::Files;
 use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
 use super::{Body, Compiled, Named, Options, Table, TopCursor};
-use crate::error::{Diagnostic, Error, Result, halt};
-use crate::graph::{Evaluator, Facts, Graph, Scope};
-use crate::library::{Build, Op, Setup, Traits};
-use crate::source::{Site, Span};
-use crate::value::{Type, Value, Wire};
+use crate::diagnostics::{Diagnostic, Error, Result, Site, Span, halt};
+use crate::ir::Wire;
+use crate::ir::{Build, Evaluator, Facts, Graph, Op, Scope, Traits};
+use crate::library::Setup;
+use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
 use frame::{Frame, FrameId, FrameKind};
 use std::cell::Cell;
@@ -220,7 +220,7 @@ impl<'a> Lowerer<'a> {
         for (count, name) in unused.enumerate() {
             let mut error = Diagnostic::new(format!(
                 "cannot assign {}: it is no extern, `shared` binding or input",
-                crate::error::quoted(name)
+                crate::diagnostics::quoted(name)
             ));
             if count < MOST_FAILURES {
                 let help = match known.clone().collect::<Vec<_>>().join(", ") {

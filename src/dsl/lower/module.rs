@@ -6,12 +6,12 @@ use super::expression::Overflow;
 use super::frame::FrameKind;
 use super::outputs::Wanted;
 use super::site::{Owner, Standing};
+use crate::diagnostics::{Diagnostic, Result, Span, bail, halt};
 use crate::dsl::modules::{Found, Kind};
 use crate::dsl::syntax::ast::{Expr, Module, Name, Param, Statement};
-use crate::error::{Diagnostic, Result, bail, halt};
+use crate::ir::Wire;
 use crate::library::Outputs;
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::value::Type;
 use std::rc::Rc;
 
 const MAX_DEPTH: usize = 500;

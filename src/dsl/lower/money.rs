@@ -3,11 +3,11 @@
 use super::Lowerer;
 use super::expression::Term;
 use super::origin::{Derivation, Marks};
-use crate::error::{Diagnostic, Result};
-use crate::graph::deeper;
-use crate::library::{Arithmetic, Op, Step};
-use crate::source::Span;
-use crate::value::{Fraction, Type, Wire};
+use crate::diagnostics::{Diagnostic, Result, Span};
+use crate::ir::Wire;
+use crate::ir::{Op, deeper};
+use crate::library::{Arithmetic, Step};
+use crate::value::{Fraction, Type};
 use indexmap::IndexMap;
 
 /// Past this many operations, the rest of a calculation counts at the values that it has by itself.

@@ -3,11 +3,12 @@
 use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::origin::Marks;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Binary, Expr, Kind, Link, Unary};
-use crate::error::{Diagnostic, Result, bail};
-use crate::library::{Arithmetic, Build, Prim, joined};
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::ir::Wire;
+use crate::ir::{Build, Prim};
+use crate::library::{Arithmetic, joined};
+use crate::value::Type;
 
 impl Lowerer<'_> {
     pub(super) fn unary(&mut self, operator: Unary, operand: &Expr, span: Span, overflow: Overflow) -> Result<Wire> {

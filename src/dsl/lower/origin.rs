@@ -1,10 +1,11 @@
 //! Where a value came from, as far as that changes what it may be used for. Its type alone does not say.
 
 use super::Lowerer;
-use crate::error::{Diagnostic, Result};
-use crate::library::{Arithmetic, Op};
-use crate::source::Span;
-use crate::value::{Fraction, Wire};
+use crate::diagnostics::{Diagnostic, Result, Span};
+use crate::ir::Op;
+use crate::ir::Wire;
+use crate::library::Arithmetic;
+use crate::value::Fraction;
 use foldhash::HashMap;
 
 bitflags::bitflags! {

@@ -2,12 +2,13 @@
 
 use super::Lowerer;
 use super::tracing::Read;
-use crate::dsl::syntax::ast::{self, Modifiers, Name, Statement};
+use crate::diagnostics::Span;
+use crate::dsl::syntax::ast;
+use crate::dsl::syntax::ast::{Modifiers, Name, Statement};
 use crate::dsl::trace::{Entry, EntryKind, Group, GroupKind, Trace};
 use crate::dsl::{Body, Named, Role, Table, TableRows, syntax};
-use crate::graph::deeper;
-use crate::source::Span;
-use crate::value::Wire;
+use crate::ir::Wire;
+use crate::ir::deeper;
 use foldhash::HashMap;
 use std::sync::Arc;
 

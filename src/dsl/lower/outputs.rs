@@ -1,8 +1,8 @@
 //! Which of a call's outputs are taken: by name, or by position.
 
 use super::Lowerer;
+use crate::diagnostics::{Diagnostic, Result};
 use crate::dsl::syntax::ast::Name;
-use crate::error::{Diagnostic, Result};
 
 #[derive(Clone, Copy)]
 pub(super) enum Wanted<'a> {
@@ -21,7 +21,7 @@ impl Lowerer<'_> {
         (names, count): (&[&str], usize),
         wanted: Wanted<'_>,
     ) -> Result<Vec<usize>> {
-        let listed = || crate::error::cut(&format!("its outputs are ({})", names.join(", ")), 400);
+        let listed = || crate::diagnostics::cut(&format!("its outputs are ({})", names.join(", ")), 400);
         let pattern = match wanted {
             Wanted::First => return Ok(vec![0]),
             Wanted::Named(name) => {

@@ -3,9 +3,9 @@
 use super::Lowerer;
 use super::expression::Overflow;
 use super::frame::FrameKind;
+use crate::diagnostics::{Diagnostic, Result};
 use crate::dsl::modules::Kind as ModuleKind;
 use crate::dsl::syntax::ast::{Argument, Kind};
-use crate::error::{Diagnostic, Result};
 
 impl Lowerer<'_> {
     /// Lowers something. If that fails, its mistake is reported and the lowerer stands where it stood before.

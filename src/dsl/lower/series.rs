@@ -4,11 +4,10 @@ use super::Lowerer;
 use super::arguments::{Lowered, NodeCall};
 use super::frame::{FrameId, FrameKind};
 use super::site::Key;
-use crate::error::{Diagnostic, Result};
-use crate::graph::{Facts, Scope};
-use crate::library::{Op, Traits};
-use crate::source::Span;
-use crate::value::{Value, Wire};
+use crate::diagnostics::{Diagnostic, Result, Span};
+use crate::ir::Wire;
+use crate::ir::{Facts, Op, Scope, Traits};
+use crate::value::Value;
 use foldhash::{HashMap, HashSet};
 
 #[derive(Default)]

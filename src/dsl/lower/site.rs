@@ -2,12 +2,12 @@
 
 use super::Lowerer;
 use super::call::Callee;
+use crate::diagnostics::{Diagnostic, Result, Span};
 use crate::dsl::modules::Kind as ModuleKind;
 use crate::dsl::syntax::ast::{Item, Mention, Module, Name, Statement, Symbol};
-use crate::error::{Diagnostic, Result};
-use crate::graph::deeper;
-use crate::source::Span;
-use crate::value::{Type, Wire};
+use crate::ir::Wire;
+use crate::ir::deeper;
+use crate::value::Type;
 use foldhash::HashMap;
 use std::rc::Rc;
 

@@ -2,14 +2,14 @@
 
 use super::Lowerer;
 use super::space::Wiring;
-use crate::dsl::syntax::ast::{self, Argument, Expr, Kind, Range, SourceKind, Unary};
-use crate::error::{Diagnostic, Result, bail};
-use crate::graph::{Facts, Scope, deeper};
-use crate::source::Span;
-use crate::space::{
-    Bounds, Combinator, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words,
-};
-use crate::value::{Type, Value, Wire};
+use crate::comprehension::Combinator;
+use crate::comprehension::{Bounds, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words};
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
+use crate::dsl::syntax::ast;
+use crate::dsl::syntax::ast::{Argument, Expr, Kind, Range, SourceKind, Unary};
+use crate::ir::Wire;
+use crate::ir::{Facts, Scope, deeper};
+use crate::value::{Type, Value};
 
 /// The one type of some elements: integers among floats become floats, and a u64 among i64 one too. Without any it is u64.
 pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {
@@ -199,7 +199,7 @@ impl Lowerer<'_> {
         let node = &self.graph[wire];
         let is_computed = node.facts.intersects(Facts::INPUT | Facts::VOLATILE | Facts::IMPURE)
             || node.scope != Scope::CYCLE
-            || node.facts.contains(Facts::EXTERN) && !matches!(node.op, crate::library::Op::Input(_));
+            || node.facts.contains(Facts::EXTERN) && !matches!(node.op, crate::ir::Op::Input(_));
         let text = if is_computed { None } else { self.evaluator.value(&self.graph, wire).ok() };
         text.and_then(|text| text.as_ref().as_str())
             .filter(|text| words(text).next().is_some())

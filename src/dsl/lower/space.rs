@@ -2,13 +2,14 @@
 
 use super::Lowerer;
 use super::frame::Meaning;
-use crate::dsl::syntax::ast::{self, Base, Name, Statement, Symbol};
-use crate::error::{Diagnostic, Result, bail, halt};
-use crate::graph::deeper;
-use crate::library::Op;
-use crate::space::{Binding, Clause, Element, Expression, MAX_SOBOL_AXES, Source, Space, Strategy};
-use crate::tile::{Loop, Over};
-use crate::value::{Type, Wire};
+use crate::comprehension::Strategy;
+use crate::comprehension::{Binding, Clause, Element, Expression, MAX_SOBOL_AXES, Source, Space};
+use crate::diagnostics::{Diagnostic, Result, bail, halt};
+use crate::dsl::syntax::ast;
+use crate::dsl::syntax::ast::{Base, Name, Statement, Symbol};
+use crate::ir::Wire;
+use crate::ir::{Loop, Op, Over, deeper};
+use crate::value::Type;
 use std::sync::Arc;
 
 /// How deep loops may nest, and how long a chain of derived producers may be.

@@ -5,13 +5,13 @@ use super::expression::Overflow;
 use super::frame::FrameKind;
 use super::origin::Marks;
 use super::outputs::Wanted;
+use crate::diagnostics::{Diagnostic, Result, Span, bail, quoted};
 use crate::dsl::syntax::ast::{Expr, Modifiers, Name, Statement};
 use crate::dsl::syntax::count;
-use crate::error::{Diagnostic, Result, bail, quoted};
-use crate::graph::{Facts, Input, Scope};
-use crate::library::{Op, Outputs};
-use crate::source::Span;
-use crate::value::{Type, Value, View, Wire, parse_decimal};
+use crate::ir::Wire;
+use crate::ir::{Facts, Input, Op, Scope};
+use crate::library::Outputs;
+use crate::value::{Type, Value, View, parse_decimal};
 use smallvec::smallvec;
 use std::fmt::Display;
 

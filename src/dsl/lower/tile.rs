@@ -3,12 +3,15 @@
 use super::Lowerer;
 use super::frame::Meaning;
 use super::space::Entered;
-use crate::dsl::syntax::ast::{self, Kind, Statement, Tile};
-use crate::error::{Diagnostic, Result, bail, quoted};
-use crate::graph::deeper;
-use crate::source::Site;
-use crate::tile::{self, Encoding, Format, Hole, Part};
-use crate::value::{Type, Wire};
+use crate::diagnostics::{Diagnostic, Result, Site, bail, quoted};
+use crate::dsl::syntax::ast;
+use crate::dsl::syntax::ast::{Kind, Statement, Tile};
+use crate::encode::Format;
+use crate::ir::Wire;
+use crate::ir::deeper;
+use crate::tile;
+use crate::tile::{Encoding, Hole, Part};
+use crate::value::Type;
 use std::sync::Arc;
 
 /// How deep directives and splices may nest, together.

@@ -3,13 +3,15 @@
 use super::Lowerer;
 use super::frame::{FrameKind, Meaning};
 use super::site::Owner;
+use crate::diagnostics::{Span, quoted};
 use crate::dsl::modules::{Found, Kind};
-use crate::dsl::syntax::ast::{self, Symbol};
+use crate::dsl::syntax::ast;
+use crate::dsl::syntax::ast::Symbol;
 use crate::dsl::trace::{Inlined, Trace, TracedTile, WrittenHole};
-use crate::error::quoted;
-use crate::source::Span;
-use crate::tile::{Part, Piece, visit_pieces};
-use crate::value::{Type, Value, Wire};
+use crate::ir::Wire;
+use crate::ir::{Piece, visit_pieces};
+use crate::tile::Part;
+use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 

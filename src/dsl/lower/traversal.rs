@@ -3,11 +3,12 @@
 use super::Lowerer;
 use super::frame::FrameKind;
 use super::space::Entered;
-use crate::dsl::syntax::ast::{self, Expr, Name, Statement};
+use crate::diagnostics::{Result, bail};
+use crate::dsl::syntax::ast;
+use crate::dsl::syntax::ast::{Expr, Name, Statement};
 use crate::dsl::{Body, Named, Role, Traversal};
-use crate::error::{Result, bail};
-use crate::graph::deeper;
-use crate::value::Wire;
+use crate::ir::Wire;
+use crate::ir::deeper;
 
 impl Lowerer<'_> {
     /// The traversals among the statements of the present frame, whose wires are all lowered.

@@ -1,11 +1,11 @@
 //! Externs that were given no value, and the columns that they would empty.
 
 use super::Lowerer;
+use crate::diagnostics::Diagnostic;
 use crate::dsl::Body;
 use crate::dsl::syntax::ast::Name;
-use crate::error::Diagnostic;
-use crate::library::{Op, Prim};
-use crate::value::Wire;
+use crate::ir::Wire;
+use crate::ir::{Op, Prim};
 use foldhash::{HashMap, HashSet};
 
 #[derive(Default)]

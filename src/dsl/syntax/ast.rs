@@ -1,9 +1,9 @@
 //! The syntax tree. Long chains of terms and of `else if` are lists, so its depth is that of the brackets.
 
-use crate::error::{Diagnostic, Result};
+use crate::comprehension::{Combinator, Generator, Measure};
+use crate::comprehension::{Order, Zip};
+use crate::diagnostics::{Diagnostic, Result, Span};
 use crate::library::{Arithmetic, Field};
-use crate::source::Span;
-use crate::space::{Combinator, Generator, Measure, Order, Zip};
 use crate::tile::Encoding;
 use crate::value::Fraction;
 use smallvec::SmallVec;

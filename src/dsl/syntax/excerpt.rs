@@ -1,6 +1,6 @@
 //! Text that was taken from the source and changed on the way, with the means to point back into the source.
 
-use crate::source::Span;
+use crate::diagnostics::Span;
 use smallvec::SmallVec;
 use std::ops::Range;
 

@@ -3,8 +3,9 @@
 use super::ast::{Argument, Binary, Expr, Kind, Link, Mention, Unary};
 use super::lex::Token;
 use super::parser::Parser;
-use crate::error::{Result, bail};
-use crate::library::{self, Param};
+use crate::diagnostics::{Result, bail};
+use crate::library;
+use crate::library::Param;
 use crate::value::Fraction;
 
 pub(super) const ROUND: [u8; 2] = *b"()";

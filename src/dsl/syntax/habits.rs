@@ -3,7 +3,7 @@
 use super::ast::Binary;
 use super::lex::{Lexeme, Token};
 use super::parser::Parser;
-use crate::error::Diagnostic;
+use crate::diagnostics::Diagnostic;
 
 const CONDITIONAL: &str = "a choice is written `if condition { a } else { b }`";
 

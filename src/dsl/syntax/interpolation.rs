@@ -4,7 +4,7 @@ use super::ast::{Doubt, Segment};
 use super::excerpt::Excerpt;
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
-use crate::error::Result;
+use crate::diagnostics::Result;
 use crate::library::Field;
 use smallvec::SmallVec;
 use std::ops::Range;

@@ -16,7 +16,7 @@ mod template;
 mod tile;
 mod tokens;
 
-use crate::error::{Diagnostic, Result, quoted};
+use crate::diagnostics::{Diagnostic, Result, quoted};
 use ast::{Item, Names};
 use excerpt::Origin;
 pub(crate) use lex::count;

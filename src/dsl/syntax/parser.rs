@@ -4,8 +4,7 @@ use super::Delimiters;
 use super::ast::{Mention, Name, Names, Symbol};
 use super::excerpt::Origin;
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
-use crate::error::{Diagnostic, Result, bail, halt, quoted};
-use crate::source::Span;
+use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
 use smallvec::SmallVec;
 use std::cell::OnceCell;
 
@@ -241,7 +240,7 @@ impl<'a, 'c> Parser<'a, 'c> {
     /// Parses something that may hold itself.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.context.enter(self.span())?;
-        let result = crate::graph::deeper(|| parse(self));
+        let result = crate::ir::deeper(|| parse(self));
         self.context.depth -= 1;
         result
     }

@@ -3,7 +3,7 @@
 use super::ast::{Broken, Name};
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
 use super::parser::{Mode, Parser, RESERVED};
-use crate::error::Diagnostic;
+use crate::diagnostics::Diagnostic;
 
 /// The words that may stand before the name which a statement defines, here or in other languages.
 const LEADS: [&str; 9] = ["input", "cursor", "table", "let", "var", "def", "fn", "func", "function"];

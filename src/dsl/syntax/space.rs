@@ -4,8 +4,9 @@ use super::ast::{Base, Clause, Expr, Kind, Range, Source, SourceKind, Space, Una
 use super::expression::{ROUND, SQUARE};
 use super::lex::{Lexeme, Token, is_word_start, lex, word_len};
 use super::parser::Parser;
-use crate::error::{Diagnostic, Result, bail};
-use crate::space::{Combinator, Generator, Measure, Order, Strategy, Zip};
+use crate::comprehension::{Combinator, Generator, Measure, Strategy};
+use crate::comprehension::{Order, Zip};
+use crate::diagnostics::{Diagnostic, Result, bail};
 
 /// The length of the `{name}` that `text` starts with, if it does.
 pub(super) fn braced_name_len(text: &str) -> Option<usize> {

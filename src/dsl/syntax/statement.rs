@@ -4,7 +4,7 @@ use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement, 
 use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
-use crate::error::{Diagnostic, Result, bail};
+use crate::diagnostics::{Diagnostic, Result, bail};
 use std::mem::take;
 use std::rc::Rc;
 

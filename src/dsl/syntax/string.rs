@@ -4,7 +4,7 @@ use super::ast::Literal;
 use super::excerpt::Excerpt;
 use super::lex::Token;
 use super::parser::Parser;
-use crate::error::Result;
+use crate::diagnostics::Result;
 use crate::text::read_escape;
 use std::ops::Range;
 

@@ -6,8 +6,7 @@ use super::excerpt::{Excerpt, Origin};
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
 use super::space::braced_name_len;
-use crate::error::{Diagnostic, Result, bail};
-use crate::source::Span;
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use std::ops::Range;
 
 pub(super) struct Template<'a, 'c> {
@@ -140,7 +139,7 @@ impl<'a, 'c> Template<'a, 'c> {
         let opened = self.origin.span(brace..brace + 1);
         self.at = self.text.len() - self.text[brace + 1..].trim_start().len();
         self.context.enter(opened)?;
-        let mut parts = crate::graph::deeper(|| self.parts(Some(opened)))?;
+        let mut parts = crate::ir::deeper(|| self.parts(Some(opened)))?;
         self.context.depth -= 1;
         self.at += 1;
         while parts.pop_if(|part| matches!(part, Part::Text(text, _) if text.trim_end().is_empty())).is_some() {}

@@ -7,7 +7,7 @@ use super::expression::ROUND;
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
 use super::template::Template;
-use crate::error::{Diagnostic, Result, bail, halt};
+use crate::diagnostics::{Diagnostic, Result, bail, halt};
 use crate::tile::Encoding;
 
 struct Options {

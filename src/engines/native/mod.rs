@@ -1,31 +1,17 @@
 //! P3: native code. Cranelift functions run the plan, and call a step's closure where it has no lowering.
 //! In a stream, the cheap steps are first taken out of them and run as column passes, many rows at a time.
 
-mod cells;
-mod census;
-mod columns;
-mod functions;
-mod hoist;
-mod jit;
-mod lower;
-mod primitives;
-mod runtime;
 mod stream;
 #[cfg(test)]
 mod tests;
-mod vector;
-mod write;
 
 use super::frame::{Code, Frame, Run};
+use super::jit::{Function, Functions, Layout, Machine};
 use super::planned::Planned;
-use crate::error::Result;
-use crate::graph::plan::{BlockId, PageId, Plan};
-use columns::Columns;
-use functions::Functions;
-use jit::Machine;
+use super::vector::{Columns, Level};
+use crate::diagnostics::Result;
+use crate::plan::{BlockId, PageId, Plan};
 use region::Protection;
-use runtime::{Function, Layout};
-pub(crate) use vector::Level;
 
 pub(super) struct Native {
     /// For each block that Rust calls: its function, and the page that it writes to.
@@ -74,7 +60,7 @@ impl Code for Native {
         match self.entries[block] {
             // SAFETY: as above. Code that calls no closure never looks for its `Run`, and cannot fail.
             Some((function, None)) if self.machine.pinned.callees.is_empty() => unsafe {
-                function(frame.slots.as_ptr(), 0, runtime::NO_PAGE)
+                function(frame.slots.as_ptr(), 0, super::jit::NO_PAGE)
             },
             _ => return self.pull_with_closures(block, frame),
         };
@@ -85,6 +71,6 @@ impl Code for Native {
 impl Native {
     #[inline(never)]
     fn pull_with_closures(&self, block: BlockId, frame: &mut Frame) -> Result<()> {
-        self.block(block, &mut frame.run(self, &mut crate::graph::NoOutlet))
+        self.block(block, &mut frame.run(self, &mut crate::ir::NoOutlet))
     }
 }

@@ -1,15 +1,15 @@
 //! Writing rows: for each batch, the column passes and then the row function.
 
 use super::Native;
-use super::runtime::ROOM;
-use super::vector::{Column, LANES};
+use crate::encode::Page;
 use crate::engines::frame::{Code, Frame, with_stack_for};
+use crate::engines::jit::ROOM;
+use crate::engines::keys::Keys;
 use crate::engines::planned::Planned;
-use crate::engines::{Engine, Failure, Keys, Steps, Stream, Summary, Worker, finish_row};
-use crate::graph::plan::ROWS;
-use crate::graph::{Outlet, PAGE_BYTES};
-use crate::library::Slot;
-use crate::tile::Page;
+use crate::engines::vector::{Column, LANES};
+use crate::engines::{Engine, Failure, Steps, Stream, Summary, Worker, finish_row};
+use crate::ir::{Outlet, PAGE_BYTES, Slot};
+use crate::plan::ROWS;
 
 struct Streaming<'a> {
     program: &'a Planned<Native>,
@@ -23,7 +23,7 @@ impl Stream for Planned<Native> {
     }
 
     fn steps(&self) -> Steps {
-        super::census::steps(&self.plan)
+        crate::engines::jit::steps(&self.plan)
     }
 
     fn summary(&self) -> Summary {

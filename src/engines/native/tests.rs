@@ -1,10 +1,9 @@
 //! Each primitive's lowering and column passes against its formula.
 
-use super::vector::{Column, LANES, Level};
 use crate::engines::frame::{Code, Frame};
-use crate::graph::plan::{Plan, Retention};
-use crate::graph::{Graph, Input, NoOutlet};
-use crate::library::{Build, Prim, Slot};
+use crate::engines::vector::{Column, LANES, Level};
+use crate::ir::{Build, Graph, Input, NoOutlet, Prim, Slot};
+use crate::plan::{Plan, Retention};
 use crate::value::Type;
 
 /// Awkward integers and floats, as bits, and then seeded ones of every size.

@@ -1,0 +1,170 @@
+//! A compiled program, and the two ways to run it.
+
+use super::activations::{Activations, Level};
+use super::rows::Rows;
+use super::tables::Table;
+use crate::diagnostics::Error;
+use crate::dsl::{Compiled, Named};
+use crate::engines;
+use crate::engines::{Engine, Interface, Kernel, Pulls, Settings};
+use crate::ir::Facts;
+use crate::loader::Snapshot;
+#[cfg(test)]
+use crate::run::Job;
+use crate::run::{Order, Run};
+use crate::value::Type;
+use std::sync::{Arc, OnceLock};
+
+/// A compiled program. It never changes, and is cheap to clone and to share among threads.
+#[derive(Clone)]
+pub struct Program(Arc<Shared>);
+
+struct Shared {
+    compiled: Compiled,
+    settings: Settings,
+    #[cfg(feature = "cli")]
+    origin: crate::run::Origin,
+    /// Made when the first kernel is.
+    pulls: OnceLock<(Arc<dyn Pulls>, Arc<Interface>)>,
+    /// Made when the first traversal is stepped through.
+    top: OnceLock<Level>,
+}
+
+impl Program {
+    pub(crate) fn new(compiled: Compiled, compiler: &crate::Compiler) -> Program {
+        Program(Arc::new(Shared {
+            compiled,
+            settings: compiler.settings,
+            #[cfg(feature = "cli")]
+            origin: crate::run::Origin::new(&compiler.options),
+            pulls: OnceLock::new(),
+            top: OnceLock::new(),
+        }))
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn origin(&self) -> &crate::run::Origin {
+        &self.0.origin
+    }
+
+    pub(crate) fn compiled(&self) -> &Compiled {
+        &self.0.compiled
+    }
+
+    #[cfg(test)]
+    pub(crate) fn job(&self, request: &crate::run::Request) -> Result<Job<'_>, Error> {
+        Job::new(self.compiled(), request, self.0.settings)
+    }
+
+    pub(crate) fn prepare(&self, order: &Order) -> Result<Run<'_>, Error> {
+        Run::new(self.compiled(), order, self.0.settings)
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn record_batches(&self, order: Order) -> Result<crate::RecordBatches, Error> {
+        crate::RecordBatches::new(self.clone(), Program::compiled, order, self.0.settings)
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn for_each_sampler(
+        &self,
+        order: &Order,
+        each: impl FnMut(crate::run::Sampler<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        crate::run::Sampler::for_each(self.compiled(), order, self.0.settings, each)
+    }
+
+    fn named_outputs(&self) -> impl Iterator<Item = &Named> {
+        self.compiled().top.wires.iter().filter(|named| named.is_output())
+    }
+
+    /// The names and types of what can be set: inputs, externs and `shared` bindings.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, Type)> {
+        self.compiled()
+            .graph
+            .inputs
+            .iter()
+            .filter(|input| !input.name.is_empty())
+            .map(|input| (input.name.as_str(), input.ty))
+    }
+
+    /// The names and types of the outputs, in the order of the source.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, Type)> {
+        self.named_outputs().map(|named| (named.name.as_str(), self.compiled().graph[named.wire].ty))
+    }
+
+    /// The tables, in the order of the source.
+    pub fn tables(&self) -> impl Iterator<Item = Table<'_>> {
+        Table::all(self.compiled())
+    }
+
+    /// The compiler's warnings, each with its line of source.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.compiled().warnings.iter().map(|warning| self.compiled().sources.warning(warning))
+    }
+
+    /// What the compiler did, a line for each event: holes typed, tiles compiled, modules inlined, values converted
+    /// and constants folded. The wording may change. After 1000, a last line says that the rest are left out.
+    ///
+    /// ```
+    /// let program = polydat::compile(r#"tile t := "n=${cycle * 0.5}""#)?;
+    /// assert!(program.events().any(|event| event == "typed the hole `${cycle * 0.5}` as f64"));
+    /// assert!(program.events().any(|event| event.starts_with("compiled tile `t`")));
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn events(&self) -> impl Iterator<Item = &str> {
+        self.compiled().events.iter().map(String::as_str)
+    }
+
+    /// What was read from outside to compile it. With that and the same options, it compiles alike anywhere.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.compiled().snapshot
+    }
+
+    /// Whether it calls no non-deterministic node, not even for a `const`, and so gives the same values in every run.
+    pub fn is_deterministic(&self) -> bool {
+        let graph = &self.compiled().graph;
+        graph.wires().all(|wire| !graph[wire].facts.contains(Facts::NONDETERMINISTIC))
+    }
+
+    /// The engine that its kernels run on, which is never [`Engine::Auto`].
+    pub fn engine(&self) -> Engine {
+        self.0.settings.engine_for_pulls(&self.compiled().graph)
+    }
+
+    /// A new kernel. All share their code, which the first call makes, and no state.
+    pub fn kernel(&self) -> Box<dyn Kernel> {
+        let (pulls, interface) = self.0.pulls.get_or_init(|| {
+            let Compiled { graph, sources, .. } = self.compiled();
+            let outputs: Vec<_> = self.named_outputs().map(|named| named.wire).collect();
+            let interface = Interface::new(&graph.inputs, self.outputs().map(|(name, _)| name), sources.clone());
+            (engines::compile_pulls(graph, &outputs, self.0.settings), Arc::new(interface))
+        });
+        pulls.clone().kernel(interface.clone())
+    }
+
+    /// How many traversals, or `for` statements, the top level has.
+    pub fn traversals(&self) -> usize {
+        self.compiled().top.traversals.len()
+    }
+
+    /// Starts to step through a traversal of the top level. They are numbered from 0, in the order of the source.
+    pub fn activations(&self, index: usize) -> Result<Activations<'_>, Error> {
+        let top = self.0.top.get_or_init(|| Level::top(self.compiled()));
+        Activations::of_top(self.compiled(), self.0.settings, top, index)
+    }
+
+    /// Rows to write, as `polydat run` does: by default all tables, or else the outputs of cycles 0 to 9.
+    pub fn rows(&self) -> Rows {
+        Rows::new(self.clone())
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program")
+            .field("inputs", &self.inputs().collect::<Vec<_>>())
+            .field("outputs", &self.outputs().collect::<Vec<_>>())
+            .finish()
+    }
+}

@@ -1,0 +1,110 @@
+//! Record batches for a host to pull. A thread runs the job, and waits while a batch is not taken.
+
+use crate::diagnostics::{Diagnostic, Error, ErrorKind};
+use crate::dsl::Compiled;
+use crate::engines::{Engine, Settings};
+use crate::run::{Batches, Format, Order, Run, Watch};
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+/// The rows of a run as Arrow batches, in order and in bounded memory. See [`Rows::record_batches`](crate::Rows::record_batches).
+///
+/// No row is generated until the first batch is asked for, and dropping the reader stops its threads. A failure comes
+/// after all earlier rows, as the last item: an [`ArrowError::ExternalError`] that holds an [`Error`].
+pub struct RecordBatches {
+    schema: SchemaRef,
+    watch: Arc<Watch>,
+    state: State,
+}
+
+type Produce = dyn FnOnce(SyncSender<RecordBatch>) -> Result<(), Error> + Send;
+
+enum State {
+    Unstarted(Box<Produce>),
+    Running(Receiver<RecordBatch>, JoinHandle<Result<(), Error>>),
+    Ended,
+}
+
+impl RecordBatches {
+    /// `compiled` borrows the program from its owner, which goes to another thread.
+    pub(crate) fn new<P: Send + 'static>(
+        owner: P,
+        compiled: fn(&P) -> &Compiled,
+        mut order: Order,
+        settings: Settings,
+    ) -> Result<RecordBatches, Error> {
+        let watch = Arc::new(Watch::cancelled_by(order.request.watch.cancel.clone()));
+        (order.request.format, order.request.watch) = (Some(Format::ArrowStream), watch.clone());
+        // This makes every check of the real run, and compiles nothing.
+        let plain = Settings { engine: Engine::Interpreter, unoptimised: true, ..settings };
+        let schema = match &Run::new(compiled(&owner), &order, plain)?.tables[..] {
+            [table] => table.first.schema(),
+            tables => {
+                let names: Vec<_> = tables.iter().map(|table| table.name()).collect();
+                let error = Diagnostic::new("several tables cannot share one stream of batches");
+                return Err(Error::new(
+                    ErrorKind::Usage,
+                    error.help(format!("name one of them: {}", names.join(", "))),
+                ));
+            }
+        };
+        let produce = move |batches: SyncSender<RecordBatch>| {
+            let run = Run::new(compiled(&owner), &order, settings)?;
+            let job = &run.tables[0].first;
+            let mut send = |batch| batches.send(batch).map_err(|_| io::ErrorKind::BrokenPipe.into());
+            job.each_part(&Batches, &mut send).map(drop).map_err(|stop| job.explain(stop))
+        };
+        Ok(RecordBatches { schema, watch, state: State::Unstarted(Box::new(produce)) })
+    }
+
+    fn advance(&mut self) -> Result<Option<RecordBatch>, Error> {
+        let (batches, thread) = match std::mem::replace(&mut self.state, State::Ended) {
+            State::Unstarted(produce) => {
+                let (sender, batches) = sync_channel(1);
+                let thread = std::thread::Builder::new().spawn(move || produce(sender));
+                (batches, thread.map_err(|error| Error::io("start a thread", &error))?)
+            }
+            State::Running(batches, thread) => (batches, thread),
+            State::Ended => return Ok(None),
+        };
+        let Ok(batch) = batches.recv() else {
+            return thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| None);
+        };
+        self.state = State::Running(batches, thread);
+        Ok(Some(batch))
+    }
+}
+
+impl Iterator for RecordBatches {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.advance().map_err(|error| ArrowError::ExternalError(Box::new(error))).transpose()
+    }
+}
+
+impl RecordBatchReader for RecordBatches {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+}
+
+impl Drop for RecordBatches {
+    fn drop(&mut self) {
+        if let State::Running(batches, thread) = std::mem::replace(&mut self.state, State::Ended) {
+            self.watch.abort();
+            drop(batches);
+            drop(thread.join());
+        }
+    }
+}
+
+impl std::fmt::Debug for RecordBatches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RecordBatches").field("schema", &self.schema).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,64 @@
+//! What a host can learn of a program's tables.
+
+use crate::dsl;
+use crate::dsl::{Compiled, TableRows};
+use crate::value::Type;
+
+/// A `table` of a [`Program`](crate::Program).
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    program: &'a Compiled,
+    table: &'a dsl::Table,
+}
+
+/// A column of a [`Table`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Column<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// The type of its values.
+    pub ty: Type,
+    /// Whether a value may be None.
+    pub nullable: bool,
+}
+
+impl<'a> Table<'a> {
+    pub(crate) fn all(program: &'a Compiled) -> impl Iterator<Item = Table<'a>> {
+        program.tables.iter().map(move |table| Table { program, table })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        &self.table.name
+    }
+
+    /// The name of the table that it is `per`, if it is a child.
+    pub fn parent(&self) -> Option<&'a str> {
+        match self.table.rows {
+            TableRows::Root(_) => None,
+            TableRows::Per { parent, .. } => Some(&self.program.tables[parent].name),
+        }
+    }
+
+    /// How many rows it has, if it is a root. Those of a child are not counted ahead.
+    pub fn row_count(&self) -> Option<u64> {
+        if let TableRows::Root(rows) = self.table.rows { Some(rows) } else { None }
+    }
+
+    /// Its columns, in written order.
+    pub fn columns(&self) -> impl Iterator<Item = Column<'a>> + use<'a> {
+        let graph = &self.program.graph;
+        self.table.columns().map(move |named| {
+            let node = &graph[named.wire];
+            Column { name: &named.name, ty: node.ty, nullable: node.nullable }
+        })
+    }
+}
+
+impl std::fmt::Debug for Table<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let columns: Vec<_> = self.columns().collect();
+        f.debug_struct("Table").field("name", &self.name()).field("columns", &columns).finish_non_exhaustive()
+    }
+}

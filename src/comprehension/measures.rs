@@ -1,0 +1,133 @@
+//! Continuous sources: the number that each fraction of an interval stands for.
+
+use super::Measure;
+use super::context::Context;
+use super::shape::{Bounds, Expression};
+use super::special::{incomplete_beta, incomplete_gamma, normal_distribution, normal_quantile};
+use crate::diagnostics::{Result, bail};
+
+/// Samples of [0, 1) are multiples of one over this.
+pub(super) const UNIT_STEPS: u64 = 1 << 53;
+/// The greatest shape of `beta` and `gamma`, whose series take time that grows with its root.
+const MAX_SHAPE: f64 = 1e9;
+
+pub(super) struct Interval {
+    law: Option<Law>,
+    ends: [f64; 2],
+    excluded: [bool; 2],
+    /// What fractions are taken of: the ends, or under a measure its distribution at them.
+    span: [f64; 2],
+}
+
+impl Interval {
+    pub fn open(
+        measure: Option<&(Measure, Vec<Expression>)>,
+        bounds: Option<&Bounds>,
+        cx: &mut Context<'_>,
+    ) -> Result<Interval> {
+        let law = measure.map(|(measure, parameters)| Law::open(*measure, parameters, cx)).transpose()?;
+        let Some(bounds) = bounds else {
+            let excluded = [law.is_some_and(|law| law.measure == Measure::LogNormal), false];
+            return Ok(Interval { law, ends: law.map_or([0.0, 1.0], Law::ends), excluded, span: [0.0, 1.0] });
+        };
+        let ends @ [from, to] = [cx.float("a bound", bounds.from)?, cx.float("a bound", bounds.to)?];
+        if !(from.is_finite() && to.is_finite() && from <= to) {
+            bail!("an interval must be finite and not reversed, but this goes from {from:?} to {to:?}");
+        }
+        let span = law.map_or(ends, |law| ends.map(|end| law.distribution(end)));
+        Ok(Interval { law, ends, excluded: [false, !bounds.inclusive], span })
+    }
+
+    pub fn at(&self, fraction: f64) -> f64 {
+        let x = self.span[0] + fraction * (self.span[1] - self.span[0]);
+        self.inside(self.law.map_or(x, |law| law.quantile(x)))
+    }
+
+    pub fn ends(&self) -> [f64; 2] {
+        self.ends.map(|end| self.inside(end))
+    }
+
+    fn inside(&self, x: f64) -> f64 {
+        let [from, to] = self.ends;
+        match x.clamp(from, to) {
+            x if self.excluded[0] && x == from => from.next_up(),
+            x if self.excluded[1] && x == to => to.next_down(),
+            x => x,
+        }
+    }
+}
+
+/// A measure with its parameters.
+#[derive(Clone, Copy)]
+struct Law {
+    measure: Measure,
+    parameters: [f64; 2],
+}
+
+impl Law {
+    fn open(measure: Measure, written: &[Expression], cx: &mut Context<'_>) -> Result<Law> {
+        let (name, mut parameters) = (measure.name(), [0.0; 2]);
+        for (place, &default) in measure.defaults().iter().enumerate() {
+            let value = written.get(place).map_or(Ok(default), |&expression| cx.float("a parameter", expression))?;
+            let (is_valid, rule) = match (measure, place) {
+                (Measure::Normal | Measure::LogNormal, 0) => (value.is_finite(), "finite"),
+                (Measure::Beta, _) | (Measure::Gamma, 0) => {
+                    (value > 0.0 && value <= MAX_SHAPE, "above 0 and at most 1e9")
+                }
+                _ => (value > 0.0 && value.is_finite(), "finite and above 0"),
+            };
+            if !is_valid {
+                bail!("parameter {} of `{name}` must be {rule}, but is {value:?}", place + 1);
+            }
+            parameters[place] = value;
+        }
+        Ok(Law { measure, parameters })
+    }
+
+    fn ends(self) -> [f64; 2] {
+        match self.measure {
+            Measure::Normal => [f64::NEG_INFINITY, f64::INFINITY],
+            Measure::LogNormal | Measure::Exponential | Measure::Gamma => [0.0, f64::INFINITY],
+            Measure::Pareto => [self.parameters[0], f64::INFINITY],
+            Measure::Beta | Measure::Uniform01 => [0.0, 1.0],
+        }
+    }
+
+    fn distribution(self, x: f64) -> f64 {
+        let ([first, second], [from, to]) = (self.parameters, self.ends());
+        match self.measure {
+            _ if x <= from => 0.0,
+            _ if x >= to => 1.0,
+            Measure::Normal => normal_distribution((x - first) / second),
+            Measure::LogNormal => normal_distribution((libm::log(x) - first) / second),
+            Measure::Exponential => 1.0 - libm::exp(-first * x),
+            Measure::Pareto => 1.0 - libm::pow(first / x, second),
+            Measure::Beta => incomplete_beta(first, second, x),
+            Measure::Gamma => incomplete_gamma(first, x / second),
+            Measure::Uniform01 => x,
+        }
+    }
+
+    fn quantile(self, p: f64) -> f64 {
+        let [first, second] = self.parameters;
+        match self.measure {
+            Measure::Normal => first + second * normal_quantile(p),
+            Measure::LogNormal => libm::exp(first + second * normal_quantile(p)),
+            Measure::Exponential => -libm::log(1.0 - p) / first,
+            Measure::Pareto => first / libm::pow(1.0 - p, 1.0 / second),
+            Measure::Beta | Measure::Gamma => self.bisect(p),
+            Measure::Uniform01 => p,
+        }
+    }
+
+    /// The least number whose distribution reaches `p`. Floats from 0 up are ordered as their bits, so halving those
+    /// takes 64 steps at any magnitude.
+    fn bisect(self, p: f64) -> f64 {
+        let [mut low, mut high] = self.ends().map(f64::to_bits);
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.distribution(f64::from_bits(middle)) < p { low = middle + 1 } else { high = middle }
+        }
+        f64::from_bits(low)
+    }
+}

@@ -1,0 +1,238 @@
+//! Reading a partition spec.
+
+use super::{checked_count, recipes, rounded};
+use crate::diagnostics::{Diagnostic, Result, bail, quoted};
+use crate::text::write_shown;
+
+pub(super) struct Spec {
+    pub cut: Cut,
+    pub window: Option<[Amount; 2]>,
+    pub arrangement: Arrangement,
+}
+
+pub(super) enum Cut {
+    Range([Amount; 2]),
+    List(Vec<Entry>),
+}
+
+#[derive(Clone)]
+pub(super) enum Entry {
+    Part(Amount),
+    Gap(Amount),
+    /// `*`
+    Rest,
+    /// `...`, with the amount before it.
+    Fill(Amount),
+    /// `*/N`
+    Split(u64),
+    /// `*/name:args`, as percentages.
+    Shaped(Vec<f64>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Amount {
+    Count(u64),
+    Fraction(f64),
+    Percent(f64),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Arrangement {
+    Unchanged,
+    SmallestFirst,
+    LargestFirst,
+    Random,
+}
+
+impl Spec {
+    pub fn parse(text: &str) -> Result<Spec> {
+        let bare = text.replace(['[', ']', '(', ')'], "");
+        let mut words: Vec<_> = bare.split_whitespace().collect();
+        let mut arrangement = Arrangement::Unchanged;
+        if let [_, .., last] = words[..]
+            && is_name(last)
+            && last != "in"
+        {
+            arrangement = Arrangement::parse(last)?;
+            words.pop();
+        }
+        let mut parts = words.splitn(2, |&word| word == "in").map(<[&str]>::concat);
+        let cut = Cut::parse(&parts.next().unwrap_or_default())?;
+        Ok(Spec { cut, window: parts.next().map(|window| range(&window)).transpose()?, arrangement })
+    }
+
+    /// The seed of the order `random`: a hash of the spec in a fixed notation.
+    pub fn seed(&self) -> u64 {
+        let mut text = String::from("PartitionSpec { chunking: DeltaList { deltas: [");
+        if let Cut::List(entries) = &self.cut {
+            for (place, entry) in entries.iter().enumerate() {
+                text.push_str(if place > 0 { ", " } else { "" });
+                entry.write(&mut text);
+            }
+        }
+        text.push_str("] }, window: ");
+        match self.window {
+            Some([from, to]) => {
+                text.push_str("Some((");
+                from.write(&mut text);
+                text.push_str(", ");
+                to.write(&mut text);
+                text.push_str("))");
+            }
+            None => text.push_str("None"),
+        }
+        text.push_str(", order: Random }");
+        xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphabetic() || c == '_')
+}
+
+fn range(text: &str) -> Result<[Amount; 2]> {
+    let Some((from, to)) = text.split_once("..") else { bail!("{} is no range `X..Y`", quoted(text)) };
+    Ok([Amount::parse(from)?, Amount::parse(to)?])
+}
+
+/// A number of parts.
+pub(super) fn count(text: &str) -> Result<u64> {
+    match text.parse() {
+        Ok(count @ 1..) => Ok(count),
+        _ => bail!("{} is no count of at least 1", quoted(text)),
+    }
+}
+
+impl Arrangement {
+    fn parse(word: &str) -> Result<Arrangement> {
+        use Arrangement::*;
+        let known = [
+            ("unchanged", Unchanged),
+            ("smallest_first", SmallestFirst),
+            ("largest_first", LargestFirst),
+            ("random", Random),
+        ];
+        known.into_iter().find(|&(name, _)| name == word).map(|(_, arrangement)| arrangement).ok_or_else(|| {
+            let help = format!("the orders are {}", known.map(|(name, _)| name).join(", "));
+            Diagnostic::new(format!("unknown order {}", quoted(word))).help(help)
+        })
+    }
+}
+
+impl Cut {
+    fn parse(text: &str) -> Result<Cut> {
+        if let Some((name, arguments)) = text.split_once(':').filter(|(name, _)| is_name(name)) {
+            let percentages = recipes::percentages(name, arguments)?;
+            return Ok(Cut::List(
+                percentages.into_iter().map(|percent| Entry::Part(Amount::Percent(percent))).collect(),
+            ));
+        }
+        if text.contains("..") && !text.contains(',') && text != "..." {
+            return range(text).map(Cut::Range);
+        }
+        let (mut entries, mut rest) = (Vec::new(), Some(text));
+        while let Some(text) = rest {
+            let (mut item, after) = text.split_once(',').map_or((text, None), |(item, after)| (item, Some(after)));
+            // The commas of a recipe are its own.
+            (item, rest) = if item.starts_with("*/") && item.contains(':') { (text, None) } else { (item, after) };
+            let (entry, repeats) = Entry::parse(item, entries.last())?;
+            if rest.is_some() && matches!(entry, Entry::Fill(_) | Entry::Split(_)) {
+                bail!("{} must be the last entry", quoted(item));
+            }
+            entries.resize(checked_count(repeats.saturating_add(entries.len() as u64))?, entry);
+        }
+        if entries.iter().filter(|entry| !matches!(entry, Entry::Part(_) | Entry::Gap(_))).count() > 1 {
+            bail!("only one entry can take the remainder: `*`, `...` or `*/`");
+        }
+        if entries.iter().all(|entry| matches!(entry, Entry::Gap(_))) {
+            bail!("it has only gaps");
+        }
+        Ok(Cut::List(entries))
+    }
+}
+
+impl Entry {
+    /// An entry, and how often it stands.
+    fn parse(text: &str, before: Option<&Entry>) -> Result<(Entry, u64)> {
+        let entry = if let Some(parts) = text.strip_prefix("*/") {
+            match parts.split_once(':') {
+                Some(("linear", _)) => bail!("even parts of the remainder are written `*/N`, not `*/linear:N`"),
+                Some((name, arguments)) => Entry::Shaped(recipes::percentages(name, arguments)?),
+                None => Entry::Split(count(parts)?),
+            }
+        } else if let Some(amount) = text.strip_prefix('~') {
+            Entry::Gap(Amount::parse(amount)?)
+        } else if let Some((amount, repeats)) = text.split_once('x') {
+            return Ok((Entry::Part(Amount::parse(amount)?), count(repeats)?));
+        } else {
+            match (text, before) {
+                ("*" | "*%", _) => Entry::Rest,
+                ("...", Some(&Entry::Part(amount))) => Entry::Fill(amount),
+                ("...", _) => bail!("`...` must follow the amount that it repeats"),
+                _ => Entry::Part(Amount::parse(text)?),
+            }
+        };
+        Ok((entry, 1))
+    }
+
+    fn write(&self, out: &mut String) {
+        match self {
+            Entry::Part(amount) => amount.write(out),
+            Entry::Gap(amount) => {
+                out.push_str("Gap(");
+                amount.write(out);
+                out.push(')');
+            }
+            Entry::Rest => out.push_str("Star"),
+            Entry::Fill(_) => out.push_str("Fill"),
+            Entry::Split(count) => out.push_str(&format!("StarSplit({count})")),
+            Entry::Shaped(percentages) => {
+                out.push_str("StarShaped([");
+                for (place, &percent) in percentages.iter().enumerate() {
+                    out.push_str(if place > 0 { ", " } else { "" });
+                    write_shown(out, percent);
+                }
+                out.push_str("])");
+            }
+        }
+    }
+}
+
+impl Amount {
+    fn parse(text: &str) -> Result<Amount> {
+        let up_to = |text: &str, most: f64| text.parse().ok().filter(|number| (0.0..=most).contains(number));
+        let amount = match text.strip_suffix('%') {
+            Some(percent) => up_to(percent, 100.0).map(Amount::Percent),
+            None if text.contains('.') => up_to(text, 1.0).map(Amount::Fraction),
+            None => text.parse().ok().map(Amount::Count),
+        };
+        amount.ok_or_else(|| {
+            let help = "an amount is a count (250), a fraction up to 1.0 (0.25) or a percentage up to 100 (25%)";
+            Diagnostic::new(format!("{} is no amount", quoted(text))).help(help)
+        })
+    }
+
+    pub fn size(self, domain: u64) -> f64 {
+        match self {
+            Amount::Count(count) => count as f64,
+            Amount::Fraction(fraction) => fraction * domain as f64,
+            Amount::Percent(percent) => (percent / 100.0) * domain as f64,
+        }
+    }
+
+    /// The amount as an end of a range.
+    pub fn offset(self, domain: u64) -> u64 {
+        if let Amount::Count(count) = self { count.min(domain) } else { rounded(self.size(domain), domain) }
+    }
+
+    fn write(self, out: &mut String) {
+        let (name, number) = match self {
+            Amount::Count(count) => return out.push_str(&format!("Ord({count})")),
+            Amount::Fraction(fraction) => ("Frac(", fraction),
+            Amount::Percent(percent) => ("Pct(", percent),
+        };
+        out.push_str(name);
+        write_shown(out, number);
+        out.push(')');
+    }
+}

@@ -1,0 +1,165 @@
+//! Evaluating the sources of a clause.
+
+use super::context::{Context, Room, deeper};
+use super::sequence::{Items, Sequence, widened};
+use super::shape::{Binding, Bounds, Clause, Element, Expression, Source, Zip};
+use super::words::{ratio_pairs, value_of_word, words};
+use super::{combinators, generators};
+use crate::diagnostics::{Diagnostic, Result, bail};
+use crate::value::{Type, View};
+use smallvec::SmallVec;
+
+/// How near its bound a float must come to count as having reached it.
+const TOLERANCE: f64 = 1e-12;
+
+/// A clause whose sources were evaluated.
+pub(super) struct Zipped<'a> {
+    pub len: u128,
+    columns: SmallVec<[(Element, Sequence<'a>); 1]>,
+}
+
+impl<'a> Zipped<'a> {
+    pub fn open(clause: &'a Clause, cx: &mut Context<'_>, room: &mut Room) -> Result<Zipped<'a>> {
+        let mut zipped = Zipped { len: 0, columns: SmallVec::new() };
+        for binding in &clause.bindings {
+            let sequence = open(&binding.source, cx, room).map_err(|error| binding.blame(error))?;
+            let (len, own) = (zipped.len, sequence.len);
+            zipped.len = match clause.zip {
+                _ if zipped.columns.is_empty() => own,
+                Zip::Exact if own != len => {
+                    let first = &clause.bindings[0].name;
+                    let error =
+                        Diagnostic::new(format!("it has {own} elements, but is zipped with the {len} of `{first}`"));
+                    return Err(binding.blame(error.help("`zip_truncate` and `zip_cycle` take different lengths")));
+                }
+                Zip::Cycle if len.min(own) > 0 => len.max(own),
+                _ => len.min(own),
+            };
+            zipped.columns.push((binding.element, sequence));
+        }
+        Ok(zipped)
+    }
+
+    #[inline]
+    pub fn bind(&self, index: u64, cx: &mut Context<'_>) {
+        let index = u128::from(index);
+        for (element, sequence) in &self.columns {
+            cx.bind(*element, sequence.get(if index < sequence.len { index } else { index % sequence.len }));
+        }
+    }
+}
+
+impl Binding {
+    #[cold]
+    pub(super) fn blame(&self, error: Diagnostic) -> Diagnostic {
+        error.within(format_args!("the source of `{}`", self.name)).at(self.span)
+    }
+}
+
+fn open<'a>(source: &'a Source, cx: &mut Context<'_>, room: &mut Room) -> Result<Sequence<'a>> {
+    Ok(match source {
+        Source::Range { bounds, step: Some(step), descending, ty: Type::F64 } => {
+            float_range(bounds, *step, *descending, cx, room)?
+        }
+        Source::Range { bounds, step, descending, ty } => integer_range(bounds, *step, *descending, *ty, cx)?,
+        Source::Values(values) => Sequence::listed(values),
+        Source::One(expression) => Sequence::one(cx.host.evaluate(*expression)?),
+        Source::Members(expression) => Sequence::members(cx.host.evaluate(*expression)?),
+        Source::Words { text, ty } => {
+            let (text, mut values) = (cx.host.evaluate(*text)?, Vec::new());
+            for word in words(text.as_ref().as_str().unwrap_or("")) {
+                room.push(&mut values, value_of_word(word, *ty)?)?;
+            }
+            Sequence::listed(values)
+        }
+        Source::Floats(integers) => {
+            let integers = open(integers, cx, room)?;
+            Sequence::computed(integers.len, move |index| widened(integers.get(index)))
+        }
+        Source::Generated(generator, arguments) => {
+            let mut bits = [0; 3];
+            for (bits, &argument) in bits.iter_mut().zip(arguments) {
+                *bits = cx.required("an argument", argument)?.view().bits();
+            }
+            generators::generate(*generator, bits, room).map_err(|error| within_call(generator.name(), error))?
+        }
+        Source::Combined { combinator, sources, count } => {
+            let parts = deeper(|| sources.iter().map(|source| open(source, cx, room)).collect::<Result<_>>())?;
+            let count = count.map_or(Ok(0), |count| cx.required("the count", count).map(|n| n.view().bits()))?;
+            combinators::combine(*combinator, parts, count, room)
+                .map_err(|error| within_call(combinator.name(), error))?
+        }
+        Source::Ratios { combinator, text, ty } => {
+            let text = cx.required("the string of ratios", *text)?;
+            let (mut items, mut counts) = (Vec::new(), Vec::new());
+            for pair in ratio_pairs(text.as_ref().as_str().unwrap_or("")) {
+                let (count, word) = pair?;
+                room.push(&mut items, value_of_word(word, *ty)?)?;
+                room.push(&mut counts, count.into())?;
+            }
+            combinators::combine(*combinator, vec![Sequence::listed(items), Sequence::listed(counts)], 0, room)
+                .map_err(|error| within_call(combinator.name(), error))?
+        }
+        Source::Continuous { .. } => unreachable!("a continuous source is only ever an axis of a grid"),
+    })
+}
+
+fn within_call(name: &str, error: Diagnostic) -> Diagnostic {
+    error.within(format_args!("`{name}`"))
+}
+
+fn integer_range<'a>(
+    bounds: &Bounds,
+    step: Option<Expression>,
+    descending: bool,
+    ty: Type,
+    cx: &mut Context<'_>,
+) -> Result<Sequence<'a>> {
+    let mut integer = |what, expression| {
+        cx.required(what, expression).map(|value| match value.view() {
+            View::I64(n) => i128::from(n),
+            other => i128::from(other.bits()),
+        })
+    };
+    let (from, to) = (integer("a bound", bounds.from)?, integer("a bound", bounds.to)?);
+    let size = step.map_or(Ok(1), |step| integer("the step", step))?;
+    if size == 0 {
+        bail!("the step is 0");
+    }
+    let step = if descending { -size } else { size };
+    // How far the last element may be from the first.
+    let reach = (to - from) * step.signum() - i128::from(!bounds.inclusive);
+    let len = u64::try_from(reach).map_or(0, |reach| u128::from(reach / step.unsigned_abs() as u64) + 1);
+    Ok(Sequence { len, items: Items::Integers { first: from as u64, step: step as u64, ty } })
+}
+
+/// Each element is the last plus the step, so they cannot be found by position and are held.
+fn float_range<'a>(
+    bounds: &Bounds,
+    step: Expression,
+    descending: bool,
+    cx: &mut Context<'_>,
+    room: &mut Room,
+) -> Result<Sequence<'a>> {
+    let (from, to) = (cx.float("a bound", bounds.from)?, cx.float("a bound", bounds.to)?);
+    let step = cx.float("the step", step)? * if descending { -1.0 } else { 1.0 };
+    if step == 0.0 || step.is_nan() {
+        bail!("the step is {}", step.abs());
+    }
+    let is_within = |x: f64| match (step > 0.0, bounds.inclusive) {
+        (true, false) => x < to - TOLERANCE,
+        (true, true) => x <= to + TOLERANCE,
+        (false, false) => x > to + TOLERANCE,
+        (false, true) => x >= to - TOLERANCE,
+    };
+    let (mut values, mut x) = (Vec::new(), from);
+    while is_within(x) {
+        if x + step == x {
+            bail!("the step {step:?} is too small to advance from {x:?}");
+        }
+        room.take(1u64, size_of::<f64>()).map_err(|error| error.within(format_args!("with the step {step:?}")))?;
+        values.push(x);
+        x += step;
+    }
+    Ok(Sequence::members(values.into()))
+}

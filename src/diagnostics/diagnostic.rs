@@ -1,0 +1,136 @@
+//! The form that a message has inside the crate, before it is drawn.
+
+use super::error::cut;
+use super::source::Span;
+use std::fmt::Display;
+
+/// A message on its way up. Code that knows no position leaves it out, and a caller adds it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Parts {
+    message: String,
+    span: Option<Span>,
+    help: Option<String>,
+    fix: Option<Fix>,
+    /// Other places that bear on it.
+    notes: Vec<(String, Span)>,
+    is_fatal: bool,
+    is_reported: bool,
+}
+
+/// The change to the source that a help describes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Fix {
+    /// Stretches with their new texts, in order.
+    Edits(Vec<(Span, String)>),
+    /// It applies only if the message turns out to point at the name as it was written.
+    Respell { written: String, meant: String },
+}
+
+impl Diagnostic {
+    #[cold]
+    pub fn new(message: impl Into<String>) -> Diagnostic {
+        Diagnostic(Box::new(Parts { message: message.into(), ..Parts::default() }))
+    }
+
+    /// The failure of something that rests on a mistake which is reported already. It is never shown.
+    #[cold]
+    pub fn reported() -> Diagnostic {
+        Diagnostic(Box::new(Parts { is_reported: true, ..Parts::default() }))
+    }
+
+    /// Makes it end the compile, since a limit is met or the rest of the text cannot be read.
+    pub fn fatal(mut self) -> Diagnostic {
+        self.0.is_fatal = true;
+        self
+    }
+
+    /// Sets the position, unless a more exact one is known already.
+    pub fn at(mut self, span: Span) -> Diagnostic {
+        self.0.span.get_or_insert(span);
+        self
+    }
+
+    /// Sets the position, and forgets every place that was known.
+    pub fn moved_to(mut self, span: Span) -> Diagnostic {
+        (self.0.span, self.0.fix, self.0.notes) = (Some(span), None, Vec::new());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        (self.0.help, self.0.fix) = (Some(help.into()), None);
+        self
+    }
+
+    /// Shows the help as these replacements, which are in order. Its words must do without them on a long line.
+    pub fn patch<T: Into<String>>(mut self, edits: impl IntoIterator<Item = (Span, T)>) -> Diagnostic {
+        self.0.fix = Some(Fix::Edits(edits.into_iter().map(|(span, text)| (span, text.into())).collect()));
+        self
+    }
+
+    /// Points at a second place: `note at FILE:LINE:COLUMN`.
+    pub fn note(mut self, note: impl Into<String>, span: Span) -> Diagnostic {
+        self.0.notes.push((note.into(), span));
+        self
+    }
+
+    /// Suggests the candidate that is closest to a misspelt `name`, if any is close.
+    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        let most = name.len().div_ceil(3).min(3);
+        let near = candidates.into_iter().filter(|known| name.len() < 100 && known.len().abs_diff(name.len()) <= most);
+        let distance =
+            |known: &str| if known.eq_ignore_ascii_case(name) { 0 } else { strsim::osa_distance(name, known) };
+        match near.filter(|known| *known != name).map(|known| (distance(known), known)).min() {
+            Some((distance, known)) if distance <= most && distance < name.len() => self.respell(name, known),
+            _ => self,
+        }
+    }
+
+    pub fn respell(self, written: &str, meant: &str) -> Diagnostic {
+        let mut this = self.help(format!("did you mean `{meant}`?"));
+        this.0.fix = Some(Fix::Respell { written: written.to_owned(), meant: meant.to_owned() });
+        this
+    }
+
+    /// Says what the message is about: `subject: message`.
+    pub fn within(mut self, subject: impl Display) -> Diagnostic {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    /// Says when it happened: `message (moment)`.
+    pub fn when(mut self, moment: impl Display) -> Diagnostic {
+        self.0.message = format!("{} ({moment})", cut(&self.0.message, 800));
+        self
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.0.span
+    }
+
+    pub fn advice(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    pub fn fix(&self) -> Option<&Fix> {
+        self.0.fix.as_ref()
+    }
+
+    pub fn notes(&self) -> &[(String, Span)] {
+        &self.0.notes
+    }
+
+    pub fn is_fatal(&self) -> bool {
+        self.0.is_fatal
+    }
+
+    pub fn is_reported(&self) -> bool {
+        self.0.is_reported
+    }
+}

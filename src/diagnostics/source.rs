@@ -1,0 +1,152 @@
+//! Source files, and positions in them.
+
+use super::diagnostic::Diagnostic;
+use super::error::{Error, ErrorKind, Position, cut};
+use std::sync::{Arc, OnceLock};
+
+/// The most source text that one program may have, module files included.
+const MAX_SOURCE_BYTES: usize = 1 << 30;
+/// Lines are counted ahead in blocks of this many bytes.
+const BLOCK: usize = 4096;
+
+/// A stretch of source. All files of a program share one run of offsets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn to(self, other: Span) -> Span {
+        Span { start: self.start, end: other.end.max(self.start) }
+    }
+
+    /// The empty stretch at its start.
+    pub fn before(self) -> Span {
+        Span { end: self.start, ..self }
+    }
+
+    /// The empty stretch at its end.
+    pub fn after(self) -> Span {
+        Span { start: self.end, ..self }
+    }
+}
+
+/// A place in the source, and what is called there.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub subject: String,
+    pub span: Span,
+    pub is_tile: bool,
+}
+
+impl Site {
+    /// A failure as the user gets it, in the same words on every engine.
+    #[cold]
+    pub fn blame(site: &Option<Arc<Site>>, failure: Diagnostic) -> Diagnostic {
+        match site {
+            Some(site) if failure.span().is_none() => {
+                failure.within(format_args!("{} failed", site.subject)).at(site.span)
+            }
+            _ => failure,
+        }
+    }
+}
+
+struct File {
+    name: String,
+    text: Arc<str>,
+    offset: u32,
+    /// The line ends before each block, so that many positions do not each cost a reading of the file.
+    line_ends: OnceLock<Vec<usize>>,
+}
+
+impl File {
+    /// The number of the line that holds a byte.
+    fn line(&self, at: usize) -> usize {
+        let (bytes, count) = (self.text.as_bytes(), |bytes| memchr::memchr_iter(b'\n', bytes).count());
+        let before = self.line_ends.get_or_init(|| {
+            let ends = bytes.chunks(BLOCK).scan(0, |ends, block| {
+                *ends += count(block);
+                Some(*ends)
+            });
+            [0].into_iter().chain(ends).collect()
+        });
+        before[at / BLOCK] + count(&bytes[at - at % BLOCK..at]) + 1
+    }
+}
+
+/// Every file that a program was compiled from.
+#[derive(Default)]
+pub(crate) struct Sources {
+    files: Vec<File>,
+}
+
+impl Sources {
+    /// Registers a file and gives the offset of its first byte.
+    pub fn add(&mut self, name: &str, text: Arc<str>) -> Result<u32, Diagnostic> {
+        // A program's own file is also searched for modules, and a mistake in it has one place.
+        if let Some(file) = self.files.first().filter(|file| file.name == name && file.text == text) {
+            return Ok(file.offset);
+        }
+        let offset = self.len();
+        if offset + text.len() > MAX_SOURCE_BYTES {
+            return Err(Diagnostic::new(format!("`{name}` takes the program past 1 GiB of source")).fatal());
+        }
+        self.files.push(File { name: name.to_owned(), text, offset: offset as u32, line_ends: OnceLock::new() });
+        Ok(offset as u32)
+    }
+
+    /// The offset after the last file.
+    pub fn len(&self) -> usize {
+        // The gap keeps the end of one file apart from the start of the next.
+        self.files.last().map_or(0, |file| file.offset as usize + file.text.len() + 1)
+    }
+
+    /// The name of the program's file without its folder and extension, or `rows` if it came from none.
+    pub fn stem(&self) -> &str {
+        let name = self.files.first().map(|file| file.name.as_str()).filter(|name| !name.starts_with('<'));
+        name.and_then(|name| std::path::Path::new(name).file_stem()?.to_str()).unwrap_or("rows")
+    }
+
+    /// The name, text and offset of each file, the program's own first.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str, u32)> {
+        self.files.iter().map(|file| (file.name.as_str(), &*file.text, file.offset))
+    }
+
+    /// What is written in a span.
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.file_of(span);
+        file.text.get((span.start - file.offset) as usize..span.end.saturating_sub(file.offset) as usize).unwrap_or("")
+    }
+
+    fn file_of(&self, span: Span) -> &File {
+        &self.files[self.files.partition_point(|file| file.offset <= span.start) - 1]
+    }
+
+    pub fn error(&self, kind: ErrorKind, diagnostic: &Diagnostic) -> Error {
+        let position = diagnostic.span().map(|span| self.position(span));
+        Error::from_parts(kind, cut(diagnostic.message(), 1000), position, self.draw("error", diagnostic))
+    }
+
+    pub fn warning(&self, diagnostic: &Diagnostic) -> String {
+        self.draw("warning", diagnostic)
+    }
+
+    pub fn position(&self, span: Span) -> Position {
+        let (file, start) = self.start_of(span);
+        Position::new(&file.name, file.line(start), self.line_around(span).0.chars().count() + 1)
+    }
+
+    fn start_of(&self, span: Span) -> (&File, usize) {
+        let file = self.file_of(span);
+        (file, file.text.floor_char_boundary((span.start - file.offset) as usize))
+    }
+
+    /// The line on which a span starts, split there.
+    pub fn line_around(&self, span: Span) -> (&str, &str) {
+        let (file, start) = self.start_of(span);
+        let (before, after) = file.text.split_at(start);
+        (&before[before.rfind('\n').map_or(0, |at| at + 1)..], after.lines().next().unwrap_or(""))
+    }
+}

@@ -1,0 +1,157 @@
+//! The text being rendered, and the repairs that can only be made while rendering.
+
+use crate::diagnostics::{Diagnostic, Result, Site, Span, bail, quoted};
+use crate::text::Escape;
+use crate::text::{fits_xml_name, is_json_number};
+use crate::value::{MAX_VALUE_BYTES, View};
+use std::ops::Range;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(crate) struct Page {
+    pub text: String,
+    /// Where the present row starts. It is 0 unless the page collects the rows of a stream.
+    pub row: usize,
+    /// No fix looks further back than this.
+    pub mark: usize,
+    /// The columns of `Piece::Cell`, which whoever reads them provides and empties.
+    pub cells: Vec<super::cells::Cells>,
+    /// The bytes of text and vectors in the cells of the present row.
+    cell_bytes: usize,
+    pub(super) spare: String,
+    /// The white space that a fix last looked across. Without it, a long run of dropped commas takes quadratic time.
+    blank: Range<usize>,
+    /// The tile or string that is being rendered.
+    site: Option<Arc<Site>>,
+}
+
+/// A step that depends on what was written before it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Fix {
+    /// Sets the mark.
+    Mark,
+    /// Writes a JSON comma, unless it would follow `[`, `{` or another.
+    Comma,
+    /// Takes back a JSON comma that only white space follows.
+    TrimComma,
+    /// Quotes the CSV field since the mark, if it needs that.
+    QuoteField,
+    /// Quotes the CSV field since the mark if it is this text.
+    QuoteIfEqual(Arc<str>),
+    /// Puts `'` before the text since the mark, if a spreadsheet would take that for a formula.
+    Defuse,
+    /// Fails unless the text since the mark is a JSON number.
+    CheckNumber { tile: Arc<str>, span: Span },
+    /// Fails unless the text since the mark can be part of an XML name, the first if it `starts` one.
+    CheckName { starts: bool, span: Span },
+}
+
+impl Fix {
+    pub fn may_fail(&self) -> bool {
+        matches!(self, Fix::CheckNumber { .. } | Fix::CheckName { .. })
+    }
+}
+
+impl Page {
+    pub fn new(site: Option<Arc<Site>>) -> Page {
+        Page { site, ..Page::default() }
+    }
+
+    pub fn end_row(&mut self) {
+        (self.row, self.cell_bytes) = (self.text.len(), 0);
+    }
+
+    /// Writes a `Piece::Cell` that is no scalar.
+    #[inline]
+    pub fn push_cell(&mut self, column: usize, value: View<'_>) -> Result<()> {
+        self.cell_bytes += value.size();
+        if self.cell_bytes > MAX_VALUE_BYTES {
+            return Err(self.too_large());
+        }
+        self.cells[column].push_sized(value);
+        Ok(())
+    }
+
+    /// Writes a `Piece::Word`.
+    pub fn push_word(&mut self, bits: u64, len: u64) {
+        self.text.extend(bits.to_le_bytes().into_iter().take(len as usize).map(char::from));
+    }
+
+    /// Writes a `Piece::Excerpt`.
+    pub fn push_excerpt(&mut self, text: &str, start: u64, len: u64) {
+        self.text.push_str(&text[start as usize..][..len as usize]);
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        (self.row, self.mark, self.blank, self.cell_bytes) = (0, 0, 0..0, 0);
+    }
+
+    #[inline]
+    pub fn check_size(&self) -> Result<()> {
+        if self.text.len() - self.row > MAX_VALUE_BYTES { Err(self.too_large()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_large(&self) -> Diagnostic {
+        let message =
+            format!("the text grows past {} MiB, the most that one value or row may hold", MAX_VALUE_BYTES >> 20);
+        Site::blame(&self.site, Diagnostic::new(message))
+    }
+
+    pub fn apply(&mut self, fix: &Fix) -> Result<()> {
+        match fix {
+            Fix::Mark => self.mark = self.text.len(),
+            Fix::Comma => {
+                if !matches!(self.last_solid(), Some((_, b'[' | b'{' | b','))) {
+                    self.text.push(',');
+                }
+            }
+            Fix::TrimComma => {
+                if let Some((at, b',')) = self.last_solid() {
+                    self.text.remove(at);
+                    self.blank = 0..0;
+                }
+            }
+            Fix::QuoteField => Escape::CsvField.apply(&mut self.text, self.mark, &mut self.spare),
+            Fix::QuoteIfEqual(null) => {
+                if self.text[self.mark..] == **null {
+                    self.text.insert(self.mark, '"');
+                    self.text.push('"');
+                }
+            }
+            Fix::Defuse => {
+                if self.text[self.mark..].starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                    self.text.insert(self.mark, '\'');
+                }
+            }
+            Fix::CheckNumber { tile, span } => {
+                let number = self.text[self.mark..].trim_matches(' ');
+                if !is_json_number(number) {
+                    bail!(*span => "tile `{tile}`: the parts of a number make {}, which is no JSON number", quoted(number));
+                }
+            }
+            &Fix::CheckName { starts, span } => {
+                let text = &self.text[self.mark..];
+                if !fits_xml_name(text, starts) {
+                    let error = Diagnostic::new(format!("{} cannot stand here in an XML name", quoted(text)));
+                    return Err(error
+                        .at(span)
+                        .help("put it in a quoted attribute, or if it is markup, make the hole raw with `!`"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The last byte since the mark that is not white space, with its place.
+    fn last_solid(&mut self) -> Option<(usize, u8)> {
+        let bytes = self.text.as_bytes();
+        let mut end = bytes.len();
+        while end > self.mark && bytes[end - 1].is_ascii_whitespace() {
+            end = if self.blank.contains(&(end - 1)) { self.blank.start } else { end - 1 };
+        }
+        self.blank = end..bytes.len();
+        (end > self.mark).then(|| (end - 1, bytes[end - 1]))
+    }
+}

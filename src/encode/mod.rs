@@ -1,0 +1,13 @@
+//! Turning one value into output: the encoder and format of a hole, and the buffer that it writes to.
+
+mod buffer;
+mod cells;
+mod encoder;
+mod format;
+mod position;
+
+pub(crate) use buffer::{Fix, Page};
+pub(crate) use cells::Cells;
+pub(crate) use encoder::{Encoder, Notation};
+pub(crate) use format::{Fill, Format, Radix};
+pub(crate) use position::Position;

@@ -1,0 +1,397 @@
+//! From the steps of one function to Cranelift's instructions: values, calls and control flow.
+
+use super::functions::{Function, Functions};
+use super::machine::Pinned;
+use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
+use crate::diagnostics::Site;
+use crate::engines::closures::{Closure, begin_render, closure, end_render, write_row};
+use crate::engines::vector::{Column, Columns};
+use crate::ir::budget::{MAX_REPETITIONS, overspent};
+use crate::ir::{PAGE_BYTES, Slot};
+use crate::plan::{BlockId, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
+use crate::value::{Type, Value as Constant};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, SigRef, Value};
+use cranelift_frontend::{FunctionBuilder, Variable};
+use cranelift_jit::JITModule;
+use cranelift_module::{FuncId, Module};
+use std::sync::Arc;
+
+/// For slots, columns and tables, which are all aligned.
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+/// Whether a step is native code rather than a call of its closure.
+pub(crate) fn has_lowering(step: &Step) -> bool {
+    match step {
+        Step::Call(_) | Step::Each(_) | Step::Row { .. } => false,
+        Step::Write(_, write) => super::write::has_lowering(write),
+        _ => true,
+    }
+}
+
+/// What all functions of a plan are lowered with.
+#[derive(Clone, Copy)]
+pub(crate) struct Shared<'a> {
+    pub plan: &'a Plan,
+    pub functions: &'a Functions,
+    pub columns: &'a Columns,
+    pub layout: Layout,
+    pub ids: &'a [FuncId],
+}
+
+pub(crate) struct Lowering<'a> {
+    pub b: FunctionBuilder<'a>,
+    module: &'a mut JITModule,
+    pub shared: Shared<'a>,
+    pub pinned: &'a mut Pinned,
+    signature: SigRef,
+    slots: Value,
+    lane: Value,
+    failed: Block,
+    /// The values that this function has computed. Each is computed where it dominates its reads.
+    known: indexmap::IndexMap<SlotId, Value, foldhash::fast::RandomState>,
+    pub cursor: Variable,
+    /// Bytes that were written, and that the cursor has not been moved over yet.
+    pub pending: usize,
+    /// How many more bytes are sure to fit.
+    pub room: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn function(
+        mut b: FunctionBuilder<'a>,
+        module: &'a mut JITModule,
+        shared: Shared<'a>,
+        pinned: &'a mut Pinned,
+        function: &Function,
+    ) {
+        let (entry, failed, cursor) = (b.create_block(), b.create_block(), b.declare_var(I64));
+        b.append_block_params_for_function_params(entry);
+        b.set_cold_block(failed);
+        b.switch_to_block(entry);
+        let [slots, lane, start] = [0, 1, 2].map(|index| b.block_params(entry)[index]);
+        b.def_var(cursor, start);
+        let signature = b.import_signature(b.func.signature.clone());
+        let mut this = Lowering {
+            b,
+            module,
+            shared,
+            pinned,
+            signature,
+            slots,
+            lane,
+            failed,
+            known: Default::default(),
+            cursor,
+            pending: 0,
+            room: 0,
+        };
+        if function.is_row_loop {
+            this.row_loop(function.block)
+        } else {
+            this.steps(function.block)
+        }
+        let end = this.settled_cursor();
+        this.b.ins().return_(&[end]);
+        this.b.switch_to_block(failed);
+        let null = this.int(0);
+        this.b.ins().return_(&[null]);
+        this.b.seal_all_blocks();
+        this.b.finalize(this.module.target_config());
+    }
+
+    /// Writes rows until the batch ends or the page is full. The page has `ROOM` after `PAGE_BYTES`.
+    fn row_loop(&mut self, block: BlockId) {
+        let layout = self.shared.layout;
+        let (head, more, full) = (self.b.create_block(), self.b.create_block(), self.b.create_block());
+        let first_offset = self.offset_in(ROWS);
+        self.b.ins().jump(head, &[self.lane.into(), first_offset.into()]);
+        self.b.switch_to_block(head);
+        let [lane, offset] = [(); 2].map(|()| self.b.append_block_param(head, I64));
+        self.store(layout.lane(), lane);
+        self.store(layout.row(ROWS), offset);
+        (self.lane, self.room) = (lane, ROOM);
+        self.steps(block);
+
+        let (next, offset, end) =
+            (self.b.ins().iadd_imm_u(lane, 8), self.offset_in(ROWS), self.load(layout.end_lane()));
+        let is_last = self.b.ins().icmp(IntCC::Equal, next, end);
+        self.b.ins().brif(is_last, full, &[], more, &[]);
+        self.b.switch_to_block(more);
+        let fits = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, offset, PAGE_BYTES as i64);
+        self.b.ins().brif(fits, head, &[next.into(), offset.into()], full, &[]);
+        self.b.switch_to_block(full);
+    }
+
+    fn offset_in(&mut self, page: PageId) -> Value {
+        let (cursor, base) = (self.settled_cursor(), self.load(self.shared.layout.base(page)));
+        self.b.ins().isub(cursor, base)
+    }
+
+    pub fn int(&mut self, bits: u64) -> Value {
+        self.b.ins().iconst(I64, bits as i64)
+    }
+
+    fn place(slot: SlotId) -> i32 {
+        i32::try_from(slot as usize * size_of::<Slot>())
+            .expect("the limit on a program's size keeps its slots within 2 GiB")
+    }
+
+    pub fn load(&mut self, slot: SlotId) -> Value {
+        self.b.ins().load(I64, TRUSTED, self.slots, Self::place(slot))
+    }
+
+    fn store(&mut self, slot: SlotId, value: Value) {
+        let bits = self.as_bits(value);
+        self.b.ins().store(TRUSTED, bits, self.slots, Self::place(slot));
+    }
+
+    /// The value of a scalar slot, as an integer or a float, whichever is at hand.
+    pub fn value(&mut self, slot: SlotId) -> Value {
+        if let Some(bits) = self.shared.plan.constant(slot) {
+            return self.int(bits);
+        }
+        match (self.known.get(&slot), self.shared.columns.of_slot.get(&slot)) {
+            (Some(&value), _) => value,
+            (_, Some(&column)) => {
+                let offset = i32::try_from(column * size_of::<Column>()).expect("the number of columns is limited");
+                self.b.ins().load(I64, TRUSTED, self.lane, offset)
+            }
+            _ => self.load(slot),
+        }
+    }
+
+    pub fn bits(&mut self, slot: SlotId) -> Value {
+        let value = self.value(slot);
+        self.as_bits(value)
+    }
+
+    fn define(&mut self, slot: SlotId, value: Value) {
+        self.known.insert(slot, value);
+        if self.shared.functions.escapes[slot as usize] {
+            self.store(slot, value);
+        }
+    }
+
+    /// Copies both words of a slot from `offset` bytes after an address.
+    fn copy_slot(&mut self, (address, offset): (Value, i32), to: SlotId) {
+        for word in [0, 8] {
+            let bits = self.b.ins().load(I64, TRUSTED, address, offset + word);
+            self.b.ins().store(TRUSTED, bits, self.slots, Self::place(to) + word);
+        }
+    }
+
+    /// The cursor, moved over all that was written.
+    pub fn settled_cursor(&mut self) -> Value {
+        let mut cursor = self.b.use_var(self.cursor);
+        if self.pending > 0 {
+            cursor = self.b.ins().iadd_imm_u(cursor, std::mem::take(&mut self.pending) as i64);
+            self.b.def_var(self.cursor, cursor);
+        }
+        cursor
+    }
+
+    /// Goes on with the cursor that a call gave, unless the call failed.
+    fn resume(&mut self, call: cranelift_codegen::ir::Inst) {
+        let (cursor, next) = (self.b.inst_results(call)[0], self.b.create_block());
+        self.b.ins().brif(cursor, next, &[], self.failed, &[]);
+        self.b.seal_block(next);
+        self.b.switch_to_block(next);
+        self.b.def_var(self.cursor, cursor);
+    }
+
+    pub fn call_closure(&mut self, closure: Closure, access: Access) {
+        let callee = Box::new(Callee { closure, access, layout: self.shared.layout });
+        let addresses = [call_closure as *const (), std::ptr::from_ref(&*callee).cast()];
+        self.pinned.callees.push(callee);
+        let [helper, callee] = addresses.map(|address| self.int(address.expose_provenance() as u64));
+        let arguments = [self.load(self.shared.layout.run()), callee, self.settled_cursor()];
+        let call = self.b.ins().call_indirect(self.signature, helper, &arguments);
+        self.resume(call);
+        if !matches!(access, Access::Nothing) {
+            self.room = ROOM;
+        }
+    }
+
+    fn block(&mut self, block: BlockId) {
+        let Some(&function) = self.shared.functions.of_block.get(&block) else { return self.steps(block) };
+        let callee = self.module.declare_func_in_func(self.shared.ids[function], self.b.func);
+        let arguments = [self.slots, self.lane, self.settled_cursor()];
+        let call = self.b.ins().call(callee, &arguments);
+        self.resume(call);
+        self.room = 0;
+    }
+
+    fn steps(&mut self, block: BlockId) {
+        for step in &self.shared.plan.blocks[block] {
+            self.step(step);
+        }
+    }
+
+    fn step(&mut self, step: &Step) {
+        match *step {
+            Step::Prim { prim, operands, out } => {
+                let value = self.primitive(prim, operands);
+                self.define(out, value);
+            }
+            Step::Lookup { ref table, ty, index, out } => self.look_up(table, ty, index, out),
+            Step::Move { from, to, ty } if ty.is_scalar() => {
+                let value = self.value(from);
+                self.store(to, value);
+            }
+            Step::Move { from, to, .. } => self.copy_slot((self.slots, Self::place(from)), to),
+            Step::If { condition, then, otherwise } => match self.shared.plan.constant(condition) {
+                Some(bits) => self.block(if bits != 0 { then } else { otherwise }),
+                None => {
+                    let condition = self.bits(condition);
+                    self.branch(condition, |this| this.block(then), |this| this.block(otherwise));
+                }
+            },
+            Step::Once { done, body } => {
+                // A region writes only to pages of its own.
+                let (room, known, flags) = (self.room, self.known.len(), self.load(done.slot));
+                let is_done = self.b.ins().band_imm_u(flags, done.mask as i64);
+                self.branch(
+                    is_done,
+                    |_| (),
+                    |this| {
+                        this.block(body);
+                        let flags = this.load(done.slot);
+                        let flags = this.b.ins().bor_imm_u(flags, done.mask as i64);
+                        this.store(done.slot, flags);
+                    },
+                );
+                // What it computed may be from an earlier run, so it is read from the slots.
+                self.known.truncate(known);
+                self.room = room;
+            }
+            Step::Watch { ref keys, done } => {
+                let mut difference = self.int(0);
+                for &[key, last] in keys.iter() {
+                    let (now, before) = (self.bits(key), self.load(last));
+                    let changed = self.b.ins().bxor(now, before);
+                    difference = self.b.ins().bor(difference, changed);
+                    self.store(last, now);
+                }
+                let (zero, flag) = (self.int(0), self.load(done));
+                let flag = self.b.ins().select(difference, zero, flag);
+                self.store(done, flag);
+            }
+            Step::Tally(slot) => {
+                let count = self.load(slot);
+                let count = self.b.ins().iadd_imm_u(count, 1);
+                self.store(slot, count);
+            }
+            Step::Spend { count, ref site } => self.spend(count, site.clone()),
+            Step::Count { count, index, body, .. } => self.count(count, index, body),
+            Step::Render { page, body, out } => {
+                let (outer, room) = (self.settled_cursor(), self.room);
+                self.call_closure(Box::new(move |run| begin_render(run, page)), Access::Opens(page));
+                self.block(body);
+                self.call_closure(Box::new(move |run| end_render(run, page, out)), Access::Closes(page));
+                self.b.def_var(self.cursor, outer);
+                self.room = room;
+            }
+            Step::Write(page, ref write) if has_lowering(step) => self.write(page, write),
+            Step::Write(_, Write::Cell { .. }) => self.call_step(step, Access::Nothing),
+            Step::Write(page, _) => self.call_step(step, Access::Writes(page)),
+            Step::Each(ref each) => self.call_step(step, Access::Writes(each.page)),
+            // A row without a body only tells the outlet of its cells.
+            Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
+                self.call_closure(Box::new(|run| write_row(run, None, |_| Ok(()))), Access::Writes(ROWS))
+            }
+            Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),
+            Step::Call(_) => self.call_step(step, Access::Nothing),
+        }
+    }
+
+    /// Calls a step's closure, which knows only slots.
+    fn call_step(&mut self, step: &Step, access: Access) {
+        step.visit_reads(|slot| {
+            if self.shared.columns.of_slot.contains_key(&slot) {
+                let value = self.value(slot);
+                self.store(slot, value);
+            }
+        });
+        self.call_closure(closure(step), access);
+    }
+
+    fn look_up(&mut self, table: &[Constant], ty: Type, index: SlotId, out: SlotId) {
+        let words = if ty.is_scalar() { 1 } else { 2 };
+        let slots = table.iter().map(|value| Slot::of(value.view()));
+        let flat = || slots.flat_map(|slot| [slot.bits, slot.len as u64].into_iter().take(words)).collect();
+        let start = self.pinned.lookups.entry(table.as_ptr().addr()).or_insert_with(flat).as_ptr();
+        let (index, last) = (self.bits(index), self.int(table.len() as u64 - 1));
+        let index = self.b.ins().umin(index, last);
+        let address = self.entry(start, index, 8 * words);
+        if ty.is_scalar() {
+            let value = self.b.ins().load(I64, TRUSTED, address, 0);
+            self.define(out, value);
+        } else {
+            self.copy_slot((address, 0), out);
+        }
+    }
+
+    /// The address of an entry of a pinned table. `stride` is a power of two.
+    pub fn entry(&mut self, table: *const u64, index: Value, stride: usize) -> Value {
+        let start = self.int(table.expose_provenance() as u64);
+        let offset = self.b.ins().ishl_imm_u(index, i64::from(stride.ilog2()));
+        self.b.ins().iadd(start, offset)
+    }
+
+    pub fn branch(&mut self, condition: Value, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        let [first, second, after] = [(); 3].map(|()| self.b.create_block());
+        let before = (self.pending, self.room);
+        self.b.ins().brif(condition, first, &[], second, &[]);
+        let room = self.arm(first, before, after, then).min(self.arm(second, before, after, otherwise));
+        self.b.seal_block(after);
+        self.b.switch_to_block(after);
+        self.room = room;
+    }
+
+    /// Gives the room that is left after an arm.
+    fn arm(&mut self, block: Block, before: (usize, usize), after: Block, fill: impl FnOnce(&mut Self)) -> usize {
+        self.b.seal_block(block);
+        self.b.switch_to_block(block);
+        (self.pending, self.room) = before;
+        fill(self);
+        self.settled_cursor();
+        self.b.ins().jump(after, &[]);
+        self.room
+    }
+
+    fn spend(&mut self, count: SlotId, site: Option<Arc<Site>>) {
+        let (count, spent, most) = (self.bits(count), self.load(SPENT), self.int(MAX_REPETITIONS));
+        let left = self.b.ins().isub(most, spent);
+        let is_over = self.b.ins().icmp(IntCC::UnsignedGreaterThan, count, left);
+        let (over, within) = (self.b.create_block(), self.b.create_block());
+        self.settled_cursor();
+        self.b.ins().brif(is_over, over, &[], within, &[]);
+        self.b.set_cold_block(over);
+        self.b.switch_to_block(over);
+        self.call_closure(Box::new(move |_| Err(overspent(&site))), Access::Nothing);
+        self.b.ins().jump(self.failed, &[]);
+        self.b.switch_to_block(within);
+        let spent = self.b.ins().iadd(spent, count);
+        self.store(SPENT, spent);
+    }
+
+    fn count(&mut self, count: SlotId, index: SlotId, body: BlockId) {
+        let (head, after) = (self.b.create_block(), self.b.create_block());
+        let (count, zero) = (self.bits(count), self.int(0));
+        self.settled_cursor();
+        self.b.ins().brif(count, head, &[zero.into()], after, &[]);
+        self.b.switch_to_block(head);
+        let number = self.b.append_block_param(head, I64);
+        self.define(index, number);
+        self.room = 0;
+        self.block(body);
+        self.settled_cursor();
+        let next = self.b.ins().iadd_imm_u(number, 1);
+        let goes_on = self.b.ins().icmp(IntCC::UnsignedLessThan, next, count);
+        self.b.ins().brif(goes_on, head, &[next.into()], after, &[]);
+        self.b.switch_to_block(after);
+        self.room = 0;
+    }
+}

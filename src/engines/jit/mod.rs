@@ -1,0 +1,14 @@
+//! Compiling the steps of a plan to machine code with Cranelift.
+
+mod census;
+mod functions;
+mod lower;
+mod machine;
+mod primitives;
+mod runtime;
+mod write;
+
+pub(crate) use census::steps;
+pub(crate) use functions::Functions;
+pub(crate) use machine::Machine;
+pub(crate) use runtime::{Function, Layout, NO_PAGE, ROOM};

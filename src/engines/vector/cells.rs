@@ -1,0 +1,116 @@
+//! Cells that are filled for a whole batch at a time, straight from columns.
+
+use super::kernels::{Column, LANES};
+use crate::encode::Cells;
+use crate::ir::{Meaning, Operand};
+use crate::plan::{Plan, SlotId, Step, Write};
+use crate::value::View;
+use foldhash::HashMap;
+
+/// The longest entry of a table that is copied whole, whatever its length.
+const SHORT: usize = 32;
+/// The most columns of text. They are not counted in the size of a row, to which they must add next to nothing.
+const MOST_TEXTS: usize = 64;
+
+/// Where a cell's values come from, by the numbers of columns.
+pub(crate) enum Filler {
+    Same(u64),
+    Bits(usize),
+    Optional { bits: usize, present: usize },
+    Entries { index: usize, padded: Box<[([u8; SHORT], usize)]> },
+    Excerpts { text: &'static str, start: usize, len: usize },
+}
+
+/// Takes the cells that can be filled so out of a plan's row, and gives each with its filler.
+pub(crate) fn take_cells(plan: &mut Plan, columns: &HashMap<SlotId, usize>) -> Vec<(usize, Filler)> {
+    let mut reads = vec![0u32; plan.slots.len()];
+    plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| reads[slot as usize] += 1));
+    let (row, mut taken, mut texts) = (plan.entries[0].block, Vec::new(), 0);
+    for step in std::mem::take(&mut plan.blocks[row]) {
+        let filler = match &step {
+            &Step::Write(_, Write::Cell { column, value }) if value.ty.is_scalar() => {
+                scalar_filler(plan, value, columns).map(|filler| (column, filler))
+            }
+            Step::Write(_, Write::Cell { column, value }) if value.present.is_none() => {
+                let is_alone = reads[value.slot as usize] == 1 && texts < MOST_TEXTS;
+                let last = plan.blocks[row].last().filter(|_| is_alone);
+                last.and_then(|last| text_filler(last, value.slot, columns)).map(|filler| {
+                    texts += 1;
+                    plan.blocks[row].pop();
+                    (*column, filler)
+                })
+            }
+            _ => None,
+        };
+        match filler {
+            Some(filler) => taken.push(filler),
+            None => plan.blocks[row].push(step),
+        }
+    }
+    taken
+}
+
+fn scalar_filler(plan: &Plan, value: Operand, columns: &HashMap<SlotId, usize>) -> Option<Filler> {
+    let bits = columns.get(&value.slot).copied();
+    match value.present {
+        Some(present) => Some(Filler::Optional { bits: bits?, present: *columns.get(&present)? }),
+        None => bits.map(Filler::Bits).or(plan.constant(value.slot).map(Filler::Same)),
+    }
+}
+
+/// What can stand for a step that puts a text in `slot`.
+fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> Option<Filler> {
+    match step {
+        Step::Lookup { table, index, out, .. } if *out == slot => {
+            let pad = |entry: View<'_>| {
+                let View::Str(text) = entry else { return None };
+                let mut padded = [0; SHORT];
+                padded.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+                Some((padded, text.len()))
+            };
+            let padded = table.iter().map(|entry| pad(entry.view())).collect::<Option<_>>()?;
+            Some(Filler::Entries { index: *columns.get(index)?, padded })
+        }
+        Step::Call(call) if call.out == slot => {
+            let Some(Meaning::Excerpt(text)) = call.func.meaning else { return None };
+            let [start, len] = [0, 1].map(|operand| columns.get(&call.operands[operand].slot).copied());
+            Some(Filler::Excerpts { text, start: start?, len: len? })
+        }
+        _ => None,
+    }
+}
+
+impl Filler {
+    pub fn append(&self, columns: &[Column], rows: usize, Cells { words, bytes, absent }: &mut Cells) {
+        let column = |number: &usize| &columns[*number].0[..rows];
+        match self {
+            Filler::Same(bits) => words.resize(words.len() + rows, *bits),
+            Filler::Bits(bits) => words.extend_from_slice(column(bits)),
+            Filler::Optional { bits, present } => {
+                // Every row is noted, and only one that is None stays: no branch could be predicted.
+                let (mut missing, mut count) = ([0; LANES], 0);
+                for (row, &flag) in (words.len()..).zip(column(present)) {
+                    missing[count] = row;
+                    count += usize::from(flag == 0);
+                }
+                absent.extend_from_slice(&missing[..count]);
+                let or_zero = |(&bits, &flag): (&u64, &u64)| if flag == 0 { 0 } else { bits };
+                words.extend(column(bits).iter().zip(column(present)).map(or_zero));
+            }
+            Filler::Entries { index, padded } => words.extend(column(index).iter().map(|&index| {
+                let (text, len) = &padded[index.min(padded.len() as u64 - 1) as usize];
+                bytes.extend_from_slice(text);
+                bytes.truncate(bytes.len() - SHORT + len);
+                bytes.len() as u64
+            })),
+            Filler::Excerpts { text, start, len } => {
+                words.extend(column(start).iter().zip(column(len)).map(|(&start, &len)| {
+                    // Only a row that is about to fail can be out of bounds.
+                    let excerpt = text.as_bytes().get(start as usize..).and_then(|rest| rest.get(..len as usize));
+                    bytes.extend_from_slice(excerpt.unwrap_or_default());
+                    bytes.len() as u64
+                }))
+            }
+        }
+    }
+}

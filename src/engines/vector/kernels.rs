@@ -1,0 +1,98 @@
+//! Column passes: each primitive's formula as a plain loop, compiled once for each level of vector instructions.
+
+use crate::ir::{Formula, Prim, Visitor};
+
+/// How many rows a pass takes at a time. All the columns of a usual row then fit the first cache.
+pub(crate) const LANES: usize = 64;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Column(pub [u64; LANES]);
+
+/// # Safety
+/// The processor has the kernel's level.
+pub(crate) type Kernel = unsafe fn(out: &mut Column, &Column, &Column, &Column, constants: &[u64]);
+
+/// A set of instructions that this machine has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Level(Instructions);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Instructions {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl Level {
+    /// The levels that this machine has, best first.
+    pub fn available() -> Vec<Level> {
+        let mut levels = vec![Level(Instructions::Portable)];
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("bmi1") && has!("bmi2") {
+                levels.insert(0, Level(Instructions::Avx2));
+                if has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl") {
+                    levels.insert(0, Level(Instructions::Avx512));
+                }
+            }
+        }
+        levels
+    }
+
+    /// The loop of a primitive. If it is `uniform`, all operands but the first are constants rather than columns.
+    pub fn kernel(self, prim: Prim, uniform: bool) -> Kernel {
+        prim.visit(Choice(self, uniform))
+    }
+}
+
+struct Choice(Level, bool);
+
+impl Visitor for Choice {
+    type Output = Kernel;
+
+    fn visit<F: Formula>(self) -> Kernel {
+        fn at<F: Formula, const UNIFORM: bool>(level: Level) -> Kernel {
+            match level.0 {
+                Instructions::Portable => portable::<F, UNIFORM>,
+                #[cfg(target_arch = "x86_64")]
+                Instructions::Avx2 => avx2::<F, UNIFORM>,
+                #[cfg(target_arch = "x86_64")]
+                Instructions::Avx512 => avx512::<F, UNIFORM>,
+            }
+        }
+        if const { F::ARITY > 1 } && self.1 { at::<F, true>(self.0) } else { at::<F, false>(self.0) }
+    }
+}
+
+#[inline(always)]
+fn portable<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &Column, c: &Column, constants: &[u64]) {
+    let constants = if UNIFORM { [constants[1], constants[2]] } else { [0; 2] };
+    for (lane, out) in out.0.iter_mut().enumerate() {
+        let [b, c] = if UNIFORM { constants } else { [b.0[lane], c.0[lane]] };
+        *out = F::apply([a.0[lane], b, c]);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn avx2<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &Column, c: &Column, constants: &[u64]) {
+    portable::<F, UNIFORM>(out, a, b, c, constants);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,avx512f,avx512dq,avx512bw,avx512vl")]
+fn avx512<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &Column, c: &Column, constants: &[u64]) {
+    portable::<F, UNIFORM>(out, a, b, c, constants);
+}
+
+/// The kernel of a `Step::Lookup`, whose constants are the table.
+pub(crate) fn look_up(out: &mut Column, index: &Column, _: &Column, _: &Column, table: &[u64]) {
+    let Some(last) = table.len().checked_sub(1) else { return };
+    for (out, &index) in out.0.iter_mut().zip(&index.0) {
+        *out = table[index.min(last as u64) as usize];
+    }
+}

@@ -1,0 +1,9 @@
+//! Column passes: the steps that cannot fail, run over many rows at a time.
+
+mod cells;
+mod hoist;
+mod kernels;
+mod passes;
+
+pub(crate) use kernels::{Column, LANES, Level};
+pub(crate) use passes::Columns;

@@ -1,0 +1,157 @@
+//! The columns of a stream, and the passes that fill them.
+
+use super::cells::{Filler, take_cells};
+use super::hoist::{Taken, hoist};
+use super::kernels::{Column, Kernel, LANES, Level, look_up};
+use crate::engines::closures::{Closure, closure};
+use crate::engines::frame::Run;
+use crate::engines::keys::Keys;
+use crate::plan::{Plan, ROWS, SlotId, Step};
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+/// The passes of a stream. The first columns hold the keys.
+#[derive(Default)]
+pub(crate) struct Columns {
+    passes: Vec<Pass>,
+    /// The column of each constant that one holds in every lane.
+    broadcasts: HashMap<u64, usize>,
+    count: usize,
+    cells: Vec<(usize, Filler)>,
+    /// The column of each slot that the row function reads from one.
+    pub of_slot: HashMap<SlotId, usize>,
+}
+
+/// Its column `out` is none of those that it reads.
+enum Pass {
+    Vector {
+        kernel: Kernel,
+        out: usize,
+        operands: [usize; 3],
+        constants: Box<[u64]>,
+    },
+    /// A call for each row that needs it. Back to back, the processor overlaps them.
+    Calls {
+        call: Closure,
+        out: usize,
+        result: SlotId,
+        operands: Vec<(SlotId, usize)>,
+        guard: usize,
+    },
+}
+
+impl Taken {
+    fn reads(&self) -> SmallVec<[SlotId; 4]> {
+        let mut reads = smallvec::smallvec![self.guard];
+        self.step.visit_reads(|slot| reads.push(slot));
+        reads
+    }
+}
+
+impl Columns {
+    pub fn hoist(plan: &mut Plan, level: Level) -> Columns {
+        let mut taken = hoist(plan);
+        // Going backwards, the first read of a column is its last, unless the row function reads it too.
+        let mut is_read = vec![false; plan.slots.len()];
+        plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| is_read[slot as usize] = true));
+        let mut passes = Vec::new();
+        while let Some(taken) = taken.pop() {
+            if is_read[taken.out as usize] {
+                let mut ended = taken.reads();
+                ended.retain(|slot| !std::mem::replace(&mut is_read[*slot as usize], true));
+                passes.push((taken, ended));
+            }
+        }
+
+        let of_slot = plan.inputs.iter().map(|key| key.slot).zip(0..).collect();
+        let (mut columns, mut free) = (Columns { count: plan.inputs.len(), of_slot, ..Columns::default() }, Vec::new());
+        for (taken, ended) in passes.into_iter().rev() {
+            let out = free.pop().unwrap_or_else(|| columns.add());
+            let pass = columns.pass(plan, level, &taken, out);
+            columns.passes.push(pass);
+            columns.of_slot.insert(taken.out, out);
+            free.extend(ended.iter().filter_map(|slot| columns.of_slot.remove(slot)));
+        }
+        columns.cells = take_cells(plan, &columns.of_slot);
+        columns
+    }
+
+    fn pass(&mut self, plan: &Plan, level: Level, taken: &Taken, out: usize) -> Pass {
+        match taken.step {
+            Step::Prim { prim, operands, .. } => {
+                let uniform = operands[1..prim.arity()].iter().all(|&slot| plan.constant(slot).is_some());
+                let constants = operands.map(|slot| plan.constant(slot).unwrap_or(0)).into();
+                let operands = if uniform { [operands[0]; 3] } else { operands }.map(|slot| self.column(plan, slot));
+                Pass::Vector { kernel: level.kernel(prim, uniform), out, operands, constants }
+            }
+            Step::Lookup { ref table, index, .. } => {
+                let constants = table.iter().map(|value| value.view().bits()).collect();
+                Pass::Vector { kernel: look_up, out, operands: [self.column(plan, index); 3], constants }
+            }
+            ref call => {
+                let mut operands = Vec::new();
+                call.visit_reads(|slot| operands.extend(self.of_slot.get(&slot).map(|&column| (slot, column))));
+                let guard = self.column(plan, taken.guard);
+                Pass::Calls { call: closure(call), out, result: taken.out, operands, guard }
+            }
+        }
+    }
+
+    fn column(&mut self, plan: &Plan, slot: SlotId) -> usize {
+        let Some(bits) = plan.constant(slot) else { return self.of_slot[&slot] };
+        self.broadcasts.get(&bits).copied().unwrap_or_else(|| {
+            self.broadcasts.insert(bits, self.count);
+            self.add()
+        })
+    }
+
+    fn add(&mut self) -> usize {
+        self.count += 1;
+        self.count - 1
+    }
+
+    pub fn passes(&self) -> usize {
+        self.passes.len()
+    }
+
+    /// One thread's memory for the columns.
+    pub fn allocate(&self) -> Box<[Column]> {
+        let mut memory = vec![Column([0; LANES]); self.count];
+        self.broadcasts.iter().for_each(|(&bits, &column)| memory[column].0.fill(bits));
+        memory.into()
+    }
+
+    /// Computes the columns of at most `LANES` rows.
+    pub fn fill(&self, columns: &mut [Column], keys: Keys<'_>, run: &mut Run<'_>) {
+        assert_eq!(columns.len(), self.count);
+        let rows = keys.rows() as usize;
+        (0..keys.depth()).for_each(|key| keys.copy(key, &mut columns[key].0));
+        for pass in &self.passes {
+            match pass {
+                Pass::Vector { kernel, out, operands: [a, b, c], constants } => {
+                    let memory = columns.as_mut_ptr();
+                    // SAFETY: all four are below `count`, `out` is none of the others, and a `Level` is one that is available.
+                    unsafe {
+                        kernel(&mut *memory.add(*out), &*memory.add(*a), &*memory.add(*b), &*memory.add(*c), constants)
+                    };
+                }
+                Pass::Calls { call, out, result, operands, guard } => {
+                    let needed = columns[*guard].0[..rows].iter().rev();
+                    let mut lanes = needed.fold(0, |lanes, &flag| lanes << 1 | u64::from(flag != 0));
+                    while lanes != 0 {
+                        let lane = lanes.trailing_zeros() as usize;
+                        lanes &= lanes - 1;
+                        operands.iter().for_each(|&(slot, column)| run.set_bits(slot, columns[column].0[lane]));
+                        call(run).expect("only a total call is a pass");
+                        columns[*out].0[lane] = run.bits(*result);
+                    }
+                }
+            }
+        }
+        for (cell, filler) in &self.cells {
+            filler.append(columns, rows, &mut run.pages[ROWS].cells[*cell]);
+        }
+    }
+}
+
+const _: () = assert!(LANES <= u64::BITS as usize);

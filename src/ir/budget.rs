@@ -1,0 +1,22 @@
+//! The repetitions that one row, or one pull, may take. Every engine counts the same ones.
+//!
+//! A counted loop spends them all on entry, and a loop over a space one for each tuple and each expression that it
+//! evaluates. A traversal is a stream: it spends one at a time, and each of its rows starts a new budget. What an
+//! `Op::Kept` holds has a budget of its own, so that it makes no difference which row computed it.
+
+use crate::diagnostics::{Diagnostic, Result, Site};
+use std::sync::Arc;
+
+pub(crate) const MAX_REPETITIONS: u64 = 10_000_000;
+
+/// What is spent after `count` more repetitions of the loop at `site`.
+#[inline]
+pub(crate) fn spend(spent: u64, count: u64, site: &Option<Arc<Site>>) -> Result<u64> {
+    if count > MAX_REPETITIONS - spent { Err(overspent(site)) } else { Ok(spent + count) }
+}
+
+#[cold]
+pub(crate) fn overspent(site: &Option<Arc<Site>>) -> Diagnostic {
+    let error = Diagnostic::new(format!("one row may take at most {MAX_REPETITIONS} repetitions of loops"));
+    Site::blame(site, error.help("narrow the ranges, or spread the work over the rows of a traversal or a child table"))
+}

@@ -1,0 +1,366 @@
+//! The typed graph, its plain evaluator, the passes over it, and the plans that engines run.
+
+use super::build::Build;
+use super::build::Builder;
+use super::func::Traits;
+use super::op::Op;
+use super::wire::Wire;
+use super::write_op::{Piece, visit_pieces, visit_wires};
+use crate::diagnostics::Site;
+use crate::value::{Type, Value};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// Nodes in an order in which each comes after all that it reads.
+#[derive(Clone)]
+pub(crate) struct Graph {
+    pub(super) nodes: Vec<Node>,
+    /// Each scope's parent and depth.
+    pub(super) scopes: Vec<(Scope, u32)>,
+    pub inputs: Vec<Input>,
+    /// One copy of each list of constants, since every call of a node such as `person` makes the same.
+    lists: foldhash::HashSet<Arc<[Value]>>,
+    /// The compact form of each document that has needed one.
+    pub compacted: foldhash::HashMap<Wire, Wire>,
+    /// What the nodes that are pushed next belong to.
+    pub site: Option<Arc<Site>>,
+    /// Where the nodes that are pushed next are written. An impure one runs once for each repetition of it.
+    pub scope: Scope,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub operands: SmallVec<[Wire; 3]>,
+    pub ty: Type,
+    pub nullable: bool,
+    /// Whether it is the text of a JSON tile. This is read before the passes, which do not keep it.
+    pub is_document: bool,
+    pub facts: Facts,
+    /// The innermost loop that the value varies with.
+    pub scope: Scope,
+    /// The least depth of a loop whose element is read, here or further up.
+    pub outermost: u32,
+    /// Bit `i mod 64` for each input `i` that is read, here or further up.
+    pub inputs: u64,
+    /// The size of the tree of operations that it reads, as far as that can be counted.
+    pub cost: u16,
+    pub site: Option<Arc<Site>>,
+}
+
+bitflags::bitflags! {
+    /// What holds for a node, or for any that it reads.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Facts: u8 {
+        const INPUT = 1;
+        const EXTERN = 2;
+        const VOLATILE = 4;
+        const NONDETERMINISTIC = 8;
+        const ORDERED = 16;
+        const FAILS = 32;
+        /// It is more than primitives over values that are never None.
+        const HEAVY = 64;
+        /// It holds a loop, which spends from the budget of a row.
+        const LOOPS = 128;
+    }
+}
+
+impl Facts {
+    pub const IMPURE: Facts = Facts::NONDETERMINISTIC.union(Facts::ORDERED);
+    /// Those of any loop, since any can be the one that overspends.
+    const OF_A_LOOP: Facts = Facts::HEAVY.union(Facts::FAILS).union(Facts::LOOPS);
+}
+
+impl Node {
+    /// Whether nobody can tell if it was evaluated.
+    pub fn is_total(&self) -> bool {
+        !self.facts.intersects(Facts::IMPURE | Facts::FAILS)
+    }
+
+    /// Whether it may be evaluated where it is not needed.
+    pub fn is_speculable(&self) -> bool {
+        !self.facts.contains(Facts::HEAVY)
+    }
+
+    /// Whether it is a step that pulls count, and repeat only when they must.
+    pub fn is_costly(&self) -> bool {
+        match &self.op {
+            Op::Call(func) => func.traits.contains(Traits::COSTLY),
+            _ => self.site.as_ref().is_some_and(|site| site.is_tile),
+        }
+    }
+
+    pub fn constant(&self) -> Option<&Value> {
+        if let Op::Const(value) = &self.op { Some(value) } else { None }
+    }
+
+    /// Visits each wire that the node reads, from the left.
+    pub fn visit_reads(&self, mut visit: impl FnMut(Wire)) {
+        match &self.op {
+            Op::Render(pieces) => visit_wires(pieces, visit),
+            _ => self.operands.iter().for_each(|&wire| visit(wire)),
+        }
+    }
+}
+
+/// A cycle, or the body of a loop: a projection, a traversal or a fold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scope(pub(super) u32);
+
+impl Scope {
+    pub const CYCLE: Scope = Scope(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Something whose value comes from outside.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub name: String,
+    pub ty: Type,
+    /// An extern's starting value. An input that takes the cycle number has none.
+    pub start: Option<Value>,
+    pub nullable: bool,
+    /// Which of a row's keys it takes in a stream, if it has no starting value. Key 0 is the cycle.
+    pub key: usize,
+}
+
+impl Input {
+    /// The nameless u64 that takes one of a row's keys.
+    pub fn key(key: usize) -> Input {
+        Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key }
+    }
+}
+
+/// Runs a step of a recursion that is as deep as the program is long, on a stack that grows as needed.
+#[inline]
+pub(crate) fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
+
+impl Default for Graph {
+    fn default() -> Graph {
+        Graph {
+            nodes: Vec::new(),
+            scopes: vec![(Scope::CYCLE, 0)],
+            inputs: Vec::new(),
+            lists: Default::default(),
+            compacted: Default::default(),
+            site: None,
+            scope: Scope::CYCLE,
+        }
+    }
+}
+
+impl std::ops::Index<Wire> for Graph {
+    type Output = Node;
+
+    fn index(&self, wire: Wire) -> &Node {
+        &self.nodes[wire.index()]
+    }
+}
+
+impl Graph {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn scope_count(&self) -> usize {
+        self.scopes.len()
+    }
+
+    pub fn wires(&self) -> impl DoubleEndedIterator<Item = Wire> + use<> {
+        (0..self.nodes.len() as u32).map(Wire)
+    }
+
+    pub fn add_input(&mut self, input: Input) -> Wire {
+        let ty = input.ty;
+        self.inputs.push(input);
+        self.push(Op::Input(self.inputs.len() - 1), &[], ty)
+    }
+
+    /// Makes a scope inside the present one and moves into it. Gives the loop's index, whose site is the loop's.
+    pub fn enter_loop(&mut self) -> Wire {
+        self.scopes.push((self.scope, self.depth(self.scope) + 1));
+        self.scope = Scope(self.scopes.len() as u32 - 1);
+        self.push(Op::Element, &[], Type::U64)
+    }
+
+    pub fn leave_loop(&mut self) {
+        self.scope = self.parent(self.scope);
+    }
+
+    /// Notes that a text which was just pushed is a document.
+    pub fn mark_document(&mut self, text: Wire) {
+        self.nodes[text.index()].is_document = true;
+    }
+
+    /// Whether a node only hands on documents, or else None.
+    fn passes_document(&self, node: &Node) -> bool {
+        let values = match node.op {
+            Op::If | Op::After => &node.operands[1..],
+            Op::Unwrap | Op::Volatile => &node.operands[..],
+            _ => return false,
+        };
+        let is_none = |value: Wire| self[value].constant().is_some_and(|constant| constant.view().is_none());
+        let mut texts = values.iter().filter(|&&value| !is_none(value)).peekable();
+        texts.peek().is_some() && texts.all(|&value| self[value].is_document)
+    }
+
+    /// The same value, but no document.
+    pub fn plain_text(&mut self, value: Wire) -> Wire {
+        if !self[value].is_document {
+            return value;
+        }
+        let b = Build::new(self);
+        let text = b.after(b.constant(true), value);
+        self.nodes[text.index()].is_document = false;
+        text
+    }
+
+    pub fn parent(&self, scope: Scope) -> Scope {
+        self.scopes[scope.index()].0
+    }
+
+    pub fn depth(&self, scope: Scope) -> u32 {
+        self.scopes[scope.index()].1
+    }
+
+    /// For each node, how often the roots and the nodes that they need read it.
+    pub fn uses(&self, roots: &[Wire]) -> Vec<u32> {
+        let mut uses = vec![0; self.len()];
+        roots.iter().for_each(|root| uses[root.index()] += 1);
+        for wire in self.wires().rev() {
+            if uses[wire.index()] > 0 {
+                self[wire].visit_reads(|read| uses[read.index()] += 1);
+            }
+        }
+        uses
+    }
+
+    /// The nodes that some roots need, at a cost that does not grow with the rest of the graph.
+    pub fn reach(&self, roots: impl IntoIterator<Item = Wire>) -> foldhash::HashSet<Wire> {
+        let (mut pending, mut seen): (Vec<_>, foldhash::HashSet<_>) = (roots.into_iter().collect(), Default::default());
+        while let Some(wire) = pending.pop() {
+            if seen.insert(wire) {
+                self[wire].visit_reads(|read| pending.push(read));
+            }
+        }
+        seen
+    }
+
+    pub fn inner(&self, a: Scope, b: Scope) -> Scope {
+        if self.depth(a) >= self.depth(b) { a } else { b }
+    }
+
+    /// The innermost scope outside a skeleton that it varies with, and the facts of rendering it.
+    fn survey(&self, pieces: &[Piece]) -> (Scope, Facts) {
+        let (mut own, mut facts) = (foldhash::HashSet::default(), Facts::HEAVY);
+        visit_pieces(pieces, &mut |piece| match piece {
+            Piece::Repeat(head, _) => {
+                own.insert(self[head.index].scope);
+                facts |= Facts::OF_A_LOOP;
+            }
+            Piece::Fix(fix) if fix.may_fail() => facts |= Facts::FAILS,
+            _ => {}
+        });
+        let mut innermost = Scope::CYCLE;
+        visit_wires(pieces, |wire| {
+            let mut scope = self[wire].scope;
+            while own.contains(&scope) {
+                scope = self.parent(scope);
+            }
+            innermost = self.inner(innermost, scope);
+        });
+        (innermost, facts)
+    }
+}
+
+impl Builder for Graph {
+    fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
+        let (facts, scope, site) = (Facts::empty(), Scope::CYCLE, None);
+        let cost =
+            operands.iter().fold(u16::from(!operands.is_empty()), |cost, &wire| cost.saturating_add(self[wire].cost));
+        let mut node = Node {
+            op,
+            operands: operands.into(),
+            ty,
+            nullable: false,
+            is_document: false,
+            facts,
+            scope,
+            outermost: u32::MAX,
+            inputs: 0,
+            cost,
+            site,
+        };
+        let (mut facts, mut scope, mut outermost, mut inputs) = (node.facts, node.scope, node.outermost, node.inputs);
+        node.visit_reads(|wire| {
+            let read = &self[wire];
+            (facts, outermost, inputs) = (facts | read.facts, outermost.min(read.outermost), inputs | read.inputs);
+            scope = self.inner(scope, read.scope);
+        });
+        let any_nullable = |wires: &[Wire]| wires.iter().any(|&wire| self[wire].nullable);
+        match &node.op {
+            Op::Const(value) => node.nullable = value.view().is_none(),
+            Op::Input(index) => {
+                let input = &self.inputs[*index];
+                facts |= if input.start.is_some() { Facts::EXTERN } else { Facts::INPUT };
+                (node.nullable, inputs) = (input.nullable, 1 << (index % 64));
+            }
+            Op::Element => (scope, outermost, node.site) = (self.scope, self.depth(self.scope), self.site.clone()),
+            Op::Prim(_) | Op::Table(_) => node.nullable = any_nullable(operands),
+            Op::Call(func) => {
+                facts.set(Facts::HEAVY, true);
+                for (own, fact) in [
+                    (Traits::FAILS, Facts::FAILS),
+                    (Traits::NONDETERMINISTIC, Facts::NONDETERMINISTIC),
+                    (Traits::ORDERED, Facts::ORDERED),
+                ] {
+                    facts |= if func.traits.contains(own) { fact } else { Facts::empty() };
+                }
+                if func.traits.intersects(Traits::IMPURE) {
+                    scope = self.inner(scope, self.scope);
+                }
+                (node.nullable, node.site) =
+                    (!func.traits.contains(Traits::SEES_NONE) && any_nullable(operands), self.site.clone());
+            }
+            Op::If | Op::After => (node.nullable, facts) = (any_nullable(&operands[1..]), facts | Facts::HEAVY),
+            Op::Kept => (node.nullable, facts) = (any_nullable(operands), facts | Facts::HEAVY),
+            Op::Present | Op::Unwrap | Op::Stamp => facts |= Facts::HEAVY,
+            Op::Fold => (scope, facts) = (self.parent(self[operands[2]].scope), facts | Facts::OF_A_LOOP),
+            Op::Volatile => (node.nullable, facts) = (any_nullable(operands), facts | Facts::VOLATILE),
+            Op::Render(pieces) => {
+                let (outside, own) = self.survey(pieces);
+                (scope, facts, node.site) = (outside, facts | own, self.site.clone());
+            }
+        }
+        if node.nullable {
+            facts |= Facts::HEAVY;
+        }
+        node.is_document = ty == Type::Str && self.passes_document(&node);
+        self.nodes.push(Node { facts, scope, outermost, inputs, ..node });
+        Wire(self.nodes.len() as u32 - 1)
+    }
+
+    fn shared(&mut self, values: Arc<[Value]>) -> Arc<[Value]> {
+        self.lists.get(&values).cloned().unwrap_or_else(|| {
+            self.lists.insert(values.clone());
+            values
+        })
+    }
+
+    fn type_of(&self, wire: Wire) -> Type {
+        self[wire].ty
+    }
+
+    fn is_nullable(&self, wire: Wire) -> bool {
+        self[wire].nullable
+    }
+
+    fn constant_of(&self, wire: Wire) -> Option<&Value> {
+        self[wire].constant()
+    }
+}

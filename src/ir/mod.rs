@@ -1,0 +1,26 @@
+//! The intermediate representation: a graph of typed operations, with its builder, printer, verifier and plain evaluator.
+
+pub(crate) mod budget;
+mod build;
+mod evaluate;
+mod func;
+mod graph;
+mod op;
+mod open;
+mod primitive;
+mod sink;
+mod slot;
+mod subgraph;
+mod wire;
+mod write_op;
+
+pub(crate) use build::{Build, Builder};
+pub(crate) use evaluate::{Evaluator, compute};
+pub(crate) use func::{Func, Lent, Meaning, Returned, Scratch, Traits, Working};
+pub(crate) use graph::{Facts, Graph, Input, Node, Scope, deeper};
+pub(crate) use op::Op;
+pub(crate) use primitive::{Formula, Prim, Visitor};
+pub(crate) use sink::{NoOutlet, Outlet, PAGE_BYTES};
+pub(crate) use slot::{Arg, Args, Many, Operand, Slot, Typed};
+pub(crate) use wire::Wire;
+pub(crate) use write_op::{Loop, Over, Piece, push_text, visit_pieces, visit_wires};

@@ -1,0 +1,57 @@
+//! Many small choices from one uniform word. Any change to how they are made changes the rows of every node that rolls.
+
+use crate::comprehension::{GOLDEN_GAMMA, splitmix64};
+use crate::ir::Build;
+use crate::ir::Wire;
+
+/// The most outcomes that 32 bits choose among. Each is then within a thousandth of its fair share.
+const MOST_OUTCOMES: u64 = 1 << 22;
+
+/// Choices as primitives, from the halves of `r`, `H(r)`, `H(H(r))` and so on. They need only 32-bit products, which
+/// every vector unit has.
+pub(super) struct Dice<'a, 'b> {
+    b: &'a Build<'b>,
+    word: Wire,
+    is_low_half: bool,
+    /// What earlier choices have left of the present half, as a fraction of 2^32.
+    fraction: Wire,
+    outcomes: u64,
+}
+
+impl<'a, 'b> Dice<'a, 'b> {
+    pub fn new(b: &'a Build<'b>, r: Wire) -> Self {
+        Dice { b, word: r, is_low_half: false, fraction: b.shr(r, 32), outcomes: 1 }
+    }
+
+    /// A number below `n`, which is small and not 0.
+    pub fn below(&mut self, n: usize) -> Wire {
+        let (b, n) = (self.b, n as u64);
+        if self.outcomes * n > MOST_OUTCOMES {
+            *self = match self.is_low_half {
+                true => Dice::new(b, b.hash(self.word)),
+                false => Dice { is_low_half: true, fraction: b.and(self.word, 0xffff_ffff), outcomes: 1, ..*self },
+            };
+        }
+        let product = b.mul(self.fraction, n);
+        (self.fraction, self.outcomes) = (b.and(product, 0xffff_ffff), self.outcomes * n);
+        b.shr(product, 32)
+    }
+
+    /// One of some texts.
+    pub fn choose<T: AsRef<str>>(&mut self, texts: impl IntoIterator<Item = T>) -> Wire {
+        let texts: Vec<_> = texts.into_iter().collect();
+        self.b.table(texts.iter().map(T::as_ref), self.below(texts.len()))
+    }
+}
+
+/// Choices at run time, for a node that cannot know ahead how many it makes: the SplitMix64 stream that starts at `r`.
+pub(super) struct Rolls(pub u64);
+
+impl Rolls {
+    #[inline]
+    pub fn below(&mut self, n: usize) -> usize {
+        let word = splitmix64(self.0);
+        self.0 = self.0.wrapping_add(GOLDEN_GAMMA);
+        ((u128::from(word) * n as u128) >> 64) as usize
+    }
+}

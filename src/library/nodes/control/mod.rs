@@ -1,0 +1,8 @@
+//! Selection, assertions, the context of a run, and partitions.
+
+mod assertions;
+mod context;
+mod partitions;
+mod selection;
+
+pub(crate) use selection::cyclic;

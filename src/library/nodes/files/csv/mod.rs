@@ -1,0 +1,162 @@
+//! CSV as people save it: it reads as the clean file would, or is refused with the cause.
+
+mod layout;
+mod record;
+mod summary;
+
+use self::layout::Layout;
+use self::record::{Fields, Splitter};
+use super::lines::{BYTE_ORDER_MARK, Places, Raw};
+use super::rows::{Column, Part, Room, Rows};
+use crate::diagnostics::{Diagnostic, Result, bail, quoted};
+use crate::text::Escape;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A file whose separator, quotes and widths were found to be sound.
+pub(super) struct Sheet {
+    pub rows: Rows,
+    layout: Layout,
+    header: Range<usize>,
+    names: Fields,
+    /// The number of columns up to the last that has a name or a value.
+    width: usize,
+}
+
+impl Sheet {
+    /// The sheet of a file, which is parsed unless it is `known`, for a call that may name a column.
+    pub fn of<'a>(
+        known: &'a mut Option<Sheet>,
+        text: &Arc<str>,
+        column: Option<&str>,
+        room: &mut Room,
+    ) -> Result<&'a Sheet> {
+        let layout = Layout::find(text, column.map(str::trim).filter(|column| column.parse::<u64>().is_err()))?;
+        let sheet = match known {
+            Some(sheet) => sheet,
+            None => known.insert(Sheet::parse(text, layout, room)?),
+        };
+        if sheet.layout != layout {
+            let (own, other) = (Sheet::parse(text, layout, room)?, sheet.header());
+            let message = format!("the header is ambiguous: it is {} here, and {other} in another call", own.header());
+            return Err(Diagnostic::new(message).help("remove what stands above the header"));
+        }
+        Ok(sheet)
+    }
+
+    fn parse(file: &Arc<str>, layout: Layout, room: &mut Room) -> Result<Sheet> {
+        let (text, mut at, mut splitter) = (&file[..layout.end], layout.start, Splitter::new(layout.separator));
+        let header = splitter.next(text, &mut at)?.unwrap_or_default();
+        let (names, mut places, mut too_wide) = (splitter.fields.clone(), Places::default(), None);
+        let (named, mut width) = (names.width(), names.width());
+        while let Some(row) = splitter.next(text, &mut at)? {
+            let (fields, own) = (&splitter.fields, splitter.fields.width());
+            if own > named && fields.len() > names.len() {
+                // A bad quote further on is reported first.
+                too_wide = too_wide.or(Some((row, own)));
+            }
+            // Joined exports repeat the header. In a list of one column, that may as well be a value.
+            let may_repeat = named > 1 || row.before.ends_with(BYTE_ORDER_MARK);
+            if !(may_repeat && own == named && fields.iter().take(own).eq(names.iter().take(own))) {
+                width = width.max(own);
+                places.push(row.place())?;
+            }
+        }
+        if let Some((row, own)) = too_wide {
+            return Err(Diagnostic::new(format!("{row} has {own} fields, but the header, {header}, has {named}"))
+                .help("put quotes around a value that holds the separator, or remove a title above the header"));
+        }
+        if summary::ends_in_totals(text, &places, &mut splitter) {
+            places.pop();
+        }
+        if summary::starts_with_units(text, &places, layout.separator) {
+            let message =
+                format!("{} may be units or a row: it has text only above numbers", Raw::at(text, places.get(0)));
+            return Err(Diagnostic::new(message).help("remove it if it gives units; if it is a row, move it down"));
+        }
+        Ok(Sheet { rows: Rows::new(file, places, room), layout, header: header.place(), names, width })
+    }
+
+    fn header(&self) -> Raw<'_> {
+        Raw::at(&self.rows.text, self.header.clone())
+    }
+
+    /// Each row, with commas between its fields.
+    pub fn whole(&self, room: &mut Room) -> Result<Column> {
+        match self.layout.separator {
+            b',' => self.rows.whole(),
+            separator => self.rows.part(WithCommas { separator }, room),
+        }
+    }
+
+    pub fn field(&self, position: usize, room: &mut Room) -> Result<Column> {
+        self.rows.part(Field { separator: self.layout.separator, position }, room)
+    }
+
+    pub fn position(&self, column: &str) -> Result<usize> {
+        let (column, header, width) = (column.trim(), self.header(), self.width);
+        let shown = quoted(column);
+        if width == 0 {
+            bail!("it has no rows");
+        }
+        if let Ok(position) = column.parse::<u64>() {
+            if position >= width as u64 {
+                bail!("there is no column {shown}: the header, {header}, has the columns 0 to {}", width - 1);
+            }
+            return Ok(position as usize);
+        }
+        match columns_named(&self.names, column)[..] {
+            [position] => Ok(position),
+            [] => Err(Diagnostic::new(format!("there is no column {shown} in the header, {header}"))
+                .help("give one of its names or a position from 0; if that line is a title, remove it")
+                .suggest(column, self.names.iter())),
+            [first, ..] => Err(Diagnostic::new(format!("several columns are named {shown} in the header, {header}"))
+                .help(format!("choose one by its position, such as \"{first}\""))),
+        }
+    }
+}
+
+/// The columns that have this name or, failing that, have it in another letter case, or written as other words.
+fn columns_named(names: &Fields, column: &str) -> Vec<usize> {
+    let as_words = |name: &str| name.to_lowercase().replace(|c: char| c.is_whitespace() || "_-()（）".contains(c), "");
+    let forms: [fn(&str) -> String; 3] = [str::to_owned, str::to_lowercase, as_words];
+    let matches = forms.iter().map(|form| {
+        let wanted = form(column);
+        (0..names.width()).filter(|&position| form(names.get(position)) == wanted).collect()
+    });
+    matches.into_iter().find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
+}
+
+struct Field {
+    separator: u8,
+    position: usize,
+}
+
+impl Part for Field {
+    type Workspace = Option<Splitter>;
+
+    fn write(&self, row: Raw<'_>, splitter: &mut Option<Splitter>, out: &mut String) -> Result<bool> {
+        let splitter = splitter.get_or_insert_with(|| Splitter::new(self.separator));
+        splitter.split(row.text, self.position + 1);
+        out.push_str(splitter.fields.get(self.position));
+        Ok(true)
+    }
+}
+
+struct WithCommas {
+    separator: u8,
+}
+
+impl Part for WithCommas {
+    type Workspace = Option<Splitter>;
+
+    fn write(&self, row: Raw<'_>, splitter: &mut Option<Splitter>, out: &mut String) -> Result<bool> {
+        let splitter = splitter.get_or_insert_with(|| Splitter::new(self.separator));
+        splitter.split(row.text, usize::MAX);
+        for position in 0..splitter.fields.len() {
+            out.push_str(if position > 0 { "," } else { "" });
+            Escape::CsvField.write(out, splitter.fields.untrimmed(position));
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,145 @@
+//! Data files.
+
+mod csv;
+mod json;
+mod lines;
+mod rows;
+
+use self::csv::Sheet;
+use self::json::Documents;
+use self::lines::{Places, lines};
+use self::rows::{Column, Room, Rows};
+use crate::diagnostics::Diagnostic;
+use crate::library::node::Setup;
+use crate::library::prelude::*;
+use foldhash::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::sync::Arc;
+
+/// What a call takes from each row.
+#[derive(PartialEq, Eq, Hash)]
+enum Taken {
+    Line,
+    Csv(Option<usize>),
+    Json(Option<String>),
+}
+
+/// A file and what was made of it, which all calls share.
+struct DataFile {
+    text: Arc<str>,
+    is_json: bool,
+    room: Room,
+    sheet: Option<Sheet>,
+    documents: Option<Documents>,
+    columns: HashMap<Taken, Column>,
+}
+
+impl DataFile {
+    fn new(path: &str, text: Arc<str>) -> Result<DataFile> {
+        if text.bytes().take(2).any(|byte| byte == 0) || text.contains("\0\n\0") {
+            return Err(Diagnostic::new("it has zero bytes, so it is UTF-16 without a byte-order mark, or no text")
+                .help("save it as UTF-8"));
+        }
+        let is_json = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let room = Room::for_file(&text);
+        Ok(DataFile { text, is_json, room, sheet: None, documents: None, columns: Default::default() })
+    }
+
+    fn line(&mut self) -> Result<&Column> {
+        let words = lines(&self.text).map(|line| line.before.len()..line.before.len() + line.text.trim_end().len());
+        once(&mut self.columns, Taken::Line, || Rows::new(&self.text, Places::of(words)?, &mut self.room).whole())
+    }
+
+    fn csv_count(&mut self) -> Result<u64> {
+        Ok(Sheet::of(&mut self.sheet, &self.text, None, &mut self.room)?.rows.len() as u64)
+    }
+
+    /// A column, or else the whole row.
+    fn csv(&mut self, column: Option<&str>) -> Result<&Column> {
+        let sheet = Sheet::of(&mut self.sheet, &self.text, column, &mut self.room)?;
+        let position = column.map(|column| sheet.position(column)).transpose()?;
+        once(&mut self.columns, Taken::Csv(position), || match position {
+            Some(position) => sheet.field(position, &mut self.room),
+            None => sheet.whole(&mut self.room),
+        })
+    }
+
+    fn json_count(&mut self) -> Result<u64> {
+        Ok(Documents::of(&mut self.documents, &self.text, self.is_json, &mut self.room)?.rows.len() as u64)
+    }
+
+    /// A member, or else the whole row.
+    fn json(&mut self, path: Option<&str>) -> Result<&Column> {
+        let documents = Documents::of(&mut self.documents, &self.text, self.is_json, &mut self.room)?;
+        once(&mut self.columns, Taken::Json(path.map(str::to_owned)), || match path {
+            Some(path) => documents.member(path, &mut self.room),
+            None => documents.whole(&mut self.room),
+        })
+    }
+}
+
+fn once(columns: &mut HashMap<Taken, Column>, taken: Taken, make: impl FnOnce() -> Result<Column>) -> Result<&Column> {
+    match columns.entry(taken) {
+        Entry::Occupied(entry) => Ok(entry.into_mut()),
+        Entry::Vacant(entry) => Ok(entry.insert(make()?)),
+    }
+}
+
+/// What `make` gives for a data file. A refusal names the file.
+fn from_file(setup: &mut Setup, path: &str, make: impl FnOnce(&mut DataFile) -> Result<Wire>) -> Result<Wire> {
+    let file = setup.loader.data(path, |text| DataFile::new(path, text))?;
+    file.as_mut().map_err(|error| error.clone()).and_then(make).map_err(|error| error.within(format!("`{path}`")))
+}
+
+nodes! {
+    #![family("Data files")]
+
+    /// Number `i mod lines` of the lines of a text file that are not blank, without the white space at its end.
+    /// See [Data files](data-files.md).
+    #[example(r#"file_line_at(cycle, "guides/data/cities.txt")"#)]
+    fn file_line_at(i: u64, const path: String) using b -> String
+    where setup {}
+    { from_file(setup, &path, |file| file.line()?.cyclic(b, i))? }
+
+    /// The number of rows in a CSV file, without the header and blank rows. See [CSV](data-files.md#csv).
+    #[example(r#"csv_row_count("guides/data/parts.csv")"#)]
+    fn csv_row_count(const path: String) using b -> u64
+    where setup {}
+    { from_file(setup, &path, |file| Ok(b.constant(file.csv_count()?)))? }
+
+    /// Row number `i mod rows` of a CSV file as it is written, without its line ending. In a file with another
+    /// separator, it is written anew with commas, and with quotes only where a field needs them.
+    #[example(r#"csv_row(cycle, "guides/data/parts.csv")"#)]
+    fn csv_row(i: u64, const path: String) using b -> String
+    where setup {}
+    { from_file(setup, &path, |file| file.csv(None)?.cyclic(b, i))? }
+
+    /// A field of row number `i mod rows` of a CSV file, unquoted and trimmed; empty if the row is too short.
+    /// `column` is a name in the header, or a position from 0 such as `"2"`.
+    #[example(r#"csv_field(cycle, "guides/data/parts.csv", "part")"#)]
+    fn csv_field(i: u64, const path: String, const column: String) using b -> String
+    where setup {}
+    { from_file(setup, &path, |file| file.csv(Some(&column))?.cyclic(b, i))? }
+
+    /// The number of rows in a file of JSON lines, or of items in a file that holds one array.
+    /// See [JSON](data-files.md#json).
+    #[example(r#"jsonl_row_count("guides/data/parts.jsonl")"#)]
+    fn jsonl_row_count(const path: String) using b -> u64
+    where setup {}
+    { from_file(setup, &path, |file| Ok(b.constant(file.json_count()?)))? }
+
+    /// Row number `i mod rows` of such a file as it is written, or without its white space if it takes several lines.
+    #[example(r#"jsonl_row(cycle, "guides/data/parts.jsonl")"#)]
+    fn jsonl_row(i: u64, const path: String) using b -> String
+    where setup {}
+    { from_file(setup, &path, |file| file.json(None)?.cyclic(b, i))? }
+
+    /// The part of `jsonl_row(i, path)` that `at` leads to, by keys and array indexes with `.` between them. A string
+    /// gives its content, `null` or a missing part None, and all else compact JSON. Every row must parse, and one must
+    /// have the part.
+    #[example(r#"jsonl_field(cycle, "guides/data/parts.jsonl", "stock.bins.0")"#)]
+    fn jsonl_field(i: u64, const path: String, const at: String) using b -> String
+    where setup {}
+    { from_file(setup, &path, |file| file.json(Some(&at))?.cyclic(b, i))? }
+}

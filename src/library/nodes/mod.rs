@@ -1,0 +1,12 @@
+//! The built-in nodes, by topic.
+
+mod control;
+mod files;
+mod json;
+mod numbers;
+mod people;
+mod random;
+mod text;
+mod time;
+
+pub(crate) use text::joined;

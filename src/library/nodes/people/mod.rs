@@ -1,0 +1,5 @@
+//! Names, addresses, companies and other realistic text.
+
+mod internet;
+mod realistic;
+mod words;

@@ -1,0 +1,15 @@
+//! Hashes, draws, samplers and permutations.
+
+mod distributions;
+mod draws;
+mod hashing;
+mod logarithm;
+mod noise;
+mod permutations;
+mod probability;
+mod samplers;
+mod weighted;
+
+pub(crate) use hashing::uuid_text;
+pub(crate) use samplers::Rule;
+pub(crate) use weighted::alias_index;

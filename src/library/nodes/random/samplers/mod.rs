@@ -1,0 +1,174 @@
+//! Exact samplers.
+//!
+//! Each checks its parameters apart from sampling, so that the check folds away for constants. The sampling functions
+//! cannot fail: they end, without a panic, for any bits.
+
+mod checks;
+mod permutation;
+mod poisson;
+mod quantiles;
+#[cfg(test)]
+mod tests;
+mod zipf;
+
+use crate::comprehension::splitmix64;
+use crate::ir::Working;
+use crate::library::prelude::*;
+pub(crate) use checks::Rule;
+use checks::{check_count, check_overflow, checked};
+use poisson::Poisson;
+use quantiles::{EXPONENTIAL_BOUND, NORMAL_BOUND, standard_exponential, standard_normal};
+
+/// The probability of one value of `r`: 2^−64.
+const STEP: f64 = 1.0 / u64::MAX as f64;
+/// A little below the logarithm of the largest f64.
+const LARGEST_EXPONENT: f64 = 709.0;
+/// Ends a rejection loop should `H` have a short cycle. No try is rejected with a probability above ½.
+const MOST_TRIES: u32 = 128;
+
+/// `r`, `H(r)`, `H(H(r))`, …
+struct Draws(u64);
+
+impl Draws {
+    fn bits(&mut self) -> u64 {
+        let drawn = self.0;
+        self.0 = splitmix64(drawn);
+        drawn
+    }
+
+    /// A number above 0, and at most 1.
+    fn unit(&mut self) -> f64 {
+        (self.bits() as f64 + 0.5) * STEP
+    }
+}
+
+/// `⌊bits × n / 2^64⌋`
+fn scaled(bits: u64, n: u64) -> u64 {
+    crate::ir::Prim::MulHigh.apply([bits, n, 0])
+}
+
+/// Changes no value below `n`, but tells the optimiser its range.
+fn known_below(b: &Build<'_>, value: Wire, n: Wire) -> Wire {
+    b.min(value, b.sub(n, 1))
+}
+
+/// `⌈fraction × n⌉`, for the fraction as it was written: in floats, `0.07 × 100` is just above 7.
+fn share(b: &Build<'_>, n: Wire, fraction: Wire) -> Wire {
+    let whole = b.float(n);
+    let ceiling = b.ceil(b.float_mul(fraction, whole));
+    let fewer = b.float_sub(ceiling, 1.0);
+    let count = b.select_float(b.float_eq(b.float_div(fewer, whole), fraction), fewer, ceiling);
+    b.select(b.float_eq(fraction, 1.0), n, b.min(b.saturate(count), n))
+}
+
+nodes! {
+    #![family("Samplers", yields_to_modules)]
+
+    /// A normal variate, `mean + sd × z`, where `z` is the standard normal quantile of `(r + ½) / 2^64` by Wichura's
+    /// AS 241, good to 1e-12. As in every sampler, `r` is a uniform u64, usually `draw()`. No table cuts the tails:
+    /// `z` reaches ±9.15. It fails unless `sd ≥ 0` and `|mean| + 9.2 × sd` is finite.
+    #[example("normal(hash(cycle), 100, 15)")]
+    fn normal(r: u64, mean: f64, sd: f64) using b -> f64 {
+        let extreme = b.float_add(b.abs(mean), b.float_mul(sd, NORMAL_BOUND));
+        let checks = [
+            Rule::Finite.check(b, "mean", mean),
+            Rule::NotNegative.check(b, "sd", sd),
+            check_overflow(b, extreme, f64::MAX, &[("mean", mean), ("sd", sd)], "bring them closer to 0"),
+        ];
+        checked(b, checks, b.float_add(mean, b.float_mul(standard_normal(b, r), sd)))
+    }
+
+    /// `exp(normal(r, mu, sigma))`, so `mu` and `sigma` describe the logarithm, and the median is `exp(mu)`.
+    /// It fails unless both are finite, `sigma ≥ 0`, and `mu + 9.2 × sigma ≤ 709`, beyond which values could overflow.
+    #[example("lognormal(hash(cycle), 3, 0.5)")]
+    fn lognormal(r: u64, mu: f64, sigma: f64) using b -> f64 {
+        let logarithm = |z| b.float_add(mu, b.float_mul(z, sigma));
+        let advice = "these are the mean and deviation of the logarithm, so for a median of m, let `mu` be ln(m)";
+        let extreme = logarithm(b.constant(NORMAL_BOUND));
+        let checks = [
+            Rule::Finite.check(b, "mu", mu),
+            Rule::NotNegative.check(b, "sigma", sigma),
+            check_overflow(b, extreme, LARGEST_EXPONENT, &[("mu", mu), ("sigma", sigma)], advice),
+        ];
+        checked(b, checks, b.exp(logarithm(standard_normal(b, r))))
+    }
+
+    /// `−ln(1 − u) / rate` with `u = (r + ½) / 2^64`, good to 1e-12: a waiting time whose mean is `1 / rate`.
+    /// It fails unless `rate` is finite and above 0, and `45.1 / rate`, which no value exceeds, is finite.
+    #[example("exponential(hash(cycle), 0.5)")]
+    fn exponential(r: u64, rate: f64) using b -> f64 {
+        let mean = b.float_div(1.0, rate);
+        let checks = [
+            Rule::Positive.check(b, "rate", rate),
+            check_overflow(b, b.float_mul(mean, EXPONENTIAL_BOUND), f64::MAX, &[("rate", rate)], "raise `rate`"),
+        ];
+        checked(b, checks, b.float_mul(standard_exponential(b, r), mean))
+    }
+
+    /// `scale × exp(exponential(r, shape))`, which is at least `scale`, and above `x` with the probability
+    /// `(scale / x)^shape`. It fails unless both are finite and above 0, and `scale × exp(45.1 / shape)`, which no value
+    /// exceeds, is finite. That takes a `shape` of about 0.064 or more.
+    #[example("pareto(hash(cycle), 10, 1.16)")]
+    fn pareto(r: u64, scale: f64, shape: f64) using b -> f64 {
+        let exponent = |exponential| b.float_mul(exponential, b.float_div(1.0, shape));
+        let value = |exponent| b.float_mul(scale, b.exp(exponent));
+        let largest = exponent(b.constant(EXPONENTIAL_BOUND));
+        let extreme = b.select_float(b.float_le(largest, LARGEST_EXPONENT), value(largest), f64::INFINITY);
+        let checks = [
+            Rule::Positive.check(b, "scale", scale),
+            Rule::Positive.check(b, "shape", shape),
+            check_overflow(b, extreme, f64::MAX, &[("scale", scale), ("shape", shape)], "raise `shape`"),
+        ];
+        checked(b, checks, value(exponent(standard_exponential(b, r))))
+    }
+
+    /// A count of independent events, `mean` of them on average. Below a mean of 32 it inverts the distribution function,
+    /// and from there on it uses Hörmann's transformed rejection (PTRS) on `r`, `H(r)`, `H(H(r))`, …, so its time does
+    /// not grow with the mean. It fails unless `mean` is from 0 to 1e19.
+    #[example("poisson(hash(cycle), 4)")]
+    fn poisson(r: u64, mean: f64) using b -> u64 {
+        let sample = func!(Traits::empty(), (r: u64, mean: f64) into poisson -> Working<Poisson, u64> {
+            poisson.with_mean(mean).sample(r)
+        });
+        b.after(Rule::PoissonMean.check(b, "mean", mean), b.call(sample, &[r, mean]))
+    }
+
+    /// A key `k` from 0 to `n − 1`, with the weight `1 / (k + 1)^s`: 0 is the commonest, and `s = 0` is uniform.
+    /// `permute(zipf(r, n, s), n)` scatters the common keys. It uses Hörmann and Derflinger's rejection-inversion on `r`,
+    /// `H(r)`, `H(H(r))`, …, so neither time nor memory grows with `n`, and large keys are not rounded to floats.
+    /// It fails unless `n ≥ 1`, and `s` is finite and at least 0.
+    #[example("zipf(hash(cycle), 1000000, 0.99)")]
+    fn zipf(r: u64, n: u64, s: f64) using b -> u64 {
+        let checks = [check_count(b, n), Rule::NotNegative.check(b, "s", s)];
+        checked(b, checks, known_below(b, zipf::sampled(b, r, n, s), n))
+    }
+
+    /// A key from 0 to `n − 1`: if `r < p × 2^64`, one of the first `⌈fraction × n⌉`, and else one of the rest. `H(r)`
+    /// chooses evenly within the group. If one group is empty, the other gets every row.
+    /// It fails unless `n ≥ 1`, and `fraction` and `p` are from 0 to 1.
+    #[example("hotspot(hash(cycle), 1000, 0.1, 0.8)")]
+    fn hotspot(r: u64, n: u64, fraction: f64, p: f64) using b -> u64 {
+        let hot = share(b, n, fraction);
+        let is_always_hot = b.or(b.eq(hot, n), b.and(b.float_eq(p, 1.0), b.ne(hot, 0)));
+        let threshold = b.select(hot, b.saturate(b.float_div(p, STEP)), 0);
+        let is_hot = b.or(b.lt(r, threshold), is_always_hot);
+        let key = b.add(b.select(is_hot, 0, hot), b.mul_high(b.hash(r), b.select(is_hot, hot, b.sub(n, hot))));
+        let checks = [check_count(b, n), Rule::Fraction.check(b, "fraction", fraction), Rule::Fraction.check(b, "p", p)];
+        checked(b, checks, known_below(b, key, n))
+    }
+
+    /// Place `i` of a random permutation of 0 to `n − 1`: unique values, in constant memory. The seed, `n`, `key` and the
+    /// call's label choose the permutation, so two calls differ as two `draw()`s do. Where `i` varies only with a child's
+    /// `index` or a projection's element, the key is the parent or the row unless it is given. It fails unless `i < n`.
+    #[example("permute(cycle, 1000)")]
+    fn permute(i: u64, n: u64, key: u64 = 0) using b -> u64
+    where setup { let stream = setup.key(&setup.label.clone()); }
+    {
+        let refuse = func!(Traits::empty(), (i: u64, n: u64) -> Result<u64> {
+            bail!("`i` must be below `n`, which is {n}, but is {i}")
+        });
+        let place = func!(Traits::empty(), (i: u64, n: u64, key: u64) -> u64 { permutation::place(i, n, key) });
+        let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, crate::comprehension::GOLDEN_GAMMA)))]);
+        b.after(b.require(b.lt(i, n), refuse, &[i, n]), known_below(b, value, n))
+    }
+}

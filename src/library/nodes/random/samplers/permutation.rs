@@ -1,0 +1,48 @@
+//! Keyed permutations of any range, one element at a time.
+
+use super::scaled;
+use crate::comprehension::splitmix64;
+
+/// Up to here the halves of a Feistel network are too narrow to mix well, and a true shuffle is about as quick.
+const LARGEST_SHUFFLE: u64 = 32;
+/// Up to here they need twice the rounds.
+const LARGEST_NARROW: u64 = 1 << 12;
+
+/// Where the permutation of `0..n` that `key` chooses takes `i`; 0 for an `i` outside it.
+pub(super) fn place(i: u64, n: u64, key: u64) -> u64 {
+    match n {
+        _ if i >= n => 0,
+        ..=LARGEST_SHUFFLE => shuffled(i, n, key),
+        _ => enciphered(i, n, key),
+    }
+}
+
+/// The random function of one round, for an `x` of up to 32 bits.
+fn noise(key: u64, round: u64, x: u64) -> u64 {
+    splitmix64(key ^ (round << 32 | x))
+}
+
+/// Follows one card through a Fisher–Yates shuffle, whose step `j` swaps place `j` with one up to it.
+fn shuffled(i: u64, n: u64, key: u64) -> u64 {
+    let partner = |step| scaled(noise(key, step, 0), step + 1);
+    (i + 1..n).fold(partner(i), |place, step| if partner(step) == place { step } else { place })
+}
+
+/// A Feistel network on a grid that is nearly square and has less than a row to spare, so one pass nearly always does.
+fn enciphered(i: u64, n: u64, key: u64) -> u64 {
+    let bits = (n - 1).ilog2().div_ceil(2);
+    let (rows, double_rounds) = (((n - 1) >> bits) + 1, if n <= LARGEST_NARROW { 6 } else { 3 });
+    let (mut row, mut column) = (i >> bits, i & ((1 << bits) - 1));
+    // A pass permutes the grid, so passes lead back below `n`.
+    loop {
+        for round in 0..double_rounds {
+            row += scaled(noise(key, 2 * round, column), rows);
+            row = row.min(row.wrapping_sub(rows));
+            column ^= noise(key, 2 * round + 1, row) >> (64 - bits);
+        }
+        let value = row << bits | column;
+        if value < n {
+            return value;
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Strings that match a regular expression.
+
+mod shape;
+
+use crate::library::choices::{Dice, Rolls};
+use crate::library::prelude::*;
+use crate::library::text_builder::Phrase;
+use shape::Shape;
+
+// A pattern within both limits is a skeleton, and any other is walked for each row. The two roll differently, so
+// moving a limit changes rows.
+const MOST_PICKS: usize = 64;
+const LARGEST_TABLE: usize = 256;
+
+fn texts(arms: &[Shape]) -> Option<Vec<&str>> {
+    arms.iter().map(|arm| if let Shape::Text(text) = arm { Some(text.as_str()) } else { None }).collect()
+}
+
+/// The most choices among texts that the skeleton of a shape takes.
+fn picks(shape: &Shape) -> usize {
+    match shape {
+        Shape::Class(class) if class.len > LARGEST_TABLE => usize::MAX,
+        Shape::Text(_) | Shape::Class(_) => 1,
+        Shape::Choice(arms) if arms.len() <= LARGEST_TABLE && texts(arms).is_some() => 1,
+        Shape::Sequence(parts) | Shape::Choice(parts) => parts.iter().map(picks).fold(0, usize::saturating_add),
+        Shape::Repeat { most, body, .. } => picks(body).saturating_mul(*most),
+    }
+}
+
+/// Appends a shape without a branch, which no processor could predict: unless `wanted` is 1, each pick is empty.
+fn unroll(b: &Build<'_>, dice: &mut Dice, shape: &Shape, wanted: Option<Wire>, out: Phrase) -> Phrase {
+    let mut pick = |out: Phrase, texts: Vec<&str>| match wanted {
+        None => out.show(dice.choose(texts)),
+        Some(wanted) => {
+            let index = b.select(wanted, dice.below(texts.len()), texts.len() as u64);
+            out.show(b.table(texts.into_iter().chain([""]), index))
+        }
+    };
+    let wanted_if = |condition| Some(wanted.map_or(condition, |wanted| b.and(wanted, condition)));
+    match shape {
+        Shape::Text(text) if wanted.is_none() => out.text(text),
+        Shape::Text(text) => pick(out, vec![text]),
+        Shape::Class(class) => {
+            let characters: Vec<_> = (0..class.len).map(|n| class.nth(n).to_string()).collect();
+            pick(out, characters.iter().map(String::as_str).collect())
+        }
+        Shape::Sequence(parts) => parts.iter().fold(out, |out, part| unroll(b, dice, part, wanted, out)),
+        Shape::Choice(arms) => match texts(arms) {
+            Some(texts) => pick(out, texts),
+            None => {
+                let chosen = dice.below(arms.len());
+                (0u64..).zip(arms).fold(out, |out, (k, arm)| unroll(b, dice, arm, wanted_if(b.eq(chosen, k)), out))
+            }
+        },
+        Shape::Repeat { least, most, body } => {
+            let extra = dice.below(most - least + 1);
+            let out = (0..*least).fold(out, |out, _| unroll(b, dice, body, wanted, out));
+            (0..(most - least) as u64).fold(out, |out, k| unroll(b, dice, body, wanted_if(b.lt(k, extra)), out))
+        }
+    }
+}
+
+fn walk(shape: &Shape, rolls: &mut Rolls, out: &mut String) {
+    match shape {
+        Shape::Text(text) => out.push_str(text),
+        Shape::Class(class) => out.push(class.nth(rolls.below(class.len))),
+        Shape::Sequence(parts) => parts.iter().for_each(|part| walk(part, rolls, out)),
+        Shape::Choice(arms) => walk(&arms[rolls.below(arms.len())], rolls, out),
+        Shape::Repeat { least, most, body } => {
+            (0..least + rolls.below(most - least + 1)).for_each(|_| walk(body, rolls, out))
+        }
+    }
+}
+
+nodes! {
+    #![family("Text from a pattern", yields_to_modules)]
+
+    /// A string that matches all of `re`, in the syntax of Rust's `regex` crate. The characters of a class, the
+    /// alternatives and the numbers of repetitions are each chosen evenly. `*` and `+` repeat at most 8 times, and `{n,}`
+    /// at most `n + 7`. `.`, `\d`, `\w`, `\s` and negated classes draw from printable ASCII.
+    ///
+    /// Refused are word boundaries, an anchor anywhere but at an end, a class with nothing to draw, a pattern of over
+    /// 10,000 bytes, and one that could give over a million characters.
+    #[example(r#"from_regex(hash(cycle), "(INV|ORD)-[A-Z]{2}-\d{4,6}")"#)]
+    fn from_regex(r: u64, const re: String) using b -> String
+    where { let shape = Shape::parse(&re)?; }
+    {
+        if picks(&shape) <= MOST_PICKS {
+            unroll(b, &mut Dice::new(b, r), &shape, None, Phrase::default()).finish(b, r)
+        } else {
+            b.call(func!(Traits::COSTLY, (r: u64) into out -> String { walk(&shape, &mut Rolls(r), out) }), &[r])
+        }
+    }
+}

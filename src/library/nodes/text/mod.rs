@@ -1,0 +1,12 @@
+//! Strings, formats, patterns and bytes.
+
+mod bytes;
+mod characters;
+mod formatting;
+mod from_regex;
+mod patterns;
+mod strings;
+
+pub(crate) use formatting::joined;
+pub(crate) use patterns::compile;
+pub(crate) use strings::{Charset, xxh3};

@@ -1,0 +1,17 @@
+//! Reading dates and timestamps.
+
+use crate::library::prelude::*;
+use crate::value::{Date, Timestamp};
+
+nodes! {
+    #![family("Dates and timestamps", yields_to_modules)]
+
+    /// A day of the years 1 to 9999, written `2024-01-31`.
+    #[example(r#"date("2024-02-28") + cycle"#)]
+    fn date(text: &str) using b -> Date { b.read_time(text, Type::Date) }
+
+    /// A millisecond of the years 1 to 9999, written `2024-01-31T09:30:00.000Z`. The time, its seconds or their fraction
+    /// may be left out, a space may stand for `T`, and an offset such as `+02:00` for `Z`. Without either it is UTC.
+    #[example(r#"timestamp("2024-01-31 09:30+02:00") + cycle * 1500"#)]
+    fn timestamp(text: &str) using b -> Timestamp { b.read_time(text, Type::Timestamp) }
+}

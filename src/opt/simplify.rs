@@ -1,0 +1,333 @@
+//! A builder that folds constants, applies identities and shares equal nodes as they are pushed.
+
+use super::Passes;
+use super::range::Range;
+use crate::diagnostics::Site;
+use crate::ir::Wire;
+use crate::ir::{Build, Builder, Graph, Op, Prim, Scratch, Traits, compute};
+use crate::value::{Type, Value};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// The most bytes that folding may add to a program.
+const FOLDING_BUDGET: usize = 64 << 20;
+/// The most calls that are made ahead, for entries of tables.
+const TABULATION_BUDGET: usize = 8192;
+/// The most primitives that are computed in vain so as to save a branch.
+const SPECULATION_LIMIT: u16 = 200;
+/// The most entries that a choice among constants gets by merging.
+const MERGED_TABLE_LIMIT: usize = 64;
+
+pub(super) struct Simplifier {
+    pub graph: Graph,
+    pub passes: Passes,
+    /// The bounds of each input, when the graph is streamed.
+    pub keys: Vec<(u64, u64)>,
+    ranges: Vec<Range>,
+    shared: foldhash::HashMap<(Key, SmallVec<[Wire; 3]>, Type), Wire>,
+    folded_bytes: usize,
+    tabulated: usize,
+}
+
+/// What makes two operations the same one.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Const(Value),
+    Prim(Prim),
+    Table(Arc<[Value]>),
+    /// A call that can fail is shared only within its site, so that the right one is blamed.
+    Call(usize, Option<Arc<Site>>),
+    Plain(std::mem::Discriminant<Op>),
+}
+
+impl Simplifier {
+    pub fn new(passes: Passes, keys: &[(u64, u64)]) -> Simplifier {
+        let (ranges, shared) = Default::default();
+        Simplifier {
+            graph: Graph::default(),
+            passes,
+            keys: keys.to_vec(),
+            ranges,
+            shared,
+            folded_bytes: 0,
+            tabulated: 0,
+        }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
+    pub fn range(&self, wire: Wire) -> Range {
+        self.ranges.get(wire.index()).copied().unwrap_or(Range::ANY)
+    }
+
+    /// Records what else is known of a node's bits.
+    pub fn narrow(&mut self, wire: Wire, (lo, hi): (u64, u64)) {
+        self.catch_up();
+        let (known_lo, known_hi) = self.range(wire).bits();
+        self.ranges[wire.index()] = Range::Bits(lo.max(known_lo), hi.min(known_hi));
+    }
+
+    /// The bits of a scalar constant.
+    pub fn known(&self, wire: Wire) -> Option<u64> {
+        let node = &self.graph[wire];
+        node.constant().filter(|_| node.ty.is_scalar() && !node.nullable).map(|value| value.view().bits())
+    }
+
+    /// Notes ranges for the nodes that were added to the graph directly.
+    fn catch_up(&mut self) {
+        for wire in (self.ranges.len() as u32..self.graph.len() as u32).map(Wire) {
+            let node = &self.graph[wire];
+            let operand = |index: usize| node.operands.get(index).map_or(Range::ANY, |&wire| self.range(wire));
+            let range = match &node.op {
+                Op::Const(value) => Range::of_value(value.view()),
+                Op::Table(values) => {
+                    values.iter().map(|value| Range::of_value(value.view())).reduce(Range::union).unwrap_or(Range::ANY)
+                }
+                Op::Prim(prim) => Range::of_prim(*prim, [0, 1, 2].map(operand)),
+                // A range says nothing of the rows where a value is None.
+                Op::If if self.is_none(node.operands[1]) => operand(2),
+                Op::If if self.is_none(node.operands[2]) => operand(1),
+                Op::If => operand(1).union(operand(2)),
+                Op::Unwrap => operand(0),
+                Op::After | Op::Kept => operand(node.operands.len() - 1),
+                _ => Range::ANY,
+            };
+            self.ranges.push(range.within(node.ty));
+        }
+    }
+
+    fn is_none(&self, wire: Wire) -> bool {
+        self.graph[wire].constant().is_some_and(|value| value.view().is_none())
+    }
+
+    /// Whether a node can be left out of a result that is None whenever an operand is.
+    fn is_droppable(&self, wire: Wire) -> bool {
+        self.graph[wire].is_total() && !self.graph[wire].nullable
+    }
+
+    fn fold(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
+        let foldable = match op {
+            // For a host, a costly step waits until a pull needs it.
+            Op::Call(func) if func.traits.contains(Traits::COSTLY) && !self.is_stream() => false,
+            Op::Call(func) => !func.traits.intersects(Traits::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
+            _ => matches!(op, Op::Prim(_) | Op::Table(_) | Op::Present),
+        };
+        let values = operands.iter().map(|&wire| self.graph[wire].constant().filter(|_| foldable).cloned());
+        let values: SmallVec<[Value; 3]> = values.collect::<Option<_>>().filter(|_| foldable)?;
+        // A failure is left for the cycle that needs the value, if there is one.
+        let value = compute(op, &values, ty, &mut Scratch::default()).ok()?;
+        self.folded_bytes += value.view().size();
+        Some(self.push(Op::Const(value), &[], ty))
+    }
+
+    fn rewrite(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
+        let first = *operands.first()?;
+        match op {
+            Op::Volatile => Some(first),
+            Op::Unwrap if !self.graph[first].nullable => Some(first),
+            Op::After if self.graph[first].is_total() => Some(operands[1]),
+            Op::After => self.effect_of(first).map(|effect| Build::new(self).after(effect, operands[1])),
+            Op::Present if !self.graph[first].nullable => {
+                let b = Build::new(self);
+                Some(b.after(first, b.constant(true)))
+            }
+            Op::Present => self.presence(first),
+            Op::Call(func) if self.is_stream() && !func.traits.intersects(Traits::IMPURE | Traits::COSTLY) => {
+                self.tabulate(op, operands)
+            }
+            Op::If => self.branchless(first, operands[1], operands[2], ty),
+            Op::Prim(prim) => self.identity(*prim, operands, ty).map(|wire| Build::new(self).retype(wire, ty)),
+            _ => None,
+        }
+    }
+
+    /// A call whose only varying operand is an entry of a table, as a table of its results.
+    fn tabulate(&mut self, op: &Op, operands: &[Wire]) -> Option<Wire> {
+        let mut varying = operands.iter().filter(|&&wire| self.graph[wire].constant().is_none());
+        let wire = *varying.next().filter(|&first| varying.all(|other| other == first))?;
+        let node = &self.graph[wire];
+        let (Op::Table(entries), Op::Call(func), false) = (&node.op, op, node.nullable) else { return None };
+        self.tabulated = Some(self.tabulated + entries.len()).filter(|&all| all <= TABULATION_BUDGET)?;
+        let mut results = Vec::new();
+        for entry in entries.iter() {
+            let values: Vec<_> =
+                operands.iter().map(|&wire| self.graph[wire].constant().unwrap_or(entry).clone()).collect();
+            let result = compute(op, &values, func.result, &mut Scratch::default()).ok()?;
+            self.folded_bytes += result.view().size();
+            results.push(Some(result).filter(|result| !result.view().is_none() && self.folded_bytes < FOLDING_BUDGET)?);
+        }
+        let index = node.operands[0];
+        Some(Build::new(self).table(results, index))
+    }
+
+    /// The one operand, of a primitive or of those just below it, whose evaluation anyone could tell.
+    fn effect_of(&self, wire: Wire) -> Option<Wire> {
+        let below = |&wire: &Wire| {
+            let node = &self.graph[wire];
+            let mut effects = node.operands.iter().copied().filter(|&operand| !self.graph[operand].is_total());
+            let first = effects.next()?;
+            let is_plain = matches!(node.op, Op::Prim(_) | Op::After) && node.cost < SPECULATION_LIMIT;
+            (is_plain && effects.all(|other| other == first)).then_some(first)
+        };
+        std::iter::successors(below(&wire), below).last()
+    }
+
+    /// Whether a choice between None and a value that never is gives the value, without computing that.
+    fn presence(&mut self, wire: Wire) -> Option<Wire> {
+        let node = &self.graph[wire];
+        let (Op::If, &[condition, then, otherwise]) = (&node.op, &node.operands[..]) else { return None };
+        let [then, otherwise] = [then, otherwise]
+            .map(|arm| if self.is_none(arm) { Some(false) } else { self.is_droppable(arm).then_some(true) });
+        let b = Build::new(self);
+        Some(b.branch(condition, b.constant(then?), b.constant(otherwise?)))
+    }
+
+    /// A cheaper way to the same bits.
+    fn identity(&mut self, prim: Prim, operands: &[Wire], ty: Type) -> Option<Wire> {
+        use Prim::*;
+        let ranges = [0, 1, 2].map(|index| operands.get(index).map_or(Range::ANY, |&wire| self.range(wire)));
+        let (result_lo, result_hi) = Range::of_prim(prim, ranges).bits();
+        if result_lo == result_hi && operands.iter().all(|&wire| self.is_droppable(wire)) {
+            return Some(self.push(Op::Const(Value::scalar(ty, result_lo)), &[], ty));
+        }
+        if prim == Magnitude && ranges[0].signed().0 >= 0 {
+            return Some(operands[0]);
+        }
+        let (x, y, (lo, hi)) = (operands[0], *operands.get(1)?, ranges[0].bits());
+        let commutes = matches!(prim, Add | Mul | MulHigh | And | Or | Xor | Min | Max | Eq | Ne | FloatAdd | FloatMul);
+        if commutes && self.known(x).is_some() && self.graph[y].constant().is_none() {
+            return Some(self.push(Op::Prim(prim), &[y, x], ty));
+        }
+        if prim == MulHigh && self.passes == Passes::Native && ranges[1].bits().1 >> 32 == 0 {
+            return Some(Build::new(self).scale(x, y));
+        }
+        if prim == Select {
+            let (kept, dropped) = if lo > 0 { (y, operands[2]) } else { (operands[2], y) };
+            if (lo > 0 || hi == 0) && self.is_droppable(x) && self.is_droppable(dropped) {
+                return Some(kept);
+            }
+            let is_flag = (self.known(y), self.known(operands[2])) == (Some(1), Some(0));
+            return is_flag.then(|| Build::new(self).ne(x, 0));
+        }
+        Some(match (prim, self.known(y)?) {
+            (Add | Sub | Or | Xor | Shl | Shr, 0) | (Mul | Div, 1) => x,
+            (Ne, 0) if hi <= 1 => x,
+            (And, mask) if hi <= mask && mask & mask.wrapping_add(1) == 0 => x,
+            (Rem, k) if hi < k => x,
+            (Min, k) if hi <= k => x,
+            (Max, k) if lo >= k => x,
+            (SignedMin, k) if ranges[0].signed().1 <= k as i64 => x,
+            (SignedMax, k) if ranges[0].signed().0 >= k as i64 => x,
+            (Tail, count) => Build::new(self).shr(x, count.wrapping_mul(8).wrapping_neg() & 63),
+            (Mul, k) if k.is_power_of_two() => Build::new(self).shl(x, u64::from(k.ilog2())),
+            (Div, k) if k.is_power_of_two() => Build::new(self).shr(x, u64::from(k.ilog2())),
+            (Rem, k) if k.is_power_of_two() => Build::new(self).and(x, k - 1),
+            (Mul, k) if self.passes == Passes::Native && (hi | k) >> 32 == 0 => {
+                let product = Build::new(self).mul_shift(x, k, 0);
+                self.narrow(product, (result_lo, result_hi));
+                product
+            }
+            (Div | Rem, k @ 1..) if self.passes == Passes::Native => {
+                let result = if prim == Div { self.quotient(x, k) } else { self.remainder(x, k) };
+                self.narrow(result, (result_lo, result_hi));
+                result
+            }
+            _ => return None,
+        })
+    }
+
+    /// An `if` whose arms are cheap, as a selection or as a table of constants.
+    fn branchless(&mut self, condition: Wire, then: Wire, otherwise: Wire, ty: Type) -> Option<Wire> {
+        if let Some(holds) = self.decided(condition) {
+            return Some(if holds { then } else { otherwise });
+        }
+        let (lo, hi) = self.range(condition).bits();
+        if then == otherwise || !self.graph[condition].nullable && (lo > 0 || hi == 0) {
+            return Some(Build::new(self).after(condition, if lo > 0 { then } else { otherwise }));
+        }
+        let is_cheap = |wire: Wire| self.graph[wire].is_speculable() && self.graph[wire].cost <= SPECULATION_LIMIT;
+        if self.graph[condition].nullable || !is_cheap(then) || !is_cheap(otherwise) {
+            return None;
+        }
+        if ty.is_scalar() {
+            return Some(self.push(Op::Prim(Prim::Select), &[condition, then, otherwise], ty));
+        }
+        let ((mut values, then), (others, otherwise)) = (self.as_table(then)?, self.as_table(otherwise)?);
+        let offset = values.len() as u64;
+        values.extend(others);
+        let b = Build::new(self);
+        Some(b.table(values, b.select(condition, then, b.add(otherwise, offset))))
+    }
+
+    /// Whether a condition holds, if that is sure and it need not be evaluated.
+    pub fn decided(&self, condition: Wire) -> Option<bool> {
+        let (lo, hi) = self.range(condition).bits();
+        match self.graph[condition].constant() {
+            Some(value) => Some(value.view().bits() != 0),
+            None => {
+                (self.passes > Passes::None && self.is_droppable(condition) && (lo > 0 || hi == 0)).then_some(lo > 0)
+            }
+        }
+    }
+
+    /// The few values that a wire can have, and the index of the one that it has.
+    fn as_table(&mut self, wire: Wire) -> Option<(Vec<Value>, Wire)> {
+        let node = self.graph[wire].clone();
+        let b = Build::new(self);
+        match node.op {
+            Op::Const(value) => Some((vec![value], b.constant(0u64))),
+            Op::Table(values) if values.len() < MERGED_TABLE_LIMIT => {
+                Some((values.to_vec(), b.min(node.operands[0], values.len() as u64 - 1)))
+            }
+            _ => None,
+        }
+    }
+
+    fn key(&self, op: &Op) -> Option<Key> {
+        Some(match op {
+            Op::Const(value) if value.view().size() < 4096 => Key::Const(value.clone()),
+            Op::Prim(prim) => Key::Prim(*prim),
+            Op::Table(values) if values.len() < MERGED_TABLE_LIMIT => Key::Table(values.clone()),
+            Op::Call(func) if !func.traits.intersects(Traits::IMPURE) => Key::Call(
+                Arc::as_ptr(func).addr(),
+                self.graph.site.clone().filter(|_| func.traits.contains(Traits::FAILS)),
+            ),
+            Op::If | Op::Present | Op::Unwrap | Op::After => Key::Plain(std::mem::discriminant(op)),
+            _ => return None,
+        })
+    }
+}
+
+impl Builder for Simplifier {
+    fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
+        if self.passes == Passes::None {
+            return self.graph.push(op, operands, ty);
+        }
+        self.catch_up();
+        if let Some(wire) = self.fold(&op, operands, ty).or_else(|| self.rewrite(&op, operands, ty)) {
+            return wire;
+        }
+        let wire = match self.key(&op) {
+            Some(key) => {
+                *self.shared.entry((key, operands.into(), ty)).or_insert_with(|| self.graph.push(op, operands, ty))
+            }
+            None => self.graph.push(op, operands, ty),
+        };
+        self.catch_up();
+        wire
+    }
+
+    fn type_of(&self, wire: Wire) -> Type {
+        self.graph.type_of(wire)
+    }
+
+    fn is_nullable(&self, wire: Wire) -> bool {
+        self.graph.is_nullable(wire)
+    }
+
+    fn constant_of(&self, wire: Wire) -> Option<&Value> {
+        self.graph.constant_of(wire)
+    }
+}

@@ -1,0 +1,100 @@
+//! From an engine's cells to Arrow arrays. Text and 64-bit numbers keep their memory.
+
+use crate::encode::Cells;
+use arrow_array::types::{
+    Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, TimestampMillisecondType, UInt64Type,
+};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_schema::{DataType, FieldRef};
+use std::sync::Arc;
+
+/// Takes the first `rows` rows out of a column.
+pub(crate) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
+    let room = Cells {
+        words: Vec::with_capacity(cells.words.capacity().min(2 * rows)),
+        bytes: Vec::with_capacity(cells.bytes.len() + cells.bytes.len() / 8),
+        absent: Vec::new(),
+    };
+    let Cells { mut words, mut bytes, mut absent } = std::mem::replace(cells, room);
+    // Column passes run ahead of the row. Any other rest is a failed row's.
+    cells.words.extend(words.drain(rows..));
+    cells.absent.extend(absent.drain(absent.partition_point(|&row| row < rows)..).map(|row| row - rows));
+    let nulls = nulls(&absent, rows);
+    if !ty.is_primitive() && *ty != DataType::Boolean {
+        let end = words.last().copied().unwrap_or(0);
+        cells.bytes.extend(bytes.drain(end as usize..));
+        cells.words.iter_mut().for_each(|later| *later -= end);
+    }
+    match ty {
+        DataType::UInt64 => scalars::<UInt64Type>(Buffer::from_vec(words).into(), nulls, ty),
+        DataType::Int64 => scalars::<Int64Type>(Buffer::from_vec(words).into(), nulls, ty),
+        DataType::Float64 => {
+            words.iter_mut().for_each(|bits| *bits = one_nan(f64::from_bits(*bits)).to_bits());
+            scalars::<Float64Type>(Buffer::from_vec(words).into(), nulls, ty)
+        }
+        DataType::Timestamp(..) => scalars::<TimestampMillisecondType>(Buffer::from_vec(words).into(), nulls, ty),
+        DataType::Date32 => scalars::<Date32Type>(words.iter().map(|&days| days as i32).collect(), nulls, ty),
+        DataType::Decimal128(..) => {
+            scalars::<Decimal128Type>(words.iter().map(|units| units.cast_signed().into()).collect(), nulls, ty)
+        }
+        DataType::Boolean => {
+            Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(rows, |row| words[row] != 0), nulls))
+        }
+        DataType::Utf8 => Arc::new(StringArray::new(offsets::<1>(&words), Buffer::from_vec(bytes), nulls)),
+        DataType::Binary => Arc::new(BinaryArray::new(offsets::<1>(&words), Buffer::from_vec(bytes), nulls)),
+        DataType::List(item) => match item.data_type() {
+            DataType::Float32 => {
+                lists::<Float32Type, 4>(item, &words, &bytes, nulls, |item| one_nan_f32(f32::from_ne_bytes(item)))
+            }
+            DataType::Float64 => {
+                lists::<Float64Type, 8>(item, &words, &bytes, nulls, |item| one_nan(f64::from_ne_bytes(item)))
+            }
+            DataType::Int32 => lists::<Int32Type, 4>(item, &words, &bytes, nulls, i32::from_ne_bytes),
+            _ => lists::<Int64Type, 8>(item, &words, &bytes, nulls, i64::from_ne_bytes),
+        },
+        _ => unreachable!("no schema has another type"),
+    }
+}
+
+/// The sign and payload of a NaN depend on the processor and on how the engine ordered the operands.
+fn one_nan(x: f64) -> f64 {
+    if x.is_nan() { f64::from_bits(0x7ff8 << 48) } else { x }
+}
+
+fn one_nan_f32(x: f32) -> f32 {
+    if x.is_nan() { f32::from_bits(0x7fc0 << 16) } else { x }
+}
+
+fn nulls(absent: &[usize], rows: usize) -> Option<NullBuffer> {
+    (!absent.is_empty()).then(|| {
+        let mut present = BooleanBufferBuilder::new(rows);
+        present.append_n(rows, true);
+        absent.iter().for_each(|&row| present.set_bit(row, false));
+        present.finish().into()
+    })
+}
+
+fn scalars<T: ArrowPrimitiveType>(
+    values: ScalarBuffer<T::Native>,
+    nulls: Option<NullBuffer>,
+    ty: &DataType,
+) -> ArrayRef {
+    Arc::new(PrimitiveArray::<T>::new(values, nulls).with_data_type(ty.clone()))
+}
+
+/// In items of `WIDTH` bytes. They fit 32 bits, as a column holds at most the bytes of a batch and one value more.
+fn offsets<const WIDTH: usize>(ends: &[u64]) -> OffsetBuffer<i32> {
+    OffsetBuffer::new([0].into_iter().chain(ends.iter().map(|&end| (end / WIDTH as u64) as i32)).collect())
+}
+
+fn lists<T: ArrowPrimitiveType, const WIDTH: usize>(
+    item: &FieldRef,
+    ends: &[u64],
+    bytes: &[u8],
+    nulls: Option<NullBuffer>,
+    read: impl Fn([u8; WIDTH]) -> T::Native,
+) -> ArrayRef {
+    let items = PrimitiveArray::<T>::from_iter_values(bytes.as_chunks().0.iter().copied().map(read));
+    Arc::new(ListArray::new(item.clone(), offsets::<WIDTH>(ends), Arc::new(items), nulls))
+}

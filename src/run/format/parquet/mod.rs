@@ -1,0 +1,203 @@
+//! Parquet. The workers encode and compress whole row groups, and the writer only appends them.
+
+mod encodings;
+mod order;
+mod text_chunk;
+mod text_values;
+
+use super::arrow::{Encoder, Size};
+use crate::run::job::{Job, Report};
+use crate::run::schedule::Stop;
+use arrow_array::RecordBatch;
+use arrow_schema::DataType;
+use bytes::Bytes;
+use encodings::DeltaWindow;
+use parquet::arrow::ArrowSchemaConverter;
+use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::basic::{Compression, Encoding};
+use parquet::column::writer::ColumnCloseResult;
+use parquet::errors::Result;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::TypePtr;
+use std::io::{self, Write};
+use std::sync::Arc;
+use text_chunk::TextChunk;
+
+/// A row group ends with its unit, before a batch that its encodings cannot take, or with the batch that brings it to
+/// either of these.
+const ROW_GROUP: Size = Size { rows: 384 << 10, bytes: 48 << 20 };
+
+pub(super) fn write(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
+    // Coercion gives the parts of a list the names that the format prescribes.
+    let schema = ArrowSchemaConverter::new().with_coerce_types(true).convert(&job.schema());
+    let schema = schema.map_err(io::Error::other)?.root_schema_ptr();
+    // The writer takes only what can be sent to another thread, so it fills a buffer that is emptied into `out`.
+    let mut file = file_writer(Vec::new(), &schema, properties()).map_err(io::Error::other)?;
+    let mut empty = |buffer: &mut Vec<u8>| out.write_all(buffer).map(|()| buffer.clear());
+    let report = job.each_part(&RowGroups::new(schema), &mut |chunks| {
+        append(&mut file, chunks).map_err(io::Error::other)?;
+        empty(file.inner_mut())
+    })?;
+    let columns = file.schema_descr().num_columns();
+    let mut footer = file.into_inner().map_err(io::Error::other)?;
+    order::declare_type_order(&mut footer, columns);
+    empty(&mut footer)?;
+    Ok(report)
+}
+
+fn properties() -> WriterPropertiesBuilder {
+    // Without an index of the pages, the footer that waits in memory is a fraction of the size.
+    WriterProperties::builder()
+        .set_created_by(format!("polydat version {}", crate::VERSION))
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+        .set_write_batch_size(RowGroups::BATCH.rows)
+}
+
+fn file_writer<W: Write + Send>(
+    out: W,
+    schema: &TypePtr,
+    properties: WriterPropertiesBuilder,
+) -> Result<SerializedFileWriter<W>> {
+    SerializedFileWriter::new(out, schema.clone(), Arc::new(properties.build()))
+}
+
+fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<Chunk>) -> Result<()> {
+    let mut group = file.next_row_group()?;
+    for chunk in chunks {
+        match chunk {
+            Chunk::Text(bytes, close) => group.append_column(&bytes, close)?,
+            Chunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
+        }
+    }
+    group.close().map(drop)
+}
+
+/// A column of a row group that is being filled, and one that is complete.
+enum Column {
+    Text(Box<TextChunk>),
+    /// With its window, if it is packed as differences.
+    Other(Box<ArrowColumnWriter>, Option<DeltaWindow>),
+}
+
+enum Chunk {
+    Text(Bytes, ColumnCloseResult),
+    Other(ArrowColumnChunk),
+}
+
+impl Column {
+    fn close(self) -> Result<Chunk> {
+        match self {
+            Column::Text(text) => text.close().map(|(bytes, close)| Chunk::Text(bytes, close)),
+            Column::Other(writer, _) => {
+                let mut chunk = writer.close()?;
+                order::restate_bounds(chunk.close_mut())?;
+                Ok(Chunk::Other(chunk))
+            }
+        }
+    }
+}
+
+struct RowGroups {
+    schema: TypePtr,
+    /// The columns of the row group that is being filled, and what they have taken.
+    open: Option<(Vec<Column>, Size)>,
+    /// The columns whose differences grew too wide to pack in this unit.
+    uneven: Vec<usize>,
+}
+
+/// Each thread starts its own row groups.
+impl Clone for RowGroups {
+    fn clone(&self) -> RowGroups {
+        RowGroups::new(self.schema.clone())
+    }
+}
+
+impl RowGroups {
+    fn new(schema: TypePtr) -> RowGroups {
+        RowGroups { schema, open: None, uneven: Vec::new() }
+    }
+
+    /// The columns of a row group that starts with this batch.
+    fn columns(&self, batch: &RecordBatch) -> Result<Vec<Column>> {
+        // Each row group has its own encodings, and writers get theirs only from a file.
+        let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, &self.uneven, properties()))?;
+        let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
+        let column = |(number, writer)| match batch.column(number).data_type() {
+            DataType::Utf8 | DataType::Binary => {
+                let column = file.schema_descr().column(number);
+                let has_dictionary = file.properties().dictionary_enabled(column.path());
+                Column::Text(Box::new(TextChunk::new(column, has_dictionary)))
+            }
+            _ => {
+                let encoding = file.properties().encoding(file.schema_descr().column(number).path());
+                let is_packed = encoding == Some(Encoding::DELTA_BINARY_PACKED);
+                Column::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(batch.column(number))))
+            }
+        };
+        Ok(writers.into_iter().enumerate().map(column).collect())
+    }
+
+    /// Tells whether the open row group, if there is one, can take a batch in the encodings that it has.
+    fn admits(&mut self, batch: &RecordBatch) -> bool {
+        let known = self.uneven.len();
+        for (number, column) in self.open.iter_mut().flat_map(|(columns, _)| columns).enumerate() {
+            if let Column::Other(_, Some(window)) = column
+                && !window.admits(batch.column(number))
+            {
+                self.uneven.push(number);
+            }
+        }
+        self.uneven.len() == known
+    }
+
+    fn close(&mut self) -> Result<Option<Vec<Chunk>>> {
+        self.open.take().map(|(columns, _)| columns.into_iter().map(Column::close).collect()).transpose()
+    }
+
+    /// Tells whether the row group is now full.
+    fn write(&mut self, batch: &RecordBatch, size: Size) -> Result<bool> {
+        let (columns, taken) = match &mut self.open {
+            Some(open) => open,
+            None => self.open.insert((self.columns(batch)?, Size::default())),
+        };
+        for ((column, field), array) in columns.iter_mut().zip(&batch.schema_ref().fields).zip(batch.columns()) {
+            match column {
+                Column::Text(text) => text.write(array)?,
+                Column::Other(writer, _) => {
+                    compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?
+                }
+            }
+        }
+        taken.add(size);
+        Ok(taken.reaches(ROW_GROUP))
+    }
+}
+
+impl Encoder for RowGroups {
+    type Part = Vec<Chunk>;
+    const UNIT: Size = Size { rows: 256 << 10, bytes: 32 << 20 };
+    /// Small enough to be encoded while it is still in the cache.
+    const BATCH: Size = Size { rows: 4096, bytes: 1 << 20 };
+
+    fn push(&mut self, batch: RecordBatch, size: Size) -> io::Result<Option<Self::Part>> {
+        let ended = if self.admits(&batch) { None } else { self.close().map_err(io::Error::other)? };
+        let is_full = self.write(&batch, size).map_err(io::Error::other)?;
+        if is_full && ended.is_none() { self.close().map_err(io::Error::other) } else { Ok(ended) }
+    }
+
+    fn flush(&mut self) -> io::Result<Option<Self::Part>> {
+        self.uneven.clear();
+        self.close().map_err(io::Error::other)
+    }
+
+    fn bytes(chunks: &Self::Part) -> usize {
+        let len = |chunk: &Chunk| match chunk {
+            Chunk::Text(bytes, _) => bytes.len(),
+            Chunk::Other(chunk) => chunk.close().bytes_written as usize,
+        };
+        chunks.iter().map(len).sum()
+    }
+}

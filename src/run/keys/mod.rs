@@ -1,0 +1,7 @@
+//! Finding the rows of a run, as batches of keys.
+
+mod children;
+mod source;
+mod stride;
+
+pub(crate) use source::{Lineage, Naming, Source, Walker, key_bounds, placed};

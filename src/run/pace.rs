@@ -1,0 +1,56 @@
+//! Letting rows go at a rate. Row `n` of a run is due `n / rate` seconds after the first, so delays never add up.
+
+use super::control::Watch;
+use parking_lot::Mutex;
+use std::time::Duration;
+
+/// Rows are let go at most this often, so that a high rate does not cost a write for each.
+const SHORTEST_WAIT: f64 = 0.001;
+/// A wait looks this often whether the run was ended.
+const LONGEST_NAP: f64 = 0.05;
+
+pub(crate) struct Pace {
+    pub per_second: f64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// How many rows were let go, and how many of those were taken.
+    due: u64,
+    taken: u64,
+    /// The second before which no more are let go.
+    not_before: f64,
+}
+
+impl Pace {
+    pub fn new(per_second: f64) -> Pace {
+        Pace { per_second, state: Mutex::default() }
+    }
+
+    /// Takes up to `wanted` of the rows that were let go.
+    pub fn take(&self, wanted: u64) -> u64 {
+        let mut state = self.state.lock();
+        let rows = wanted.min(state.due - state.taken);
+        state.taken += rows;
+        rows
+    }
+
+    /// Waits until more rows are due, and lets them go. Gives false if the run ends first.
+    pub fn wait(&self, watch: &Watch) -> bool {
+        let mut state = self.state.lock();
+        let next = (state.due as f64 / self.per_second).max(state.not_before);
+        loop {
+            let now = watch.elapsed().as_secs_f64();
+            if watch.is_over() {
+                return false;
+            }
+            if now >= next {
+                state.due = ((now * self.per_second) as u64).max(state.due).saturating_add(1);
+                state.not_before = now + SHORTEST_WAIT;
+                return true;
+            }
+            std::thread::sleep(Duration::from_secs_f64((next - now).min(LONGEST_NAP)));
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The files that a table has in a folder, and what may stand beside them.
+//!
+//! Readers take every part that they find, so all the parts of a table must be of one run. A marker says which: an
+//! empty, hidden file beside the table's folder, named `.TABLE.run-v1-DIGEST`. Readers pass over such a file.
+
+use super::staging::Staging;
+use crate::diagnostics::{Diagnostic, Error, ErrorKind};
+use crate::run::destination::Target;
+use crate::run::execute::{Parts, TableRun};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// It changes with what the digest is taken of.
+const MARKER_VERSION: u32 = 1;
+
+pub(crate) struct TableFiles<'a> {
+    root: &'a Path,
+    name: &'a str,
+    suffix: String,
+    parts: Option<Parts>,
+    marker: String,
+}
+
+impl<'a> TableFiles<'a> {
+    /// `program` is the digest of the program, which only a run in parts needs.
+    pub fn new(target: &'a Target, table: &'a TableRun<'_>, parts: Option<Parts>, program: u128) -> TableFiles<'a> {
+        let (request, style) = (&table.whole, &table.whole.style);
+        let suffix = target.suffix();
+        let run = serde_json::json!([
+            format!("{program:x}"),
+            [request.start, request.cycles, parts.unwrap_or(Parts::WHOLE).count],
+            (&request.selection, &request.filter),
+            (&suffix, &style.null, style.spreadsheet, format!("{:?}", style.dialect)),
+        ]);
+        let digest = xxhash_rust::xxh3::xxh3_128(run.to_string().as_bytes());
+        let marker = format!(".{}.run-v{MARKER_VERSION}-{digest:032x}", table.name());
+        TableFiles { root: &target.path, name: table.name(), suffix, parts, marker }
+    }
+
+    /// The folder that holds the files.
+    pub fn folder(&self) -> PathBuf {
+        if self.parts.is_some() { self.root.join(self.name) } else { self.root.to_owned() }
+    }
+
+    /// The number and the path of each part that is written.
+    pub fn paths(&self) -> impl Iterator<Item = (u64, PathBuf)> {
+        let path = |part| if self.parts.is_some() { self.folder().join(self.part_name(part)) } else { self.whole() };
+        self.parts.unwrap_or(Parts::WHOLE).numbers().map(move |part| (part, path(part)))
+    }
+
+    fn whole(&self) -> PathBuf {
+        self.root.join(format!("{}{}", self.name, self.suffix))
+    }
+
+    fn part_name(&self, part: u64) -> String {
+        format!("part-{part:05}{}", self.suffix)
+    }
+
+    /// The number of the part of this run that has this name, whichever shard writes it.
+    fn part_named(&self, name: &str) -> Option<u64> {
+        let part = name.strip_prefix("part-")?.strip_suffix(&self.suffix)?.parse().ok()?;
+        (part < self.parts?.count && self.part_name(part) == name).then_some(part)
+    }
+
+    /// The files of another run that would stay beside those of this one.
+    fn leftovers(&self, markers: &[String]) -> Result<Vec<Leftover>, Error> {
+        let mut found = Vec::new();
+        let mut add = |example: &Path, reason: &str, pattern: PathBuf| {
+            let (example, table) = (example.display(), self.name);
+            let message = format!("`{example}` would stay beside the new rows of `{table}`, but {reason}");
+            found.push(Leftover { message, pattern });
+        };
+        if self.parts.is_some() && self.whole().is_file() {
+            add(&self.whole(), "it holds the whole table", self.whole());
+        }
+        let folder = self.root.join(self.name);
+        let belongs = self.own_markers(markers).eq([&self.marker]);
+        for name in names_in(&folder, |name| name.starts_with("part-"))? {
+            let reason = match (self.parts, self.part_named(&name)) {
+                (Some(parts), Some(part)) if belongs || parts.numbers().contains(&part) => continue,
+                (Some(_), Some(_)) => "it is not known to be of the same program, inputs, seed, options and release",
+                (Some(_), None) => "it is of a run with another number of parts, or in another format",
+                (None, _) => "this run writes one file, which replaces no part",
+            };
+            add(&folder.join(name), reason, folder.join("part-*"));
+            break;
+        }
+        Ok(found)
+    }
+
+    /// Has the marker of this run replace any other, with the files.
+    pub fn mark(&self, markers: &[String], staging: &Staging) -> Result<(), Error> {
+        for other in self.own_markers(markers).filter(|&marker| *marker != self.marker) {
+            staging.remove(self.root.join(other));
+        }
+        if self.parts.is_some() && !markers.contains(&self.marker) {
+            staging.file(&self.root.join(&self.marker))?;
+        }
+        Ok(())
+    }
+
+    fn own_markers<'m>(&self, markers: &'m [String]) -> impl Iterator<Item = &'m String> {
+        let prefix = format!(".{}.run-v", self.name);
+        markers.iter().filter(move |marker| marker.starts_with(&prefix))
+    }
+}
+
+struct Leftover {
+    message: String,
+    /// What to remove.
+    pattern: PathBuf,
+}
+
+/// Refuses a folder in which rows of another run would stay. Gives the markers of all tables, of any version.
+pub(crate) fn check(root: &Path, tables: &[TableFiles<'_>]) -> Result<Vec<String>, Error> {
+    let markers = names_in(root, |name| name.starts_with('.') && name.contains(".run-v"))?;
+    let mut leftovers = Vec::new();
+    for table in tables {
+        leftovers.extend(table.leftovers(&markers)?);
+    }
+    let Some(first) = leftovers.first() else { return Ok(markers) };
+    let patterns: Vec<_> = leftovers.iter().map(|leftover| format!("`{}`", leftover.pattern.display())).collect();
+    let help = format!("readers would take both; write to another folder, or remove {}", patterns.join(", "));
+    Err(Error::new(ErrorKind::Usage, Diagnostic::new(first.message.clone()).help(help)))
+}
+
+/// In order. What is no folder has none.
+fn names_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>, Error> {
+    let name = |entry: io::Result<std::fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
+    let mut names: Vec<_> = match std::fs::read_dir(folder).and_then(|entries| entries.map(name).collect()) {
+        Ok(names) => names,
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
+        Err(error) => return Err(Error::io(&format!("list `{}`", folder.display()), &error)),
+    };
+    names.retain(|name| is_wanted(name));
+    names.sort();
+    Ok(names)
+}
