@@ -2,11 +2,11 @@
 
 use crate::comprehension::{Element, Enumerator, Expression, Host};
 use crate::diagnostics::{Diagnostic, Error, ErrorKind, Result};
-use crate::dsl::{Body, Compiled, Traversal};
+use crate::dsl::{Compiled, CompiledBody, Traversal};
 use crate::engines;
 use crate::engines::{InputIndex, Interface, Kernel, Pulls, Settings};
 use crate::ir::Wire;
-use crate::ir::{Evaluator, Facts, Graph, Op, Over};
+use crate::ir::{Domain, Effects, Evaluator, Graph, Op};
 use crate::value::Value;
 use indexmap::{IndexMap, IndexSet};
 use std::ops::Range;
@@ -43,16 +43,16 @@ pub struct Activations<'p> {
     compiled: &'p Compiled,
     settings: Settings,
     traversal: &'p Traversal,
-    opened: &'p Opened,
+    opened: &'p OpenedTraversal,
     driver: Driver<'p>,
-    tuples: Tuples<'p>,
+    tuples: TupleCursor<'p>,
     kernel: Box<dyn Kernel>,
     /// The kernel's input for each of `opened.given`.
     inputs: Vec<InputIndex>,
     cycles: u64,
 }
 
-enum Tuples<'p> {
+enum TupleCursor<'p> {
     Counted(Range<u64>),
     /// With the number of the next.
     Enumerated(Box<Enumerator<'p>>, u64),
@@ -62,7 +62,7 @@ impl<'p> Activations<'p> {
     pub(crate) fn of_top(
         compiled: &'p Compiled,
         settings: Settings,
-        top: &'p Level,
+        top: &'p BodyScope,
         index: usize,
     ) -> Result<Self, Error> {
         let mut evaluator = Evaluator::default();
@@ -74,14 +74,14 @@ impl<'p> Activations<'p> {
     fn open(
         compiled: &'p Compiled,
         settings: Settings,
-        (body, outer): (&'p Body, &'p Level),
+        (body, outer): (&'p CompiledBody, &'p BodyScope),
         index: usize,
         mut outer_value: impl FnMut(Wire) -> Result<Value, Error>,
     ) -> Result<Self, Error> {
         let Some(traversal) = body.traversals.get(index) else {
             return Err(Error::usage(format!("there is no traversal {index} here, among {}", body.traversals.len())));
         };
-        let opened = outer.traversals[index].get_or_init(|| Opened::new(compiled, settings, outer, traversal));
+        let opened = outer.traversals[index].get_or_init(|| OpenedTraversal::new(compiled, settings, outer, traversal));
         let mut kernel = opened.pulls.clone().kernel(opened.interface.clone());
         let inputs = opened.input_names.iter().map(|name| kernel.input_index(name)).collect::<Result<Vec<_>, _>>()?;
         let mut driver = Driver { opened, evaluator: Evaluator::default(), expressions: &[], elements: &[] };
@@ -90,11 +90,11 @@ impl<'p> Activations<'p> {
             kernel.set_input_at(inputs[number], value.clone())?;
             driver.set(wire, value);
         }
-        let tuples = match &traversal.activations.over {
-            Over::Count(count) => driver.value(*count).map(|count| Tuples::Counted(0..count.view().bits())),
-            Over::Space { space, expressions, elements } => {
+        let tuples = match &traversal.activations.domain {
+            Domain::Count(count) => driver.value(*count).map(|count| TupleCursor::Counted(0..count.view().bits())),
+            Domain::Space { space, expressions, elements } => {
                 (driver.expressions, driver.elements) = (expressions, elements);
-                Enumerator::open(space, &mut driver).map(|tuples| Tuples::Enumerated(Box::new(tuples), 0))
+                Enumerator::open(space, &mut driver).map(|tuples| TupleCursor::Enumerated(Box::new(tuples), 0))
             }
         };
         let tuples = tuples.map_err(|failure| failed(compiled, &failure))?;
@@ -107,7 +107,7 @@ impl<'p> Activations<'p> {
         self.cycles = 0;
         let advanced = self.activate();
         if !matches!(advanced, Ok(true)) {
-            self.tuples = Tuples::Counted(0..0);
+            self.tuples = TupleCursor::Counted(0..0);
         }
         advanced
     }
@@ -115,8 +115,8 @@ impl<'p> Activations<'p> {
     fn activate(&mut self) -> Result<bool, Error> {
         let failed = |failure| failed(self.compiled, &failure);
         let index = match &mut self.tuples {
-            Tuples::Counted(indices) => indices.next(),
-            Tuples::Enumerated(tuples, next) => {
+            TupleCursor::Counted(indices) => indices.next(),
+            TupleCursor::Enumerated(tuples, next) => {
                 tuples.advance(&mut self.driver).map_err(failed)?.then(|| std::mem::replace(next, *next + 1))
             }
         };
@@ -176,30 +176,35 @@ fn hidden_name(wire: Wire) -> String {
 }
 
 /// The top level or a body, as the traversals in it see it.
-pub(crate) struct Level {
+pub(crate) struct BodyScope {
     visible: IndexMap<String, Wire>,
     /// What they cannot compute for themselves: inputs, elements, constants, and wires that would come out otherwise.
     handed_down: IndexSet<Wire>,
-    traversals: Vec<OnceLock<Opened>>,
+    traversals: Vec<OnceLock<OpenedTraversal>>,
 }
 
-impl Level {
-    pub fn top(Compiled { graph, top, .. }: &Compiled) -> Level {
+impl BodyScope {
+    pub fn top(Compiled { graph, top, .. }: &Compiled) -> BodyScope {
         let inputs = graph.wires().filter(|&wire| matches!(graph[wire].op, Op::Input(_)));
-        Level::new(graph, top, IndexMap::new(), inputs.collect())
+        BodyScope::new(graph, top, IndexMap::new(), inputs.collect())
     }
 
-    fn new(graph: &Graph, body: &Body, mut visible: IndexMap<String, Wire>, mut handed_down: IndexSet<Wire>) -> Level {
+    fn new(
+        graph: &Graph,
+        body: &CompiledBody,
+        mut visible: IndexMap<String, Wire>,
+        mut handed_down: IndexSet<Wire>,
+    ) -> BodyScope {
         let public = body.wires.iter().filter(|named| !named.name.starts_with("__"));
         visible.extend(public.map(|named| (named.name.clone(), named.wire)));
         let wires = body.wires.iter().map(|named| named.wire);
-        handed_down.extend(wires.filter(|&wire| graph[wire].facts.intersects(Facts::IMPURE)));
-        Level { visible, handed_down, traversals: body.traversals.iter().map(|_| OnceLock::new()).collect() }
+        handed_down.extend(wires.filter(|&wire| graph[wire].effects.intersects(Effects::IMPURE)));
+        BodyScope { visible, handed_down, traversals: body.traversals.iter().map(|_| OnceLock::new()).collect() }
     }
 }
 
 /// A traversal, compiled.
-struct Opened {
+struct OpenedTraversal {
     /// The kernel's inputs: first those handed down, then the loops' own wires, and last the constants.
     given: IndexSet<Wire>,
     inherited: usize,
@@ -208,25 +213,25 @@ struct Opened {
     steering: Graph,
     pulls: Arc<dyn Pulls>,
     interface: Arc<Interface>,
-    body: Level,
+    body: BodyScope,
 }
 
-impl Opened {
+impl OpenedTraversal {
     fn new(
         Compiled { graph, sources, .. }: &Compiled,
         settings: Settings,
-        outer: &Level,
+        outer: &BodyScope,
         traversal: &Traversal,
-    ) -> Opened {
+    ) -> OpenedTraversal {
         let (mut given, index) = (outer.handed_down.clone(), traversal.activations.index);
         given.extend([index, traversal.cycle]);
-        if let Over::Space { elements, .. } = &traversal.activations.over {
+        if let Domain::Space { elements, .. } = &traversal.activations.domain {
             given.extend(elements);
         }
         let steering = graph.opened(given.iter().map(|&wire| (wire, String::new())));
         given.extend(traversal.constants.iter().filter(|&&wire| graph[wire].scope == graph[index].scope));
 
-        let body = Level::new(graph, &traversal.body, outer.visible.clone(), given.clone());
+        let body = BodyScope::new(graph, &traversal.body, outer.visible.clone(), given.clone());
         let input_name = |&wire: &Wire| match graph[wire].op {
             _ if wire == traversal.cycle => "cycle".to_owned(),
             Op::Input(number) if body.visible.get(&graph.inputs[number].name) == Some(&wire) => {
@@ -242,13 +247,13 @@ impl Opened {
         let graph = graph.opened(given.iter().copied().zip(input_names.iter().cloned()));
         let pulls = engines::compile_pulls(&graph, &outputs.values().copied().collect::<Vec<_>>(), settings);
         let interface = Arc::new(Interface::new(&graph.inputs, outputs.keys().map(String::as_str), sources.clone()));
-        Opened { given, inherited: outer.handed_down.len(), input_names, steering, pulls, interface, body }
+        OpenedTraversal { given, inherited: outer.handed_down.len(), input_names, steering, pulls, interface, body }
     }
 }
 
 /// Evaluates what is computed once for each activation, or less often.
 struct Driver<'p> {
-    opened: &'p Opened,
+    opened: &'p OpenedTraversal,
     evaluator: Evaluator,
     expressions: &'p [Wire],
     elements: &'p [Wire],

@@ -4,7 +4,7 @@ use super::program::Program;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::dsl::Delimiters;
 use crate::engines::{Engine, Settings};
-use crate::ir::Traits;
+use crate::ir::Flags;
 use crate::library::{HostFn, HostNode, Setup};
 use crate::loader::{Loader, Snapshot};
 use crate::tile::Tile;
@@ -35,7 +35,7 @@ pub fn compile(source: &str) -> Result<Program, Error> {
 /// ```
 #[derive(Clone, Default)]
 pub struct Compiler {
-    pub(crate) options: crate::dsl::Options,
+    pub(crate) options: crate::dsl::CompileOptions,
     pub(crate) settings: Settings,
     pub(crate) quiet: bool,
     pub(crate) snapshot: Option<Snapshot>,
@@ -114,7 +114,7 @@ impl Compiler {
     /// # Ok::<(), polydat::Error>(())
     /// ```
     pub fn node<Signature>(mut self, name: &str, function: impl HostFn<Signature>) -> Compiler {
-        self.options.nodes.insert(name.to_owned(), HostNode::new(function, Traits::empty()));
+        self.options.nodes.insert(name.to_owned(), HostNode::new(function, Flags::empty()));
         self
     }
 
@@ -132,7 +132,7 @@ impl Compiler {
     /// # Ok::<(), polydat::Error>(())
     /// ```
     pub fn volatile_node<Signature>(mut self, name: &str, function: impl HostFn<Signature>) -> Compiler {
-        self.options.nodes.insert(name.to_owned(), HostNode::new(function, Traits::IMPURE));
+        self.options.nodes.insert(name.to_owned(), HostNode::new(function, Flags::IMPURE));
         self
     }
 

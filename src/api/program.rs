@@ -1,49 +1,49 @@
 //! A compiled program, and the two ways to run it.
 
-use super::activations::{Activations, Level};
+use super::activations::{Activations, BodyScope};
 use super::rows::Rows;
 use super::tables::Table;
 use crate::diagnostics::Error;
 use crate::dsl::{Compiled, Named};
 use crate::engines;
 use crate::engines::{Engine, Interface, Kernel, Pulls, Settings};
-use crate::ir::Facts;
+use crate::ir::Effects;
 use crate::loader::Snapshot;
 #[cfg(test)]
 use crate::run::Job;
-use crate::run::{Order, Run};
+use crate::run::{Run, RunOptions};
 use crate::value::Type;
 use std::sync::{Arc, OnceLock};
 
 /// A compiled program. It never changes, and is cheap to clone and to share among threads.
 #[derive(Clone)]
-pub struct Program(Arc<Shared>);
+pub struct Program(Arc<ProgramData>);
 
-struct Shared {
+struct ProgramData {
     compiled: Compiled,
     settings: Settings,
     #[cfg(feature = "cli")]
-    origin: crate::run::Origin,
+    origin: crate::run::ProgramInputs,
     /// Made when the first kernel is.
     pulls: OnceLock<(Arc<dyn Pulls>, Arc<Interface>)>,
     /// Made when the first traversal is stepped through.
-    top: OnceLock<Level>,
+    top: OnceLock<BodyScope>,
 }
 
 impl Program {
     pub(crate) fn new(compiled: Compiled, compiler: &crate::Compiler) -> Program {
-        Program(Arc::new(Shared {
+        Program(Arc::new(ProgramData {
             compiled,
             settings: compiler.settings,
             #[cfg(feature = "cli")]
-            origin: crate::run::Origin::new(&compiler.options),
+            origin: crate::run::ProgramInputs::new(&compiler.options),
             pulls: OnceLock::new(),
             top: OnceLock::new(),
         }))
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn origin(&self) -> &crate::run::Origin {
+    pub(crate) fn origin(&self) -> &crate::run::ProgramInputs {
         &self.0.origin
     }
 
@@ -56,19 +56,19 @@ impl Program {
         Job::new(self.compiled(), request, self.0.settings)
     }
 
-    pub(crate) fn prepare(&self, order: &Order) -> Result<Run<'_>, Error> {
+    pub(crate) fn prepare(&self, order: &RunOptions) -> Result<Run<'_>, Error> {
         Run::new(self.compiled(), order, self.0.settings)
     }
 
     #[cfg(feature = "arrow")]
-    pub(crate) fn record_batches(&self, order: Order) -> Result<crate::RecordBatches, Error> {
+    pub(crate) fn record_batches(&self, order: RunOptions) -> Result<crate::RecordBatches, Error> {
         crate::RecordBatches::new(self.clone(), Program::compiled, order, self.0.settings)
     }
 
     #[cfg(feature = "cli")]
     pub(crate) fn for_each_sampler(
         &self,
-        order: &Order,
+        order: &RunOptions,
         each: impl FnMut(crate::run::Sampler<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         crate::run::Sampler::for_each(self.compiled(), order, self.0.settings, each)
@@ -124,7 +124,7 @@ impl Program {
     /// Whether it calls no non-deterministic node, not even for a `const`, and so gives the same values in every run.
     pub fn is_deterministic(&self) -> bool {
         let graph = &self.compiled().graph;
-        graph.wires().all(|wire| !graph[wire].facts.contains(Facts::NONDETERMINISTIC))
+        graph.wires().all(|wire| !graph[wire].effects.contains(Effects::NONDETERMINISTIC))
     }
 
     /// The engine that its kernels run on, which is never [`Engine::Auto`].
@@ -150,7 +150,7 @@ impl Program {
 
     /// Starts to step through a traversal of the top level. They are numbered from 0, in the order of the source.
     pub fn activations(&self, index: usize) -> Result<Activations<'_>, Error> {
-        let top = self.0.top.get_or_init(|| Level::top(self.compiled()));
+        let top = self.0.top.get_or_init(|| BodyScope::top(self.compiled()));
         Activations::of_top(self.compiled(), self.0.settings, top, index)
     }
 

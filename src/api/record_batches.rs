@@ -3,7 +3,7 @@
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use crate::dsl::Compiled;
 use crate::engines::{Engine, Settings};
-use crate::run::{Batches, Format, Order, Run, Watch};
+use crate::run::{Batches, Format, Run, RunControl, RunOptions};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use std::io;
@@ -17,13 +17,13 @@ use std::thread::JoinHandle;
 /// after all earlier rows, as the last item: an [`ArrowError::ExternalError`] that holds an [`Error`].
 pub struct RecordBatches {
     schema: SchemaRef,
-    watch: Arc<Watch>,
-    state: State,
+    control: Arc<RunControl>,
+    state: Producer,
 }
 
 type Produce = dyn FnOnce(SyncSender<RecordBatch>) -> Result<(), Error> + Send;
 
-enum State {
+enum Producer {
     Unstarted(Box<Produce>),
     Running(Receiver<RecordBatch>, JoinHandle<Result<(), Error>>),
     Ended,
@@ -34,11 +34,11 @@ impl RecordBatches {
     pub(crate) fn new<P: Send + 'static>(
         owner: P,
         compiled: fn(&P) -> &Compiled,
-        mut order: Order,
+        mut order: RunOptions,
         settings: Settings,
     ) -> Result<RecordBatches, Error> {
-        let watch = Arc::new(Watch::cancelled_by(order.request.watch.cancel.clone()));
-        (order.request.format, order.request.watch) = (Some(Format::ArrowStream), watch.clone());
+        let control = Arc::new(RunControl::cancelled_by(order.request.control.cancel.clone()));
+        (order.request.format, order.request.control) = (Some(Format::ArrowStream), control.clone());
         // This makes every check of the real run, and compiles nothing.
         let plain = Settings { engine: Engine::Interpreter, unoptimised: true, ..settings };
         let schema = match &Run::new(compiled(&owner), &order, plain)?.tables[..] {
@@ -58,23 +58,23 @@ impl RecordBatches {
             let mut send = |batch| batches.send(batch).map_err(|_| io::ErrorKind::BrokenPipe.into());
             job.each_part(&Batches, &mut send).map(drop).map_err(|stop| job.explain(stop))
         };
-        Ok(RecordBatches { schema, watch, state: State::Unstarted(Box::new(produce)) })
+        Ok(RecordBatches { schema, control, state: Producer::Unstarted(Box::new(produce)) })
     }
 
     fn advance(&mut self) -> Result<Option<RecordBatch>, Error> {
-        let (batches, thread) = match std::mem::replace(&mut self.state, State::Ended) {
-            State::Unstarted(produce) => {
+        let (batches, thread) = match std::mem::replace(&mut self.state, Producer::Ended) {
+            Producer::Unstarted(produce) => {
                 let (sender, batches) = sync_channel(1);
                 let thread = std::thread::Builder::new().spawn(move || produce(sender));
                 (batches, thread.map_err(|error| Error::io("start a thread", &error))?)
             }
-            State::Running(batches, thread) => (batches, thread),
-            State::Ended => return Ok(None),
+            Producer::Running(batches, thread) => (batches, thread),
+            Producer::Ended => return Ok(None),
         };
         let Ok(batch) = batches.recv() else {
             return thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| None);
         };
-        self.state = State::Running(batches, thread);
+        self.state = Producer::Running(batches, thread);
         Ok(Some(batch))
     }
 }
@@ -95,8 +95,8 @@ impl RecordBatchReader for RecordBatches {
 
 impl Drop for RecordBatches {
     fn drop(&mut self) {
-        if let State::Running(batches, thread) = std::mem::replace(&mut self.state, State::Ended) {
-            self.watch.abort();
+        if let Producer::Running(batches, thread) = std::mem::replace(&mut self.state, Producer::Ended) {
+            self.control.abort();
             drop(batches);
             drop(thread.join());
         }

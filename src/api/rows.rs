@@ -2,7 +2,7 @@
 
 use super::program::Program;
 use crate::diagnostics::Error;
-use crate::run::{Dialect, Format, Length, Order, Parts, Run, Watch};
+use crate::run::{Dialect, Format, Length, Parts, Run, RunControl, RunOptions};
 use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,12 +20,12 @@ use std::sync::atomic::AtomicBool;
 #[must_use = "nothing happens until the rows are written"]
 pub struct Rows {
     program: Program,
-    order: Order,
+    order: RunOptions,
 }
 
 impl Rows {
     pub(crate) fn new(program: Program) -> Rows {
-        Rows { program, order: Order::default() }
+        Rows { program, order: RunOptions::default() }
     }
 
     /// The cycles, or the rows of each root table, whose children follow them. Cutting short a table that another
@@ -102,7 +102,7 @@ impl Rows {
     /// Lets another thread stop the run by setting `flag`. It then fails after a whole row, with the
     /// [`Interrupted`](std::io::ErrorKind::Interrupted) kind of [`ErrorKind::Io`](crate::ErrorKind::Io), and replaces no file.
     pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Rows {
-        self.order.request.watch = Arc::new(Watch::cancelled_by(Some(flag)));
+        self.order.request.control = Arc::new(RunControl::cancelled_by(Some(flag)));
         self
     }
 
@@ -116,7 +116,7 @@ impl Rows {
     /// reads. A folder that would then hold parts of two runs is refused. It needs the `cli` feature.
     #[cfg(feature = "cli")]
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
-        let target = crate::run::Target::new(path.as_ref(), None);
+        let target = crate::run::Destination::new(path.as_ref(), None);
         let target = target.map_err(|error| Error::new(crate::ErrorKind::Usage, error))?;
         let mut rows = self.clone();
         rows.order.request.is_json_array = target.is_json_array();

@@ -8,7 +8,7 @@ use crate::value::Type;
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
     program: &'a Compiled,
-    table: &'a dsl::Table,
+    table: &'a dsl::CompiledTable,
 }
 
 /// A column of a [`Table`].

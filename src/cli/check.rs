@@ -1,13 +1,13 @@
 //! `polydat check`, and the reports that `run` shares with it.
 
-use super::options::Source;
+use super::options::SourceOptions;
 use crate::api::{Column, Program, Table};
 use crate::diagnostics::{Error, visible};
 use crate::dsl::Modifiers;
 use crate::dsl::{Named, Role};
 use crate::engines::Summary;
-use crate::ir::Facts;
-use crate::run::{Length, Order, Request};
+use crate::ir::Effects;
+use crate::run::{Length, Request, RunOptions};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::time::Instant;
@@ -30,7 +30,7 @@ pub(super) struct Check {
     #[arg(long, value_enum, default_value = "text")]
     format: ReportFormat,
     #[command(flatten)]
-    source: Source,
+    source: SourceOptions,
 }
 
 #[derive(Args)]
@@ -56,8 +56,9 @@ impl Check {
         // Only a report of the plan is worth compiling as for a long run.
         let cycles = if self.reports.stats { u64::MAX } else { 1 };
         let request = Request { selection: self.source.kept(), is_dry: true, ..Request::default() };
-        let summary =
-            program.prepare(&Order { request, length: Length::Cycles(cycles), ..Order::default() })?.summary();
+        let summary = program
+            .prepare(&RunOptions { request, length: Length::Cycles(cycles), ..RunOptions::default() })?
+            .summary();
         let (compile_ns, stats) = (started.elapsed().as_nanos() as u64, stats(&program, &summary));
         let wires = &program.compiled().top.wires;
         let text = if self.format == ReportFormat::Json {
@@ -145,8 +146,8 @@ fn manifest_line(program: &Program, named: &Named) -> String {
     let (node, Modifiers { constant, shared, volatile }) = (&program.compiled().graph[named.wire], modifiers(named));
     let is_set = named.role == Role::Input;
     let words = [
-        (is_set && node.facts.contains(Facts::INPUT), "input "),
-        (is_set && node.facts.contains(Facts::EXTERN), "extern "),
+        (is_set && node.effects.contains(Effects::INPUT), "input "),
+        (is_set && node.effects.contains(Effects::EXTERN), "extern "),
         (named.role == Role::Tile, "tile "),
         (constant, "const "),
         (shared, "shared "),

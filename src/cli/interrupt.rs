@@ -1,6 +1,6 @@
 //! Ctrl-C, SIGTERM and SIGHUP, which end a run on a whole row and leave no temporary file.
 
-use crate::run::{Staging, Watch};
+use crate::run::{RunControl, Staging};
 use signal_hook::consts::signal;
 use std::ffi::c_int;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_millis(700);
 const POLL: Duration = Duration::from_millis(10);
 
 /// Has a signal end a run that `is_open`, and abort any other. After a second one, or if the run is stuck, it exits.
-pub(super) fn handle(watch: Arc<Watch>, staging: Arc<Staging>, is_open: bool) {
+pub(super) fn handle(control: Arc<RunControl>, staging: Arc<Staging>, is_open: bool) {
     let received = Arc::<AtomicBool>::default();
     let flag = received.clone();
     let answer = move || {
@@ -31,13 +31,13 @@ pub(super) fn handle(watch: Arc<Watch>, staging: Arc<Staging>, is_open: bool) {
             sleep(POLL);
         }
         if is_open {
-            watch.end()
+            control.end()
         } else {
-            watch.abort()
+            control.abort()
         }
         sleep(ECHO);
         received.store(false, Relaxed);
-        wait_until_stuck(&watch, &received, is_open);
+        wait_until_stuck(&control, &received, is_open);
         staging.abandon(|is_committed| std::process::exit(if is_committed { 0 } else { STATUS.into() }))
     };
     // Without a thread or a handler, a signal still ends the process.
@@ -49,12 +49,12 @@ pub(super) fn handle(watch: Arc<Watch>, staging: Arc<Staging>, is_open: bool) {
 }
 
 /// An open run may take its time to complete its output, as long as it does not wait in vain for a reader.
-fn wait_until_stuck(watch: &Watch, received: &AtomicBool, is_open: bool) {
+fn wait_until_stuck(control: &RunControl, received: &AtomicBool, is_open: bool) {
     let mut deadline = Instant::now() + PATIENCE - ECHO;
-    let mut last_wait = watch.present_wait();
+    let mut last_wait = control.present_wait();
     while Instant::now() < deadline && !received.load(Relaxed) {
         sleep(POLL);
-        let wait = watch.present_wait();
+        let wait = control.present_wait();
         if is_open && (wait.is_none() || wait != last_wait) {
             deadline = Instant::now() + PATIENCE;
         }

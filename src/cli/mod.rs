@@ -51,7 +51,7 @@ struct Arguments {
 enum Command {
     /// Write a program's rows
     #[command(after_help = run::EXAMPLES)]
-    Run(Box<run::Run>),
+    Run(Box<run::RunCommand>),
     /// Compile a program without running it
     #[command(after_help = check::EXAMPLES)]
     Check(Box<check::Check>),

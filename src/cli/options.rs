@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
-pub(super) struct Source {
+pub(super) struct SourceOptions {
     /// The program; `-` reads it from standard input
     #[arg(value_hint = ValueHint::FilePath, help_heading = None)]
     pub file: PathBuf,
@@ -62,7 +62,7 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
-impl Source {
+impl SourceOptions {
     /// Compiles the program, and prints its warnings.
     pub fn compile(&self) -> Result<Program, Error> {
         self.compile_with(false)

@@ -4,7 +4,7 @@ use super::text::brief;
 use crate::diagnostics::{Span, cut};
 use crate::dsl::Compiled;
 use crate::dsl::Modifiers;
-use crate::dsl::trace::{Entry, EntryKind, GroupKind, Trace};
+use crate::dsl::trace::{EntryKind, GroupKind, Trace, TraceEntry};
 use crate::value::Type;
 
 /// The bytes between two marks, from the nearest of which a position is counted.
@@ -49,13 +49,13 @@ impl<'a> Outline<'a> {
         brief(self.compiled.sources.text(span), most)
     }
 
-    pub fn type_of(&self, entry: &Entry) -> Option<Type> {
+    pub fn type_of(&self, entry: &TraceEntry) -> Option<Type> {
         let of_root = entry.kind == EntryKind::Header && self.table_of(entry.group).is_some();
         entry.wire.map(|wire| self.compiled.graph[wire].ty).or(of_root.then_some(Type::U64))
     }
 
     /// Its type, with `?` if it can be None, or else what it is.
-    pub fn typed(&self, entry: &Entry) -> String {
+    pub fn typed(&self, entry: &TraceEntry) -> String {
         let is_nullable = entry.wire.is_some_and(|wire| self.compiled.graph[wire].nullable);
         match self.type_of(entry) {
             Some(ty) => format!("{ty}{}", if is_nullable { "?" } else { "" }),
@@ -63,7 +63,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    pub fn kind(&self, entry: &Entry) -> &'static str {
+    pub fn kind(&self, entry: &TraceEntry) -> &'static str {
         match entry.kind {
             EntryKind::Input => "input",
             EntryKind::Extern => "extern",
@@ -86,7 +86,7 @@ impl<'a> Outline<'a> {
     }
 
     /// An entry's name as the statements of a group would write it.
-    pub fn name(&self, entry: &Entry, from: usize) -> String {
+    pub fn name(&self, entry: &TraceEntry, from: usize) -> String {
         let name = cut(&entry.name, 100);
         match self.table_of(entry.group).filter(|_| entry.group != from && entry.kind != EntryKind::Header) {
             Some(table) => format!("{}.{name}", cut(&self.compiled.tables[table].name, 100)),

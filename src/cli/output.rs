@@ -3,7 +3,7 @@
 use super::values;
 use super::values::Emit;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::run::{Dialect, Format, Parts, Style, Target};
+use crate::run::{Destination, Dialect, Format, Parts, Style};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
@@ -46,14 +46,14 @@ enum DialectName {
 
 impl Output {
     /// The files to write, unless the rows go to stdout.
-    pub fn target(&self) -> Result<Option<Target>, Error> {
+    pub fn target(&self) -> Result<Option<Destination>, Error> {
         let path = self.out.as_deref().filter(|path| !matches!(path.to_str(), Some("-" | "/dev/stdout")));
         if path.is_none() && self.parts.is_some() && self.shard.is_none() {
             return Err(Error::usage("--parts writes a file for each part, so --out must name a folder"));
         }
         let Some(path) = path else { return Ok(None) };
         let refused = |error| Error::new(ErrorKind::Usage, error);
-        let target = Target::new(path, self.format()).map_err(refused)?;
+        let target = Destination::new(path, self.format()).map_err(refused)?;
         if self.emit.as_ref().is_some_and(|emit| !emit.is_any_json) {
             target.check_holds_lines().map_err(refused)?;
         }

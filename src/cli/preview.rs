@@ -1,6 +1,6 @@
 //! Rows as a table, for a terminal.
 
-use super::text::{Grid, NAME, heading, printable, styled};
+use super::text::{NAME, TextTable, heading, printable, styled};
 use crate::diagnostics::{Error, ErrorKind, cut};
 use crate::dsl::Compiled;
 use crate::run::Run;
@@ -25,7 +25,7 @@ pub(super) fn show(program: &Compiled, run: &Run<'_>, most: u64) -> Result<(), E
         let types =
             program.top.wires.iter().chain(own).map(|named| (named.name.as_str(), program.graph[named.wire].ty));
         let is_number = types.map(|(name, ty)| (name, ty.is_number() || ty.is_decimal())).collect();
-        let mut columns = Columns::new(io::stdout(), is_number, most);
+        let mut columns = AlignedTable::new(io::stdout(), is_number, most);
         match run.write_table(table, &mut columns) {
             Err(error) if error.kind() != ErrorKind::Io(ENOUGH) => return Err(error),
             _ => columns.print().map_err(|error| Error::io("write the rows", &error))?,
@@ -38,27 +38,27 @@ pub(super) fn show(program: &Compiled, run: &Run<'_>, most: u64) -> Result<(), E
 const ENOUGH: io::ErrorKind = io::ErrorKind::QuotaExceeded;
 
 /// Takes whole records of CSV, and writes them as aligned columns. It streams, so columns only ever widen.
-struct Columns<'a, W> {
+struct AlignedTable<'a, W> {
     out: W,
     /// By the name of the column.
     is_number: HashMap<&'a str, bool>,
     /// It is made when the names are printed.
-    grid: Option<Grid>,
+    grid: Option<TextTable>,
     /// The lines that are not printed yet. The names wait for the first rows, to get their widths.
     lines: Vec<Vec<String>>,
     /// How many more lines are wanted.
     room: u64,
 }
 
-impl<'a, W: Write> Columns<'a, W> {
+impl<'a, W: Write> AlignedTable<'a, W> {
     fn new(out: W, is_number: HashMap<&'a str, bool>, rows: u64) -> Self {
-        Columns { out, is_number, grid: None, lines: Vec::new(), room: rows.saturating_add(1) }
+        AlignedTable { out, is_number, grid: None, lines: Vec::new(), room: rows.saturating_add(1) }
     }
 
     fn print(&mut self) -> io::Result<()> {
         let (Some(first), has_names) = (self.lines.first(), self.grid.is_none()) else { return Ok(()) };
         let is_number = |name: &String| self.is_number.get(name.as_str()) == Some(&true);
-        let grid = self.grid.get_or_insert_with(|| Grid::new(first.iter().map(is_number).collect::<Vec<_>>()));
+        let grid = self.grid.get_or_insert_with(|| TextTable::new(first.iter().map(is_number).collect::<Vec<_>>()));
         self.lines.iter().for_each(|line| grid.widen(line));
         let (mut lines, mut text) = (self.lines.drain(..).map(|line| grid.line(&line) + "\n"), String::new());
         if has_names {
@@ -70,7 +70,7 @@ impl<'a, W: Write> Columns<'a, W> {
     }
 }
 
-impl<W: Write> Write for Columns<'_, W> {
+impl<W: Write> Write for AlignedTable<'_, W> {
     fn write(&mut self, records: &[u8]) -> io::Result<usize> {
         // The reader drops a byte-order mark at its start, and here that is part of a value.
         let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(io::Read::chain(&b"\n"[..], records));
@@ -95,7 +95,7 @@ mod tests {
 
     #[test]
     fn aligns_numbers_and_wide_characters_and_shows_control_characters() {
-        let mut columns = Columns::new(Vec::new(), [("price", true), ("note", false)].into_iter().collect(), 3);
+        let mut columns = AlignedTable::new(Vec::new(), [("price", true), ("note", false)].into_iter().collect(), 3);
         columns.write_all(b"note,price\n").unwrap();
         let rows = "\"a\x1b\n\u{202e}\",1000.50\n東京e\u{301},2.00\n,\nx,3.00\n";
         assert_eq!(columns.write_all(rows.as_bytes()).unwrap_err().kind(), ENOUGH);

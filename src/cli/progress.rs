@@ -1,6 +1,6 @@
 //! The progress bar of a long run.
 
-use crate::run::Watch;
+use crate::run::RunControl;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -17,17 +17,17 @@ pub(super) enum Goal {
 }
 
 /// Does the work, and draws a bar on stderr once it has taken a second. The bar is gone when it returns.
-pub(super) fn shown<T>(watch: &Watch, goal: Goal, work: impl FnOnce() -> T) -> T {
+pub(super) fn shown<T>(control: &RunControl, goal: Goal, work: impl FnOnce() -> T) -> T {
     let (working, finished) = channel::<()>();
     let goes_on = move |wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
     std::thread::scope(|scope| {
-        scope.spawn(move || draw(watch, goal, goes_on));
+        scope.spawn(move || draw(control, goal, goes_on));
         let _working = working;
         work()
     })
 }
 
-fn draw(watch: &Watch, goal: Goal, goes_on: impl Fn(Duration) -> bool) {
+fn draw(control: &RunControl, goal: Goal, goes_on: impl Fn(Duration) -> bool) {
     let started = Instant::now();
     if !goes_on(DELAY) {
         return;
@@ -35,7 +35,7 @@ fn draw(watch: &Watch, goal: Goal, goes_on: impl Fn(Duration) -> bool) {
     let template = if let Goal::Unknown = goal { "{spinner} {msg}" } else { "{wide_bar} {percent:>3}%  {msg}" };
     let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template(template).expect("it is well formed"));
     loop {
-        let ([cycles, rows, bytes], seconds) = (watch.counts(), started.elapsed().as_secs_f64());
+        let ([cycles, rows, bytes], seconds) = (control.counts(), started.elapsed().as_secs_f64());
         let share = match goal {
             Goal::Cycles(all) => cycles as f64 / all.max(1) as f64,
             Goal::Time(all) => seconds / all.as_secs_f64(),

@@ -1,11 +1,11 @@
 //! `polydat run`
 
-use super::options::Source;
+use super::options::SourceOptions;
 use super::output::Output;
 use super::progress::Goal;
 use super::{check, interrupt, notify, preview, progress, report, timing, values};
 use crate::diagnostics::{Diagnostic, Error};
-use crate::run::{Format, Length, Order, Request, Staging, Watch, refuse_terminal};
+use crate::run::{Format, Length, Request, RunControl, RunOptions, Staging, refuse_terminal};
 use clap::Args;
 use std::io::{IsTerminal, stderr, stdout};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ Examples:
 
 #[derive(Args)]
 #[command(args_override_self = true)]
-pub(super) struct Run {
+pub(super) struct RunCommand {
     /// How many cycles to run, or rows of each root table [default: 10; of a table, all]
     #[arg(long, value_name = "N", value_parser = values::count)]
     cycles: Option<u64>,
@@ -67,10 +67,10 @@ pub(super) struct Run {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    source: Source,
+    source: SourceOptions,
 }
 
-impl Run {
+impl RunCommand {
     pub fn execute(&self) -> Result<(), Error> {
         let started = Instant::now();
         let program = self.source.compile()?;
@@ -96,9 +96,9 @@ impl Run {
 
         let reports_to_stderr = on_stdout.is_some_and(|format| !matches!(format, Format::Map | Format::Text));
         report(&self.reports.text(&program, &run.summary()), reports_to_stderr)?;
-        let watch = &order.request.watch;
+        let control = &order.request.control;
         let staging = Arc::<Staging>::default();
-        interrupt::handle(watch.clone(), staging.clone(), order.length == Length::Open);
+        interrupt::handle(control.clone(), staging.clone(), order.length == Length::Open);
         if is_preview {
             let is_sample = order.length == Length::Usual && program.tables().next().is_some();
             return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
@@ -113,14 +113,14 @@ impl Run {
             write()?
         } else {
             let counted = run.cycles().filter(|_| !self.forever).map_or(Goal::Unknown, Goal::Cycles);
-            progress::shown(watch, self.duration.map_or(counted, Goal::Time), write)?
+            progress::shown(control, self.duration.map_or(counted, Goal::Time), write)?
         };
         self.timing.map_or(Ok(()), |format| {
             report(&timing::describe(format, compile_time, &run.summary(), &outcome), reports_to_stderr)
         })
     }
 
-    fn order(&self, format: Option<Format>) -> Result<Order, Error> {
+    fn order(&self, format: Option<Format>) -> Result<RunOptions, Error> {
         let tile = self.output.tile().map(|name| vec![name.to_owned()]);
         let listed = self
             .outputs
@@ -137,12 +137,12 @@ impl Run {
             chunk: self.chunk.filter(|&chunk| chunk > 0).unwrap_or(defaults.chunk),
             warmup: self.warmup,
             filter: self.filter.clone(),
-            watch: Arc::new(Watch::new(self.rate, self.duration)),
+            control: Arc::new(RunControl::new(self.rate, self.duration)),
             ..defaults
         };
         let unlimited = if self.forever || self.duration.is_some() { Length::Open } else { Length::Usual };
         let length = self.cycles.map_or(unlimited, Length::Cycles);
-        Ok(Order { request, tables: self.table.clone(), length, parts: self.output.parts()? })
+        Ok(RunOptions { request, tables: self.table.clone(), length, parts: self.output.parts()? })
     }
 }
 

@@ -80,15 +80,15 @@ pub(super) fn wrapped<'a>(indent: &str, words: impl IntoIterator<Item = &'a str>
 
 /// Columns that only ever widen.
 #[derive(Default)]
-pub(super) struct Grid {
+pub(super) struct TextTable {
     pub widths: Vec<usize>,
     /// Which columns are aligned to the right.
     right: Vec<bool>,
 }
 
-impl Grid {
-    pub fn new(right: impl Into<Vec<bool>>) -> Grid {
-        Grid { widths: Vec::new(), right: right.into() }
+impl TextTable {
+    pub fn new(right: impl Into<Vec<bool>>) -> TextTable {
+        TextTable { widths: Vec::new(), right: right.into() }
     }
 
     pub fn widen(&mut self, cells: &[String]) {
@@ -122,5 +122,5 @@ impl Grid {
 
 /// Indented rows, with every column aligned to the left.
 pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    Grid::default().table("  ", rows)
+    TextTable::default().table("  ", rows)
 }

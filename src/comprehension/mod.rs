@@ -18,7 +18,7 @@ mod walks;
 mod words;
 
 pub(crate) use enumerate::Enumerator;
-pub(crate) use partitions::{Frame, subdivide};
+pub(crate) use partitions::{PartitionFrame, subdivide};
 pub(crate) use random::{GOLDEN_GAMMA, pcg, splitmix64};
 pub(crate) use samplers::MAX_SOBOL_AXES;
 pub(crate) use sequence::as_integer;

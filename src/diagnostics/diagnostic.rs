@@ -13,7 +13,7 @@ struct Parts {
     message: String,
     span: Option<Span>,
     help: Option<String>,
-    fix: Option<Fix>,
+    fix: Option<Suggestion>,
     /// Other places that bear on it.
     notes: Vec<(String, Span)>,
     is_fatal: bool,
@@ -22,7 +22,7 @@ struct Parts {
 
 /// The change to the source that a help describes.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Fix {
+pub(crate) enum Suggestion {
     /// Stretches with their new texts, in order.
     Edits(Vec<(Span, String)>),
     /// It applies only if the message turns out to point at the name as it was written.
@@ -66,7 +66,7 @@ impl Diagnostic {
 
     /// Shows the help as these replacements, which are in order. Its words must do without them on a long line.
     pub fn patch<T: Into<String>>(mut self, edits: impl IntoIterator<Item = (Span, T)>) -> Diagnostic {
-        self.0.fix = Some(Fix::Edits(edits.into_iter().map(|(span, text)| (span, text.into())).collect()));
+        self.0.fix = Some(Suggestion::Edits(edits.into_iter().map(|(span, text)| (span, text.into())).collect()));
         self
     }
 
@@ -90,7 +90,7 @@ impl Diagnostic {
 
     pub fn respell(self, written: &str, meant: &str) -> Diagnostic {
         let mut this = self.help(format!("did you mean `{meant}`?"));
-        this.0.fix = Some(Fix::Respell { written: written.to_owned(), meant: meant.to_owned() });
+        this.0.fix = Some(Suggestion::Respell { written: written.to_owned(), meant: meant.to_owned() });
         this
     }
 
@@ -118,7 +118,7 @@ impl Diagnostic {
         self.0.help.as_deref()
     }
 
-    pub fn fix(&self) -> Option<&Fix> {
+    pub fn fix(&self) -> Option<&Suggestion> {
         self.0.fix.as_ref()
     }
 

@@ -1,6 +1,6 @@
 //! Messages as text: a title, the line of source with a caret, further places, and the help.
 
-use super::diagnostic::{Diagnostic, Fix};
+use super::diagnostic::{Diagnostic, Suggestion};
 use super::error::{cut, drives_terminal, visible};
 use super::source::{Sources, Span};
 use annotate_snippets::{AnnotationKind, Element, Level, Patch, Renderer, Snippet};
@@ -73,8 +73,8 @@ impl Sources {
     /// The lines that a fix changes, as they would be, if they are few enough to show.
     fn patched(&self, diagnostic: &Diagnostic) -> Option<String> {
         let edits = match diagnostic.fix()? {
-            Fix::Edits(edits) => edits.clone(),
-            Fix::Respell { written, meant } => {
+            Suggestion::Edits(edits) => edits.clone(),
+            Suggestion::Respell { written, meant } => {
                 vec![(diagnostic.span().filter(|&span| self.text(span) == written)?, meant.clone())]
             }
         };

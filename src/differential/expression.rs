@@ -1,7 +1,7 @@
 //! Random expressions. Most are of the type that is asked for, and the compiler sorts out the rest.
 
 use super::program::Generator;
-use crate::library::{Node, Param};
+use crate::library::{NodeDef, Param};
 use crate::value::Type;
 use std::sync::LazyLock;
 
@@ -247,7 +247,7 @@ impl Generator<'_> {
     }
 
     /// A call made from nothing but a node's declaration, so that a new node is covered without being listed.
-    pub fn call(&mut self, node: &Node, depth: u32) -> String {
+    pub fn call(&mut self, node: &NodeDef, depth: u32) -> String {
         let mut arguments = Vec::new();
         for (place, param) in node.params.iter().enumerate() {
             if param.default.is_some() && self.random.bool() {
@@ -269,7 +269,7 @@ impl Generator<'_> {
         format!("{}({}){output}", node.name, arguments.join(", "))
     }
 
-    fn argument(&mut self, node: &Node, param: &Param, depth: u32) -> String {
+    fn argument(&mut self, node: &NodeDef, param: &Param, depth: u32) -> String {
         let Some(ty) = param.ty else { return self.showable(depth).0 };
         if param.is_random() {
             // Wrapping arithmetic brings random bits to the edges too.

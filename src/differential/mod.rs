@@ -52,7 +52,7 @@ fn rivals() -> Vec<Settings> {
     let all = [on(Engine::Interpreter), on(Engine::Closures)].into_iter();
     #[cfg(feature = "jit")]
     let all = all.chain(
-        crate::engines::Level::available()
+        crate::engines::SimdLevel::available()
             .into_iter()
             .map(|level| Settings { level: Some(level), ..on(Engine::Native) }),
     );

@@ -1,8 +1,8 @@
 //! Growing a well-typed program a statement at a time. The compiler is the judge: what it refuses is left out.
 
 use super::template::Shape;
-use crate::ir::Facts;
-use crate::library::Node;
+use crate::ir::Effects;
+use crate::library::NodeDef;
 use crate::value::Type;
 use fastrand::Rng;
 
@@ -31,7 +31,7 @@ price := between(draw(), decimal("-20.00"), decimal("2000000.00"))
 pub(super) struct Generator<'a> {
     pub random: Rng,
     pub source: String,
-    pub nodes: &'a [&'static Node],
+    pub nodes: &'a [&'static NodeDef],
     /// The names in scope.
     pub wires: Vec<(String, Type)>,
     /// The modules, which each take a u64 and a str.
@@ -44,7 +44,7 @@ pub(super) struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     /// A program of one wire of each type.
-    pub fn new(seed: u64, nodes: &'a [&'static Node]) -> Generator<'a> {
+    pub fn new(seed: u64, nodes: &'a [&'static NodeDef]) -> Generator<'a> {
         let (wires, modules, documents, tiles) = Default::default();
         let mut generator = Generator {
             random: Rng::with_seed(seed),
@@ -63,7 +63,7 @@ impl<'a> Generator<'a> {
     }
 
     /// A program that calls `node`, if that can be compared at all, and ends in a tile.
-    pub fn program(seed: u64, nodes: &'a [&'static Node], node: &Node) -> Generator<'a> {
+    pub fn program(seed: u64, nodes: &'a [&'static NodeDef], node: &NodeDef) -> Generator<'a> {
         let mut generator = Generator::new(seed, nodes);
         let example = super::compile(&format!("x := {}", node.example), super::reference()).unwrap();
         if is_comparable(&example) && !(0..20).any(|_| generator.bind_with(|generator| generator.call(node, 1))) {
@@ -144,7 +144,7 @@ pub(super) fn is_comparable(program: &crate::Program) -> bool {
     let is_excused = |subject: &str| subject.starts_with("`counter`") || subject.starts_with("`log_");
     graph.wires().map(|wire| &graph[wire]).all(|node| match &node.op {
         crate::ir::Op::Call(func)
-            if node.facts.intersects(Facts::IMPURE) && func.traits.intersects(crate::ir::Traits::IMPURE) =>
+            if node.effects.intersects(Effects::IMPURE) && func.flags.intersects(crate::ir::Flags::IMPURE) =>
         {
             node.site.as_ref().is_some_and(|site| is_excused(&site.subject))
         }

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 /// What a program is compiled under.
 #[derive(Clone, Default)]
-pub(crate) struct Options {
+pub(crate) struct CompileOptions {
     /// Starting values by name. A str is cast to the name's type.
     pub assignments: indexmap::IndexMap<String, Value>,
     pub libraries: Vec<PathBuf>,
@@ -46,9 +46,9 @@ pub(crate) struct Options {
 /// A program as a graph, with the names by which a user can ask for its parts.
 pub(crate) struct Compiled {
     pub graph: Graph,
-    pub top: Body,
+    pub top: CompiledBody,
     /// In written order.
-    pub tables: Vec<Table>,
+    pub tables: Vec<CompiledTable>,
     table_numbers: foldhash::HashMap<String, usize>,
     /// Each comes after those that it reads.
     pub cursors: Vec<TopCursor>,
@@ -61,12 +61,12 @@ pub(crate) struct Compiled {
     pub snapshot: crate::loader::Snapshot,
 }
 
-pub(crate) struct Table {
+pub(crate) struct CompiledTable {
     pub name: String,
     pub span: Span,
     pub rows: TableRows,
     /// Its `cycle`, a child's `index`, and then all that it names, in written order.
-    pub body: Body,
+    pub body: CompiledBody,
     /// The root tables that a row of it may look up.
     pub looks_up: Vec<usize>,
 }
@@ -81,7 +81,7 @@ pub(crate) enum TableRows {
     },
 }
 
-impl Table {
+impl CompiledTable {
     pub fn columns(&self) -> impl Iterator<Item = &Named> {
         self.body.wires.iter().filter(|named| named.is_output() && !named.name.starts_with('_'))
     }
@@ -103,8 +103,8 @@ impl Compiled {
     }
 
     /// A table's root, and each below that down to itself.
-    pub fn lineage(&self, table: usize) -> Vec<&Table> {
-        let parent = |table: &&Table| match table.rows {
+    pub fn lineage(&self, table: usize) -> Vec<&CompiledTable> {
+        let parent = |table: &&CompiledTable| match table.rows {
             TableRows::Root(_) => None,
             TableRows::Per { parent, .. } => Some(&self.tables[parent]),
         };
@@ -131,7 +131,7 @@ pub(crate) struct TopCursor {
 
 /// The top level, or the body of a traversal or table.
 #[derive(Default)]
-pub(crate) struct Body {
+pub(crate) struct CompiledBody {
     /// Its elements, and then all else that it names, in written order.
     pub wires: Vec<Named>,
     /// What a run evaluates in each row, whether or not it is written.
@@ -139,11 +139,11 @@ pub(crate) struct Body {
     pub traversals: Vec<Traversal>,
 }
 
-impl Body {
+impl CompiledBody {
     /// Forgets all outputs but these, in some bodies and in all within those.
-    fn keep_only(mut bodies: Vec<&mut Body>, names: &[String]) -> crate::diagnostics::Result<()> {
+    fn keep_only(mut bodies: Vec<&mut CompiledBody>, names: &[String]) -> crate::diagnostics::Result<()> {
         let mut outputs = Vec::new();
-        while let Some(Body { wires, traversals, .. }) = bodies.pop() {
+        while let Some(CompiledBody { wires, traversals, .. }) = bodies.pop() {
             outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
             wires.retain(|named| !named.is_output() || names.contains(&named.name));
             bodies.extend(traversals.iter_mut().map(|traversal| &mut traversal.body));
@@ -193,10 +193,10 @@ pub(crate) struct Traversal {
     /// How many cycles an activation has, and the number of the present one, which is the index of an inner loop.
     pub cycles: Wire,
     pub cycle: Wire,
-    pub body: Body,
+    pub body: CompiledBody,
 }
 
-pub(crate) fn compile(name: &str, text: Arc<str>, options: &Options, setup: Setup) -> Result<Compiled, Error> {
+pub(crate) fn compile(name: &str, text: Arc<str>, options: &CompileOptions, setup: Setup) -> Result<Compiled, Error> {
     let mut lowerer = lower::Lowerer::new(options, setup);
     let program = lowerer.program(name, text);
     lowerer.finish(program)

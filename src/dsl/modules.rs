@@ -2,7 +2,7 @@
 
 use super::syntax;
 use super::syntax::Delimiters;
-use super::syntax::ast::{Body, Item, Module, Name, Names, Param, Statement, Symbol};
+use super::syntax::ast::{Body, Interner, Item, Module, Name, ParamDecl, Statement, Symbol};
 use crate::diagnostics::{Diagnostic, Result, Sources, bail};
 use crate::loader::Loader;
 use crate::tile::Tile;
@@ -38,7 +38,7 @@ pub(super) struct Parsed {
     bound: HashSet<Symbol>,
 }
 
-pub(super) fn defined_twice(what: &str, names: &Names, first: Name, second: Name) -> Diagnostic {
+pub(super) fn defined_twice(what: &str, names: &Interner, first: Name, second: Name) -> Diagnostic {
     let error = Diagnostic::new(format!("{what}`{}` is defined twice", &names[second.symbol])).at(second.span);
     error.note("it is first defined", first.span)
 }
@@ -57,7 +57,7 @@ fn with_lf(text: Arc<str>) -> Arc<str> {
 #[derive(Default)]
 pub(super) struct Files {
     pub sources: Sources,
-    pub names: Names,
+    pub names: Interner,
     listed: HashMap<PathBuf, Rc<[PathBuf]>>,
     parsed: indexmap::IndexMap<PathBuf, Result<Rc<Parsed>>>,
     /// Files that were only searched. Their positions mean nothing.
@@ -282,7 +282,7 @@ impl Files {
         let elements: Vec<_> = producers.flat_map(|space| space.element_names()).collect();
         free.retain(|symbol| !elements.contains(symbol) && !matches!(&self.names[*symbol], "true" | "false" | "null"));
         free.sort_by_key(|&symbol| &self.names[symbol]);
-        let untyped = |symbol| Param { name: Name { symbol, ..name }, ty: None, constant: false };
+        let untyped = |symbol| ParamDecl { name: Name { symbol, ..name }, ty: None, constant: false };
         let module = Module {
             name,
             params: free.into_iter().map(untyped).collect(),

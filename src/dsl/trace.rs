@@ -17,7 +17,7 @@ pub(crate) struct Trace {
     /// The top level first, and then each table and traversal in written order.
     pub groups: Vec<Group>,
     /// Those of one group stand together, in written order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TraceEntry>,
     /// By name and definition, which a standard module has none of.
     pub modules: IndexMap<(String, Option<Span>), Inlined>,
     /// A place that is lowered several times, as in a module, occurs as often.
@@ -42,7 +42,7 @@ pub(crate) enum GroupKind {
 }
 
 /// Something outside modules that a statement can read.
-pub(crate) struct Entry {
+pub(crate) struct TraceEntry {
     pub name: String,
     pub group: usize,
     pub kind: EntryKind,

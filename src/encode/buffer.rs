@@ -8,13 +8,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Default)]
-pub(crate) struct Page {
+pub(crate) struct Buffer {
     pub text: String,
-    /// Where the present row starts. It is 0 unless the page collects the rows of a stream.
+    /// Where the present row starts. It is 0 unless the buffer collects the rows of a stream.
     pub row: usize,
     /// No fix looks further back than this.
     pub mark: usize,
-    /// The columns of `Piece::Cell`, which whoever reads them provides and empties.
+    /// The columns of `WriteOp::Cell`, which whoever reads them provides and empties.
     pub cells: Vec<super::cells::Cells>,
     /// The bytes of text and vectors in the cells of the present row.
     cell_bytes: usize,
@@ -27,7 +27,7 @@ pub(crate) struct Page {
 
 /// A step that depends on what was written before it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Fix {
+pub(crate) enum Fixup {
     /// Sets the mark.
     Mark,
     /// Writes a JSON comma, unless it would follow `[`, `{` or another.
@@ -46,22 +46,22 @@ pub(crate) enum Fix {
     CheckName { starts: bool, span: Span },
 }
 
-impl Fix {
+impl Fixup {
     pub fn may_fail(&self) -> bool {
-        matches!(self, Fix::CheckNumber { .. } | Fix::CheckName { .. })
+        matches!(self, Fixup::CheckNumber { .. } | Fixup::CheckName { .. })
     }
 }
 
-impl Page {
-    pub fn new(site: Option<Arc<Site>>) -> Page {
-        Page { site, ..Page::default() }
+impl Buffer {
+    pub fn new(site: Option<Arc<Site>>) -> Buffer {
+        Buffer { site, ..Buffer::default() }
     }
 
     pub fn end_row(&mut self) {
         (self.row, self.cell_bytes) = (self.text.len(), 0);
     }
 
-    /// Writes a `Piece::Cell` that is no scalar.
+    /// Writes a `WriteOp::Cell` that is no scalar.
     #[inline]
     pub fn push_cell(&mut self, column: usize, value: View<'_>) -> Result<()> {
         self.cell_bytes += value.size();
@@ -72,12 +72,12 @@ impl Page {
         Ok(())
     }
 
-    /// Writes a `Piece::Word`.
+    /// Writes a `WriteOp::Word`.
     pub fn push_word(&mut self, bits: u64, len: u64) {
         self.text.extend(bits.to_le_bytes().into_iter().take(len as usize).map(char::from));
     }
 
-    /// Writes a `Piece::Excerpt`.
+    /// Writes a `WriteOp::Excerpt`.
     pub fn push_excerpt(&mut self, text: &str, start: u64, len: u64) {
         self.text.push_str(&text[start as usize..][..len as usize]);
     }
@@ -99,39 +99,39 @@ impl Page {
         Site::blame(&self.site, Diagnostic::new(message))
     }
 
-    pub fn apply(&mut self, fix: &Fix) -> Result<()> {
+    pub fn apply(&mut self, fix: &Fixup) -> Result<()> {
         match fix {
-            Fix::Mark => self.mark = self.text.len(),
-            Fix::Comma => {
+            Fixup::Mark => self.mark = self.text.len(),
+            Fixup::Comma => {
                 if !matches!(self.last_solid(), Some((_, b'[' | b'{' | b','))) {
                     self.text.push(',');
                 }
             }
-            Fix::TrimComma => {
+            Fixup::TrimComma => {
                 if let Some((at, b',')) = self.last_solid() {
                     self.text.remove(at);
                     self.blank = 0..0;
                 }
             }
-            Fix::QuoteField => Escape::CsvField.apply(&mut self.text, self.mark, &mut self.spare),
-            Fix::QuoteIfEqual(null) => {
+            Fixup::QuoteField => Escape::CsvField.apply(&mut self.text, self.mark, &mut self.spare),
+            Fixup::QuoteIfEqual(null) => {
                 if self.text[self.mark..] == **null {
                     self.text.insert(self.mark, '"');
                     self.text.push('"');
                 }
             }
-            Fix::Defuse => {
+            Fixup::Defuse => {
                 if self.text[self.mark..].starts_with(['=', '+', '-', '@', '\t', '\r']) {
                     self.text.insert(self.mark, '\'');
                 }
             }
-            Fix::CheckNumber { tile, span } => {
+            Fixup::CheckNumber { tile, span } => {
                 let number = self.text[self.mark..].trim_matches(' ');
                 if !is_json_number(number) {
                     bail!(*span => "tile `{tile}`: the parts of a number make {}, which is no JSON number", quoted(number));
                 }
             }
-            &Fix::CheckName { starts, span } => {
+            &Fixup::CheckName { starts, span } => {
                 let text = &self.text[self.mark..];
                 if !fits_xml_name(text, starts) {
                     let error = Diagnostic::new(format!("{} cannot stand here in an XML name", quoted(text)));

@@ -2,7 +2,7 @@
 
 use crate::value::View;
 
-/// What a `Piece::Cell` has appended, a row at a time.
+/// What a `WriteOp::Cell` has appended, a row at a time.
 #[derive(Default)]
 pub(crate) struct Cells {
     /// For each row: the bits of a scalar, which are 0 for None, or else where the value ends in `bytes`.

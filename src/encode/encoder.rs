@@ -1,7 +1,7 @@
-//! Writing one value into a page, in a way that was chosen at compile time.
+//! Writing one value into a buffer, in a way that was chosen at compile time.
 
-use super::buffer::Page;
-use super::format::{Fill, Format, Radix};
+use super::buffer::Buffer;
+use super::format::{Fill, HoleFormat, Radix};
 use crate::diagnostics::{Result, Span, bail, quoted};
 use crate::text::takes_in_minus;
 use crate::text::{Escape, write_fixed, write_hex_bytes, write_plain, write_shown, write_shown_f32};
@@ -11,7 +11,7 @@ use crate::value::{Json, View, checked_len, write_list};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Encoder {
     pub notation: Notation,
-    pub format: Format,
+    pub format: HoleFormat,
     pub escape: Escape,
     pub quotes: [&'static str; 2],
     /// What stands for None, in place of all else. If it is empty, None is an empty text.
@@ -46,7 +46,7 @@ impl Encoder {
     }
 
     /// The value's text and nothing more.
-    pub fn bare(notation: Notation, format: Format) -> Encoder {
+    pub fn bare(notation: Notation, format: HoleFormat) -> Encoder {
         Encoder { notation, format, ..Encoder::default() }
     }
 
@@ -55,8 +55,8 @@ impl Encoder {
         if self.notation == Notation::Json { (Escape::Json, ["\""; 2]) } else { (self.escape, self.quotes) }
     }
 
-    pub fn write(&self, value: View<'_>, page: &mut Page) -> Result<()> {
-        let out = &mut page.text;
+    pub fn write(&self, value: View<'_>, buffer: &mut Buffer) -> Result<()> {
+        let out = &mut buffer.text;
         let is_null = value.is_none() || self.finite_only && matches!(value, View::F64(x) if !x.is_finite());
         if is_null && !self.null.is_empty() {
             out.push_str(self.null);
@@ -79,14 +79,14 @@ impl Encoder {
                     } else {
                         self.format.fill
                     };
-                    Format { fill, ..self.format }.pad(
+                    HoleFormat { fill, ..self.format }.pad(
                         out,
                         start,
                         matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..)),
                     );
                 }
                 if !value.is_none() {
-                    self.escape.apply(out, start, &mut page.spare);
+                    self.escape.apply(out, start, &mut buffer.spare);
                 }
             }
         }
@@ -95,23 +95,23 @@ impl Encoder {
         {
             bail!(span => "the text {} holds U+0000, which PostgreSQL cannot store", quoted(&out[start..]));
         }
-        if self.guards_dash && out[start..].starts_with('-') && takes_in_minus(&out[page.mark..start]) {
+        if self.guards_dash && out[start..].starts_with('-') && takes_in_minus(&out[buffer.mark..start]) {
             out.insert(start, ' ');
         }
         push_quote(out, self.quotes[1]);
-        page.check_size()
+        buffer.check_size()
     }
 
     /// The text of a constant. It fails only if that is too large.
     pub fn encoded(&self, value: View<'_>) -> Result<String> {
-        let mut page = Page::default();
-        self.write(value, &mut page)?;
-        Ok(page.text)
+        let mut buffer = Buffer::default();
+        self.write(value, &mut buffer)?;
+        Ok(buffer.text)
     }
 
     #[inline]
     fn write_text(&self, value: View<'_>, out: &mut String) -> Result<()> {
-        let (Format { places, radix, .. }, unpadded) = (self.format, Format { width: 0, ..self.format });
+        let (HoleFormat { places, radix, .. }, unpadded) = (self.format, HoleFormat { width: 0, ..self.format });
         match (value, places) {
             (View::F64(x), Some(places)) => write_fixed(out, x, places),
             (View::U64(n), Some(places)) => write_fixed(out, n as f64, places),

@@ -5,7 +5,7 @@ use crate::text::{write_hex, write_padded, write_radix};
 use crate::value::Type;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Format {
+pub(crate) struct HoleFormat {
     /// The least number of characters.
     pub width: u16,
     pub fill: Fill,
@@ -33,17 +33,17 @@ pub(crate) enum Radix {
     UpperHex,
 }
 
-impl Format {
-    pub fn places(places: u16) -> Format {
-        Format { places: Some(places), ..Format::default() }
+impl HoleFormat {
+    pub fn places(places: u16) -> HoleFormat {
+        HoleFormat { places: Some(places), ..HoleFormat::default() }
     }
 
-    pub fn zero_padded(width: u16, radix: Radix) -> Format {
-        Format { width, fill: Fill::Zeros, places: None, radix }
+    pub fn zero_padded(width: u16, radix: Radix) -> HoleFormat {
+        HoleFormat { width, fill: Fill::Zeros, places: None, radix }
     }
 
     /// Reads the format of a tile's hole, for a value of type `ty`.
-    pub fn parse(text: &str, ty: Type) -> Result<Format> {
+    pub fn parse(text: &str, ty: Type) -> Result<HoleFormat> {
         let (fill, rest) = match text.split_at_checked(1) {
             Some((">", rest)) => (Fill::Before, rest),
             Some(("<", rest)) => (Fill::After, rest),
@@ -51,9 +51,9 @@ impl Format {
             Some(("0", rest)) => (Fill::Zeros, rest),
             _ => (Fill::Before, text),
         };
-        let (width, rest) = Format::number(rest)?;
-        let mut format = Format { width: width.unwrap_or(0), fill, ..Format::default() };
-        match (rest, rest.strip_prefix('.').map(Format::number).transpose()?) {
+        let (width, rest) = HoleFormat::number(rest)?;
+        let mut format = HoleFormat { width: width.unwrap_or(0), fill, ..HoleFormat::default() };
+        match (rest, rest.strip_prefix('.').map(HoleFormat::number).transpose()?) {
             ("", _) => {}
             ("x", _) => format.radix = Radix::Hex,
             ("X", _) => format.radix = Radix::UpperHex,

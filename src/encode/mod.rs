@@ -6,8 +6,8 @@ mod encoder;
 mod format;
 mod position;
 
-pub(crate) use buffer::{Fix, Page};
+pub(crate) use buffer::{Buffer, Fixup};
 pub(crate) use cells::Cells;
 pub(crate) use encoder::{Encoder, Notation};
-pub(crate) use format::{Fill, Format, Radix};
-pub(crate) use position::Position;
+pub(crate) use format::{Fill, HoleFormat, Radix};
+pub(crate) use position::HoleContext;

@@ -1,32 +1,32 @@
 //! Choosing a hole's encoder from where it stands.
 
 use super::encoder::{Encoder, Notation};
-use super::format::{Fill, Format, Radix};
+use super::format::{Fill, HoleFormat, Radix};
 use crate::text::Escape;
 use crate::value::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Position {
+pub(crate) enum HoleContext {
     JsonValue,
     SqlValue,
     /// Inside text that is escaped in this way. A raw hole has `Escape::None`.
     Inside(Escape),
 }
 
-impl Position {
-    pub const RAW: Position = Position::Inside(Escape::None);
+impl HoleContext {
+    pub const RAW: HoleContext = HoleContext::Inside(Escape::None);
 
     /// The encoder for a value of type `ty`. `as_str` takes its text, in that notation, for a string.
-    pub fn encoder(self, ty: Type, format: Format, as_str: Option<Notation>) -> Encoder {
+    pub fn encoder(self, ty: Type, format: HoleFormat, as_str: Option<Notation>) -> Encoder {
         let text = Encoder::bare(as_str.unwrap_or(Notation::Content), format);
         let (escape, quote, null) = match self {
-            Position::Inside(escape) => return Encoder { escape, ..text },
-            Position::JsonValue => (Escape::JsonTile, "\"", "null"),
-            Position::SqlValue => (Escape::Apostrophes, "'", "NULL"),
+            HoleContext::Inside(escape) => return Encoder { escape, ..text },
+            HoleContext::JsonValue => (Escape::JsonTile, "\"", "null"),
+            HoleContext::SqlValue => (Escape::Apostrophes, "'", "NULL"),
         };
-        let sql = self == Position::SqlValue;
+        let sql = self == HoleContext::SqlValue;
         let string = Encoder { escape, quotes: [quote; 2], null, ..text };
-        let unpadded = Encoder { null, ..Encoder::bare(Notation::Shown, Format { width: 0, ..format }) };
+        let unpadded = Encoder { null, ..Encoder::bare(Notation::Shown, HoleFormat { width: 0, ..format }) };
         let looks_like_text = format.radix != Radix::Decimal || format.fill == Fill::Zeros && format.width > 0;
         let is_number = ty.is_number() || ty.is_decimal();
         match ty {

@@ -1,18 +1,18 @@
 //! P2: a closure for each step of a plan. Native code calls these too, for the steps that it has no lowering of.
 
-use super::frame::{Code, Frame, Run, with_stack_for};
+use super::frame::{Code, Execution, Memory, with_stack_for};
 use super::keys::Keys;
 use super::planned::Planned;
-use super::{Engine, Failure, Stream, Summary, Worker, write_each};
+use super::{Engine, Failure, RowWriter, Stream, Summary, write_each};
 use crate::comprehension::{Element, Enumerator, Expression, Host};
 use crate::diagnostics::{Result, Site};
-use crate::encode::{Encoder, Format, Notation, Page};
-use crate::ir::{Args, Formula, Operand, Outlet, Slot, Visitor, budget};
-use crate::plan::{BlockId, Call, Each, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
+use crate::encode::{Buffer, Encoder, HoleFormat, Notation};
+use crate::ir::{Args, Formula, Operand, RowSink, Slot, Visitor, budget};
+use crate::plan::{BlockId, BufferId, CallStep, EnumerateStep, Plan, ROWS, SPENT, SlotId, Step, WriteStep};
 use crate::text::{Short, write_fixed, write_json_float, write_shown};
 use crate::value::{Type, Value, View};
 
-pub(super) type Closure = Box<dyn Fn(&mut Run<'_>) -> Result<()> + Send + Sync>;
+pub(super) type Closure = Box<dyn Fn(&mut Execution<'_>) -> Result<()> + Send + Sync>;
 
 pub(super) struct Closures(Vec<Box<[Closure]>>);
 
@@ -23,13 +23,13 @@ pub(super) fn compile(plan: Plan) -> Planned<Closures> {
 
 impl Code for Closures {
     #[inline]
-    fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()> {
+    fn block(&self, block: BlockId, run: &mut Execution<'_>) -> Result<()> {
         self.0[block].iter().try_for_each(|step| step(run))
     }
 }
 
 /// A closure that cannot fail.
-fn total(step: impl Fn(&mut Run<'_>) + Send + Sync + 'static) -> Closure {
+fn total(step: impl Fn(&mut Execution<'_>) + Send + Sync + 'static) -> Closure {
     Box::new(move |run| {
         step(run);
         Ok(())
@@ -69,7 +69,7 @@ pub(super) fn closure(step: &Step) -> Closure {
             }
             Ok(())
         }),
-        Step::Watch { ref keys, done } => {
+        Step::Invalidate { ref keys, done } => {
             let keys = keys.clone();
             total(move |run| {
                 let mut difference = 0;
@@ -82,42 +82,42 @@ pub(super) fn closure(step: &Step) -> Closure {
                 }
             })
         }
-        Step::Tally(slot) => total(move |run| run.set_bits(slot, run.bits(slot) + 1)),
+        Step::Increment(slot) => total(move |run| run.set_bits(slot, run.bits(slot) + 1)),
         Step::Spend { count, ref site } => {
             let site = site.clone();
             Box::new(move |run| run.spend(run.bits(count), &site))
         }
-        Step::Count { count, index, page, body } => Box::new(move |run| {
+        Step::Count { count, index, buffer, body } => Box::new(move |run| {
             (0..run.bits(count)).try_for_each(|number| {
                 run.set(index, Slot::scalar(number));
                 run.block(body)?;
-                page.map_or(Ok(()), |page| run.pages[page].check_size())
+                buffer.map_or(Ok(()), |buffer| run.buffers[buffer].check_size())
             })
         }),
-        Step::Each(ref each) => {
+        Step::Enumerate(ref each) => {
             let each = (**each).clone();
             Box::new(move |run| run_each(&each, run))
         }
-        Step::Render { page, body, out } => Box::new(move |run| {
-            begin_render(run, page)?;
+        Step::Render { buffer, body, out } => Box::new(move |run| {
+            begin_render(run, buffer)?;
             run.block(body)?;
-            end_render(run, page, out)
+            end_render(run, buffer, out)
         }),
         Step::Row { heading, body } => Box::new(move |run| write_row(run, heading, |run| run.block(body))),
-        Step::Write(page, ref write) => write_closure(page, write),
+        Step::Write(buffer, ref write) => write_closure(buffer, write),
     }
 }
 
 /// A `Step::Row`.
 #[inline]
 pub(super) fn write_row(
-    run: &mut Run<'_>,
+    run: &mut Execution<'_>,
     heading: Option<u32>,
-    body: impl FnOnce(&mut Run<'_>) -> Result<()>,
+    body: impl FnOnce(&mut Execution<'_>) -> Result<()>,
 ) -> Result<()> {
-    if run.outlet.claim(&mut run.pages[ROWS], heading)? {
+    if run.sink.claim(&mut run.buffers[ROWS], heading)? {
         body(run)?;
-        run.outlet.end_row(&mut run.pages[ROWS])?;
+        run.sink.end_row(&mut run.buffers[ROWS])?;
     }
     if heading.is_none() {
         run.set_bits(SPENT, 0);
@@ -125,17 +125,17 @@ pub(super) fn write_row(
     Ok(())
 }
 
-pub(super) fn begin_render(run: &mut Run<'_>, page: PageId) -> Result<()> {
-    run.pages[page].clear();
+pub(super) fn begin_render(run: &mut Execution<'_>, buffer: BufferId) -> Result<()> {
+    run.buffers[buffer].clear();
     Ok(())
 }
 
-pub(super) fn end_render(run: &mut Run<'_>, page: PageId, out: SlotId) -> Result<()> {
-    run.set(out, Slot::of(View::Str(&run.pages[page].text)));
-    run.pages[page].check_size()
+pub(super) fn end_render(run: &mut Execution<'_>, buffer: BufferId, out: SlotId) -> Result<()> {
+    run.set(out, Slot::of(View::Str(&run.buffers[buffer].text)));
+    run.buffers[buffer].check_size()
 }
 
-fn call_closure(Call { func, operands, out, scratch, site }: Call) -> Closure {
+fn call_closure(CallStep { func, operands, out, scratch, site }: CallStep) -> Closure {
     Box::new(move |run| {
         // SAFETY: the plan has computed the operands. None borrows from this step's scratch, as the graph has no cycle.
         let args = unsafe { Args::new(run.slots, &operands) };
@@ -149,61 +149,63 @@ fn call_closure(Call { func, operands, out, scratch, site }: Call) -> Closure {
     })
 }
 
-fn write_closure(page: PageId, write: &Write) -> Closure {
+fn write_closure(buffer: BufferId, write: &WriteStep) -> Closure {
     match *write {
-        Write::Copy(ref text) if text.len() <= Short::MOST => {
+        WriteStep::Copy(ref text) if text.len() <= Short::MOST => {
             let text = Short::new(text);
-            total(move |run| text.append_to(&mut run.pages[page].text))
+            total(move |run| text.append_to(&mut run.buffers[buffer].text))
         }
-        Write::Pick { index, ref texts } if texts.len() <= 64 && texts.iter().all(|text| text.len() <= Short::MOST) => {
+        WriteStep::Pick { index, ref texts }
+            if texts.len() <= 64 && texts.iter().all(|text| text.len() <= Short::MOST) =>
+        {
             let texts: Vec<_> = texts.iter().map(|text| Short::new(text)).collect();
-            total(move |run| texts[run.bits(index) as usize].append_to(&mut run.pages[page].text))
+            total(move |run| texts[run.bits(index) as usize].append_to(&mut run.buffers[buffer].text))
         }
-        Write::Copy(ref text) => {
+        WriteStep::Copy(ref text) => {
             let text = text.clone();
-            total(move |run| run.pages[page].text.push_str(&text))
+            total(move |run| run.buffers[buffer].text.push_str(&text))
         }
-        Write::Pick { index, ref texts } => {
+        WriteStep::Pick { index, ref texts } => {
             let texts = texts.clone();
-            total(move |run| run.pages[page].text.push_str(&texts[run.bits(index) as usize]))
+            total(move |run| run.buffers[buffer].text.push_str(&texts[run.bits(index) as usize]))
         }
-        Write::Word { bits, len } => total(move |run| run.pages[page].push_word(run.bits(bits), run.bits(len))),
-        Write::Excerpt { text, start, len, .. } => {
-            total(move |run| run.pages[page].push_excerpt(text, run.bits(start), run.bits(len)))
+        WriteStep::Word { bits, len } => total(move |run| run.buffers[buffer].push_word(run.bits(bits), run.bits(len))),
+        WriteStep::Excerpt { text, start, len, .. } => {
+            total(move |run| run.buffers[buffer].push_excerpt(text, run.bits(start), run.bits(len)))
         }
-        Write::Fix(ref fix) => {
+        WriteStep::Fixup(ref fix) => {
             let fix = fix.clone();
-            Box::new(move |run| run.pages[page].apply(&fix))
+            Box::new(move |run| run.buffers[buffer].apply(&fix))
         }
-        Write::Cell { column, value } if value.ty.is_scalar() => total(move |run| {
+        WriteStep::Cell { column, value } if value.ty.is_scalar() => total(move |run| {
             let bits = value.present.is_none_or(|flag| run.bits(flag) != 0).then(|| run.bits(value.slot));
-            run.pages[page].cells[column].push_scalar(bits);
+            run.buffers[buffer].cells[column].push_scalar(bits);
         }),
-        Write::Cell { column, value } => Box::new(move |run| {
+        WriteStep::Cell { column, value } => Box::new(move |run| {
             // SAFETY: the plan has computed the operand, which borrows from no cell.
             let value = unsafe { run.view(value) };
-            run.pages[page].push_cell(column, value)
+            run.buffers[buffer].push_cell(column, value)
         }),
-        Write::Hole(operand, ref encoder) => hole_closure(page, operand, **encoder),
+        WriteStep::Hole(operand, ref encoder) => hole_closure(buffer, operand, **encoder),
     }
 }
 
 /// The commonest holes skip what the general encoder would find that they do not need.
-fn hole_closure(page: PageId, operand: Operand, encoder: Encoder) -> Closure {
-    let general = move |run: &mut Run<'_>| {
+fn hole_closure(buffer: BufferId, operand: Operand, encoder: Encoder) -> Closure {
+    let general = move |run: &mut Execution<'_>| {
         // SAFETY: the plan has computed the operand, and a text is never a hole of itself.
-        encoder.write(unsafe { run.view(operand) }, &mut run.pages[page])
+        encoder.write(unsafe { run.view(operand) }, &mut run.buffers[buffer])
     };
-    let Format { width, places, .. } = encoder.format;
+    let HoleFormat { width, places, .. } = encoder.format;
     let is_bare = operand.present.is_none() && encoder.quotes[0].is_empty() && !encoder.guards_dash;
     match (operand.ty, places) {
         (Type::U64, None) if is_bare && encoder.format.pads_with_digits() => total(move |run| {
             let n = run.bits(operand.slot);
-            encoder.format.write_digits(&mut run.pages[page].text, n);
+            encoder.format.write_digits(&mut run.buffers[buffer].text, n);
         }),
         (Type::F64, _) if is_bare && width == 0 && matches!(encoder.notation, Notation::Shown | Notation::Content) => {
             Box::new(move |run| {
-                let (x, text) = (f64::from_bits(run.bits(operand.slot)), &mut run.pages[page].text);
+                let (x, text) = (f64::from_bits(run.bits(operand.slot)), &mut run.buffers[buffer].text);
                 match places {
                     _ if !x.is_finite() => return general(run),
                     Some(places) => write_fixed(text, x, places),
@@ -220,23 +222,23 @@ fn hole_closure(page: PageId, operand: Operand, encoder: Encoder) -> Closure {
                 let View::Str(text) = (unsafe { run.view(Operand { ty: Type::Str, present: None, ..operand }) }) else {
                     return Ok(());
                 };
-                let page = &mut run.pages[page];
-                open.append_to(&mut page.text);
-                escape.write(&mut page.text, text);
-                close.append_to(&mut page.text);
-                page.check_size()
+                let buffer = &mut run.buffers[buffer];
+                open.append_to(&mut buffer.text);
+                escape.write(&mut buffer.text, text);
+                close.append_to(&mut buffer.text);
+                buffer.check_size()
             })
         }
         (Type::F64, None) if is_bare && encoder.notation == Notation::Json => total(move |run| {
             let x = f64::from_bits(run.bits(operand.slot));
-            write_json_float(&mut run.pages[page].text, x);
+            write_json_float(&mut run.buffers[buffer].text, x);
         }),
         _ => Box::new(general),
     }
 }
 
-fn run_each(each: &Each, run: &mut Run<'_>) -> Result<()> {
-    let mut host = Callbacks { each, run, held: smallvec::smallvec![Value::NONE; each.elements.len()] };
+fn run_each(each: &EnumerateStep, run: &mut Execution<'_>) -> Result<()> {
+    let mut host = PlanHost { each, run, held: smallvec::smallvec![Value::NONE; each.elements.len()] };
     let (mut tuples, mut number) = (Enumerator::open(&each.space, &mut host)?, 0);
     if !each.writes_rows {
         budget::spend(host.run.bits(SPENT), tuples.least_len(), &each.site)?;
@@ -246,20 +248,20 @@ fn run_each(each: &Each, run: &mut Run<'_>) -> Result<()> {
         host.run.set(each.index, Slot::scalar(number));
         host.run.block(each.prologue)?;
         crate::ir::deeper(|| host.run.block(each.body))?;
-        host.run.pages[each.page].check_size()?;
+        host.run.buffers[each.buffer].check_size()?;
         number += 1;
     }
     Ok(())
 }
 
-struct Callbacks<'a, 'r> {
-    each: &'a Each,
-    run: &'a mut Run<'r>,
+struct PlanHost<'a, 'r> {
+    each: &'a EnumerateStep,
+    run: &'a mut Execution<'r>,
     /// The values of the elements, which their slots borrow from.
     held: smallvec::SmallVec<[Value; 4]>,
 }
 
-impl Host for Callbacks<'_, '_> {
+impl Host for PlanHost<'_, '_> {
     fn evaluate(&mut self, expression: Expression) -> Result<Value> {
         let (block, result) = self.each.expressions[expression.0];
         self.run.spend(1, &self.each.site)?;
@@ -277,12 +279,12 @@ impl Host for Callbacks<'_, '_> {
 
 struct Streaming<'a> {
     program: &'a Planned<Closures>,
-    frame: Frame,
+    frame: Memory,
 }
 
 impl Stream for Planned<Closures> {
-    fn worker(&self) -> Box<dyn Worker + '_> {
-        Box::new(Streaming { program: self, frame: Frame::new(&self.plan) })
+    fn writer(&self) -> Box<dyn RowWriter + '_> {
+        Box::new(Streaming { program: self, frame: Memory::new(&self.plan) })
     }
 
     fn summary(&self) -> Summary {
@@ -294,20 +296,20 @@ impl Stream for Planned<Closures> {
     }
 }
 
-impl Worker for Streaming<'_> {
-    fn page(&mut self) -> &mut Page {
-        &mut self.frame.pages[ROWS]
+impl RowWriter for Streaming<'_> {
+    fn buffer(&mut self) -> &mut Buffer {
+        &mut self.frame.buffers[ROWS]
     }
 
-    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
         let block = plan.entries[0].block;
         with_stack_for(plan, || {
-            write_each(&mut self.frame, keys.rows(), outlet, |frame, row, outlet| {
+            write_each(&mut self.frame, keys.rows(), sink, |frame, row, sink| {
                 for (key, input) in plan.inputs.iter().enumerate() {
                     frame.slots[input.slot as usize].set(Slot::scalar(keys.get(key, row)));
                 }
-                code.block(block, &mut frame.run(code, outlet)).map(|()| &mut frame.pages[ROWS])
+                code.block(block, &mut frame.run(code, sink)).map(|()| &mut frame.buffers[ROWS])
             })
         })
     }

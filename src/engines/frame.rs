@@ -1,28 +1,28 @@
 //! The memory in which a plan runs. Each kernel and each thread has its own.
 
 use crate::diagnostics::{Result, Site};
-use crate::encode::Page;
-use crate::ir::{NoOutlet, Operand, Outlet, Scratch, Slot, budget};
+use crate::encode::Buffer;
+use crate::ir::{NoSink, Operand, RowSink, Scratch, Slot, budget};
 use crate::plan::{BlockId, Plan, SPENT, SlotId};
 use crate::value::View;
 use std::cell::Cell;
 use std::sync::Arc;
 
-/// A slot that is no scalar borrows from the plan's constants, a held input, a scratch or a page. The plan reads it
+/// A slot that is no scalar borrows from the plan's constants, a held input, a scratch or a buffer. The plan reads it
 /// only after the step that fills it, and before that step or what it borrows from runs again.
-pub(super) struct Frame {
+pub(super) struct Memory {
     pub slots: Box<[Cell<Slot>]>,
     scratches: Box<[Scratch]>,
-    pub pages: Box<[Page]>,
+    pub buffers: Box<[Buffer]>,
 }
 
 /// A frame while it runs, with what its steps may call.
-pub(super) struct Run<'a> {
+pub(super) struct Execution<'a> {
     pub slots: &'a [Cell<Slot>],
     pub scratches: &'a mut [Scratch],
-    pub pages: &'a mut [Page],
+    pub buffers: &'a mut [Buffer],
     pub code: &'a dyn Code,
-    pub outlet: &'a mut dyn Outlet,
+    pub sink: &'a mut dyn RowSink,
     /// A failure on its way up through native code.
     #[cfg(feature = "jit")]
     pub failure: Option<crate::diagnostics::Diagnostic>,
@@ -30,47 +30,47 @@ pub(super) struct Run<'a> {
 
 /// The blocks of a plan in a form that runs.
 pub(super) trait Code: Send + Sync + 'static {
-    fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()>;
+    fn block(&self, block: BlockId, run: &mut Execution<'_>) -> Result<()>;
 
     /// Runs the entry of a pull.
     #[inline]
-    fn pull(&self, block: BlockId, frame: &mut Frame) -> Result<()>
+    fn pull(&self, block: BlockId, frame: &mut Memory) -> Result<()>
     where
         Self: Sized,
     {
-        self.block(block, &mut frame.run(self, &mut NoOutlet))
+        self.block(block, &mut frame.run(self, &mut NoSink))
     }
 }
 
-impl Frame {
+impl Memory {
     /// The frame must not outlive the plan.
-    pub fn new(plan: &Plan) -> Frame {
-        Frame {
+    pub fn new(plan: &Plan) -> Memory {
+        Memory {
             slots: plan
                 .slots
                 .iter()
                 .map(|constant| Cell::new(constant.as_ref().map_or(Slot::default(), |value| Slot::of(value.view()))))
                 .collect(),
             scratches: (0..plan.scratches).map(|_| Scratch::default()).collect(),
-            pages: plan.pages.iter().cloned().map(Page::new).collect(),
+            buffers: plan.buffers.iter().cloned().map(Buffer::new).collect(),
         }
     }
 
     #[inline]
-    pub fn run<'a>(&'a mut self, code: &'a dyn Code, outlet: &'a mut dyn Outlet) -> Run<'a> {
-        Run {
+    pub fn run<'a>(&'a mut self, code: &'a dyn Code, sink: &'a mut dyn RowSink) -> Execution<'a> {
+        Execution {
             slots: &self.slots,
             scratches: &mut self.scratches,
-            pages: &mut self.pages,
+            buffers: &mut self.buffers,
             code,
-            outlet,
+            sink,
             #[cfg(feature = "jit")]
             failure: None,
         }
     }
 }
 
-impl<'a> Run<'a> {
+impl<'a> Execution<'a> {
     #[inline(always)]
     pub fn slot(&self, slot: SlotId) -> &'a Cell<Slot> {
         debug_assert!((slot as usize) < self.slots.len());
@@ -102,7 +102,7 @@ impl<'a> Run<'a> {
     /// The plan reads this operand here, and the view is dropped before another step runs.
     #[inline(always)]
     pub unsafe fn view(&self, operand: Operand) -> View<'a> {
-        // SAFETY: see `Frame`.
+        // SAFETY: see `Memory`.
         unsafe { operand.view(self.slots) }
     }
 

@@ -2,11 +2,11 @@
 
 use super::kernel::{Interface, Kernel, State, instance};
 use super::keys::Keys;
-use super::{Engine, Failure, Pulls, Stream, Summary, Worker, write_each};
+use super::{Engine, Failure, Pulls, RowWriter, Stream, Summary, write_each};
 use crate::diagnostics::Result;
-use crate::encode::Page;
+use crate::encode::Buffer;
 use crate::ir::Wire;
-use crate::ir::{Evaluator, Graph, Op, Outlet};
+use crate::ir::{Evaluator, Graph, Op, RowSink};
 use crate::value::{Type, Value, View};
 use std::sync::Arc;
 
@@ -48,15 +48,15 @@ impl State for Pulling {
 struct Streaming<'a> {
     program: &'a Interpreted,
     evaluator: Evaluator,
-    page: Page,
+    buffer: Buffer,
 }
 
 impl Stream for Interpreted {
-    fn worker(&self) -> Box<dyn Worker + '_> {
+    fn writer(&self) -> Box<dyn RowWriter + '_> {
         Box::new(Streaming {
             program: self,
             evaluator: Evaluator::default(),
-            page: Page::new(self.graph[self.roots[0]].site.clone()),
+            buffer: Buffer::new(self.graph[self.roots[0]].site.clone()),
         })
     }
 
@@ -66,17 +66,17 @@ impl Stream for Interpreted {
     }
 }
 
-impl Worker for Streaming<'_> {
-    fn page(&mut self) -> &mut Page {
-        &mut self.page
+impl RowWriter for Streaming<'_> {
+    fn buffer(&mut self) -> &mut Buffer {
+        &mut self.buffer
     }
 
-    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         let Interpreted { graph, roots } = self.program;
         let Op::Render(pieces) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
-        write_each(self, keys.rows(), outlet, |this, row, outlet| {
+        write_each(self, keys.rows(), sink, |this, row, sink| {
             (0..keys.depth()).for_each(|key| this.evaluator.set_scalar(key, Type::U64, keys.get(key, row)));
-            this.evaluator.write(graph, pieces, &mut this.page, outlet).map(|()| &mut this.page)
+            this.evaluator.write(graph, pieces, &mut this.buffer, sink).map(|()| &mut this.buffer)
         })
     }
 }

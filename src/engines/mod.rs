@@ -18,10 +18,10 @@ pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
 pub(crate) use keys::Keys;
 
 use crate::diagnostics::{Diagnostic, Result, Site, bail};
-use crate::encode::Page;
+use crate::encode::Buffer;
 use crate::ir::Wire;
-use crate::ir::{Graph, Outlet};
-use crate::opt::{Passes, Use, specialise};
+use crate::ir::{Graph, RowSink};
+use crate::opt::{OptLevel, Usage, specialise};
 use crate::plan::{Plan, Retention};
 use crate::value::Type;
 use std::sync::Arc;
@@ -65,7 +65,7 @@ pub(crate) struct Settings {
     pub unoptimised: bool,
     /// The vector instructions of column passes, if not the best that the machine has.
     #[cfg(feature = "jit")]
-    pub level: Option<Level>,
+    pub level: Option<SimdLevel>,
 }
 
 impl Settings {
@@ -79,12 +79,14 @@ impl Settings {
     }
 
     /// The engine that runs, given whether compiling to native code would repay.
-    fn choose(self, repays: bool) -> (Engine, Passes) {
+    fn choose(self, repays: bool) -> (Engine, OptLevel) {
         match self.engine {
-            Engine::Interpreter => (Engine::Interpreter, if self.unoptimised { Passes::None } else { Passes::Usual }),
-            Engine::Native if may_run_native() => (Engine::Native, Passes::Native),
-            Engine::Auto if repays && has_native() && may_run_native() => (Engine::Native, Passes::Native),
-            _ => (Engine::Closures, Passes::Usual),
+            Engine::Interpreter => {
+                (Engine::Interpreter, if self.unoptimised { OptLevel::None } else { OptLevel::Usual })
+            }
+            Engine::Native if may_run_native() => (Engine::Native, OptLevel::Native),
+            Engine::Auto if repays && has_native() && may_run_native() => (Engine::Native, OptLevel::Native),
+            _ => (Engine::Closures, OptLevel::Usual),
         }
     }
 
@@ -96,7 +98,7 @@ impl Settings {
 #[cfg(feature = "jit")]
 use native::{is_available as has_native, is_permitted as may_run_native};
 #[cfg(feature = "jit")]
-pub(crate) use vector::Level;
+pub(crate) use vector::SimdLevel;
 
 #[cfg(not(feature = "jit"))]
 fn has_native() -> bool {
@@ -119,11 +121,11 @@ pub(crate) struct Summary {
 #[derive(Default)]
 pub(crate) struct Steps {
     pub native: usize,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallOut>,
 }
 
 #[cfg_attr(not(feature = "jit"), allow(dead_code))]
-pub(crate) enum Call {
+pub(crate) enum CallOut {
     Node(Option<Arc<Site>>),
     /// A text that is not written in place.
     Text(Option<Arc<Site>>),
@@ -138,7 +140,7 @@ pub(crate) trait Pulls: Send + Sync {
 
 /// A compiled row, which any number of threads can write.
 pub(crate) trait Stream: Send + Sync {
-    fn worker(&self) -> Box<dyn Worker + '_>;
+    fn writer(&self) -> Box<dyn RowWriter + '_>;
     fn summary(&self) -> Summary;
 
     fn steps(&self) -> Steps {
@@ -147,13 +149,13 @@ pub(crate) trait Stream: Send + Sync {
 }
 
 /// One thread's state for a stream.
-pub(crate) trait Worker {
+pub(crate) trait RowWriter {
     /// The rows that were written and not yet handed over.
-    fn page(&mut self) -> &mut Page;
+    fn buffer(&mut self) -> &mut Buffer;
 
-    /// Writes the rows that have these keys. After a failure the page's text is whole up to its `row`, and its cells
+    /// Writes the rows that have these keys. After a failure the buffer's text is whole up to its `row`, and its cells
     /// are good up to the row that failed.
-    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure>;
+    fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure>;
 }
 
 pub(crate) struct Failure {
@@ -165,7 +167,7 @@ pub(crate) struct Failure {
 /// Where the system refuses memory for machine code, closures run instead. So it is for streams.
 pub(crate) fn compile_pulls(graph: &Graph, outputs: &[Wire], settings: Settings) -> Arc<dyn Pulls> {
     let (engine, passes) = settings.choose(graph.len() <= NODES_WORTH_WAITING_FOR);
-    let (graph, roots) = specialise(graph, outputs, Use::Pull, passes);
+    let (graph, roots) = specialise(graph, outputs, Usage::Pull, passes);
     #[cfg(feature = "jit")]
     if let Some(Some(native)) = (engine == Engine::Native)
         .then(|| native::compile(Plan::pull(&graph, &roots, Retention::AllButArithmetic), None))
@@ -187,10 +189,10 @@ pub(crate) fn compile_stream(
     settings: Settings,
 ) -> Box<dyn Stream> {
     let (engine, passes) = settings.choose(rows >= ROWS_THAT_REPAY_COMPILING);
-    let (graph, roots) = specialise(graph, &[row], Use::Stream(bounds), passes);
+    let (graph, roots) = specialise(graph, &[row], Usage::Stream(bounds), passes);
     #[cfg(feature = "jit")]
     if engine == Engine::Native {
-        let level = settings.level.or(Level::available().first().copied());
+        let level = settings.level.or(SimdLevel::available().first().copied());
         if let Some(native) = native::compile(Plan::stream(&graph, roots[0]), level) {
             return Box::new(native);
         }
@@ -201,24 +203,24 @@ pub(crate) fn compile_stream(
     }
 }
 
-/// `Worker::write` for an engine that writes a row at a time. `row` gives the page that it wrote to.
+/// `RowWriter::write` for an engine that writes a row at a time. `row` gives the buffer that it wrote to.
 #[inline]
 fn write_each<S>(
     state: &mut S,
     count: u64,
-    outlet: &mut dyn Outlet,
-    row: impl for<'s> Fn(&'s mut S, u64, &mut dyn Outlet) -> Result<&'s mut Page>,
+    sink: &mut dyn RowSink,
+    row: impl for<'s> Fn(&'s mut S, u64, &mut dyn RowSink) -> Result<&'s mut Buffer>,
 ) -> Result<(), Failure> {
     (0..count).try_for_each(|number| {
-        row(state, number, outlet)
-            .and_then(|page| finish_row(page, outlet))
+        row(state, number, sink)
+            .and_then(|buffer| finish_row(buffer, sink))
             .map_err(|cause| Failure { row: number, cause })
     })
 }
 
 #[inline]
-fn finish_row(page: &mut Page, outlet: &mut dyn Outlet) -> Result<()> {
-    page.check_size()?;
-    page.end_row();
-    if page.text.len() >= crate::ir::PAGE_BYTES { outlet.drain(page) } else { Ok(()) }
+fn finish_row(buffer: &mut Buffer, sink: &mut dyn RowSink) -> Result<()> {
+    buffer.check_size()?;
+    buffer.end_row();
+    if buffer.text.len() >= crate::ir::BUFFER_BYTES { sink.drain(buffer) } else { Ok(()) }
 }

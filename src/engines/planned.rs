@@ -1,11 +1,11 @@
 //! Pulling from a plan, which is the same for closures and native code.
 
 use super::Pulls;
-use super::frame::{Code, Frame, set_bits, with_stack_for};
+use super::frame::{Code, Memory, set_bits, with_stack_for};
 use super::kernel::{Interface, Kernel, State, instance};
 use crate::diagnostics::Result;
 use crate::ir::Slot;
-use crate::plan::{Entry, Flag, Memo, Plan, SPENT, STEPS};
+use crate::plan::{CachedResult, EntryPoint, Flag, Plan, SPENT, STEPS};
 use crate::value::{Type, Value, View};
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub(super) struct Planned<C> {
 
 impl<C> Planned<C> {
     pub fn new(plan: Plan, code: C) -> Planned<C> {
-        let flags = |is_cleared: &dyn Fn(&Memo) -> bool| {
+        let flags = |is_cleared: &dyn Fn(&CachedResult) -> bool| {
             let mut flags: Vec<_> = plan.memos.iter().filter(|memo| is_cleared(memo)).map(|memo| memo.done).collect();
             flags.dedup_by(|next, all| (next.slot == all.slot).then(|| all.mask |= next.mask).is_some());
             flags
@@ -33,7 +33,7 @@ impl<C> Planned<C> {
 }
 
 struct Pulling<C> {
-    frame: Frame,
+    frame: Memory,
     /// The values of the inputs that are no scalars, which their slots borrow from.
     held: Box<[Value]>,
     program: Arc<Planned<C>>,
@@ -42,7 +42,7 @@ struct Pulling<C> {
 impl<C: Code> Pulls for Planned<C> {
     fn kernel(self: Arc<Self>, interface: Arc<Interface>) -> Box<dyn Kernel> {
         let held = vec![Value::NONE; self.plan.inputs.len()].into();
-        instance(interface, Pulling { frame: Frame::new(&self.plan), held, program: self })
+        instance(interface, Pulling { frame: Memory::new(&self.plan), held, program: self })
     }
 }
 
@@ -73,7 +73,7 @@ impl<C: Code> State for Pulling<C> {
         let is_same = self.held[input].view().is_same(value.view());
         if !is_same {
             self.held[input] = value;
-            let stamp = &self.frame.slots[self.program.plan.stamps[input] as usize];
+            let stamp = &self.frame.slots[self.program.plan.versions[input] as usize];
             set_bits(stamp, stamp.get().bits + 1);
         }
         let held = self.held[input].view();
@@ -83,7 +83,7 @@ impl<C: Code> State for Pulling<C> {
     #[inline(always)]
     fn pull(&mut self, output: usize) -> Result<View<'_>> {
         let Planned { plan, code, .. } = &*self.program;
-        let &Entry { block, ref result, done } = &plan.entries[output];
+        let &EntryPoint { block, ref result, done } = &plan.entries[output];
         if self.frame.slots[done.slot as usize].get().bits & done.mask == 0 {
             set_bits(&self.frame.slots[SPENT as usize], 0);
             with_stack_for(plan, || code.pull(block, &mut self.frame))?;

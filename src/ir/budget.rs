@@ -2,7 +2,7 @@
 //!
 //! A counted loop spends them all on entry, and a loop over a space one for each tuple and each expression that it
 //! evaluates. A traversal is a stream: it spends one at a time, and each of its rows starts a new budget. What an
-//! `Op::Kept` holds has a budget of its own, so that it makes no difference which row computed it.
+//! `Op::Memo` holds has a budget of its own, so that it makes no difference which row computed it.
 
 use crate::diagnostics::{Diagnostic, Result, Site};
 use std::sync::Arc;

@@ -4,8 +4,8 @@ use super::func::Func;
 use super::op::Op;
 use super::primitive::Prim;
 use super::wire::Wire;
-use super::write_op::{Piece, visit_wires};
-use crate::encode::{Encoder, Format, Notation};
+use super::write_op::{WriteOp, visit_wires};
+use crate::encode::{Encoder, HoleFormat, Notation};
 use crate::value::{Type, Value};
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -147,20 +147,20 @@ impl<'a> Build<'a> {
     }
 
     /// The text of a skeleton, whose holes see None.
-    pub fn render(&self, pieces: Vec<Piece>) -> Wire {
-        self.push(Op::Render(Arc::new(pieces)), &[], Type::Str)
+    pub fn render(&self, writes: Vec<WriteOp>) -> Wire {
+        self.push(Op::Render(Arc::new(writes)), &[], Type::Str)
     }
 
     /// The text of a skeleton, or None if any of its holes is. A tile that holds it writes it in place.
-    pub fn text(&self, pieces: Vec<Piece>) -> Wire {
+    pub fn text(&self, writes: Vec<WriteOp>) -> Wire {
         let mut holes = Vec::new();
-        visit_wires(&pieces, |wire| holes.push(wire));
-        self.unless_none(&holes, self.render(pieces))
+        visit_wires(&writes, |wire| holes.push(wire));
+        self.unless_none(&holes, self.render(writes))
     }
 
     /// `prefix`, then one value in a format.
-    pub fn formatted(&self, prefix: &str, value: Wire, format: Format) -> Wire {
-        self.text(vec![Piece::Copy(prefix.to_owned()), Piece::Hole(value, Encoder::bare(Notation::Shown, format))])
+    pub fn formatted(&self, prefix: &str, value: Wire, format: HoleFormat) -> Wire {
+        self.text(vec![WriteOp::Copy(prefix.to_owned()), WriteOp::Hole(value, Encoder::bare(Notation::Shown, format))])
     }
 
     /// How many elements a range of u64 has. No loop gets to the last of 2^64, which is left out.

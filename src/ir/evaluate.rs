@@ -1,17 +1,17 @@
 //! The plain evaluator: what a graph means. Constants are computed with it, and the interpreter wraps it.
 
 use super::budget;
-use super::func::{Func, Scratch, Traits};
-use super::graph::{Facts, Graph, Input, Node, Scope, deeper};
+use super::func::{Flags, Func, Scratch};
+use super::graph::{Effects, Graph, Input, Node, Scope, deeper};
 use super::op::Op;
 use super::primitive::Prim;
-use super::sink::{NoOutlet, Outlet};
+use super::sink::{NoSink, RowSink};
 use super::slot::{Args, Operand, Slot};
 use super::wire::Wire;
-use super::write_op::{Loop, Over, Piece};
+use super::write_op::{Domain, Loop, WriteOp};
 use crate::comprehension::{Element, Enumerator, Expression, Host};
 use crate::diagnostics::{Result, Site, bail};
-use crate::encode::Page;
+use crate::encode::Buffer;
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
 use std::cell::Cell;
@@ -26,7 +26,7 @@ pub(crate) struct Evaluator {
     inputs: Vec<Option<(Value, u64)>>,
     /// The clock when an input last changed, for each bit of `Node::inputs`.
     changes: Vec<u64>,
-    kept: foldhash::HashMap<Wire, Kept>,
+    kept: foldhash::HashMap<Wire, Memo>,
     /// How many costly steps have run.
     pub steps: u64,
     /// Each node's last value, which holds while its scope's repetition is the one noted with it.
@@ -43,9 +43,9 @@ pub(crate) struct Evaluator {
     is_stream: bool,
 }
 
-/// What is remembered of an `Op::Kept`.
+/// What is remembered of an `Op::Memo`.
 #[derive(Default)]
-struct Kept {
+struct Memo {
     keys: Vec<u64>,
     value: Option<Value>,
     runs: u64,
@@ -85,11 +85,17 @@ impl Evaluator {
         self.get(graph, wire)
     }
 
-    /// Appends a skeleton's text to a page.
-    pub fn write(&mut self, graph: &Graph, pieces: &[Piece], page: &mut Page, outlet: &mut dyn Outlet) -> Result<()> {
+    /// Appends a skeleton's text to a buffer.
+    pub fn write(
+        &mut self,
+        graph: &Graph,
+        writes: &[WriteOp],
+        buffer: &mut Buffer,
+        sink: &mut dyn RowSink,
+    ) -> Result<()> {
         self.make_room(graph);
         (self.spent, self.is_stream) = (0, true);
-        self.render(graph, pieces, page, outlet)
+        self.render(graph, writes, buffer, sink)
     }
 
     /// Calls `body` once for each repetition of a loop, with its index and elements bound.
@@ -101,20 +107,20 @@ impl Evaluator {
         mut body: impl FnMut(&mut Evaluator) -> Result<()>,
     ) -> Result<()> {
         self.make_room(graph);
-        let is_prepaid = !writes_rows && matches!(head.over, Over::Count(_));
+        let is_prepaid = !writes_rows && matches!(head.domain, Domain::Count(_));
         let mut step = |this: &mut Evaluator, index: u64| {
             this.spend(graph, head.index, u64::from(!is_prepaid))?;
             this.bind(graph, head.index, index.into());
             body(this)
         };
-        match &head.over {
-            Over::Count(count) => {
+        match &head.domain {
+            Domain::Count(count) => {
                 let count = self.bits(graph, *count)?;
                 self.spend(graph, head.index, if is_prepaid { count } else { 0 })?;
                 (0..count).try_for_each(|index| step(self, index))
             }
-            Over::Space { space, expressions, elements } => {
-                let mut host = Callbacks { evaluator: self, graph, index: head.index, expressions, elements };
+            Domain::Space { space, expressions, elements } => {
+                let mut host = GraphHost { evaluator: self, graph, index: head.index, expressions, elements };
                 let (mut tuples, mut index) = (Enumerator::open(space, &mut host)?, 0);
                 if !writes_rows {
                     budget::spend(host.evaluator.spent, tuples.least_len(), &graph[head.index].site)?;
@@ -221,8 +227,8 @@ impl Evaluator {
 
     /// Whether a value from an earlier cycle reads no input that has changed since.
     fn still_holds(&self, node: &Node, known: u64) -> bool {
-        let fleeting = if self.is_stream { Facts::IMPURE | Facts::LOOPS } else { Facts::IMPURE };
-        if known == NEVER || node.scope != Scope::CYCLE || node.facts.intersects(fleeting) {
+        let fleeting = if self.is_stream { Effects::IMPURE | Effects::LOOPS } else { Effects::IMPURE };
+        if known == NEVER || node.scope != Scope::CYCLE || node.effects.intersects(fleeting) {
             return false;
         }
         let mut unchecked = node.inputs;
@@ -274,9 +280,9 @@ impl Evaluator {
         match &node.op {
             Op::Element => Ok(self.memo[wire.index()].1.clone()),
             Op::Prim(prim) if !node.nullable => Ok(Value::scalar(node.ty, self.primitive(graph, node, *prim)?)),
-            Op::Kept => self.kept(graph, wire),
+            Op::Memo => self.kept(graph, wire),
             Op::Fold => self.fold(graph, node),
-            Op::Stamp => {
+            Op::Version => {
                 self.get(graph, node.operands[0])?;
                 Ok(Value::from(match graph[node.operands[0]].op {
                     Op::Input(index) => {
@@ -289,13 +295,13 @@ impl Evaluator {
                 let holds = self.bits(graph, node.operands[0])? != 0;
                 self.get(graph, node.operands[if holds { 1 } else { 2 }]).cloned()
             }
-            Op::Render(pieces) => {
+            Op::Render(writes) => {
                 self.steps += u64::from(node.is_costly());
-                let mut page = Page::new(node.site.clone());
+                let mut buffer = Buffer::new(node.site.clone());
                 // The last text is a good guess at this one's length.
-                page.text.reserve(self.memo[wire.index()].1.view().size().min(4096) + 16);
-                self.render(graph, pieces, &mut page, &mut NoOutlet)?;
-                Ok(page.text.into())
+                buffer.text.reserve(self.memo[wire.index()].1.view().size().min(4096) + 16);
+                self.render(graph, writes, &mut buffer, &mut NoSink)?;
+                Ok(buffer.text.into())
             }
             op => {
                 let mut operands = SmallVec::<[Value; 3]>::new();
@@ -310,35 +316,35 @@ impl Evaluator {
         }
     }
 
-    fn render(&mut self, graph: &Graph, pieces: &[Piece], page: &mut Page, outlet: &mut dyn Outlet) -> Result<()> {
-        for piece in pieces {
-            match piece {
-                Piece::Copy(text) => page.text.push_str(text),
-                Piece::Hole(wire, encoder) => encoder.write(self.get(graph, *wire)?.view(), page)?,
-                Piece::Pick { index, texts } => page.text.push_str(&texts[self.bits(graph, *index)? as usize]),
-                Piece::Word { bits, len } => page.push_word(self.bits(graph, *bits)?, self.bits(graph, *len)?),
-                Piece::Excerpt { text, start, len, .. } => {
-                    page.push_excerpt(text, self.bits(graph, *start)?, self.bits(graph, *len)?)
+    fn render(&mut self, graph: &Graph, writes: &[WriteOp], buffer: &mut Buffer, sink: &mut dyn RowSink) -> Result<()> {
+        for write_op in writes {
+            match write_op {
+                WriteOp::Copy(text) => buffer.text.push_str(text),
+                WriteOp::Hole(wire, encoder) => encoder.write(self.get(graph, *wire)?.view(), buffer)?,
+                WriteOp::Pick { index, texts } => buffer.text.push_str(&texts[self.bits(graph, *index)? as usize]),
+                WriteOp::Word { bits, len } => buffer.push_word(self.bits(graph, *bits)?, self.bits(graph, *len)?),
+                WriteOp::Excerpt { text, start, len, .. } => {
+                    buffer.push_excerpt(text, self.bits(graph, *start)?, self.bits(graph, *len)?)
                 }
-                Piece::Fix(fix) => page.apply(fix)?,
-                Piece::Demand(wire) => self.get(graph, *wire).map(drop)?,
-                Piece::Cell { column, value } => match self.get(graph, *value)? {
+                WriteOp::Fixup(fix) => buffer.apply(fix)?,
+                WriteOp::Demand(wire) => self.get(graph, *wire).map(drop)?,
+                WriteOp::Cell { column, value } => match self.get(graph, *value)? {
                     cell if graph[*value].ty.is_scalar() => {
-                        page.cells[*column].push_scalar(cell.as_scalar().map(|(_, bits)| bits))
+                        buffer.cells[*column].push_scalar(cell.as_scalar().map(|(_, bits)| bits))
                     }
-                    cell => page.push_cell(*column, cell.view())?,
+                    cell => buffer.push_cell(*column, cell.view())?,
                 },
-                Piece::Branch { condition, then, otherwise } => {
+                WriteOp::Branch { condition, then, otherwise } => {
                     let holds = self.bits(graph, *condition)? != 0;
-                    deeper(|| self.render(graph, if holds { then } else { otherwise }, page, outlet))?;
+                    deeper(|| self.render(graph, if holds { then } else { otherwise }, buffer, sink))?;
                 }
-                Piece::Repeat(head, body) => self.repeat(graph, head, piece.writes_rows(), |this| {
-                    deeper(|| this.render(graph, body, page, outlet))
+                WriteOp::Repeat(head, body) => self.repeat(graph, head, write_op.writes_rows(), |this| {
+                    deeper(|| this.render(graph, body, buffer, sink))
                 })?,
-                Piece::Row { heading, body } => {
-                    if outlet.claim(page, *heading)? {
-                        self.render(graph, body, page, outlet)?;
-                        outlet.end_row(page)?;
+                WriteOp::Row { heading, body } => {
+                    if sink.claim(buffer, *heading)? {
+                        self.render(graph, body, buffer, sink)?;
+                        sink.end_row(buffer)?;
                     }
                     if heading.is_none() {
                         self.spent = 0;
@@ -346,11 +352,11 @@ impl Evaluator {
                 }
             }
         }
-        page.check_size()
+        buffer.check_size()
     }
 }
 
-struct Callbacks<'a> {
+struct GraphHost<'a> {
     evaluator: &'a mut Evaluator,
     graph: &'a Graph,
     index: Wire,
@@ -358,7 +364,7 @@ struct Callbacks<'a> {
     elements: &'a [Wire],
 }
 
-impl Host for Callbacks<'_> {
+impl Host for GraphHost<'_> {
     fn evaluate(&mut self, expression: Expression) -> Result<Value> {
         self.evaluator.spend(self.graph, self.index, 1)?;
         // A plan shares nothing between two expressions either.
@@ -385,14 +391,14 @@ pub(crate) fn compute(op: &Op, operands: &[Value], ty: Type, scratch: &mut Scrat
         _ if any_none => Value::NONE,
         Op::Prim(prim) => Value::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])),
         Op::Table(values) => values[bits(0).min(values.len() as u64 - 1) as usize].clone(),
-        Op::Input(_) | Op::Element | Op::If | Op::Kept | Op::Fold | Op::Stamp | Op::Call(_) | Op::Render(_) => {
+        Op::Input(_) | Op::Element | Op::If | Op::Memo | Op::Fold | Op::Version | Op::Call(_) | Op::Render(_) => {
             unreachable!("{op:?} needs an evaluator")
         }
     })
 }
 
 fn is_called(op: &Op, operands: &[Value]) -> bool {
-    matches!(op, Op::Call(func) if func.traits.contains(Traits::SEES_NONE) || operands.iter().all(|operand| !operand.view().is_none()))
+    matches!(op, Op::Call(func) if func.flags.contains(Flags::SEES_NONE) || operands.iter().all(|operand| !operand.view().is_none()))
 }
 
 fn call(func: &Func, values: &[Value], scratch: &mut Scratch) -> Result<Value> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Traits: u8 {
+    pub(crate) struct Flags: u8 {
         /// It may fail. This follows from a function's result type.
         const FAILS = 1;
         /// It is called with None operands too.
@@ -25,15 +25,15 @@ bitflags::bitflags! {
     }
 }
 
-impl Traits {
-    pub const IMPURE: Traits = Traits::NONDETERMINISTIC.union(Traits::ORDERED);
+impl Flags {
+    pub const IMPURE: Flags = Flags::NONDETERMINISTIC.union(Flags::ORDERED);
 }
 
-type Body = dyn Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync;
+type FuncBody = dyn Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync;
 
 /// What a function does, for the passes that can do without a call of it.
 #[derive(Clone)]
-pub(crate) enum Meaning {
+pub(crate) enum Intrinsic {
     /// It cuts a stretch, by a start and a length, from this ASCII text.
     Excerpt(&'static str),
     /// `to_json`, `json_with`, `json_object`, `json_array` and `json_to_str`.
@@ -47,9 +47,9 @@ pub(crate) enum Meaning {
 /// A node's function with its constants prepared.
 pub(crate) struct Func {
     pub result: Type,
-    pub traits: Traits,
-    pub meaning: Option<Meaning>,
-    body: Box<Body>,
+    pub flags: Flags,
+    pub intrinsic: Option<Intrinsic>,
+    body: Box<FuncBody>,
 }
 
 impl Func {
@@ -57,10 +57,10 @@ impl Func {
     /// `body` gives a slot of type `result` that borrows only from its arguments, its scratch or itself.
     pub unsafe fn new(
         result: Type,
-        traits: Traits,
+        flags: Flags,
         body: impl Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync + 'static,
     ) -> Func {
-        Func { result, traits, meaning: None, body: Box::new(body) }
+        Func { result, flags, intrinsic: None, body: Box::new(body) }
     }
 
     /// The function of a start and a length that must lie within an ASCII text.
@@ -70,17 +70,17 @@ impl Func {
             Ok(Slot::of(View::Str(&text[start..][..u64::read(&mut args) as usize])))
         };
         // SAFETY: the result borrows from a static text.
-        unsafe { Func::new(Type::Str, Traits::BORROWS, body) }.meaning(Some(Meaning::Excerpt(text)))
+        unsafe { Func::new(Type::Str, Flags::BORROWS, body) }.intrinsic(Some(Intrinsic::Excerpt(text)))
     }
 
-    pub fn meaning(self, meaning: Option<Meaning>) -> Func {
-        Func { meaning, ..self }
+    pub fn intrinsic(self, intrinsic: Option<Intrinsic>) -> Func {
+        Func { intrinsic, ..self }
     }
 
     /// A function of nothing but a number that each call site keeps for itself, from 0.
-    pub fn stateful(traits: Traits, step: impl Fn(&mut u64) -> u64 + Send + Sync + 'static) -> Func {
+    pub fn stateful(flags: Flags, step: impl Fn(&mut u64) -> u64 + Send + Sync + 'static) -> Func {
         // SAFETY: a u64 borrows nothing.
-        unsafe { Func::new(Type::U64, traits, move |_, scratch| Ok(Slot::scalar(step(scratch.get())))) }
+        unsafe { Func::new(Type::U64, flags, move |_, scratch| Ok(Slot::scalar(step(scratch.get())))) }
     }
 
     /// The result is good for as long as the arguments, the scratch and this function stay as they are.
@@ -110,14 +110,14 @@ impl Scratch {
 /// What a function can return.
 pub(crate) trait Returned {
     const TYPE: Type;
-    const TRAITS: Traits = Traits::empty();
+    const FLAGS: Flags = Flags::empty();
 
     fn store(self, scratch: &mut Scratch) -> Result<Slot>;
 }
 
 impl<T: Typed> Returned for T {
     const TYPE: Type = T::TYPE;
-    const TRAITS: Traits = if T::TYPE.is_scalar() { Traits::empty() } else { Traits::BORROWS };
+    const FLAGS: Flags = if T::TYPE.is_scalar() { Flags::empty() } else { Flags::BORROWS };
 
     #[inline]
     fn store(self, _: &mut Scratch) -> Result<Slot> {
@@ -143,7 +143,7 @@ kept_in_scratch!(Json, Partition);
 
 impl<T: Returned> Returned for Result<T> {
     const TYPE: Type = T::TYPE;
-    const TRAITS: Traits = Traits::FAILS.union(T::TRAITS);
+    const FLAGS: Flags = Flags::FAILS.union(T::FLAGS);
 
     #[inline]
     fn store(self, scratch: &mut Scratch) -> Result<Slot> {
@@ -154,7 +154,7 @@ impl<T: Returned> Returned for Result<T> {
 /// A buffer that a function is lent, empty, to put its result in; or a `Result` of one, if the function may fail.
 pub(crate) trait Lent {
     const TYPE: Type;
-    const TRAITS: Traits = Traits::empty();
+    const FLAGS: Flags = Flags::empty();
     type Buffer;
     type Status;
 
@@ -184,7 +184,7 @@ lent!(String: Str, Vec<u8>: Bytes, Vec<f32>: VecF32, Vec<f64>: VecF64, Vec<i32>:
 
 impl<T: Lent<Status = ()>> Lent for Result<T> {
     const TYPE: Type = T::TYPE;
-    const TRAITS: Traits = Traits::FAILS;
+    const FLAGS: Flags = Flags::FAILS;
     type Buffer = T::Buffer;
     type Status = Result<()>;
 
@@ -201,7 +201,7 @@ pub(crate) struct Working<W, T>(PhantomData<(W, T)>);
 
 impl<W: Default + Send + 'static, T: Returned> Lent for Working<W, T> {
     const TYPE: Type = T::TYPE;
-    const TRAITS: Traits = T::TRAITS;
+    const FLAGS: Flags = T::FLAGS;
     type Buffer = W;
     type Status = T;
 

@@ -2,10 +2,10 @@
 
 use super::build::Build;
 use super::build::Builder;
-use super::func::Traits;
+use super::func::Flags;
 use super::op::Op;
 use super::wire::Wire;
-use super::write_op::{Piece, visit_pieces, visit_wires};
+use super::write_op::{WriteOp, visit_wires, visit_writes};
 use crate::diagnostics::Site;
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
@@ -36,7 +36,7 @@ pub(crate) struct Node {
     pub nullable: bool,
     /// Whether it is the text of a JSON tile. This is read before the passes, which do not keep it.
     pub is_document: bool,
-    pub facts: Facts,
+    pub effects: Effects,
     /// The innermost loop that the value varies with.
     pub scope: Scope,
     /// The least depth of a loop whose element is read, here or further up.
@@ -51,7 +51,7 @@ pub(crate) struct Node {
 bitflags::bitflags! {
     /// What holds for a node, or for any that it reads.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Facts: u8 {
+    pub(crate) struct Effects: u8 {
         const INPUT = 1;
         const EXTERN = 2;
         const VOLATILE = 4;
@@ -65,27 +65,27 @@ bitflags::bitflags! {
     }
 }
 
-impl Facts {
-    pub const IMPURE: Facts = Facts::NONDETERMINISTIC.union(Facts::ORDERED);
+impl Effects {
+    pub const IMPURE: Effects = Effects::NONDETERMINISTIC.union(Effects::ORDERED);
     /// Those of any loop, since any can be the one that overspends.
-    const OF_A_LOOP: Facts = Facts::HEAVY.union(Facts::FAILS).union(Facts::LOOPS);
+    const OF_A_LOOP: Effects = Effects::HEAVY.union(Effects::FAILS).union(Effects::LOOPS);
 }
 
 impl Node {
     /// Whether nobody can tell if it was evaluated.
     pub fn is_total(&self) -> bool {
-        !self.facts.intersects(Facts::IMPURE | Facts::FAILS)
+        !self.effects.intersects(Effects::IMPURE | Effects::FAILS)
     }
 
     /// Whether it may be evaluated where it is not needed.
     pub fn is_speculable(&self) -> bool {
-        !self.facts.contains(Facts::HEAVY)
+        !self.effects.contains(Effects::HEAVY)
     }
 
     /// Whether it is a step that pulls count, and repeat only when they must.
     pub fn is_costly(&self) -> bool {
         match &self.op {
-            Op::Call(func) => func.traits.contains(Traits::COSTLY),
+            Op::Call(func) => func.flags.contains(Flags::COSTLY),
             _ => self.site.as_ref().is_some_and(|site| site.is_tile),
         }
     }
@@ -97,7 +97,7 @@ impl Node {
     /// Visits each wire that the node reads, from the left.
     pub fn visit_reads(&self, mut visit: impl FnMut(Wire)) {
         match &self.op {
-            Op::Render(pieces) => visit_wires(pieces, visit),
+            Op::Render(writes) => visit_wires(writes, visit),
             _ => self.operands.iter().for_each(|&wire| visit(wire)),
         }
     }
@@ -255,32 +255,32 @@ impl Graph {
         if self.depth(a) >= self.depth(b) { a } else { b }
     }
 
-    /// The innermost scope outside a skeleton that it varies with, and the facts of rendering it.
-    fn survey(&self, pieces: &[Piece]) -> (Scope, Facts) {
-        let (mut own, mut facts) = (foldhash::HashSet::default(), Facts::HEAVY);
-        visit_pieces(pieces, &mut |piece| match piece {
-            Piece::Repeat(head, _) => {
+    /// The innermost scope outside a skeleton that it varies with, and the effects of rendering it.
+    fn survey(&self, writes: &[WriteOp]) -> (Scope, Effects) {
+        let (mut own, mut effects) = (foldhash::HashSet::default(), Effects::HEAVY);
+        visit_writes(writes, &mut |write_op| match write_op {
+            WriteOp::Repeat(head, _) => {
                 own.insert(self[head.index].scope);
-                facts |= Facts::OF_A_LOOP;
+                effects |= Effects::OF_A_LOOP;
             }
-            Piece::Fix(fix) if fix.may_fail() => facts |= Facts::FAILS,
+            WriteOp::Fixup(fix) if fix.may_fail() => effects |= Effects::FAILS,
             _ => {}
         });
         let mut innermost = Scope::CYCLE;
-        visit_wires(pieces, |wire| {
+        visit_wires(writes, |wire| {
             let mut scope = self[wire].scope;
             while own.contains(&scope) {
                 scope = self.parent(scope);
             }
             innermost = self.inner(innermost, scope);
         });
-        (innermost, facts)
+        (innermost, effects)
     }
 }
 
 impl Builder for Graph {
     fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
-        let (facts, scope, site) = (Facts::empty(), Scope::CYCLE, None);
+        let (effects, scope, site) = (Effects::empty(), Scope::CYCLE, None);
         let cost =
             operands.iter().fold(u16::from(!operands.is_empty()), |cost, &wire| cost.saturating_add(self[wire].cost));
         let mut node = Node {
@@ -289,17 +289,19 @@ impl Builder for Graph {
             ty,
             nullable: false,
             is_document: false,
-            facts,
+            effects,
             scope,
             outermost: u32::MAX,
             inputs: 0,
             cost,
             site,
         };
-        let (mut facts, mut scope, mut outermost, mut inputs) = (node.facts, node.scope, node.outermost, node.inputs);
+        let (mut effects, mut scope, mut outermost, mut inputs) =
+            (node.effects, node.scope, node.outermost, node.inputs);
         node.visit_reads(|wire| {
             let read = &self[wire];
-            (facts, outermost, inputs) = (facts | read.facts, outermost.min(read.outermost), inputs | read.inputs);
+            (effects, outermost, inputs) =
+                (effects | read.effects, outermost.min(read.outermost), inputs | read.inputs);
             scope = self.inner(scope, read.scope);
         });
         let any_nullable = |wires: &[Wire]| wires.iter().any(|&wire| self[wire].nullable);
@@ -307,41 +309,41 @@ impl Builder for Graph {
             Op::Const(value) => node.nullable = value.view().is_none(),
             Op::Input(index) => {
                 let input = &self.inputs[*index];
-                facts |= if input.start.is_some() { Facts::EXTERN } else { Facts::INPUT };
+                effects |= if input.start.is_some() { Effects::EXTERN } else { Effects::INPUT };
                 (node.nullable, inputs) = (input.nullable, 1 << (index % 64));
             }
             Op::Element => (scope, outermost, node.site) = (self.scope, self.depth(self.scope), self.site.clone()),
             Op::Prim(_) | Op::Table(_) => node.nullable = any_nullable(operands),
             Op::Call(func) => {
-                facts.set(Facts::HEAVY, true);
-                for (own, fact) in [
-                    (Traits::FAILS, Facts::FAILS),
-                    (Traits::NONDETERMINISTIC, Facts::NONDETERMINISTIC),
-                    (Traits::ORDERED, Facts::ORDERED),
+                effects.set(Effects::HEAVY, true);
+                for (own, effect) in [
+                    (Flags::FAILS, Effects::FAILS),
+                    (Flags::NONDETERMINISTIC, Effects::NONDETERMINISTIC),
+                    (Flags::ORDERED, Effects::ORDERED),
                 ] {
-                    facts |= if func.traits.contains(own) { fact } else { Facts::empty() };
+                    effects |= if func.flags.contains(own) { effect } else { Effects::empty() };
                 }
-                if func.traits.intersects(Traits::IMPURE) {
+                if func.flags.intersects(Flags::IMPURE) {
                     scope = self.inner(scope, self.scope);
                 }
                 (node.nullable, node.site) =
-                    (!func.traits.contains(Traits::SEES_NONE) && any_nullable(operands), self.site.clone());
+                    (!func.flags.contains(Flags::SEES_NONE) && any_nullable(operands), self.site.clone());
             }
-            Op::If | Op::After => (node.nullable, facts) = (any_nullable(&operands[1..]), facts | Facts::HEAVY),
-            Op::Kept => (node.nullable, facts) = (any_nullable(operands), facts | Facts::HEAVY),
-            Op::Present | Op::Unwrap | Op::Stamp => facts |= Facts::HEAVY,
-            Op::Fold => (scope, facts) = (self.parent(self[operands[2]].scope), facts | Facts::OF_A_LOOP),
-            Op::Volatile => (node.nullable, facts) = (any_nullable(operands), facts | Facts::VOLATILE),
-            Op::Render(pieces) => {
-                let (outside, own) = self.survey(pieces);
-                (scope, facts, node.site) = (outside, facts | own, self.site.clone());
+            Op::If | Op::After => (node.nullable, effects) = (any_nullable(&operands[1..]), effects | Effects::HEAVY),
+            Op::Memo => (node.nullable, effects) = (any_nullable(operands), effects | Effects::HEAVY),
+            Op::Present | Op::Unwrap | Op::Version => effects |= Effects::HEAVY,
+            Op::Fold => (scope, effects) = (self.parent(self[operands[2]].scope), effects | Effects::OF_A_LOOP),
+            Op::Volatile => (node.nullable, effects) = (any_nullable(operands), effects | Effects::VOLATILE),
+            Op::Render(writes) => {
+                let (outside, own) = self.survey(writes);
+                (scope, effects, node.site) = (outside, effects | own, self.site.clone());
             }
         }
         if node.nullable {
-            facts |= Facts::HEAVY;
+            effects |= Effects::HEAVY;
         }
         node.is_document = ty == Type::Str && self.passes_document(&node);
-        self.nodes.push(Node { facts, scope, outermost, inputs, ..node });
+        self.nodes.push(Node { effects, scope, outermost, inputs, ..node });
         Wire(self.nodes.len() as u32 - 1)
     }
 

@@ -16,11 +16,11 @@ mod write_op;
 
 pub(crate) use build::{Build, Builder};
 pub(crate) use evaluate::{Evaluator, compute};
-pub(crate) use func::{Func, Lent, Meaning, Returned, Scratch, Traits, Working};
-pub(crate) use graph::{Facts, Graph, Input, Node, Scope, deeper};
+pub(crate) use func::{Flags, Func, Intrinsic, Lent, Returned, Scratch, Working};
+pub(crate) use graph::{Effects, Graph, Input, Node, Scope, deeper};
 pub(crate) use op::Op;
 pub(crate) use primitive::{Formula, Prim, Visitor};
-pub(crate) use sink::{NoOutlet, Outlet, PAGE_BYTES};
+pub(crate) use sink::{BUFFER_BYTES, NoSink, RowSink};
 pub(crate) use slot::{Arg, Args, Many, Operand, Slot, Typed};
 pub(crate) use wire::Wire;
-pub(crate) use write_op::{Loop, Over, Piece, push_text, visit_pieces, visit_wires};
+pub(crate) use write_op::{Domain, Loop, WriteOp, push_text, visit_wires, visit_writes};

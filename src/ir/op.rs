@@ -2,7 +2,7 @@
 
 use super::func::Func;
 use super::primitive::Prim;
-use super::write_op::Piece;
+use super::write_op::WriteOp;
 use crate::value::Value;
 use std::sync::Arc;
 
@@ -29,12 +29,12 @@ pub(crate) enum Op {
     /// The second operand, once the first was evaluated for its effect.
     After,
     /// The last operand, which is evaluated again only if one of the others, scalars that are never None, has changed.
-    Kept,
+    Memo,
     /// A loop that computes a scalar. Its operands, none of which is ever None, are the number of repetitions, the first
     /// value, two `Element`s of the loop (its index and the value so far), and the next value.
     Fold,
-    /// A u64 that changes whenever its operand, an `Input` or a `Kept`, may have.
-    Stamp,
-    /// `tile_render`: the text of a skeleton. It has no operands but those in its pieces, and is never None.
-    Render(Arc<Vec<Piece>>),
+    /// A u64 that changes whenever its operand, an `Input` or a `Memo`, may have.
+    Version,
+    /// `tile_render`: the text of a skeleton. It has no operands but those in its write ops, and is never None.
+    Render(Arc<Vec<WriteOp>>),
 }

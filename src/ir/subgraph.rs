@@ -4,7 +4,7 @@ use super::build::Builder;
 use super::graph::{Graph, Scope, deeper};
 use super::op::Op;
 use super::wire::Wire;
-use super::write_op::{Over, Piece, visit_pieces};
+use super::write_op::{Domain, WriteOp, visit_writes};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -13,12 +13,12 @@ impl Graph {
     pub fn excerpt(&self, roots: &mut [&mut Wire]) -> Graph {
         let mut needed: Vec<_> = self.reach(roots.iter().map(|root| **root)).into_iter().collect();
         for place in 0..needed.len() {
-            let Op::Render(pieces) = &self[needed[place]].op else { continue };
+            let Op::Render(writes) = &self[needed[place]].op else { continue };
             // A loop has its index and elements even if nothing reads them.
-            visit_pieces(pieces, &mut |piece| {
-                if let Piece::Repeat(head, _) = piece {
+            visit_writes(writes, &mut |write_op| {
+                if let WriteOp::Repeat(head, _) = write_op {
                     needed.push(head.index);
-                    if let Over::Space { elements, .. } = &head.over {
+                    if let Domain::Space { elements, .. } = &head.domain {
                         needed.extend(elements);
                     }
                 }
@@ -37,7 +37,7 @@ impl Graph {
                     graph.inputs.push(self.inputs[*index].clone());
                     *index = graph.inputs.len() - 1;
                 }
-                Op::Render(pieces) => renumber(Arc::make_mut(pieces).as_mut_slice(), &copy),
+                Op::Render(writes) => renumber(Arc::make_mut(writes).as_mut_slice(), &copy),
                 _ => {}
             }
             let copy = graph.push(node.op, &node.operands, node.ty);
@@ -58,27 +58,29 @@ impl Graph {
     }
 }
 
-fn renumber(pieces: &mut [Piece], copy: &impl Fn(&mut Wire)) {
-    for piece in pieces {
-        match piece {
-            Piece::Copy(_) | Piece::Fix(_) => {}
-            Piece::Hole(wire, _)
-            | Piece::Demand(wire)
-            | Piece::Cell { value: wire, .. }
-            | Piece::Pick { index: wire, .. } => copy(wire),
-            Piece::Word { bits: first, len } | Piece::Excerpt { start: first, len, .. } => {
+fn renumber(writes: &mut [WriteOp], copy: &impl Fn(&mut Wire)) {
+    for write_op in writes {
+        match write_op {
+            WriteOp::Copy(_) | WriteOp::Fixup(_) => {}
+            WriteOp::Hole(wire, _)
+            | WriteOp::Demand(wire)
+            | WriteOp::Cell { value: wire, .. }
+            | WriteOp::Pick { index: wire, .. } => copy(wire),
+            WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => {
                 [first, len].into_iter().for_each(copy)
             }
-            Piece::Row { body, .. } => renumber(body, copy),
-            Piece::Branch { condition, then, otherwise } => {
+            WriteOp::Row { body, .. } => renumber(body, copy),
+            WriteOp::Branch { condition, then, otherwise } => {
                 copy(condition);
                 [then, otherwise].into_iter().for_each(|arm| renumber(arm, copy));
             }
-            Piece::Repeat(head, body) => {
+            WriteOp::Repeat(head, body) => {
                 copy(&mut head.index);
-                match &mut head.over {
-                    Over::Count(count) => copy(count),
-                    Over::Space { expressions, elements, .. } => expressions.iter_mut().chain(elements).for_each(copy),
+                match &mut head.domain {
+                    Domain::Count(count) => copy(count),
+                    Domain::Space { expressions, elements, .. } => {
+                        expressions.iter_mut().chain(elements).for_each(copy)
+                    }
                 }
                 renumber(body, copy);
             }

@@ -2,24 +2,24 @@
 
 use super::wire::Wire;
 use crate::comprehension::Space;
-use crate::encode::{Encoder, Fix};
+use crate::encode::{Encoder, Fixup};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Piece {
+pub(crate) enum WriteOp {
     Copy(String),
     Hole(Wire, Encoder),
     /// `condition` is a scalar that holds unless it is zero or None.
     Branch {
         condition: Wire,
-        then: Vec<Piece>,
-        otherwise: Vec<Piece>,
+        then: Vec<WriteOp>,
+        otherwise: Vec<WriteOp>,
     },
-    Repeat(Box<Loop>, Vec<Piece>),
-    Fix(Fix),
+    Repeat(Box<Loop>, Vec<WriteOp>),
+    Fixup(Fixup),
     /// Evaluates a wire and writes nothing.
     Demand(Wire),
-    /// Appends a value, which is neither JSON nor an `ext`, to one of the page's `cells`. It stands only in a stream's row.
+    /// Appends a value, which is neither JSON nor an `ext`, to one of the buffer's `cells`. It stands only in a stream's row.
     Cell {
         column: usize,
         value: Wire,
@@ -28,7 +28,7 @@ pub(crate) enum Piece {
     /// One with a `heading` is left out if the last such row had the same.
     Row {
         heading: Option<u32>,
-        body: Vec<Piece>,
+        body: Vec<WriteOp>,
     },
     /// A hole that is encoded already: text number `index`.
     Pick {
@@ -53,23 +53,23 @@ pub(crate) enum Piece {
 pub(crate) struct Loop {
     /// The number of the repetition, from 0. Its scope is the loop's.
     pub index: Wire,
-    pub over: Over,
+    pub domain: Domain,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Over {
+pub(crate) enum Domain {
     /// So many repetitions: a u64 that is not None.
     Count(Wire),
     /// The tuples of a space, with the wires that its expressions and elements number.
     Space { space: Arc<Space>, expressions: Vec<Wire>, elements: Vec<Wire> },
 }
 
-impl Piece {
-    /// The sequences of pieces inside this one.
-    pub fn bodies(&self) -> impl Iterator<Item = &[Piece]> {
+impl WriteOp {
+    /// The sequences of write ops inside this one.
+    pub fn bodies(&self) -> impl Iterator<Item = &[WriteOp]> {
         let bodies = match self {
-            Piece::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Piece::Repeat(_, body) | Piece::Row { body, .. } => [Some(body), None],
+            WriteOp::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            WriteOp::Repeat(_, body) | WriteOp::Row { body, .. } => [Some(body), None],
             _ => [None, None],
         };
         bodies.into_iter().flatten().map(Vec::as_slice)
@@ -77,47 +77,47 @@ impl Piece {
 
     /// Whether it is a row of a traversal, or a loop or branch around one.
     pub fn writes_rows(&self) -> bool {
-        matches!(self, Piece::Row { .. }) || self.bodies().flatten().any(Piece::writes_rows)
+        matches!(self, WriteOp::Row { .. }) || self.bodies().flatten().any(WriteOp::writes_rows)
     }
 
-    /// Whether the piece reads or moves the page's mark.
+    /// Whether the write op reads or moves the buffer's mark.
     pub fn uses_mark(&self) -> bool {
-        matches!(self, Piece::Fix(_) | Piece::Hole(_, Encoder { guards_dash: true, .. }))
+        matches!(self, WriteOp::Fixup(_) | WriteOp::Hole(_, Encoder { guards_dash: true, .. }))
     }
 }
 
-/// Appends static text, joining it to any that the pieces end in.
-pub(crate) fn push_text(pieces: &mut Vec<Piece>, text: &str) {
-    match pieces.last_mut() {
-        Some(Piece::Copy(last)) => last.push_str(text),
+/// Appends static text, joining it to any that the write ops end in.
+pub(crate) fn push_text(writes: &mut Vec<WriteOp>, text: &str) {
+    match writes.last_mut() {
+        Some(WriteOp::Copy(last)) => last.push_str(text),
         _ if text.is_empty() => {}
-        _ => pieces.push(Piece::Copy(text.to_owned())),
+        _ => writes.push(WriteOp::Copy(text.to_owned())),
     }
 }
 
-/// Visits every piece, outer ones first.
-pub(crate) fn visit_pieces<'a>(pieces: &'a [Piece], visit: &mut impl FnMut(&'a Piece)) {
-    for piece in pieces {
-        visit(piece);
-        piece.bodies().for_each(|body| visit_pieces(body, visit));
+/// Visits every write op, outer ones first.
+pub(crate) fn visit_writes<'a>(writes: &'a [WriteOp], visit: &mut impl FnMut(&'a WriteOp)) {
+    for write_op in writes {
+        visit(write_op);
+        write_op.bodies().for_each(|body| visit_writes(body, visit));
     }
 }
 
-/// Visits every wire that the pieces read, in the order of rendering.
-pub(crate) fn visit_wires(pieces: &[Piece], mut visit: impl FnMut(Wire)) {
-    visit_pieces(pieces, &mut |piece| match piece {
-        Piece::Hole(wire, _)
-        | Piece::Demand(wire)
-        | Piece::Cell { value: wire, .. }
-        | Piece::Branch { condition: wire, .. }
-        | Piece::Pick { index: wire, .. } => visit(*wire),
-        Piece::Word { bits: first, len } | Piece::Excerpt { start: first, len, .. } => {
+/// Visits every wire that the write ops read, in the order of rendering.
+pub(crate) fn visit_wires(writes: &[WriteOp], mut visit: impl FnMut(Wire)) {
+    visit_writes(writes, &mut |write_op| match write_op {
+        WriteOp::Hole(wire, _)
+        | WriteOp::Demand(wire)
+        | WriteOp::Cell { value: wire, .. }
+        | WriteOp::Branch { condition: wire, .. }
+        | WriteOp::Pick { index: wire, .. } => visit(*wire),
+        WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => {
             [*first, *len].into_iter().for_each(&mut visit)
         }
-        Piece::Repeat(head, _) => match &head.over {
-            Over::Count(count) => visit(*count),
-            Over::Space { expressions, .. } => expressions.iter().copied().for_each(&mut visit),
+        WriteOp::Repeat(head, _) => match &head.domain {
+            Domain::Count(count) => visit(*count),
+            Domain::Space { expressions, .. } => expressions.iter().copied().for_each(&mut visit),
         },
-        Piece::Copy(_) | Piece::Fix(_) | Piece::Row { .. } => {}
+        WriteOp::Copy(_) | WriteOp::Fixup(_) | WriteOp::Row { .. } => {}
     });
 }

@@ -1,4 +1,4 @@
-//! Many small choices from one uniform word. Any change to how they are made changes the rows of every node that rolls.
+//! Many small choices from one uniform word. Any change to how they are made changes the rows of every node that uses them.
 
 use crate::comprehension::{GOLDEN_GAMMA, splitmix64};
 use crate::ir::Build;
@@ -9,7 +9,7 @@ const MOST_OUTCOMES: u64 = 1 << 22;
 
 /// Choices as primitives, from the halves of `r`, `H(r)`, `H(H(r))` and so on. They need only 32-bit products, which
 /// every vector unit has.
-pub(super) struct Dice<'a, 'b> {
+pub(super) struct SmallChoices<'a, 'b> {
     b: &'a Build<'b>,
     word: Wire,
     is_low_half: bool,
@@ -18,9 +18,9 @@ pub(super) struct Dice<'a, 'b> {
     outcomes: u64,
 }
 
-impl<'a, 'b> Dice<'a, 'b> {
+impl<'a, 'b> SmallChoices<'a, 'b> {
     pub fn new(b: &'a Build<'b>, r: Wire) -> Self {
-        Dice { b, word: r, is_low_half: false, fraction: b.shr(r, 32), outcomes: 1 }
+        SmallChoices { b, word: r, is_low_half: false, fraction: b.shr(r, 32), outcomes: 1 }
     }
 
     /// A number below `n`, which is small and not 0.
@@ -28,8 +28,10 @@ impl<'a, 'b> Dice<'a, 'b> {
         let (b, n) = (self.b, n as u64);
         if self.outcomes * n > MOST_OUTCOMES {
             *self = match self.is_low_half {
-                true => Dice::new(b, b.hash(self.word)),
-                false => Dice { is_low_half: true, fraction: b.and(self.word, 0xffff_ffff), outcomes: 1, ..*self },
+                true => SmallChoices::new(b, b.hash(self.word)),
+                false => {
+                    SmallChoices { is_low_half: true, fraction: b.and(self.word, 0xffff_ffff), outcomes: 1, ..*self }
+                }
             };
         }
         let product = b.mul(self.fraction, n);
@@ -45,9 +47,9 @@ impl<'a, 'b> Dice<'a, 'b> {
 }
 
 /// Choices at run time, for a node that cannot know ahead how many it makes: the SplitMix64 stream that starts at `r`.
-pub(super) struct Rolls(pub u64);
+pub(super) struct ChoiceStream(pub u64);
 
-impl Rolls {
+impl ChoiceStream {
     #[inline]
     pub fn below(&mut self, n: usize) -> usize {
         let word = splitmix64(self.0);

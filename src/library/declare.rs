@@ -7,7 +7,7 @@
 //!     /// The description, which becomes the node's entry in the guides.
 //!     #[example(r#"regex_match("lot-4", "\d")"#)]
 //!     #[also(another_name)]
-//!     #[traits(COSTLY)]
+//!     #[flags(COSTLY)]
 //!     fn regex_match(s: &str, const re: String) -> bool
 //!     where { let regex = compile(&re)?; }
 //!     { regex.is_match(s) }
@@ -18,11 +18,11 @@
 //!   remaining arguments. `= value` makes a parameter optional.
 //! - A parameter's name is its label in calls. Two names of a `u64` wire mean more: `r` must be random bits, and `key` is
 //!   hashed before any use, so it may be any integer.
-//! - `#[rules(…)]`, before the traits, gives the front end its [`Rules`](super::Rules) for a call, and `#[outputs(…)]`
+//! - `#[rules(…)]`, before the flags, gives the front end its [`Rules`](super::Rules) for a call, and `#[outputs(…)]`
 //!   after that names several outputs.
 //! - The `where` block runs once, at compile time, and an error in it refuses the call. The body may use its variables.
 //!   `where setup { … }` also gets the [`Setup`](super::Setup), for files and the environment.
-//! - `#[means(…)]`, after the traits, gives a function its [`Meaning`](super::Meaning).
+//! - `#[intrinsic(…)]`, after the flags, gives a function its [`Meaning`](super::Meaning).
 //! - `-> Result<T>` marks a node that may fail. The engines add the node's name and position to the message.
 //! - `fn f(…) into out -> String` fills a buffer that it is lent: a `String` or a `Vec`.
 //!   With `into work -> Working<W, T>` it returns a `T`, and is lent a `W` that lasts from row to row.
@@ -156,9 +156,9 @@ impl IntoOutputs for Vec<Wire> {
 }
 
 /// A typed function as a [`Func`](super::Func), for a composite to call. It is written as a node is, without the name:
-/// `func!(Traits::COSTLY, (s: &str) into out -> String { … })`. It takes what it captures.
+/// `func!(Flags::COSTLY, (s: &str) into out -> String { … })`. It takes what it captures.
 macro_rules! func {
-    ($traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*) -> $result:ty $body:block) => {{
+    ($flags:expr, ($($first:ident $($second:ident)?: $ty:ty),*) -> $result:ty $body:block) => {{
         use $crate::ir::{Func, Returned};
         #[allow(unused_mut, unused_variables, clippy::redundant_closure_call)]
         let body = move |mut args: $crate::ir::Args<'_>, scratch: &mut $crate::ir::Scratch| {
@@ -166,9 +166,9 @@ macro_rules! func {
             Returned::store((|| -> $result { $body })(), scratch)
         };
         // SAFETY: `store` makes a slot of this type, from a value that can borrow only what the closure can see.
-        unsafe { Func::new(<$result as Returned>::TYPE, $traits | <$result as Returned>::TRAITS, body) }
+        unsafe { Func::new(<$result as Returned>::TYPE, $flags | <$result as Returned>::FLAGS, body) }
     }};
-    ($traits:expr, ($($first:ident $($second:ident)?: $ty:ty),*) into $out:ident -> $result:ty $body:block) => {{
+    ($flags:expr, ($($first:ident $($second:ident)?: $ty:ty),*) into $out:ident -> $result:ty $body:block) => {{
         use $crate::ir::{Func, Lent};
         #[allow(unused_mut, unused_variables)]
         let body = move |mut args: $crate::ir::Args<'_>, scratch: &mut $crate::ir::Scratch| {
@@ -176,7 +176,7 @@ macro_rules! func {
             <$result as Lent>::lend(scratch, |$out| $body)
         };
         // SAFETY: `lend` makes a slot of this type, which borrows from the scratch.
-        unsafe { Func::new(<$result as Lent>::TYPE, $traits | <$result as Lent>::TRAITS, body) }
+        unsafe { Func::new(<$result as Lent>::TYPE, $flags | <$result as Lent>::FLAGS, body) }
     }};
 }
 
@@ -213,7 +213,7 @@ macro_rules! form {
     (@result into $result:ty) => { Some(<$result as $crate::ir::Lent>::TYPE) };
     (@result $result:ty) => { Some(<$result as $crate::ir::Returned>::TYPE) };
     (
-        $name:ident, $traits:expr, $meaning:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [using $b:ident], $result:ty,
+        $name:ident, $flags:expr, $intrinsic:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [using $b:ident], $result:ty,
         [$($setup:ident)?], {$($prepare:tt)*}, $body:block
     ) => {{
         #[allow(unused_mut, unused_variables)]
@@ -227,7 +227,7 @@ macro_rules! form {
         }
     }};
     (
-        $name:ident, $traits:expr, $meaning:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [$(into $out:ident)?], $result:ty,
+        $name:ident, $flags:expr, $intrinsic:expr, ($($first:ident $($second:ident)?: $ty:ty),*), [$(into $out:ident)?], $result:ty,
         [$($setup:ident)?], {$($prepare:tt)*}, $body:block
     ) => {
         |b, setup, constants, wires| {
@@ -237,8 +237,8 @@ macro_rules! form {
                 $(parameter!(@constant constants, $first $($second)?: $ty);)*
                 $(let $setup = setup;)?
                 $($prepare)*
-                let meaning = $meaning;
-                Ok(func!($traits, ($($first $($second)?: $ty),*) $(into $out)? -> $result $body).meaning(meaning))
+                let intrinsic = $intrinsic;
+                Ok(func!($flags, ($($first $($second)?: $ty),*) $(into $out)? -> $result $body).intrinsic(intrinsic))
             })?;
             Ok(smallvec::smallvec![b.call(func, wires)])
         }
@@ -253,8 +253,8 @@ macro_rules! nodes {
         $(#[also($($alias:ident),+)])?
         $(#[rules($($rules:ident),+)])?
         $(#[outputs($($output:ident),+)])?
-        $(#[traits($($traits:ident),+)])?
-        $(#[means($meaning:expr)])?
+        $(#[flags($($flags:ident),+)])?
+        $(#[intrinsic($intrinsic:expr)])?
         fn $name:ident($($first:ident $($second:ident)?: $ty:ty $(= $default:expr)?),*) $($form:ident $var:ident)? -> $result:ty
         $(where $($setup:ident)? {$($prepare:tt)*})?
         {$($body:tt)*}
@@ -264,7 +264,7 @@ macro_rules! nodes {
             ..$crate::library::registry::Family { title: $title, path: module_path!(), yields_to_modules: false, nodes: NODES }
         });
 
-        const NODES: &[$crate::library::Node] = &[$($crate::library::Node {
+        const NODES: &[$crate::library::NodeDef] = &[$($crate::library::NodeDef {
             name: stringify!($name),
             aliases: &[$($(stringify!($alias)),+)?],
             description: &[$($doc),+],
@@ -274,8 +274,8 @@ macro_rules! nodes {
             outputs: &[$($(stringify!($output)),+)?],
             result: form!(@result $($form)? $result),
             build: form!(
-                $name, $crate::ir::Traits::empty() $($(| $crate::ir::Traits::$traits)+)?,
-                None$(.or(Some($meaning)))?,
+                $name, $crate::ir::Flags::empty() $($(| $crate::ir::Flags::$flags)+)?,
+                None$(.or(Some($intrinsic)))?,
                 ($($first $($second)?: $ty),*), [$($form $var)?], $result,
                 [$($($setup)?)?], {$($($prepare)*)?}, {$($body)*}
             ),

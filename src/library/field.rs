@@ -2,11 +2,11 @@
 
 use super::prelude::*;
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Encoder, Fill, Format, Notation, Radix};
-use crate::ir::Piece;
+use crate::encode::{Encoder, Fill, HoleFormat, Notation, Radix};
+use crate::ir::WriteOp;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Field {
+pub(crate) struct FieldFormat {
     /// The side that is padded, if one is named, and what with.
     align: Option<(Fill, char)>,
     plus: bool,
@@ -33,10 +33,10 @@ fn take(text: &mut &str, mark: char) -> bool {
     text.strip_prefix(mark).map(|rest| *text = rest).is_some()
 }
 
-impl Field {
+impl FieldFormat {
     pub const HELP: &str = "a format is like `>8`, `*^8`, `08`, `+`, `,`, `.2f`, `,.2f` or `#x`";
 
-    pub fn parse(text: &str) -> Result<Field> {
+    pub fn parse(text: &str) -> Result<FieldFormat> {
         let mut chars = text.chars();
         let (first, second) = (chars.next(), chars.next());
         let (side, fill, mut rest) = match (first.and_then(side), second.and_then(side)) {
@@ -46,18 +46,18 @@ impl Field {
         };
         let (plus, prefixed) = (take(&mut rest, '+'), take(&mut rest, '#'));
         let zeros = rest.strip_prefix('0').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        let (width, mut rest) = Format::number(rest)?;
+        let (width, mut rest) = HoleFormat::number(rest)?;
         let (grouped, mut places) = (take(&mut rest, ','), None);
-        if let Some((number @ Some(_), after)) = rest.strip_prefix('.').map(Format::number).transpose()? {
+        if let Some((number @ Some(_), after)) = rest.strip_prefix('.').map(HoleFormat::number).transpose()? {
             (places, rest) = (number, after);
         }
         let letter = "xXbodfs".chars().find(|&letter| take(&mut rest, letter));
         let align = side.map(|side| (side, fill.unwrap_or(if zeros { '0' } else { ' ' })));
-        let field = Field { align, plus, prefixed, zeros, width: width.unwrap_or(0), grouped, places, letter };
+        let field = FieldFormat { align, plus, prefixed, zeros, width: width.unwrap_or(0), grouped, places, letter };
         // So `{color:#000}` is no placeholder.
         let is_decimal = field.radix() == Radix::Decimal;
         if !rest.is_empty() || prefixed && is_decimal || grouped && !is_decimal {
-            return Err(Diagnostic::new(format!("unknown format {}", quoted(text))).help(Field::HELP));
+            return Err(Diagnostic::new(format!("unknown format {}", quoted(text))).help(FieldFormat::HELP));
         }
         Ok(field)
     }
@@ -73,7 +73,7 @@ impl Field {
     }
 
     /// The hole that shows a value, with as much of the format as applies to its type.
-    pub fn piece(self, b: &Build<'_>, mut value: Wire) -> Result<Piece> {
+    pub fn write_op(self, b: &Build<'_>, mut value: Wire) -> Result<WriteOp> {
         if b.type_of(value) == Type::Bool && (self.letter == Some('d') || self.zeros && self.align.is_none()) {
             value = b.retype(value, Type::U64);
         }
@@ -90,7 +90,7 @@ impl Field {
         }
         let places = self.places.filter(|_| if ty.is_integer() { self.letter == Some('f') } else { is_number });
         let radix = if ty.is_integer() { self.radix() } else { Radix::Decimal };
-        let (value, digits) = b.with_places(value, Format { places, radix, ..Format::default() })?;
+        let (value, digits) = b.with_places(value, HoleFormat { places, radix, ..HoleFormat::default() })?;
         let (fill, filler) = match self.align {
             Some(align) => align,
             None if self.zeros && is_number => (Fill::Zeros, ' '),
@@ -99,11 +99,11 @@ impl Field {
         let is_padded = self.align.is_some() || is_number || ty == Type::Str || ty.is_time();
         let width = if is_padded { self.width } else { 0 };
         if filler == ' ' && !self.plus && !self.prefixed && !self.grouped {
-            return Ok(Piece::Hole(value, Encoder::bare(Notation::Shown, Format { width, fill, ..digits })));
+            return Ok(WriteOp::Hole(value, Encoder::bare(Notation::Shown, HoleFormat { width, fill, ..digits })));
         }
         // The marks are added to a text, since the passes take it that a number needs no escaping.
-        let adorn = func!(Traits::empty(), (text: &str) into out -> String { self.write(out, text, fill, filler) });
-        Ok(Piece::Hole(b.call(adorn, &[b.formatted("", value, digits)]), Encoder::default()))
+        let adorn = func!(Flags::empty(), (text: &str) into out -> String { self.write(out, text, fill, filler) });
+        Ok(WriteOp::Hole(b.call(adorn, &[b.formatted("", value, digits)]), Encoder::default()))
     }
 
     /// Writes the plain text of a value with its sign, prefix, commas and padding.

@@ -1,10 +1,10 @@
 //! A host's own Rust functions as nodes.
 //!
-//! The traits are `pub` because `Compiler::node` is bound by them. No path leads to them from outside, which seals them.
+//! The flags are `pub` because `Compiler::node` is bound by them. No path leads to them from outside, which seals them.
 
 use super::node::Param;
 use crate::diagnostics::{Diagnostic, Result};
-use crate::ir::{Arg, Args, Func, Returned, Scratch, Slot, Traits};
+use crate::ir::{Arg, Args, Flags, Func, Returned, Scratch, Slot};
 use crate::value::{Json, Type, ValueRef, View, checked_len};
 use std::any::Any;
 use std::fmt::Display;
@@ -20,7 +20,7 @@ pub(crate) struct HostNode {
 }
 
 impl HostNode {
-    pub fn new<Signature, F: HostFn<Signature>>(function: F, traits: Traits) -> HostNode {
+    pub fn new<Signature, F: HostFn<Signature>>(function: F, flags: Flags) -> HostNode {
         let param = |(&ty, name)| Param { name, ty, constant: false, repeats: false, default: None };
         let body = move |args: Args<'_>, scratch: &mut Scratch| {
             // A scratch only ever has its whole content replaced, so a panic leaves nothing half done.
@@ -28,7 +28,7 @@ impl HostNode {
                 .unwrap_or_else(|payload| Err(panicked(&*payload)))
         };
         // SAFETY: each `Outcome` makes a slot of its `TYPE`, which borrows from the scratch or from a static.
-        let func = unsafe { Func::new(F::RESULT, traits | Traits::FAILS | Traits::COSTLY, body) };
+        let func = unsafe { Func::new(F::RESULT, flags | Flags::FAILS | Flags::COSTLY, body) };
         HostNode { params: F::PARAMETERS.iter().zip(PARAMETER_NAMES).map(param).collect(), func: Arc::new(func) }
     }
 }
@@ -39,7 +39,7 @@ fn panicked(payload: &(dyn Any + Send)) -> Diagnostic {
     Diagnostic::new(message.map_or("it panicked".to_owned(), |message| format!("it panicked: {message}")))
 }
 
-// These keep the crate's own types out of the traits' signatures.
+// These keep the crate's own types out of the flags' signatures.
 pub struct Arguments<'a>(Args<'a>);
 pub struct Keeper<'a>(&'a mut Scratch);
 pub struct Kept(Result<Slot>);

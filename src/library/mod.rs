@@ -14,17 +14,17 @@ mod reference;
 mod registry;
 mod text_builder;
 
-pub(crate) use field::Field;
+pub(crate) use field::FieldFormat;
 pub(crate) use host::{HostFn, HostNode};
-pub(crate) use node::{Node, Outputs, Param, Rules, Setup};
+pub(crate) use node::{NodeDef, Outputs, Param, Rules, Setup};
 pub(crate) use nodes::joined;
-pub(crate) use operators::{Arithmetic, Step};
+pub(crate) use operators::{Arithmetic, CalculationStep};
 pub(crate) use registry::{all_nodes, families, find, yields_to_modules};
 
 /// What every family's file uses.
 mod prelude {
     pub(super) use super::declare::{Any, Several};
     pub(super) use crate::diagnostics::{Result, bail, quoted};
-    pub(super) use crate::ir::{Build, Many, Traits, Wire};
+    pub(super) use crate::ir::{Build, Flags, Many, Wire};
     pub(super) use crate::value::{Json, Type, Value, View, checked_len};
 }

@@ -30,7 +30,7 @@ bitflags::bitflags! {
     }
 }
 
-pub(crate) struct Node {
+pub(crate) struct NodeDef {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     /// Markdown, a line at a time.
@@ -47,7 +47,7 @@ pub(crate) struct Node {
     pub build: fn(&Build<'_>, &mut Setup, &[Value], &[Wire]) -> Result<Outputs>,
 }
 
-impl Node {
+impl NodeDef {
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }

@@ -1,6 +1,6 @@
 //! The node reference, guides/nodes.md, made from the declarations. `UPDATE_GUIDES=1 cargo test` rewrites it.
 
-use super::node::Node;
+use super::node::NodeDef;
 use super::registry::{Family, all_nodes, families};
 use crate::api::examples;
 use crate::engines::Engine;
@@ -11,7 +11,7 @@ const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/guides/nodes.md");
 const MARKER: &str = "<!-- The rest is generated from src/library. -->\n";
 
 /// What an example gives in the first cycles, unless that varies from run to run or from machine to machine.
-fn results(node: &Node) -> Option<Vec<String>> {
+fn results(node: &NodeDef) -> Option<Vec<String>> {
     let run = |engine| examples::results(node.example, engine).unwrap_or_else(|error| panic!("{error}"));
     let engines =
         [Engine::Interpreter, Engine::Closures].into_iter().chain(cfg!(feature = "jit").then_some(Engine::Native));
@@ -25,7 +25,7 @@ fn results(node: &Node) -> Option<Vec<String>> {
     all.pop()
 }
 
-fn entry(node: &Node) -> String {
+fn entry(node: &NodeDef) -> String {
     let mut text = format!("\n### {}\n\n`{}({})`", node.name, node.name, node.signature());
     text.extend(node.result.map(|ty| format!(" → `{ty}`")));
     text.extend(node.aliases.iter().map(|alias| format!(", also `{alias}`")));
@@ -60,7 +60,7 @@ fn the_reference_is_current() {
 
 #[test]
 fn every_name_is_one_node() {
-    let mut names: Vec<_> = all_nodes().flat_map(Node::names).collect();
+    let mut names: Vec<_> = all_nodes().flat_map(NodeDef::names).collect();
     names.sort_unstable();
     assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
 }

@@ -1,6 +1,6 @@
 //! Finding nodes. Each `nodes!` block registers its own family, so a new file needs only its `mod` line.
 
-use super::node::Node;
+use super::node::NodeDef;
 use std::sync::LazyLock;
 
 /// The nodes of one file, which the reference lists under one title.
@@ -10,7 +10,7 @@ pub(crate) struct Family {
     pub path: &'static str,
     /// Whether a file `NAME.polydat` beside a program replaces its node `NAME`.
     pub yields_to_modules: bool,
-    pub nodes: &'static [Node],
+    pub nodes: &'static [NodeDef],
 }
 
 inventory::collect!(Family);
@@ -22,19 +22,19 @@ pub(crate) fn families() -> Vec<&'static Family> {
     families
 }
 
-pub(crate) fn all_nodes() -> impl Iterator<Item = &'static Node> + Clone {
+pub(crate) fn all_nodes() -> impl Iterator<Item = &'static NodeDef> + Clone {
     families().into_iter().flat_map(|family| family.nodes)
 }
 
-fn entry(name: &str) -> Option<(&'static Family, &'static Node)> {
-    static BY_NAME: LazyLock<foldhash::HashMap<&str, (&Family, &Node)>> = LazyLock::new(|| {
+fn entry(name: &str) -> Option<(&'static Family, &'static NodeDef)> {
+    static BY_NAME: LazyLock<foldhash::HashMap<&str, (&Family, &NodeDef)>> = LazyLock::new(|| {
         let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(move |node| (family, node)));
         nodes.flat_map(|(family, node)| node.names().map(move |name| (name, (family, node)))).collect()
     });
     BY_NAME.get(name).copied()
 }
 
-pub(crate) fn find(name: &str) -> Option<&'static Node> {
+pub(crate) fn find(name: &str) -> Option<&'static NodeDef> {
     entry(name).map(|(_, node)| node)
 }
 

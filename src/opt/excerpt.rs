@@ -1,26 +1,26 @@
 //! A short stretch of a constant text is copied straight from that, with nothing to scan.
 
-use super::Passes;
-use super::rewriter::Rebuild;
+use super::OptLevel;
+use super::rewriter::Rewriter;
 use crate::encode::Encoder;
 use crate::ir::Wire;
-use crate::ir::{Meaning, Op, Piece, push_text};
+use crate::ir::{Intrinsic, Op, WriteOp, push_text};
 use crate::text::Escape;
 use crate::value::Value;
 
 /// The longest stretch. Its distance to a character then fits a byte.
 const MOST_BYTES: u64 = 255;
 
-impl Rebuild<'_> {
+impl Rewriter<'_> {
     /// Appends a hole that shows an excerpt, if it needs no escaping but for the quotes of a CSV field.
-    pub(super) fn excerpt(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
+    pub(super) fn excerpt(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
         let node = &self.target.graph[value];
         let (Op::Call(func), &[start, len]) = (&node.op, &node.operands[..]) else { return false };
         let ((escape, quotes), (_, most)) = (encoder.for_text(), self.target.range(len).bits());
-        let is_native_row = self.target.passes == Passes::Native && self.target.is_stream();
+        let is_native_row = self.target.passes == OptLevel::Native && self.target.is_stream();
         let applies =
             is_native_row && !node.nullable && node.is_total() && encoder.format.width == 0 && most <= MOST_BYTES;
-        let (&Some(Meaning::Excerpt(text)), true) = (&func.meaning, applies) else { return false };
+        let (&Some(Intrinsic::Excerpt(text)), true) = (&func.intrinsic, applies) else { return false };
         let inside = if escape.is_csv() { Escape::Quotes } else { escape };
         if !inside.keeps(text) || text.contains('\0') || escape.is_csv() && text.contains('\\') {
             return false;
@@ -33,11 +33,11 @@ impl Rebuild<'_> {
             let distance = b.and(b.shr(word, b.shl(b.and(start, 7), 3)), 255);
             let is_quoted = b.lt(distance, len);
             let is_quoted = if may_be_empty { b.or(is_quoted, b.eq(len, 0)) } else { is_quoted };
-            Piece::Word { bits: b.constant(u64::from(b'"')), len: is_quoted }
+            WriteOp::Word { bits: b.constant(u64::from(b'"')), len: is_quoted }
         });
         push_text(out, quotes[0]);
         out.extend(
-            quote.clone().into_iter().chain([Piece::Excerpt { text, start, len, most: most as u8 }]).chain(quote),
+            quote.clone().into_iter().chain([WriteOp::Excerpt { text, start, len, most: most as u8 }]).chain(quote),
         );
         push_text(out, quotes[1]);
         true

@@ -2,18 +2,18 @@
 //!
 //! That takes elements which follow from the keys: those of a short space, or of a product of ranges and short clauses.
 
-use super::Passes;
-use super::rewriter::{Inputs, Rebuild, Stage};
+use super::OptLevel;
+use super::rewriter::{Inputs, Rewriter, Stage};
 use super::simplify::Simplifier;
-use super::unroll::{Axes, Axis};
+use super::unroll::{Axes, LoopAxis};
 use crate::comprehension::{Binding, Clause, Source, Space};
 use crate::ir::Wire;
-use crate::ir::{Facts, Graph, Input, Loop, Over};
+use crate::ir::{Domain, Effects, Graph, Input, Loop};
 use crate::value::Type;
 use std::sync::Arc;
 
 /// One traversal of a nest.
-pub(crate) struct Level<'a> {
+pub(crate) struct NestLevel<'a> {
     pub head: &'a Loop,
     pub cycle: Wire,
     /// How many cycles an activation has. Without it, each has just its cycle 0.
@@ -46,8 +46,8 @@ enum Stretch {
 }
 
 /// A graph without the loops of the levels, and the copies of `roots` in it. The inputs of the top level take `start`.
-pub(crate) fn flatten(graph: &Graph, levels: &[Level<'_>], roots: &[Wire], start: u64) -> Option<Flat> {
-    let mut walk = Rebuild::new(graph, &[], Inputs::Settable, Stage::Copy, Simplifier::new(Passes::None, &[]));
+pub(crate) fn flatten(graph: &Graph, levels: &[NestLevel<'_>], roots: &[Wire], start: u64) -> Option<Flat> {
+    let mut walk = Rewriter::new(graph, &[], Inputs::Settable, Stage::Copy, Simplifier::new(OptLevel::None, &[]));
     for input in walk.target.graph.inputs.iter_mut().filter(|input| input.start.is_none()) {
         input.start = Some((input.ty == Type::U64).then(|| start.into())?);
     }
@@ -58,12 +58,12 @@ pub(crate) fn flatten(graph: &Graph, levels: &[Level<'_>], roots: &[Wire], start
 }
 
 struct Flattener<'a> {
-    walk: Rebuild<'a>,
+    walk: Rewriter<'a>,
     flat: Flat,
 }
 
 impl Flattener<'_> {
-    fn level(&mut self, &Level { head, cycle, cycles }: &Level<'_>) -> Option<()> {
+    fn level(&mut self, &NestLevel { head, cycle, cycles }: &NestLevel<'_>) -> Option<()> {
         let (mut stretches, predicates) = self.stretches(head)?;
         let is_outermost = self.flat.keys.is_empty();
         if is_outermost && !matches!(stretches[0], Stretch::Fixed(_)) {
@@ -115,7 +115,7 @@ impl Flattener<'_> {
     }
 
     fn bind_fixed(&mut self, axes: &Axes) -> Option<Wire> {
-        let times = |count: u64, &(_, len): &(Axis, Wire)| count.checked_mul(self.walk.target.known(len)?);
+        let times = |count: u64, &(_, len): &(LoopAxis, Wire)| count.checked_mul(self.walk.target.known(len)?);
         let count = axes.iter().try_fold(1, times).filter(|&count| count > 0)?;
         let key = if self.flat.first_count == 0 {
             self.flat.first_count = count;
@@ -130,14 +130,14 @@ impl Flattener<'_> {
 
     /// The stretches of a loop, of which there is at least one, and what their tuples must pass, last to first.
     fn stretches(&mut self, head: &Loop) -> Option<(Vec<Stretch>, Vec<Wire>)> {
-        let (space, expressions, elements) = match &head.over {
-            Over::Count(count) => return Some((vec![self.range(head.index, None, *count, false)?], Vec::new())),
-            Over::Space { space, expressions, elements } => (space, expressions, elements),
+        let (space, expressions, elements) = match &head.domain {
+            Domain::Count(count) => return Some((vec![self.range(head.index, None, *count, false)?], Vec::new())),
+            Domain::Space { space, expressions, elements } => (space, expressions, elements),
         };
         let listed = |this: &mut Self, space: Arc<Space>| {
             let own: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
-            let over = Over::Space { space, expressions: expressions.clone(), elements: elements.clone() };
-            let columns = this.walk.enumerate(&Loop { over, ..head.clone() }, expressions, &own, Facts::empty())?;
+            let domain = Domain::Space { space, expressions: expressions.clone(), elements: elements.clone() };
+            let columns = this.walk.enumerate(&Loop { domain, ..head.clone() }, expressions, &own, Effects::empty())?;
             Some(Stretch::Fixed(vec![this.walk.listed_axis(columns)]))
         };
         let is_grid = matches!(**space, Space::Product { dependent: false, .. });
@@ -174,7 +174,7 @@ impl Flattener<'_> {
         };
         let len = end.checked_sub(first)?.checked_add(inclusive.into())?;
         let b = self.walk.build();
-        Some(Stretch::Fixed(vec![(Axis::Stepped { element, first: b.constant(first), step: 1 }, b.constant(len))]))
+        Some(Stretch::Fixed(vec![(LoopAxis::Stepped { element, first: b.constant(first), step: 1 }, b.constant(len))]))
     }
 
     fn is_sure(&mut self, wire: Wire) -> bool {
@@ -184,7 +184,7 @@ impl Flattener<'_> {
     /// The value of a u64 that is the same all through a run.
     fn fixed_number(&mut self, wire: Wire) -> Option<u64> {
         let node = &self.walk.source[wire];
-        (!node.facts.intersects(Facts::INPUT | Facts::IMPURE) && node.outermost == u32::MAX).then_some(())?;
+        (!node.effects.intersects(Effects::INPUT | Effects::IMPURE) && node.outermost == u32::MAX).then_some(())?;
         self.walk.evaluator.fuel = Some(super::unroll::FUEL);
         self.walk.evaluator.value(self.walk.source, wire).ok()?.as_ref().as_u64()
     }

@@ -1,9 +1,9 @@
 //! JSON that a stream builds only to write it becomes a skeleton, so that no tree is made.
 
-use super::rewriter::Rebuild;
+use super::rewriter::Rewriter;
 use crate::encode::{Encoder, Notation};
 use crate::ir::Wire;
-use crate::ir::{Meaning, Op, Piece, push_text};
+use crate::ir::{Intrinsic, Op, WriteOp, push_text};
 use crate::text::Escape;
 use crate::value::Type;
 
@@ -11,49 +11,53 @@ use crate::value::Type;
 pub(super) const BUDGET: usize = 4000;
 const MOST_DEPTH: u32 = 32;
 
-impl Rebuild<'_> {
+impl Rewriter<'_> {
     /// The text that a call of `json_to_str` in the target gives.
     pub(super) fn json_to_str(&mut self, call: Wire) -> Option<Wire> {
-        let (Meaning::JsonText, operands) = self.meaning(call)? else { return None };
+        let (Intrinsic::JsonText, operands) = self.intrinsic(call)? else { return None };
         self.json_text(operands[0])
     }
 
     /// Appends a hole that shows a JSON array or object of the target as one that shows its text.
-    pub(super) fn json_hole(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
-        let is_built =
-            matches!(self.meaning(value), Some((Meaning::JsonMember(_) | Meaning::JsonObject | Meaning::JsonArray, _)));
+    pub(super) fn json_hole(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
+        let is_built = matches!(
+            self.intrinsic(value),
+            Some((Intrinsic::JsonMember(_) | Intrinsic::JsonObject | Intrinsic::JsonArray, _))
+        );
         let Some(text) = is_built.then(|| self.json_text(value)).flatten() else { return false };
-        out.push(Piece::Hole(text, Encoder { notation: Notation::Shown, ..*encoder }));
+        out.push(WriteOp::Hole(text, Encoder { notation: Notation::Shown, ..*encoder }));
         true
     }
 
-    fn meaning(&self, wire: Wire) -> Option<(Meaning, Vec<Wire>)> {
+    fn intrinsic(&self, wire: Wire) -> Option<(Intrinsic, Vec<Wire>)> {
         let node = &self.target.graph[wire];
         let Op::Call(func) = &node.op else { return None };
-        func.meaning.clone().filter(|_| !node.nullable).map(|meaning| (meaning, node.operands.to_vec()))
+        func.intrinsic.clone().filter(|_| !node.nullable).map(|intrinsic| (intrinsic, node.operands.to_vec()))
     }
 
     fn json_text(&mut self, json: Wire) -> Option<Wire> {
-        let mut pieces = Vec::new();
-        self.spell(json, 0, &mut pieces)?;
+        let mut writes = Vec::new();
+        self.spell(json, 0, &mut writes)?;
         self.target.graph.site = self.target.graph[json].site.clone();
-        Some(self.build().render(pieces))
+        Some(self.build().render(writes))
     }
 
-    /// Appends the pieces of `J(value)`.
-    fn spell(&mut self, value: Wire, depth: u32, out: &mut Vec<Piece>) -> Option<()> {
+    /// Appends the write ops of `J(value)`.
+    fn spell(&mut self, value: Wire, depth: u32, out: &mut Vec<WriteOp>) -> Option<()> {
         self.json_values_left = self.json_values_left.checked_sub(1).filter(|_| depth < MOST_DEPTH)?;
         if self.target.graph[value].ty != Type::Json {
             return self.spell_leaf(value, out);
         }
-        let (brackets, entries): (_, Vec<_>) = match self.meaning(value)? {
-            (Meaning::JsonOf, operands) => return self.spell(operands[0], depth + 1, out),
-            (Meaning::JsonArray, items) => (["[", "]"], items.into_iter().map(|item| (None, item)).collect()),
-            (Meaning::JsonMember(key), operands) => (["{", "}"], vec![(Some(key), operands[0])]),
-            (Meaning::JsonObject, parts) => {
+        let (brackets, entries): (_, Vec<_>) = match self.intrinsic(value)? {
+            (Intrinsic::JsonOf, operands) => return self.spell(operands[0], depth + 1, out),
+            (Intrinsic::JsonArray, items) => (["[", "]"], items.into_iter().map(|item| (None, item)).collect()),
+            (Intrinsic::JsonMember(key), operands) => (["{", "}"], vec![(Some(key), operands[0])]),
+            (Intrinsic::JsonObject, parts) => {
                 let mut seen = foldhash::HashSet::default();
-                let member = |part| match self.meaning(part)? {
-                    (Meaning::JsonMember(key), operands) if seen.insert(key.clone()) => Some((Some(key), operands[0])),
+                let member = |part| match self.intrinsic(part)? {
+                    (Intrinsic::JsonMember(key), operands) if seen.insert(key.clone()) => {
+                        Some((Some(key), operands[0]))
+                    }
                     _ => None,
                 };
                 (["{", "}"], parts.into_iter().map(member).collect::<Option<_>>()?)
@@ -74,7 +78,7 @@ impl Rebuild<'_> {
         Some(())
     }
 
-    fn spell_leaf(&mut self, value: Wire, out: &mut Vec<Piece>) -> Option<()> {
+    fn spell_leaf(&mut self, value: Wire, out: &mut Vec<WriteOp>) -> Option<()> {
         let b = self.build();
         let (quote, encoder) = match b.type_of(value) {
             Type::Str => ("\"", Encoder { escape: Escape::Json, ..Encoder::default() }),
@@ -82,15 +86,15 @@ impl Rebuild<'_> {
             ty if ty.is_scalar() => (if ty.is_time() { "\"" } else { "" }, Encoder::default()),
             _ => return None,
         };
-        let write = |value, out: &mut Vec<Piece>| {
+        let write = |value, out: &mut Vec<WriteOp>| {
             push_text(out, quote);
-            out.push(Piece::Hole(value, encoder));
+            out.push(WriteOp::Hole(value, encoder));
             push_text(out, quote);
         };
         if b.is_nullable(value) {
             let (condition, mut then) = (b.present(value), Vec::new());
             write(b.push(Op::Unwrap, &[value], b.type_of(value)), &mut then);
-            out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Copy("null".to_owned())] });
+            out.push(WriteOp::Branch { condition, then, otherwise: vec![WriteOp::Copy("null".to_owned())] });
         } else {
             write(value, out);
         }

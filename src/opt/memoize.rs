@@ -1,13 +1,13 @@
 //! Keeping the results of costly steps from one pull to the next.
 //!
-//! A call or a tile becomes an `Op::Kept`, whose keys are numbers that stand for all that it reads. They mirror its
+//! A call or a tile becomes an `Op::Memo`, whose keys are numbers that stand for all that it reads. They mirror its
 //! branches, so what an arm not taken would read is neither evaluated nor compared. As this is part of the graph, every
 //! engine skips the same work.
 
-use super::rewriter::Rebuild;
-use crate::encode::Format;
+use super::rewriter::Rewriter;
+use crate::encode::HoleFormat;
 use crate::ir::Wire;
-use crate::ir::{Facts, Op, Over, Piece, Scope, Traits, deeper};
+use crate::ir::{Domain, Effects, Flags, Op, Scope, WriteOp, deeper};
 use crate::value::Type;
 
 /// When a wire is read.
@@ -21,7 +21,7 @@ struct When {
 
 /// The keys of a tile, in the making.
 #[derive(Default)]
-struct Keys {
+struct MemoKeys {
     wires: Vec<Wire>,
     seen: foldhash::HashSet<(Wire, When)>,
     /// Whether the rendering itself could have failed by now. A key that can fail would then change the first error.
@@ -29,28 +29,28 @@ struct Keys {
     is_impure: bool,
 }
 
-impl Rebuild<'_> {
+impl Rewriter<'_> {
     /// `copy`, the copy of `wire`, kept if that is worth it.
     pub(super) fn keep(&mut self, wire: Wire, copy: Wire) -> Wire {
         if let Some(&kept) = self.kept.get(&copy) {
             return kept;
         }
         let (node, always) = (&self.source[wire], When { guard: None, surely: true });
-        let (mut keys, mut body) = (Keys::default(), copy);
+        let (mut keys, mut body) = (MemoKeys::default(), copy);
         match &node.op {
             _ if node.scope != Scope::CYCLE || self.target.graph[copy].constant().is_some() => return copy,
-            Op::Render(pieces) if node.is_costly() => self.piece_keys(pieces, always, &mut keys),
-            Op::Call(func) if !func.traits.intersects(Traits::IMPURE) => {
+            Op::Render(writes) if node.is_costly() => self.write_keys(writes, always, &mut keys),
+            Op::Call(func) if !func.flags.intersects(Flags::IMPURE) => {
                 // Comparing numbers is cheaper than any call.
                 let is_numeric =
                     node.ty.is_scalar() && node.operands.iter().all(|&operand| self.source[operand].ty.is_scalar());
                 // What a kept result borrowed from could move.
-                match (func.traits.contains(Traits::BORROWS), node.ty) {
+                match (func.flags.contains(Flags::BORROWS), node.ty) {
                     _ if !node.is_costly() && !is_numeric => return copy,
                     (false, _) => {}
                     (true, Type::Str) => {
                         self.target.graph.site.clone_from(&node.site);
-                        body = self.build().formatted("", copy, Format::default());
+                        body = self.build().formatted("", copy, HoleFormat::default());
                     }
                     (true, _) => return copy,
                 }
@@ -67,55 +67,55 @@ impl Rebuild<'_> {
         keys.retain(|&key| self.target.graph[key].constant().is_none());
         keys.push(body);
         let ty = self.target.graph[body].ty;
-        self.build().push(Op::Kept, &keys, ty)
+        self.build().push(Op::Memo, &keys, ty)
     }
 
-    fn piece_keys(&mut self, pieces: &[Piece], when: When, keys: &mut Keys) {
-        for piece in pieces {
-            match piece {
-                Piece::Copy(_)
-                | Piece::Word { .. }
-                | Piece::Excerpt { .. }
-                | Piece::Row { .. }
-                | Piece::Cell { .. } => {}
-                Piece::Fix(fix) => keys.may_have_failed |= fix.may_fail(),
-                Piece::Hole(wire, _) | Piece::Demand(wire) | Piece::Pick { index: wire, .. } => {
+    fn write_keys(&mut self, writes: &[WriteOp], when: When, keys: &mut MemoKeys) {
+        for write_op in writes {
+            match write_op {
+                WriteOp::Copy(_)
+                | WriteOp::Word { .. }
+                | WriteOp::Excerpt { .. }
+                | WriteOp::Row { .. }
+                | WriteOp::Cell { .. } => {}
+                WriteOp::Fixup(fix) => keys.may_have_failed |= fix.may_fail(),
+                WriteOp::Hole(wire, _) | WriteOp::Demand(wire) | WriteOp::Pick { index: wire, .. } => {
                     self.read(*wire, when, keys)
                 }
-                Piece::Branch { condition, then, otherwise } => {
+                WriteOp::Branch { condition, then, otherwise } => {
                     let arms = self.split(*condition, when, keys);
                     deeper(|| {
-                        [then, otherwise].into_iter().zip(arms).for_each(|(arm, when)| self.piece_keys(arm, when, keys))
+                        [then, otherwise].into_iter().zip(arms).for_each(|(arm, when)| self.write_keys(arm, when, keys))
                     });
                 }
-                Piece::Repeat(head, body) => {
-                    let when = match &head.over {
-                        Over::Count(count) => {
+                WriteOp::Repeat(head, body) => {
+                    let when = match &head.domain {
+                        Domain::Count(count) => {
                             self.read(*count, when, keys);
                             self.split(*count, when, keys)[0]
                         }
-                        Over::Space { expressions, .. } => {
+                        Domain::Space { expressions, .. } => {
                             keys.may_have_failed = true;
                             let perhaps = When { surely: false, ..when };
                             expressions.iter().for_each(|&expression| self.read(expression, perhaps, keys));
                             perhaps
                         }
                     };
-                    deeper(|| self.piece_keys(body, when, keys));
+                    deeper(|| self.write_keys(body, when, keys));
                 }
             }
         }
     }
 
     /// Whether a wire can be evaluated before the tile is, without anyone being able to tell.
-    fn can_be_key(&self, wire: Wire, when: When, keys: &Keys) -> bool {
+    fn can_be_key(&self, wire: Wire, when: When, keys: &MemoKeys) -> bool {
         let node = &self.source[wire];
         let is_in_order = when.surely && (node.is_total() || !keys.may_have_failed);
         node.scope == Scope::CYCLE && (is_in_order || node.is_speculable() || matches!(node.op, Op::Input(_)))
     }
 
     /// Reads a condition, and gives when each of its arms is.
-    fn split(&mut self, condition: Wire, when: When, keys: &mut Keys) -> [When; 2] {
+    fn split(&mut self, condition: Wire, when: When, keys: &mut MemoKeys) -> [When; 2] {
         if !self.can_be_key(condition, when, keys) {
             self.read(condition, when, keys);
             return [When { surely: false, ..when }; 2];
@@ -129,7 +129,7 @@ impl Rebuild<'_> {
     }
 
     /// Adds keys for a wire of the source: its own if it can have one, and else those of all that it may read.
-    fn read(&mut self, wire: Wire, when: When, keys: &mut Keys) {
+    fn read(&mut self, wire: Wire, when: When, keys: &mut MemoKeys) {
         if !keys.seen.insert((wire, when)) {
             return;
         }
@@ -139,11 +139,11 @@ impl Rebuild<'_> {
         let node = &self.source[wire];
         let is_strict = !matches!(node.op, Op::If | Op::Fold | Op::Render(_));
         deeper(|| node.visit_reads(|read| self.read(read, When { surely: when.surely && is_strict, ..when }, keys)));
-        keys.may_have_failed |= node.facts.contains(Facts::FAILS);
-        keys.is_impure |= matches!(&node.op, Op::Call(func) if func.traits.intersects(Traits::IMPURE));
+        keys.may_have_failed |= node.effects.contains(Effects::FAILS);
+        keys.is_impure |= matches!(&node.op, Op::Call(func) if func.flags.intersects(Flags::IMPURE));
     }
 
-    fn add_key(&mut self, wire: Wire, when: When, keys: &mut Keys) {
+    fn add_key(&mut self, wire: Wire, when: When, keys: &mut MemoKeys) {
         let value = self.copy(wire);
         let own = if self.target.graph[value].ty.is_scalar() {
             let b = self.build();
@@ -170,8 +170,8 @@ impl Rebuild<'_> {
         let (signs, may_be_held) = match node.op {
             Op::Const(_) => return self.build().constant(0u64),
             Op::Unwrap => return deeper(|| self.version(node.operands[0])),
-            Op::Input(_) | Op::Kept => {
-                (Some(vec![self.build().push(Op::Stamp, &[value], Type::U64)]), matches!(node.op, Op::Input(_)))
+            Op::Input(_) | Op::Memo => {
+                (Some(vec![self.build().push(Op::Version, &[value], Type::U64)]), matches!(node.op, Op::Input(_)))
             }
             Op::Table(_) if !node.nullable => (Some(vec![node.operands[0]]), true),
             Op::If => {

@@ -2,11 +2,11 @@
 //!
 //! A hole whose format or range is not covered here keeps its general writer.
 
-use super::Passes;
-use super::rewriter::Rebuild;
+use super::OptLevel;
+use super::rewriter::Rewriter;
 use crate::encode::{Encoder, Radix};
 use crate::ir::Wire;
-use crate::ir::{Piece, Scope, push_text};
+use crate::ir::{Scope, WriteOp, push_text};
 use crate::value::{Type, View};
 
 const E8: u64 = 100_000_000;
@@ -17,9 +17,9 @@ const ROW_WISE_LIMIT: usize = 400;
 /// The same for column passes.
 const COLUMN_WISE_LIMIT: usize = 2000;
 
-impl Rebuild<'_> {
+impl Rewriter<'_> {
     /// Appends a hole that shows a number as words.
-    pub(super) fn pack(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) -> bool {
+    pub(super) fn pack(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
         let node = &self.target.graph[value];
         let (ty, format) = (node.ty, encoder.format);
         let in_columns = self.target.is_stream() && node.is_speculable() && node.scope == Scope::CYCLE;
@@ -36,12 +36,12 @@ impl Rebuild<'_> {
             _ => ty.is_exact() && format.width == 0,
         };
         let repays = in_columns || (!is_wide || ty == Type::U64) && self.packed < ROW_WISE_LIMIT;
-        if self.target.passes != Passes::Native || !covered || !repays || encoder.guards_dash || node.nullable {
+        if self.target.passes != OptLevel::Native || !covered || !repays || encoder.guards_dash || node.nullable {
             return false;
         }
         if ty.is_integer() && self.target.range(value).bits().1 < LISTED && format.width <= 3 {
             let texts = || (0..LISTED).filter_map(|n| encoder.encoded(View::U64(n)).ok()).collect();
-            out.push(Piece::Pick { index: value, texts: self.listed.entry(*encoder).or_insert_with(texts).clone() });
+            out.push(WriteOp::Pick { index: value, texts: self.listed.entry(*encoder).or_insert_with(texts).clone() });
             return true;
         }
         *(if in_columns { &mut self.packed_in_columns } else { &mut self.packed }) += 1;
@@ -53,7 +53,7 @@ impl Rebuild<'_> {
                 let b = self.build();
                 let (condition, narrow, mut then) = (b.lt(value, E8 * E8), b.min(value, E8 * E8 - 1), Vec::new());
                 self.hole(narrow, encoder, &mut then);
-                out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Hole(value, *encoder)] });
+                out.push(WriteOp::Branch { condition, then, otherwise: vec![WriteOp::Hole(value, *encoder)] });
             }
             None => {
                 push_text(out, encoder.quotes[0]);
@@ -66,7 +66,7 @@ impl Rebuild<'_> {
     }
 
     /// Writes the sign of an integer, and gives its magnitude.
-    pub(super) fn integer_sign(&mut self, n: Wire, out: &mut Vec<Piece>) -> Wire {
+    pub(super) fn integer_sign(&mut self, n: Wire, out: &mut Vec<WriteOp>) -> Wire {
         if self.target.graph[n].ty == Type::U64 || self.target.range(n).bits().1 >> 63 == 0 {
             return n;
         }
@@ -77,15 +77,15 @@ impl Rebuild<'_> {
     }
 
     /// Writes `-` if the top bit is set, and gives that bit.
-    fn minus(&mut self, x: Wire, out: &mut Vec<Piece>) -> Wire {
+    fn minus(&mut self, x: Wire, out: &mut Vec<WriteOp>) -> Wire {
         let b = self.build();
         let len = b.shr(x, 63);
-        out.push(Piece::Word { bits: b.constant(u64::from(b'-')), len });
+        out.push(WriteOp::Word { bits: b.constant(u64::from(b'-')), len });
         len
     }
 
     /// Writes `n` with at least `width` digits. With a width of 0, zero is no digit at all.
-    fn digits(&mut self, n: Wire, width: u64, radix: Radix, out: &mut Vec<Piece>) {
+    fn digits(&mut self, n: Wire, width: u64, radix: Radix, out: &mut Vec<WriteOp>) {
         let base: u64 = if radix == Radix::Decimal { 10 } else { 16 };
         let (group, (_, highest)) = (base.pow(8), self.target.range(n).bits());
         let upper = (highest >= group || width > 8).then(|| self.build().div(n, group));
@@ -98,7 +98,7 @@ impl Rebuild<'_> {
         if let Some(upper) = upper.filter(|_| width < 8) {
             len = b.select(upper, 8, len);
         }
-        out.push(Piece::Word { bits: b.tail(characters, len), len });
+        out.push(WriteOp::Word { bits: b.tail(characters, len), len });
     }
 
     /// The eight digits of `n`, and how many of them to show.
@@ -124,7 +124,7 @@ impl Rebuild<'_> {
     ///
     /// Scaling it rounds, but never past a half, which is a float too. So the scaled value rounds as the exact one does
     /// unless it lands on a half. Then, and when it is too large or not finite, the general writer runs.
-    fn fixed(&mut self, x: Wire, places: u64, encoder: &Encoder, out: &mut Vec<Piece>) {
+    fn fixed(&mut self, x: Wire, places: u64, encoder: &Encoder, out: &mut Vec<WriteOp>) {
         let unit = 10u64.pow(places as u32);
         let limit = E8 * unit - 1;
         let mut then = Vec::new();
@@ -140,11 +140,11 @@ impl Rebuild<'_> {
 
         self.with_point(n, places, &mut then);
         push_text(&mut then, encoder.quotes[1]);
-        out.push(Piece::Branch { condition, then, otherwise: vec![Piece::Hole(x, *encoder)] });
+        out.push(WriteOp::Branch { condition, then, otherwise: vec![WriteOp::Hole(x, *encoder)] });
     }
 
     /// Writes `n` with a point before its last `places` digits.
-    pub(super) fn with_point(&mut self, n: Wire, places: u64, out: &mut Vec<Piece>) {
+    pub(super) fn with_point(&mut self, n: Wire, places: u64, out: &mut Vec<WriteOp>) {
         if places == 0 {
             return self.digits(n, 1, Radix::Decimal, out);
         }
@@ -157,8 +157,8 @@ impl Rebuild<'_> {
         }
         let (characters, len) = self.eight(n, places + 1, Radix::Decimal);
         let b = self.build();
-        out.push(Piece::Word { bits: b.tail(characters, len), len: b.sub(len, places) });
+        out.push(WriteOp::Word { bits: b.tail(characters, len), len: b.sub(len, places) });
         push_text(out, ".");
-        out.push(Piece::Word { bits: b.shr(characters, 64 - 8 * places), len: b.constant(places) });
+        out.push(WriteOp::Word { bits: b.shr(characters, 64 - 8 * places), len: b.constant(places) });
     }
 }

@@ -1,9 +1,9 @@
 //! Dates, timestamps and decimals as packed digits and choices among finished texts.
 
-use super::rewriter::Rebuild;
-use crate::encode::{Encoder, Format, Notation, Radix};
+use super::rewriter::Rewriter;
+use crate::encode::{Encoder, HoleFormat, Notation, Radix};
 use crate::ir::Wire;
-use crate::ir::{Piece, push_text};
+use crate::ir::{WriteOp, push_text};
 use crate::text::month_and_day;
 use crate::value::{Date, Type, View};
 use std::sync::{Arc, LazyLock};
@@ -20,9 +20,9 @@ static MINUTES: Texts = LazyLock::new(|| (0..1440).map(|n| format!("T{:02}:{:02}
 static SECONDS: Texts = LazyLock::new(|| (0..60).map(|n| format!("{n:02}.")).collect());
 static MILLISECONDS: Texts = LazyLock::new(|| (0..1000).map(|n| format!("{n:03}Z")).collect());
 
-impl Rebuild<'_> {
+impl Rewriter<'_> {
     /// Appends an unpadded hole that shows a date, timestamp or decimal which is never None.
-    pub(super) fn pack_exact(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) {
+    pub(super) fn pack_exact(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) {
         let ty = self.target.graph[value].ty;
         let quotes = if encoder.notation == Notation::Json && ty.is_time() { ["\""; 2] } else { encoder.quotes };
         push_text(out, quotes[0]);
@@ -48,7 +48,7 @@ impl Rebuild<'_> {
         push_text(out, quotes[1]);
     }
 
-    fn date(&mut self, date: Wire, out: &mut Vec<Piece>) {
+    fn date(&mut self, date: Wire, out: &mut Vec<WriteOp>) {
         let (first, last) = self.target.range(date).signed();
         if last.abs_diff(first) < LISTED_DAYS && self.target.is_stream() && self.listed_days < MOST_LISTED_DAYS {
             self.listed_days += last.abs_diff(first);
@@ -58,12 +58,12 @@ impl Rebuild<'_> {
         }
         let (year, day_of_year) = self.build().year_and_day(date);
         let year = self.build().min(year, 9999);
-        self.hole(year, &Encoder::bare(Notation::Shown, Format::zero_padded(4, Radix::Decimal)), out);
+        self.hole(year, &Encoder::bare(Notation::Shown, HoleFormat::zero_padded(4, Radix::Decimal)), out);
         self.listed_text(day_of_year, &MONTHS_AND_DAYS, out);
     }
 
-    fn listed_text(&mut self, index: Wire, texts: &Arc<[String]>, out: &mut Vec<Piece>) {
+    fn listed_text(&mut self, index: Wire, texts: &Arc<[String]>, out: &mut Vec<WriteOp>) {
         let index = self.build().min(index, texts.len() as u64 - 1);
-        out.push(Piece::Pick { index, texts: Arc::clone(texts) });
+        out.push(WriteOp::Pick { index, texts: Arc::clone(texts) });
     }
 }

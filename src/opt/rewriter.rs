@@ -3,7 +3,7 @@
 use super::simplify::Simplifier;
 use crate::encode::Encoder;
 use crate::ir::Wire;
-use crate::ir::{Build, Builder, Evaluator, Graph, Input, Loop, Op, Over, Piece, Scope, deeper, push_text};
+use crate::ir::{Build, Builder, Domain, Evaluator, Graph, Input, Loop, Op, Scope, WriteOp, deeper, push_text};
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
 
@@ -25,7 +25,7 @@ pub(super) enum Stage {
     Keep,
 }
 
-pub(super) struct Rebuild<'a> {
+pub(super) struct Rewriter<'a> {
     pub source: &'a Graph,
     pub target: Simplifier,
     pub inputs: Inputs,
@@ -55,7 +55,7 @@ pub(super) struct Rebuild<'a> {
     pub distances: foldhash::HashMap<usize, std::sync::Arc<[Value]>>,
 }
 
-impl<'a> Rebuild<'a> {
+impl<'a> Rewriter<'a> {
     pub fn run(
         source: &'a Graph,
         roots: &[Wire],
@@ -63,12 +63,18 @@ impl<'a> Rebuild<'a> {
         stage: Stage,
         target: Simplifier,
     ) -> (Graph, Vec<Wire>) {
-        let mut walk = Rebuild::new(source, roots, inputs, stage, target);
+        let mut walk = Rewriter::new(source, roots, inputs, stage, target);
         let roots = roots.iter().map(|&root| walk.copy(root)).collect();
         (walk.target.graph, roots)
     }
 
-    pub fn new(source: &'a Graph, roots: &[Wire], inputs: Inputs, stage: Stage, mut target: Simplifier) -> Rebuild<'a> {
+    pub fn new(
+        source: &'a Graph,
+        roots: &[Wire],
+        inputs: Inputs,
+        stage: Stage,
+        mut target: Simplifier,
+    ) -> Rewriter<'a> {
         let input_wires: Vec<_> = match inputs {
             Inputs::Settable => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
             Inputs::Streamed => {
@@ -79,7 +85,7 @@ impl<'a> Rebuild<'a> {
         let (uses, copies) = (source.uses(roots), vec![None; source.len()]);
         let scopes = vec![(Scope::CYCLE, Vec::new()); source.scope_count()];
         let (row, evaluator) = (target.is_stream().then(|| roots[0]), Evaluator::default());
-        Rebuild {
+        Rewriter {
             source,
             target,
             inputs,
@@ -134,7 +140,7 @@ impl<'a> Rebuild<'a> {
         let outer_scope = std::mem::replace(&mut self.target.graph.scope, self.scopes[node.scope.index()].0);
         let copy = match &node.op {
             Op::Input(index) => self.copy_input(*index),
-            Op::Render(pieces) => self.copy_render(wire, pieces),
+            Op::Render(writes) => self.copy_render(wire, writes),
             Op::Fold => self.copy_fold(&node.operands, node.ty),
             op => {
                 let first = node.operands.first().map(|&operand| self.copy(operand));
@@ -178,7 +184,7 @@ impl<'a> Rebuild<'a> {
     #[inline(never)]
     fn copy_fold(&mut self, operands: &[Wire], ty: Type) -> Wire {
         let [count, initial, index, carried, next] = *operands else { unreachable!("a fold has five operands") };
-        let head = Loop { index, over: Over::Count(count) };
+        let head = Loop { index, domain: Domain::Count(count) };
         let [count, initial] = [count, initial].map(|wire| self.copy(wire));
         let index = self.counted_loop(&head, count).index;
         let so_far = self.target.push(Op::Element, &[], ty);
@@ -189,70 +195,74 @@ impl<'a> Rebuild<'a> {
     }
 
     #[inline(never)]
-    fn copy_render(&mut self, wire: Wire, pieces: &[Piece]) -> Wire {
+    fn copy_render(&mut self, wire: Wire, writes: &[WriteOp]) -> Wire {
         let mut copied = Vec::new();
-        self.copy_pieces(pieces, &Outer::of(self, wire), &mut copied);
+        self.copy_writes(writes, &Outer::of(self, wire), &mut copied);
         self.target.graph.site.clone_from(&self.source[wire].site);
         match copied.as_slice() {
             _ if self.stage == Stage::Copy || self.row == Some(wire) => self.build().render(copied),
             [] => self.build().constant(""),
-            [Piece::Copy(text)] => self.build().constant(text.as_str()),
+            [WriteOp::Copy(text)] => self.build().constant(text.as_str()),
             _ => self.build().render(copied),
         }
     }
 
-    pub fn copy_pieces(&mut self, pieces: &[Piece], outer: &Outer, out: &mut Vec<Piece>) {
-        deeper(|| pieces.iter().for_each(|piece| self.copy_piece(piece, outer, out)));
+    pub fn copy_writes(&mut self, writes: &[WriteOp], outer: &Outer, out: &mut Vec<WriteOp>) {
+        deeper(|| writes.iter().for_each(|write_op| self.copy_write(write_op, outer, out)));
     }
 
-    pub fn copied(&mut self, pieces: &[Piece], outer: &Outer) -> Vec<Piece> {
+    pub fn copied(&mut self, writes: &[WriteOp], outer: &Outer) -> Vec<WriteOp> {
         let mut out = Vec::new();
-        self.copy_pieces(pieces, outer, &mut out);
+        self.copy_writes(writes, outer, &mut out);
         out
     }
 
-    fn copy_piece(&mut self, piece: &Piece, outer: &Outer, out: &mut Vec<Piece>) {
-        match piece {
-            Piece::Copy(text) => push_text(out, text),
-            Piece::Fix(fix) => out.push(Piece::Fix(fix.clone())),
-            Piece::Demand(wire) => out.push(Piece::Demand(self.copy(*wire))),
-            Piece::Cell { column, value } => out.push(Piece::Cell { column: *column, value: self.copy(*value) }),
-            Piece::Row { heading, body } => out.push(Piece::Row { heading: *heading, body: self.copied(body, outer) }),
-            Piece::Hole(wire, encoder)
+    fn copy_write(&mut self, write_op: &WriteOp, outer: &Outer, out: &mut Vec<WriteOp>) {
+        match write_op {
+            WriteOp::Copy(text) => push_text(out, text),
+            WriteOp::Fixup(fix) => out.push(WriteOp::Fixup(fix.clone())),
+            WriteOp::Demand(wire) => out.push(WriteOp::Demand(self.copy(*wire))),
+            WriteOp::Cell { column, value } => out.push(WriteOp::Cell { column: *column, value: self.copy(*value) }),
+            WriteOp::Row { heading, body } => {
+                out.push(WriteOp::Row { heading: *heading, body: self.copied(body, outer) })
+            }
+            WriteOp::Hole(wire, encoder)
                 if self.stage == Stage::Inline && self.split_hole(*wire, encoder, outer, out) => {}
-            Piece::Hole(wire, encoder) => {
+            WriteOp::Hole(wire, encoder) => {
                 let value = self.copy(*wire);
                 if self.stage != Stage::Inline || !self.inline(*wire, value, encoder, outer, out) {
                     self.hole(value, encoder, out);
                 }
             }
-            Piece::Branch { condition, then, otherwise } => {
+            WriteOp::Branch { condition, then, otherwise } => {
                 let condition = self.copy(*condition);
                 match self.target.decided(condition).filter(|_| self.stage != Stage::Copy) {
-                    Some(holds) => self.copy_pieces(if holds { then } else { otherwise }, outer, out),
-                    None => out.push(Piece::Branch {
+                    Some(holds) => self.copy_writes(if holds { then } else { otherwise }, outer, out),
+                    None => out.push(WriteOp::Branch {
                         condition,
                         then: self.copied(then, outer),
                         otherwise: self.copied(otherwise, outer),
                     }),
                 }
             }
-            Piece::Repeat(head, body) if self.stage == Stage::Unroll && self.unroll(head, body, outer, out) => {}
-            Piece::Repeat(head, body) => {
+            WriteOp::Repeat(head, body) if self.stage == Stage::Unroll && self.unroll(head, body, outer, out) => {}
+            WriteOp::Repeat(head, body) => {
                 let head = self.copy_head(head);
-                out.push(Piece::Repeat(Box::new(head), self.copied(body, outer)));
+                out.push(WriteOp::Repeat(Box::new(head), self.copied(body, outer)));
                 self.target.graph.leave_loop();
             }
-            Piece::Pick { index, texts } => out.push(Piece::Pick { index: self.copy(*index), texts: texts.clone() }),
-            Piece::Word { .. } | Piece::Excerpt { .. } => unreachable!("only the last pass makes these"),
+            WriteOp::Pick { index, texts } => {
+                out.push(WriteOp::Pick { index: self.copy(*index), texts: texts.clone() })
+            }
+            WriteOp::Word { .. } | WriteOp::Excerpt { .. } => unreachable!("only the last pass makes these"),
         }
     }
 
     /// Enters a copy of a loop.
     fn copy_head(&mut self, head: &Loop) -> Loop {
-        let (space, expressions, elements) = match &head.over {
-            Over::Space { space, expressions, elements } => (space.clone(), expressions, elements),
-            Over::Count(count) => {
+        let (space, expressions, elements) = match &head.domain {
+            Domain::Space { space, expressions, elements } => (space.clone(), expressions, elements),
+            Domain::Count(count) => {
                 let count = self.copy(*count);
                 return self.counted_loop(head, count);
             }
@@ -265,7 +275,7 @@ impl<'a> Rebuild<'a> {
         }
         let [elements, expressions] =
             [elements, expressions].map(|wires| wires.iter().map(|&wire| self.copy(wire)).collect());
-        Loop { index, over: Over::Space { space, expressions, elements } }
+        Loop { index, domain: Domain::Space { space, expressions, elements } }
     }
 
     fn enter_copy(&mut self, head: &Loop) -> Wire {
@@ -279,11 +289,11 @@ impl<'a> Rebuild<'a> {
         let (_, most) = self.target.range(count).bits();
         self.target.narrow(index, (0, most.saturating_sub(1)));
         self.begin_body(head, index);
-        Loop { index, over: Over::Count(count) }
+        Loop { index, domain: Domain::Count(count) }
     }
 
     /// Appends a hole of a value of the target, encoded ahead as far as this stage does that.
-    pub fn hole(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<Piece>) {
+    pub fn hole(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) {
         let constant =
             self.target.graph[value].constant().filter(|_| self.stage != Stage::Copy && !encoder.guards_dash);
         let small = constant.filter(|constant| constant.view().size() <= ENCODED_CONSTANT_LIMIT);
@@ -302,7 +312,7 @@ impl<'a> Rebuild<'a> {
             }
         };
         if !is_written {
-            out.push(Piece::Hole(value, *encoder));
+            out.push(WriteOp::Hole(value, *encoder));
         }
     }
 }
@@ -318,10 +328,10 @@ pub(super) struct Outer {
 }
 
 impl Outer {
-    fn of(walk: &Rebuild<'_>, wire: Wire) -> Outer {
-        let Op::Render(pieces) = &walk.source[wire].op else { unreachable!("only a skeleton holds others") };
+    fn of(walk: &Rewriter<'_>, wire: Wire) -> Outer {
+        let Op::Render(writes) = &walk.source[wire].op else { unreachable!("only a skeleton holds others") };
         Outer {
-            uses_mark: super::inline::uses_mark(pieces),
+            uses_mark: super::inline::uses_mark(writes),
             is_row: walk.row == Some(wire),
             splits: 0,
             is_shared: false,

@@ -1,10 +1,10 @@
 //! A builder that folds constants, applies identities and shares equal nodes as they are pushed.
 
-use super::Passes;
+use super::OptLevel;
 use super::range::Range;
 use crate::diagnostics::Site;
 use crate::ir::Wire;
-use crate::ir::{Build, Builder, Graph, Op, Prim, Scratch, Traits, compute};
+use crate::ir::{Build, Builder, Flags, Graph, Op, Prim, Scratch, compute};
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -20,18 +20,18 @@ const MERGED_TABLE_LIMIT: usize = 64;
 
 pub(super) struct Simplifier {
     pub graph: Graph,
-    pub passes: Passes,
+    pub passes: OptLevel,
     /// The bounds of each input, when the graph is streamed.
     pub keys: Vec<(u64, u64)>,
     ranges: Vec<Range>,
-    shared: foldhash::HashMap<(Key, SmallVec<[Wire; 3]>, Type), Wire>,
+    shared: foldhash::HashMap<(OpKey, SmallVec<[Wire; 3]>, Type), Wire>,
     folded_bytes: usize,
     tabulated: usize,
 }
 
 /// What makes two operations the same one.
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum OpKey {
     Const(Value),
     Prim(Prim),
     Table(Arc<[Value]>),
@@ -41,7 +41,7 @@ enum Key {
 }
 
 impl Simplifier {
-    pub fn new(passes: Passes, keys: &[(u64, u64)]) -> Simplifier {
+    pub fn new(passes: OptLevel, keys: &[(u64, u64)]) -> Simplifier {
         let (ranges, shared) = Default::default();
         Simplifier {
             graph: Graph::default(),
@@ -91,7 +91,7 @@ impl Simplifier {
                 Op::If if self.is_none(node.operands[2]) => operand(1),
                 Op::If => operand(1).union(operand(2)),
                 Op::Unwrap => operand(0),
-                Op::After | Op::Kept => operand(node.operands.len() - 1),
+                Op::After | Op::Memo => operand(node.operands.len() - 1),
                 _ => Range::ANY,
             };
             self.ranges.push(range.within(node.ty));
@@ -110,8 +110,8 @@ impl Simplifier {
     fn fold(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
         let foldable = match op {
             // For a host, a costly step waits until a pull needs it.
-            Op::Call(func) if func.traits.contains(Traits::COSTLY) && !self.is_stream() => false,
-            Op::Call(func) => !func.traits.intersects(Traits::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
+            Op::Call(func) if func.flags.contains(Flags::COSTLY) && !self.is_stream() => false,
+            Op::Call(func) => !func.flags.intersects(Flags::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
             _ => matches!(op, Op::Prim(_) | Op::Table(_) | Op::Present),
         };
         let values = operands.iter().map(|&wire| self.graph[wire].constant().filter(|_| foldable).cloned());
@@ -134,7 +134,7 @@ impl Simplifier {
                 Some(b.after(first, b.constant(true)))
             }
             Op::Present => self.presence(first),
-            Op::Call(func) if self.is_stream() && !func.traits.intersects(Traits::IMPURE | Traits::COSTLY) => {
+            Op::Call(func) if self.is_stream() && !func.flags.intersects(Flags::IMPURE | Flags::COSTLY) => {
                 self.tabulate(op, operands)
             }
             Op::If => self.branchless(first, operands[1], operands[2], ty),
@@ -200,7 +200,7 @@ impl Simplifier {
         if commutes && self.known(x).is_some() && self.graph[y].constant().is_none() {
             return Some(self.push(Op::Prim(prim), &[y, x], ty));
         }
-        if prim == MulHigh && self.passes == Passes::Native && ranges[1].bits().1 >> 32 == 0 {
+        if prim == MulHigh && self.passes == OptLevel::Native && ranges[1].bits().1 >> 32 == 0 {
             return Some(Build::new(self).scale(x, y));
         }
         if prim == Select {
@@ -224,12 +224,12 @@ impl Simplifier {
             (Mul, k) if k.is_power_of_two() => Build::new(self).shl(x, u64::from(k.ilog2())),
             (Div, k) if k.is_power_of_two() => Build::new(self).shr(x, u64::from(k.ilog2())),
             (Rem, k) if k.is_power_of_two() => Build::new(self).and(x, k - 1),
-            (Mul, k) if self.passes == Passes::Native && (hi | k) >> 32 == 0 => {
+            (Mul, k) if self.passes == OptLevel::Native && (hi | k) >> 32 == 0 => {
                 let product = Build::new(self).mul_shift(x, k, 0);
                 self.narrow(product, (result_lo, result_hi));
                 product
             }
-            (Div | Rem, k @ 1..) if self.passes == Passes::Native => {
+            (Div | Rem, k @ 1..) if self.passes == OptLevel::Native => {
                 let result = if prim == Div { self.quotient(x, k) } else { self.remainder(x, k) };
                 self.narrow(result, (result_lo, result_hi));
                 result
@@ -267,7 +267,7 @@ impl Simplifier {
         match self.graph[condition].constant() {
             Some(value) => Some(value.view().bits() != 0),
             None => {
-                (self.passes > Passes::None && self.is_droppable(condition) && (lo > 0 || hi == 0)).then_some(lo > 0)
+                (self.passes > OptLevel::None && self.is_droppable(condition) && (lo > 0 || hi == 0)).then_some(lo > 0)
             }
         }
     }
@@ -285,16 +285,16 @@ impl Simplifier {
         }
     }
 
-    fn key(&self, op: &Op) -> Option<Key> {
+    fn key(&self, op: &Op) -> Option<OpKey> {
         Some(match op {
-            Op::Const(value) if value.view().size() < 4096 => Key::Const(value.clone()),
-            Op::Prim(prim) => Key::Prim(*prim),
-            Op::Table(values) if values.len() < MERGED_TABLE_LIMIT => Key::Table(values.clone()),
-            Op::Call(func) if !func.traits.intersects(Traits::IMPURE) => Key::Call(
+            Op::Const(value) if value.view().size() < 4096 => OpKey::Const(value.clone()),
+            Op::Prim(prim) => OpKey::Prim(*prim),
+            Op::Table(values) if values.len() < MERGED_TABLE_LIMIT => OpKey::Table(values.clone()),
+            Op::Call(func) if !func.flags.intersects(Flags::IMPURE) => OpKey::Call(
                 Arc::as_ptr(func).addr(),
-                self.graph.site.clone().filter(|_| func.traits.contains(Traits::FAILS)),
+                self.graph.site.clone().filter(|_| func.flags.contains(Flags::FAILS)),
             ),
-            Op::If | Op::Present | Op::Unwrap | Op::After => Key::Plain(std::mem::discriminant(op)),
+            Op::If | Op::Present | Op::Unwrap | Op::After => OpKey::Plain(std::mem::discriminant(op)),
             _ => return None,
         })
     }
@@ -302,7 +302,7 @@ impl Simplifier {
 
 impl Builder for Simplifier {
     fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
-        if self.passes == Passes::None {
+        if self.passes == OptLevel::None {
             return self.graph.push(op, operands, ty);
         }
         self.catch_up();

@@ -1,35 +1,35 @@
 //! Loops whose elements follow from a number: a short one is unrolled, and a longer one is counted, with no enumerator.
 
-use super::Passes;
-use super::rewriter::{Inputs, Outer, Rebuild, Stage};
+use super::OptLevel;
+use super::rewriter::{Inputs, Outer, Rewriter, Stage};
 use super::simplify::Simplifier;
 use crate::comprehension::{Binding, Clause, Expression, Source, Space};
 use crate::diagnostics::bail;
 use crate::ir::Wire;
 use crate::ir::budget::MAX_REPETITIONS;
-use crate::ir::{Facts, Graph, Loop, Op, Over, Piece, visit_pieces, visit_wires};
+use crate::ir::{Domain, Effects, Graph, Loop, Op, WriteOp, visit_wires, visit_writes};
 use crate::value::{Type, Value};
 
 const MOST_REPETITIONS: u64 = 16;
 /// The same for a loop of varying length, whose column passes compute every repetition for every row.
 const MOST_POSSIBLE: u64 = 8;
-/// The most nodes and pieces that unrolling may add to a graph. Unrolling always would be exponential.
+/// The most nodes and write ops that unrolling may add to a graph. Unrolling always would be exponential.
 const BUDGET: usize = 2000;
 const MOST_TUPLES: usize = 4096;
 /// The most evaluations spent on finding the tuples of a space.
 pub(super) const FUEL: u64 = 50_000;
 
 /// The tuples of a loop, before any filter.
-struct Grid {
+struct LoopGrid {
     count: Wire,
     axes: Axes,
 }
 
 /// Axes with their lengths. A tuple's number runs through them, the last changing fastest.
-pub(super) type Axes = Vec<(Axis, Wire)>;
+pub(super) type Axes = Vec<(LoopAxis, Wire)>;
 
 /// The values that some elements take together. Its wires are of the target, but for the elements.
-pub(super) enum Axis {
+pub(super) enum LoopAxis {
     Stepped { element: Wire, first: Wire, step: u64 },
     Listed(Vec<(Wire, Vec<Value>)>),
 }
@@ -41,19 +41,19 @@ pub(super) fn run(
     roots: &[Wire],
     inputs: Inputs,
     stage: Stage,
-    passes: Passes,
+    passes: OptLevel,
     keys: &[(u64, u64)],
 ) -> (Graph, Vec<Wire>) {
-    let mut walk = Rebuild::new(graph, roots, inputs, stage, Simplifier::new(passes, keys));
+    let mut walk = Rewriter::new(graph, roots, inputs, stage, Simplifier::new(passes, keys));
     let copies = roots.iter().map(|&root| walk.copy(root)).collect();
     // With other keys, each repetition might also pay for all that was unrolled.
     if keys.is_empty() || walk.most_repetitions() <= MAX_REPETITIONS / BUDGET as u64 {
         return (walk.target.graph, copies);
     }
-    Rebuild::run(graph, roots, inputs, stage, Simplifier::new(passes, &vec![(0, u64::MAX); keys.len()]))
+    Rewriter::run(graph, roots, inputs, stage, Simplifier::new(passes, &vec![(0, u64::MAX); keys.len()]))
 }
 
-impl Rebuild<'_> {
+impl Rewriter<'_> {
     /// A bound on the repetitions of the loops that are left, however they nest.
     fn most_repetitions(&self) -> u64 {
         let (graph, mut product) = (&self.target.graph, 1u64);
@@ -64,9 +64,9 @@ impl Rebuild<'_> {
         for node in graph.wires().map(|wire| &graph[wire]) {
             match &node.op {
                 Op::Fold => times(Some(node.operands[0])),
-                Op::Render(pieces) => visit_pieces(pieces, &mut |piece| {
-                    if let Piece::Repeat(head, _) = piece {
-                        times(if let Over::Count(count) = head.over { Some(count) } else { None });
+                Op::Render(writes) => visit_writes(writes, &mut |write_op| {
+                    if let WriteOp::Repeat(head, _) = write_op {
+                        times(if let Domain::Count(count) = head.domain { Some(count) } else { None });
                     }
                 }),
                 _ => {}
@@ -76,11 +76,12 @@ impl Rebuild<'_> {
     }
 
     /// Appends a better form of a loop, if there is one.
-    pub(super) fn unroll(&mut self, head: &Loop, body: &[Piece], outer: &Outer, out: &mut Vec<Piece>) -> bool {
-        let Some((grid, predicates)) = self.grid(head, body.iter().any(Piece::writes_rows)) else { return false };
+    pub(super) fn unroll(&mut self, head: &Loop, body: &[WriteOp], outer: &Outer, out: &mut Vec<WriteOp>) -> bool {
+        let Some((grid, predicates)) = self.grid(head, body.iter().any(WriteOp::writes_rows)) else { return false };
         let (mut size, mut is_impure) = (1, false);
-        let mut note =
-            |wire: Wire| (size, is_impure) = (size + 4, is_impure || self.source[wire].facts.intersects(Facts::IMPURE));
+        let mut note = |wire: Wire| {
+            (size, is_impure) = (size + 4, is_impure || self.source[wire].effects.intersects(Effects::IMPURE))
+        };
         predicates.iter().copied().for_each(&mut note);
         visit_wires(body, note);
         let (known, (_, most)) = (self.target.known(grid.count), self.target.range(grid.count).bits());
@@ -91,7 +92,7 @@ impl Rebuild<'_> {
         // Each copy of a `counter()` would count by itself.
         let fits = most <= limit && !is_impure && self.unrolled + size * most as usize <= BUDGET;
         if fits || known.is_some_and(|count| count <= 1) && predicates.is_empty() {
-            out.extend(known.is_none().then_some(Piece::Demand(grid.count)));
+            out.extend(known.is_none().then_some(WriteOp::Demand(grid.count)));
             let mut index = self.build().constant(0u64);
             for place in 0..most {
                 let (before, unrolled) = (self.target.graph.len(), self.unrolled);
@@ -109,9 +110,9 @@ impl Rebuild<'_> {
         } else if predicates.is_empty() {
             let (head, mut copied) = (self.counted_loop(head, grid.count), Vec::new());
             self.bind_axes(&grid.axes, head.index);
-            self.copy_pieces(body, outer, &mut copied);
+            self.copy_writes(body, outer, &mut copied);
             self.target.graph.leave_loop();
-            out.push(Piece::Repeat(Box::new(head), copied));
+            out.push(WriteOp::Repeat(Box::new(head), copied));
         } else {
             return false;
         }
@@ -127,25 +128,25 @@ impl Rebuild<'_> {
         })
     }
 
-    fn copy_if(&mut self, condition: Wire, body: &[Piece], outer: &Outer, out: &mut Vec<Piece>) {
+    fn copy_if(&mut self, condition: Wire, body: &[WriteOp], outer: &Outer, out: &mut Vec<WriteOp>) {
         match self.target.decided(condition) {
-            Some(true) => self.copy_pieces(body, outer, out),
+            Some(true) => self.copy_writes(body, outer, out),
             Some(false) => {}
-            None => out.push(Piece::Branch { condition, then: self.copied(body, outer), otherwise: Vec::new() }),
+            None => out.push(WriteOp::Branch { condition, then: self.copied(body, outer), otherwise: Vec::new() }),
         }
     }
 
     /// With the predicates that its tuples must pass, last to first.
-    fn grid(&mut self, head: &Loop, writes_rows: bool) -> Option<(Grid, Vec<Wire>)> {
-        let (space, expressions, elements) = match &head.over {
-            Over::Count(count) => return Some((Grid { count: self.copy(*count), axes: Vec::new() }, Vec::new())),
-            Over::Space { space, expressions, elements } => (space, expressions, elements),
+    fn grid(&mut self, head: &Loop, writes_rows: bool) -> Option<(LoopGrid, Vec<Wire>)> {
+        let (space, expressions, elements) = match &head.domain {
+            Domain::Count(count) => return Some((LoopGrid { count: self.copy(*count), axes: Vec::new() }, Vec::new())),
+            Domain::Space { space, expressions, elements } => (space, expressions, elements),
         };
         let own: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
-        let settable = if self.inputs == Inputs::Settable { Facts::EXTERN } else { Facts::empty() };
+        let settable = if self.inputs == Inputs::Settable { Effects::EXTERN } else { Effects::empty() };
         if let Some(columns) = self.enumerate(head, expressions, &own, settable) {
             let (axis, count) = self.listed_axis(columns);
-            return Some((Grid { count, axes: vec![(axis, count)] }, Vec::new()));
+            return Some((LoopGrid { count, axes: vec![(axis, count)] }, Vec::new()));
         }
         let (Space::Product { clauses, dependent: false }, predicates) = space.unfiltered() else { return None };
         let predicates: Vec<_> = predicates.iter().map(|predicate| expressions[predicate.0]).collect();
@@ -167,7 +168,7 @@ impl Rebuild<'_> {
                 let (first, end, step) = (outside(bounds.from)?, outside(bounds.to)?, step.map(outside));
                 let step = step.map_or(Some(1), |step| self.target.known(step?)).filter(|&step| step > 0)?;
                 let len = self.build().range_len(first, end, bounds.inclusive, step);
-                Some((Axis::Stepped { element: elements[element.0], first, step }, len))
+                Some((LoopAxis::Stepped { element: elements[element.0], first, step }, len))
             }
             _ => None,
         };
@@ -176,7 +177,7 @@ impl Rebuild<'_> {
         let b = self.build();
         let capped = |count| b.min(count, MAX_REPETITIONS + 1);
         let count = axes.iter().map(|&(_, len)| capped(len)).reduce(|count, len| capped(b.mul(count, len)))?;
-        Some((Grid { count, axes }, predicates))
+        Some((LoopGrid { count, axes }, predicates))
     }
 
     pub(super) fn bind_axes(&mut self, axes: &Axes, mut rest: Wire) {
@@ -185,8 +186,8 @@ impl Rebuild<'_> {
             let index = if number == 0 { rest } else { b.rem(rest, len) };
             rest = b.div(rest, len);
             match *axis {
-                Axis::Listed(ref columns) => self.bind_elements(columns, index),
-                Axis::Stepped { element, first, step } => {
+                LoopAxis::Listed(ref columns) => self.bind_elements(columns, index),
+                LoopAxis::Stepped { element, first, step } => {
                     let value = b.add(first, b.mul(index, step));
                     self.substitute(element, value);
                 }
@@ -194,9 +195,9 @@ impl Rebuild<'_> {
         }
     }
 
-    pub(super) fn listed_axis(&mut self, columns: Vec<(Wire, Vec<Value>)>) -> (Axis, Wire) {
+    pub(super) fn listed_axis(&mut self, columns: Vec<(Wire, Vec<Value>)>) -> (LoopAxis, Wire) {
         let len = self.build().constant(columns[0].1.len() as u64);
-        (Axis::Listed(columns), len)
+        (LoopAxis::Listed(columns), len)
     }
 
     fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
@@ -212,12 +213,12 @@ impl Rebuild<'_> {
         head: &Loop,
         expressions: &[Wire],
         elements: &[Wire],
-        settable: Facts,
+        settable: Effects,
     ) -> Option<Vec<(Wire, Vec<Value>)>> {
         let graph = self.source;
-        let varying = Facts::INPUT | Facts::IMPURE | settable;
+        let varying = Effects::INPUT | Effects::IMPURE | settable;
         let depth = graph.depth(graph[head.index].scope);
-        if expressions.iter().any(|&wire| graph[wire].facts.intersects(varying) || graph[wire].outermost < depth) {
+        if expressions.iter().any(|&wire| graph[wire].effects.intersects(varying) || graph[wire].outermost < depth) {
             return None;
         }
         let mut columns: Vec<_> = elements.iter().map(|&element| (element, Vec::new())).collect();

@@ -1,28 +1,31 @@
 //! Turning a placed graph into steps. Operands are demanded from left to right, which fixes the first error.
 
 use super::place::{Home, Place, ROOT, Retention, place};
-use super::{BlockId, Call, Each, Entry, Flag, Memo, ONE, PageId, Plan, ROWS, SPENT, STEPS, SlotId, Step, Write, ZERO};
+use super::{
+    BlockId, BufferId, CachedResult, CallStep, EntryPoint, EnumerateStep, Flag, ONE, Plan, ROWS, SPENT, STEPS, SlotId,
+    Step, WriteStep, ZERO,
+};
 use crate::ir::Wire;
-use crate::ir::{Facts, Func, Graph, Loop, Node, Op, Operand, Over, Piece, Prim, Traits, deeper};
+use crate::ir::{Domain, Effects, Flags, Func, Graph, Loop, Node, Op, Operand, Prim, WriteOp, deeper};
 use crate::value::{Type, Value};
 use std::sync::Arc;
 
 impl Plan {
-    /// A plan whose one entry appends the skeleton `row` to the page `ROWS`.
+    /// A plan whose one entry appends the skeleton `row` to the buffer `ROWS`.
     pub fn stream(graph: &Graph, row: Wire) -> Plan {
-        let Op::Render(pieces) = &graph[row].op else { unreachable!("a row is a skeleton") };
+        let Op::Render(writes) = &graph[row].op else { unreachable!("a row is a skeleton") };
         let mut emitter = Emitter::new(graph, &[row], Retention::Nothing);
-        emitter.plan.pages.push(graph[row].site.clone());
+        emitter.plan.buffers.push(graph[row].site.clone());
         let mut inner = emitter.homes[row.index()].first_inner;
         let block = emitter
             .fill(ROOT, |emitter| {
-                if graph[row].facts.contains(Facts::LOOPS) {
+                if graph[row].effects.contains(Effects::LOOPS) {
                     emitter.copy_bits(ROOT, ZERO, SPENT);
                 }
-                emitter.pieces(pieces, ROOT, ROWS, &mut inner)
+                emitter.writes(writes, ROOT, ROWS, &mut inner)
             })
             .0;
-        emitter.plan.entries.push(Entry {
+        emitter.plan.entries.push(EntryPoint {
             block,
             result: Operand { slot: ZERO, present: None, ty: Type::U64 },
             done: Flag::alone(ZERO),
@@ -41,7 +44,7 @@ impl Plan {
             if block != demand {
                 emitter.plan.blocks[demand].clear();
             }
-            emitter.plan.entries.push(Entry { block, result, done });
+            emitter.plan.entries.push(EntryPoint { block, result, done });
         }
         emitter.finish()
     }
@@ -61,8 +64,8 @@ struct Emitter<'a> {
     results: Vec<Option<Operand>>,
     /// For each node that has a region: its flag, its body, and the block that ran it last.
     regions: foldhash::HashMap<Wire, (Flag, BlockId, BlockId)>,
-    /// For each `Op::Kept`, the slot that counts its runs.
-    stamps: foldhash::HashMap<Wire, SlotId>,
+    /// For each `Op::Memo`, the slot that counts its runs.
+    versions: foldhash::HashMap<Wire, SlotId>,
 }
 
 impl<'a> Emitter<'a> {
@@ -79,13 +82,13 @@ impl<'a> Emitter<'a> {
             recomputed: Default::default(),
             results: vec![None; graph.len()],
             regions: Default::default(),
-            stamps: Default::default(),
+            versions: Default::default(),
         };
         for input in &graph.inputs {
             let operand = emitter.variable(input.ty, input.nullable);
-            let stamp = emitter.slot(None);
+            let version = emitter.slot(None);
             emitter.plan.inputs.push(operand);
-            emitter.plan.stamps.push(stamp);
+            emitter.plan.versions.push(version);
         }
         emitter
     }
@@ -187,7 +190,11 @@ impl<'a> Emitter<'a> {
         let next = self.plan.memos.last().map(|last| Flag { mask: last.done.mask << 1, ..last.done });
         let (node, done) =
             (&self.graph[wire], next.filter(|next| next.mask != 0).unwrap_or_else(|| Flag::alone(self.slot(None))));
-        self.plan.memos.push(Memo { done, inputs: node.inputs, is_impure: node.facts.intersects(Facts::IMPURE) });
+        self.plan.memos.push(CachedResult {
+            done,
+            inputs: node.inputs,
+            is_impure: node.effects.intersects(Effects::IMPURE),
+        });
         done
     }
 
@@ -195,9 +202,9 @@ impl<'a> Emitter<'a> {
         let node = &self.graph[wire];
         match &node.op {
             Op::If => self.branch(wire, at),
-            Op::Kept => self.kept(wire, at),
+            Op::Memo => self.kept(wire, at),
             Op::Fold => self.fold(wire, at),
-            Op::Render(pieces) => self.render(wire, pieces, at),
+            Op::Render(writes) => self.render(wire, writes, at),
             _ => {
                 let operands: Vec<_> = node.operands.iter().map(|&operand| self.demand(operand, at)).collect();
                 self.apply(node, operands, at)
@@ -216,10 +223,13 @@ impl<'a> Emitter<'a> {
             Op::Unwrap => return Operand { present: None, ..operands[0] },
             Op::Volatile | Op::Prim(Prim::Same) => return Operand { ty, ..operands[0] },
             Op::After => return operands[1],
-            Op::Stamp => {
+            Op::Version => {
                 let of = node.operands[0];
-                let slot =
-                    if let Op::Input(index) = self.graph[of].op { self.plan.stamps[index] } else { self.stamps[&of] };
+                let slot = if let Op::Input(index) = self.graph[of].op {
+                    self.plan.versions[index]
+                } else {
+                    self.versions[&of]
+                };
                 return Operand { slot, present: None, ty };
             }
             Op::Call(func) => return self.call(node, func, operands, at),
@@ -229,7 +239,7 @@ impl<'a> Emitter<'a> {
                 self.step(at, Step::Lookup { table: table.clone(), ty, index: operands[0].slot, out });
                 out
             }
-            Op::Element | Op::If | Op::Kept | Op::Fold | Op::Render(_) => {
+            Op::Element | Op::If | Op::Memo | Op::Fold | Op::Render(_) => {
                 unreachable!("{:?} is not computed from its operands", node.op)
             }
         };
@@ -241,10 +251,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn call(&mut self, node: &Node, func: &Arc<Func>, operands: Vec<Operand>, at: Place) -> Operand {
-        let present = if func.traits.contains(Traits::SEES_NONE) { None } else { self.all_present(&operands, at) };
+        let present = if func.flags.contains(Flags::SEES_NONE) { None } else { self.all_present(&operands, at) };
         let (out, scratch) = (self.slot(None), self.plan.scratches);
         self.plan.scratches += 1;
-        let step = Step::Call(Box::new(Call { func: func.clone(), operands, out, scratch, site: node.site.clone() }));
+        let step =
+            Step::Call(Box::new(CallStep { func: func.clone(), operands, out, scratch, site: node.site.clone() }));
         let call = |emitter: &mut Self| {
             emitter.tally(node, at);
             emitter.step(at, step);
@@ -261,19 +272,19 @@ impl<'a> Emitter<'a> {
 
     fn tally(&mut self, node: &Node, at: Place) {
         if self.retention != Retention::Nothing && node.is_costly() {
-            self.step(at, Step::Tally(STEPS));
+            self.step(at, Step::Increment(STEPS));
         }
     }
 
     #[inline(never)]
     fn kept(&mut self, wire: Wire, at: Place) -> Operand {
         let (&value, keys) = self.graph[wire].operands.split_last().expect("something is kept");
-        let (done, stamp, place) = (self.slot(None), self.slot(None), self.homes[wire.index()].first_inner);
+        let (done, version, place) = (self.slot(None), self.slot(None), self.homes[wire.index()].first_inner);
         // No key is noted until all are known, since one may fail. A few go in each step, so that none is large.
         let keys: Vec<_> = keys.iter().map(|&key| [self.demand(key, at).slot, self.slot(None)]).collect();
-        keys.chunks(32).for_each(|keys| self.step(at, Step::Watch { keys: keys.into(), done }));
+        keys.chunks(32).for_each(|keys| self.step(at, Step::Invalidate { keys: keys.into(), done }));
         let (body, result) = self.fill(place, |emitter| {
-            emitter.step(place, Step::Tally(stamp));
+            emitter.step(place, Step::Increment(version));
             let result = emitter.demand_on_own_budget(value, place);
             // The flag may be an operand's, which other readers overwrite while this result is still kept.
             let present = result.present.map(|from| {
@@ -284,12 +295,12 @@ impl<'a> Emitter<'a> {
             Operand { present, ..result }
         });
         self.step(at, Step::Once { done: Flag::alone(done), body });
-        self.stamps.insert(wire, stamp);
+        self.versions.insert(wire, version);
         result
     }
 
     fn demand_on_own_budget(&mut self, wire: Wire, at: Place) -> Operand {
-        if !self.graph[wire].facts.contains(Facts::LOOPS) {
+        if !self.graph[wire].effects.contains(Effects::LOOPS) {
             return self.demand(wire, at);
         }
         let outer = self.slot(None);
@@ -314,7 +325,7 @@ impl<'a> Emitter<'a> {
             let from = emitter.demand(next, place).slot;
             emitter.step(place, Step::Move { from, to: carried, ty });
         });
-        self.step(at, Step::Count { count, index, page: None, body });
+        self.step(at, Step::Count { count, index, buffer: None, body });
         Operand { slot: carried, present: None, ty }
     }
 
@@ -345,58 +356,58 @@ impl<'a> Emitter<'a> {
     }
 
     #[inline(never)]
-    fn render(&mut self, wire: Wire, pieces: &[Piece], at: Place) -> Operand {
-        let (page, mut inner) = (self.plan.pages.len(), self.homes[wire.index()].first_inner);
-        self.plan.pages.push(self.graph[wire].site.clone());
+    fn render(&mut self, wire: Wire, writes: &[WriteOp], at: Place) -> Operand {
+        let (buffer, mut inner) = (self.plan.buffers.len(), self.homes[wire.index()].first_inner);
+        self.plan.buffers.push(self.graph[wire].site.clone());
         self.tally(&self.graph[wire], at);
-        let body = self.fill(at, |emitter| emitter.pieces(pieces, at, page, &mut inner)).0;
+        let body = self.fill(at, |emitter| emitter.writes(writes, at, buffer, &mut inner)).0;
         let out = self.variable(Type::Str, false);
-        self.step(at, Step::Render { page, body, out: out.slot });
+        self.step(at, Step::Render { buffer, body, out: out.slot });
         out
     }
 
     /// `inner` is the next of the places that the skeleton opens.
-    fn pieces(&mut self, pieces: &[Piece], at: Place, page: PageId, inner: &mut Place) {
-        for piece in pieces {
-            let step = match piece {
-                Piece::Copy(text) => Step::Write(page, Write::Copy(text.as_str().into())),
-                Piece::Fix(fix) => Step::Write(page, Write::Fix(fix.clone())),
-                Piece::Hole(wire, encoder) => {
-                    Step::Write(page, Write::Hole(self.demand(*wire, at), Box::new(*encoder)))
+    fn writes(&mut self, writes: &[WriteOp], at: Place, buffer: BufferId, inner: &mut Place) {
+        for write_op in writes {
+            let step = match write_op {
+                WriteOp::Copy(text) => Step::Write(buffer, WriteStep::Copy(text.as_str().into())),
+                WriteOp::Fixup(fix) => Step::Write(buffer, WriteStep::Fixup(fix.clone())),
+                WriteOp::Hole(wire, encoder) => {
+                    Step::Write(buffer, WriteStep::Hole(self.demand(*wire, at), Box::new(*encoder)))
                 }
-                Piece::Pick { index, texts } => {
-                    Step::Write(page, Write::Pick { index: self.demand(*index, at).slot, texts: texts.clone() })
+                WriteOp::Pick { index, texts } => {
+                    Step::Write(buffer, WriteStep::Pick { index: self.demand(*index, at).slot, texts: texts.clone() })
                 }
-                Piece::Word { bits, len } => Step::Write(
-                    page,
-                    Write::Word { bits: self.demand(*bits, at).slot, len: self.demand(*len, at).slot },
+                WriteOp::Word { bits, len } => Step::Write(
+                    buffer,
+                    WriteStep::Word { bits: self.demand(*bits, at).slot, len: self.demand(*len, at).slot },
                 ),
-                &Piece::Excerpt { text, start, len, most } => {
+                &WriteOp::Excerpt { text, start, len, most } => {
                     let [start, len] = [start, len].map(|wire| self.demand(wire, at).slot);
-                    Step::Write(page, Write::Excerpt { text, start, len, most })
+                    Step::Write(buffer, WriteStep::Excerpt { text, start, len, most })
                 }
-                Piece::Cell { column, value } => {
-                    Step::Write(page, Write::Cell { column: *column, value: self.demand(*value, at) })
+                WriteOp::Cell { column, value } => {
+                    Step::Write(buffer, WriteStep::Cell { column: *column, value: self.demand(*value, at) })
                 }
-                Piece::Demand(wire) => {
+                WriteOp::Demand(wire) => {
                     self.demand(*wire, at);
                     continue;
                 }
-                Piece::Branch { condition, then, otherwise } => Step::If {
+                WriteOp::Branch { condition, then, otherwise } => Step::If {
                     condition: self.condition(*condition, at),
-                    then: self.body(then, page, inner),
-                    otherwise: self.body(otherwise, page, inner),
+                    then: self.body(then, buffer, inner),
+                    otherwise: self.body(otherwise, buffer, inner),
                 },
-                Piece::Row { heading, body } => Step::Row { heading: *heading, body: self.body(body, page, inner) },
-                Piece::Repeat(head, body) => self.repeat(head, body, at, page, inner),
+                WriteOp::Row { heading, body } => Step::Row { heading: *heading, body: self.body(body, buffer, inner) },
+                WriteOp::Repeat(head, body) => self.repeat(head, body, at, buffer, inner),
             };
             self.step(at, step);
         }
     }
 
-    fn body(&mut self, pieces: &[Piece], page: PageId, inner: &mut Place) -> BlockId {
+    fn body(&mut self, writes: &[WriteOp], buffer: BufferId, inner: &mut Place) -> BlockId {
         let place = take(inner);
-        self.fill(place, |emitter| emitter.pieces(pieces, place, page, inner)).0
+        self.fill(place, |emitter| emitter.writes(writes, place, buffer, inner)).0
     }
 
     fn element(&mut self, wire: Wire) -> SlotId {
@@ -405,36 +416,36 @@ impl<'a> Emitter<'a> {
         operand.slot
     }
 
-    fn repeat(&mut self, head: &Loop, body: &[Piece], at: Place, page: PageId, inner: &mut Place) -> Step {
-        let (index, writes_rows) = (self.element(head.index), body.iter().any(Piece::writes_rows));
-        match &head.over {
-            Over::Count(count) => {
+    fn repeat(&mut self, head: &Loop, body: &[WriteOp], at: Place, buffer: BufferId, inner: &mut Place) -> Step {
+        let (index, writes_rows) = (self.element(head.index), body.iter().any(WriteOp::writes_rows));
+        match &head.domain {
+            Domain::Count(count) => {
                 let count = self.demand(*count, at).slot;
-                let body = self.body(body, page, inner);
+                let body = self.body(body, buffer, inner);
                 let site = self.graph[head.index].site.clone();
                 match writes_rows {
                     true => self.plan.blocks[body].insert(0, Step::Spend { count: ONE, site }),
                     false => self.step(at, Step::Spend { count, site }),
                 }
-                Step::Count { count, index, page: Some(page), body }
+                Step::Count { count, index, buffer: Some(buffer), body }
             }
-            Over::Space { space, expressions, elements } => {
+            Domain::Space { space, expressions, elements } => {
                 let elements = elements.iter().map(|&element| self.element(element)).collect();
                 let (prologue, (expressions, body)) = self.fill(take(inner), |emitter| {
                     let expression = |&wire: &Wire| {
                         let place = take(inner);
                         emitter.fill(place, |emitter| emitter.demand(wire, place))
                     };
-                    (expressions.iter().map(expression).collect(), emitter.body(body, page, inner))
+                    (expressions.iter().map(expression).collect(), emitter.body(body, buffer, inner))
                 });
                 let (space, site) = (space.clone(), self.graph[head.index].site.clone());
-                Step::Each(Box::new(Each {
+                Step::Enumerate(Box::new(EnumerateStep {
                     space,
                     index,
                     elements,
                     prologue,
                     expressions,
-                    page,
+                    buffer,
                     body,
                     site,
                     writes_rows,

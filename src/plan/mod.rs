@@ -7,14 +7,14 @@ pub(crate) use place::Retention;
 
 use crate::comprehension::Space;
 use crate::diagnostics::Site;
-use crate::encode::{Encoder, Fix};
+use crate::encode::{Encoder, Fixup};
 use crate::ir::{Func, Operand, Prim};
 use crate::value::{Type, Value};
 use std::sync::Arc;
 
 pub(crate) type SlotId = u32;
 pub(crate) type BlockId = usize;
-pub(crate) type PageId = usize;
+pub(crate) type BufferId = usize;
 
 /// The slots that always hold these two numbers.
 pub(crate) const ZERO: SlotId = 0;
@@ -26,24 +26,24 @@ pub(crate) const STEPS: SlotId = 2;
 /// The slot that counts the repetitions of a row or a pull.
 pub(crate) const SPENT: SlotId = 3;
 
-/// The page that collects the rows of a stream.
-pub(crate) const ROWS: PageId = 0;
+/// The buffer that collects the rows of a stream.
+pub(crate) const ROWS: BufferId = 0;
 
 #[derive(Default)]
 pub(crate) struct Plan {
     pub blocks: Vec<Vec<Step>>,
     /// For each slot, its value if it is a constant.
     pub slots: Vec<Option<Value>>,
-    /// What each page renders.
-    pub pages: Vec<Option<Arc<Site>>>,
+    /// What each buffer renders.
+    pub buffers: Vec<Option<Arc<Site>>>,
     pub scratches: usize,
     pub inputs: Vec<Operand>,
     /// For each input, a slot that counts its changes.
-    pub stamps: Vec<SlotId>,
+    pub versions: Vec<SlotId>,
     /// One for each root. That of a stream writes a row.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<EntryPoint>,
     /// The results that are kept from one pull to the next.
-    pub memos: Vec<Memo>,
+    pub memos: Vec<CachedResult>,
     /// The most blocks that can be running within each other.
     pub depth: usize,
 }
@@ -61,7 +61,7 @@ impl Flag {
     }
 }
 
-pub(crate) struct Entry {
+pub(crate) struct EntryPoint {
     pub block: BlockId,
     pub result: Operand,
     /// Tells that the result is known without running the block. Whoever runs the block sets it.
@@ -69,7 +69,7 @@ pub(crate) struct Entry {
     pub done: Flag,
 }
 
-pub(crate) struct Memo {
+pub(crate) struct CachedResult {
     pub done: Flag,
     /// Bit `i mod 64` for each input `i` that it depends on.
     pub inputs: u64,
@@ -95,7 +95,7 @@ pub(crate) enum Step {
         to: SlotId,
         ty: Type,
     },
-    Call(Box<Call>),
+    Call(Box<CallStep>),
     If {
         condition: SlotId,
         then: BlockId,
@@ -107,12 +107,12 @@ pub(crate) enum Step {
         body: BlockId,
     },
     /// Copies the first slot of each pair to the second, and clears `done` if that changes any.
-    Watch {
+    Invalidate {
         keys: Arc<[[SlotId; 2]]>,
         done: SlotId,
     },
     /// Adds 1 to a slot.
-    Tally(SlotId),
+    Increment(SlotId),
     /// Adds to `SPENT`, and fails if that is more than the budget.
     Spend {
         count: SlotId,
@@ -121,29 +121,29 @@ pub(crate) enum Step {
     Count {
         count: SlotId,
         index: SlotId,
-        /// The page that the body writes to, if any.
-        page: Option<PageId>,
+        /// The buffer that the body writes to, if any.
+        buffer: Option<BufferId>,
         body: BlockId,
     },
-    Each(Box<Each>),
-    /// Empties a page, runs the body, which writes to it, and gives its text.
+    Enumerate(Box<EnumerateStep>),
+    /// Empties a buffer, runs the body, which writes to it, and gives its text.
     Render {
-        page: PageId,
+        buffer: BufferId,
         body: BlockId,
         out: SlotId,
     },
-    /// A `Piece::Row`.
+    /// A `WriteOp::Row`.
     Row {
         heading: Option<u32>,
         body: BlockId,
     },
-    Write(PageId, Write),
+    Write(BufferId, WriteStep),
 }
 
 const _: () = assert!(size_of::<Step>() <= 48);
 
 #[derive(Clone)]
-pub(crate) struct Call {
+pub(crate) struct CallStep {
     pub func: Arc<Func>,
     pub operands: Vec<Operand>,
     pub out: SlotId,
@@ -153,28 +153,28 @@ pub(crate) struct Call {
 
 /// A loop over the tuples of a space.
 #[derive(Clone)]
-pub(crate) struct Each {
+pub(crate) struct EnumerateStep {
     pub space: Arc<Space>,
     pub index: SlotId,
     pub elements: Vec<SlotId>,
     /// Runs before each expression and each repetition, for what they have in common.
     pub prologue: BlockId,
     pub expressions: Vec<(BlockId, Operand)>,
-    pub page: PageId,
+    pub buffer: BufferId,
     pub body: BlockId,
     pub site: Option<Arc<Site>>,
     /// Whether it is a traversal, which may be of any length.
     pub writes_rows: bool,
 }
 
-/// The pieces of a skeleton that only write.
-pub(crate) enum Write {
+/// The write ops of a skeleton that only write.
+pub(crate) enum WriteStep {
     Copy(Arc<str>),
     Hole(Operand, Box<Encoder>),
     Pick { index: SlotId, texts: Arc<[String]> },
     Word { bits: SlotId, len: SlotId },
     Excerpt { text: &'static str, start: SlotId, len: SlotId, most: u8 },
-    Fix(Fix),
+    Fixup(Fixup),
     Cell { column: usize, value: Operand },
 }
 
@@ -195,20 +195,20 @@ impl Step {
         let mut operand = |operand: &Operand| std::iter::once(operand.slot).chain(operand.present).for_each(&mut visit);
         match self {
             Step::Call(call) => call.operands.iter().for_each(operand),
-            Step::Each(each) => each.expressions.iter().for_each(|(_, result)| operand(result)),
-            Step::Write(_, Write::Hole(value, _) | Write::Cell { value, .. }) => operand(value),
+            Step::Enumerate(each) => each.expressions.iter().for_each(|(_, result)| operand(result)),
+            Step::Write(_, WriteStep::Hole(value, _) | WriteStep::Cell { value, .. }) => operand(value),
             Step::Prim { prim, operands, .. } => operands[..prim.arity()].iter().copied().for_each(visit),
-            Step::Write(_, Write::Word { bits: first, len } | Write::Excerpt { start: first, len, .. }) => {
+            Step::Write(_, WriteStep::Word { bits: first, len } | WriteStep::Excerpt { start: first, len, .. }) => {
                 [*first, *len].into_iter().for_each(visit)
             }
-            Step::Watch { keys, .. } => keys.iter().for_each(|&[key, _]| visit(key)),
+            Step::Invalidate { keys, .. } => keys.iter().for_each(|&[key, _]| visit(key)),
             Step::Lookup { index: slot, .. }
             | Step::Move { from: slot, .. }
             | Step::If { condition: slot, .. }
             | Step::Spend { count: slot, .. }
             | Step::Count { count: slot, .. }
-            | Step::Write(_, Write::Pick { index: slot, .. }) => visit(*slot),
-            Step::Once { .. } | Step::Tally(_) | Step::Render { .. } | Step::Row { .. } | Step::Write(..) => {}
+            | Step::Write(_, WriteStep::Pick { index: slot, .. }) => visit(*slot),
+            Step::Once { .. } | Step::Increment(_) | Step::Render { .. } | Step::Row { .. } | Step::Write(..) => {}
         }
     }
 
@@ -219,7 +219,7 @@ impl Step {
             Step::Once { body, .. } | Step::Count { body, .. } | Step::Render { body, .. } | Step::Row { body, .. } => {
                 smallvec::smallvec![*body]
             }
-            Step::Each(each) => {
+            Step::Enumerate(each) => {
                 each.expressions.iter().map(|(block, _)| *block).chain([each.prologue, each.body]).collect()
             }
             _ => smallvec::SmallVec::new(),

@@ -5,7 +5,7 @@
 //! all do. Any other gets a region of its own, which runs once behind a flag.
 
 use crate::ir::Wire;
-use crate::ir::{Facts, Graph, Node, Op, Over, Piece, Scope, Traits};
+use crate::ir::{Domain, Effects, Flags, Graph, Node, Op, Scope, WriteOp};
 
 pub(super) type Place = usize;
 
@@ -85,14 +85,14 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], retention: Retention) -> (Vec
             continue;
         }
         // An impure step keeps its result for the whole cycle, even if the pull that needed it then fails.
-        let is_impure = matches!(&node.op, Op::Call(func) if func.traits.intersects(Traits::IMPURE));
+        let is_impure = matches!(&node.op, Op::Call(func) if func.flags.intersects(Flags::IMPURE));
         // So does what is not trivial and reads fewer inputs than its reader, for as long as those stand still.
         let is_steadier = placer.first_reader[wire.index()].is_some_and(|reader| graph[reader].inputs != node.inputs)
             && (!node.is_speculable() || node.cost > COST_OF_KEEPING);
         // The interpreter keeps every loop, and one that ran again here would spend what it does not.
-        let is_loop = node.facts.contains(Facts::LOOPS)
+        let is_loop = node.effects.contains(Effects::LOOPS)
             && matches!(node.op, Op::Fold | Op::Render(_))
-            && placer.first_reader[wire.index()].is_some_and(|reader| !matches!(graph[reader].op, Op::Kept));
+            && placer.first_reader[wire.index()].is_some_and(|reader| !matches!(graph[reader].op, Op::Memo));
         let is_kept = keeps && node.scope == Scope::CYCLE && (is_impure || is_steadier || is_loop);
         let mut within = if is_kept { ROOT } else { reads.within };
         while placer.spots[within].scope != node.scope {
@@ -162,8 +162,8 @@ impl Placer<'_> {
 
     fn read_operands(&mut self, reader: Wire, at: Place) {
         let node = &self.graph[reader];
-        if let Op::Render(pieces) = &node.op {
-            return self.read_pieces(pieces, reader, at);
+        if let Op::Render(writes) = &node.op {
+            return self.read_writes(writes, reader, at);
         }
         if let (Op::Fold, &[count, initial, index, _, next]) = (&node.op, &node.operands[..]) {
             [count, initial].into_iter().for_each(|wire| self.read(wire, reader, at));
@@ -173,7 +173,7 @@ impl Placer<'_> {
         for (position, &operand) in node.operands.iter().enumerate() {
             let is_lazy = match node.op {
                 Op::If => position > 0,
-                Op::Kept => position + 1 == node.operands.len(),
+                Op::Memo => position + 1 == node.operands.len(),
                 _ => false,
             };
             let place = if is_lazy { self.open(at, None) } else { at };
@@ -181,27 +181,27 @@ impl Placer<'_> {
         }
     }
 
-    fn read_pieces(&mut self, pieces: &[Piece], reader: Wire, at: Place) {
-        for piece in pieces {
+    fn read_writes(&mut self, writes: &[WriteOp], reader: Wire, at: Place) {
+        for write_op in writes {
             let mut holder = at;
             let mut scope = None;
-            match piece {
-                Piece::Copy(_) | Piece::Fix(_) | Piece::Row { .. } => {}
-                Piece::Hole(wire, _)
-                | Piece::Demand(wire)
-                | Piece::Cell { value: wire, .. }
-                | Piece::Pick { index: wire, .. }
-                | Piece::Branch { condition: wire, .. } => {
+            match write_op {
+                WriteOp::Copy(_) | WriteOp::Fixup(_) | WriteOp::Row { .. } => {}
+                WriteOp::Hole(wire, _)
+                | WriteOp::Demand(wire)
+                | WriteOp::Cell { value: wire, .. }
+                | WriteOp::Pick { index: wire, .. }
+                | WriteOp::Branch { condition: wire, .. } => {
                     self.read(*wire, reader, at);
                 }
-                Piece::Word { bits: first, len } | Piece::Excerpt { start: first, len, .. } => {
+                WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => {
                     [first, len].into_iter().for_each(|wire| self.read(*wire, reader, at))
                 }
-                Piece::Repeat(head, _) => {
+                WriteOp::Repeat(head, _) => {
                     scope = Some(self.graph[head.index].scope);
-                    match &head.over {
-                        Over::Count(count) => self.read(*count, reader, at),
-                        Over::Space { expressions, .. } => {
+                    match &head.domain {
+                        Domain::Count(count) => self.read(*count, reader, at),
+                        Domain::Space { expressions, .. } => {
                             holder = self.open(at, scope.take());
                             for &expression in expressions {
                                 let place = self.open(holder, None);
@@ -211,9 +211,9 @@ impl Placer<'_> {
                     }
                 }
             }
-            for body in piece.bodies() {
+            for body in write_op.bodies() {
                 let place = self.open(holder, scope);
-                crate::ir::deeper(|| self.read_pieces(body, reader, place));
+                crate::ir::deeper(|| self.read_writes(body, reader, place));
             }
         }
     }

@@ -11,7 +11,7 @@ const PIPE_WRITE_BYTES: usize = 256 << 10;
 
 /// It is shared by all the jobs of a run. It decides how many rows are written and when, but never what they hold.
 #[derive(Default)]
-pub(crate) struct Watch {
+pub(crate) struct RunControl {
     pub pace: Option<Pace>,
     duration: Option<Duration>,
     started: OnceLock<Instant>,
@@ -27,21 +27,21 @@ pub(crate) struct Watch {
     pub cancel: Option<Arc<AtomicBool>>,
 }
 
-impl Watch {
+impl RunControl {
     /// For a run of at most `rate` rows a second, which ends after `duration`.
-    pub fn new(rate: Option<f64>, duration: Option<Duration>) -> Watch {
-        Watch { pace: rate.map(Pace::new), duration, ..Watch::default() }
+    pub fn new(rate: Option<f64>, duration: Option<Duration>) -> RunControl {
+        RunControl { pace: rate.map(Pace::new), duration, ..RunControl::default() }
     }
 
     /// For a run that a host may cancel.
-    pub fn cancelled_by(cancel: Option<Arc<AtomicBool>>) -> Watch {
-        Watch { cancel, ..Watch::default() }
+    pub fn cancelled_by(cancel: Option<Arc<AtomicBool>>) -> RunControl {
+        RunControl { cancel, ..RunControl::default() }
     }
 
     /// For rows that are not written. They stop with the run, but have no pace and count for nothing.
-    pub(super) fn aside(&self) -> Watch {
+    pub(super) fn aside(&self) -> RunControl {
         let (is_ended, is_aborted) = (self.is_ended.clone(), self.is_aborted.clone());
-        Watch { is_ended, is_aborted, ..Watch::cancelled_by(self.cancel.clone()) }
+        RunControl { is_ended, is_aborted, ..RunControl::cancelled_by(self.cancel.clone()) }
     }
 
     /// Has the run begin no more rows, and finish its output as usual.
@@ -97,27 +97,27 @@ impl Watch {
 
     /// Counts the bytes that are written and, if the output `may_stall`, the waits.
     pub(super) fn counted<W: Write>(&self, out: W, may_stall: bool) -> impl Write {
-        Counted { out, watch: self, may_stall }
+        Counted { out, control: self, may_stall }
     }
 }
 
 struct Counted<'a, W> {
     out: W,
-    watch: &'a Watch,
+    control: &'a RunControl,
     may_stall: bool,
 }
 
 impl<W: Write> Write for Counted<'_, W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let taken = match self.may_stall {
-            true => self.watch.wait_for_reader(|| self.out.write(&bytes[..bytes.len().min(PIPE_WRITE_BYTES)]))?,
+            true => self.control.wait_for_reader(|| self.out.write(&bytes[..bytes.len().min(PIPE_WRITE_BYTES)]))?,
             false => self.out.write(bytes)?,
         };
-        self.watch.bytes.fetch_add(taken as u64, Relaxed);
+        self.control.bytes.fetch_add(taken as u64, Relaxed);
         Ok(taken)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.may_stall { self.watch.wait_for_reader(|| self.out.flush()) } else { self.out.flush() }
+        if self.may_stall { self.control.wait_for_reader(|| self.out.flush()) } else { self.out.flush() }
     }
 }

@@ -34,7 +34,7 @@ impl Codec {
 }
 
 /// The path of a file or a folder, with the format and the compression of what goes there.
-pub(crate) struct Target {
+pub(crate) struct Destination {
     pub path: PathBuf,
     pub format: Format,
     pub codec: Option<Codec>,
@@ -42,9 +42,9 @@ pub(crate) struct Target {
     extension: String,
 }
 
-impl Target {
+impl Destination {
     /// Without a format, the extension chooses one. A name that promises other bytes is refused.
-    pub fn new(path: &Path, format: Option<Format>) -> Result<Target> {
+    pub fn new(path: &Path, format: Option<Format>) -> Result<Destination> {
         let (extension, codec) = extensions(path);
         let (name, word) = (path.display(), extension.as_str());
         if PACKED.contains(&word) {
@@ -70,7 +70,7 @@ impl Target {
             let message = format!("`.{codec}` compresses only text, and {} is a binary format", format.name());
             return Err(Diagnostic::new(message).help(format!("leave out the `.{codec}`")));
         }
-        Ok(Target { path: path.to_owned(), format, codec, extension })
+        Ok(Destination { path: path.to_owned(), format, codec, extension })
     }
 
     /// Whether the name promises one JSON value.

@@ -1,6 +1,6 @@
 //! A whole run: the jobs for its tables and parts, and how they share a stream.
 
-use super::control::Watch;
+use super::control::RunControl;
 use super::format::sql::script;
 use super::format::{Format, JsonArray};
 use super::job::{Job, Report, Request, unwritten};
@@ -15,7 +15,7 @@ const MAX_PARTS: u64 = 100_000;
 
 /// What a user asks for.
 #[derive(Clone, Default)]
-pub(crate) struct Order {
+pub(crate) struct RunOptions {
     /// What the jobs share. Each gets its own table and cycles.
     pub request: Request,
     /// The names of the tables. With no name, all are wanted.
@@ -30,7 +30,7 @@ pub(crate) enum Length {
     #[default]
     Usual,
     Cycles(u64),
-    /// Until the watch ends the run.
+    /// Until the control ends the run.
     Open,
 }
 
@@ -78,7 +78,7 @@ pub(crate) struct Run<'a> {
     pub tables: Vec<TableRun<'a>>,
     pub parts: Option<Parts>,
     pub threads: usize,
-    pub watch: Arc<Watch>,
+    pub control: Arc<RunControl>,
 }
 
 pub(crate) struct TableRun<'a> {
@@ -101,7 +101,7 @@ impl TableRun<'_> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(program: &'a Compiled, order: &Order, settings: Settings) -> Result<Run<'a>, Error> {
+    pub fn new(program: &'a Compiled, order: &RunOptions, settings: Settings) -> Result<Run<'a>, Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
         order.parts.map_or(Ok(()), |parts| parts.check(program)).map_err(refused)?;
         let parts = order.parts.unwrap_or(Parts::WHOLE);
@@ -119,7 +119,7 @@ impl<'a> Run<'a> {
             tables,
             parts: order.parts,
             threads: super::schedule::thread_count(order.request.threads),
-            watch: order.request.watch.clone(),
+            control: order.request.control.clone(),
         })
     }
 
@@ -145,7 +145,7 @@ impl<'a> Run<'a> {
             return Err(Error::new(ErrorKind::Usage, error.help(help)));
         }
         self.check_look_ups()?;
-        self.write_tables(&mut self.watch.counted(out, true))
+        self.write_tables(&mut self.control.counted(out, true))
     }
 
     /// Refuses to write keys that lead to no row.
@@ -196,6 +196,6 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn check_not_aborted(&self) -> Result<(), Error> {
-        if self.watch.is_aborted() { Err(unwritten(&std::io::ErrorKind::Interrupted.into())) } else { Ok(()) }
+        if self.control.is_aborted() { Err(unwritten(&std::io::ErrorKind::Interrupted.into())) } else { Ok(()) }
     }
 }

@@ -2,23 +2,23 @@
 
 use super::sink::FileId;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
-use crate::dsl::{Compiled, Options};
+use crate::dsl::{CompileOptions, Compiled};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_128;
 
-pub(crate) struct Origin {
+pub(crate) struct ProgramInputs {
     /// The working directory of the compile, from which the paths of its files start. A host may leave it.
     folder: PathBuf,
     /// The options that change rows, but for the assignments, whose values are in the graph.
     options: serde_json::Value,
 }
 
-impl Origin {
-    pub fn new(options: &Options) -> Origin {
+impl ProgramInputs {
+    pub fn new(options: &CompileOptions) -> ProgramInputs {
         let delimiters = &options.delimiters;
         let tiles = [&delimiters.open, &delimiters.close, &delimiters.sigil];
         let options = serde_json::json!([options.seed.unwrap_or(0), options.partition, tiles]);
-        Origin { folder: std::env::current_dir().unwrap_or_default(), options }
+        ProgramInputs { folder: std::env::current_dir().unwrap_or_default(), options }
     }
 
     /// Refuses to write to the program's file, a module file or a data file.

@@ -1,11 +1,11 @@
 //! What `explain` asks of a run.
 
 use super::execute::TableRun;
-use super::layout::{Layout, lay_out};
+use super::layout::{RowLayout, lay_out};
 use crate::engines::{Steps, Summary};
 use crate::ir::Graph;
 use crate::ir::Wire;
-use crate::opt::{Passes, Use, specialise};
+use crate::opt::{OptLevel, Usage, specialise};
 
 impl TableRun<'_> {
     pub fn plan(&self) -> (Summary, Steps) {
@@ -14,8 +14,8 @@ impl TableRun<'_> {
 
     /// The graph and its row, before and after the passes that every engine has.
     pub fn graphs(&self) -> [(Graph, Wire); 2] {
-        let Layout { graph, row, .. } = lay_out(self.first.program, &self.whole).expect("its job was made so");
-        let (rewritten, roots) = specialise(&graph, &[row], Use::Stream(&self.first.source.bounds), Passes::Usual);
+        let RowLayout { graph, row, .. } = lay_out(self.first.program, &self.whole).expect("its job was made so");
+        let (rewritten, roots) = specialise(&graph, &[row], Usage::Stream(&self.first.source.bounds), OptLevel::Usual);
         [(graph, row), (rewritten, roots[0])]
     }
 }

@@ -1,15 +1,15 @@
 //! Rows: their formats, and the ordered pipeline that writes them from many threads.
 
-use super::control::Watch;
+use super::control::RunControl;
 use super::format::{Format, Style};
-use super::keys::Source;
-use super::layout::{Layout, Selection};
+use super::keys::KeySource;
+use super::layout::{RowLayout, Selection};
 use super::schedule::Stop;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind, Site, bail};
 use crate::dsl::Compiled;
 use crate::engines::{Settings, Summary};
 use crate::ir::Wire;
-use crate::ir::{Facts, Graph, Op, Traits};
+use crate::ir::{Effects, Flags, Graph, Op};
 use crate::value::Value;
 
 use std::io::Write;
@@ -41,7 +41,7 @@ pub(crate) struct Request {
     pub is_json_array: bool,
     /// Whether it is only reported on and never run, so that its externs need no values.
     pub is_dry: bool,
-    pub watch: Arc<Watch>,
+    pub control: Arc<RunControl>,
 }
 
 impl Default for Request {
@@ -60,7 +60,7 @@ impl Default for Request {
             warmup: 0,
             is_json_array: false,
             is_dry: false,
-            watch: Default::default(),
+            control: Default::default(),
         }
     }
 }
@@ -69,7 +69,7 @@ impl Default for Request {
 #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
 pub(crate) struct Job<'a> {
     pub program: &'a Compiled,
-    pub source: Source,
+    pub source: KeySource,
     pub format: Option<Format>,
     pub header: String,
     /// If the header may be left out: the key that one of so many cycles must get as far as.
@@ -90,7 +90,7 @@ pub(crate) struct Passes {
     compile: Box<CompilePass>,
 }
 
-type CompilePass = dyn Fn(&Compiled, &[Value]) -> Source;
+type CompilePass = dyn Fn(&Compiled, &[Value]) -> KeySource;
 
 /// How a run went.
 #[derive(Default)]
@@ -113,15 +113,18 @@ impl Report {
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>, Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
-        let Layout { mut graph, row, header, columns, lineage, first_keys } =
+        let RowLayout { mut graph, row, header, columns, lineage, first_keys } =
             super::layout::lay_out(program, request).map_err(refused)?;
         let traverses = !program.top.traversals.is_empty() && first_keys.is_none();
         // Each thread of a traversal computes the outer wires for itself, so all must get the same.
-        let facts =
-            lineage.counts.iter().chain(&lineage.filter).fold(graph[row].facts, |all, &wire| all | graph[wire].facts);
-        let is_serial = facts.intersects(if traverses { Facts::IMPURE } else { Facts::ORDERED });
+        let effects = lineage
+            .counts
+            .iter()
+            .chain(&lineage.filter)
+            .fold(graph[row].effects, |all, &wire| all | graph[wire].effects);
+        let is_serial = effects.intersects(if traverses { Effects::IMPURE } else { Effects::ORDERED });
         let roots = lineage.counts.iter().chain(&lineage.filter).copied().chain([row]);
-        let stateful = facts.contains(Facts::IMPURE).then(|| stateful_call(&graph, roots)).flatten();
+        let stateful = effects.contains(Effects::IMPURE).then(|| stateful_call(&graph, roots)).flatten();
         let (start, cycles, warmup) = match first_keys {
             Some(count) => (0, count, 0),
             None if traverses => (request.start, 1, 0),
@@ -130,7 +133,7 @@ impl<'a> Job<'a> {
         let table = super::layout::table_of(program, request).map_err(refused)?;
         let left = table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
         let (cycles, warmup) = (cycles.min(left), warmup.min(left));
-        let pace = request.watch.pace.as_ref();
+        let pace = request.control.pace.as_ref();
         let threads = if is_serial || pace.is_some() { 1 } else { super::schedule::thread_count(request.threads) };
         let mut schedule = super::schedule::Schedule {
             start,
@@ -140,7 +143,7 @@ impl<'a> Job<'a> {
             // Progress is counted by chunks, so a paced run has several a second.
             chunk: pace.map_or(request.chunk, |pace| request.chunk.min(pace.per_second as u64 / 8)).max(1),
             traverses,
-            watch: request.watch.clone(),
+            control: request.control.clone(),
         };
 
         let most = cycles.max(warmup);
@@ -150,7 +153,7 @@ impl<'a> Job<'a> {
         if let Ok(passes) = &mut passes {
             super::layout::fix(program, &passes.remove(0), &mut graph);
         }
-        let mut source = Source::new(&mut graph, row, &lineage, bounds, work, settings);
+        let mut source = KeySource::new(&mut graph, row, &lineage, bounds, work, settings);
         let heading = lineage.heading_key.map(|key| (key, cycles));
         if let Some(children) = (!is_serial && warmup == 0).then(|| source.spread(start, cycles)).flatten() {
             (schedule.start, schedule.cycles) = (0, children);
@@ -158,7 +161,7 @@ impl<'a> Job<'a> {
         let compile = move |program: &Compiled, slices: &[Value]| {
             let mut graph = graph.clone();
             super::layout::fix(program, slices, &mut graph);
-            Source::new(&mut graph, row, &lineage, bounds, work, settings)
+            KeySource::new(&mut graph, row, &lineage, bounds, work, settings)
         };
         let later = passes.map(|slices| (!slices.is_empty()).then(|| Passes { slices, compile: Box::new(compile) }));
         Ok(Job {
@@ -204,24 +207,24 @@ impl<'a> Job<'a> {
             return self.write_columnar(format, out);
         }
         let unwritten = |error| unwritten(&error);
-        let is_due = |(key, cycles)| self.source.reaches(key, cycles, &self.schedule.watch);
+        let is_due = |(key, cycles)| self.source.reaches(key, cycles, &self.schedule.control);
         if self.later.is_ok() && self.heading.is_none_or(is_due) {
             out.write_all(self.header.as_bytes()).map_err(unwritten)?;
         }
         let report = self.each_pass(|source, warmup| {
-            let watch = self.schedule.watch.clone();
-            super::schedule::run(source, &super::schedule::Schedule { warmup, watch, ..self.schedule }, out)
+            let control = self.schedule.control.clone();
+            super::schedule::run(source, &super::schedule::Schedule { warmup, control, ..self.schedule }, out)
         });
         let flushed = out.flush().map_err(unwritten);
         report.map_err(|stop| self.explain(stop)).and_then(|report| flushed.map(|()| report))
     }
 
     /// Calls `run` with the source of each pass over the cycles, and the cycles that it is to warm up with.
-    pub fn each_pass(&self, mut run: impl FnMut(&Source, u64) -> Result<Report, Stop>) -> Result<Report, Stop> {
+    pub fn each_pass(&self, mut run: impl FnMut(&KeySource, u64) -> Result<Report, Stop>) -> Result<Report, Stop> {
         let later = self.later.as_ref().map_err(|failure| Stop::Failed(failure.clone()))?;
         let mut report = run(&self.source, self.schedule.warmup)?;
         if let Some(Passes { slices, compile }) = later {
-            for slices in slices.iter().take_while(|_| !self.schedule.watch.is_over()) {
+            for slices in slices.iter().take_while(|_| !self.schedule.control.is_over()) {
                 report.add(run(&compile(self.program, slices), 0)?);
             }
         }
@@ -238,7 +241,7 @@ impl<'a> Job<'a> {
 
 /// The first call that is both observed in order and no function of its arguments.
 fn stateful_call(graph: &Graph, roots: impl IntoIterator<Item = Wire>) -> Option<Arc<Site>> {
-    let has_state = |&wire: &Wire| matches!(&graph[wire].op, Op::Call(func) if func.traits.contains(Traits::IMPURE));
+    let has_state = |&wire: &Wire| matches!(&graph[wire].op, Op::Call(func) if func.flags.contains(Flags::IMPURE));
     graph[graph.reach(roots).into_iter().filter(has_state).min()?].site.clone()
 }
 

@@ -16,12 +16,13 @@ mod save;
 mod schedule;
 mod sink;
 
-pub(crate) use control::Watch;
-pub(crate) use destination::Target;
-pub(crate) use execute::{Length, Order, Parts, Run, TableRun};
+pub(crate) use control::RunControl;
+pub(crate) use destination::Destination;
+pub(crate) use execute::{Length, Parts, Run, RunOptions, TableRun};
 pub(crate) use format::{Batches, Style};
 pub use format::{Dialect, Format};
-pub(crate) use inputs::Origin;
+pub(crate) use inputs::ProgramInputs;
+#[cfg(test)]
 pub(crate) use job::Job;
 pub(crate) use job::{Report, Request, refuse_terminal};
 pub(crate) use layout::Selection;

@@ -1,6 +1,6 @@
 //! Letting rows go at a rate. Row `n` of a run is due `n / rate` seconds after the first, so delays never add up.
 
-use super::control::Watch;
+use super::control::RunControl;
 use parking_lot::Mutex;
 use std::time::Duration;
 
@@ -11,11 +11,11 @@ const LONGEST_NAP: f64 = 0.05;
 
 pub(crate) struct Pace {
     pub per_second: f64,
-    state: Mutex<State>,
+    state: Mutex<Allowance>,
 }
 
 #[derive(Default)]
-struct State {
+struct Allowance {
     /// How many rows were let go, and how many of those were taken.
     due: u64,
     taken: u64,
@@ -37,12 +37,12 @@ impl Pace {
     }
 
     /// Waits until more rows are due, and lets them go. Gives false if the run ends first.
-    pub fn wait(&self, watch: &Watch) -> bool {
+    pub fn wait(&self, control: &RunControl) -> bool {
         let mut state = self.state.lock();
         let next = (state.due as f64 / self.per_second).max(state.not_before);
         loop {
-            let now = watch.elapsed().as_secs_f64();
-            if watch.is_over() {
+            let now = control.elapsed().as_secs_f64();
+            if control.is_over() {
                 return false;
             }
             if now >= next {

@@ -1,13 +1,13 @@
 //! From an order to a request for each of its tables.
 
-use super::execute::{Length, Order};
+use super::execute::{Length, RunOptions};
 use super::format::{Format, Style};
 use super::job::Request;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::dsl::{Compiled, TableRows};
 
 /// A request for all the wanted rows of each wanted table. There is at least one.
-pub(crate) fn for_tables(program: &Compiled, order: &Order) -> Result<Vec<Request>> {
+pub(crate) fn for_tables(program: &Compiled, order: &RunOptions) -> Result<Vec<Request>> {
     let (shared, tables) = (&order.request, wanted_tables(program, order)?);
     let request = |table: Option<usize>| {
         let name = table.map_or(program.sources.stem(), |table| &program.tables[table].name).to_owned();
@@ -66,7 +66,7 @@ fn how_to_scale(program: &Compiled) -> String {
 }
 
 /// In written order, and once each. Unless it is named, a table that only serves others, having no column, is left out.
-fn wanted_tables(program: &Compiled, order: &Order) -> Result<Vec<usize>> {
+fn wanted_tables(program: &Compiled, order: &RunOptions) -> Result<Vec<usize>> {
     let named = order.tables.iter().map(|name| program.table_named(name)).collect::<Result<Vec<_>>>()?;
     let has_columns = |&table: &usize| program.tables[table].columns().next().is_some();
     let mut wanted: Vec<_> =
@@ -77,7 +77,7 @@ fn wanted_tables(program: &Compiled, order: &Order) -> Result<Vec<usize>> {
     Ok(wanted)
 }
 
-fn cycles(program: &Compiled, order: &Order, table: Option<usize>) -> u64 {
+fn cycles(program: &Compiled, order: &RunOptions, table: Option<usize>) -> u64 {
     let asked = match order.length {
         Length::Cycles(cycles) => cycles,
         Length::Usual if table.is_none() => Request::default().cycles,

@@ -1,11 +1,11 @@
 //! Writing a run to a file or a folder.
 
-use super::destination::{Codec, Target};
+use super::destination::{Codec, Destination};
 use super::execute::Run;
 use super::format::Format;
-use super::inputs::Origin;
+use super::inputs::ProgramInputs;
 use super::job::{Report, unwritten};
-use super::sink::{Gzip, Opened, Staging, TableFiles, Zstandard};
+use super::sink::{Gzip, OpenFile, Staging, TableFiles, Zstandard};
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 
 use std::io::{self, Write};
@@ -16,7 +16,7 @@ const MAX_CODEC_THREADS: usize = 16;
 
 impl Run<'_> {
     /// Writes the files. None replaces an older one until all are complete.
-    pub fn save(&self, target: &Target, origin: &Origin, staging: &Staging) -> Result<Report, Error> {
+    pub fn save(&self, target: &Destination, origin: &ProgramInputs, staging: &Staging) -> Result<Report, Error> {
         self.check_look_ups()?;
         let has_parts = self.parts.is_some_and(|parts| parts.only.is_none());
         let is_folder = has_parts || target.ends_in_slash() || self.tables.len() > 1 && !target.is_script();
@@ -26,7 +26,7 @@ impl Run<'_> {
         })
     }
 
-    fn save_single(&self, target: &Target, origin: &Origin, staging: &Staging) -> Result<Report, Error> {
+    fn save_single(&self, target: &Destination, origin: &ProgramInputs, staging: &Staging) -> Result<Report, Error> {
         let path = &target.path;
         let refusal = |message, help| Err(Error::new(ErrorKind::Usage, Diagnostic::new(message).help(help)));
         if path.is_dir() {
@@ -44,7 +44,7 @@ impl Run<'_> {
         staging.commit().map(|()| report)
     }
 
-    fn save_folder(&self, target: &Target, origin: &Origin, staging: &Staging) -> Result<Report, Error> {
+    fn save_folder(&self, target: &Destination, origin: &ProgramInputs, staging: &Staging) -> Result<Report, Error> {
         self.check_names()?;
         let root = &target.path;
         let digest = self.parts.map_or(0, |_| origin.digest(self.program));
@@ -86,13 +86,13 @@ impl Run<'_> {
 
     fn save_file(
         &self,
-        target: &Target,
+        target: &Destination,
         path: &Path,
         staging: &Staging,
         write: impl FnOnce(&mut dyn Write) -> Result<Report, Error>,
     ) -> Result<Report, Error> {
         // A named pipe opens only once it has a reader.
-        let opened = self.watch.wait_for_reader(|| staging.file(path))?;
+        let opened = self.control.wait_for_reader(|| staging.file(path))?;
         super::job::refuse_terminal(target.format, &opened.file)?;
         self.fill(&opened, target.codec, write).map_err(|error| match error.kind() {
             ErrorKind::Io(_) => {
@@ -104,12 +104,12 @@ impl Run<'_> {
 
     fn fill(
         &self,
-        opened: &Opened,
+        opened: &OpenFile,
         codec: Option<Codec>,
         write: impl FnOnce(&mut dyn Write) -> Result<Report, Error>,
     ) -> Result<Report, Error> {
         let unwritten = |error| unwritten(&error);
-        let mut out = self.watch.counted(&opened.file, !opened.is_temporary);
+        let mut out = self.control.counted(&opened.file, !opened.is_temporary);
         let threads = self.threads.min(MAX_CODEC_THREADS);
         // A codec is finished even after a failure, since a pipe is owed the earlier rows.
         let (written, finished) = match codec {

@@ -1,8 +1,8 @@
 //! The text of a JSON tile without the white space outside its strings.
 
-use crate::encode::{Encoder, Fill, Fix};
+use crate::encode::{Encoder, Fill, Fixup};
 use crate::ir::Wire;
-use crate::ir::{Piece, push_text};
+use crate::ir::{WriteOp, push_text};
 use crate::text::Escape;
 
 /// Follows JSON text, which may come in parts.
@@ -28,38 +28,42 @@ impl Compactor {
 
     /// The skeleton of the compact text, unless a hole may write white space or what is no JSON, as a raw one may.
     /// `written` gives the wire to write for a hole outside quotes, unless it may.
-    pub fn pieces(&mut self, pieces: &[Piece], written: &mut impl FnMut(Wire) -> Option<Wire>) -> Option<Vec<Piece>> {
+    pub fn writes(
+        &mut self,
+        writes: &[WriteOp],
+        written: &mut impl FnMut(Wire) -> Option<Wire>,
+    ) -> Option<Vec<WriteOp>> {
         // A hole that is neither escaped nor a whole value is raw, or part of a number, which stands between a mark and a check.
         let (mut out, mut has_unchecked_hole) = (Vec::new(), false);
-        for piece in pieces {
-            let piece = match piece {
-                Piece::Copy(text) => {
+        for write_op in writes {
+            let write_op = match write_op {
+                WriteOp::Copy(text) => {
                     push_text(&mut out, &text.chars().filter(|&c| self.keeps(c)).collect::<String>());
                     continue;
                 }
-                Piece::Hole(_, Encoder { escape: Escape::JsonTile, .. }) => piece.clone(),
-                Piece::Hole(_, Encoder { format, .. }) if format.width > 0 && format.fill != Fill::Zeros => {
+                WriteOp::Hole(_, Encoder { escape: Escape::JsonTile, .. }) => write_op.clone(),
+                WriteOp::Hole(_, Encoder { format, .. }) if format.width > 0 && format.fill != Fill::Zeros => {
                     return None;
                 }
-                Piece::Hole(value, encoder) => {
+                WriteOp::Hole(value, encoder) => {
                     has_unchecked_hole |= encoder.null.is_empty();
-                    Piece::Hole(written(*value)?, *encoder)
+                    WriteOp::Hole(written(*value)?, *encoder)
                 }
-                Piece::Fix(Fix::CheckNumber { .. }) => {
+                WriteOp::Fixup(Fixup::CheckNumber { .. }) => {
                     has_unchecked_hole = false;
-                    piece.clone()
+                    write_op.clone()
                 }
-                Piece::Fix(_) if has_unchecked_hole => return None,
+                WriteOp::Fixup(_) if has_unchecked_hole => return None,
                 // A body closes the strings that it opens.
-                Piece::Branch { condition, then, otherwise } => Piece::Branch {
+                WriteOp::Branch { condition, then, otherwise } => WriteOp::Branch {
                     condition: *condition,
-                    then: self.pieces(then, written)?,
-                    otherwise: self.pieces(otherwise, written)?,
+                    then: self.writes(then, written)?,
+                    otherwise: self.writes(otherwise, written)?,
                 },
-                Piece::Repeat(head, body) => Piece::Repeat(head.clone(), self.pieces(body, written)?),
-                _ => piece.clone(),
+                WriteOp::Repeat(head, body) => WriteOp::Repeat(head.clone(), self.writes(body, written)?),
+                _ => write_op.clone(),
             };
-            out.push(piece);
+            out.push(write_op);
         }
         (!has_unchecked_hole).then_some(out)
     }

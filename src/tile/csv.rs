@@ -2,8 +2,8 @@
 
 use super::template::{Hole, Reader, States, advance, push_char};
 use crate::diagnostics::{Diagnostic, Result, bail};
-use crate::encode::{Fix, Position};
-use crate::ir::{Piece, push_text};
+use crate::encode::{Fixup, HoleContext};
+use crate::ir::{WriteOp, push_text};
 use crate::text::Escape;
 use crate::value::Type;
 
@@ -15,12 +15,12 @@ const QUOTED: States = 8;
 /// After a quote that either closes the field or is the first of two.
 const CLOSED: States = 16;
 
-const MARK: Piece = Piece::Fix(Fix::Mark);
+const MARK: WriteOp = WriteOp::Fixup(Fixup::Mark);
 
 pub(super) struct Csv;
 
-fn end_field(states: States, out: &mut Vec<Piece>) {
-    out.extend((states & RISKY != 0).then_some(Piece::Fix(Fix::QuoteField)));
+fn end_field(states: States, out: &mut Vec<WriteOp>) {
+    out.extend((states & RISKY != 0).then_some(WriteOp::Fixup(Fixup::QuoteField)));
 }
 
 fn after_closing_quote() -> Diagnostic {
@@ -28,12 +28,12 @@ fn after_closing_quote() -> Diagnostic {
 }
 
 impl Reader for Csv {
-    fn start(&mut self, out: &mut Vec<Piece>) -> States {
+    fn start(&mut self, out: &mut Vec<WriteOp>) -> States {
         out.push(MARK);
         START
     }
 
-    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+    fn character(&mut self, states: States, c: char, out: &mut Vec<WriteOp>) -> Result<States> {
         let after = advance(states, |state| match (state, c) {
             (QUOTED, '"') => Ok(CLOSED),
             (QUOTED, _) | (START | CLOSED, '"') => Ok(QUOTED),
@@ -52,9 +52,9 @@ impl Reader for Csv {
         Ok(after)
     }
 
-    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
         if states == QUOTED {
-            out.push(hole.piece(Position::Inside(Escape::Quotes)));
+            out.push(hole.write_op(HoleContext::Inside(Escape::Quotes)));
             return Ok(QUOTED);
         }
         if states & CLOSED != 0 {
@@ -62,10 +62,10 @@ impl Reader for Csv {
         }
         if hole.raw {
             end_field(states, out);
-            out.extend([hole.piece(Position::RAW), MARK]);
+            out.extend([hole.write_op(HoleContext::RAW), MARK]);
             return Ok(BARE);
         }
-        out.push(hole.piece(Position::RAW));
+        out.push(hole.write_op(HoleContext::RAW));
         let is_safe = hole.ty.is_scalar() || hole.ty == Type::Bytes;
         advance(states, |state| Ok(if is_safe && state != RISKY { BARE } else { RISKY }))
     }
@@ -77,7 +77,7 @@ impl Reader for Csv {
         Ok(())
     }
 
-    fn finish(&mut self, states: States, out: &mut Vec<Piece>) -> Result<()> {
+    fn finish(&mut self, states: States, out: &mut Vec<WriteOp>) -> Result<()> {
         if states == QUOTED {
             bail!("not valid CSV: a quote is never closed");
         }
@@ -87,34 +87,34 @@ impl Reader for Csv {
 }
 
 /// Lets a hole that is a whole field quote itself, and drops the marks that the next mark makes needless.
-pub(super) fn simplify(pieces: Vec<Piece>) -> Vec<Piece> {
+pub(super) fn simplify(writes: Vec<WriteOp>) -> Vec<WriteOp> {
     let mut out = Vec::new();
     // The latest mark, while only text and holes have followed it.
     let mut unread = None;
-    for piece in pieces {
-        match piece {
-            Piece::Copy(text) => push_text(&mut out, &text),
-            Piece::Hole(..) => out.push(piece),
-            Piece::Fix(Fix::Mark) => {
+    for write_op in writes {
+        match write_op {
+            WriteOp::Copy(text) => push_text(&mut out, &text),
+            WriteOp::Hole(..) => out.push(write_op),
+            WriteOp::Fixup(Fixup::Mark) => {
                 if let Some(at) = unread {
-                    for piece in out.split_off(at).into_iter().skip(1) {
-                        if let Piece::Copy(text) = &piece { push_text(&mut out, text) } else { out.push(piece) }
+                    for write_op in out.split_off(at).into_iter().skip(1) {
+                        if let WriteOp::Copy(text) = &write_op { push_text(&mut out, text) } else { out.push(write_op) }
                     }
                 }
                 unread = Some(out.len());
                 out.push(MARK);
             }
-            _ => match (piece, out.as_mut_slice()) {
-                (Piece::Fix(Fix::QuoteField), [.., Piece::Fix(Fix::Mark), Piece::Hole(_, encoder)]) => {
+            _ => match (write_op, out.as_mut_slice()) {
+                (WriteOp::Fixup(Fixup::QuoteField), [.., WriteOp::Fixup(Fixup::Mark), WriteOp::Hole(_, encoder)]) => {
                     encoder.escape = Escape::CsvField
                 }
-                (piece, _) => {
+                (write_op, _) => {
                     unread = None;
-                    out.push(match piece {
-                        Piece::Branch { condition, then, otherwise } => {
-                            Piece::Branch { condition, then: simplify(then), otherwise: simplify(otherwise) }
+                    out.push(match write_op {
+                        WriteOp::Branch { condition, then, otherwise } => {
+                            WriteOp::Branch { condition, then: simplify(then), otherwise: simplify(otherwise) }
                         }
-                        Piece::Repeat(head, body) => Piece::Repeat(head, simplify(body)),
+                        WriteOp::Repeat(head, body) => WriteOp::Repeat(head, simplify(body)),
                         other => other,
                     });
                 }

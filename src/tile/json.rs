@@ -2,8 +2,8 @@
 
 use super::template::{Hole, Reader, States, advance, push_char};
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
-use crate::encode::{Fix, Position};
-use crate::ir::{Piece, push_text};
+use crate::encode::{Fixup, HoleContext};
+use crate::ir::{WriteOp, push_text};
 use crate::text::Escape;
 use crate::text::is_json_number;
 use std::sync::Arc;
@@ -111,7 +111,7 @@ impl Json {
         Ok(states)
     }
 
-    fn comma(&self, states: States, out: &mut Vec<Piece>) -> Result<States> {
+    fn comma(&self, states: States, out: &mut Vec<WriteOp>) -> Result<States> {
         let after = advance(states, |state| match state {
             AFTER_VALUE if !self.open.is_empty() => Ok(AFTER_COMMA),
             OPENED | AFTER_COMMA if self.forgiving => Ok(state),
@@ -120,12 +120,12 @@ impl Json {
         if states == AFTER_VALUE {
             push_text(out, ",");
         } else if states & AFTER_VALUE != 0 {
-            out.push(Piece::Fix(Fix::Comma));
+            out.push(WriteOp::Fixup(Fixup::Comma));
         }
         Ok(after)
     }
 
-    fn closing_bracket(&mut self, states: States, closer: char, out: &mut Vec<Piece>) -> Result<States> {
+    fn closing_bracket(&mut self, states: States, closer: char, out: &mut Vec<WriteOp>) -> Result<States> {
         let matches = self.innermost() == Some(if closer == ']' { '[' } else { '{' });
         advance(states, |state| match state {
             OPENED | AFTER_VALUE if matches => Ok(state),
@@ -133,7 +133,7 @@ impl Json {
             _ => Err(self.unexpected(state, &format!("`{closer}`"))),
         })?;
         if states & AFTER_COMMA != 0 {
-            out.push(Piece::Fix(Fix::TrimComma));
+            out.push(WriteOp::Fixup(Fixup::TrimComma));
         }
         self.close(closer)
     }
@@ -149,7 +149,7 @@ impl Json {
         Ok(states)
     }
 
-    fn end_word(&mut self, out: &mut Vec<Piece>) -> Result<()> {
+    fn end_word(&mut self, out: &mut Vec<WriteOp>) -> Result<()> {
         let word = std::mem::take(&mut self.word);
         let holes = || word.iter().filter_map(|letter| if let Letter::Hole(hole) = letter { Some(hole) } else { None });
         let text: String = word.iter().map(|letter| if let Letter::Static(c) = letter { *c } else { '0' }).collect();
@@ -160,28 +160,28 @@ impl Json {
         }
         let is_raw = holes().any(|hole| hole.raw);
         let checked = holes().next().filter(|_| word.len() > 1 && !is_raw);
-        out.extend(checked.map(|_| Piece::Fix(Fix::Mark)));
+        out.extend(checked.map(|_| WriteOp::Fixup(Fixup::Mark)));
         for letter in &word {
             match letter {
                 Letter::Static(c) => push_char(out, *c),
                 Letter::Hole(hole) => {
-                    out.push(hole.piece(if word.len() == 1 { Position::JsonValue } else { Position::RAW }))
+                    out.push(hole.write_op(if word.len() == 1 { HoleContext::JsonValue } else { HoleContext::RAW }))
                 }
             }
         }
-        out.extend(checked.map(|hole| Piece::Fix(Fix::CheckNumber { tile: self.tile.clone(), span: hole.span })));
+        out.extend(checked.map(|hole| WriteOp::Fixup(Fixup::CheckNumber { tile: self.tile.clone(), span: hole.span })));
         // Whatever a raw hole wrote, it counts as a value.
-        out.extend(is_raw.then_some(Piece::Fix(Fix::Mark)));
+        out.extend(is_raw.then_some(WriteOp::Fixup(Fixup::Mark)));
         Ok(())
     }
 }
 
 impl Reader for Json {
-    fn start(&mut self, _: &mut Vec<Piece>) -> States {
+    fn start(&mut self, _: &mut Vec<WriteOp>) -> States {
         if self.in_string { AFTER_VALUE } else { VALUE_DUE }
     }
 
-    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+    fn character(&mut self, states: States, c: char, out: &mut Vec<WriteOp>) -> Result<States> {
         if self.innermost() == Some('"') {
             push_char(out, c);
             return self.string_character(states, c);
@@ -208,18 +208,18 @@ impl Reader for Json {
         Ok(states)
     }
 
-    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
         if self.innermost() != Some('"') {
             return self.letter(states, Letter::Hole(*hole));
         }
         if self.escape != Pending::Nothing {
             bail!("a hole cannot stand in an escape");
         }
-        out.push(hole.piece(Position::Inside(Escape::JsonTile)));
+        out.push(hole.write_op(HoleContext::Inside(Escape::JsonTile)));
         Ok(states)
     }
 
-    fn edge(&mut self, states: States, out: &mut Vec<Piece>) -> Result<States> {
+    fn edge(&mut self, states: States, out: &mut Vec<WriteOp>) -> Result<States> {
         if self.escape != Pending::Nothing {
             bail!("not valid JSON: an escape is cut short");
         }
@@ -248,7 +248,7 @@ impl Reader for Json {
         self.innermost() == Some('"')
     }
 
-    fn finish(&mut self, states: States, out: &mut Vec<Piece>) -> Result<()> {
+    fn finish(&mut self, states: States, out: &mut Vec<WriteOp>) -> Result<()> {
         self.edge(states, out)?;
         self.leave_body(states, states)?;
         advance(states, |state| if state == AFTER_VALUE { Ok(state) } else { Err(self.unexpected(state, "nothing")) })

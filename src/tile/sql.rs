@@ -2,8 +2,8 @@
 
 use super::template::{Hole, Reader, States, advance, push_char};
 use crate::diagnostics::{Diagnostic, Result, bail};
-use crate::encode::{Encoder, Fix, Position};
-use crate::ir::Piece;
+use crate::encode::{Encoder, Fixup, HoleContext};
+use crate::ir::WriteOp;
 use crate::text::Escape;
 use crate::value::Type;
 
@@ -41,18 +41,18 @@ pub(super) struct Sql {
     digits: (u8, u32),
 }
 
-fn position(states: States) -> Result<Position> {
+fn position(states: States) -> Result<HoleContext> {
     Ok(match states {
         _ if states & (LINE_COMMENT | BLOCK) != 0 => {
             let error = Diagnostic::new("a hole or directive cannot stand in an SQL comment, nor end in one");
             return Err(error.help("close the comment first; each `/*` needs a `*/` of its own, since comments nest"));
         }
-        LITERAL => Position::Inside(Escape::Apostrophes),
-        ESCAPED_LITERAL => Position::Inside(Escape::Backslashes),
-        IDENTIFIER => Position::Inside(Escape::Quotes),
+        LITERAL => HoleContext::Inside(Escape::Apostrophes),
+        ESCAPED_LITERAL => HoleContext::Inside(Escape::Backslashes),
+        IDENTIFIER => HoleContext::Inside(Escape::Quotes),
         _ if states & AFTER_BACKSLASH != 0 => return Err(in_escape()),
         _ if states & QUOTED != 0 => bail!("this is inside SQL quotes after some branches and outside after others"),
-        _ => Position::SqlValue,
+        _ => HoleContext::SqlValue,
     })
 }
 
@@ -94,18 +94,18 @@ impl Sql {
         BLOCK_COMMENT
     }
 
-    fn position(&self, states: States) -> Result<Position> {
+    fn position(&self, states: States) -> Result<HoleContext> {
         if self.digits.0 > 0 { Err(in_escape()) } else { position(states) }
     }
 }
 
 impl Reader for Sql {
-    fn start(&mut self, out: &mut Vec<Piece>) -> States {
-        out.push(Piece::Fix(Fix::Mark));
+    fn start(&mut self, out: &mut Vec<WriteOp>) -> States {
+        out.push(WriteOp::Fixup(Fixup::Mark));
         CODE
     }
 
-    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+    fn character(&mut self, states: States, c: char, out: &mut Vec<WriteOp>) -> Result<States> {
         push_char(out, c);
         if states & BLOCK != 0 {
             return Ok(self.comment_character(states, c));
@@ -127,7 +127,7 @@ impl Reader for Sql {
         Ok(if grasps && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GRASPING } else { after })
     }
 
-    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
         let position = self.position(states)?;
         let encoder = hole.encoder(position);
         if states & AFTER_E != 0 && encoder.quotes[0] == "'" {
@@ -137,15 +137,15 @@ impl Reader for Sql {
         let may_be_negative =
             matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. }) && encoder.quotes[0].is_empty();
         let guards_dash = may_be_negative && states & (AFTER_DASH | GRASPING) != 0;
-        out.push(Piece::Hole(hole.value, Encoder { guards_dash, ..encoder }));
+        out.push(WriteOp::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {
-            Position::SqlValue if hole.raw => CODE | GRASPING,
-            Position::SqlValue => CODE,
+            HoleContext::SqlValue if hole.raw => CODE | GRASPING,
+            HoleContext::SqlValue => CODE,
             _ => states,
         })
     }
 
-    fn edge(&mut self, states: States, _: &mut Vec<Piece>) -> Result<States> {
+    fn edge(&mut self, states: States, _: &mut Vec<WriteOp>) -> Result<States> {
         self.position(states).map(|_| states)
     }
 
@@ -156,7 +156,7 @@ impl Reader for Sql {
         Ok(())
     }
 
-    fn finish(&mut self, states: States, _: &mut Vec<Piece>) -> Result<()> {
+    fn finish(&mut self, states: States, _: &mut Vec<WriteOp>) -> Result<()> {
         if states & (QUOTED | BLOCK) != 0 {
             let error = Diagnostic::new("an SQL quote or `/*` is never closed");
             return Err(error.help("close it; each `/*` needs a `*/` of its own, and in `E'…'` a `\\` hides a quote"));

@@ -1,9 +1,9 @@
 //! From a typed template to its skeleton, by following every reading of it at once.
 
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::encode::{Encoder, Fix, Format, Notation, Position};
+use crate::encode::{Encoder, Fixup, HoleContext, HoleFormat, Notation};
 use crate::ir::Wire;
-use crate::ir::{Loop, Piece, push_text, visit_pieces};
+use crate::ir::{Loop, WriteOp, push_text, visit_writes};
 use crate::text::read_escape;
 use crate::value::Type;
 
@@ -68,7 +68,7 @@ pub(crate) struct Hole {
     pub is_nullable: bool,
     /// Whether it is a constant of spaces, as is `${" "}` at the edge of a body.
     pub is_spaces: bool,
-    pub format: Format,
+    pub format: HoleFormat,
     /// What to write if it stands for a JSON value, and is the text of a JSON tile.
     pub document: Option<Wire>,
     /// A number that was declared `str`.
@@ -78,15 +78,15 @@ pub(crate) struct Hole {
 }
 
 impl Hole {
-    pub(super) fn encoder(&self, position: Position) -> Encoder {
-        let position = if self.raw { Position::RAW } else { position };
+    pub(super) fn encoder(&self, position: HoleContext) -> Encoder {
+        let position = if self.raw { HoleContext::RAW } else { position };
         position.encoder(self.ty, self.format, self.as_str.then_some(Notation::Plain))
     }
 
-    pub(super) fn piece(&self, position: Position) -> Piece {
-        match self.document.filter(|_| position == Position::JsonValue && !self.raw) {
-            Some(document) => Piece::Hole(document, Encoder::document()),
-            None => Piece::Hole(self.value, self.encoder(position)),
+    pub(super) fn write_op(&self, position: HoleContext) -> WriteOp {
+        match self.document.filter(|_| position == HoleContext::JsonValue && !self.raw) {
+            Some(document) => WriteOp::Hole(document, Encoder::document()),
+            None => WriteOp::Hole(self.value, self.encoder(position)),
         }
     }
 }
@@ -96,16 +96,16 @@ pub(super) type States = u32;
 
 /// Recognises one encoding, and writes the skeleton as it goes.
 pub(super) trait Reader {
-    fn start(&mut self, out: &mut Vec<Piece>) -> States;
-    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States>;
-    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States>;
+    fn start(&mut self, out: &mut Vec<WriteOp>) -> States;
+    fn character(&mut self, states: States, c: char, out: &mut Vec<WriteOp>) -> Result<States>;
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States>;
 
-    fn finish(&mut self, _states: States, _out: &mut Vec<Piece>) -> Result<()> {
+    fn finish(&mut self, _states: States, _out: &mut Vec<WriteOp>) -> Result<()> {
         Ok(())
     }
 
     /// Comes before a directive, and at the end of a body or separator.
-    fn edge(&mut self, states: States, _out: &mut Vec<Piece>) -> Result<States> {
+    fn edge(&mut self, states: States, _out: &mut Vec<WriteOp>) -> Result<States> {
         Ok(states)
     }
 
@@ -128,8 +128,8 @@ pub(super) trait Reader {
 }
 
 /// Checks a template and gives its skeleton. `in_string` is the option `instring`.
-pub(crate) fn compile(tile: &str, parts: &[Part], encoding: Encoding, in_string: bool) -> Result<Vec<Piece>> {
-    let mut pieces = match encoding {
+pub(crate) fn compile(tile: &str, parts: &[Part], encoding: Encoding, in_string: bool) -> Result<Vec<WriteOp>> {
+    let mut writes = match encoding {
         Encoding::Text => read(parts, "", || Text)?,
         Encoding::Xml => read(parts, "", || super::xml::Xml)?,
         Encoding::Csv => super::csv::simplify(read(parts, ",", || super::csv::Csv)?),
@@ -141,37 +141,39 @@ pub(crate) fn compile(tile: &str, parts: &[Part], encoding: Encoding, in_string:
         }
     };
     let mut needs_marks = false;
-    visit_pieces(&pieces, &mut |piece| needs_marks |= piece.uses_mark() && !matches!(piece, Piece::Fix(Fix::Mark)));
+    visit_writes(&writes, &mut |write_op| {
+        needs_marks |= write_op.uses_mark() && !matches!(write_op, WriteOp::Fixup(Fixup::Mark))
+    });
     if !needs_marks {
-        remove_marks(&mut pieces);
+        remove_marks(&mut writes);
     }
-    Ok(pieces)
+    Ok(writes)
 }
 
-fn remove_marks(pieces: &mut Vec<Piece>) {
-    for mut piece in std::mem::take(pieces) {
-        match &mut piece {
-            Piece::Fix(Fix::Mark) => continue,
-            Piece::Copy(text) => {
-                push_text(pieces, text);
+fn remove_marks(writes: &mut Vec<WriteOp>) {
+    for mut write_op in std::mem::take(writes) {
+        match &mut write_op {
+            WriteOp::Fixup(Fixup::Mark) => continue,
+            WriteOp::Copy(text) => {
+                push_text(writes, text);
                 continue;
             }
-            Piece::Branch { then, otherwise, .. } => [then, otherwise].into_iter().for_each(remove_marks),
-            Piece::Repeat(_, body) => remove_marks(body),
+            WriteOp::Branch { then, otherwise, .. } => [then, otherwise].into_iter().for_each(remove_marks),
+            WriteOp::Repeat(_, body) => remove_marks(body),
             _ => {}
         }
-        pieces.push(piece);
+        writes.push(write_op);
     }
 }
 
 /// Reads the template again and again, until no projection can start a repetition in a new state.
-fn read<R: Reader>(parts: &[Part], separator: &str, reader: impl Fn() -> R) -> Result<Vec<Piece>> {
+fn read<R: Reader>(parts: &[Part], separator: &str, reader: impl Fn() -> R) -> Result<Vec<WriteOp>> {
     let mut loops = Vec::new();
     loop {
         let before = loops.clone();
-        let pieces = Walk { reader: reader(), separator, loops: Some(&mut loops), seen: 0 }.whole(parts)?;
+        let writes = Walk { reader: reader(), separator, loops: Some(&mut loops), seen: 0 }.whole(parts)?;
         if loops == before {
-            return Ok(pieces);
+            return Ok(writes);
         }
     }
 }
@@ -185,7 +187,7 @@ struct Walk<'a, R> {
 }
 
 impl<R: Reader> Walk<'_, R> {
-    fn whole(mut self, parts: &[Part]) -> Result<Vec<Piece>> {
+    fn whole(mut self, parts: &[Part]) -> Result<Vec<WriteOp>> {
         let mut out = Vec::new();
         let start = self.reader.start(&mut out);
         let states = self.sequence(start, parts, &mut out)?;
@@ -193,7 +195,7 @@ impl<R: Reader> Walk<'_, R> {
         Ok(out)
     }
 
-    fn sequence(&mut self, mut states: States, parts: &[Part], out: &mut Vec<Piece>) -> Result<States> {
+    fn sequence(&mut self, mut states: States, parts: &[Part], out: &mut Vec<WriteOp>) -> Result<States> {
         for part in parts {
             states = match part {
                 Part::Text(text, span) => self.text(states, text, *span, out)?,
@@ -221,7 +223,7 @@ impl<R: Reader> Walk<'_, R> {
         Ok(states)
     }
 
-    fn text(&mut self, mut states: States, text: &str, span: Span, out: &mut Vec<Piece>) -> Result<States> {
+    fn text(&mut self, mut states: States, text: &str, span: Span, out: &mut Vec<WriteOp>) -> Result<States> {
         // A separator, an escape and the text of a structural template need not line up with their source.
         let lines_up = (span.end - span.start) as usize == text.len();
         for (at, c) in text.char_indices() {
@@ -232,7 +234,7 @@ impl<R: Reader> Walk<'_, R> {
         Ok(states)
     }
 
-    fn body(&mut self, before: States, parts: &[Part]) -> Result<(States, Vec<Piece>)> {
+    fn body(&mut self, before: States, parts: &[Part]) -> Result<(States, Vec<WriteOp>)> {
         let mut out = Vec::new();
         self.reader.enter_body();
         let after = self.sequence(before, parts, &mut out)?;
@@ -241,14 +243,20 @@ impl<R: Reader> Walk<'_, R> {
         Ok((after, out))
     }
 
-    fn branch(&mut self, states: States, condition: Wire, arms: [&[Part]; 2], out: &mut Vec<Piece>) -> Result<States> {
+    fn branch(
+        &mut self,
+        states: States,
+        condition: Wire,
+        arms: [&[Part]; 2],
+        out: &mut Vec<WriteOp>,
+    ) -> Result<States> {
         let states = self.reader.edge(states, out)?;
         let (after_then, then) = self.body(states, arms[0])?;
         if self.loops.is_none() {
             return Ok(after_then);
         }
         let (after_otherwise, otherwise) = self.body(states, arms[1])?;
-        out.push(Piece::Branch { condition, then, otherwise });
+        out.push(WriteOp::Branch { condition, then, otherwise });
         Ok(after_then | after_otherwise)
     }
 
@@ -258,7 +266,7 @@ impl<R: Reader> Walk<'_, R> {
         head: &Loop,
         separator: Part,
         body: &[Part],
-        out: &mut Vec<Piece>,
+        out: &mut Vec<WriteOp>,
     ) -> Result<States> {
         let states = self.reader.edge(states, out)?;
         let number = self.seen;
@@ -266,15 +274,15 @@ impl<R: Reader> Walk<'_, R> {
         let Some(loops) = &mut self.loops else { return Ok(self.body(states, body)?.0) };
         loops.resize(loops.len().max(number + 1), 0);
         let again = loops[number];
-        let (after, mut pieces) = self.body(states | again, body)?;
+        let (after, mut writes) = self.body(states | again, body)?;
         let (again, between) = self.body(after, &[separator])?;
         if let Some(loops) = &mut self.loops {
             loops[number] |= again;
         }
         if !between.is_empty() {
-            pieces.insert(0, Piece::Branch { condition: head.index, then: between, otherwise: Vec::new() });
+            writes.insert(0, WriteOp::Branch { condition: head.index, then: between, otherwise: Vec::new() });
         }
-        out.push(Piece::Repeat(Box::new(head.clone()), pieces));
+        out.push(WriteOp::Repeat(Box::new(head.clone()), writes));
         Ok(states | after)
     }
 }
@@ -289,7 +297,7 @@ fn unescape(mut separator: &str) -> Result<String> {
     Ok(out)
 }
 
-pub(super) fn push_char(out: &mut Vec<Piece>, c: char) {
+pub(super) fn push_char(out: &mut Vec<WriteOp>, c: char) {
     push_text(out, c.encode_utf8(&mut [0; 4]));
 }
 
@@ -303,17 +311,17 @@ pub(super) fn advance(states: States, step: impl Fn(States) -> Result<States>) -
 struct Text;
 
 impl Reader for Text {
-    fn start(&mut self, _: &mut Vec<Piece>) -> States {
+    fn start(&mut self, _: &mut Vec<WriteOp>) -> States {
         1
     }
 
-    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+    fn character(&mut self, states: States, c: char, out: &mut Vec<WriteOp>) -> Result<States> {
         push_char(out, c);
         Ok(states)
     }
 
-    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
-        out.push(hole.piece(Position::RAW));
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
+        out.push(hole.write_op(HoleContext::RAW));
         Ok(states)
     }
 }

@@ -2,8 +2,8 @@
 
 use super::template::{Hole, Reader, States, advance, push_char};
 use crate::diagnostics::{Diagnostic, Result};
-use crate::encode::{Fix, Position};
-use crate::ir::{Piece, push_text};
+use crate::encode::{Fixup, HoleContext};
+use crate::ir::{WriteOp, push_text};
 use crate::text::Escape;
 use crate::text::is_name_start;
 use crate::value::Type;
@@ -75,18 +75,18 @@ fn refusal(message: &str, help: &str) -> Result<States> {
 }
 
 impl Reader for Xml {
-    fn start(&mut self, _: &mut Vec<Piece>) -> States {
+    fn start(&mut self, _: &mut Vec<WriteOp>) -> States {
         TEXT
     }
 
-    fn character(&mut self, states: States, c: char, out: &mut Vec<Piece>) -> Result<States> {
+    fn character(&mut self, states: States, c: char, out: &mut Vec<WriteOp>) -> Result<States> {
         push_char(out, c);
         advance(states, |state| Ok(step(state, c)))
     }
 
-    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<Piece>) -> Result<States> {
+    fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
         let is_within = |place: States| states & !place == 0;
-        let escaped = hole.piece(Position::Inside(Escape::Xml));
+        let escaped = hole.write_op(HoleContext::Inside(Escape::Xml));
         if hole.raw || hole.is_spaces {
             out.push(escaped);
             return advance(states, |state| Ok(step(state, if hole.raw { 'a' } else { ' ' })));
@@ -94,14 +94,14 @@ impl Reader for Xml {
         if is_within(ESCAPED) {
             out.push(escaped);
         } else if is_within(IN_TAG) {
-            let check = Fix::CheckName { starts: states & NAME == 0, span: hole.span };
-            out.extend([Piece::Fix(Fix::Mark), hole.piece(Position::RAW), Piece::Fix(check)]);
+            let check = Fixup::CheckName { starts: states & NAME == 0, span: hole.span };
+            out.extend([WriteOp::Fixup(Fixup::Mark), hole.write_op(HoleContext::RAW), WriteOp::Fixup(check)]);
         } else if is_within(IN_CDATA) {
             // A new section keeps the brackets before the hole apart from a `>` in it or after it.
             if states != CDATA && (hole.is_nullable || !hole.ty.is_scalar()) {
                 push_text(out, "]]><![CDATA[");
             }
-            out.push(hole.piece(Position::Inside(Escape::Cdata)));
+            out.push(hole.write_op(HoleContext::Inside(Escape::Cdata)));
         } else if is_within(IN_COMMENT) {
             if !hole.ty.is_scalar() && hole.ty != Type::Bytes {
                 let message = "text cannot stand in an XML comment, which has no escape for `--`";

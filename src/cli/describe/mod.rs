@@ -6,13 +6,13 @@ mod profile;
 mod tally;
 
 use super::check::ReportFormat;
-use super::options::Source;
+use super::options::SourceOptions;
 use super::outline::Outline;
 use super::values::Emit;
 use super::{values, withheld};
 use crate::api::Program;
 use crate::diagnostics::Error;
-use crate::run::{Certainty, Format, Length, Order, Request, Sampled, Sampler};
+use crate::run::{Certainty, Format, Length, Request, RunOptions, Sampled, Sampler};
 use clap::Args;
 use profile::Profile;
 use tally::Tally;
@@ -48,7 +48,7 @@ pub(super) struct Describe {
     #[arg(long, value_enum, default_value = "text")]
     format: ReportFormat,
     #[command(flatten)]
-    source: Source,
+    source: SourceOptions,
 }
 
 fn text_format(text: &str) -> Result<Emit, String> {
@@ -97,12 +97,17 @@ impl Describe {
         }
     }
 
-    fn order(&self, program: &Program) -> Order {
+    fn order(&self, program: &Program) -> RunOptions {
         let has_own_length = program.tables().next().is_some() || program.traversals() > 0;
         let usual = if has_own_length { Length::Usual } else { Length::Cycles(self.sample.unwrap_or(USUAL_SAMPLE)) };
         let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
         let request = Request { selection, format: Some(self.emit.format), ..Request::default() };
-        Order { request, tables: self.table.clone(), length: self.cycles.map_or(usual, Length::Cycles), parts: None }
+        RunOptions {
+            request,
+            tables: self.table.clone(),
+            length: self.cycles.map_or(usual, Length::Cycles),
+            parts: None,
+        }
     }
 
     fn describe(&self, program: &Program, sampler: &Sampler<'_>) -> Result<Described, Error> {

@@ -2,7 +2,7 @@
 
 use super::Described;
 use super::profile::Profile;
-use crate::cli::text::{Grid, NAME, counted, grouped, heading, printable, styled};
+use crate::cli::text::{NAME, TextTable, counted, grouped, heading, printable, styled};
 use crate::cli::withheld;
 use crate::diagnostics::cut;
 use crate::run::{Certainty, Sampled};
@@ -92,7 +92,7 @@ fn column(profile: &Profile, seen: u64) -> String {
     let longest = bars.iter().map(|(_, count)| *count).max().unwrap_or(1).max(1);
     let row =
         |(value, count): &(Value, u64)| [mark.to_owned(), shown(value, profile), share(*count), bar(*count, longest)];
-    text + &Grid::new([false, profile.ty.is_scalar(), true]).table("  ", bars.iter().map(row))
+    text + &TextTable::new([false, profile.ty.is_scalar(), true]).table("  ", bars.iter().map(row))
 }
 
 /// Any count but 0 can be seen.

@@ -2,11 +2,11 @@
 
 use super::values::{Optimised, is_computed};
 use crate::cli::outline::Outline;
-use crate::cli::text::{Grid, counted, grouped, listed};
+use crate::cli::text::{TextTable, counted, grouped, listed};
 use crate::diagnostics::cut;
-use crate::engines::{Call, Engine, Steps};
+use crate::engines::{CallOut, Engine, Steps};
 use crate::ir::Wire;
-use crate::ir::{Facts, Graph, Op, Piece, visit_pieces};
+use crate::ir::{Effects, Graph, Op, WriteOp, visit_writes};
 use crate::run::{Run, TableRun};
 use indexmap::IndexMap;
 
@@ -38,13 +38,13 @@ fn census(graph: &Graph, row: Wire) -> [usize; 7] {
             Op::Call(_) => counts[2] += 1,
             Op::If => counts[3] += 1,
             Op::Fold => counts[4] += 1,
-            Op::Render(pieces) => {
+            Op::Render(writes) => {
                 counts[5] += usize::from(wire != row);
-                visit_pieces(pieces, &mut |piece| match piece {
-                    Piece::Pick { .. } => counts[1] += 1,
-                    Piece::Branch { .. } => counts[3] += 1,
-                    Piece::Repeat(..) => counts[4] += 1,
-                    Piece::Hole(..) => counts[6] += 1,
+                visit_writes(writes, &mut |write_op| match write_op {
+                    WriteOp::Pick { .. } => counts[1] += 1,
+                    WriteOp::Branch { .. } => counts[3] += 1,
+                    WriteOp::Repeat(..) => counts[4] += 1,
+                    WriteOp::Hole(..) => counts[6] += 1,
                     _ => {}
                 });
             }
@@ -61,7 +61,7 @@ pub(super) fn fusion(outline: &Outline<'_>, run: &Run<'_>) -> String {
         let rows = (0..KINDS.len()).filter(|&kind| before[kind] + after[kind] > 0);
         let rows = rows.map(|kind| [KINDS[kind].to_owned(), grouped(before[kind]), grouped(after[kind])]);
         let names = ["a row's", "as written", "rewritten"].map(str::to_owned);
-        let mut text = Grid::new([false, true, true]).table(indent, [names].into_iter().chain(rows));
+        let mut text = TextTable::new([false, true, true]).table(indent, [names].into_iter().chain(rows));
 
         let (mut folded, mut alike) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
         for number in outline.trace.groups[group].entries.clone() {
@@ -89,7 +89,7 @@ pub(super) fn engines(outline: &Outline<'_>, run: &Run<'_>) -> String {
                 let is_columnar = |number: &usize| {
                     let node = wires.get(number).map(|&wire| &graph[wire]);
                     node.is_some_and(|node| {
-                        node.is_speculable() && node.ty.is_scalar() && node.facts.contains(Facts::INPUT)
+                        node.is_speculable() && node.ty.is_scalar() && node.effects.contains(Effects::INPUT)
                     })
                 };
                 let entries = outline.trace.groups[group].entries.clone().filter(is_columnar);
@@ -109,24 +109,24 @@ pub(super) fn engines(outline: &Outline<'_>, run: &Run<'_>) -> String {
             }
             _ => rows.push(("closures", counted(summary.closure_steps, "step") + ", none native")),
         }
-        Grid::default().table(indent, rows.into_iter().map(|(label, text)| [label.to_owned(), text]))
+        TextTable::default().table(indent, rows.into_iter().map(|(label, text)| [label.to_owned(), text]))
     })
 }
 
 /// A line for each kind of call, those of nodes first.
-fn called<'a>(outline: &'a Outline<'_>, calls: &[Call]) -> impl Iterator<Item = String> + use<'a> {
+fn called<'a>(outline: &'a Outline<'_>, calls: &[CallOut]) -> impl Iterator<Item = String> + use<'a> {
     let mut kinds = IndexMap::<_, (usize, indexmap::IndexSet<_>)>::new();
     for call in calls {
         let (what, site) = match call {
-            Call::Node(site) => {
+            CallOut::Node(site) => {
                 (site.as_ref().map_or("a node".to_owned(), |site| cut(&site.subject, 100)), site.as_ref())
             }
-            Call::Text(site) => {
+            CallOut::Text(site) => {
                 let subject = site.as_ref().map_or("a text".to_owned(), |site| cut(&site.subject, 100));
                 (format!("{subject}, written apart"), site.as_ref())
             }
-            Call::Encoder(ty) => (format!("the general writer of {ty}"), None),
-            Call::Other(what) => ((*what).to_owned(), None),
+            CallOut::Encoder(ty) => (format!("the general writer of {ty}"), None),
+            CallOut::Other(what) => ((*what).to_owned(), None),
         };
         let (count, places) = kinds.entry(what).or_default();
         *count += 1;

@@ -2,7 +2,7 @@
 
 use super::by_group;
 use crate::cli::outline::Outline;
-use crate::cli::text::{Grid, counted, grouped, listed, table};
+use crate::cli::text::{TextTable, counted, grouped, listed, table};
 use crate::cli::withheld;
 use crate::diagnostics::cut;
 use crate::dsl::trace::{EntryKind, GroupKind};
@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 pub(super) fn lex(outline: &Outline<'_>) -> String {
     let tokens = &outline.trace.tokens;
     let rows = tokens.iter().copied().chain([("in all", tokens.iter().map(|(_, count)| count).sum())]);
-    Grid::new([true]).table("  ", rows.map(|(kind, count)| [grouped(count), kind.to_owned()]))
+    TextTable::new([true]).table("  ", rows.map(|(kind, count)| [grouped(count), kind.to_owned()]))
 }
 
 pub(super) fn parse(outline: &Outline<'_>) -> String {
@@ -100,8 +100,8 @@ pub(super) fn traversals(outline: &Outline<'_>) -> String {
             (parent > 0).then(|| ("within", format!("the traversal at {}", outline.position(groups[parent].span)))),
         ];
         text += &format!("  {}  {}\n", outline.position(group.span), outline.title(number).unwrap_or_default());
-        text +=
-            &Grid::default().table("    ", facts.into_iter().flatten().map(|(label, fact)| [label.to_owned(), fact]));
+        text += &TextTable::default()
+            .table("    ", facts.into_iter().flatten().map(|(label, fact)| [label.to_owned(), fact]));
     }
     text
 }

@@ -5,15 +5,15 @@ mod front;
 mod tiles;
 mod values;
 
-use super::options::Source;
+use super::options::SourceOptions;
 use super::outline::Outline;
-use super::text::{Grid, heading, printable};
+use super::text::{TextTable, heading, printable};
 use super::values as written;
 use super::values::Emit;
 use crate::api::Program;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::dsl::trace::Entry;
-use crate::run::{Length, Order, Request};
+use crate::dsl::trace::TraceEntry;
+use crate::run::{Length, Request, RunOptions};
 use clap::{Args, ValueEnum};
 
 pub(super) const HELP: &str = "\
@@ -53,7 +53,7 @@ pub(super) struct Explain {
     #[arg(long, value_name = "NAME")]
     table: Vec<String>,
     #[command(flatten)]
-    source: Source,
+    source: SourceOptions,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -135,7 +135,7 @@ impl Explain {
         })
     }
 
-    fn order(&self, program: &Program) -> Order {
+    fn order(&self, program: &Program) -> RunOptions {
         let has_columns = |table: crate::Table<'_>| table.columns().next().is_some();
         let is_named = |table: &crate::Table<'_>| self.table.iter().any(|name| name == table.name());
         let has_columns = match program.tables().next() {
@@ -147,18 +147,18 @@ impl Explain {
         let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
         let request = Request { format, selection, is_dry: true, ..Request::default() };
         let length = Length::Cycles(self.cycles.unwrap_or(u64::MAX));
-        Order { request, tables: self.table.clone(), length, parts: None }
+        RunOptions { request, tables: self.table.clone(), length, parts: None }
     }
 }
 
 /// A table with a row for each entry that has one, under the titles of their bodies.
-fn by_group<const N: usize>(outline: &Outline<'_>, row: impl Fn(usize, &Entry) -> Option<[String; N]>) -> String {
+fn by_group<const N: usize>(outline: &Outline<'_>, row: impl Fn(usize, &TraceEntry) -> Option<[String; N]>) -> String {
     let mut text = String::new();
     for (number, group) in outline.trace.groups.iter().enumerate() {
         let rows: Vec<_> = group.entries.clone().filter_map(|at| row(at, &outline.trace.entries[at])).collect();
         let title = outline.title(number).filter(|_| !rows.is_empty());
         text.extend(title.iter().map(|title| format!("  {title}\n")));
-        text += &Grid::default().table(if title.is_some() { "    " } else { "  " }, rows);
+        text += &TextTable::default().table(if title.is_some() { "    " } else { "  " }, rows);
     }
     text
 }

@@ -1,7 +1,7 @@
 //! The phase that tells how each tile is written.
 
 use crate::cli::outline::Outline;
-use crate::cli::text::{Grid, counted};
+use crate::cli::text::{TextTable, counted};
 use crate::diagnostics::cut;
 use crate::dsl::trace::{TracedTile, WrittenHole};
 use crate::encode::{Encoder, Fill, Notation, Radix};
@@ -25,7 +25,7 @@ pub(super) fn tiles(outline: &Outline<'_>) -> String {
         let is_used = |column: usize| rows.iter().any(|row| !row[column].is_empty());
         let names = std::array::from_fn(|column| if is_used(column) { COLUMNS[column] } else { "" }.to_owned());
         let rows = (!holes.is_empty()).then_some(names).into_iter().chain(rows);
-        title + &Grid::default().table("    ", rows)
+        title + &TextTable::default().table("    ", rows)
     });
     texts.collect::<Vec<_>>().join("\n")
 }

@@ -5,11 +5,11 @@ use crate::cli::outline::Outline;
 use crate::cli::text::{MOST_LISTED, listed, printable, table};
 use crate::cli::withheld;
 use crate::diagnostics::cut;
-use crate::dsl::trace::{Entry, EntryKind, GroupKind};
-use crate::dsl::{Body, Named};
+use crate::dsl::trace::{EntryKind, GroupKind, TraceEntry};
+use crate::dsl::{CompiledBody, Named};
 use crate::ir::Wire;
-use crate::ir::{Build, Facts, Graph, Node, Op, Scope, Traits};
-use crate::opt::{Passes, Use, specialise};
+use crate::ir::{Build, Effects, Flags, Graph, Node, Op, Scope};
+use crate::opt::{OptLevel, Usage, specialise};
 use crate::value::{Value, View};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -35,17 +35,18 @@ impl Optimised {
         let mut graph = outline.compiled.graph.clone();
         let row = Build::new(&mut graph).render(Vec::new());
         let has_stream = graph.inputs.iter().all(|input| input.start.is_some() || input.ty.takes_cycle_number());
-        let is_root = |node: &Node| node.scope == Scope::CYCLE && (has_stream || !node.facts.contains(Facts::INPUT));
+        let is_root =
+            |node: &Node| node.scope == Scope::CYCLE && (has_stream || !node.effects.contains(Effects::INPUT));
         let wires = outline.trace.entries.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.wire?)));
         let (numbers, roots): (Vec<_>, Vec<_>) = wires.filter(|&(_, wire)| is_root(&graph[wire])).unzip();
         let keys = vec![(0, u64::MAX); graph.inputs.iter().map(|input| input.key + 1).max().unwrap_or(1)];
         // The first root of a stream is its row.
-        let (graph, roots) = specialise(&graph, &[&[row], &roots[..]].concat(), Use::Stream(&keys), Passes::Usual);
+        let (graph, roots) = specialise(&graph, &[&[row], &roots[..]].concat(), Usage::Stream(&keys), OptLevel::Usual);
         Optimised { graph, wires: numbers.into_iter().zip(roots.into_iter().skip(1)).collect() }
     }
 }
 
-pub(super) fn is_computed(entry: &Entry) -> bool {
+pub(super) fn is_computed(entry: &TraceEntry) -> bool {
     matches!(entry.kind, EntryKind::Binding(_) | EntryKind::Tile)
 }
 
@@ -63,13 +64,13 @@ pub(super) fn lifecycle(outline: &Outline<'_>) -> String {
             _ if node.scope != Scope::CYCLE && cycles.get(&entry.group) != Some(&node.scope) => {
                 "per activation".to_owned()
             }
-            _ if node.facts.contains(Facts::NONDETERMINISTIC) => format!("{each}, not deterministic"),
+            _ if node.effects.contains(Effects::NONDETERMINISTIC) => format!("{each}, not deterministic"),
             _ if node.scope != Scope::CYCLE => each.to_owned(),
-            _ if node.facts.intersects(Facts::INPUT | Facts::IMPURE) => match groups[entry.group].kind {
+            _ if node.effects.intersects(Effects::INPUT | Effects::IMPURE) => match groups[entry.group].kind {
                 GroupKind::Traversal { .. } => "per cycle of the top level".to_owned(),
                 _ => each.to_owned(),
             },
-            _ if node.facts.intersects(Facts::EXTERN | Facts::VOLATILE) => "fixed for a run".to_owned(),
+            _ if node.effects.intersects(Effects::EXTERN | Effects::VOLATILE) => "fixed for a run".to_owned(),
             _ => "constant".to_owned(),
         };
         Some([outline.name(entry, entry.group), life])
@@ -95,7 +96,7 @@ pub(super) fn constants(outline: &Outline<'_>) -> String {
 
 pub(super) fn provenance(outline: &Outline<'_>) -> String {
     let (graph, entries) = (&outline.compiled.graph, &outline.trace.entries);
-    let is_source = |entry: &Entry| match entry.kind {
+    let is_source = |entry: &TraceEntry| match entry.kind {
         EntryKind::Binding(modifiers) => modifiers.shared,
         kind => matches!(kind, EntryKind::Input | EntryKind::Extern | EntryKind::Key | EntryKind::Element),
     };
@@ -127,33 +128,33 @@ pub(super) fn provenance(outline: &Outline<'_>) -> String {
 pub(super) fn outputs(outline: &Outline<'_>) -> String {
     let (compiled, graph) = (outline.compiled, &outline.compiled.graph);
     let mut outputs: Vec<&Named> = compiled.tables.iter().flat_map(|table| table.columns()).collect();
-    let mut bodies: Vec<&Body> = compiled.tables.is_empty().then_some(&compiled.top).into_iter().collect();
+    let mut bodies: Vec<&CompiledBody> = compiled.tables.is_empty().then_some(&compiled.top).into_iter().collect();
     while let Some(body) = bodies.pop() {
         outputs.extend(body.wires.iter().filter(|named| named.is_output()));
         bodies.extend(body.traversals.iter().map(|traversal| &traversal.body));
     }
     let spans: HashSet<_> = outputs.iter().map(|named| named.span).collect();
     let manifest = by_group(outline, |_, entry| {
-        let facts = graph[entry.wire.filter(|_| is_computed(entry) && spans.contains(&entry.span))?].facts;
+        let facts = graph[entry.wire.filter(|_| is_computed(entry) && spans.contains(&entry.span))?].effects;
         let notes = [
             (outline.kind(entry) != "binding", outline.kind(entry)),
-            (facts.contains(Facts::NONDETERMINISTIC), "not deterministic"),
-            (facts.contains(Facts::ORDERED), "has side effects"),
+            (facts.contains(Effects::NONDETERMINISTIC), "not deterministic"),
+            (facts.contains(Effects::ORDERED), "has side effects"),
         ];
         let notes: Vec<_> = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect();
         Some([outline.name(entry, entry.group), outline.typed(entry), notes.join(", ")])
     });
 
     let uses = graph.uses(&outputs.iter().map(|named| named.wire).collect::<Vec<_>>());
-    let calls = |wanted: Traits| {
+    let calls = |wanted: Flags| {
         let sites = graph.wires().filter(|wire| uses[wire.index()] > 0).filter_map(|wire| match &graph[wire].op {
-            Op::Call(func) if func.traits.contains(wanted) => graph[wire].site.as_ref(),
+            Op::Call(func) if func.flags.contains(wanted) => graph[wire].site.as_ref(),
             _ => None,
         });
         let sites: indexmap::IndexSet<_> = sites.collect();
         listed(sites.iter().map(|site| format!("{} at {}", cut(&site.subject, 100), outline.position(site.span))))
     };
-    let (effects, chance) = (calls(Traits::ORDERED), calls(Traits::NONDETERMINISTIC));
+    let (effects, chance) = (calls(Flags::ORDERED), calls(Flags::NONDETERMINISTIC));
     let effects =
         if effects.is_empty() { "none".to_owned() } else { format!("{effects}, so one thread runs the cycles") };
     let deterministic = if chance.is_empty() { "yes".to_owned() } else { format!("no, because of {chance}") };

@@ -2,7 +2,7 @@
 
 mod svg;
 
-use super::options::Source;
+use super::options::SourceOptions;
 use super::outline::Outline;
 use super::text::grouped;
 use crate::diagnostics::Error;
@@ -25,7 +25,7 @@ pub(super) struct Viz {
     #[arg(long, value_enum, default_value = "dot", ignore_case = true)]
     format: Kind,
     #[command(flatten)]
-    source: Source,
+    source: SourceOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -20,12 +20,12 @@ fn checked_count(count: u64) -> Result<usize> {
 
 /// The `extent` ordinals from `origin`, all of which fit a u64.
 #[derive(Clone, Copy)]
-pub(crate) struct Frame {
+pub(crate) struct PartitionFrame {
     pub origin: u64,
     pub extent: u64,
 }
 
-impl Frame {
+impl PartitionFrame {
     /// The only partition of the whole frame.
     pub fn whole(self) -> Partition {
         self.partition(0, 1, [0, self.extent])
@@ -66,7 +66,7 @@ impl Frame {
     }
 
     fn partition(self, idx: u64, count: u64, offsets: [u64; 2]) -> Partition {
-        let Frame { origin, extent } = self;
+        let PartitionFrame { origin, extent } = self;
         let percent = |offset| if extent == 0 { 0.0 } else { offset as f64 * 100.0 / extent as f64 };
         let ([start, end], [start_pct, end_pct]) = (offsets.map(|offset| origin + offset), offsets.map(percent));
         Partition { idx, count, start, end, start_pct, end_pct, origin, extent }
@@ -74,7 +74,7 @@ impl Frame {
 
     /// The same share of this frame as a partition has of its own.
     pub fn adopt(self, partition: &Partition) -> Result<Partition> {
-        let Frame { origin, extent } = self;
+        let PartitionFrame { origin, extent } = self;
         let [start, end] = match extent == partition.extent || extent == 0 {
             true => [partition.start, partition.end].map(|ordinal| ordinal - partition.origin),
             false => [partition.start_pct, partition.end_pct].map(|percent| Amount::Percent(percent).offset(extent)),

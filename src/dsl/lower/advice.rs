@@ -4,10 +4,10 @@ use super::Lowerer;
 use super::frame::{FrameKind, Meaning};
 use super::look_up::TABLE_FUNCTIONS;
 use crate::diagnostics::{Diagnostic, Span};
-use crate::dsl::syntax::ast::{Argument, Kind, Name, Statement, Symbol};
+use crate::dsl::syntax::ast::{Argument, ExprKind, Name, Statement, Symbol};
 use crate::ir::Wire;
 use crate::library;
-use crate::library::Node;
+use crate::library::NodeDef;
 use crate::value::Type;
 use std::fmt::Display;
 
@@ -78,8 +78,8 @@ impl Lowerer<'_> {
     pub(super) fn unknown_function(&mut self, name: Name, arguments: &[Argument]) -> Diagnostic {
         if TABLE_FUNCTIONS.contains(&self.text(name)) {
             let table = arguments.first().and_then(|argument| match argument.value.kind {
-                Kind::Name(symbol) => Some(Name { symbol, span: argument.value.span }),
-                Kind::Field(table, _) => Some(table),
+                ExprKind::Name(symbol) => Some(Name { symbol, span: argument.value.span }),
+                ExprKind::Field(table, _) => Some(table),
                 _ => None,
             });
             let form = if self.text(name) == "rows" { "TABLE" } else { "TABLE.column" };
@@ -102,7 +102,7 @@ impl Lowerer<'_> {
             return error.help(help);
         }
         let error = error.help("no node or module has this name; a folder of modules is added with `--lib`");
-        let nodes = library::all_nodes().flat_map(Node::names);
+        let nodes = library::all_nodes().flat_map(NodeDef::names);
         let known = self.texts(standard.iter().chain(self.modules.keys())).chain(nodes.map(|name| -> &str { name }));
         self.suggest(error, name, known.chain(self.options.nodes.keys().map(String::as_str)).chain(TABLE_FUNCTIONS))
     }

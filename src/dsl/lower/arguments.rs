@@ -5,7 +5,7 @@ use super::expression::Overflow;
 use super::frame::FrameKind;
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name, Unary};
+use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name, Unary};
 use crate::ir::Wire;
 use crate::library;
 use crate::library::{Param, Rules};
@@ -97,7 +97,7 @@ impl Lowerer<'_> {
             return Err(if missing.len() == 1 { lacking_draw(error, call) } else { error });
         }
         if let Some(Some(first)) = matched.first()
-            && matches!(first.kind, Kind::Text(_) | Kind::List(_))
+            && matches!(first.kind, ExprKind::Text(_) | ExprKind::List(_))
             && params[0].is_random()
         {
             return Err(lacking_draw(not_random(subject, first.span), call));
@@ -145,7 +145,7 @@ impl Lowerer<'_> {
             _ => Overflow::Fails,
         };
         let mut wire = match &expr.kind {
-            Kind::Text(literal) if param.constant => self.as_written(literal),
+            ExprKind::Text(literal) if param.constant => self.as_written(literal),
             _ => self.argument(expr, overflow)?,
         };
         let is_member = place == 0 && call.rules & (Rules::SERIES | Rules::RISES) == Rules::SERIES;
@@ -181,7 +181,7 @@ impl Lowerer<'_> {
         match (call.built_in, &rest[..]) {
             ("default_or", &[value, fallback]) => wires.extend(self.with_fallback(value, fallback, call.overflow)?),
             ("between", &[lo, hi]) => wires.extend(self.bounds_between([lo, hi], call.span)?),
-            ("choose", [Expr { kind: Kind::List(_), span }]) => {
+            ("choose", [Expr { kind: ExprKind::List(_), span }]) => {
                 let error = Diagnostic::new("a list is one text, so `choose` would always give all of it").at(*span);
                 let brackets = [Span { end: span.start + 1, ..*span }, Span { start: span.end - 1, ..*span }];
                 let error = error.help("pass the values one by one, without `[` and `]`");
@@ -217,12 +217,12 @@ impl Lowerer<'_> {
     /// An argument of any call. It may be a child's key.
     pub(super) fn argument(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         match &expr.kind {
-            Kind::List(_) => {
+            ExprKind::List(_) => {
                 bail!(expr.span => "a list is text, and cannot be an argument; pass the values one by one, or bind it first")
             }
             // Only here is `-0.0` the negative zero.
-            Kind::Unary(Unary::Negate, operand) if matches!(operand.kind, Kind::Float(0.0, _)) => {
-                let Kind::Float(_, spelt) = &operand.kind else { unreachable!("it was matched") };
+            ExprKind::Unary(Unary::Negate, operand) if matches!(operand.kind, ExprKind::Float(0.0, _)) => {
+                let ExprKind::Float(_, spelt) = &operand.kind else { unreachable!("it was matched") };
                 Ok(self.written_fraction(-0.0, spelt.as_deref().copied()))
             }
             _ => self.operand(expr, overflow),
@@ -311,11 +311,11 @@ fn with_sampler(error: Diagnostic, call: &NodeCall<'_>, place: usize) -> Diagnos
 fn lacking_draw(error: Diagnostic, &NodeCall { params, arguments, span, .. }: &NodeCall<'_>) -> Diagnostic {
     let edit = match arguments.first() {
         _ if !params.first().is_some_and(Param::is_random) => return error,
-        Some(Argument { value: Expr { kind: Kind::Call(_, own, _), .. }, .. }) if own.is_empty() => return error,
+        Some(Argument { value: Expr { kind: ExprKind::Call(_, own, _), .. }, .. }) if own.is_empty() => return error,
         Some(first) => (first.label.map_or(first.value.span, |label| label.span).before(), "draw(), "),
         None => (Span { start: span.end - 1, end: span.end - 1 }, "draw()"),
     };
-    let list = arguments.first().filter(|first| matches!(first.value.kind, Kind::List(_)));
+    let list = arguments.first().filter(|first| matches!(first.value.kind, ExprKind::List(_)));
     match list {
         Some(_) => error.help("pass `draw()` first, and then the values one by one, without `[` and `]`"),
         None => error.help("pass `draw()` first, which gives the randomness").patch([edit]),

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast::{Expr, Kind};
+use crate::dsl::syntax::ast::{Expr, ExprKind};
 use crate::ir::Wire;
 use crate::value::Type;
 
@@ -17,7 +17,7 @@ pub(super) fn untyped_null(span: Span) -> Diagnostic {
 
 impl Lowerer<'_> {
     pub(super) fn is_null(&self, expr: &Expr) -> bool {
-        matches!(expr.kind, Kind::Name(name) if &self.files.names[name] == "null" && self.meaning(name).is_none())
+        matches!(expr.kind, ExprKind::Name(name) if &self.files.names[name] == "null" && self.meaning(name).is_none())
     }
 
     pub(super) fn arm(&mut self, expr: &Expr, overflow: Overflow) -> Result<Arm> {
@@ -126,7 +126,7 @@ impl Lowerer<'_> {
             let error = Diagnostic::new("`between` takes numbers, dates or timestamps").at(span);
             let error = error.help("to read text, write `date(…)`, `timestamp(…)` or `decimal(…)`");
             let read = |bound: &Expr| {
-                let Kind::Text(literal) = &bound.kind else { return None };
+                let ExprKind::Text(literal) = &bound.kind else { return None };
                 let function =
                     match literal.text.split('-').map(|part| part.parse::<u64>().is_ok()).collect::<Vec<_>>()[..] {
                         [true, true, true] => "date(",

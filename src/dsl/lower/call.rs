@@ -8,25 +8,26 @@ use super::origin::Marks;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::modules::{Found, Kind as ModuleKind};
-use crate::dsl::syntax::ast::{Argument, Expr, Kind, Name};
+use crate::dsl::syntax::ast::ExprKind;
+use crate::dsl::syntax::ast::{Argument, Expr, Name};
 use crate::ir::Build;
 use crate::ir::Wire;
 use crate::library;
-use crate::library::{HostNode, Node, Outputs, Rules};
+use crate::library::{HostNode, NodeDef, Outputs, Rules};
 use crate::value::Value;
 use smallvec::smallvec;
 
 /// What a name calls.
 pub(super) enum Callee<'a> {
     Host(&'a HostNode),
-    Node(&'static Node),
+    Node(&'static NodeDef),
     Module(Found),
 }
 
 impl<'a> Lowerer<'a> {
     /// Lowers a call, and gives the outputs that are wanted.
     pub(super) fn call(&mut self, call: &Expr, wanted: Wanted<'_>, overflow: Overflow) -> Result<Outputs> {
-        let (&Kind::Call(name, ref arguments, number), span) = (&call.kind, call.span) else {
+        let (&ExprKind::Call(name, ref arguments, number), span) = (&call.kind, call.span) else {
             bail!(call.span => "only a call has outputs to take apart")
         };
         let subject = format!("`{}`", self.text(name));
@@ -94,7 +95,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Lowers call `number` of the present statement.
-    fn call_node(&mut self, node: &'static Node, call: &NodeCall<'_>, number: u32) -> Result<Outputs> {
+    fn call_node(&mut self, node: &'static NodeDef, call: &NodeCall<'_>, number: u32) -> Result<Outputs> {
         let mut lowered = match (node.name, call.arguments) {
             ("draw", []) => {
                 let (label, key) = (self.label(number, call.span)?, self.key_of_draw(call.span)?);
@@ -127,7 +128,7 @@ impl<'a> Lowerer<'a> {
         Ok(outputs)
     }
 
-    fn marks_of_result(&mut self, node: &Node, wires: &[Wire], result: Wire) -> Marks {
+    fn marks_of_result(&mut self, node: &NodeDef, wires: &[Wire], result: Wire) -> Marks {
         if node.rules.contains(Rules::RANDOM) {
             return Marks::RANDOM;
         } else if node.rules.contains(Rules::WRAPS) {
@@ -161,8 +162,8 @@ impl<'a> Lowerer<'a> {
                     bail!(at => "the divisor of {} is always 0", call.subject);
                 }
             }
-            ("date" | "timestamp", [Argument { value: Expr { kind: Kind::Chain(year, _), span }, .. }])
-                if matches!(year.kind, Kind::Integer(_))
+            ("date" | "timestamp", [Argument { value: Expr { kind: ExprKind::Chain(year, _), span }, .. }])
+                if matches!(year.kind, ExprKind::Integer(_))
                     && self.files.sources.text(*span).matches('-').count() == 2 =>
             {
                 let error = Diagnostic::new(format!("this is arithmetic, not a {}", call.built_in)).at(*span);
@@ -175,7 +176,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn build_node(
         &mut self,
-        node: &Node,
+        node: &NodeDef,
         subject: &str,
         constants: &[Value],
         wires: &[Wire],

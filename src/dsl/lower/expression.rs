@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast::{Expr, Kind, Name, Unary};
+use crate::dsl::syntax::ast::{Expr, ExprKind, Name, Unary};
 use crate::ir::Wire;
 use crate::ir::deeper;
 use crate::text::write_plain;
@@ -33,27 +33,27 @@ impl Lowerer<'_> {
     pub(super) fn operand(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         self.spend(1, expr.span)?;
         match &expr.kind {
-            Kind::Integer(n) => Ok(self.build().constant(*n)),
-            Kind::Float(x, spelt) => Ok(self.written_fraction(*x, spelt.as_deref().copied())),
-            Kind::Name(symbol) => self.wire_named(Name { symbol: *symbol, span: expr.span }),
+            ExprKind::Integer(n) => Ok(self.build().constant(*n)),
+            ExprKind::Float(x, spelt) => Ok(self.written_fraction(*x, spelt.as_deref().copied())),
+            ExprKind::Name(symbol) => self.wire_named(Name { symbol: *symbol, span: expr.span }),
             _ => deeper(|| self.compound(expr, overflow)),
         }
     }
 
     fn compound(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         match &expr.kind {
-            Kind::Text(literal) => self.literal(literal, expr.span),
-            Kind::Field(name, fields) if self.sees_table(*name) => self.ancestor_column(*name, fields, expr.span),
-            Kind::LookUp(table, row, column) => self.look_up(*table, row, *column, expr.span),
-            Kind::Field(name, fields) => self.field(*name, fields, expr.span),
-            Kind::Call(..) => Ok(self.call(expr, Wanted::First, overflow)?[0]),
-            Kind::Output(call, name) => Ok(self.call(call, Wanted::Named(*name), overflow)?[0]),
-            Kind::List(items) => {
+            ExprKind::Text(literal) => self.literal(literal, expr.span),
+            ExprKind::Field(name, fields) if self.sees_table(*name) => self.ancestor_column(*name, fields, expr.span),
+            ExprKind::LookUp(table, row, column) => self.look_up(*table, row, *column, expr.span),
+            ExprKind::Field(name, fields) => self.field(*name, fields, expr.span),
+            ExprKind::Call(..) => Ok(self.call(expr, Wanted::First, overflow)?[0]),
+            ExprKind::Output(call, name) => Ok(self.call(call, Wanted::Named(*name), overflow)?[0]),
+            ExprKind::List(items) => {
                 let items = self.each(items, Self::list_item)?;
                 Ok(self.build().constant(items.join(", ")))
             }
-            Kind::Unary(operator, operand) => self.unary(*operator, operand, expr.span, overflow),
-            Kind::Cast(operand, types) => {
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand, expr.span, overflow),
+            ExprKind::Cast(operand, types) => {
                 let first = self.recover(|this| this.type_named(types[0]));
                 let overflow = if first.as_ref().is_ok_and(|ty| ty.is_integer()) { overflow } else { Overflow::Fails };
                 let wire = match overflow {
@@ -63,10 +63,10 @@ impl Lowerer<'_> {
                 };
                 types.iter().try_fold(wire, |wire, &ty| self.cast(wire, ty, overflow))
             }
-            Kind::Chain(first, links) => self.chain(first, links, overflow),
-            Kind::If(arms, otherwise) => self.conditional(arms, otherwise, overflow),
-            Kind::Broken => Err(Diagnostic::reported()),
-            Kind::Integer(_) | Kind::Float(..) | Kind::Name(_) => self.operand(expr, overflow),
+            ExprKind::Chain(first, links) => self.chain(first, links, overflow),
+            ExprKind::If(arms, otherwise) => self.conditional(arms, otherwise, overflow),
+            ExprKind::Broken => Err(Diagnostic::reported()),
+            ExprKind::Integer(_) | ExprKind::Float(..) | ExprKind::Name(_) => self.operand(expr, overflow),
         }
     }
 
@@ -107,14 +107,14 @@ impl Lowerer<'_> {
 
     fn list_item(&mut self, item: &Expr) -> Result<String> {
         Ok(match &item.kind {
-            Kind::Integer(n) => n.to_string(),
-            Kind::Float(x, _) => {
+            ExprKind::Integer(n) => n.to_string(),
+            ExprKind::Float(x, _) => {
                 let mut text = String::new();
                 write_plain(&mut text, *x);
                 if x.fract() == 0.0 { text + ".0" } else { text }
             }
-            Kind::Text(literal) if literal.segments.is_none() => literal.text.clone(),
-            Kind::Name(symbol) => {
+            ExprKind::Text(literal) if literal.segments.is_none() => literal.text.clone(),
+            ExprKind::Name(symbol) => {
                 let name = self.files.names[*symbol].to_owned();
                 if self.is_wire(&name) {
                     let error = Diagnostic::new(format!("a list would hold the name `{name}`, not the wire's value"));
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
                 }
                 name
             }
-            Kind::Unary(Unary::Negate, operand) if !matches!(operand.kind, Kind::Unary(..)) => {
+            ExprKind::Unary(Unary::Negate, operand) if !matches!(operand.kind, ExprKind::Unary(..)) => {
                 format!("-{}", self.list_item(operand)?)
             }
             _ => {

@@ -86,7 +86,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn check_body(&mut self, table: &ast::Table) {
+    fn check_body(&mut self, table: &ast::TableDecl) {
         for item in table.body.iter() {
             if self.is_misplaced(&item.statement, true) {
                 let error = Diagnostic::new("a table holds only bindings and tiles").at(item.statement.span());

@@ -5,7 +5,7 @@ use crate::diagnostics::{Diagnostic, Result, Span, quoted};
 use crate::dsl::syntax::ast::{Doubt, Literal, Name, Segment, Symbol};
 use crate::ir::Wire;
 use crate::ir::push_text;
-use crate::library::Field;
+use crate::library::FieldFormat;
 
 impl Lowerer<'_> {
     pub(super) fn literal(&mut self, literal: &Literal, span: Span) -> Result<Wire> {
@@ -15,20 +15,20 @@ impl Lowerer<'_> {
             let help = "one `{` of the text opens no placeholder; write `{{` and `}}` for the braces that are text";
             return Ok(self.unchanged(literal, help));
         };
-        let mut pieces = Vec::new();
+        let mut writes = Vec::new();
         self.each(segments, |this, segment| {
             match segment {
-                Segment::Text(text) => push_text(&mut pieces, text),
+                Segment::Text(text) => push_text(&mut writes, text),
                 Segment::Placeholder(expr, field) => {
                     let wire = this.expression(expr)?;
                     this.blame("the interpolation", span);
-                    pieces.push(field.piece(&this.build(), wire).map_err(|error| error.at(expr.span))?);
+                    writes.push(field.write_op(&this.build(), wire).map_err(|error| error.at(expr.span))?);
                 }
             }
             Ok(())
         })?;
         self.blame("the interpolation", span);
-        Ok(self.build().text(pieces))
+        Ok(self.build().text(writes))
     }
 
     pub(super) fn is_wire(&self, name: &str) -> bool {
@@ -55,7 +55,7 @@ impl Lowerer<'_> {
                 && self.are_in_scope(reads, *span)
             {
                 let error = Diagnostic::new(format!("unknown format {}", quoted(format))).at(*span);
-                return Err(error.help(format!("{}; for a `{{` that is text, write `\\u{{7b}}`", Field::HELP)));
+                return Err(error.help(format!("{}; for a `{{` that is text, write `\\u{{7b}}`", FieldFormat::HELP)));
             }
         }
         Ok(())

@@ -5,9 +5,9 @@ use super::expression::{Overflow, Term};
 use super::frame::{FrameId, FrameKind, Meaning};
 use super::table::Row;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast::{Argument, Binary, Expr, Kind, Name};
+use crate::dsl::syntax::ast::{Argument, Binary, Expr, ExprKind, Name};
 use crate::ir::Wire;
-use crate::ir::{Facts, Op};
+use crate::ir::{Effects, Op};
 use crate::value::{Type, Value};
 
 pub(super) const TABLE_FUNCTIONS: [&str; 4] = ["rows", "sum_of", "min_of", "max_of"];
@@ -72,7 +72,7 @@ impl Lowerer<'_> {
         }
         let wire = self.wire_named(name)?;
         self.frame = outer;
-        if self.graph[wire].facts.contains(Facts::NONDETERMINISTIC) {
+        if self.graph[wire].effects.contains(Effects::NONDETERMINISTIC) {
             bail!(name.span => "`{}.{}` is not deterministic, so another row cannot read it", self.table_name(table), self.text(name));
         }
         Ok(wire)
@@ -115,11 +115,11 @@ impl Lowerer<'_> {
     pub(super) fn table_call(&mut self, function: Name, arguments: &[Argument], span: Span) -> Result<Option<Wire>> {
         let [Argument { value, label: None }] = arguments else { return Ok(None) };
         match (self.text(function), &value.kind) {
-            ("rows", &Kind::Name(symbol)) if self.tables.written.contains_key(&symbol) => {
+            ("rows", &ExprKind::Name(symbol)) if self.tables.written.contains_key(&symbol) => {
                 self.trace_rows(symbol);
                 self.row_count(self.rows_named(Name { symbol, span: value.span })?).map(Some)
             }
-            (word @ ("sum_of" | "min_of" | "max_of"), Kind::Field(table, fields))
+            (word @ ("sum_of" | "min_of" | "max_of"), ExprKind::Field(table, fields))
                 if fields.len() == 1 && self.sees_table(*table) =>
             {
                 let (row, word) = (self.rows_named(*table)?, word.to_owned());

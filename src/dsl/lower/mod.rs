@@ -33,10 +33,10 @@ mod unset;
 use super::mistakes::Mistakes;
 use super::modules::Files;
 use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
-use super::{Body, Compiled, Named, Options, Table, TopCursor};
+use super::{CompileOptions, Compiled, CompiledBody, CompiledTable, Named, TopCursor};
 use crate::diagnostics::{Diagnostic, Error, Result, Site, Span, halt};
 use crate::ir::Wire;
-use crate::ir::{Build, Evaluator, Facts, Graph, Op, Scope, Traits};
+use crate::ir::{Build, Effects, Evaluator, Flags, Graph, Op, Scope};
 use crate::library::Setup;
 use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
@@ -54,7 +54,7 @@ const MOST_EVENTS: usize = 1000;
 
 pub(super) struct Lowerer<'a> {
     files: Files,
-    options: &'a Options,
+    options: &'a CompileOptions,
     setup: Setup,
     graph: Graph,
     evaluator: Evaluator,
@@ -97,7 +97,7 @@ pub(super) struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub fn new(options: &'a Options, setup: Setup) -> Lowerer<'a> {
+    pub fn new(options: &'a CompileOptions, setup: Setup) -> Lowerer<'a> {
         Lowerer {
             files: Files::default(),
             options,
@@ -134,7 +134,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<(Body, Vec<Table>)> {
+    pub fn program(&mut self, name: &str, text: Arc<str>) -> Result<(CompiledBody, Vec<CompiledTable>)> {
         self.options.nodes.keys().try_for_each(|name| super::syntax::check_name(name, "a node"))?;
         self.options.delimiters.check()?;
         let items = self.parse(name, text)?;
@@ -170,11 +170,11 @@ impl<'a> Lowerer<'a> {
         if self.options.strict {
             self.check_determinism();
         }
-        let mut top = Body { wires, assertions: std::mem::take(&mut self.frames[0].assertions), traversals };
+        let mut top = CompiledBody { wires, assertions: std::mem::take(&mut self.frames[0].assertions), traversals };
         self.refuse_emptied(tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect());
         self.trace_outline(&items, &top, &tables);
         if !self.options.kept.is_empty() {
-            Body::keep_only(
+            CompiledBody::keep_only(
                 tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect(),
                 &self.options.kept,
             )?;
@@ -196,7 +196,7 @@ impl<'a> Lowerer<'a> {
         if self.mistakes.is_final() { Err(Diagnostic::reported()) } else { Ok(items.into()) }
     }
 
-    pub fn finish(mut self, program: Result<(Body, Vec<Table>)>) -> Result<Compiled, Error> {
+    pub fn finish(mut self, program: Result<(CompiledBody, Vec<CompiledTable>)>) -> Result<Compiled, Error> {
         match program.map_err(|mistake| self.mistakes.add(mistake)) {
             Ok((top, tables)) if self.mistakes.is_empty() => Ok(Compiled {
                 graph: self.graph,
@@ -237,7 +237,7 @@ impl<'a> Lowerer<'a> {
         let uses = self.graph.uses(&self.marked);
         for wire in self.graph.wires().filter(|wire| uses[wire.index()] == 0) {
             if let (Op::Call(func), Some(site)) = (&self.graph[wire].op, &self.graph[wire].site)
-                && func.traits.contains(Traits::NONDETERMINISTIC)
+                && func.flags.contains(Flags::NONDETERMINISTIC)
             {
                 let needs = "so strict mode needs a `volatile` or `const` binding that reads it";
                 self.mistakes
@@ -299,12 +299,12 @@ impl<'a> Lowerer<'a> {
     fn variation(&self, wire: Wire) -> Option<&'static str> {
         let node = &self.graph[wire];
         let causes = [
-            (Facts::INPUT, "an input"),
-            (Facts::VOLATILE, "a `volatile` binding or a cursor"),
-            (Facts::EXTERN, "an extern or a `shared` binding"),
-            (Facts::NONDETERMINISTIC, "a non-deterministic node"),
+            (Effects::INPUT, "an input"),
+            (Effects::VOLATILE, "a `volatile` binding or a cursor"),
+            (Effects::EXTERN, "an extern or a `shared` binding"),
+            (Effects::NONDETERMINISTIC, "a non-deterministic node"),
         ];
-        let cause = causes.into_iter().find(|(fact, _)| node.facts.contains(*fact)).map(|(_, cause)| cause);
+        let cause = causes.into_iter().find(|(fact, _)| node.effects.contains(*fact)).map(|(_, cause)| cause);
         cause.or((node.scope != Scope::CYCLE).then_some("an element or the cycle of a `for`"))
     }
 
@@ -312,7 +312,8 @@ impl<'a> Lowerer<'a> {
     fn constant(&mut self, what: impl std::fmt::Display, wire: Wire, span: Span) -> Result<Value> {
         if let Some(cause) = self.variation(wire) {
             let error = Diagnostic::new(format!("{what} needs a constant, but this depends on {cause}")).at(span);
-            let can_be_fixed = self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].facts.contains(Facts::INPUT);
+            let can_be_fixed =
+                self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].effects.contains(Effects::INPUT);
             return Err(if can_be_fixed {
                 self.with_const(error.help("bind it with `const` first, which fixes its value at the start"), span)
             } else {
@@ -324,7 +325,9 @@ impl<'a> Lowerer<'a> {
 
     /// The value of a wire before the first cycle.
     fn starting_value(&mut self, wire: Wire, span: Span) -> Result<Value> {
-        if self.failures >= MOST_FAILURES && !self.mistakes.is_empty() && self.graph[wire].facts.contains(Facts::FAILS)
+        if self.failures >= MOST_FAILURES
+            && !self.mistakes.is_empty()
+            && self.graph[wire].effects.contains(Effects::FAILS)
         {
             return Err(Diagnostic::reported());
         }

@@ -8,7 +8,7 @@ use super::outputs::Wanted;
 use super::site::{Owner, Standing};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt};
 use crate::dsl::modules::{Found, Kind};
-use crate::dsl::syntax::ast::{Expr, Module, Name, Param, Statement};
+use crate::dsl::syntax::ast::{Expr, Module, Name, ParamDecl, Statement};
 use crate::ir::Wire;
 use crate::library::Outputs;
 use crate::value::Type;
@@ -99,7 +99,7 @@ impl Lowerer<'_> {
         &mut self,
         found: &Found,
         written: &NodeCall<'_>,
-        param: &Param,
+        param: &ParamDecl,
         expr: Option<&Expr>,
     ) -> Result<Wire> {
         let (name, call) = (self.text(param.name).to_owned(), written.span);
@@ -160,7 +160,7 @@ impl Lowerer<'_> {
         Ok(wires.into_iter().map(checked).collect())
     }
 
-    fn module_output(&mut self, output: &Param, subject: &str) -> Result<Wire> {
+    fn module_output(&mut self, output: &ParamDecl, subject: &str) -> Result<Wire> {
         if self.frames[self.frame].poisoned.contains(&output.name.symbol) {
             return Err(Diagnostic::reported());
         }

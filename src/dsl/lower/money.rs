@@ -6,7 +6,7 @@ use super::origin::{Derivation, Marks};
 use crate::diagnostics::{Diagnostic, Result, Span};
 use crate::ir::Wire;
 use crate::ir::{Op, deeper};
-use crate::library::{Arithmetic, Step};
+use crate::library::{Arithmetic, CalculationStep};
 use crate::value::{Fraction, Type};
 use indexmap::IndexMap;
 
@@ -18,7 +18,7 @@ pub(super) type FineProducts = IndexMap<Span, Option<Diagnostic>>;
 
 #[derive(Default)]
 struct Calculation {
-    steps: Vec<Step>,
+    steps: Vec<CalculationStep>,
     operands: Vec<Wire>,
     /// What had to be evaluated before the operands, such as the check of a look-up.
     effects: Vec<Wire>,
@@ -147,14 +147,16 @@ impl Lowerer<'_> {
         let ty = self.type_of(wire);
         while ty == Type::F64 || ty.is_decimal() {
             match self.derivation(wire) {
-                Some(Derivation::Written(fraction)) => return calculation.steps.push(Step::Number(fraction)),
+                Some(Derivation::Written(fraction)) => {
+                    return calculation.steps.push(CalculationStep::Number(fraction));
+                }
                 Some(Derivation::Converted(from)) => wire = from,
                 Some(Derivation::Operation { operation, x, y, span }) if calculation.operations < MOST_OPERATIONS => {
                     calculation.operations += 1;
                     self.fine_products.entry(span).and_modify(|refusal| *refusal = None);
                     self.expand(x, calculation);
                     self.expand(y, calculation);
-                    return calculation.steps.push(Step::Apply(operation));
+                    return calculation.steps.push(CalculationStep::Apply(operation));
                 }
                 None if matches!(self.graph[wire].op, Op::After) && self.has(wire, Marks::DECIMAL) => {
                     calculation.effects.push(self.graph[wire].operands[0]);
@@ -163,7 +165,7 @@ impl Lowerer<'_> {
                 _ => break,
             }
         }
-        calculation.steps.push(Step::Operand(calculation.operands.len()));
+        calculation.steps.push(CalculationStep::Operand(calculation.operands.len()));
         calculation.operands.push(self.build().counted(wire));
     }
 }

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast::{Binary, Expr, Kind, Link, Unary};
+use crate::dsl::syntax::ast::{Binary, Expr, ExprKind, Link, Unary};
 use crate::ir::Wire;
 use crate::ir::{Build, Prim};
 use crate::library::{Arithmetic, joined};
@@ -62,7 +62,7 @@ impl Lowerer<'_> {
         for link in links {
             left = self.recover(|this| {
                 if link.operator == Binary::In {
-                    let Kind::List(items) = &link.operand.kind else {
+                    let ExprKind::List(items) = &link.operand.kind else {
                         bail!(link.operand.span => "`in` needs a list in brackets")
                     };
                     let wire = this.membership(left?.0, items, link.span)?;
@@ -95,7 +95,7 @@ impl Lowerer<'_> {
         let Link { operator, span, operand } = &links[0];
         let (whole, text) = (first.span.to(operand.span), |span| self.files.sources.text(span));
         if *operator == Binary::Pow
-            && let Kind::Unary(Unary::Negate, base) = &first.kind
+            && let ExprKind::Unary(Unary::Negate, base) = &first.kind
             && base.span.end == first.span.end
         {
             let error = Diagnostic::new("it is not clear whether this `-` comes before the `**` or after it").at(whole);
@@ -109,7 +109,7 @@ impl Lowerer<'_> {
             let error = Diagnostic::new("comparisons do not chain").at(second.span).help("join them with `&&`");
             return Err(error.patch([(second.span.before(), format!("&& {} ", text(operand.span)))]));
         }
-        let items = if let Kind::List(items) = &operand.kind { &items[..] } else { &[] };
+        let items = if let ExprKind::List(items) = &operand.kind { &items[..] } else { &[] };
         if [first, operand].into_iter().chain(items).any(|expr| self.is_null(expr)) {
             let error = Diagnostic::new("a comparison with `null` never holds").at(*span);
             let error = error.help("test for it with `is_null(x)`, or `!is_null(x)`");

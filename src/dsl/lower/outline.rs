@@ -5,16 +5,16 @@ use super::tracing::Read;
 use crate::diagnostics::Span;
 use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::{Modifiers, Name, Statement};
-use crate::dsl::trace::{Entry, EntryKind, Group, GroupKind, Trace};
-use crate::dsl::{Body, Named, Role, Table, TableRows, syntax};
+use crate::dsl::trace::{EntryKind, Group, GroupKind, Trace, TraceEntry};
+use crate::dsl::{CompiledBody, CompiledTable, Named, Role, TableRows, syntax};
 use crate::ir::Wire;
 use crate::ir::deeper;
 use foldhash::HashMap;
 use std::sync::Arc;
 
 struct Outliner<'a> {
-    names: &'a ast::Names,
-    tables: &'a [Table],
+    names: &'a ast::Interner,
+    tables: &'a [CompiledTable],
     trace: &'a mut Trace,
     targets: HashMap<Read, usize>,
     /// For each entry, the span of the statement whose reads are its own.
@@ -22,7 +22,7 @@ struct Outliner<'a> {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn trace_outline(&mut self, items: &ast::Body, top: &Body, tables: &[Table]) {
+    pub(super) fn trace_outline(&mut self, items: &ast::Body, top: &CompiledBody, tables: &[CompiledTable]) {
         let Some(tracing) = &mut self.tracing else { return };
         let (names, trace) = (&self.files.names, &mut tracing.trace);
         trace.tokens = self
@@ -50,11 +50,18 @@ impl Lowerer<'_> {
 }
 
 impl Outliner<'_> {
-    fn add(&mut self, name: &str, kind: EntryKind, span: Span, wire: Option<Wire>, reader: Option<Span>) -> &mut Entry {
+    fn add(
+        &mut self,
+        name: &str,
+        kind: EntryKind,
+        span: Span,
+        wire: Option<Wire>,
+        reader: Option<Span>,
+    ) -> &mut TraceEntry {
         let (name, group) = (name.to_owned(), self.trace.groups.len());
         self.readers.push(reader);
         let (definition, reads, reads_environment) = Default::default();
-        self.trace.entries.push_mut(Entry { name, group, kind, span, definition, wire, reads, reads_environment })
+        self.trace.entries.push_mut(TraceEntry { name, group, kind, span, definition, wire, reads, reads_environment })
     }
 
     /// Makes a read lead to the entry that is added next.
@@ -62,10 +69,17 @@ impl Outliner<'_> {
         self.targets.extend(read.map(|read| (read, self.trace.entries.len())));
     }
 
-    fn group(&mut self, kind: GroupKind, span: Span, header: Option<&Statement>, items: &ast::Body, body: &Body) {
+    fn group(
+        &mut self,
+        kind: GroupKind,
+        span: Span,
+        header: Option<&Statement>,
+        items: &ast::Body,
+        body: &CompiledBody,
+    ) {
         let (number, start) = (self.trace.groups.len(), self.trace.entries.len());
         if let (GroupKind::Table(table), Some(header @ Statement::Binding { value, .. })) = (kind, header) {
-            let Table { name, rows, .. } = &self.tables[table];
+            let CompiledTable { name, rows, .. } = &self.tables[table];
             let count = if let TableRows::Per { count, .. } = rows { Some(*count) } else { None };
             self.target(Some(Read::Rows(table)));
             self.add(&format!("rows({name})"), EntryKind::Header, span, count, Some(header.span())).definition =
@@ -136,9 +150,10 @@ impl Outliner<'_> {
     }
 }
 
-fn list_statements(names: &ast::Names, items: &ast::Body, depth: usize, out: &mut Vec<(usize, Span, String)>) {
+fn list_statements(names: &ast::Interner, items: &ast::Body, depth: usize, out: &mut Vec<(usize, Span, String)>) {
     let text = |name: &Name| &names[name.symbol];
-    let params = |params: &[ast::Param]| params.iter().map(|param| text(&param.name)).collect::<Vec<_>>().join(", ");
+    let params =
+        |params: &[ast::ParamDecl]| params.iter().map(|param| text(&param.name)).collect::<Vec<_>>().join(", ");
     for statement in items.iter().map(|item| &item.statement) {
         let own = statement.names().iter().map(text).collect::<Vec<_>>().join(", ");
         let (description, body) = match statement {

@@ -5,7 +5,8 @@ use super::expression::Overflow;
 use super::frame::FrameKind;
 use crate::diagnostics::{Diagnostic, Result};
 use crate::dsl::modules::Kind as ModuleKind;
-use crate::dsl::syntax::ast::{Argument, Kind};
+use crate::dsl::syntax::ast::Argument;
+use crate::dsl::syntax::ast::ExprKind;
 
 impl Lowerer<'_> {
     /// Lowers something. If that fails, its mistake is reported and the lowerer stands where it stood before.
@@ -68,8 +69,8 @@ impl Lowerer<'_> {
         let poison = self.report(mistake);
         for Argument { value, .. } in arguments {
             let depends_on_parameter = match value.kind {
-                Kind::Text(_) | Kind::List(_) => true,
-                Kind::Name(_) | Kind::Field(..) => self.is_null(value) || !self.tables.is_empty(),
+                ExprKind::Text(_) | ExprKind::List(_) => true,
+                ExprKind::Name(_) | ExprKind::Field(..) => self.is_null(value) || !self.tables.is_empty(),
                 _ => false,
             };
             if !depends_on_parameter {

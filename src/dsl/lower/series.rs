@@ -6,7 +6,7 @@ use super::frame::{FrameId, FrameKind};
 use super::site::Key;
 use crate::diagnostics::{Diagnostic, Result, Span};
 use crate::ir::Wire;
-use crate::ir::{Facts, Op, Scope, Traits};
+use crate::ir::{Effects, Flags, Op, Scope};
 use crate::value::Value;
 use foldhash::{HashMap, HashSet};
 
@@ -23,7 +23,7 @@ impl Lowerer<'_> {
     pub(super) fn check_own_series(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
         let Some((frame, table)) = self.present_rows().next() else { return Ok(()) };
         let is_fixed =
-            |&wire: &Wire| self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].facts.contains(Facts::INPUT);
+            |&wire: &Wire| self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].effects.contains(Effects::INPUT);
         let is_own_cycle = self.tables.cycles.get(&lowered.wires[0]) == Some(&frame);
         if !is_own_cycle || !lowered.wires[1..].iter().all(is_fixed) {
             return Ok(());
@@ -97,9 +97,9 @@ impl Lowerer<'_> {
             let node = &self.graph[wire];
             let is_source = match &node.op {
                 _ if numbers.contains(&wire) || self.series.elements.contains_key(&wire) => true,
-                Op::Input(_) => node.facts.contains(Facts::INPUT),
+                Op::Input(_) => node.effects.contains(Effects::INPUT),
                 Op::Element => true,
-                Op::Call(func) => func.traits.contains(Traits::NONDETERMINISTIC),
+                Op::Call(func) => func.flags.contains(Flags::NONDETERMINISTIC),
                 _ => false,
             };
             if is_source {

@@ -6,9 +6,9 @@ use crate::comprehension::Combinator;
 use crate::comprehension::{Bounds, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Argument, Expr, Kind, Range, SourceKind, Unary};
+use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, RangeExpr, SourceKind, Unary};
 use crate::ir::Wire;
-use crate::ir::{Facts, Scope, deeper};
+use crate::ir::{Effects, Scope, deeper};
 use crate::value::{Type, Value};
 
 /// The one type of some elements: integers among floats become floats, and a u64 among i64 one too. Without any it is u64.
@@ -26,7 +26,7 @@ impl Lowerer<'_> {
     /// A source and the type of its elements. Only one that `is_alone` in its clause may be continuous.
     pub(super) fn source(
         &mut self,
-        written: &ast::Source,
+        written: &ast::SourceExpr,
         is_alone: bool,
         wiring: &mut Wiring,
     ) -> Result<(Source, Type)> {
@@ -37,7 +37,7 @@ impl Lowerer<'_> {
         Ok(typed)
     }
 
-    fn source_of_kind(&mut self, written: &ast::Source, wiring: &mut Wiring) -> Result<(Source, Type)> {
+    fn source_of_kind(&mut self, written: &ast::SourceExpr, wiring: &mut Wiring) -> Result<(Source, Type)> {
         match &written.kind {
             SourceKind::Range(range) => self.range(range, wiring),
             SourceKind::Value(expr) => self.value_source(expr, wiring),
@@ -48,7 +48,7 @@ impl Lowerer<'_> {
                 Ok((Source::Values(words.map(|word| value_of_word(word, ty)).collect::<Result<_>>()?), ty))
             }
             SourceKind::List(items) => {
-                let item = |(item, spliced): &(ast::Source, bool)| match &item.kind {
+                let item = |(item, spliced): &(ast::SourceExpr, bool)| match &item.kind {
                     _ if *spliced => self.source(item, false, wiring),
                     SourceKind::Value(expr) => {
                         self.expression(expr).map(|wire| (Source::One(wiring.expression(wire)), self.type_of(wire)))
@@ -78,7 +78,7 @@ impl Lowerer<'_> {
                 let types = vec![Type::F64; if arguments.is_empty() { 0 } else { measure.defaults().len() }];
                 let measure = Some((*measure, self.source_arguments(measure.name(), arguments, &types, wiring)?));
                 let interval = match interval.as_deref() {
-                    Some(Range { step: Some(step), .. }) => bail!(step.span => "an interval has no step"),
+                    Some(RangeExpr { step: Some(step), .. }) => bail!(step.span => "an interval has no step"),
                     Some(range) => Some(
                         self.expression(&range.from)
                             .and_then(|from| Ok([from, self.expression(&range.to)?]))
@@ -128,7 +128,7 @@ impl Lowerer<'_> {
         arguments.iter().zip(types).map(argument).collect()
     }
 
-    fn bounds(&mut self, range: &Range, [from, to]: [Wire; 2], ty: Type, wiring: &mut Wiring) -> Result<Bounds> {
+    fn bounds(&mut self, range: &RangeExpr, [from, to]: [Wire; 2], ty: Type, wiring: &mut Wiring) -> Result<Bounds> {
         let from = self.typed_expression("a bound", from, ty, range.from.span, wiring)?;
         Ok(Bounds {
             from,
@@ -137,11 +137,11 @@ impl Lowerer<'_> {
         })
     }
 
-    fn range(&mut self, range: &Range, wiring: &mut Wiring) -> Result<(Source, Type)> {
+    fn range(&mut self, range: &RangeExpr, wiring: &mut Wiring) -> Result<(Source, Type)> {
         let (from, to) = (self.expression(&range.from)?, self.expression(&range.to)?);
         let [from, to] = [from, to].map(|bound| self.build().counted(bound));
         let (written_step, descending) = match &range.step {
-            Some(Expr { kind: Kind::Unary(Unary::Negate, size), .. }) => (Some(&**size), true),
+            Some(Expr { kind: ExprKind::Unary(Unary::Negate, size), .. }) => (Some(&**size), true),
             other => (other.as_ref(), false),
         };
         let step = written_step
@@ -179,7 +179,7 @@ impl Lowerer<'_> {
         let wire = self.expression(expr)?;
         let expression = wiring.expression(wire);
         Ok(match self.type_of(wire) {
-            Type::Str if matches!(&expr.kind, Kind::Text(literal) if literal.single_quoted) => {
+            Type::Str if matches!(&expr.kind, ExprKind::Text(literal) if literal.single_quoted) => {
                 (Source::One(expression), Type::Str)
             }
             Type::Str => {
@@ -197,9 +197,9 @@ impl Lowerer<'_> {
     /// The type of a string's words, judged on its text at the start of the run. Those of a computed one are text.
     fn type_of_words(&mut self, wire: Wire, judge: impl Fn(&str) -> Option<Type>) -> Type {
         let node = &self.graph[wire];
-        let is_computed = node.facts.intersects(Facts::INPUT | Facts::VOLATILE | Facts::IMPURE)
+        let is_computed = node.effects.intersects(Effects::INPUT | Effects::VOLATILE | Effects::IMPURE)
             || node.scope != Scope::CYCLE
-            || node.facts.contains(Facts::EXTERN) && !matches!(node.op, crate::ir::Op::Input(_));
+            || node.effects.contains(Effects::EXTERN) && !matches!(node.op, crate::ir::Op::Input(_));
         let text = if is_computed { None } else { self.evaluator.value(&self.graph, wire).ok() };
         text.and_then(|text| text.as_ref().as_str())
             .filter(|text| words(text).next().is_some())
@@ -210,14 +210,14 @@ impl Lowerer<'_> {
     fn combined(
         &mut self,
         combinator: Combinator,
-        written: &[ast::Source],
+        written: &[ast::SourceExpr],
         wiring: &mut Wiring,
     ) -> Result<(Source, Type)> {
         use Combinator::*;
         let name = combinator.name();
         let mut count = None;
         let (sources, ty) = match (combinator, written) {
-            (ConcatSeq | Bucket | IntervalSeq, [ast::Source { kind: SourceKind::Value(expr), .. }]) => {
+            (ConcatSeq | Bucket | IntervalSeq, [ast::SourceExpr { kind: SourceKind::Value(expr), .. }]) => {
                 let wire = self.expression(expr)?;
                 if self.type_of(wire) != Type::Str {
                     return Err(self.mismatch(format_args!("the one argument of `{name}`"), wire, Type::Str));
@@ -238,7 +238,7 @@ impl Lowerer<'_> {
                     }
                 }
             }
-            (Take | Skip | Cycle, [items, ast::Source { kind: SourceKind::Value(expr), .. }]) => {
+            (Take | Skip | Cycle, [items, ast::SourceExpr { kind: SourceKind::Value(expr), .. }]) => {
                 let (items, ty) = self.source(items, false, wiring)?;
                 let wire = self.expression(expr)?;
                 count = Some(self.typed_expression(

@@ -8,7 +8,7 @@ use crate::diagnostics::{Diagnostic, Result, bail, halt};
 use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::{Base, Name, Statement, Symbol};
 use crate::ir::Wire;
-use crate::ir::{Loop, Op, Over, deeper};
+use crate::ir::{Domain, Loop, Op, deeper};
 use crate::value::Type;
 use std::sync::Arc;
 
@@ -53,19 +53,19 @@ struct Typed {
 impl Lowerer<'_> {
     /// Enters a loop over a space, and gives its elements. The caller leaves the loop.
     /// If the space fails, an empty loop stands in, so that the body is still checked.
-    pub(super) fn enter_space(&mut self, space: &ast::Space) -> Result<Entered> {
+    pub(super) fn enter_space(&mut self, space: &ast::SpaceExpr) -> Result<Entered> {
         match self.recover(|this| this.enter_sound_space(space)) {
             Ok((head, elements)) => Ok(Entered { head, elements, poisoned: Vec::new() }),
             Err(failure) if !space.writes_its_names() => Err(failure),
             Err(_) => {
-                let over = Over::Count(self.build().constant(0u64));
-                let head = Loop { index: self.graph.enter_loop(), over };
+                let domain = Domain::Count(self.build().constant(0u64));
+                let head = Loop { index: self.graph.enter_loop(), domain };
                 Ok(Entered { head, elements: Vec::new(), poisoned: space.element_names() })
             }
         }
     }
 
-    fn enter_sound_space(&mut self, space: &ast::Space) -> Result<(Loop, Vec<(Name, Wire)>)> {
+    fn enter_sound_space(&mut self, space: &ast::SpaceExpr) -> Result<(Loop, Vec<(Name, Wire)>)> {
         if self.graph.depth(self.graph.scope) >= MAX_DEPTH {
             halt!(space.span => "loops are nested more than {MAX_DEPTH} deep");
         }
@@ -74,11 +74,11 @@ impl Lowerer<'_> {
         let typed = self.space(space, &mut wiring)?;
         self.check_sampled(&typed)?;
         if let Some((count, element)) = self.as_count(&typed.space, &wiring, index) {
-            return Ok((Loop { index, over: Over::Count(count) }, vec![(typed.elements[0].0, element)]));
+            return Ok((Loop { index, domain: Domain::Count(count) }, vec![(typed.elements[0].0, element)]));
         }
-        let over =
-            Over::Space { space: Arc::new(typed.space), expressions: wiring.expressions, elements: wiring.elements };
-        Ok((Loop { index, over }, typed.elements))
+        let domain =
+            Domain::Space { space: Arc::new(typed.space), expressions: wiring.expressions, elements: wiring.elements };
+        Ok((Loop { index, domain }, typed.elements))
     }
 
     /// A plain range of u64 needs no enumerator: it is a count, and an element that follows from the index.
@@ -98,7 +98,7 @@ impl Lowerer<'_> {
     }
 
     /// Checks a producer where it is written, whether or not it is used.
-    pub(super) fn check_producer(&mut self, space: &ast::Space) -> Result<()> {
+    pub(super) fn check_producer(&mut self, space: &ast::SpaceExpr) -> Result<()> {
         self.graph.enter_loop();
         self.producer_depth += 1;
         self.space(space, &mut Wiring::default())?;
@@ -116,7 +116,7 @@ impl Lowerer<'_> {
         Err(error.at(name.span).help("add a `step`, or one of the orders halton, sobol, shuffle, lhs and extrema with a count: `order halton/100`"))
     }
 
-    fn space(&mut self, written: &ast::Space, wiring: &mut Wiring) -> Result<Typed> {
+    fn space(&mut self, written: &ast::SpaceExpr, wiring: &mut Wiring) -> Result<Typed> {
         self.spend(1, written.span)?;
         wiring.nesting += 1;
         if wiring.nesting > MAX_NESTING {
@@ -197,7 +197,7 @@ impl Lowerer<'_> {
         (Element(wiring.elements.len() - 1), wiring.elements[wiring.elements.len() - 1])
     }
 
-    fn product(&mut self, written: &[ast::Clause], wiring: &mut Wiring) -> Result<Typed> {
+    fn product(&mut self, written: &[ast::ClauseExpr], wiring: &mut Wiring) -> Result<Typed> {
         if let Some(extra) = written.get(MAX_CLAUSES) {
             bail!(extra.bindings[0].0.span => "a comprehension has at most {MAX_CLAUSES} clauses");
         }
@@ -274,6 +274,6 @@ impl Lowerer<'_> {
     }
 }
 
-fn binds_the_same(clause: &ast::Clause, other: &ast::Clause) -> bool {
+fn binds_the_same(clause: &ast::ClauseExpr, other: &ast::ClauseExpr) -> bool {
     matches!((&clause.bindings[..], &other.bindings[..]), ([(a, _)], [(b, _)]) if a.symbol == b.symbol)
 }

@@ -10,7 +10,7 @@ use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::{Name, Statement, Symbol};
 use crate::dsl::{Role, TableRows};
 use crate::ir::Wire;
-use crate::ir::{Facts, Input, Scope, deeper};
+use crate::ir::{Effects, Input, Scope, deeper};
 use crate::value::Type;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
@@ -28,7 +28,7 @@ pub(super) struct Row {
 
 #[derive(Default)]
 pub(super) struct Tables {
-    pub written: IndexMap<Symbol, Rc<ast::Table>>,
+    pub written: IndexMap<Symbol, Rc<ast::TableDecl>>,
     pub parents: Vec<Option<usize>>,
     /// The number of rows of a root table, and of a child table under each row that was asked.
     counts: HashMap<Row, Wire>,
@@ -79,7 +79,7 @@ impl Lowerer<'_> {
     }
 
     /// Lowers each table for the row that a stream's keys name.
-    pub(super) fn lower_tables(&mut self) -> Result<Vec<dsl::Table>> {
+    pub(super) fn lower_tables(&mut self) -> Result<Vec<dsl::CompiledTable>> {
         let mut order: Vec<_> = (0..self.tables.parents.len()).collect();
         order.sort_by_cached_key(|&table| self.tables.ancestors(table).count());
         let mut frames = vec![0; order.len()];
@@ -107,7 +107,7 @@ impl Lowerer<'_> {
         Ok(tables)
     }
 
-    fn lower_table(&mut self, frame: FrameId) -> Result<dsl::Table> {
+    fn lower_table(&mut self, frame: FrameId) -> Result<dsl::CompiledTable> {
         let FrameKind::Row(row) = self.frames[frame].kind else { unreachable!("it was opened as one") };
         let (written, count) = (self.tables.written[row.table].clone(), self.row_count(row));
         self.frame = frame;
@@ -125,8 +125,8 @@ impl Lowerer<'_> {
         let wires = given.chain(columns).collect();
         let assertions = std::mem::take(&mut self.frames[frame].assertions);
         let (name, body) =
-            (self.text(written.name).to_owned(), dsl::Body { wires, assertions, traversals: Vec::new() });
-        let table = dsl::Table { name, span: written.name.span, rows, body, looks_up: Vec::new() };
+            (self.text(written.name).to_owned(), dsl::CompiledBody { wires, assertions, traversals: Vec::new() });
+        let table = dsl::CompiledTable { name, span: written.name.span, rows, body, looks_up: Vec::new() };
         self.mistakes.extend(table.columns().filter_map(|column| column.refusal.clone()));
         Ok(table)
     }
@@ -198,7 +198,7 @@ impl Lowerer<'_> {
         let count = self
             .convert_for(&what, count, Type::U64, value.span)
             .map_err(|error| self.with_conversion(error, count, Type::U64, value.span))?;
-        if self.graph[count].facts.contains(Facts::NONDETERMINISTIC) {
+        if self.graph[count].effects.contains(Effects::NONDETERMINISTIC) {
             bail!(value.span => "{what} is not deterministic; bind it with `const` at the top level first");
         }
         let count = if row.parent.is_some() {

@@ -5,8 +5,8 @@ use super::frame::Meaning;
 use super::space::Entered;
 use crate::diagnostics::{Diagnostic, Result, Site, bail, quoted};
 use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Kind, Statement, Tile};
-use crate::encode::Format;
+use crate::dsl::syntax::ast::{ExprKind, Statement, TileDecl};
+use crate::encode::HoleFormat;
 use crate::ir::Wire;
 use crate::ir::deeper;
 use crate::tile;
@@ -27,7 +27,7 @@ struct Reading {
 
 impl Lowerer<'_> {
     /// Lowers the tile that is statement `number` of the present frame.
-    pub(super) fn tile(&mut self, tile: &Tile, number: usize) -> Result<Wire> {
+    pub(super) fn tile(&mut self, tile: &TileDecl, number: usize) -> Result<Wire> {
         let name = self.text(tile.name).to_owned();
         let subject = format!("tile `{name}`");
         let mut parts = Vec::new();
@@ -48,7 +48,7 @@ impl Lowerer<'_> {
         Ok(text)
     }
 
-    fn template(&mut self, tile: &Tile, reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
+    fn template(&mut self, tile: &TileDecl, reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
         if !tile.compact {
             return self.parts(tile, &tile.parts, reading, out);
         }
@@ -58,7 +58,13 @@ impl Lowerer<'_> {
         parts.map(|parts| out.push(Part::Compact(parts)))
     }
 
-    fn parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
+    fn parts(
+        &mut self,
+        tile: &TileDecl,
+        parts: &[ast::TemplatePart],
+        reading: &mut Reading,
+        out: &mut Vec<Part>,
+    ) -> Result<()> {
         if reading.depth > MAX_DEPTH {
             let error = Diagnostic::new(format!("its directives and splices are nested more than {MAX_DEPTH} deep"));
             return Err(error.at(self.tile.unwrap_or(tile.name).span).fatal());
@@ -69,30 +75,41 @@ impl Lowerer<'_> {
         lowered.map(drop)
     }
 
-    fn inner_parts(&mut self, tile: &Tile, parts: &[ast::Part], reading: &mut Reading) -> Result<Vec<Part>> {
+    fn inner_parts(
+        &mut self,
+        tile: &TileDecl,
+        parts: &[ast::TemplatePart],
+        reading: &mut Reading,
+    ) -> Result<Vec<Part>> {
         let mut out = Vec::new();
         self.parts(tile, parts, reading, &mut out).map(|()| out)
     }
 
-    fn part(&mut self, tile: &Tile, part: &ast::Part, reading: &mut Reading, out: &mut Vec<Part>) -> Result<()> {
+    fn part(
+        &mut self,
+        tile: &TileDecl,
+        part: &ast::TemplatePart,
+        reading: &mut Reading,
+        out: &mut Vec<Part>,
+    ) -> Result<()> {
         let part = match part {
-            ast::Part::Text(text, span) => {
+            ast::TemplatePart::Text(text, span) => {
                 self.spend(1 + text.len() / 16, *span).map(|()| Part::Text(text.clone(), *span))?
             }
-            ast::Part::Hole(hole) if self.splice(tile, hole, reading, out)? => return Ok(()),
-            ast::Part::Hole(hole) => {
+            ast::TemplatePart::Hole(hole) if self.splice(tile, hole, reading, out)? => return Ok(()),
+            ast::TemplatePart::Hole(hole) => {
                 let mut hole = self.hole(hole, tile.strict || self.options.strict)?;
                 if reading.is_compact {
                     hole.document = hole.document.map(|document| self.graph.compact(document));
                 }
                 Part::Hole(hole)
             }
-            ast::Part::Branch { condition, then, otherwise, span } => {
+            ast::TemplatePart::Branch { condition, then, otherwise, span } => {
                 let condition = self.recover(|this| this.condition(condition));
                 let [then, otherwise] = [then, otherwise].map(|parts| self.inner_parts(tile, parts, reading));
                 Part::Branch { condition: condition?, then: then?, otherwise: otherwise?, span: *span }
             }
-            ast::Part::Projection { space, separator, body, span } => {
+            ast::TemplatePart::Projection { space, separator, body, span } => {
                 let Entered { head, elements, poisoned } = self.enter_space(space)?;
                 self.note_projection(head.index, elements.iter().map(|&(_, wire)| wire));
                 let outer =
@@ -112,8 +129,14 @@ impl Lowerer<'_> {
     }
 
     /// Appends the template of the tile that a hole names, if the hole is a splice.
-    fn splice(&mut self, tile: &Tile, hole: &ast::Hole, reading: &mut Reading, out: &mut Vec<Part>) -> Result<bool> {
-        let (Kind::Name(symbol), None, None) = (&hole.value.kind, hole.ty, &hole.format) else { return Ok(false) };
+    fn splice(
+        &mut self,
+        tile: &TileDecl,
+        hole: &ast::HoleExpr,
+        reading: &mut Reading,
+        out: &mut Vec<Part>,
+    ) -> Result<bool> {
+        let (ExprKind::Name(symbol), None, None) = (&hole.value.kind, hole.ty, &hole.format) else { return Ok(false) };
         let Some(Meaning::Statement(frame, number, _)) = self.meaning(*symbol) else { return Ok(false) };
         let items = self.frames[frame].items.clone();
         let Statement::Tile(spliced) = &items[number].statement else { return Ok(false) };
@@ -140,7 +163,7 @@ impl Lowerer<'_> {
         lowered.map(|()| true)
     }
 
-    fn hole(&mut self, hole: &ast::Hole, strict: bool) -> Result<Hole> {
+    fn hole(&mut self, hole: &ast::HoleExpr, strict: bool) -> Result<Hole> {
         let declared = hole.ty.map(|ty| self.type_named(ty)).transpose()?;
         let mut value = self.expression(&hole.value)?;
         let own = self.type_of(value);
@@ -163,7 +186,7 @@ impl Lowerer<'_> {
         let format = hole
             .format
             .as_ref()
-            .map(|(text, span)| Format::parse(text, ty).map_err(|error| error.at(*span)))
+            .map(|(text, span)| HoleFormat::parse(text, ty).map_err(|error| error.at(*span)))
             .transpose()?;
         if ty.is_decimal() {
             self.blame("this hole", hole.span);

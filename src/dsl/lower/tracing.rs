@@ -9,7 +9,7 @@ use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::Symbol;
 use crate::dsl::trace::{Inlined, Trace, TracedTile, WrittenHole};
 use crate::ir::Wire;
-use crate::ir::{Piece, visit_pieces};
+use crate::ir::{WriteOp, visit_writes};
 use crate::tile::Part;
 use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
@@ -115,15 +115,15 @@ impl Lowerer<'_> {
         calls.insert(call);
     }
 
-    pub(super) fn trace_hole(&mut self, hole: &ast::Hole, ty: Type, declared: Option<Type>) {
+    pub(super) fn trace_hole(&mut self, hole: &ast::HoleExpr, ty: Type, declared: Option<Type>) {
         if let Some(tracing) = &mut self.tracing {
             let format = hole.format.as_ref().map(|(_, span)| *span);
             tracing.holes.insert(hole.span, WrittenHole { span: hole.span, ty, declared, format, raw: hole.raw });
         }
     }
 
-    /// Notes a tile, whose `pieces` have a hole for each in its `parts`, in the same order.
-    pub(super) fn trace_tile(&mut self, tile: &ast::Tile, parts: &[Part], pieces: &[Piece]) {
+    /// Notes a tile, whose `write ops` have a hole for each in its `parts`, in the same order.
+    pub(super) fn trace_tile(&mut self, tile: &ast::TileDecl, parts: &[Part], writes: &[WriteOp]) {
         let Some(tracing) = &mut self.tracing else { return };
         let mut traced = TracedTile {
             name: self.files.names[tile.name.symbol].to_owned(),
@@ -147,12 +147,12 @@ impl Lowerer<'_> {
             }
         }
         let mut written = written.into_iter();
-        visit_pieces(pieces, &mut |piece| match piece {
-            Piece::Copy(text) => {
+        visit_writes(writes, &mut |write_op| match write_op {
+            WriteOp::Copy(text) => {
                 traced.static_runs += 1;
                 traced.static_bytes += text.len();
             }
-            Piece::Hole(_, encoder) => traced.holes.extend(written.next().map(|hole| (hole, *encoder))),
+            WriteOp::Hole(_, encoder) => traced.holes.extend(written.next().map(|hole| (hole, *encoder))),
             _ => {}
         });
         tracing.trace.tiles.entry(tile.name.span).or_insert(traced);

@@ -6,7 +6,7 @@ use super::space::Entered;
 use crate::diagnostics::{Result, bail};
 use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::{Expr, Name, Statement};
-use crate::dsl::{Body, Named, Role, Traversal};
+use crate::dsl::{CompiledBody, Named, Role, Traversal};
 use crate::ir::Wire;
 use crate::ir::deeper;
 
@@ -24,7 +24,7 @@ impl Lowerer<'_> {
         traversals
     }
 
-    fn traversal(&mut self, space: &ast::Space, items: &ast::Body) -> Result<Traversal> {
+    fn traversal(&mut self, space: &ast::SpaceExpr, items: &ast::Body) -> Result<Traversal> {
         let Entered { head: activations, elements, poisoned } = self.enter_space(space)?;
         self.blame("the loop", space.span);
         let (cycle, cycle_symbol) = (self.graph.enter_loop(), self.files.names.intern("cycle"));
@@ -63,7 +63,7 @@ impl Lowerer<'_> {
             constants,
             cycles: cycles?,
             cycle,
-            body: Body { wires, assertions, traversals },
+            body: CompiledBody { wires, assertions, traversals },
         })
     }
 

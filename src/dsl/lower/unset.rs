@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use crate::diagnostics::Diagnostic;
-use crate::dsl::Body;
+use crate::dsl::CompiledBody;
 use crate::dsl::syntax::ast::Name;
 use crate::ir::Wire;
 use crate::ir::{Op, Prim};
@@ -18,7 +18,7 @@ pub(super) struct Unset {
 
 impl Lowerer<'_> {
     /// Gives a refusal to each wire of these bodies that is None for want of an extern which nothing tests.
-    pub(super) fn refuse_emptied(&mut self, mut bodies: Vec<&mut Body>) {
+    pub(super) fn refuse_emptied(&mut self, mut bodies: Vec<&mut CompiledBody>) {
         if self.unset.externs.is_empty() {
             return;
         }
@@ -34,7 +34,7 @@ impl Lowerer<'_> {
             let cause = self.causes_of_none(wire).iter().find_map(|operand| causes.get(operand)).copied();
             causes.extend(cause.map(|cause| (wire, cause)));
         }
-        while let Some(Body { wires, traversals, .. }) = bodies.pop() {
+        while let Some(CompiledBody { wires, traversals, .. }) = bodies.pop() {
             for named in wires.iter_mut().filter(|named| self.graph[named.wire].nullable) {
                 let Some(&cause) = causes.get(&named.wire) else { continue };
                 let (name, ty) = (self.unset.externs[&cause], self.type_of(cause));

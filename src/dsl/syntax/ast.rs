@@ -3,7 +3,7 @@
 use crate::comprehension::{Combinator, Generator, Measure};
 use crate::comprehension::{Order, Zip};
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::library::{Arithmetic, Field};
+use crate::library::{Arithmetic, FieldFormat};
 use crate::tile::Encoding;
 use crate::value::Fraction;
 use smallvec::SmallVec;
@@ -14,9 +14,9 @@ use std::rc::Rc;
 pub(crate) struct Symbol(u32);
 
 #[derive(Default)]
-pub(crate) struct Names(indexmap::IndexSet<Box<str>, foldhash::fast::RandomState>);
+pub(crate) struct Interner(indexmap::IndexSet<Box<str>, foldhash::fast::RandomState>);
 
-impl Names {
+impl Interner {
     pub fn intern(&mut self, text: &str) -> Symbol {
         Symbol(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
     }
@@ -26,7 +26,7 @@ impl Names {
     }
 }
 
-impl std::ops::Index<Symbol> for Names {
+impl std::ops::Index<Symbol> for Interner {
     type Output = str;
 
     fn index(&self, symbol: Symbol) -> &str {
@@ -82,18 +82,18 @@ pub(crate) enum Statement {
         label: Name,
         value: Expr,
     },
-    Tile(Tile),
+    Tile(TileDecl),
     Producer {
         name: Name,
-        space: Box<Space>,
+        space: Box<SpaceExpr>,
     },
     Cursor(Cursor),
     Traversal {
-        space: Box<Space>,
+        space: Box<SpaceExpr>,
         body: Body,
     },
     Module(Rc<Module>),
-    Table(Rc<Table>),
+    Table(Rc<TableDecl>),
     Pragma(Name),
     Broken(Broken),
 }
@@ -113,7 +113,7 @@ impl Statement {
             Statement::Input { name, .. } | Statement::Extern { name, .. } | Statement::Binding { name, .. } => {
                 std::slice::from_ref(name)
             }
-            Statement::Tile(Tile { name, .. })
+            Statement::Tile(TileDecl { name, .. })
             | Statement::Producer { name, .. }
             | Statement::Cursor(Cursor { name, .. }) => std::slice::from_ref(name),
             Statement::Destructuring { names, .. } => names,
@@ -171,7 +171,7 @@ pub(crate) struct Cursor {
 }
 
 /// `table name [per parent] rows … { body }`
-pub(crate) struct Table {
+pub(crate) struct TableDecl {
     pub name: Name,
     pub parent: Option<Name>,
     /// The number of rows, as a binding of the name `#rows`.
@@ -181,12 +181,12 @@ pub(crate) struct Table {
 
 pub(crate) struct Module {
     pub name: Name,
-    pub params: Vec<Param>,
-    pub outputs: Vec<Param>,
+    pub params: Vec<ParamDecl>,
+    pub outputs: Vec<ParamDecl>,
     pub body: Body,
 }
 
-pub(crate) struct Param {
+pub(crate) struct ParamDecl {
     pub name: Name,
     /// A binding that serves as a module has parameters without types.
     pub ty: Option<Name>,
@@ -194,11 +194,11 @@ pub(crate) struct Param {
 }
 
 pub(crate) struct Expr {
-    pub kind: Kind,
+    pub kind: ExprKind,
     pub span: Span,
 }
 
-pub(crate) enum Kind {
+pub(crate) enum ExprKind {
     Integer(u64),
     /// With the number that its digits spell, unless there are too many.
     Float(f64, Option<Box<Fraction>>),
@@ -254,7 +254,7 @@ pub(crate) struct Literal {
 
 pub(crate) enum Segment {
     Text(String),
-    Placeholder(Expr, Field),
+    Placeholder(Expr, FieldFormat),
 }
 
 /// What is a mistake in a literal that stands as written, if it reads only wires.
@@ -342,23 +342,23 @@ impl Binary {
     }
 }
 
-pub(crate) struct Tile {
+pub(crate) struct TileDecl {
     pub name: Name,
     pub encoding: Encoding,
     pub strict: bool,
     pub in_string: bool,
     pub compact: bool,
-    pub parts: Vec<Part>,
+    pub parts: Vec<TemplatePart>,
 }
 
-pub(crate) enum Part {
+pub(crate) enum TemplatePart {
     Text(String, Span),
-    Hole(Hole),
-    Branch { condition: Expr, then: Vec<Part>, otherwise: Vec<Part>, span: Span },
-    Projection { space: Space, separator: Option<String>, body: Vec<Part>, span: Span },
+    Hole(HoleExpr),
+    Branch { condition: Expr, then: Vec<TemplatePart>, otherwise: Vec<TemplatePart>, span: Span },
+    Projection { space: SpaceExpr, separator: Option<String>, body: Vec<TemplatePart>, span: Span },
 }
 
-pub(crate) struct Hole {
+pub(crate) struct HoleExpr {
     pub value: Expr,
     pub ty: Option<Name>,
     pub format: Option<(String, Span)>,
@@ -366,7 +366,7 @@ pub(crate) struct Hole {
     pub span: Span,
 }
 
-pub(crate) struct Space {
+pub(crate) struct SpaceExpr {
     pub base: Base,
     pub predicate: Option<Expr>,
     pub order: Option<Order>,
@@ -374,17 +374,17 @@ pub(crate) struct Space {
 }
 
 pub(crate) enum Base {
-    Clauses(Vec<Clause>),
-    Union(Vec<Space>),
+    Clauses(Vec<ClauseExpr>),
+    Union(Vec<SpaceExpr>),
     Producer(Name),
 }
 
-impl Space {
+impl SpaceExpr {
     /// Whether none of its elements comes from a producer.
     pub fn writes_its_names(&self) -> bool {
         match &self.base {
             Base::Clauses(_) => true,
-            Base::Union(members) => members.iter().all(Space::writes_its_names),
+            Base::Union(members) => members.iter().all(SpaceExpr::writes_its_names),
             Base::Producer(_) => false,
         }
     }
@@ -395,35 +395,35 @@ impl Space {
             Base::Clauses(clauses) => {
                 clauses.iter().flat_map(|clause| &clause.bindings).map(|(name, _)| name.symbol).collect()
             }
-            Base::Union(members) => members.iter().flat_map(Space::element_names).collect(),
+            Base::Union(members) => members.iter().flat_map(SpaceExpr::element_names).collect(),
             Base::Producer(_) => Vec::new(),
         }
     }
 }
 
-pub(crate) struct Clause {
-    pub bindings: Vec<(Name, Source)>,
+pub(crate) struct ClauseExpr {
+    pub bindings: Vec<(Name, SourceExpr)>,
     pub zip: Zip,
 }
 
-pub(crate) struct Source {
+pub(crate) struct SourceExpr {
     pub kind: SourceKind,
     pub span: Span,
 }
 
 pub(crate) enum SourceKind {
-    Range(Box<Range>),
+    Range(Box<RangeExpr>),
     /// A word list, as written.
     Words(String),
     /// Items, each with whether it is spliced in.
-    List(Vec<(Source, bool)>),
+    List(Vec<(SourceExpr, bool)>),
     Value(Expr),
     Generator(Generator, Vec<Argument>),
-    Combinator(Combinator, Vec<Source>),
-    Measure(Measure, Vec<Argument>, Option<Box<Range>>),
+    Combinator(Combinator, Vec<SourceExpr>),
+    Measure(Measure, Vec<Argument>, Option<Box<RangeExpr>>),
 }
 
-pub(crate) struct Range {
+pub(crate) struct RangeExpr {
     pub from: Expr,
     pub to: Expr,
     pub inclusive: bool,

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::ast::{Argument, Binary, Expr, Kind, Link, Mention, Unary};
+use super::ast::{Argument, Binary, Expr, ExprKind, Link, Mention, Unary};
 use super::lex::Token;
 use super::parser::Parser;
 use crate::diagnostics::{Result, bail};
@@ -40,7 +40,7 @@ impl Parser<'_, '_> {
             types.push(self.name("a type")?);
         }
         if !types.is_empty() {
-            left = Expr { kind: Kind::Cast(Box::new(left), types), span: self.since(start) };
+            left = Expr { kind: ExprKind::Cast(Box::new(left), types), span: self.since(start) };
         }
         while let Some(level) = self.operator().map(Binary::precedence).filter(|&level| level >= loosest) {
             let mut links = Vec::with_capacity(1);
@@ -53,7 +53,7 @@ impl Parser<'_, '_> {
                 };
                 links.push(Link { operator, span, operand });
             }
-            left = Expr { kind: Kind::Chain(Box::new(left), links), span: self.since(start) };
+            left = Expr { kind: ExprKind::Chain(Box::new(left), links), span: self.since(start) };
         }
         Ok(left)
     }
@@ -61,17 +61,17 @@ impl Parser<'_, '_> {
     fn operand(&mut self) -> Result<Expr> {
         let start = self.span();
         let kind = match self.peek() {
-            Token::Integer(n) => (self.bump(), Kind::Integer(n)).1,
+            Token::Integer(n) => (self.bump(), ExprKind::Integer(n)).1,
             Token::Float(x) => {
                 let spelt = Fraction::of_literal(self.spelling(&self.next));
                 self.bump();
-                Kind::Float(x, spelt.map(Box::new))
+                ExprKind::Float(x, spelt.map(Box::new))
             }
-            Token::Quoted | Token::Heredoc => Kind::Text(Box::new(self.string()?)),
+            Token::Quoted | Token::Heredoc => ExprKind::Text(Box::new(self.string()?)),
             Token::Operator(Binary::Sub) | Token::Mark(b'!') => {
                 let operator = if self.peek() == Token::Mark(b'!') { Unary::Flip } else { Unary::Negate };
                 self.bump();
-                Kind::Unary(operator, Box::new(self.nested(Self::operand)?))
+                ExprKind::Unary(operator, Box::new(self.nested(Self::operand)?))
             }
             Token::Mark(b'(') => self.between(ROUND, Self::expression)?.kind,
             Token::Mark(b'[') => {
@@ -81,7 +81,7 @@ impl Parser<'_, '_> {
                 if !self.mode.predicate {
                     self.context.forget_since(before);
                 }
-                Kind::List(items)
+                ExprKind::List(items)
             }
             Token::Mark(b'{') if self.mode.braces && self.second() == Token::Word => {
                 self.between(CURLY, Self::named)?
@@ -93,7 +93,7 @@ impl Parser<'_, '_> {
     }
 
     /// A name, a call, a look-up or a field.
-    fn named(&mut self) -> Result<Kind> {
+    fn named(&mut self) -> Result<ExprKind> {
         if self.peek() == Token::Word && self.second() == Token::Define {
             return Err(self.missing("an expression"));
         }
@@ -104,25 +104,25 @@ impl Parser<'_, '_> {
             let number = self.context.calls.len() as u32;
             self.context.calls.push(Mention { name, has_arguments: self.second() != Token::Mark(b')') });
             let params = library::find(&self.context.names[name.symbol]).map_or(&[][..], |node| node.params);
-            let kind = Kind::Call(name, self.arguments_for(params)?, number);
+            let kind = ExprKind::Call(name, self.arguments_for(params)?, number);
             if self.peek() != Token::Mark(b'.') || self.second() != Token::Word {
                 return Ok(kind);
             }
             let call = Expr { kind, span: self.since(name.span) };
             self.bump();
-            return Ok(Kind::Output(Box::new(call), self.name("the name of an output")?));
+            return Ok(ExprKind::Output(Box::new(call), self.name("the name of an output")?));
         }
         if self.context.has_tables && self.peek() == Token::Mark(b'[') {
             let row = self.between(SQUARE, Self::expression)?;
             self.expect(Token::Mark(b'.'), "`.` and the name of a column")?;
-            return Ok(Kind::LookUp(name, Box::new(row), self.name("the name of a column")?));
+            return Ok(ExprKind::LookUp(name, Box::new(row), self.name("the name of a column")?));
         }
         self.context.reads.push(name.symbol);
         let mut fields = Vec::new();
         while self.eat_mark(b'.') {
             fields.push(self.name("the name of a field")?);
         }
-        Ok(if fields.is_empty() { Kind::Name(name.symbol) } else { Kind::Field(name, fields) })
+        Ok(if fields.is_empty() { ExprKind::Name(name.symbol) } else { ExprKind::Field(name, fields) })
     }
 
     pub fn arguments(&mut self) -> Result<Vec<Argument>> {
@@ -140,14 +140,14 @@ impl Parser<'_, '_> {
                 |param: &&Param| label.is_none_or(|label| param.label() == &this.context.names[label.symbol]);
             let place = waiting.iter().position(is_its_own);
             let param = place.map(|place| if waiting[place].repeats { waiting[place] } else { waiting.remove(place) });
-            if param.is_some_and(|param| param.constant) && matches!(value.kind, Kind::Text(_)) {
+            if param.is_some_and(|param| param.constant) && matches!(value.kind, ExprKind::Text(_)) {
                 this.context.forget_since(before);
             }
             Ok(Argument { label, value })
         })
     }
 
-    fn conditional(&mut self) -> Result<Kind> {
+    fn conditional(&mut self) -> Result<ExprKind> {
         let mut arms = Vec::with_capacity(1);
         loop {
             let start = self.bump();
@@ -159,7 +159,7 @@ impl Parser<'_, '_> {
                     (Some(first), None, ..) => self.continue_from(first, 1)?,
                     (Some(condition), Some(then), Some(otherwise), None) => {
                         arms.push((condition, then));
-                        return Ok(Kind::If(arms, Box::new(otherwise)));
+                        return Ok(ExprKind::If(arms, Box::new(otherwise)));
                     }
                     _ => bail!(self.since(start) => "`if(…)` takes three arguments: a condition and two values"),
                 }
@@ -176,7 +176,7 @@ impl Parser<'_, '_> {
                 });
             }
             if self.word() != Some("if") {
-                return Ok(Kind::If(arms, Box::new(self.between(CURLY, Self::expression)?)));
+                return Ok(ExprKind::If(arms, Box::new(self.between(CURLY, Self::expression)?)));
             }
         }
     }

@@ -5,7 +5,7 @@ use super::excerpt::Excerpt;
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
 use crate::diagnostics::Result;
-use crate::library::Field;
+use crate::library::FieldFormat;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -71,7 +71,7 @@ impl Scan<'_, '_> {
         let (Excerpt { text, origin }, (reads, calls)) = (self.literal, self.context.mentions());
         // With the fill `=`, the parser would see `:=`.
         let fill = text[body.clone()].rfind(":=").map(|colon| body.start + colon + 1);
-        let end = fill.filter(|&fill| Field::parse(&text[fill..body.end]).is_ok()).unwrap_or(body.end);
+        let end = fill.filter(|&fill| FieldFormat::parse(&text[fill..body.end]).is_ok()).unwrap_or(body.end);
         let mut parser = Parser::new(&text[..end], body.start, origin, self.context, false);
         let starts_with_quote = parser.peek() == Token::Quoted;
         let value = match parser.nested(Parser::expression) {
@@ -87,13 +87,13 @@ impl Scan<'_, '_> {
         let (before, reads) = (&text[..body.start - 1], self.context.reads[reads..].to_vec());
         let may_be_template = before.ends_with(['$', '{']);
         // With every digit 0, no number is too large, and only the shape is judged.
-        if Field::parse(&format.replace(|c: char| c.is_ascii_digit(), "0")).is_ok() {
+        if FieldFormat::parse(&format.replace(|c: char| c.is_ascii_digit(), "0")).is_ok() {
             let is_unicode_class = before.ends_with("\\p") || before.ends_with("\\P");
             if !reads.is_empty() && !is_unicode_class {
                 let span = origin.span(body.start - 1..body.end + 1);
                 self.doubts.push(Doubt::Placeholder { reads, span, may_be_template });
             }
-            let field = Field::parse(format).map_err(|error| error.at(origin.span(body)));
+            let field = FieldFormat::parse(format).map_err(|error| error.at(origin.span(body)));
             return Ok(Some(field.map(|field| Segment::Placeholder(value, field))));
         }
         if !may_be_template && (!reads.is_empty() || self.context.calls.len() > calls) {

@@ -17,7 +17,7 @@ mod tile;
 mod tokens;
 
 use crate::diagnostics::{Diagnostic, Result, quoted};
-use ast::{Item, Names};
+use ast::{Interner, Item};
 use excerpt::Origin;
 pub(crate) use lex::count;
 use parser::{Context, Parser};
@@ -53,7 +53,7 @@ impl Delimiters {
 pub(super) fn parse(
     text: &str,
     offset: u32,
-    names: &mut Names,
+    names: &mut Interner,
     delimiters: &Delimiters,
     standard: bool,
 ) -> (Vec<Rc<Item>>, Vec<Diagnostic>) {

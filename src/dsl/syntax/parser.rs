@@ -1,7 +1,7 @@
 //! The parser's state, and its small steps.
 
 use super::Delimiters;
-use super::ast::{Mention, Name, Names, Symbol};
+use super::ast::{Interner, Mention, Name, Symbol};
 use super::excerpt::Origin;
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
@@ -15,7 +15,7 @@ pub(super) const RESERVED: [&str; 7] = ["const", "extern", "shared", "volatile",
 
 /// What the parsers of a file, and of the strings and templates in it, have in common.
 pub(super) struct Context<'c> {
-    pub names: &'c mut Names,
+    pub names: &'c mut Interner,
     pub delimiters: &'c Delimiters,
     pub standard: bool,
     /// What the present statement reads and calls.
@@ -34,7 +34,7 @@ pub(super) struct Context<'c> {
 }
 
 impl<'c> Context<'c> {
-    pub fn new(names: &'c mut Names, delimiters: &'c Delimiters, standard: bool) -> Self {
+    pub fn new(names: &'c mut Interner, delimiters: &'c Delimiters, standard: bool) -> Self {
         Context {
             names,
             delimiters,

@@ -1,6 +1,6 @@
 //! Comprehensions.
 
-use super::ast::{Base, Clause, Expr, Kind, Range, Source, SourceKind, Space, Unary};
+use super::ast::{Base, ClauseExpr, Expr, ExprKind, RangeExpr, SourceExpr, SourceKind, SpaceExpr, Unary};
 use super::expression::{ROUND, SQUARE};
 use super::lex::{Lexeme, Token, is_word_start, lex, word_len};
 use super::parser::Parser;
@@ -15,7 +15,7 @@ pub(super) fn braced_name_len(text: &str) -> Option<usize> {
 }
 
 impl Parser<'_, '_> {
-    pub fn space(&mut self) -> Result<Space> {
+    pub fn space(&mut self) -> Result<SpaceExpr> {
         let start = self.span();
         let base = match self.peek() {
             Token::Mark(b'[') => Base::Union(self.between(SQUARE, Self::members)?),
@@ -35,10 +35,10 @@ impl Parser<'_, '_> {
         };
         let predicate = self.eat_word("where").then(|| self.predicate()).transpose()?;
         let order = self.eat_word("order").then(|| self.order()).transpose()?;
-        Ok(Space { base, predicate, order, span: self.since(start) })
+        Ok(SpaceExpr { base, predicate, order, span: self.since(start) })
     }
 
-    fn members(&mut self) -> Result<Vec<Space>> {
+    fn members(&mut self) -> Result<Vec<SpaceExpr>> {
         let mut members = Vec::new();
         while self.eat_word("for") {
             members.push(self.space()?);
@@ -55,7 +55,7 @@ impl Parser<'_, '_> {
         after.is_some_and(|Lexeme { range, .. }| &self.text[range] == "in")
     }
 
-    fn clause(&mut self) -> Result<Clause> {
+    fn clause(&mut self) -> Result<ClauseExpr> {
         let (start, is_zip) = (self.span(), self.peek() == Token::Mark(b'('));
         let element = |this: &mut Self| this.name("a clause such as `k in 0..10`");
         let names = if is_zip { self.list(ROUND, element)? } else { vec![element(self)?] };
@@ -63,7 +63,7 @@ impl Parser<'_, '_> {
             return Err(self.unexpected("`in`"));
         }
         if !is_zip {
-            return Ok(Clause { bindings: vec![(names[0], self.whole_source()?)], zip: Zip::Exact });
+            return Ok(ClauseExpr { bindings: vec![(names[0], self.whole_source()?)], zip: Zip::Exact });
         }
         let kinds = [("zip_truncate", Zip::Truncate), ("zip_cycle", Zip::Cycle)];
         let zip = kinds.into_iter().find(|(word, _)| self.eat_word(word)).map_or(Zip::Exact, |(_, zip)| zip);
@@ -71,16 +71,16 @@ impl Parser<'_, '_> {
         if names.len() != sources.len() || names.len() < 2 {
             bail!(self.since(start) => "a zip pairs two or more names with as many sources, but this has {} and {}", names.len(), sources.len());
         }
-        Ok(Clause { bindings: names.into_iter().zip(sources).collect(), zip })
+        Ok(ClauseExpr { bindings: names.into_iter().zip(sources).collect(), zip })
     }
 
     /// The source of a lone clause, which may be a list without brackets.
-    fn whole_source(&mut self) -> Result<Source> {
+    fn whole_source(&mut self) -> Result<SourceExpr> {
         let start = self.span();
         if let Some(end) = self.word_list_end().filter(|_| self.peek() != Token::End) {
             let words = self.text[self.next.range.start..end].to_owned();
             self.seek(end);
-            return Ok(Source { kind: SourceKind::Words(words), span: self.since(start) });
+            return Ok(SourceExpr { kind: SourceKind::Words(words), span: self.since(start) });
         }
         let mut items = vec![self.item()?];
         while self.peek() == Token::Mark(b',') && !self.starts_clause(self.next.range.end) {
@@ -92,7 +92,7 @@ impl Parser<'_, '_> {
         }
         match items.as_slice() {
             [(_, false)] => Ok(items.remove(0).0),
-            _ => Ok(Source { kind: SourceKind::List(items), span: self.since(start) }),
+            _ => Ok(SourceExpr { kind: SourceKind::List(items), span: self.since(start) }),
         }
     }
 
@@ -130,11 +130,11 @@ impl Parser<'_, '_> {
         words.contains(',').then_some(start + words.len())
     }
 
-    fn item(&mut self) -> Result<(Source, bool)> {
+    fn item(&mut self) -> Result<(SourceExpr, bool)> {
         Ok((self.source()?, self.eat(Token::Ellipsis)))
     }
 
-    fn source(&mut self) -> Result<Source> {
+    fn source(&mut self) -> Result<SourceExpr> {
         let start = self.span();
         let called = self.word().filter(|_| self.second() == Token::Mark(b'(')).unwrap_or("");
         let kind = if self.peek() == Token::Mark(b'[') {
@@ -159,17 +159,17 @@ impl Parser<'_, '_> {
                 SourceKind::Value(value)
             }
         };
-        Ok(Source { kind, span: self.since(start) })
+        Ok(SourceExpr { kind, span: self.since(start) })
     }
 
-    fn range(&mut self, from: Expr) -> Result<Box<Range>> {
+    fn range(&mut self, from: Expr) -> Result<Box<RangeExpr>> {
         let inclusive = self.eat(Token::DotsEqual);
         if !inclusive {
             self.expect(Token::Dots, "`..`")?;
         }
         let to = self.expression()?;
         let step = (self.eat_word("step") || self.eat(Token::Dots)).then(|| self.expression()).transpose()?;
-        Ok(Box::new(Range { from, to, inclusive, step }))
+        Ok(Box::new(RangeExpr { from, to, inclusive, step }))
     }
 
     fn predicate(&mut self) -> Result<Expr> {
@@ -248,16 +248,16 @@ impl Parser<'_, '_> {
 /// In a predicate `!` means "not", unless it stands in a call or under an arithmetic or bit operator.
 fn make_negation_logical(expr: &mut Expr) {
     match &mut expr.kind {
-        Kind::Unary(operator @ Unary::Flip, operand) => {
+        ExprKind::Unary(operator @ Unary::Flip, operand) => {
             *operator = Unary::Not;
             make_negation_logical(operand);
         }
-        Kind::Cast(operand, _) => make_negation_logical(operand),
-        Kind::List(items) => items.iter_mut().for_each(make_negation_logical),
-        Kind::Chain(first, links) if links[0].operator.is_logical() => {
+        ExprKind::Cast(operand, _) => make_negation_logical(operand),
+        ExprKind::List(items) => items.iter_mut().for_each(make_negation_logical),
+        ExprKind::Chain(first, links) if links[0].operator.is_logical() => {
             links.iter_mut().map(|link| &mut link.operand).chain([&mut **first]).for_each(make_negation_logical);
         }
-        Kind::If(arms, otherwise) => {
+        ExprKind::If(arms, otherwise) => {
             arms.iter_mut()
                 .flat_map(|(condition, arm)| [condition, arm])
                 .chain([&mut **otherwise])

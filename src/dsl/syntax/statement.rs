@@ -1,6 +1,6 @@
 //! Statements and bodies.
 
-use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, Param, Statement, Table};
+use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, ParamDecl, Statement, TableDecl};
 use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
@@ -185,7 +185,7 @@ impl Parser<'_, '_> {
     }
 
     /// `for` and a space that ends with its line.
-    fn header(&mut self) -> Result<Box<super::ast::Space>> {
+    fn header(&mut self) -> Result<Box<super::ast::SpaceExpr>> {
         self.bump();
         self.mode = Mode { braces: true, predicate: false, one_line: true };
         let space = self.space();
@@ -257,7 +257,7 @@ impl Parser<'_, '_> {
         let value = self.expression()?;
         let header =
             self.with_mentions(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
-        Ok(Statement::Table(Rc::new(Table { name, parent, header, body: self.body()? })))
+        Ok(Statement::Table(Rc::new(TableDecl { name, parent, header, body: self.body()? })))
     }
 
     fn module(&mut self) -> Result<Statement> {
@@ -275,14 +275,14 @@ impl Parser<'_, '_> {
         Ok(Statement::Module(Rc::new(Module { name, params, outputs, body: self.body()? })))
     }
 
-    fn signature(&mut self) -> Result<Vec<Param>> {
+    fn signature(&mut self) -> Result<Vec<ParamDecl>> {
         self.between(ROUND, |this| {
             let mut params = Vec::new();
             while this.peek() != Token::Mark(b')') {
                 let constant = this.context.standard && this.eat_word("const");
                 let name = this.name("a name with its type")?;
                 this.expect(Token::Mark(b':'), "`:` and a type")?;
-                params.push(Param { name, ty: Some(this.name("a type")?), constant });
+                params.push(ParamDecl { name, ty: Some(this.name("a type")?), constant });
                 this.eat_mark(b',');
             }
             Ok(params)

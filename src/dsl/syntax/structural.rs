@@ -1,7 +1,7 @@
 //! Structural templates: JSON documents whose strings hold the holes.
 
 use super::Delimiters;
-use super::ast::{Expr, Part, Space};
+use super::ast::{Expr, SpaceExpr, TemplatePart};
 use super::excerpt::{Excerpt, Origin};
 use super::lex::quoted_len;
 use super::parser::Context;
@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use std::ops::Range;
 
 /// The template that a document stands for.
-pub(super) fn parts(body: &Excerpt, delimiters: &Delimiters, context: &mut Context<'_>) -> Result<Vec<Part>> {
+pub(super) fn parts(body: &Excerpt, delimiters: &Delimiters, context: &mut Context<'_>) -> Result<Vec<TemplatePart>> {
     let document = serde_json::from_str(&body.text).map_err(|error| not_json(body, &error))?;
     let mut structure = Structure { body, strings: strings(&body.text), place: 0..0, delimiters, context };
     let mut parts = Vec::new();
@@ -49,7 +49,7 @@ struct Structure<'a, 'c> {
 }
 
 enum Directive {
-    For(Box<Space>, Option<String>),
+    For(Box<SpaceExpr>, Option<String>),
     If(Expr),
 }
 
@@ -65,8 +65,8 @@ impl Structure<'_, '_> {
         next.or(places.last()).unwrap_or(&self.place).clone()
     }
 
-    fn text(&self, text: impl Into<String>) -> Part {
-        Part::Text(text.into(), self.span())
+    fn text(&self, text: impl Into<String>) -> TemplatePart {
+        TemplatePart::Text(text.into(), self.span())
     }
 
     /// Moves on to the string `text`, and gives its bytes `range`.
@@ -101,7 +101,7 @@ impl Structure<'_, '_> {
         })
     }
 
-    fn value(&mut self, value: &Value, out: &mut Vec<Part>) -> Result<()> {
+    fn value(&mut self, value: &Value, out: &mut Vec<TemplatePart>) -> Result<()> {
         match value {
             Value::String(text) => self.string(text, false, out),
             Value::Array(items) => self.bracketed(["[", "]"], out, |this, out| this.array(items, out)),
@@ -113,8 +113,8 @@ impl Structure<'_, '_> {
     fn bracketed(
         &mut self,
         [open, close]: [&str; 2],
-        out: &mut Vec<Part>,
-        inside: impl FnOnce(&mut Self, &mut Vec<Part>) -> Result<()>,
+        out: &mut Vec<TemplatePart>,
+        inside: impl FnOnce(&mut Self, &mut Vec<TemplatePart>) -> Result<()>,
     ) -> Result<()> {
         out.push(self.text(open));
         inside(self, out)?;
@@ -122,7 +122,7 @@ impl Structure<'_, '_> {
         Ok(())
     }
 
-    fn string(&mut self, text: &str, is_key: bool, out: &mut Vec<Part>) -> Result<()> {
+    fn string(&mut self, text: &str, is_key: bool, out: &mut Vec<TemplatePart>) -> Result<()> {
         let span = self.body.origin.span(self.next_place(text));
         if self.is_else(text) || self.directive(text)?.is_some() {
             bail!(span =>
@@ -134,17 +134,17 @@ impl Structure<'_, '_> {
         let mut parts = Template::new(&excerpt, self.delimiters, self.context).whole()?;
         for part in &mut parts {
             match part {
-                Part::Text(text, _) => Escape::Json.apply(text, 0, &mut String::new()),
-                Part::Hole(_) => {}
+                TemplatePart::Text(text, _) => Escape::Json.apply(text, 0, &mut String::new()),
+                TemplatePart::Hole(_) => {}
                 _ => bail!("a directive cannot stand inside the string {}", quoted(text)),
             }
         }
-        let quote = if is_key || !matches!(parts[..], [Part::Hole(_)]) { "\"" } else { "" };
+        let quote = if is_key || !matches!(parts[..], [TemplatePart::Hole(_)]) { "\"" } else { "" };
         out.extend([self.text(quote)].into_iter().chain(parts).chain([self.text(quote)]));
         Ok(())
     }
 
-    fn items(&mut self, items: &[Value]) -> Result<Vec<Part>> {
+    fn items(&mut self, items: &[Value]) -> Result<Vec<TemplatePart>> {
         let mut out = Vec::new();
         for (index, item) in items.iter().enumerate() {
             out.extend((index > 0).then(|| self.text(", ")));
@@ -153,24 +153,29 @@ impl Structure<'_, '_> {
         Ok(out)
     }
 
-    fn array(&mut self, items: &[Value], out: &mut Vec<Part>) -> Result<()> {
+    fn array(&mut self, items: &[Value], out: &mut Vec<TemplatePart>) -> Result<()> {
         let directive = items.first().and_then(Value::as_str).map(|first| self.directive(first)).transpose()?;
         let span = self.span();
         match directive.flatten() {
             Some(Directive::For(space, separator)) => {
-                out.push(Part::Projection { space: *space, separator, body: self.items(&items[1..])?, span })
+                out.push(TemplatePart::Projection { space: *space, separator, body: self.items(&items[1..])?, span })
             }
             Some(Directive::If(condition)) => {
                 let split = items.iter().position(|item| item.as_str().is_some_and(|text| self.is_else(text)));
                 let (then, otherwise) = split.map_or((&items[1..], &[][..]), |at| (&items[1..at], &items[at + 1..]));
-                out.push(Part::Branch { condition, then: self.items(then)?, otherwise: self.items(otherwise)?, span });
+                out.push(TemplatePart::Branch {
+                    condition,
+                    then: self.items(then)?,
+                    otherwise: self.items(otherwise)?,
+                    span,
+                });
             }
             None => out.extend(self.items(items)?),
         }
         Ok(())
     }
 
-    fn member(&mut self, key: &str, value: &Value, follows: bool, out: &mut Vec<Part>) -> Result<()> {
+    fn member(&mut self, key: &str, value: &Value, follows: bool, out: &mut Vec<TemplatePart>) -> Result<()> {
         out.extend(follows.then(|| self.text(", ")));
         self.string(key, true, out)?;
         out.push(self.text(": "));
@@ -178,7 +183,7 @@ impl Structure<'_, '_> {
     }
 
     /// The body of a directive member, between the commas that join it to its neighbours.
-    fn members(&mut self, (key, value): (&String, &Value), commas: [&str; 2]) -> Result<Vec<Part>> {
+    fn members(&mut self, (key, value): (&String, &Value), commas: [&str; 2]) -> Result<Vec<TemplatePart>> {
         let Value::Object(members) = value else {
             bail!("the value of the directive {} must be an object", quoted(key))
         };
@@ -189,7 +194,7 @@ impl Structure<'_, '_> {
         Ok(out)
     }
 
-    fn object(&mut self, members: &Map<String, Value>, out: &mut Vec<Part>) -> Result<()> {
+    fn object(&mut self, members: &Map<String, Value>, out: &mut Vec<TemplatePart>) -> Result<()> {
         let (mut members, mut after_plain) = (members.iter().peekable(), false);
         while let Some(member) = members.next() {
             let Some(directive) = self.directive(member.0)? else {
@@ -205,7 +210,7 @@ impl Structure<'_, '_> {
                 Directive::For(_, Some(_)) if !is_alone => {
                     bail!(span => "{} has other members beside it, so it cannot have a `sep`", quoted(member.0))
                 }
-                Directive::For(space, separator) => Part::Projection {
+                Directive::For(space, separator) => TemplatePart::Projection {
                     space: *space,
                     separator: if is_alone { separator } else { Some(String::new()) },
                     body,
@@ -214,7 +219,7 @@ impl Structure<'_, '_> {
                 Directive::If(condition) => {
                     let otherwise =
                         otherwise.map(|member| self.members(member, commas)).transpose()?.unwrap_or_default();
-                    Part::Branch { condition, then: body, otherwise, span }
+                    TemplatePart::Branch { condition, then: body, otherwise, span }
                 }
             });
         }

@@ -1,7 +1,7 @@
 //! The text of a template: static runs, holes and directives.
 
 use super::Delimiters;
-use super::ast::{Expr, Hole, Kind, Name, Part, Space};
+use super::ast::{Expr, ExprKind, HoleExpr, Name, SpaceExpr, TemplatePart};
 use super::excerpt::{Excerpt, Origin};
 use super::lex::{Token, quoted_len};
 use super::parser::{Context, Parser};
@@ -42,7 +42,7 @@ impl<'a, 'c> Template<'a, 'c> {
         Template { text: &body.text, origin: &body.origin, delimiters, context, at: 0 }
     }
 
-    pub fn whole(&mut self) -> Result<Vec<Part>> {
+    pub fn whole(&mut self) -> Result<Vec<TemplatePart>> {
         self.parts(None)
     }
 
@@ -63,7 +63,7 @@ impl<'a, 'c> Template<'a, 'c> {
     }
 
     /// Parts up to the end, or up to the `}` of the body that was opened at `opened`.
-    fn parts(&mut self, opened: Option<Span>) -> Result<Vec<Part>> {
+    fn parts(&mut self, opened: Option<Span>) -> Result<Vec<TemplatePart>> {
         let open = self.delimiters.open.as_str();
         let (mut parts, mut depth) = (Vec::new(), 0usize);
         loop {
@@ -87,7 +87,7 @@ impl<'a, 'c> Template<'a, 'c> {
                 continue;
             }
             parts.push(match (self.directive("for"), self.directive("if"), opened) {
-                _ if after_open.is_some() => Part::Hole(self.hole()?),
+                _ if after_open.is_some() => TemplatePart::Hole(self.hole()?),
                 (Some(header), ..) => self.projection(self.text.len() - header.len())?,
                 (_, Some(header), _) => self.branch(self.text.len() - header.len())?,
                 (.., Some(opened)) if rest.is_empty() => bail!(opened => "this body is never closed by `}}`"),
@@ -96,7 +96,7 @@ impl<'a, 'c> Template<'a, 'c> {
         }
     }
 
-    fn hole(&mut self) -> Result<Hole> {
+    fn hole(&mut self) -> Result<HoleExpr> {
         let (text, start, from) = (self.text, self.at, self.at + self.delimiters.open.len());
         let Some(close) = outside(text, from).find(|&at| text[at..].starts_with(&self.delimiters.close)) else {
             bail!(self.origin.span(start..from) => "this hole is never closed by `{}`", self.delimiters.close);
@@ -131,19 +131,20 @@ impl<'a, 'c> Template<'a, 'c> {
         if text[from..end].trim_start().starts_with('(') {
             format.get_or_insert((String::new(), span));
         }
-        Ok(Hole { value: self.expression(from..end)?, ty, format, raw, span })
+        Ok(HoleExpr { value: self.expression(from..end)?, ty, format, raw, span })
     }
 
     /// Reads the body that starts after the `{` at `brace`.
-    fn body(&mut self, brace: usize) -> Result<Vec<Part>> {
+    fn body(&mut self, brace: usize) -> Result<Vec<TemplatePart>> {
         let opened = self.origin.span(brace..brace + 1);
         self.at = self.text.len() - self.text[brace + 1..].trim_start().len();
         self.context.enter(opened)?;
         let mut parts = crate::ir::deeper(|| self.parts(Some(opened)))?;
         self.context.depth -= 1;
         self.at += 1;
-        while parts.pop_if(|part| matches!(part, Part::Text(text, _) if text.trim_end().is_empty())).is_some() {}
-        if let Some(Part::Text(text, span)) = parts.last_mut() {
+        while parts.pop_if(|part| matches!(part, TemplatePart::Text(text, _) if text.trim_end().is_empty())).is_some() {
+        }
+        if let Some(TemplatePart::Text(text, span)) = parts.last_mut() {
             let blank = text.len() - text.trim_end().len();
             text.truncate(text.len() - blank);
             span.end = span.end.saturating_sub(blank as u32).max(span.start);
@@ -171,11 +172,11 @@ impl<'a, 'c> Template<'a, 'c> {
                 return Err(mistake);
             }
             self.context.report(mistake);
-            Ok(Expr { kind: Kind::Broken, span: self.origin.span(text) })
+            Ok(Expr { kind: ExprKind::Broken, span: self.origin.span(text) })
         })
     }
 
-    fn branch(&mut self, from: usize) -> Result<Part> {
+    fn branch(&mut self, from: usize) -> Result<TemplatePart> {
         let brace =
             outside(self.text, from).find(|&at| self.text.as_bytes()[at] == b'{').ok_or_else(|| self.no_body())?;
         self.check_header(brace)?;
@@ -193,10 +194,10 @@ impl<'a, 'c> Template<'a, 'c> {
             }
             None => Vec::new(),
         };
-        Ok(Part::Branch { condition, then, otherwise, span })
+        Ok(TemplatePart::Branch { condition, then, otherwise, span })
     }
 
-    fn projection(&mut self, from: usize) -> Result<Part> {
+    fn projection(&mut self, from: usize) -> Result<TemplatePart> {
         let (brace, backslashes) = self.projection_brace(from).ok_or_else(|| self.no_body())?;
         self.check_header(brace)?;
         let (span, reads) = (self.origin.span(self.at..brace), self.context.reads.len());
@@ -207,7 +208,7 @@ impl<'a, 'c> Template<'a, 'c> {
         let elements = space.element_names();
         let own = self.context.reads.split_off(reads);
         self.context.reads.extend(own.into_iter().filter(|read| !elements.contains(read)));
-        Ok(Part::Projection { space, separator, body, span })
+        Ok(TemplatePart::Projection { space, separator, body, span })
     }
 
     /// The `{` that ends a projection's header, and the backslashes in it that stand before a `"`.
@@ -233,7 +234,7 @@ impl<'a, 'c> Template<'a, 'c> {
     }
 
     /// The space and the separator of a header that runs from `from` to the end of the text.
-    pub fn header(&mut self, from: usize) -> Result<(Space, Option<String>)> {
+    pub fn header(&mut self, from: usize) -> Result<(SpaceExpr, Option<String>)> {
         let quoted = self.text[from..].trim_end().strip_suffix('"').and_then(|text| text.rsplit_once('"'));
         let separated =
             quoted.and_then(|(before, separator)| Some((before.trim_end().strip_suffix("sep")?, separator)));
@@ -250,13 +251,13 @@ impl<'a, 'c> Template<'a, 'c> {
 }
 
 /// Appends static text. A new part starts wherever the source skips, so that each character keeps its position.
-fn push_static(parts: &mut Vec<Part>, text: &str, span: Span) {
+fn push_static(parts: &mut Vec<TemplatePart>, text: &str, span: Span) {
     match parts.last_mut() {
-        Some(Part::Text(run, whole)) if *whole == span || whole.start + run.len() as u32 == span.start => {
+        Some(TemplatePart::Text(run, whole)) if *whole == span || whole.start + run.len() as u32 == span.start => {
             run.push_str(text);
             whole.end = span.end;
         }
-        _ => parts.push(Part::Text(text.to_owned(), span)),
+        _ => parts.push(TemplatePart::Text(text.to_owned(), span)),
     }
 }
 

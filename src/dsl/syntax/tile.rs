@@ -1,7 +1,7 @@
 //! Tile statements: `tile`, `polytile` and `polytile_json`, their options and their bodies.
 
 use super::Delimiters;
-use super::ast::{Item, Name, Names, Statement, Tile};
+use super::ast::{Interner, Item, Name, Statement, TileDecl};
 use super::excerpt::{Excerpt, Origin};
 use super::expression::ROUND;
 use super::lex::{Token, quoted_len};
@@ -32,7 +32,7 @@ pub(in crate::dsl) fn host_tile(
     tile: &crate::tile::Tile,
     text: &str,
     offset: u32,
-    names: &mut Names,
+    names: &mut Interner,
     defaults: &Delimiters,
 ) -> Result<(Item, Vec<Diagnostic>)> {
     let body = Excerpt { text: text.to_owned(), origin: Origin::file(offset) };
@@ -47,7 +47,7 @@ pub(in crate::dsl) fn host_tile(
         false => Template::new(&body, &delimiters, &mut context).whole()?,
     };
     let crate::tile::Tile { encoding, strict, in_string, compact, .. } = *tile;
-    let tile = Tile { name, encoding, strict, in_string, compact, parts };
+    let tile = TileDecl { name, encoding, strict, in_string, compact, parts };
     Ok((
         Item { statement: Statement::Tile(tile), reads: context.reads.into(), calls: context.calls.into() },
         context.mistakes,
@@ -55,7 +55,7 @@ pub(in crate::dsl) fn host_tile(
 }
 
 impl Parser<'_, '_> {
-    pub fn tile(&mut self) -> Result<Tile> {
+    pub fn tile(&mut self) -> Result<TileDecl> {
         self.bump();
         let name = self.name("the tile's name")?;
         self.naming(name, |this, options| {
@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    pub fn polytile(&mut self, name: Name) -> Result<Tile> {
+    pub fn polytile(&mut self, name: Name) -> Result<TileDecl> {
         let is_structural = self.word() == Some("polytile_json");
         self.bump();
         self.naming(name, |this, options| {
@@ -105,8 +105,8 @@ impl Parser<'_, '_> {
     fn naming(
         &mut self,
         name: Name,
-        parse: impl FnOnce(&mut Self, &mut Options) -> Result<Vec<super::ast::Part>>,
-    ) -> Result<Tile> {
+        parse: impl FnOnce(&mut Self, &mut Options) -> Result<Vec<super::ast::TemplatePart>>,
+    ) -> Result<TileDecl> {
         let mut options = Options {
             encoding: Encoding::Text,
             delimiters: self.context.delimiters.clone(),
@@ -120,7 +120,7 @@ impl Parser<'_, '_> {
         self.context.mistakes.extend(own.into_iter().map(|mistake| mistake.within(&subject)));
         let parts = parts.map_err(|error| error.within(&subject))?;
         let Options { encoding, strict, in_string, compact, .. } = options;
-        Ok(Tile { name, encoding, strict, in_string, compact, parts })
+        Ok(TileDecl { name, encoding, strict, in_string, compact, parts })
     }
 
     fn tile_options(&mut self, options: &mut Options) -> Result<()> {

@@ -1,14 +1,14 @@
 //! Counting tokens. Only the parser knows where templates begin and end, so the text is parsed once more.
 
 use super::Delimiters;
-use super::ast::Names;
+use super::ast::Interner;
 use super::excerpt::Origin;
 use super::lex::Token;
 use super::parser::{Context, Parser};
 
 /// How many tokens of each kind a program has, the commonest first. The text of a template is none.
 pub(crate) fn count_tokens(text: &str, delimiters: &Delimiters) -> Vec<(&'static str, usize)> {
-    let mut names = Names::default();
+    let mut names = Interner::default();
     let mut context = Context::new(&mut names, delimiters, false);
     (context.has_tables, context.taken) = (super::may_have_tables(text), Some(Vec::new()));
     Parser::new(text, 0, &Origin::file(0), &mut context, true).program();

@@ -1,6 +1,6 @@
 //! Cutting a plan into functions of bounded size, since Cranelift's time and memory grow faster than a function does.
 
-use crate::plan::{BlockId, ONE, PageId, Plan, ROWS, SlotId, Step};
+use crate::plan::{BlockId, BufferId, ONE, Plan, ROWS, SlotId, Step};
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
@@ -12,8 +12,8 @@ const MAX_COPIED_STEPS: usize = 16;
 
 pub(crate) struct Function {
     pub block: BlockId,
-    /// The page that Rust must lend when it calls the function.
-    pub page: Option<PageId>,
+    /// The buffer that Rust must lend when it calls the function.
+    pub buffer: Option<BufferId>,
     /// Whether it runs its block once for each row of a batch.
     pub is_row_loop: bool,
 }
@@ -59,9 +59,9 @@ impl Functions {
         functions
     }
 
-    fn add(&mut self, block: BlockId, page: Option<PageId>, is_row_loop: bool) {
+    fn add(&mut self, block: BlockId, buffer: Option<BufferId>, is_row_loop: bool) {
         self.of_block.entry(block).or_insert_with(|| {
-            self.list.push(Function { block, page, is_row_loop });
+            self.list.push(Function { block, buffer, is_row_loop });
             self.list.len() - 1
         });
     }
@@ -73,7 +73,7 @@ impl Functions {
         }
         let mut sized = Vec::new();
         for step in std::mem::take(&mut plan.blocks[block]) {
-            let mut size = if let Step::Watch { keys, .. } = &step { keys.len() } else { 1 };
+            let mut size = if let Step::Invalidate { keys, .. } = &step { keys.len() } else { 1 };
             for inner in step.blocks() {
                 match &step {
                     _ if self.of_block.contains_key(&inner) => {}
@@ -82,7 +82,7 @@ impl Functions {
                         own if own <= MAX_COPIED_STEPS || self.uses[inner] == 1 => size += own,
                         _ => self.add(inner, None, false),
                     },
-                    Step::Each(each) if inner == each.body => self.add(inner, Some(each.page), false),
+                    Step::Enumerate(each) if inner == each.body => self.add(inner, Some(each.buffer), false),
                     Step::Row { .. } => self.add(inner, Some(ROWS), false),
                     _ => self.add(inner, None, false),
                 }

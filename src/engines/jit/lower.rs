@@ -2,13 +2,13 @@
 
 use super::functions::{Function, Functions};
 use super::machine::Pinned;
-use super::runtime::{Access, Callee, Layout, ROOM, call_closure};
+use super::runtime::{Access, PinnedClosure, ROOM, SharedSlots, call_closure};
 use crate::diagnostics::Site;
 use crate::engines::closures::{Closure, begin_render, closure, end_render, write_row};
-use crate::engines::vector::{Column, Columns};
+use crate::engines::vector::{ColumnPasses, Lanes};
 use crate::ir::budget::{MAX_REPETITIONS, overspent};
-use crate::ir::{PAGE_BYTES, Slot};
-use crate::plan::{BlockId, PageId, Plan, ROWS, SPENT, SlotId, Step, Write};
+use crate::ir::{BUFFER_BYTES, Slot};
+use crate::plan::{BlockId, BufferId, Plan, ROWS, SPENT, SlotId, Step, WriteStep};
 use crate::value::{Type, Value as Constant};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -24,7 +24,7 @@ const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 /// Whether a step is native code rather than a call of its closure.
 pub(crate) fn has_lowering(step: &Step) -> bool {
     match step {
-        Step::Call(_) | Step::Each(_) | Step::Row { .. } => false,
+        Step::Call(_) | Step::Enumerate(_) | Step::Row { .. } => false,
         Step::Write(_, write) => super::write::has_lowering(write),
         _ => true,
     }
@@ -35,8 +35,8 @@ pub(crate) fn has_lowering(step: &Step) -> bool {
 pub(crate) struct Shared<'a> {
     pub plan: &'a Plan,
     pub functions: &'a Functions,
-    pub columns: &'a Columns,
-    pub layout: Layout,
+    pub columns: &'a ColumnPasses,
+    pub layout: SharedSlots,
     pub ids: &'a [FuncId],
 }
 
@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
         this.b.finalize(this.module.target_config());
     }
 
-    /// Writes rows until the batch ends or the page is full. The page has `ROOM` after `PAGE_BYTES`.
+    /// Writes rows until the batch ends or the buffer is full. The buffer has `ROOM` after `BUFFER_BYTES`.
     fn row_loop(&mut self, block: BlockId) {
         let layout = self.shared.layout;
         let (head, more, full) = (self.b.create_block(), self.b.create_block(), self.b.create_block());
@@ -119,13 +119,13 @@ impl<'a> Lowering<'a> {
         let is_last = self.b.ins().icmp(IntCC::Equal, next, end);
         self.b.ins().brif(is_last, full, &[], more, &[]);
         self.b.switch_to_block(more);
-        let fits = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, offset, PAGE_BYTES as i64);
+        let fits = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, offset, BUFFER_BYTES as i64);
         self.b.ins().brif(fits, head, &[next.into(), offset.into()], full, &[]);
         self.b.switch_to_block(full);
     }
 
-    fn offset_in(&mut self, page: PageId) -> Value {
-        let (cursor, base) = (self.settled_cursor(), self.load(self.shared.layout.base(page)));
+    fn offset_in(&mut self, buffer: BufferId) -> Value {
+        let (cursor, base) = (self.settled_cursor(), self.load(self.shared.layout.base(buffer)));
         self.b.ins().isub(cursor, base)
     }
 
@@ -155,7 +155,7 @@ impl<'a> Lowering<'a> {
         match (self.known.get(&slot), self.shared.columns.of_slot.get(&slot)) {
             (Some(&value), _) => value,
             (_, Some(&column)) => {
-                let offset = i32::try_from(column * size_of::<Column>()).expect("the number of columns is limited");
+                let offset = i32::try_from(column * size_of::<Lanes>()).expect("the number of columns is limited");
                 self.b.ins().load(I64, TRUSTED, self.lane, offset)
             }
             _ => self.load(slot),
@@ -202,7 +202,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn call_closure(&mut self, closure: Closure, access: Access) {
-        let callee = Box::new(Callee { closure, access, layout: self.shared.layout });
+        let callee = Box::new(PinnedClosure { closure, access, layout: self.shared.layout });
         let addresses = [call_closure as *const (), std::ptr::from_ref(&*callee).cast()];
         self.pinned.callees.push(callee);
         let [helper, callee] = addresses.map(|address| self.int(address.expose_provenance() as u64));
@@ -249,7 +249,7 @@ impl<'a> Lowering<'a> {
                 }
             },
             Step::Once { done, body } => {
-                // A region writes only to pages of its own.
+                // A region writes only to buffers of its own.
                 let (room, known, flags) = (self.room, self.known.len(), self.load(done.slot));
                 let is_done = self.b.ins().band_imm_u(flags, done.mask as i64);
                 self.branch(
@@ -266,7 +266,7 @@ impl<'a> Lowering<'a> {
                 self.known.truncate(known);
                 self.room = room;
             }
-            Step::Watch { ref keys, done } => {
+            Step::Invalidate { ref keys, done } => {
                 let mut difference = self.int(0);
                 for &[key, last] in keys.iter() {
                     let (now, before) = (self.bits(key), self.load(last));
@@ -278,26 +278,26 @@ impl<'a> Lowering<'a> {
                 let flag = self.b.ins().select(difference, zero, flag);
                 self.store(done, flag);
             }
-            Step::Tally(slot) => {
+            Step::Increment(slot) => {
                 let count = self.load(slot);
                 let count = self.b.ins().iadd_imm_u(count, 1);
                 self.store(slot, count);
             }
             Step::Spend { count, ref site } => self.spend(count, site.clone()),
             Step::Count { count, index, body, .. } => self.count(count, index, body),
-            Step::Render { page, body, out } => {
+            Step::Render { buffer, body, out } => {
                 let (outer, room) = (self.settled_cursor(), self.room);
-                self.call_closure(Box::new(move |run| begin_render(run, page)), Access::Opens(page));
+                self.call_closure(Box::new(move |run| begin_render(run, buffer)), Access::Opens(buffer));
                 self.block(body);
-                self.call_closure(Box::new(move |run| end_render(run, page, out)), Access::Closes(page));
+                self.call_closure(Box::new(move |run| end_render(run, buffer, out)), Access::Closes(buffer));
                 self.b.def_var(self.cursor, outer);
                 self.room = room;
             }
-            Step::Write(page, ref write) if has_lowering(step) => self.write(page, write),
-            Step::Write(_, Write::Cell { .. }) => self.call_step(step, Access::Nothing),
-            Step::Write(page, _) => self.call_step(step, Access::Writes(page)),
-            Step::Each(ref each) => self.call_step(step, Access::Writes(each.page)),
-            // A row without a body only tells the outlet of its cells.
+            Step::Write(buffer, ref write) if has_lowering(step) => self.write(buffer, write),
+            Step::Write(_, WriteStep::Cell { .. }) => self.call_step(step, Access::Nothing),
+            Step::Write(buffer, _) => self.call_step(step, Access::Writes(buffer)),
+            Step::Enumerate(ref each) => self.call_step(step, Access::Writes(each.buffer)),
+            // A row without a body only tells the sink of its cells.
             Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
                 self.call_closure(Box::new(|run| write_row(run, None, |_| Ok(()))), Access::Writes(ROWS))
             }

@@ -2,9 +2,9 @@
 
 use super::functions::Functions;
 use super::lower::Lowering;
-use super::runtime::{Callee, Function, Layout};
-use crate::engines::vector::Columns;
-use crate::plan::{Plan, Step, Write};
+use super::runtime::{NativeFn, PinnedClosure, SharedSlots};
+use crate::engines::vector::ColumnPasses;
+use crate::plan::{Plan, Step, WriteStep};
 use cranelift_codegen::ir::{AbiParam, types::I64};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 #[derive(Default)]
 pub(crate) struct Pinned {
     #[allow(clippy::vec_box)]
-    pub callees: Vec<Box<Callee>>,
+    pub callees: Vec<Box<PinnedClosure>>,
     /// Tables by the address of what they were made from, which many steps may share.
     pub lookups: foldhash::HashMap<usize, Box<[u64]>>,
     pub picks: foldhash::HashMap<usize, super::write::PickTable>,
@@ -40,8 +40,9 @@ impl Drop for Machine {
 
 /// More than the code of a plan can take. It is only reserved, in one piece so that every call can reach its target.
 fn code_bytes(plan: &Plan, functions: usize) -> usize {
-    let step_bytes =
-        |step: &Step| if let Step::Write(_, Write::Copy(text)) = step { 400 + 3 * text.len().min(256) } else { 400 };
+    let step_bytes = |step: &Step| {
+        if let Step::Write(_, WriteStep::Copy(text)) = step { 400 + 3 * text.len().min(256) } else { 400 }
+    };
     (64 << 10) + 256 * functions + plan.blocks.iter().flatten().map(step_bytes).sum::<usize>()
 }
 
@@ -50,9 +51,9 @@ impl Machine {
     pub fn compile(
         plan: &Plan,
         functions: &Functions,
-        columns: &Columns,
-        layout: Layout,
-    ) -> Option<(Machine, Vec<Function>)> {
+        columns: &ColumnPasses,
+        layout: SharedSlots,
+    ) -> Option<(Machine, Vec<NativeFn>)> {
         // The passes have done what Cranelift's optimiser would, and it would move constants out of loops into spills.
         let flags = [
             ("opt_level", "none"),
@@ -93,10 +94,10 @@ impl Machine {
             }
         }
         module.finalize_definitions().ok()?;
-        // SAFETY: each function was defined with the signature of `Function`, in the platform's calling convention.
+        // SAFETY: each function was defined with the signature of `NativeFn`, in the platform's calling convention.
         let addresses = ids
             .iter()
-            .map(|&id| unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) })
+            .map(|&id| unsafe { std::mem::transmute::<*const u8, NativeFn>(module.get_finalized_function(id)) })
             .collect();
         Some((machine, addresses))
     }

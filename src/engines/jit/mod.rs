@@ -11,4 +11,4 @@ mod write;
 pub(crate) use census::steps;
 pub(crate) use functions::Functions;
 pub(crate) use machine::Machine;
-pub(crate) use runtime::{Function, Layout, NO_PAGE, ROOM};
+pub(crate) use runtime::{NO_BUFFER, NativeFn, ROOM, SharedSlots};

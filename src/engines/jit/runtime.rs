@@ -1,40 +1,40 @@
 //! The boundary between Rust and native code.
 //!
-//! Native code writes through a cursor into the spare capacity of a page's text. Rust takes the cursor back before it
-//! touches that page, and hands out a new one afterwards. Native code never traps, and no panic crosses it: a failure
-//! is a null cursor, with its message left in the `Run`.
+//! Native code writes through a cursor into the spare capacity of a buffer's text. Rust takes the cursor back before it
+//! touches that buffer, and hands out a new one afterwards. Native code never traps, and no panic crosses it: a failure
+//! is a null cursor, with its message left in the `Execution`.
 
 use crate::diagnostics::{Diagnostic, Result};
 use crate::engines::closures::Closure;
-use crate::engines::frame::Run;
+use crate::engines::frame::Execution;
 use crate::ir::Slot;
-use crate::plan::{PageId, Plan, SlotId};
+use crate::plan::{BufferId, Plan, SlotId};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// How many bytes may be written past a cursor that is not beyond its page's limit.
+/// How many bytes may be written past a cursor that is not beyond its buffer's limit.
 pub(crate) const ROOM: usize = 512;
 
-/// The cursor of code that has no page.
-pub(crate) const NO_PAGE: usize = 1;
+/// The cursor of code that has no buffer.
+pub(crate) const NO_BUFFER: usize = 1;
 
 /// Takes the slots, the present row's place in the first column, and a cursor. Gives the cursor, or 0.
-pub(crate) type Function = unsafe extern "C" fn(slots: *const Cell<Slot>, lane: usize, cursor: usize) -> usize;
+pub(crate) type NativeFn = unsafe extern "C" fn(slots: *const Cell<Slot>, lane: usize, cursor: usize) -> usize;
 
 /// The slots, after the plan's own, that Rust and native code share. Each holds one address or offset.
 #[derive(Clone, Copy)]
-pub(crate) struct Layout {
+pub(crate) struct SharedSlots {
     first: SlotId,
 }
 
-impl Layout {
-    pub fn reserve(plan: &mut Plan) -> Layout {
-        let layout = Layout { first: plan.slots.len() as SlotId };
-        plan.slots.resize(layout.base(plan.pages.len()) as usize, None);
+impl SharedSlots {
+    pub fn reserve(plan: &mut Plan) -> SharedSlots {
+        let layout = SharedSlots { first: plan.slots.len() as SlotId };
+        plan.slots.resize(layout.base(plan.buffers.len()) as usize, None);
         layout
     }
 
-    /// The `Run`.
+    /// The `Execution`.
     pub fn run(self) -> SlotId {
         self.first
     }
@@ -49,100 +49,100 @@ impl Layout {
         self.first + 2
     }
 
-    /// The start of a page's text.
-    pub fn base(self, page: PageId) -> SlotId {
-        self.first + 3 + 3 * page as SlotId
+    /// The start of a buffer's text.
+    pub fn base(self, buffer: BufferId) -> SlotId {
+        self.first + 3 + 3 * buffer as SlotId
     }
 
     /// The last cursor that has `ROOM` after it.
-    pub fn limit(self, page: PageId) -> SlotId {
-        self.base(page) + 1
+    pub fn limit(self, buffer: BufferId) -> SlotId {
+        self.base(buffer) + 1
     }
 
-    /// The page's `row`.
-    pub fn row(self, page: PageId) -> SlotId {
-        self.base(page) + 2
+    /// The buffer's `row`.
+    pub fn row(self, buffer: BufferId) -> SlotId {
+        self.base(buffer) + 2
     }
 
-    /// Hands a page to native code, and gives the cursor.
+    /// Hands a buffer to native code, and gives the cursor.
     #[inline]
-    fn lend(self, page: PageId, run: &mut Run<'_>) -> usize {
-        let (row, text) = (run.pages[page].row, &mut run.pages[page].text);
+    fn lend(self, buffer: BufferId, run: &mut Execution<'_>) -> usize {
+        let (row, text) = (run.buffers[buffer].row, &mut run.buffers[buffer].text);
         text.reserve(ROOM);
         // SAFETY: nothing is written here. Taking the address from the vector makes it good for the whole capacity.
         let base = unsafe { text.as_mut_vec() }.as_mut_ptr().expose_provenance();
         let (limit, cursor) = (base + text.capacity() - ROOM, base + text.len());
-        for (slot, value) in [(self.base(page), base), (self.limit(page), limit), (self.row(page), row)] {
+        for (slot, value) in [(self.base(buffer), base), (self.limit(buffer), limit), (self.row(buffer), row)] {
             run.set_bits(slot, value as u64);
         }
         cursor
     }
 
-    /// Takes a page back. Without a cursor, it keeps only its whole rows.
+    /// Takes a buffer back. Without a cursor, it keeps only its whole rows.
     ///
     /// # Safety
-    /// The page was lent, and native code has written whole pieces of UTF-8 up to the cursor.
+    /// The buffer was lent, and native code has written whole pieces of UTF-8 up to the cursor.
     #[inline]
-    unsafe fn reclaim(self, page: PageId, cursor: usize, run: &mut Run<'_>) {
-        let row = run.bits(self.row(page)) as usize;
-        let len = if cursor == 0 { row } else { cursor - run.bits(self.base(page)) as usize };
-        run.pages[page].row = row;
+    unsafe fn reclaim(self, buffer: BufferId, cursor: usize, run: &mut Execution<'_>) {
+        let row = run.bits(self.row(buffer)) as usize;
+        let len = if cursor == 0 { row } else { cursor - run.bits(self.base(buffer)) as usize };
+        run.buffers[buffer].row = row;
         // SAFETY: the caller's promise.
-        unsafe { run.pages[page].text.as_mut_vec().set_len(len) };
+        unsafe { run.buffers[buffer].text.as_mut_vec().set_len(len) };
     }
 
     /// Calls native code.
     ///
     /// # Safety
-    /// `function` was compiled for the plan of this run and this layout, and writes to `page` if to any.
+    /// `function` was compiled for the plan of this run and this layout, and writes to `buffer` if to any.
     #[inline]
-    pub unsafe fn call(self, function: Function, page: Option<PageId>, run: &mut Run<'_>) -> Result<()> {
-        let cursor = page.map_or(NO_PAGE, |page| self.lend(page, run));
+    pub unsafe fn call(self, function: NativeFn, buffer: Option<BufferId>, run: &mut Execution<'_>) -> Result<()> {
+        let cursor = buffer.map_or(NO_BUFFER, |buffer| self.lend(buffer, run));
         let (slots, lane) = (run.slots, run.bits(self.lane()) as usize);
         let outer =
             slots[self.run() as usize].replace(Slot::scalar(std::ptr::from_mut(run).expose_provenance() as u64));
-        // SAFETY: the caller's promise. The `Run` is reached only through its slot until the function returns.
+        // SAFETY: the caller's promise. The `Execution` is reached only through its slot until the function returns.
         let cursor = unsafe { function(slots.as_ptr(), lane, cursor) };
         slots[self.run() as usize].set(outer);
-        if let Some(page) = page {
-            // SAFETY: the page was lent above.
-            unsafe { self.reclaim(page, cursor, run) };
+        if let Some(buffer) = buffer {
+            // SAFETY: the buffer was lent above.
+            unsafe { self.reclaim(buffer, cursor, run) };
         }
         if cursor == 0 { Err(run.failure.take().expect("a failure leaves its message")) } else { Ok(()) }
     }
 }
 
 /// A closure that native code calls.
-pub(crate) struct Callee {
+pub(crate) struct PinnedClosure {
     pub closure: Closure,
     pub access: Access,
-    pub layout: Layout,
+    pub layout: SharedSlots,
 }
 
-/// What a callee does with the page that the cursor is in.
+/// What a callee does with the buffer that the cursor is in.
 #[derive(Clone, Copy)]
 pub(crate) enum Access {
     Nothing,
-    Writes(PageId),
-    /// It ignores the cursor, and gives one in this page.
-    Opens(PageId),
-    /// It takes the page back for good, so that its text stays where it is.
-    Closes(PageId),
+    Writes(BufferId),
+    /// It ignores the cursor, and gives one in this buffer.
+    Opens(BufferId),
+    /// It takes the buffer back for good, so that its text stays where it is.
+    Closes(BufferId),
 }
 
 /// The one function that native code calls.
 ///
 /// # Safety
-/// `run` is that of the innermost `Layout::call`, and `cursor` is in the page that the callee writes to, if any.
-pub(super) unsafe extern "C" fn call_closure(run: &mut Run<'_>, callee: &Callee, cursor: usize) -> usize {
-    if let Access::Writes(page) | Access::Closes(page) = callee.access {
+/// `run` is that of the innermost `SharedSlots::call`, and `cursor` is in the buffer that the callee writes to, if any.
+pub(super) unsafe extern "C" fn call_closure(run: &mut Execution<'_>, callee: &PinnedClosure, cursor: usize) -> usize {
+    if let Access::Writes(buffer) | Access::Closes(buffer) = callee.access {
         // SAFETY: the caller's promise.
-        unsafe { callee.layout.reclaim(page, cursor, run) };
+        unsafe { callee.layout.reclaim(buffer, cursor, run) };
     }
     let outcome = catch_unwind(AssertUnwindSafe(|| (callee.closure)(run)));
     let cursor = match callee.access {
         Access::Nothing | Access::Closes(_) => cursor,
-        Access::Writes(page) | Access::Opens(page) => callee.layout.lend(page, run),
+        Access::Writes(buffer) | Access::Opens(buffer) => callee.layout.lend(buffer, run),
     };
     match outcome {
         Ok(Ok(())) => return cursor,

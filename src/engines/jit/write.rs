@@ -1,8 +1,8 @@
-//! Writing in native code: stores that may run past their text into the page's room, and then a move of the cursor.
+//! Writing in native code: stores that may run past their text into the buffer's room, and then a move of the cursor.
 
 use super::lower::Lowering;
 use super::runtime::{Access, ROOM};
-use crate::plan::{PageId, SlotId, Write};
+use crate::plan::{BufferId, SlotId, WriteStep};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8X16, I32, I64};
 use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Value};
@@ -17,12 +17,12 @@ const MAX_PICK: usize = 255;
 
 const _: () = assert!(MAX_COPY <= ROOM && MAX_PICK < ROOM);
 
-pub(crate) fn has_lowering(write: &Write) -> bool {
+pub(crate) fn has_lowering(write: &WriteStep) -> bool {
     match write {
-        Write::Copy(text) => text.len() <= MAX_COPY,
-        Write::Pick { texts, .. } => texts.iter().all(|text| text.len() <= MAX_PICK),
-        Write::Word { .. } | Write::Excerpt { .. } => true,
-        Write::Hole(..) | Write::Fix(_) | Write::Cell { .. } => false,
+        WriteStep::Copy(text) => text.len() <= MAX_COPY,
+        WriteStep::Pick { texts, .. } => texts.iter().all(|text| text.len() <= MAX_PICK),
+        WriteStep::Word { .. } | WriteStep::Excerpt { .. } => true,
+        WriteStep::Hole(..) | WriteStep::Fixup(_) | WriteStep::Cell { .. } => false,
     }
 }
 
@@ -32,13 +32,13 @@ fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
 }
 
 impl Lowering<'_> {
-    pub(super) fn write(&mut self, page: PageId, write: &Write) {
+    pub(super) fn write(&mut self, buffer: BufferId, write: &WriteStep) {
         match *write {
-            Write::Copy(ref text) => self.copy(page, text.as_bytes()),
-            Write::Pick { index, ref texts } => self.pick(page, index, texts),
-            Write::Excerpt { text, start, len, most } => self.excerpt(page, text, [start, len], most.into()),
-            Write::Word { bits, len } => {
-                self.make_room(page, 8);
+            WriteStep::Copy(ref text) => self.copy(buffer, text.as_bytes()),
+            WriteStep::Pick { index, ref texts } => self.pick(buffer, index, texts),
+            WriteStep::Excerpt { text, start, len, most } => self.excerpt(buffer, text, [start, len], most.into()),
+            WriteStep::Word { bits, len } => {
+                self.make_room(buffer, 8);
                 let bits = self.bits(bits);
                 self.put(bits, 0);
                 match self.shared.plan.constant(len) {
@@ -49,22 +49,24 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Write::Hole(..) | Write::Fix(_) | Write::Cell { .. } => unreachable!("these have no lowering"),
+            WriteStep::Hole(..) | WriteStep::Fixup(_) | WriteStep::Cell { .. } => {
+                unreachable!("these have no lowering")
+            }
         }
     }
 
     /// Makes sure that `bytes` more may be stored, and counts them as used. Most calls add no instruction.
-    fn make_room(&mut self, page: PageId, bytes: usize) {
+    fn make_room(&mut self, buffer: BufferId, bytes: usize) {
         if self.room < bytes {
-            let (cursor, limit) = (self.settled_cursor(), self.load(self.shared.layout.limit(page)));
+            let (cursor, limit) = (self.settled_cursor(), self.load(self.shared.layout.limit(buffer)));
             let fits = self.b.ins().icmp(IntCC::UnsignedLessThanOrEqual, cursor, limit);
-            // Lending the page anew is what makes the room.
+            // Lending the buffer anew is what makes the room.
             self.branch(
                 fits,
                 |_| (),
                 |this| {
                     this.b.set_cold_block(this.b.current_block().expect("an arm is a block"));
-                    this.call_closure(Box::new(move |run| run.pages[page].check_size()), Access::Writes(page));
+                    this.call_closure(Box::new(move |run| run.buffers[buffer].check_size()), Access::Writes(buffer));
                 },
             );
             self.room = ROOM;
@@ -83,9 +85,9 @@ impl Lowering<'_> {
         self.b.def_var(self.cursor, cursor);
     }
 
-    fn copy(&mut self, page: PageId, text: &[u8]) {
+    fn copy(&mut self, buffer: BufferId, text: &[u8]) {
         let stored = text.len().next_multiple_of(16);
-        self.make_room(page, stored);
+        self.make_room(buffer, stored);
         for (offset, chunk) in (0..).step_by(16).zip(text.chunks(16)) {
             let value = if chunk.len() <= 4 {
                 self.b.ins().iconst(I32, i64::from(u32::from_le_bytes(padded(chunk))))
@@ -98,13 +100,13 @@ impl Lowering<'_> {
         self.room += stored - text.len();
     }
 
-    fn excerpt(&mut self, page: PageId, text: &'static str, slots: [SlotId; 2], most: usize) {
+    fn excerpt(&mut self, buffer: BufferId, text: &'static str, slots: [SlotId; 2], most: usize) {
         // The copy has room after it for the loads that run past a stretch.
         let with_room = || {
             text.as_bytes().chunks(8).chain([&[][..]; ROOM / 8]).map(|word| u64::from_ne_bytes(padded(word))).collect()
         };
         let words = self.pinned.lookups.entry(text.as_ptr().addr()).or_insert_with(with_room).as_ptr();
-        self.make_room(page, most.next_multiple_of(16));
+        self.make_room(buffer, most.next_multiple_of(16));
         let [start, len] = slots.map(|slot| self.bits(slot));
         let from = self.entry(words, start, 1);
         for offset in (0..most).step_by(16) {
@@ -114,10 +116,10 @@ impl Lowering<'_> {
         self.advance(len);
     }
 
-    fn pick(&mut self, page: PageId, index: SlotId, texts: &Arc<[String]>) {
+    fn pick(&mut self, buffer: BufferId, index: SlotId, texts: &Arc<[String]>) {
         let table = self.pinned.picks.entry(Arc::as_ptr(texts).addr()).or_insert_with(|| PickTable::new(texts));
         let (start, longest, stride) = (table.words.as_ptr(), table.longest, table.stride);
-        self.make_room(page, stride);
+        self.make_room(buffer, stride);
         let index = self.bits(index);
         let entry = self.entry(start, index, stride);
         for offset in (0..longest).step_by(16) {

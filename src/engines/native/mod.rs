@@ -5,19 +5,19 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use super::frame::{Code, Frame, Run};
-use super::jit::{Function, Functions, Layout, Machine};
+use super::frame::{Code, Execution, Memory};
+use super::jit::{Functions, Machine, NativeFn, SharedSlots};
 use super::planned::Planned;
-use super::vector::{Columns, Level};
+use super::vector::{ColumnPasses, SimdLevel};
 use crate::diagnostics::Result;
-use crate::plan::{BlockId, PageId, Plan};
+use crate::plan::{BlockId, BufferId, Plan};
 use region::Protection;
 
 pub(super) struct Native {
-    /// For each block that Rust calls: its function, and the page that it writes to.
-    entries: Vec<Option<(Function, Option<PageId>)>>,
-    layout: Layout,
-    columns: Columns,
+    /// For each block that Rust calls: its function, and the buffer that it writes to.
+    entries: Vec<Option<(NativeFn, Option<BufferId>)>>,
+    layout: SharedSlots,
+    columns: ColumnPasses,
     machine: Machine,
 }
 
@@ -35,32 +35,32 @@ pub(super) fn is_permitted() -> bool {
 }
 
 /// Compiles a pull plan, or given a vector level, a stream's. It gives nothing if the system refuses memory for code.
-pub(super) fn compile(mut plan: Plan, level: Option<Level>) -> Option<Planned<Native>> {
-    let columns = level.map_or_else(Columns::default, |level| Columns::hoist(&mut plan, level));
-    let layout = Layout::reserve(&mut plan);
+pub(super) fn compile(mut plan: Plan, level: Option<SimdLevel>) -> Option<Planned<Native>> {
+    let columns = level.map_or_else(ColumnPasses::default, |level| ColumnPasses::hoist(&mut plan, level));
+    let layout = SharedSlots::reserve(&mut plan);
     let functions = Functions::cut(&mut plan, level.is_some());
     let (machine, addresses) = Machine::compile(&plan, &functions, &columns, layout)?;
     let mut entries = vec![None; plan.blocks.len()];
     for (function, address) in functions.list.iter().zip(addresses) {
-        entries[function.block] = Some((address, function.page));
+        entries[function.block] = Some((address, function.buffer));
     }
     Some(Planned::new(plan, Native { entries, layout, columns, machine }))
 }
 
 impl Code for Native {
     #[inline]
-    fn block(&self, block: BlockId, run: &mut Run<'_>) -> Result<()> {
-        let (function, page) = self.entries[block].expect("every block that a closure runs is a function");
+    fn block(&self, block: BlockId, run: &mut Execution<'_>) -> Result<()> {
+        let (function, buffer) = self.entries[block].expect("every block that a closure runs is a function");
         // SAFETY: the function was compiled from the plan that the frame was made for.
-        unsafe { self.layout.call(function, page, run) }
+        unsafe { self.layout.call(function, buffer, run) }
     }
 
     #[inline(always)]
-    fn pull(&self, block: BlockId, frame: &mut Frame) -> Result<()> {
+    fn pull(&self, block: BlockId, frame: &mut Memory) -> Result<()> {
         match self.entries[block] {
-            // SAFETY: as above. Code that calls no closure never looks for its `Run`, and cannot fail.
+            // SAFETY: as above. Code that calls no closure never looks for its `Execution`, and cannot fail.
             Some((function, None)) if self.machine.pinned.callees.is_empty() => unsafe {
-                function(frame.slots.as_ptr(), 0, super::jit::NO_PAGE)
+                function(frame.slots.as_ptr(), 0, super::jit::NO_BUFFER)
             },
             _ => return self.pull_with_closures(block, frame),
         };
@@ -70,7 +70,7 @@ impl Code for Native {
 
 impl Native {
     #[inline(never)]
-    fn pull_with_closures(&self, block: BlockId, frame: &mut Frame) -> Result<()> {
-        self.block(block, &mut frame.run(self, &mut crate::ir::NoOutlet))
+    fn pull_with_closures(&self, block: BlockId, frame: &mut Memory) -> Result<()> {
+        self.block(block, &mut frame.run(self, &mut crate::ir::NoSink))
     }
 }

@@ -1,25 +1,25 @@
 //! Writing rows: for each batch, the column passes and then the row function.
 
 use super::Native;
-use crate::encode::Page;
-use crate::engines::frame::{Code, Frame, with_stack_for};
+use crate::encode::Buffer;
+use crate::engines::frame::{Code, Memory, with_stack_for};
 use crate::engines::jit::ROOM;
 use crate::engines::keys::Keys;
 use crate::engines::planned::Planned;
-use crate::engines::vector::{Column, LANES};
-use crate::engines::{Engine, Failure, Steps, Stream, Summary, Worker, finish_row};
-use crate::ir::{Outlet, PAGE_BYTES, Slot};
+use crate::engines::vector::{LANES, Lanes};
+use crate::engines::{Engine, Failure, RowWriter, Steps, Stream, Summary, finish_row};
+use crate::ir::{BUFFER_BYTES, RowSink, Slot};
 use crate::plan::ROWS;
 
 struct Streaming<'a> {
     program: &'a Planned<Native>,
-    frame: Frame,
-    columns: Box<[Column]>,
+    frame: Memory,
+    columns: Box<[Lanes]>,
 }
 
 impl Stream for Planned<Native> {
-    fn worker(&self) -> Box<dyn Worker + '_> {
-        Box::new(Streaming { program: self, frame: Frame::new(&self.plan), columns: self.code.columns.allocate() })
+    fn writer(&self) -> Box<dyn RowWriter + '_> {
+        Box::new(Streaming { program: self, frame: Memory::new(&self.plan), columns: self.code.columns.allocate() })
     }
 
     fn steps(&self) -> Steps {
@@ -41,22 +41,22 @@ impl Stream for Planned<Native> {
 
 impl Streaming<'_> {
     /// Writes at least one row, and at most `LANES`.
-    fn batch(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn batch(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
-        code.columns.fill(&mut self.columns, keys, &mut self.frame.run(code, outlet));
+        code.columns.fill(&mut self.columns, keys, &mut self.frame.run(code, sink));
         let count = keys.rows();
         let lanes = self.columns.as_ptr().expose_provenance() as u64;
         let mut done = 0;
         while done < count {
-            // The row function checks only that a row starts before the page is full.
-            let text = &mut self.frame.pages[ROWS].text;
-            text.reserve((PAGE_BYTES + 2 * ROOM).saturating_sub(text.len()));
-            let mut run = self.frame.run(code, outlet);
+            // The row function checks only that a row starts before the buffer is full.
+            let text = &mut self.frame.buffers[ROWS].text;
+            text.reserve((BUFFER_BYTES + 2 * ROOM).saturating_sub(text.len()));
+            let mut run = self.frame.run(code, sink);
             run.set(code.layout.lane(), Slot::scalar(lanes + 8 * done));
             run.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * count));
             let written = code.block(plan.entries[0].block, &mut run);
             let last = (run.bits(code.layout.lane()) - lanes) / 8;
-            let finished = written.and_then(|()| finish_row(&mut self.frame.pages[ROWS], outlet));
+            let finished = written.and_then(|()| finish_row(&mut self.frame.buffers[ROWS], sink));
             finished.map_err(|cause| Failure { row: last, cause })?;
             done = last + 1;
         }
@@ -64,15 +64,15 @@ impl Streaming<'_> {
     }
 }
 
-impl Worker for Streaming<'_> {
-    fn page(&mut self) -> &mut Page {
-        &mut self.frame.pages[ROWS]
+impl RowWriter for Streaming<'_> {
+    fn buffer(&mut self) -> &mut Buffer {
+        &mut self.frame.buffers[ROWS]
     }
 
-    fn write(&mut self, keys: Keys<'_>, outlet: &mut dyn Outlet) -> Result<(), Failure> {
+    fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         with_stack_for(&self.program.plan, || {
             keys.chunks(LANES).try_for_each(|(done, keys)| {
-                self.batch(keys, outlet).map_err(|failure| Failure { row: done + failure.row, ..failure })
+                self.batch(keys, sink).map_err(|failure| Failure { row: done + failure.row, ..failure })
             })
         })
     }

@@ -1,8 +1,8 @@
 //! Each primitive's lowering and column passes against its formula.
 
-use crate::engines::frame::{Code, Frame};
-use crate::engines::vector::{Column, LANES, Level};
-use crate::ir::{Build, Graph, Input, NoOutlet, Prim, Slot};
+use crate::engines::frame::{Code, Memory};
+use crate::engines::vector::{LANES, Lanes, SimdLevel};
+use crate::ir::{Build, Graph, Input, NoSink, Prim, Slot};
 use crate::plan::{Plan, Retention};
 use crate::value::Type;
 
@@ -42,7 +42,7 @@ fn lowerings_equal_formulas() {
     let roots: Vec<_> =
         Prim::ALL.iter().map(|&prim| Build::new(&mut graph).prim(prim, &inputs[..prim.arity()], Type::U64)).collect();
     let program = super::compile(Plan::pull(&graph, &roots, Retention::AllButArithmetic), None).unwrap();
-    let (plan, mut frame, samples) = (&program.plan, Frame::new(&program.plan), samples());
+    let (plan, mut frame, samples) = (&program.plan, Memory::new(&program.plan), samples());
     for (turn, (&a, &b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))).enumerate() {
         let operands = [a, b, samples[turn % 61]];
         plan.inputs
@@ -50,7 +50,7 @@ fn lowerings_equal_formulas() {
             .zip(operands)
             .for_each(|(input, bits)| frame.slots[input.slot as usize].set(Slot::scalar(bits)));
         for (&prim, entry) in Prim::ALL.iter().zip(&plan.entries) {
-            program.code.block(entry.block, &mut frame.run(&program.code, &mut NoOutlet)).unwrap();
+            program.code.block(entry.block, &mut frame.run(&program.code, &mut NoSink)).unwrap();
             let results = [frame.slots[entry.result.slot as usize].get().bits, prim.apply(operands)];
             let [native, formula] = results.map(|result| visible(prim, operands, result));
             assert_eq!(native, formula, "{prim:?} of {operands:x?}");
@@ -61,9 +61,9 @@ fn lowerings_equal_formulas() {
 #[test]
 fn column_passes_equal_formulas_at_every_level() {
     let samples = samples();
-    let rotated = |by: usize| Column(std::array::from_fn(|lane| samples[(lane + by) % LANES]));
+    let rotated = |by: usize| Lanes(std::array::from_fn(|lane| samples[(lane + by) % LANES]));
     for (level, &prim) in
-        Level::available().into_iter().flat_map(|level| Prim::ALL.iter().map(move |prim| (level, prim)))
+        SimdLevel::available().into_iter().flat_map(|level| Prim::ALL.iter().map(move |prim| (level, prim)))
     {
         for (turn, uniform) in (0..LANES).flat_map(|turn| [(turn, false), (turn, true)]) {
             let ([a, b, c], mut out) = ([0, turn, 3 * turn].map(rotated), rotated(0));

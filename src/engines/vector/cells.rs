@@ -1,9 +1,9 @@
 //! Cells that are filled for a whole batch at a time, straight from columns.
 
-use super::kernels::{Column, LANES};
+use super::kernels::{LANES, Lanes};
 use crate::encode::Cells;
-use crate::ir::{Meaning, Operand};
-use crate::plan::{Plan, SlotId, Step, Write};
+use crate::ir::{Intrinsic, Operand};
+use crate::plan::{Plan, SlotId, Step, WriteStep};
 use crate::value::View;
 use foldhash::HashMap;
 
@@ -28,10 +28,10 @@ pub(crate) fn take_cells(plan: &mut Plan, columns: &HashMap<SlotId, usize>) -> V
     let (row, mut taken, mut texts) = (plan.entries[0].block, Vec::new(), 0);
     for step in std::mem::take(&mut plan.blocks[row]) {
         let filler = match &step {
-            &Step::Write(_, Write::Cell { column, value }) if value.ty.is_scalar() => {
+            &Step::Write(_, WriteStep::Cell { column, value }) if value.ty.is_scalar() => {
                 scalar_filler(plan, value, columns).map(|filler| (column, filler))
             }
-            Step::Write(_, Write::Cell { column, value }) if value.present.is_none() => {
+            Step::Write(_, WriteStep::Cell { column, value }) if value.present.is_none() => {
                 let is_alone = reads[value.slot as usize] == 1 && texts < MOST_TEXTS;
                 let last = plan.blocks[row].last().filter(|_| is_alone);
                 last.and_then(|last| text_filler(last, value.slot, columns)).map(|filler| {
@@ -72,7 +72,7 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
             Some(Filler::Entries { index: *columns.get(index)?, padded })
         }
         Step::Call(call) if call.out == slot => {
-            let Some(Meaning::Excerpt(text)) = call.func.meaning else { return None };
+            let Some(Intrinsic::Excerpt(text)) = call.func.intrinsic else { return None };
             let [start, len] = [0, 1].map(|operand| columns.get(&call.operands[operand].slot).copied());
             Some(Filler::Excerpts { text, start: start?, len: len? })
         }
@@ -81,7 +81,7 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
 }
 
 impl Filler {
-    pub fn append(&self, columns: &[Column], rows: usize, Cells { words, bytes, absent }: &mut Cells) {
+    pub fn append(&self, columns: &[Lanes], rows: usize, Cells { words, bytes, absent }: &mut Cells) {
         let column = |number: &usize| &columns[*number].0[..rows];
         match self {
             Filler::Same(bits) => words.resize(words.len() + rows, *bits),

@@ -1,7 +1,7 @@
 //! Taking the total steps of a stream out of its row, to run them over many rows at a time.
 
-use crate::ir::{Prim, Traits};
-use crate::plan::{BlockId, Call, ONE, Plan, SlotId, Step, ZERO};
+use crate::ir::{Flags, Prim};
+use crate::plan::{BlockId, CallStep, ONE, Plan, SlotId, Step, ZERO};
 use foldhash::HashSet;
 
 /// How many branches deep a cheap step is still computed for every row.
@@ -35,8 +35,8 @@ struct Hoister<'a> {
 /// The conditions on the way to a block, each with whether it holds there.
 type Path = [(SlotId, bool)];
 
-fn is_total_and_scalar(Call { func, operands, .. }: &Call) -> bool {
-    let is_total = !func.traits.intersects(Traits::FAILS | Traits::IMPURE);
+fn is_total_and_scalar(CallStep { func, operands, .. }: &CallStep) -> bool {
+    let is_total = !func.flags.intersects(Flags::FAILS | Flags::IMPURE);
     is_total && func.result.is_scalar() && operands.iter().all(|operand| operand.ty.is_scalar())
 }
 

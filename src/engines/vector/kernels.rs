@@ -7,15 +7,15 @@ pub(crate) const LANES: usize = 64;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Column(pub [u64; LANES]);
+pub(crate) struct Lanes(pub [u64; LANES]);
 
 /// # Safety
 /// The processor has the kernel's level.
-pub(crate) type Kernel = unsafe fn(out: &mut Column, &Column, &Column, &Column, constants: &[u64]);
+pub(crate) type VectorFn = unsafe fn(out: &mut Lanes, &Lanes, &Lanes, &Lanes, constants: &[u64]);
 
 /// A set of instructions that this machine has.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Level(Instructions);
+pub(crate) struct SimdLevel(Instructions);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Instructions {
@@ -26,17 +26,17 @@ enum Instructions {
     Avx512,
 }
 
-impl Level {
+impl SimdLevel {
     /// The levels that this machine has, best first.
-    pub fn available() -> Vec<Level> {
-        let mut levels = vec![Level(Instructions::Portable)];
+    pub fn available() -> Vec<SimdLevel> {
+        let mut levels = vec![SimdLevel(Instructions::Portable)];
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
             if has!("avx2") && has!("bmi1") && has!("bmi2") {
-                levels.insert(0, Level(Instructions::Avx2));
+                levels.insert(0, SimdLevel(Instructions::Avx2));
                 if has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl") {
-                    levels.insert(0, Level(Instructions::Avx512));
+                    levels.insert(0, SimdLevel(Instructions::Avx512));
                 }
             }
         }
@@ -44,18 +44,18 @@ impl Level {
     }
 
     /// The loop of a primitive. If it is `uniform`, all operands but the first are constants rather than columns.
-    pub fn kernel(self, prim: Prim, uniform: bool) -> Kernel {
-        prim.visit(Choice(self, uniform))
+    pub fn kernel(self, prim: Prim, uniform: bool) -> VectorFn {
+        prim.visit(KernelChooser(self, uniform))
     }
 }
 
-struct Choice(Level, bool);
+struct KernelChooser(SimdLevel, bool);
 
-impl Visitor for Choice {
-    type Output = Kernel;
+impl Visitor for KernelChooser {
+    type Output = VectorFn;
 
-    fn visit<F: Formula>(self) -> Kernel {
-        fn at<F: Formula, const UNIFORM: bool>(level: Level) -> Kernel {
+    fn visit<F: Formula>(self) -> VectorFn {
+        fn at<F: Formula, const UNIFORM: bool>(level: SimdLevel) -> VectorFn {
             match level.0 {
                 Instructions::Portable => portable::<F, UNIFORM>,
                 #[cfg(target_arch = "x86_64")]
@@ -69,7 +69,7 @@ impl Visitor for Choice {
 }
 
 #[inline(always)]
-fn portable<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &Column, c: &Column, constants: &[u64]) {
+fn portable<F: Formula, const UNIFORM: bool>(out: &mut Lanes, a: &Lanes, b: &Lanes, c: &Lanes, constants: &[u64]) {
     let constants = if UNIFORM { [constants[1], constants[2]] } else { [0; 2] };
     for (lane, out) in out.0.iter_mut().enumerate() {
         let [b, c] = if UNIFORM { constants } else { [b.0[lane], c.0[lane]] };
@@ -79,18 +79,18 @@ fn portable<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &C
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn avx2<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &Column, c: &Column, constants: &[u64]) {
+fn avx2<F: Formula, const UNIFORM: bool>(out: &mut Lanes, a: &Lanes, b: &Lanes, c: &Lanes, constants: &[u64]) {
     portable::<F, UNIFORM>(out, a, b, c, constants);
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,avx512f,avx512dq,avx512bw,avx512vl")]
-fn avx512<F: Formula, const UNIFORM: bool>(out: &mut Column, a: &Column, b: &Column, c: &Column, constants: &[u64]) {
+fn avx512<F: Formula, const UNIFORM: bool>(out: &mut Lanes, a: &Lanes, b: &Lanes, c: &Lanes, constants: &[u64]) {
     portable::<F, UNIFORM>(out, a, b, c, constants);
 }
 
 /// The kernel of a `Step::Lookup`, whose constants are the table.
-pub(crate) fn look_up(out: &mut Column, index: &Column, _: &Column, _: &Column, table: &[u64]) {
+pub(crate) fn look_up(out: &mut Lanes, index: &Lanes, _: &Lanes, _: &Lanes, table: &[u64]) {
     let Some(last) = table.len().checked_sub(1) else { return };
     for (out, &index) in out.0.iter_mut().zip(&index.0) {
         *out = table[index.min(last as u64) as usize];

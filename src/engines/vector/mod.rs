@@ -5,5 +5,5 @@ mod hoist;
 mod kernels;
 mod passes;
 
-pub(crate) use kernels::{Column, LANES, Level};
-pub(crate) use passes::Columns;
+pub(crate) use kernels::{LANES, Lanes, SimdLevel};
+pub(crate) use passes::ColumnPasses;

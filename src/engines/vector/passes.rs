@@ -2,9 +2,9 @@
 
 use super::cells::{Filler, take_cells};
 use super::hoist::{Taken, hoist};
-use super::kernels::{Column, Kernel, LANES, Level, look_up};
+use super::kernels::{LANES, Lanes, SimdLevel, VectorFn, look_up};
 use crate::engines::closures::{Closure, closure};
-use crate::engines::frame::Run;
+use crate::engines::frame::Execution;
 use crate::engines::keys::Keys;
 use crate::plan::{Plan, ROWS, SlotId, Step};
 use foldhash::HashMap;
@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 /// The passes of a stream. The first columns hold the keys.
 #[derive(Default)]
-pub(crate) struct Columns {
+pub(crate) struct ColumnPasses {
     passes: Vec<Pass>,
     /// The column of each constant that one holds in every lane.
     broadcasts: HashMap<u64, usize>,
@@ -25,7 +25,7 @@ pub(crate) struct Columns {
 /// Its column `out` is none of those that it reads.
 enum Pass {
     Vector {
-        kernel: Kernel,
+        kernel: VectorFn,
         out: usize,
         operands: [usize; 3],
         constants: Box<[u64]>,
@@ -48,8 +48,8 @@ impl Taken {
     }
 }
 
-impl Columns {
-    pub fn hoist(plan: &mut Plan, level: Level) -> Columns {
+impl ColumnPasses {
+    pub fn hoist(plan: &mut Plan, level: SimdLevel) -> ColumnPasses {
         let mut taken = hoist(plan);
         // Going backwards, the first read of a column is its last, unless the row function reads it too.
         let mut is_read = vec![false; plan.slots.len()];
@@ -64,7 +64,8 @@ impl Columns {
         }
 
         let of_slot = plan.inputs.iter().map(|key| key.slot).zip(0..).collect();
-        let (mut columns, mut free) = (Columns { count: plan.inputs.len(), of_slot, ..Columns::default() }, Vec::new());
+        let (mut columns, mut free) =
+            (ColumnPasses { count: plan.inputs.len(), of_slot, ..ColumnPasses::default() }, Vec::new());
         for (taken, ended) in passes.into_iter().rev() {
             let out = free.pop().unwrap_or_else(|| columns.add());
             let pass = columns.pass(plan, level, &taken, out);
@@ -76,7 +77,7 @@ impl Columns {
         columns
     }
 
-    fn pass(&mut self, plan: &Plan, level: Level, taken: &Taken, out: usize) -> Pass {
+    fn pass(&mut self, plan: &Plan, level: SimdLevel, taken: &Taken, out: usize) -> Pass {
         match taken.step {
             Step::Prim { prim, operands, .. } => {
                 let uniform = operands[1..prim.arity()].iter().all(|&slot| plan.constant(slot).is_some());
@@ -115,14 +116,14 @@ impl Columns {
     }
 
     /// One thread's memory for the columns.
-    pub fn allocate(&self) -> Box<[Column]> {
-        let mut memory = vec![Column([0; LANES]); self.count];
+    pub fn allocate(&self) -> Box<[Lanes]> {
+        let mut memory = vec![Lanes([0; LANES]); self.count];
         self.broadcasts.iter().for_each(|(&bits, &column)| memory[column].0.fill(bits));
         memory.into()
     }
 
     /// Computes the columns of at most `LANES` rows.
-    pub fn fill(&self, columns: &mut [Column], keys: Keys<'_>, run: &mut Run<'_>) {
+    pub fn fill(&self, columns: &mut [Lanes], keys: Keys<'_>, run: &mut Execution<'_>) {
         assert_eq!(columns.len(), self.count);
         let rows = keys.rows() as usize;
         (0..keys.depth()).for_each(|key| keys.copy(key, &mut columns[key].0));
@@ -130,7 +131,7 @@ impl Columns {
             match pass {
                 Pass::Vector { kernel, out, operands: [a, b, c], constants } => {
                     let memory = columns.as_mut_ptr();
-                    // SAFETY: all four are below `count`, `out` is none of the others, and a `Level` is one that is available.
+                    // SAFETY: all four are below `count`, `out` is none of the others, and a `SimdLevel` is one that is available.
                     unsafe {
                         kernel(&mut *memory.add(*out), &*memory.add(*a), &*memory.add(*b), &*memory.add(*c), constants)
                     };
@@ -149,7 +150,7 @@ impl Columns {
             }
         }
         for (cell, filler) in &self.cells {
-            filler.append(columns, rows, &mut run.pages[ROWS].cells[*cell]);
+            filler.append(columns, rows, &mut run.buffers[ROWS].cells[*cell]);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::text::xxh3;
 use crate::diagnostics::Diagnostic;
-use crate::ir::Meaning;
+use crate::ir::Intrinsic;
 use crate::library::node::Setup;
 use crate::library::prelude::*;
 use crate::text::{Escape, write_plain, write_shown};
@@ -68,22 +68,22 @@ fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
             Some(key) => (json_with.build)(b, setup, &[key], &[value])?[0],
             None => {
                 let value =
-                    b.call(func!(Traits::SEES_NONE, (value: View) -> Result<Json> { Json::of(value) }), &[value]);
+                    b.call(func!(Flags::SEES_NONE, (value: View) -> Result<Json> { Json::of(value) }), &[value]);
                 let with =
-                    func!(Traits::COSTLY, (key: &str, value: View) -> Result<Json> { one_member(key.into(), value) });
+                    func!(Flags::COSTLY, (key: &str, value: View) -> Result<Json> { one_member(key.into(), value) });
                 b.call(with, &[part, value])
             }
         });
     }
     let merge = setup.prepared("json_object", &[], |_, _| {
-        let merge = func!(Traits::COSTLY, (parts: Many<&Json>) -> Result<Json> { merged(parts) });
-        Ok(merge.meaning(Some(Meaning::JsonObject)))
+        let merge = func!(Flags::COSTLY, (parts: Many<&Json>) -> Result<Json> { merged(parts) });
+        Ok(merge.intrinsic(Some(Intrinsic::JsonObject)))
     })?;
     let object = b.call(merge, &objects);
     if keys.len() <= known.len().max(1) {
         return Ok(object);
     }
-    let check = func!(Traits::empty(), (keys: Many<&str>) -> Result<bool> {
+    let check = func!(Flags::empty(), (keys: Many<&str>) -> Result<bool> {
         let mut seen = foldhash::HashSet::default();
         keys.into_iter().find(|&key| !seen.insert(key)).map_or(Ok(true), |key| Err(repeated_key(key)))
     });
@@ -97,7 +97,7 @@ fn member<'a>(json: &'a Json, key: &str) -> Option<&'a Json> {
 impl Build<'_> {
     /// JSON text without white space outside its strings. It fails unless the text is valid, as only a raw hole can make it.
     pub fn compact_json(&self, text: Wire) -> Wire {
-        self.call(func!(Traits::empty(), (text: &str) into out -> Result<String> { write_compact(out, text) }), &[text])
+        self.call(func!(Flags::empty(), (text: &str) into out -> Result<String> { write_compact(out, text) }), &[text])
     }
 }
 
@@ -298,14 +298,14 @@ nodes! {
 
     /// `J(value)`. A string is not parsed, and None gives `null`.
     #[example("to_json(bytes_from_hash(cycle, 4))")]
-    #[traits(COSTLY, SEES_NONE)]
-    #[means(Meaning::JsonOf)]
+    #[flags(COSTLY, SEES_NONE)]
+    #[intrinsic(Intrinsic::JsonOf)]
     fn to_json(value: View) -> Result<Json> { Json::of(value) }
 
     /// The object whose one member is `key: J(value)`. None gives a `null` member.
     #[example(r#"json_with("id", cycle)"#)]
-    #[traits(COSTLY, SEES_NONE)]
-    #[means(Meaning::JsonMember(key.clone()))]
+    #[flags(COSTLY, SEES_NONE)]
+    #[intrinsic(Intrinsic::JsonMember(key.clone()))]
     fn json_with(const key: String, value: View) -> Result<Json>
     where { let key: Arc<str> = key.into(); }
     { one_member(key.clone(), value) }
@@ -317,8 +317,8 @@ nodes! {
 
     /// The array of each `J(item)`.
     #[example(r#"json_array(cycle, 0.5, "x")"#)]
-    #[traits(COSTLY)]
-    #[means(Meaning::JsonArray)]
+    #[flags(COSTLY)]
+    #[intrinsic(Intrinsic::JsonArray)]
     fn json_array(items: Many<View>) -> Result<Json> {
         // Measured first, since each item is copied.
         checked_len(items.clone().map(|item| item.size() as u64).sum(), 1)?;
@@ -327,7 +327,7 @@ nodes! {
 
     /// `a` with each top-level member of `b` set. It fails unless both are objects.
     #[example(r#"json_merge(json_with("id", cycle), json_with("live", true))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn json_merge(a: &Json, b: &Json) -> Result<Json> { merged([a, b].into_iter()) }
 
     /// The member named `key`, which is no path or index. It is `null` if there is none, or `json` is no object.
@@ -359,7 +359,7 @@ nodes! {
 
     /// The parsed text. It fails if that is not valid JSON, or is nested 128 or more deep.
     #[example(r#"str_to_json("[{cycle}, 2.50]")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn str_to_json(text: &str) -> Result<Json> {
         Json::from_serde(&serde_json::from_str(text).map_err(|error| {
             Diagnostic::new(format!("{} is not valid JSON: {error}", quoted(text)))
@@ -369,19 +369,19 @@ nodes! {
 
     /// The compact text.
     #[example(r#"json_to_str(json_array(cycle, "x"))"#)]
-    #[traits(COSTLY)]
-    #[means(Meaning::JsonText)]
+    #[flags(COSTLY)]
+    #[intrinsic(Intrinsic::JsonText)]
     fn json_to_str(json: &Json) into out -> String { json.write(out) }
 
     /// The text with one item on each line, indented by two spaces. Empty containers are `[]` and `{}`.
     #[example(r#"json_to_str_pretty(json_with("id", cycle))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn json_to_str_pretty(json: &Json) into out -> Result<String> { write_pretty(out, json, 0) }
 
     /// The strings (unquoted), numbers and bools of a JSON value, in order and joined by LF. Keys and nulls are left
     /// out. Any other value gives `shown(value)`, so None gives the empty string.
     #[example(r#"json_text(json_with("name", "n{cycle}"))"#)]
-    #[traits(COSTLY, SEES_NONE)]
+    #[flags(COSTLY, SEES_NONE)]
     fn json_text(value: View) into out -> String {
         let View::Json(json) = value else { return value.write_shown(out) };
         write_leaves(out, json);
@@ -400,7 +400,7 @@ nodes! {
     /// The member `key` of each row. The rows are the elements of the array `json`, or of the array in its member `rows`;
     /// any other object is one row. It fails unless each row has an i32 there, as a number or in a string.
     #[example(r#"body_column_i32(json_array(json_with("k", cycle), json_with("k", "-7")), "k")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn body_column_i32(json: &Json, const key: String) into out -> Result<Vec<i32>> { write_column(out, json, &key) }
 
     /// The number of items in a list written as text, `[a, b]`. Any other text fails. Commas part the items, but for
@@ -420,7 +420,7 @@ nodes! {
     /// The text `[v1,v2,…]` of `len` numbers, each `plain(lo + (hi − lo) × U(h))`, where `h` is `X(key)`, `X(X(key))` and
     /// so on. It is deterministic, despite its name.
     #[example("random_vector(cycle, 2, -1, 1)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn random_vector(key: u64, len: u64, const lo: f64 = 0.0, const hi: f64 = 1.0) into out -> Result<String> {
         let hashes = std::iter::successors(Some(xxh3(key)), |&h| Some(xxh3(h))).take(checked_len(len, 2)?);
         write_number_list(out, hashes.map(|h| lo + (hi - lo) * (h as f64 / u64::MAX as f64)))
@@ -429,6 +429,6 @@ nodes! {
     /// The numbers of a list as `array_len` reads it, each divided by the Euclidean length and written as `plain`.
     /// It fails for any other item, and if all are 0.
     #[example(r#"normalize_vector("[{cycle}, 4]")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn normalize_vector(list: &str) into out -> Result<String> { write_normalized(out, list) }
 }

@@ -1,8 +1,8 @@
 //! Implicit conversions, casts and conditions.
 
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Encoder, Format, Notation};
-use crate::ir::Piece;
+use crate::encode::{Encoder, HoleFormat, Notation};
+use crate::ir::WriteOp;
 use crate::library::prelude::*;
 
 impl Build<'_> {
@@ -21,7 +21,7 @@ impl Build<'_> {
             (F64, Bool) => self.retype(self.float_lt(0.0, self.abs(x)), Bool),
             (U64 | I64 | F64 | Bool | Json | VecI32 | VecI64, Str) => self.to_text(x),
             (U64 | I64 | F64 | Bool | Str | VecF32 | VecF64 | VecI32 | VecI64, Bytes) => {
-                self.call(func!(Traits::empty(), (value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
+                self.call(func!(Flags::empty(), (value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
             }
             (U64 | I64 | Bool | VecI32 | VecI64, Json) => self.to_json(x),
             (Date | Timestamp | Decimal { .. }, Str) => self.to_text(x),
@@ -29,15 +29,15 @@ impl Build<'_> {
             (U64 | I64 | Bool, Decimal { scale }) => self.to_decimal(self.counted(x), scale.into()).ok()?,
             (Decimal { scale: own }, Decimal { scale }) if own < scale => self.to_decimal(x, scale.into()).ok()?,
             (VecI32, VecI64) => self.call(
-                func!(Traits::COSTLY, (v: &[i32]) into out -> Vec<i64> { out.extend(v.iter().map(|&n| i64::from(n))) }),
+                func!(Flags::COSTLY, (v: &[i32]) into out -> Vec<i64> { out.extend(v.iter().map(|&n| i64::from(n))) }),
                 &[x],
             ),
             (VecI32, VecF32) => self.call(
-                func!(Traits::COSTLY, (v: &[i32]) into out -> Vec<f32> { out.extend(v.iter().map(|&n| n as f32)) }),
+                func!(Flags::COSTLY, (v: &[i32]) into out -> Vec<f32> { out.extend(v.iter().map(|&n| n as f32)) }),
                 &[x],
             ),
             (VecI32 | VecI64 | VecF32, VecF64) => {
-                self.call(func!(Traits::COSTLY, (v: View) into out -> Vec<f64> { write_doubles(out, v) }), &[x])
+                self.call(func!(Flags::COSTLY, (v: View) into out -> Vec<f64> { write_doubles(out, v) }), &[x])
             }
             _ => return None,
         })
@@ -46,7 +46,7 @@ impl Build<'_> {
     /// What `as` does, if it can.
     pub fn cast(&self, x: Wire, to: Type) -> Option<Wire> {
         use Type::*;
-        let pure = Traits::empty();
+        let pure = Flags::empty();
         Some(match (self.type_of(x), to) {
             (U64, I64) => self.retype(x, to),
             (F64, I64) => self.truncated(x),
@@ -75,7 +75,7 @@ impl Build<'_> {
             ty if ty.is_time() => Some(self.present(x)),
             ty if ty.is_scalar() => Some(x),
             ty if ty.is_ext() => None,
-            _ => Some(self.call(func!(Traits::empty(), (value: View) -> bool { value.holds() }), &[x])),
+            _ => Some(self.call(func!(Flags::empty(), (value: View) -> bool { value.holds() }), &[x])),
         }
     }
 
@@ -87,10 +87,10 @@ impl Build<'_> {
     /// A u64 that differs for different values, to key a draw with.
     pub fn as_key(&self, x: Wire) -> Wire {
         match self.type_of(x) {
-            Type::F64 => self.call(func!(Traits::empty(), (x: f64) -> u64 { canonical(x).to_bits() }), &[x]),
+            Type::F64 => self.call(func!(Flags::empty(), (x: f64) -> u64 { canonical(x).to_bits() }), &[x]),
             ty if ty.is_scalar() => self.retype(x, Type::U64),
             _ => {
-                let hash = func!(Traits::empty(), (text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) });
+                let hash = func!(Flags::empty(), (text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) });
                 self.call(hash, &[crate::library::nodes::joined(self, &[x])])
             }
         }
@@ -100,7 +100,7 @@ impl Build<'_> {
         if let Some(n) = self.known(x).and_then(|n| i64::try_from(n.as_ref().as_u64()?).ok()) {
             return self.constant(n);
         }
-        let refuse = func!(Traits::empty(), (n: u64) -> Result<i64> {
+        let refuse = func!(Flags::empty(), (n: u64) -> Result<i64> {
             let error = Diagnostic::new(format!("{n} is too large for an i64"));
             Err(error.help("convert the value beside it with `as u64`, or this one with `as f64`"))
         });
@@ -109,7 +109,7 @@ impl Build<'_> {
 
     /// A float without its fraction, which fails unless an i64 holds that.
     fn truncated(&self, x: Wire) -> Wire {
-        let refuse = func!(Traits::empty(), (x: View) -> Result<bool> {
+        let refuse = func!(Flags::empty(), (x: View) -> Result<bool> {
             let error = Diagnostic::new(format!("{} does not fit an i64", x.shown()));
             Err(error.help("bound it first, as in `clamp(x, -1e18, 1e18)`; `x == x` is false only for NaN"))
         });
@@ -119,7 +119,7 @@ impl Build<'_> {
 
     /// The scalar that a JSON value is, or None for `null`.
     fn json_scalar(&self, x: Wire, to: Type) -> Wire {
-        let pure = Traits::empty();
+        let pure = Flags::empty();
         let read = match to {
             Type::U64 => func!(pure, (j: &Json) -> Result<u64> { json_bits(j, to) }),
             Type::I64 => func!(pure, (j: &Json) -> Result<i64> { json_bits(j, to).map(u64::cast_signed) }),
@@ -131,11 +131,11 @@ impl Build<'_> {
     }
 
     fn to_text(&self, x: Wire) -> Wire {
-        self.text(vec![Piece::Hole(x, Encoder::bare(Notation::Plain, Format::default()))])
+        self.text(vec![WriteOp::Hole(x, Encoder::bare(Notation::Plain, HoleFormat::default()))])
     }
 
     fn to_json(&self, x: Wire) -> Wire {
-        self.call(func!(Traits::COSTLY, (value: View) -> Result<Json> { Json::of(value) }), &[x])
+        self.call(func!(Flags::COSTLY, (value: View) -> Result<Json> { Json::of(value) }), &[x])
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compacting documents, which are the texts that JSON tiles give.
 
 use crate::ir::Wire;
-use crate::ir::{Build, Builder, Facts, Graph, Node, Op, deeper};
+use crate::ir::{Build, Builder, Effects, Graph, Node, Op, deeper};
 use crate::tile::Compactor;
 use crate::value::Type;
 
@@ -23,24 +23,24 @@ impl Graph {
     }
 
     fn compacted(&mut self, document: Wire) -> Wire {
-        let Node { op, mut operands, facts, site, .. } = self[document].clone();
-        let pieces = match op {
+        let Node { op, mut operands, effects, site, .. } = self[document].clone();
+        let writes = match op {
             Op::If | Op::After | Op::Unwrap | Op::Volatile => {
                 let first = usize::from(matches!(op, Op::If | Op::After));
                 operands[first..].iter_mut().for_each(|value| *value = self.compact(*value));
                 return self.push(op, &operands, Type::Str);
             }
             // A second skeleton would repeat the effects in its loops.
-            Op::Render(pieces) if !facts.intersects(Facts::IMPURE) => {
+            Op::Render(writes) if !effects.intersects(Effects::IMPURE) => {
                 let mut written =
                     |value| (self[value].is_document || self[value].ty != Type::Str).then(|| self.compact(value));
-                Compactor::default().pieces(&pieces, &mut written)
+                Compactor::default().writes(&writes, &mut written)
             }
             _ => None,
         };
         self.site = site.or(self.site.take());
-        match pieces {
-            Some(pieces) => Build::new(self).render(pieces),
+        match writes {
+            Some(writes) => Build::new(self).render(writes),
             None => Build::new(self).compact_json(document),
         }
     }

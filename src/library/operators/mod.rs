@@ -13,4 +13,4 @@ mod version;
 
 pub(crate) use convert::canonical;
 pub(crate) use integers::{Arithmetic, division_by_zero};
-pub(crate) use rounding::Step;
+pub(crate) use rounding::CalculationStep;

@@ -18,7 +18,7 @@ const DOUBT: f64 = 1.0 / (1u64 << 40) as f64;
 
 /// A step of a calculation in postfix order.
 #[derive(Clone, Copy)]
-pub(crate) enum Step {
+pub(crate) enum CalculationStep {
     Number(Fraction),
     /// An integer, decimal or f64, by its place among the operands.
     Operand(usize),
@@ -27,14 +27,14 @@ pub(crate) enum Step {
 
 /// Works a calculation out with values of any kind.
 fn evaluate<T>(
-    steps: &[Step],
-    mut leaf: impl FnMut(Step) -> Result<T>,
+    steps: &[CalculationStep],
+    mut leaf: impl FnMut(CalculationStep) -> Result<T>,
     apply: impl Fn(Arithmetic, T, T) -> Result<T>,
 ) -> Result<T> {
     let mut stack = Vec::new();
     for &step in steps {
         let value = match step {
-            Step::Apply(operation) => {
+            CalculationStep::Apply(operation) => {
                 let (y, x) = stack.pop().zip(stack.pop()).expect("an operation comes after its operands");
                 apply(operation, x, y)?
             }
@@ -70,12 +70,12 @@ fn ratio_of(value: View<'_>) -> Result<Ratio> {
 }
 
 /// The units of the true result at a scale.
-fn true_units(steps: &[Step], operands: Many<View>, scale: u8) -> Result<i64> {
+fn true_units(steps: &[CalculationStep], operands: Many<View>, scale: u8) -> Result<i64> {
     let operands: Vec<_> = operands.collect();
     let leaf = |step| match step {
-        Step::Number(Fraction { units, places }) => Ok(scaled(units, -i32::from(places))),
-        Step::Operand(place) => ratio_of(operands[place]),
-        Step::Apply(_) => unreachable!("it is no leaf"),
+        CalculationStep::Number(Fraction { units, places }) => Ok(scaled(units, -i32::from(places))),
+        CalculationStep::Operand(place) => ratio_of(operands[place]),
+        CalculationStep::Apply(_) => unreachable!("it is no leaf"),
     };
     let (numerator, denominator) = evaluate(steps, leaf, |operation, (a, b), (c, d)| match operation {
         Arithmetic::Add => Ok((a * &d + c * &b, b * d)),
@@ -151,13 +151,15 @@ impl Integers<'_, '_> {
         Scaled { numerator, denominator: self.product(x.denominator, other), places }
     }
 
-    fn units(&self, steps: &[Step], operands: &[Wire], scale: u8) -> Result<Wire> {
+    fn units(&self, steps: &[CalculationStep], operands: &[Wire], scale: u8) -> Result<Wire> {
         let b = self.b;
         let leaf = |step| {
             let (numerator, places) = match step {
-                Step::Number(Fraction { units, places }) => (self.constant(Some(units)), places.into()),
-                Step::Operand(place) => (self.checked(operands[place]), b.type_of(operands[place]).scale().into()),
-                Step::Apply(_) => unreachable!("it is no leaf"),
+                CalculationStep::Number(Fraction { units, places }) => (self.constant(Some(units)), places.into()),
+                CalculationStep::Operand(place) => {
+                    (self.checked(operands[place]), b.type_of(operands[place]).scale().into())
+                }
+                CalculationStep::Apply(_) => unreachable!("it is no leaf"),
             };
             Ok(Scaled { numerator, denominator: b.constant(1i64), places })
         };
@@ -173,15 +175,15 @@ impl Integers<'_, '_> {
 impl Build<'_> {
     /// An f64 that fails in every row where neither factor is None.
     pub fn refused_product(&self, refusal: Diagnostic, x: Wire, y: Wire) -> Wire {
-        self.call(func!(Traits::empty(), (_x: View, _y: View) -> Result<f64> { Err(refusal.clone()) }), &[x, y])
+        self.call(func!(Flags::empty(), (_x: View, _y: View) -> Result<f64> { Err(refusal.clone()) }), &[x, y])
     }
 
     /// The result of a calculation in floats.
-    fn estimate(&self, steps: &[Step], operands: &[Wire]) -> Result<Wire> {
+    fn estimate(&self, steps: &[CalculationStep], operands: &[Wire]) -> Result<Wire> {
         let leaf = |step| match step {
-            Step::Number(fraction) => Ok(self.constant(fraction.to_float())),
-            Step::Operand(place) => Ok(self.cast(operands[place], Type::F64).expect("it is a number")),
-            Step::Apply(_) => unreachable!("it is no leaf"),
+            CalculationStep::Number(fraction) => Ok(self.constant(fraction.to_float())),
+            CalculationStep::Operand(place) => Ok(self.cast(operands[place], Type::F64).expect("it is a number")),
+            CalculationStep::Apply(_) => unreachable!("it is no leaf"),
         };
         evaluate(steps, leaf, |operation, x, y| {
             Ok(match operation {
@@ -195,8 +197,8 @@ impl Build<'_> {
     }
 
     /// The true result of a calculation at a scale.
-    pub fn rounded(&self, steps: Vec<Step>, operands: &[Wire], scale: u64) -> Result<Wire> {
-        let (ty, scale, steps) = (Type::decimal(scale)?, scale as u8, Arc::<[Step]>::from(steps));
+    pub fn rounded(&self, steps: Vec<CalculationStep>, operands: &[Wire], scale: u64) -> Result<Wire> {
+        let (ty, scale, steps) = (Type::decimal(scale)?, scale as u8, Arc::<[CalculationStep]>::from(steps));
         // Without None among them, the tests can fold away.
         let unwrap = |x: Wire| if self.is_nullable(x) { self.push(Op::Unwrap, &[x], self.type_of(x)) } else { x };
         let present: Vec<_> = operands.iter().copied().map(unwrap).collect();
@@ -215,11 +217,11 @@ impl Build<'_> {
         };
         // This call cannot fail, so that the result can still be a column pass. The check after it gives the reason.
         let own = steps.clone();
-        let slow = func!(Traits::empty(), (operands: Many<View>) -> u64 {
+        let slow = func!(Flags::empty(), (operands: Many<View>) -> u64 {
             true_units(&own, operands, scale).unwrap_or(i64::MAX) as u64
         });
         let refuse =
-            func!(Traits::empty(), (operands: Many<View>) -> Result<i64> { true_units(&steps, operands, scale) });
+            func!(Flags::empty(), (operands: Many<View>) -> Result<i64> { true_units(&steps, operands, scale) });
         let units = self.branch(is_sure, quick, self.call(slow, &present));
         let check = self.require(self.is_within(units, ty), refuse, &present);
         Ok(self.unless_none(operands, self.after(check, self.retype(units, ty))))

@@ -6,7 +6,7 @@ use crate::library::prelude::*;
 impl Build<'_> {
     /// A u64 that fails from 2^63.
     pub fn within_i64(&self, n: Wire) -> Wire {
-        let refuse = func!(Traits::empty(), (n: u64) -> Result<u64> {
+        let refuse = func!(Flags::empty(), (n: u64) -> Result<u64> {
             let error = Diagnostic::new(format!("{n} does not fit the signed 64-bit column that this u64 gets"));
             Err(error.help("write `as i64` to keep its bits, or `as str` to keep its digits"))
         });
@@ -15,7 +15,7 @@ impl Build<'_> {
 
     /// A float that fails if it is NaN, which `store` has no form for.
     pub fn without_nan(&self, x: Wire, store: &'static str) -> Wire {
-        let refuse = func!(Traits::empty(), (_x: f64) -> Result<u64> { bail!("{store} cannot store NaN") });
+        let refuse = func!(Flags::empty(), (_x: f64) -> Result<u64> { bail!("{store} cannot store NaN") });
         self.after(self.require(self.float_eq(x, x), refuse, &[x]), x)
     }
 }

@@ -52,6 +52,6 @@ impl Build<'_> {
             Ok(Slot::scalar(seen.version))
         };
         // SAFETY: a u64 borrows nothing.
-        self.call(unsafe { Func::new(Type::U64, Traits::SEES_NONE, step) }, &[value])
+        self.call(unsafe { Func::new(Type::U64, Flags::SEES_NONE, step) }, &[value])
     }
 }

@@ -3,12 +3,12 @@
 use super::output_format::{Style, shown};
 use crate::diagnostics::{Diagnostic, Result, quoted};
 use crate::dsl::Named;
-use crate::encode::{Encoder, Fix};
-use crate::ir::{Build, Graph, Piece, push_text};
+use crate::encode::{Encoder, Fixup};
+use crate::ir::{Build, Graph, WriteOp, push_text};
 use crate::text::Escape;
 use crate::value::Type;
 
-pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
+pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
     let null = style.null.as_deref().unwrap_or("");
     if !Escape::CsvField.keeps(null) {
         let error = Diagnostic::new(format!("{} cannot stand for None in CSV, since it needs quotes", quoted(null)));
@@ -20,25 +20,25 @@ pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mu
         let defuses = style.spreadsheet && ty == Type::Str;
         if null.is_empty() && !defuses {
             let escape = if ty.is_scalar() { Escape::None } else { Escape::CsvValue };
-            out.push(Piece::Hole(column.wire, Encoder { escape, ..shown() }));
+            out.push(WriteOp::Hole(column.wire, Encoder { escape, ..shown() }));
             continue;
         }
-        let mut field = vec![Piece::Hole(column.wire, shown())];
+        let mut field = vec![WriteOp::Hole(column.wire, shown())];
         if !ty.is_scalar() || may_be_scalar(null) {
             let fixes = [
-                defuses.then_some(Fix::Defuse),
-                Some(Fix::QuoteField),
-                Some(Fix::QuoteIfEqual(null.into())),
+                defuses.then_some(Fixup::Defuse),
+                Some(Fixup::QuoteField),
+                Some(Fixup::QuoteIfEqual(null.into())),
                 // Readers skip a blank line.
-                (columns.len() == 1).then(|| Fix::QuoteIfEqual("".into())),
+                (columns.len() == 1).then(|| Fixup::QuoteIfEqual("".into())),
             ];
-            field.insert(0, Piece::Fix(Fix::Mark));
-            field.extend(fixes.into_iter().flatten().map(Piece::Fix));
+            field.insert(0, WriteOp::Fixup(Fixup::Mark));
+            field.extend(fixes.into_iter().flatten().map(WriteOp::Fixup));
         }
         if is_nullable {
             let (condition, mut otherwise) = (Build::new(graph).present(column.wire), Vec::new());
             push_text(&mut otherwise, null);
-            field = vec![Piece::Branch { condition, then: field, otherwise }];
+            field = vec![WriteOp::Branch { condition, then: field, otherwise }];
         }
         out.extend(field);
     }

@@ -4,7 +4,7 @@ use super::sql::Dialect;
 use crate::diagnostics::{Result, bail};
 use crate::dsl::Named;
 use crate::encode::{Encoder, Notation};
-use crate::ir::{Graph, Piece, push_text};
+use crate::ir::{Graph, WriteOp, push_text};
 
 /// How rows are written. In a text format, each ends in one line feed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +101,7 @@ impl Format {
     }
 
     /// What comes before the first row.
-    pub fn header(self, graph: &Graph, columns: &[&Named], style: &Style) -> String {
+    pub(crate) fn header(self, graph: &Graph, columns: &[&Named], style: &Style) -> String {
         match self {
             Format::Csv if !style.omits_header => {
                 columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(",") + "\n"
@@ -112,24 +112,30 @@ impl Format {
     }
 
     /// Appends the skeleton of a row. A name needs no escaping in any format.
-    pub fn row(self, graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
+    pub(crate) fn row(
+        self,
+        graph: &mut Graph,
+        columns: &[&Named],
+        style: &Style,
+        out: &mut Vec<WriteOp>,
+    ) -> Result<()> {
         match (self, columns) {
             (_, []) => bail!("there is nothing to write: the selection has no wire"),
-            (Format::Text, [column]) => out.push(Piece::Hole(column.wire, shown())),
+            (Format::Text, [column]) => out.push(WriteOp::Hole(column.wire, shown())),
             (Format::Text, _) => {
                 bail!("the text format writes one wire, but {} are selected; name one with `tile`", columns.len())
             }
             (Format::Map, _) => {
                 for (place, column) in columns.iter().enumerate() {
                     push_text(out, &format!("{}{}=", if place > 0 { " " } else { "" }, column.name));
-                    out.push(Piece::Hole(column.wire, shown()));
+                    out.push(WriteOp::Hole(column.wire, shown()));
                 }
             }
             (Format::Csv, _) => super::csv::row(graph, columns, style, out)?,
             (Format::Tsv, _) => {
                 for (place, column) in columns.iter().enumerate() {
                     push_text(out, if place > 0 { "\t" } else { "" });
-                    out.push(Piece::Hole(column.wire, super::sql::copy_encoder(graph, column)));
+                    out.push(WriteOp::Hole(column.wire, super::sql::copy_encoder(graph, column)));
                 }
             }
             (Format::Jsonl, _) => {
@@ -151,13 +157,13 @@ impl Format {
     }
 }
 
-fn json_value(graph: &mut Graph, column: &Named) -> Piece {
+fn json_value(graph: &mut Graph, column: &Named) -> WriteOp {
     match graph[column.wire].is_document {
-        true => Piece::Hole(graph.compact(column.wire), Encoder::document()),
-        false => Piece::Hole(column.wire, Encoder { notation: Notation::Json, ..shown() }),
+        true => WriteOp::Hole(graph.compact(column.wire), Encoder::document()),
+        false => WriteOp::Hole(column.wire, Encoder { notation: Notation::Json, ..shown() }),
     }
 }
 
 pub(crate) fn shown() -> Encoder {
-    Encoder::bare(Notation::Shown, crate::encode::Format::default())
+    Encoder::bare(Notation::Shown, crate::encode::HoleFormat::default())
 }

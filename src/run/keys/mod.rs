@@ -4,4 +4,4 @@ mod children;
 mod source;
 mod stride;
 
-pub(crate) use source::{Lineage, Naming, Source, Walker, key_bounds, placed};
+pub(crate) use source::{KeySource, Lineage, Naming, Walker, key_bounds, placed};

@@ -6,11 +6,11 @@ use super::stride::Stride;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::encode::Cells;
 use crate::engines;
-use crate::engines::{Failure, Keys, Settings, Stream, Worker};
+use crate::engines::{Failure, Keys, RowWriter, Settings, Stream};
 use crate::ir::Wire;
-use crate::ir::{Build, Graph, NoOutlet, Piece};
+use crate::ir::{Build, Graph, NoSink, WriteOp};
 use crate::opt::bounds_of;
-use crate::run::control::Watch;
+use crate::run::control::RunControl;
 
 /// The most parents whose children are counted ahead.
 const MOST_FAMILIES: u64 = 4096;
@@ -46,7 +46,7 @@ pub(crate) fn key_bounds(most: u64, is_running: bool) -> (u64, u64) {
 }
 
 /// The compiled rows of a run, which any number of threads can walk.
-pub(crate) struct Source {
+pub(crate) struct KeySource {
     /// Each tells how many rows one row becomes, and whether those get a further key.
     stages: Vec<(Box<dyn Stream>, bool)>,
     pub row: Box<dyn Stream>,
@@ -58,7 +58,7 @@ pub(crate) struct Source {
     families: Option<(u64, Vec<u64>)>,
 }
 
-impl Source {
+impl KeySource {
     /// Compiles the skeleton `row` for cycles within `cycles`, of which about `work` will be run.
     pub fn new(
         graph: &mut Graph,
@@ -67,11 +67,11 @@ impl Source {
         cycles: (u64, u64),
         mut work: u64,
         settings: Settings,
-    ) -> Source {
+    ) -> KeySource {
         let (mut bounds, mut stages) = (vec![cycles], Vec::new());
         let counts = lineage.counts.iter().map(|&count| (count, true));
         for (count, adds_key) in counts.chain(lineage.filter.map(|filter| (filter, false))) {
-            let cell = Build::new(graph).render(vec![Piece::Cell { column: 0, value: count }]);
+            let cell = Build::new(graph).render(vec![WriteOp::Cell { column: 0, value: count }]);
             stages.push((engines::compile_stream(graph, cell, &bounds, work, settings), adds_key));
             if adds_key {
                 let (least, most) = bounds_of(graph, count, &bounds);
@@ -80,7 +80,14 @@ impl Source {
             }
         }
         let row = engines::compile_stream(graph, row, &bounds, work, settings);
-        Source { stages, row, bounds, naming: lineage.naming.clone(), running_key: lineage.running_key, families: None }
+        KeySource {
+            stages,
+            row,
+            bounds,
+            naming: lineage.naming.clone(),
+            running_key: lineage.running_key,
+            families: None,
+        }
     }
 
     /// If `count` cycles from `first` on are a few large families, gives their number of children, which from now on
@@ -88,10 +95,10 @@ impl Source {
     pub fn spread(&mut self, first: u64, count: u64) -> Option<u64> {
         let is_few = count <= MOST_FAMILIES && self.running_key.is_none();
         let (counts, _) = self.stages.first().filter(|&&(_, adds_key)| adds_key && is_few)?;
-        let mut counts = counts.worker();
-        counts.page().cells = vec![Cells::default()];
-        counts.write(Keys::Cycles { first, count }, &mut NoOutlet).ok()?;
-        let (mut ends, mut total) = (std::mem::take(&mut counts.page().cells[0].words), 0u64);
+        let mut counts = counts.writer();
+        counts.buffer().cells = vec![Cells::default()];
+        counts.write(Keys::Cycles { first, count }, &mut NoSink).ok()?;
+        let (mut ends, mut total) = (std::mem::take(&mut counts.buffer().cells[0].words), 0u64);
         drop(counts);
         for end in &mut ends {
             total = total.checked_add(*end)?;
@@ -101,12 +108,12 @@ impl Source {
         self.families.as_ref().map(|_| total)
     }
 
-    /// Whether any of the first `count` cycles gets as far as `key`, before any fails or the watch ends the run.
-    pub fn reaches(&self, key: usize, count: u64, watch: &Watch) -> bool {
+    /// Whether any of the first `count` cycles gets as far as `key`, before any fails or the control ends the run.
+    pub fn reaches(&self, key: usize, count: u64, control: &RunControl) -> bool {
         let (mut walker, mut is_reached) = (self.walker(), false);
-        let mut chunks = Keys::Cycles { first: 0, count }.chunks(BATCH).take_while(|_| !watch.is_over());
+        let mut chunks = Keys::Cycles { first: 0, count }.chunks(BATCH).take_while(|_| !control.is_over());
         _ = chunks.try_for_each(|(_, cycles)| {
-            descend(&mut walker.stages[..key], cycles, &self.naming, watch, &mut |_| {
+            descend(&mut walker.stages[..key], cycles, &self.naming, control, &mut |_| {
                 is_reached = true;
                 bail!("one is enough")
             })
@@ -117,45 +124,45 @@ impl Source {
     pub fn walker(&self) -> Walker<'_> {
         let mut depth = 1;
         let stages = self.stages.iter().map(|(counts, adds_key)| {
-            let mut counts = counts.worker();
-            counts.page().cells = vec![Cells::default()];
+            let mut counts = counts.writer();
+            counts.buffer().cells = vec![Cells::default()];
             depth += usize::from(*adds_key);
             let is_running = *adds_key && self.running_key == Some(depth - 1);
             Stage { counts, children: Children::new(depth, is_running), stride: Stride::new() }
         });
-        Walker { stages: stages.collect(), worker: self.row.worker(), source: self, counted: 0, stride: Stride::new() }
+        Walker { stages: stages.collect(), worker: self.row.writer(), source: self, counted: 0, stride: Stride::new() }
     }
 }
 
 /// One thread's state for a source.
 pub(crate) struct Walker<'a> {
     stages: Vec<Stage<'a>>,
-    pub worker: Box<dyn Worker + 'a>,
-    source: &'a Source,
+    pub worker: Box<dyn RowWriter + 'a>,
+    source: &'a KeySource,
     /// The cycles that the running key has been counted through.
     counted: u64,
     stride: Stride,
 }
 
 struct Stage<'a> {
-    counts: Box<dyn Worker + 'a>,
+    counts: Box<dyn RowWriter + 'a>,
     children: Children,
     stride: Stride,
 }
 
 /// Has a worker write the rows that have some keys.
-type Write<'w> = dyn FnMut(&mut dyn Worker, Keys<'_>) -> Result<(), Failure> + 'w;
+type Write<'w> = dyn FnMut(&mut dyn RowWriter, Keys<'_>) -> Result<(), Failure> + 'w;
 
 impl Walker<'_> {
     /// Calls `write` for all rows of `count` cycles from `first` on, in order, in batches that each take a short time.
     ///
     /// It gives how many cycles that completes. After a failure, all earlier rows were handed over. With a running key,
-    /// no call may start before the end of the last. It also fails if the watch ends the run while rows are looked for.
-    pub fn walk(&mut self, first: u64, count: u64, watch: &Watch, write: &mut Write<'_>) -> Result<u64> {
+    /// no call may start before the end of the last. It also fails if the control ends the run while rows are looked for.
+    pub fn walk(&mut self, first: u64, count: u64, control: &RunControl, write: &mut Write<'_>) -> Result<u64> {
         if let Some(key) = self.source.running_key {
             let from = std::mem::replace(&mut self.counted, first + count);
             let skipped = Keys::Cycles { first: from, count: first - from };
-            descend(&mut self.stages[..key], skipped, &self.source.naming, watch, &mut |_| Ok(()))?;
+            descend(&mut self.stages[..key], skipped, &self.source.naming, control, &mut |_| Ok(()))?;
         }
         let (worker, naming) = (&mut *self.worker, &self.source.naming);
         let stride = &mut self.stride;
@@ -165,7 +172,8 @@ impl Walker<'_> {
         let (Some((start, ends)), [Stage { children: Children { keys, .. }, .. }, rest @ ..]) =
             (&self.source.families, &mut self.stages[..])
         else {
-            return descend(&mut self.stages, Keys::Cycles { first, count }, naming, watch, &mut last).map(|()| count);
+            return descend(&mut self.stages, Keys::Cycles { first, count }, naming, control, &mut last)
+                .map(|()| count);
         };
         let (mut next, family_of) = (first, |child| ends.partition_point(|&end| end <= child));
         while next < first + count {
@@ -174,7 +182,7 @@ impl Walker<'_> {
             let len = (ends[family].min(first + count) - next).min(BATCH as u64);
             keys[0][..len as usize].fill(start + family as u64);
             Keys::Cycles { first: index, count: len }.copy(0, &mut keys[1][..len as usize]);
-            descend(rest, Keys::Listed { columns: keys, first: 0, count: len as usize }, naming, watch, &mut last)?;
+            descend(rest, Keys::Listed { columns: keys, first: 0, count: len as usize }, naming, control, &mut last)?;
             next += len;
         }
         Ok((family_of(next) - if first == 0 { 0 } else { family_of(first) }) as u64)
@@ -185,23 +193,23 @@ fn descend(
     stages: &mut [Stage<'_>],
     parents: Keys<'_>,
     naming: &Naming,
-    watch: &Watch,
+    control: &RunControl,
     last: &mut dyn FnMut(Keys<'_>) -> Result<()>,
 ) -> Result<()> {
     let Some((Stage { counts, children, stride }, rest)) = stages.split_first_mut() else { return last(parents) };
     let mut hand_down = |children: &mut Children| match std::mem::take(&mut children.len) {
         0 => Ok(()),
-        count => descend(rest, Keys::Listed { columns: &children.keys, first: 0, count }, naming, watch, last),
+        count => descend(rest, Keys::Listed { columns: &children.keys, first: 0, count }, naming, control, last),
     };
     for (_, parents) in parents.chunks(BATCH) {
-        counts.page().cells[0].clear();
-        let failure = stride.each_part(parents, |part| match watch.is_over() {
+        counts.buffer().cells[0].clear();
+        let failure = stride.each_part(parents, |part| match control.is_over() {
             true => Err(Failure { row: 0, cause: Diagnostic::new("the run has ended") }),
-            false => counts.write(part, &mut NoOutlet),
+            false => counts.write(part, &mut NoSink),
         });
         let failure = failure.err();
         let counted = failure.as_ref().map_or(parents.rows(), |failure| failure.row);
-        children.list(parents, &counts.page().cells[0].words[..counted as usize], &mut hand_down)?;
+        children.list(parents, &counts.buffer().cells[0].words[..counted as usize], &mut hand_down)?;
         if let Some(failure) = failure {
             return hand_down(children).and(Err(placed(failure, parents, naming)));
         }

@@ -4,6 +4,6 @@ mod row;
 pub(super) mod slices;
 mod traversals;
 
-pub(crate) use row::{Column, Layout, Selection, check_inputs, flat_rows, lay_out, select, table_of, whole_graph};
+pub(crate) use row::{Column, RowLayout, Selection, check_inputs, flat_rows, lay_out, select, table_of, whole_graph};
 pub(crate) use slices::{fix, passes};
 pub(crate) use traversals::default_columns;

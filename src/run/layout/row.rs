@@ -2,9 +2,9 @@
 
 use super::traversals;
 use crate::diagnostics::{Diagnostic, Result, Site, bail, quoted};
-use crate::dsl::{Body, Compiled, Named, Role, Table, TableRows};
+use crate::dsl::{Compiled, CompiledBody, CompiledTable, Named, Role, TableRows};
 use crate::ir::Wire;
-use crate::ir::{Build, Facts, Graph, Piece};
+use crate::ir::{Build, Effects, Graph, WriteOp};
 use crate::run::format::Format;
 use crate::run::job::Request;
 use crate::run::keys::{Lineage, Naming};
@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// The wires of a row by name, or else the outputs.
 pub(crate) type Selection = Option<Vec<String>>;
 
-pub(crate) struct Layout {
+pub(crate) struct RowLayout {
     pub graph: Graph,
     pub row: Wire,
     pub header: String,
@@ -42,61 +42,61 @@ pub(crate) fn schema_of(graph: &Graph, columns: &[&Named], request: &Request) ->
     if request.format.is_some_and(Format::is_binary) { columns.iter().map(column).collect() } else { Vec::new() }
 }
 
-pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<Layout> {
+pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<RowLayout> {
     let (mut header, mut lineage) = (String::new(), Lineage::default());
-    let (mut graph, pieces);
+    let (mut graph, writes);
     let mut schema = Vec::new();
     if program.top.traversals.is_empty() {
         let (columns, assertions);
         (graph, columns, assertions) = flat_rows(program, request, &mut lineage)?;
-        (pieces, header, schema) = flat_row(&mut graph, &Vec::from_iter(&columns), &assertions, request)?;
+        (writes, header, schema) = flat_row(&mut graph, &Vec::from_iter(&columns), &assertions, request)?;
     } else {
         table_of(program, request)?;
         if let Some(layout) = traversals::flattened(program, request)? {
             return Ok(layout);
         }
         graph = whole_graph(program);
-        pieces = traversals::nested(program, request, &mut graph, &mut header, &mut schema)?;
+        writes = traversals::nested(program, request, &mut graph, &mut header, &mut schema)?;
     }
-    let row = Build::new(&mut graph).render(pieces);
+    let row = Build::new(&mut graph).render(writes);
     [row].into_iter().chain(lineage.filter).try_for_each(|root| check_inputs(program, &graph, root))?;
-    Ok(Layout { graph, row, header, columns: schema, lineage, first_keys: None })
+    Ok(RowLayout { graph, row, header, columns: schema, lineage, first_keys: None })
 }
 
-/// The pieces of a row that is all of a skeleton, its header and its schema.
+/// The write ops of a row that is all of a skeleton, its header and its schema.
 pub(crate) fn flat_row(
     graph: &mut Graph,
     columns: &[&Named],
     assertions: &[Wire],
     request: &Request,
-) -> Result<(Vec<Piece>, String, Vec<Column>)> {
-    let (mut pieces, mut header) = (row_checks(columns, assertions, request)?, String::new());
+) -> Result<(Vec<WriteOp>, String, Vec<Column>)> {
+    let (mut writes, mut header) = (row_checks(columns, assertions, request)?, String::new());
     match request.format {
         Some(format) => {
-            format.row(graph, columns, &request.style, &mut pieces)?;
+            format.row(graph, columns, &request.style, &mut writes)?;
             header = format.header(graph, columns, &request.style);
         }
-        None => pieces.extend(columns.iter().map(|column| Piece::Demand(column.wire))),
+        None => writes.extend(columns.iter().map(|column| WriteOp::Demand(column.wire))),
     }
     let schema = schema_of(graph, columns, request);
     if schema.iter().any(|column| !column.ty.is_scalar()) {
-        // Any row may be the one that fills a batch, so the outlet hears of each.
-        pieces.push(Piece::Row { heading: None, body: Vec::new() });
+        // Any row may be the one that fills a batch, so the sink hears of each.
+        writes.push(WriteOp::Row { heading: None, body: Vec::new() });
     }
     if let [only] = columns {
         graph.site = Some(Arc::new(Site { subject: format!("`{}`", only.name), span: only.span, is_tile: false }));
     }
-    Ok((pieces, header, schema))
+    Ok((writes, header, schema))
 }
 
-/// Refuses the columns that must not be written, and gives the pieces that run the assertions which no column is.
-pub(crate) fn row_checks(columns: &[&Named], assertions: &[Wire], request: &Request) -> Result<Vec<Piece>> {
+/// Refuses the columns that must not be written, and gives the write ops that run the assertions which no column is.
+pub(crate) fn row_checks(columns: &[&Named], assertions: &[Wire], request: &Request) -> Result<Vec<WriteOp>> {
     columns.iter().find_map(|column| column.refusal.clone()).filter(|_| !request.is_dry).map_or(Ok(()), Err)?;
     let written: foldhash::HashSet<_> = columns.iter().map(|column| column.wire).collect();
-    Ok(assertions.iter().filter(|wire| !written.contains(wire)).map(|&wire| Piece::Demand(wire)).collect())
+    Ok(assertions.iter().filter(|wire| !written.contains(wire)).map(|&wire| WriteOp::Demand(wire)).collect())
 }
 
-pub(crate) fn assertions_of(bodies: &[&Body]) -> Vec<Wire> {
+pub(crate) fn assertions_of(bodies: &[&CompiledBody]) -> Vec<Wire> {
     bodies.iter().flat_map(|body| &body.assertions).copied().collect()
 }
 
@@ -121,7 +121,8 @@ pub(crate) fn flat_rows(
 ) -> Result<(Graph, Vec<Named>, Vec<Wire>)> {
     let number = table_of(program, request)?;
     if let Some(tables) = number.map(|number| program.lineage(number)) {
-        let count = |table: &&Table| if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
+        let count =
+            |table: &&CompiledTable| if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
         lineage.counts = tables.iter().filter_map(count).collect();
         lineage.naming = Naming::Tables(tables.iter().map(|table| table.name.clone()).collect());
     }
@@ -143,7 +144,7 @@ pub(crate) fn flat_rows(
     if let Some(named) = chooser {
         let condition = condition(&named, &mut graph)?;
         // The filter is evaluated apart from the row, which could then see another value.
-        if graph[condition].facts.contains(Facts::NONDETERMINISTIC) {
+        if graph[condition].effects.contains(Effects::NONDETERMINISTIC) {
             bail!(named.span => "`{}` is not deterministic, so it cannot choose the rows", named.name);
         }
         lineage.filter = Some(Build::new(&mut graph).branch(condition, 1, 0));
@@ -158,7 +159,7 @@ pub(crate) fn whole_graph(program: &Compiled) -> Graph {
 }
 
 /// The wire that chooses the rows, if one does.
-pub(crate) fn filter<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<&'a Named>> {
+pub(crate) fn filter<'a>(bodies: &[&'a CompiledBody], request: &Request) -> Result<Option<&'a Named>> {
     request.filter.as_ref().map(|name| Ok(find_all(bodies, std::slice::from_ref(name))?[0])).transpose()
 }
 
@@ -177,7 +178,7 @@ pub(crate) fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Resu
     let uses = graph.uses(&[row]);
     for named in program.top.wires.iter().filter(|named| named.role == Role::Input && uses[named.wire.index()] > 0) {
         let node = &graph[named.wire];
-        if node.facts.contains(Facts::INPUT) && !node.ty.takes_cycle_number() {
+        if node.effects.contains(Effects::INPUT) && !node.ty.takes_cycle_number() {
             bail!(named.span => "the input `{}` is of type {}, so it cannot take the cycle number", named.name, node.ty);
         }
     }
@@ -185,11 +186,11 @@ pub(crate) fn check_inputs(program: &Compiled, graph: &Graph, row: Wire) -> Resu
 }
 
 /// The wires that are asked for by name, as the last of the bodies sees them.
-pub(crate) fn select<'a>(bodies: &[&'a Body], request: &Request) -> Result<Option<Vec<&'a Named>>> {
+pub(crate) fn select<'a>(bodies: &[&'a CompiledBody], request: &Request) -> Result<Option<Vec<&'a Named>>> {
     request.selection.as_ref().map(|names| find_all(bodies, names)).transpose()
 }
 
-fn find_all<'a>(bodies: &[&'a Body], names: &[String]) -> Result<Vec<&'a Named>> {
+fn find_all<'a>(bodies: &[&'a CompiledBody], names: &[String]) -> Result<Vec<&'a Named>> {
     let visible = || bodies.iter().flat_map(|body| &body.wires);
     let by_name: foldhash::HashMap<_, _> = visible().map(|named| (named.name.as_str(), named)).collect();
     let find = |name: &String| {

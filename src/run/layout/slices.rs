@@ -2,7 +2,7 @@
 
 use crate::diagnostics::Result;
 use crate::dsl::Compiled;
-use crate::ir::{Build, Evaluator, Facts, Graph};
+use crate::ir::{Build, Effects, Evaluator, Graph};
 use crate::run::job::Request;
 use crate::value::{Value, View};
 
@@ -26,7 +26,7 @@ pub(crate) fn passes(program: &Compiled, request: &Request) -> Result<Vec<Vec<Va
         let mut slices = Vec::new();
         for (number, (cursor, list)) in program.cursors.iter().zip(&mut lists).enumerate() {
             // Only a cursor that reads another can have other partitions in a later pass.
-            let is_fresh = passes.is_empty() || graph[cursor.list].facts.contains(Facts::VOLATILE);
+            let is_fresh = passes.is_empty() || graph[cursor.list].effects.contains(Effects::VOLATILE);
             if is_fresh {
                 list.clone_from(evaluator.value(graph, cursor.list)?);
             }

@@ -1,15 +1,15 @@
 //! The rows of traversals: as a plain stream where that can be done, and else inside their nested loops.
 
 use super::row::{
-    Column, Layout, assertions_of, condition, filter, flat_row, row_checks, schema_of, select, whole_graph,
+    Column, RowLayout, assertions_of, condition, filter, flat_row, row_checks, schema_of, select, whole_graph,
 };
 use crate::diagnostics::{Result, bail};
-use crate::dsl::{Body, Compiled, Named, Role, Traversal};
+use crate::dsl::{Compiled, CompiledBody, Named, Role, Traversal};
 use crate::encode::Encoder;
 use crate::ir::Wire;
 use crate::ir::budget::MAX_REPETITIONS;
-use crate::ir::{Build, Facts, Graph, Loop, Over, Piece, push_text};
-use crate::opt::{Flat, Level, bounds_of, flatten};
+use crate::ir::{Build, Domain, Effects, Graph, Loop, WriteOp, push_text};
+use crate::opt::{Flat, NestLevel, bounds_of, flatten};
 use crate::run::format::Format;
 use crate::run::job::Request;
 use crate::run::keys::{Lineage, Naming, key_bounds};
@@ -20,7 +20,7 @@ const MOST_UNWRITTEN: u64 = 10 * MAX_REPETITIONS;
 const MOST_LEVELS: usize = 8;
 
 /// A lone nest of traversals as a plain stream, if it can be one. That has column passes, and runs on all threads.
-pub(crate) fn flattened(program: &Compiled, request: &Request) -> Result<Option<Layout>> {
+pub(crate) fn flattened(program: &Compiled, request: &Request) -> Result<Option<RowLayout>> {
     let (mut graph, mut bodies, mut levels) = (whole_graph(program), vec![&program.top], Vec::new());
     while let [traversal] = &bodies[levels.len()].traversals[..] {
         levels.push(level(traversal, request, &mut graph));
@@ -32,10 +32,10 @@ pub(crate) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
         return Ok(None);
     }
     let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(body, false));
-    let (pieces, header, columns) = flat_row(&mut graph, &columns, &assertions_of(&bodies), request)?;
+    let (writes, header, columns) = flat_row(&mut graph, &columns, &assertions_of(&bodies), request)?;
     let chooser = filter(&bodies, request)?.map(|named| condition(named, &mut graph)).transpose()?;
     let b = Build::new(&mut graph);
-    let roots: Vec<_> = [b.render(pieces)].into_iter().chain(chooser.map(|holds| b.branch(holds, 1, 0))).collect();
+    let roots: Vec<_> = [b.render(writes)].into_iter().chain(chooser.map(|holds| b.branch(holds, 1, 0))).collect();
     let Some(flat) = flatten(&graph, &levels, &roots, request.start).filter(is_fit) else { return Ok(None) };
     let lineage = Lineage {
         running_key: flat.running_key(),
@@ -48,7 +48,7 @@ pub(crate) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
         counts: flat.counts,
         filter: flat.roots.get(1).copied(),
     };
-    Ok(Some(Layout {
+    Ok(Some(RowLayout {
         graph: flat.graph,
         row: flat.roots[0],
         header,
@@ -58,24 +58,24 @@ pub(crate) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
     }))
 }
 
-fn level<'a>(traversal: &'a Traversal, request: &Request, graph: &mut Graph) -> Level<'a> {
+fn level<'a>(traversal: &'a Traversal, request: &Request, graph: &mut Graph) -> NestLevel<'a> {
     let are_total = traversal.constants.iter().all(|&constant| graph[constant].is_total());
     let b = Build::new(graph);
     let cycles = (!are_total || b.known(traversal.cycles) != Some(1u64.into())).then(|| {
         let count = b.min(traversal.cycles, request.cycles);
         traversal.constants.iter().rfold(count, |count, &constant| b.after(constant, count))
     });
-    Level { head: &traversal.activations, cycle: traversal.cycle, cycles }
+    NestLevel { head: &traversal.activations, cycle: traversal.cycle, cycles }
 }
 
 /// Whether any thread can make any row, and none can be kept from its next row for long.
 fn is_fit(flat: &Flat) -> bool {
-    let has = |wire: Wire, facts| flat.graph[wire].facts.intersects(facts);
+    let has = |wire: Wire, effects| flat.graph[wire].effects.intersects(effects);
     // Each count and each test of the filter would have a whole budget to itself.
-    let is_plain = flat.roots[1..].iter().chain(&flat.counts).all(|&wire| !has(wire, Facts::IMPURE | Facts::LOOPS));
+    let is_plain = flat.roots[1..].iter().chain(&flat.counts).all(|&wire| !has(wire, Effects::IMPURE | Effects::LOOPS));
     let (mut bounds, mut tuples) = (vec![(0, flat.first_count - 1)], flat.first_count);
     is_plain
-        && !has(flat.roots[0], Facts::IMPURE)
+        && !has(flat.roots[0], Effects::IMPURE)
         && flat.counts.iter().all(|&count| {
             let is_running = flat.running_key() == Some(bounds.len());
             let (least, most) = bounds_of(&flat.graph, count, &bounds);
@@ -94,20 +94,20 @@ pub(crate) fn nested(
     graph: &mut Graph,
     schema: &mut String,
     columns: &mut Vec<Column>,
-) -> Result<Vec<Piece>> {
-    let mut pieces = Vec::new();
+) -> Result<Vec<WriteOp>> {
+    let mut writes = Vec::new();
     Nest { graph, request, bodies: vec![&program.top], label: Vec::new(), innermost: 0, schema, columns }
-        .traversals(&mut pieces)?;
-    Ok(pieces)
+        .traversals(&mut writes)?;
+    Ok(writes)
 }
 
 struct Nest<'a> {
     graph: &'a mut Graph,
     request: &'a Request,
     /// The bodies around the present place, outermost first.
-    bodies: Vec<&'a Body>,
+    bodies: Vec<&'a CompiledBody>,
     /// `T/A/C` for each of them.
-    label: Vec<Piece>,
+    label: Vec<WriteOp>,
     /// How many innermost bodies were laid out.
     innermost: u32,
     /// The header of a format that has one table for all of them.
@@ -116,25 +116,27 @@ struct Nest<'a> {
 }
 
 impl Nest<'_> {
-    fn traversals(&mut self, out: &mut Vec<Piece>) -> Result<()> {
+    fn traversals(&mut self, out: &mut Vec<WriteOp>) -> Result<()> {
         for (number, traversal) in self.bodies[self.bodies.len() - 1].traversals.iter().enumerate() {
             let outer_label = self.label.len();
             let prefix = format!("{}{number}/", if outer_label > 0 { "/" } else { "" });
             let [activation, cycle] =
-                [traversal.activations.index, traversal.cycle].map(|index| Piece::Hole(index, Encoder::default()));
-            self.label.extend([Piece::Copy(prefix), activation, Piece::Copy("/".to_owned()), cycle]);
+                [traversal.activations.index, traversal.cycle].map(|index| WriteOp::Hole(index, Encoder::default()));
+            self.label.extend([WriteOp::Copy(prefix), activation, WriteOp::Copy("/".to_owned()), cycle]);
             self.bodies.push(&traversal.body);
 
             let (mut each_activation, mut each_cycle) =
-                (traversal.constants.iter().map(|&wire| Piece::Demand(wire)).collect(), Vec::new());
+                (traversal.constants.iter().map(|&wire| WriteOp::Demand(wire)).collect(), Vec::new());
             match traversal.body.traversals.is_empty() {
                 true => self.rows(&traversal.body, &mut each_activation, &mut each_cycle)?,
                 false => crate::ir::deeper(|| self.traversals(&mut each_cycle))?,
             }
             let count = Build::new(self.graph).min(traversal.cycles, self.request.cycles);
-            each_activation
-                .push(Piece::Repeat(Box::new(Loop { index: traversal.cycle, over: Over::Count(count) }), each_cycle));
-            out.push(Piece::Repeat(Box::new(traversal.activations.clone()), each_activation));
+            each_activation.push(WriteOp::Repeat(
+                Box::new(Loop { index: traversal.cycle, domain: Domain::Count(count) }),
+                each_cycle,
+            ));
+            out.push(WriteOp::Repeat(Box::new(traversal.activations.clone()), each_activation));
 
             self.bodies.pop();
             self.label.truncate(outer_label);
@@ -142,7 +144,12 @@ impl Nest<'_> {
         Ok(())
     }
 
-    fn rows(&mut self, body: &Body, each_activation: &mut Vec<Piece>, each_cycle: &mut Vec<Piece>) -> Result<()> {
+    fn rows(
+        &mut self,
+        body: &CompiledBody,
+        each_activation: &mut Vec<WriteOp>,
+        each_cycle: &mut Vec<WriteOp>,
+    ) -> Result<()> {
         let columns =
             select(&self.bodies, self.request)?.unwrap_or_else(|| default_columns(body, self.request.format.is_none()));
         let format = self.request.format.unwrap_or(Format::Map);
@@ -170,12 +177,13 @@ impl Nest<'_> {
         *self.columns = own;
         self.innermost += 1;
         each_activation.extend(
-            (!header.is_empty()).then(|| Piece::Row { heading: Some(self.innermost), body: vec![Piece::Copy(header)] }),
+            (!header.is_empty())
+                .then(|| WriteOp::Row { heading: Some(self.innermost), body: vec![WriteOp::Copy(header)] }),
         );
-        let row = Piece::Row { heading: None, body: row };
+        let row = WriteOp::Row { heading: None, body: row };
         each_cycle.push(match filter(&self.bodies, self.request)? {
             Some(named) => {
-                Piece::Branch { condition: condition(named, self.graph)?, then: vec![row], otherwise: Vec::new() }
+                WriteOp::Branch { condition: condition(named, self.graph)?, then: vec![row], otherwise: Vec::new() }
             }
             None => row,
         });
@@ -184,7 +192,7 @@ impl Nest<'_> {
 }
 
 /// A body's bindings, or if it has none its tiles, or else its elements.
-pub(crate) fn default_columns(body: &Body, with_tiles: bool) -> Vec<&Named> {
+pub(crate) fn default_columns(body: &CompiledBody, with_tiles: bool) -> Vec<&Named> {
     let tests: [&dyn Fn(&Named) -> bool; 3] =
         [&|named| named.is_output() && (with_tiles || named.role != Role::Tile), &Named::is_output, &|named| {
             named.role == Role::Element

@@ -5,17 +5,17 @@
 mod spread;
 mod taker;
 
-use super::execute::Order;
+use super::execute::RunOptions;
 use super::job::Request;
 use super::keys::{Naming, placed};
 use super::layout::{check_inputs, default_columns, flat_rows, select, slices, whole_graph};
 use super::requests;
 use crate::diagnostics::{Error, ErrorKind, Result, Span};
-use crate::dsl::{Body, Compiled, Traversal};
+use crate::dsl::{Compiled, CompiledBody, Traversal};
 use crate::encode::Cells;
-use crate::engines::{Keys, Settings, Stream, Worker, compile_stream};
+use crate::engines::{Keys, RowWriter, Settings, Stream, compile_stream};
 use crate::ir::Wire;
-use crate::ir::{Build, Graph, Loop, NoOutlet, Over, Piece};
+use crate::ir::{Build, Domain, Graph, Loop, NoSink, WriteOp};
 use crate::value::{Type, View};
 use spread::spread;
 use taker::{Taker, cells};
@@ -63,7 +63,7 @@ impl<'a> Sampler<'a> {
     /// Gives `each` a sampler for each kind of row of an order, in turn.
     pub fn for_each(
         program: &'a Compiled,
-        order: &Order,
+        order: &RunOptions,
         settings: Settings,
         mut each: impl FnMut(Sampler<'a>) -> Result<(), Error>,
     ) -> Result<(), Error> {
@@ -87,7 +87,8 @@ impl<'a> Sampler<'a> {
             [] => flat_rows(program, &request, &mut lineage).map(|(graph, columns, _)| (graph, columns))?,
             _ => (whole_graph(program), Vec::new()),
         };
-        let bodies: Vec<&Body> = [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
+        let bodies: Vec<&CompiledBody> =
+            [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
         let columns = match nest.last() {
             Some(last) => select(&bodies, &request)?.unwrap_or_else(|| default_columns(&last.body, false)),
             None => flat.iter().collect(),
@@ -97,21 +98,21 @@ impl<'a> Sampler<'a> {
             format.row(&mut graph, &columns, &request.style, &mut body)?;
             header = format.header(&graph, &columns, &request.style).len();
         }
-        let mut pieces = vec![Piece::Row { heading: None, body }];
+        let mut writes = vec![WriteOp::Row { heading: None, body }];
         for traversal in nest.iter().rev() {
-            let over = Over::Count(Build::new(&mut graph).min(traversal.cycles, request.cycles));
-            let cycles = Piece::Repeat(Box::new(Loop { index: traversal.cycle, over }), pieces);
-            let activation = traversal.constants.iter().map(|&wire| Piece::Demand(wire)).chain([cycles]);
-            pieces = vec![Piece::Repeat(Box::new(traversal.activations.clone()), activation.collect())];
+            let domain = Domain::Count(Build::new(&mut graph).min(traversal.cycles, request.cycles));
+            let cycles = WriteOp::Repeat(Box::new(Loop { index: traversal.cycle, domain }), writes);
+            let activation = traversal.constants.iter().map(|&wire| WriteOp::Demand(wire)).chain([cycles]);
+            writes = vec![WriteOp::Repeat(Box::new(traversal.activations.clone()), activation.collect())];
         }
-        let row = Build::new(&mut graph).render(pieces);
+        let row = Build::new(&mut graph).render(writes);
         check_inputs(program, &graph, row)?;
         slices::fix(program, &slices::passes(program, &request)?[0], &mut graph);
 
         // Rows are made one by one, which native code does not repay.
         let compile = |graph: &Graph, row, keys| compile_stream(graph, row, &vec![(0, u64::MAX); keys], 0, settings);
         let count = |(&value, keys): (&Wire, usize)| {
-            let cell = Build::new(&mut graph).render(vec![Piece::Cell { column: 0, value }]);
+            let cell = Build::new(&mut graph).render(vec![WriteOp::Cell { column: 0, value }]);
             compile(&graph, cell, keys)
         };
         let counts: Vec<_> = lineage.counts.iter().zip(1..).map(count).collect();
@@ -137,16 +138,16 @@ impl<'a> Sampler<'a> {
         sampled.map_err(|failure| self.program.sources.error(ErrorKind::Runtime, &failure))
     }
 
-    fn worker(&self) -> Box<dyn Worker + '_> {
-        let mut worker = self.row.worker();
-        worker.page().cells = self.columns.iter().map(|_| Cells::default()).collect();
+    fn writer(&self) -> Box<dyn RowWriter + '_> {
+        let mut worker = self.row.writer();
+        worker.buffer().cells = self.columns.iter().map(|_| Cells::default()).collect();
         worker
     }
 
     fn traverse(&self, wanted: u64, visit: &mut Visit<'_>) -> Result<Sampled> {
         let mut walk = |chosen: &mut dyn Iterator<Item = u128>, most| {
             let mut taker = Taker::new(&self.columns, visit, chosen, most);
-            let outcome = self.worker().write(Keys::Cycles { first: self.request.start, count: 1 }, &mut taker);
+            let outcome = self.writer().write(Keys::Cycles { first: self.request.start, count: 1 }, &mut taker);
             outcome
                 .err()
                 .filter(|_| taker.sampled.certainty == Certainty::Exact)
@@ -172,7 +173,7 @@ impl<'a> Sampler<'a> {
             }
             totals.push(children);
         }
-        let (mut worker, mut all) = (self.worker(), 0..);
+        let (mut worker, mut all) = (self.writer(), 0..);
         let mut taker = Taker::new(&self.columns, visit, &mut all, u128::MAX);
         let mut write =
             |keys: Keys<'_>| worker.write(keys, &mut taker).map_err(|failure| placed(failure, keys, &self.naming));
@@ -182,11 +183,11 @@ impl<'a> Sampler<'a> {
 
     /// What tells how many children a row of this level has.
     fn counter(&self, level: usize) -> impl FnMut(Keys<'_>) -> Result<u128> {
-        let mut worker = self.counts[level].worker();
-        worker.page().cells = vec![Cells::default()];
+        let mut worker = self.counts[level].writer();
+        worker.buffer().cells = vec![Cells::default()];
         move |keys| {
-            worker.write(keys, &mut NoOutlet).map_err(|failure| placed(failure, keys, &self.naming))?;
-            Ok(worker.page().cells[0].words.pop().unwrap_or(0).into())
+            worker.write(keys, &mut NoSink).map_err(|failure| placed(failure, keys, &self.naming))?;
+            Ok(worker.buffer().cells[0].words.pop().unwrap_or(0).into())
         }
     }
 

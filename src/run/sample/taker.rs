@@ -3,24 +3,24 @@
 use super::{Certainty, Sampled, Visit};
 use crate::diagnostics::{Diagnostic, Result};
 use crate::dsl::Named;
-use crate::encode::Page;
-use crate::ir::{Build, Graph, Outlet, Piece};
+use crate::encode::Buffer;
+use crate::ir::{Build, Graph, RowSink, WriteOp};
 use crate::value::{Type, View};
 
 /// A cell for each column: a scalar or a str as it is, and any other value as its text.
-pub(super) fn cells(graph: &mut Graph, columns: &[&Named]) -> Vec<Piece> {
+pub(super) fn cells(graph: &mut Graph, columns: &[&Named]) -> Vec<WriteOp> {
     let cell = |(column, named): (usize, &&Named)| {
         let (b, wire) = (Build::new(graph), named.wire);
         let value = match b.type_of(wire) {
             ty if ty.is_scalar() || ty == Type::Str => wire,
-            _ => b.unless_none(&[wire], b.render(vec![Piece::Hole(wire, crate::run::format::shown())])),
+            _ => b.unless_none(&[wire], b.render(vec![WriteOp::Hole(wire, crate::run::format::shown())])),
         };
-        Piece::Cell { column, value }
+        WriteOp::Cell { column, value }
     };
     columns.iter().enumerate().map(cell).collect()
 }
 
-/// Has an engine write the chosen rows, and takes each from its page.
+/// Has an engine write the chosen rows, and takes each from its buffer.
 pub(super) struct Taker<'a, 'v> {
     columns: &'a [(String, Type)],
     visit: &'a mut Visit<'v>,
@@ -41,12 +41,12 @@ impl<'a, 'v> Taker<'a, 'v> {
     }
 }
 
-impl Outlet for Taker<'_, '_> {
-    fn drain(&mut self, _: &mut Page) -> Result<()> {
+impl RowSink for Taker<'_, '_> {
+    fn drain(&mut self, _: &mut Buffer) -> Result<()> {
         Ok(())
     }
 
-    fn claim(&mut self, _: &mut Page, _: Option<u32>) -> Result<bool> {
+    fn claim(&mut self, _: &mut Buffer, _: Option<u32>) -> Result<bool> {
         if self.sampled.rows == self.most {
             self.sampled.certainty = Certainty::AtLeast;
             return Err(Diagnostic::new("no more rows are wanted"));
@@ -55,8 +55,8 @@ impl Outlet for Taker<'_, '_> {
         Ok(self.chosen.next_if_eq(&(self.sampled.rows - 1)).is_some())
     }
 
-    fn end_row(&mut self, page: &mut Page) -> Result<()> {
-        for (column, (cells, &(_, ty))) in page.cells.iter_mut().zip(self.columns).enumerate() {
+    fn end_row(&mut self, buffer: &mut Buffer) -> Result<()> {
+        for (column, (cells, &(_, ty))) in buffer.cells.iter_mut().zip(self.columns).enumerate() {
             let value = match ty {
                 _ if !cells.absent.is_empty() => View::None,
                 _ if ty.is_scalar() => View::scalar(ty, cells.words[0]),
@@ -66,8 +66,8 @@ impl Outlet for Taker<'_, '_> {
             cells.clear();
         }
         self.sampled.seen += 1;
-        self.sampled.bytes += page.text.len() as u64;
-        page.clear();
+        self.sampled.bytes += buffer.text.len() as u64;
+        buffer.clear();
         Ok(())
     }
 }

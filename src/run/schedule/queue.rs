@@ -1,12 +1,12 @@
 //! The queue that puts chunks of rows back in order, and bounds the bytes that wait in it.
 
 use crate::diagnostics::Result;
-use crate::ir::PAGE_BYTES;
+use crate::ir::BUFFER_BYTES;
 use parking_lot::{Condvar, Mutex};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 
-/// A page: text, or the rows of a binary format.
+/// A buffer: text, or the rows of a binary format.
 pub(crate) trait Parcel {
     /// How many bytes may wait for the writer, for each thread.
     const CREDIT_BYTES: usize;
@@ -18,14 +18,14 @@ pub(crate) trait Parcel {
 }
 
 impl Parcel for String {
-    const CREDIT_BYTES: usize = 4 * PAGE_BYTES;
+    const CREDIT_BYTES: usize = 4 * BUFFER_BYTES;
 
     fn empty() -> String {
         String::new()
     }
 
     fn cost(&self) -> usize {
-        self.len() + PAGE_BYTES / 16
+        self.len() + BUFFER_BYTES / 16
     }
 }
 
@@ -43,7 +43,7 @@ struct State<P> {
     first: usize,
     unclaimed_row: u64,
     bytes: usize,
-    /// For each thread, its pages that were written. They are likely still in its cache.
+    /// For each thread, its buffers that were written. They are likely still in its cache.
     spare: Vec<Vec<P>>,
     is_closed: bool,
 }
@@ -51,7 +51,7 @@ struct State<P> {
 struct Chunk<P> {
     thread: usize,
     /// Most chunks have so few that they need no allocation.
-    pages: SmallVec<[P; 2]>,
+    buffers: SmallVec<[P; 2]>,
     end: Option<End>,
     rows: u64,
 }
@@ -70,7 +70,7 @@ pub(crate) struct Claim {
 
 /// What the writer is to do next.
 pub(crate) enum Due<P> {
-    /// Write this page, and then give it back for that thread.
+    /// Write this buffer, and then give it back for that thread.
     Page(P, usize),
     /// Nothing is ready, and it may go on with its own rows.
     Work,
@@ -87,18 +87,18 @@ impl<P: Parcel> Queue<P> {
     /// Claims the next rows: as many as `size` says, given the number of the first.
     pub fn claim(&self, thread: usize, size: impl FnOnce(u64) -> u64) -> Claim {
         let state = &mut *self.state.lock();
-        state.chunks.push_back(Chunk { thread, pages: SmallVec::new(), end: None, rows: 0 });
+        state.chunks.push_back(Chunk { thread, buffers: SmallVec::new(), end: None, rows: 0 });
         let start = state.unclaimed_row;
         state.unclaimed_row = start.saturating_add(size(start));
         Claim { chunk: state.first + state.chunks.len() - 1, rows: start..state.unclaimed_row }
     }
 
-    /// Adds a page to a claimed chunk, and perhaps ends that.
-    pub fn deliver(&self, claim: &Claim, page: P, end: Option<End>) {
+    /// Adds a buffer to a claimed chunk, and perhaps ends that.
+    pub fn deliver(&self, claim: &Claim, buffer: P, end: Option<End>) {
         let state = &mut *self.state.lock();
-        state.bytes += page.cost();
+        state.bytes += buffer.cost();
         let chunk = &mut state.chunks[claim.chunk - state.first];
-        chunk.pages.push(page);
+        chunk.buffers.push(buffer);
         chunk.end = end;
         if claim.chunk == state.first {
             self.for_writer.notify_one();
@@ -118,13 +118,13 @@ impl<P: Parcel> Queue<P> {
         self.state.lock().chunks.iter().skip(1).map(|chunk| chunk.rows).sum()
     }
 
-    /// Whether a thread that has delivered a page may fill another. One that the writer waits for always may.
+    /// Whether a thread that has delivered a buffer may fill another. One that the writer waits for always may.
     fn may_go_on(&self, state: &State<P>, claim: &Claim) -> bool {
         state.bytes <= self.credit || claim.chunk == state.first && state.chunks.front().is_some_and(Chunk::is_starved)
     }
 
-    /// Waits until a thread may go on, and gives it an empty page; or nothing, if the run is over.
-    pub fn await_page(&self, thread: usize, claim: &Claim) -> Option<P> {
+    /// Waits until a thread may go on, and gives it an empty buffer; or nothing, if the run is over.
+    pub fn await_buffer(&self, thread: usize, claim: &Claim) -> Option<P> {
         let mut state = self.state.lock();
         self.for_workers.wait_while(&mut state, |state| !state.is_closed && !self.may_go_on(state, claim));
         (!state.is_closed).then(|| state.spare[thread].pop().unwrap_or_else(P::empty))
@@ -137,9 +137,9 @@ impl<P: Parcel> Queue<P> {
             match state
                 .chunks
                 .front_mut()
-                .map(|chunk| ((!chunk.pages.is_empty()).then(|| chunk.pages.remove(0)), chunk))
+                .map(|chunk| ((!chunk.buffers.is_empty()).then(|| chunk.buffers.remove(0)), chunk))
             {
-                Some((Some(page), chunk)) => return Due::Page(page, chunk.thread),
+                Some((Some(buffer), chunk)) => return Due::Page(buffer, chunk.thread),
                 Some((None, chunk)) if chunk.end.is_some() => {
                     if let Some(End::OfRun(outcome)) = chunk.end.take() {
                         return Due::Finish(outcome);
@@ -162,11 +162,11 @@ impl<P: Parcel> Queue<P> {
         }
     }
 
-    /// Notes that a page of this cost was written.
+    /// Notes that a buffer of this cost was written.
     pub fn release(&self, cost: usize) {
         let mut state = self.state.lock();
         state.bytes -= cost;
-        // Waking a thread is costly, so each time it is given several pages to fill.
+        // Waking a thread is costly, so each time it is given several buffers to fill.
         if state.bytes <= self.credit / 2 {
             self.for_workers.notify_all();
         }
@@ -181,25 +181,25 @@ impl<P: Parcel> Queue<P> {
 }
 
 impl Queue<String> {
-    pub fn give_back(&self, mut page: String, thread: usize) {
-        let (cost, mut state) = (page.cost(), self.state.lock());
-        // Only one page that grew for a long row is kept.
-        if state.spare[thread].is_empty() || page.capacity() <= 4 * PAGE_BYTES {
-            page.clear();
-            state.spare[thread].push(page);
+    pub fn give_back(&self, mut buffer: String, thread: usize) {
+        let (cost, mut state) = (buffer.cost(), self.state.lock());
+        // Only one buffer that grew for a long row is kept.
+        if state.spare[thread].is_empty() || buffer.capacity() <= 4 * BUFFER_BYTES {
+            buffer.clear();
+            state.spare[thread].push(buffer);
         }
         drop(state);
         self.release(cost);
     }
 
-    /// An empty page for the writer's own rows.
-    pub fn spare_page(&self, thread: usize) -> String {
+    /// An empty buffer for the writer's own rows.
+    pub fn spare_buffer(&self, thread: usize) -> String {
         self.state.lock().spare[thread].pop().unwrap_or_default()
     }
 }
 
 impl<P> Chunk<P> {
     fn is_starved(&self) -> bool {
-        self.pages.is_empty() && self.end.is_none()
+        self.buffers.is_empty() && self.end.is_none()
     }
 }

@@ -5,10 +5,10 @@
 use super::pool::Tally;
 use super::queue::{Claim, Due, End, Parcel, Queue};
 use super::worker::Stop;
-use crate::run::control::Watch;
+use crate::run::control::RunControl;
 use crate::run::format::{Encoder, Reach, Shape, unit_cycles};
 use crate::run::job::{Job, Report, timed};
-use crate::run::keys::{Source, Walker};
+use crate::run::keys::{KeySource, Walker};
 use std::io;
 use std::time::Duration;
 
@@ -31,19 +31,19 @@ impl<E: Encoder> Parcel for Encoded<E> {
 
 pub(crate) fn run<E: Encoder>(
     job: &Job<'_>,
-    source: &Source,
+    source: &KeySource,
     warmup: u64,
     encoder: &E,
     take: &mut Take<'_, E>,
 ) -> Result<Report, Stop> {
     let (shape, mut walker) = (&Shape::new(job, E::BATCH), source.walker());
-    shape.cut(&mut walker, 0..warmup, &job.schedule.watch.aside(), &mut |_, _| true).map_err(Stop::Failed)?;
-    let (cycles, watch) = (job.schedule.cycles, &*job.schedule.watch);
+    shape.cut(&mut walker, 0..warmup, &job.schedule.control.aside(), &mut |_, _| true).map_err(Stop::Failed)?;
+    let (cycles, control) = (job.schedule.cycles, &*job.schedule.control);
     let ((rows, busy, outcome), wall) = timed(|| {
         // A sample would be seen by nodes that have state or effects.
         let unit = if job.is_serial || cycles <= 1 { cycles } else { unit_cycles(job, source, E::UNIT) };
         let threads = cycles.div_ceil(unit.max(1)).clamp(1, job.schedule.threads as u64) as usize;
-        let shared = &Shared { queue: Queue::new(threads), shape, cycles, unit, watch };
+        let shared = &Shared { queue: Queue::new(threads), shape, cycles, unit, control };
         let other = |thread| {
             let encoder = encoder.clone();
             move || Hand::new(shared, thread, None).work(&mut source.walker(), encoder)
@@ -65,7 +65,7 @@ struct Shared<'a, E: Encoder> {
     shape: &'a Shape,
     cycles: u64,
     unit: u64,
-    watch: &'a Watch,
+    control: &'a RunControl,
 }
 
 /// One thread's part in a run.
@@ -86,11 +86,11 @@ impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
 
     /// Encodes units until there are none or the run is over.
     fn work(&mut self, walker: &mut Walker<'_>, mut encoder: E) -> Tally {
-        let (&Shared { ref queue, shape, cycles, unit, watch }, mut rows) = (self.shared, 0);
+        let (&Shared { ref queue, shape, cycles, unit, control }, mut rows) = (self.shared, 0);
         let ((), spent) = timed(|| {
             loop {
                 self.claim = queue.claim(self.thread, |start| unit.min(cycles - start));
-                let reach = shape.cut(walker, self.claim.rows.clone(), watch, &mut |batch, size| {
+                let reach = shape.cut(walker, self.claim.rows.clone(), control, &mut |batch, size| {
                     rows += size.rows as u64;
                     queue.count(&self.claim, size.rows as u64);
                     self.deliver(encoder.push(batch, size), None);
@@ -116,7 +116,7 @@ impl<'a, 'b, E: Encoder> Hand<'a, 'b, E> {
     fn may_go_on(&mut self) -> bool {
         let (goes_on, waited) = timed(|| match self.take {
             Some(_) => self.write_due(true),
-            None => self.shared.queue.await_page(self.thread, &self.claim).is_some(),
+            None => self.shared.queue.await_buffer(self.thread, &self.claim).is_some(),
         });
         self.waited += waited;
         goes_on

@@ -5,7 +5,7 @@
 
 use super::staging::Staging;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
-use crate::run::destination::Target;
+use crate::run::destination::Destination;
 use crate::run::execute::{Parts, TableRun};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,7 +23,12 @@ pub(crate) struct TableFiles<'a> {
 
 impl<'a> TableFiles<'a> {
     /// `program` is the digest of the program, which only a run in parts needs.
-    pub fn new(target: &'a Target, table: &'a TableRun<'_>, parts: Option<Parts>, program: u128) -> TableFiles<'a> {
+    pub fn new(
+        target: &'a Destination,
+        table: &'a TableRun<'_>,
+        parts: Option<Parts>,
+        program: u128,
+    ) -> TableFiles<'a> {
         let (request, style) = (&table.whole, &table.whole.style);
         let suffix = target.suffix();
         let run = serde_json::json!([

@@ -11,5 +11,5 @@ mod zstandard;
 pub(crate) use folder::{TableFiles, check};
 pub(crate) use gzip::Gzip;
 pub(crate) use identity::FileId;
-pub(crate) use staging::{Opened, Staging};
+pub(crate) use staging::{OpenFile, Staging};
 pub(crate) use zstandard::Zstandard;

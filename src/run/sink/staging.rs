@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 
 /// What one run has made so far. It is shared with the thread that answers signals, and holds no output file open.
 #[derive(Default)]
-pub(crate) struct Staging(Mutex<State>);
+pub(crate) struct Staging(Mutex<Staged>);
 
 #[derive(Default)]
-struct State {
+struct Staged {
     removals: Vec<Change>,
     files: Vec<Change>,
     lock: Option<FolderLock>,
@@ -25,7 +25,7 @@ struct State {
 }
 
 /// A file that is being written.
-pub(crate) struct Opened {
+pub(crate) struct OpenFile {
     pub file: File,
     /// If not, it is a pipe, a device or a file that the caller holds open.
     pub is_temporary: bool,
@@ -72,14 +72,14 @@ impl Staging {
     }
 
     /// A temporary file beside `path`; or if that is a pipe, a device or a file that the caller holds open, itself.
-    pub fn file(&self, path: &Path) -> Result<Opened, Error> {
+    pub fn file(&self, path: &Path) -> Result<OpenFile, Error> {
         self.open(path).map_err(|error| unwritable(path, &error))
     }
 
-    fn open(&self, path: &Path) -> io::Result<Opened> {
+    fn open(&self, path: &Path) -> io::Result<OpenFile> {
         let old = match File::options().append(true).open(path) {
             Ok(file) if !file.metadata()?.is_file() || links_from(path).any(|step| is_descriptor(&step)) => {
-                return Ok(Opened { file, is_temporary: false, replaces: false });
+                return Ok(OpenFile { file, is_temporary: false, replaces: false });
             }
             Ok(file) => Some(file.metadata()?),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -95,7 +95,7 @@ impl Staging {
             keep_owner(&file, old);
             file.set_permissions(old.permissions())?;
         }
-        Ok(Opened { file, is_temporary: true, replaces: old.is_some() })
+        Ok(OpenFile { file, is_temporary: true, replaces: old.is_some() })
     }
 
     /// Has the commit remove a file, before it renames any.
@@ -112,7 +112,7 @@ impl Staging {
     }
 }
 
-impl State {
+impl Staged {
     fn discard(&mut self) {
         self.files.clear();
         self.lock = None;

@@ -13,7 +13,7 @@ const DESCRIPTOR: usize = 4;
 const HAS_SIZE_OF_EIGHT_BYTES: u8 = 0b1100_0000;
 
 pub(crate) struct Zstandard<'a, W: Write> {
-    stream: Writer<Frame<W>, Encoder<'static>>,
+    stream: Writer<FrameWriter<W>, Encoder<'static>>,
     /// The file under the output, unless that is a pipe or the like, in which one cannot go back to tell the size.
     file: Option<&'a File>,
     /// The text so far, while that is short enough to be compressed at once.
@@ -22,7 +22,7 @@ pub(crate) struct Zstandard<'a, W: Write> {
 }
 
 /// Notes the header of the frame that passes through it.
-struct Frame<W> {
+struct FrameWriter<W> {
     out: W,
     header: Vec<u8>,
 }
@@ -33,7 +33,7 @@ impl<'a, W: Write> Zstandard<'a, W> {
         encoder.set_parameter(CParameter::ChecksumFlag(true))?;
         encoder.set_parameter(CParameter::NbWorkers(threads as u32))?;
         encoder.set_parameter(CParameter::JobSize(JOB_BYTES as u32))?;
-        let stream = Writer::new(Frame { out, header: Vec::new() }, encoder);
+        let stream = Writer::new(FrameWriter { out, header: Vec::new() }, encoder);
         Ok(Zstandard { stream, file, held: Some(Vec::new()), size: 0 })
     }
 
@@ -82,7 +82,7 @@ impl<W: Write> Write for Zstandard<'_, W> {
     }
 }
 
-impl<W: Write> Write for Frame<W> {
+impl<W: Write> Write for FrameWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let taken = self.out.write(bytes)?;
         let missing = HEADER_BYTES - self.header.len();

@@ -7,13 +7,13 @@ use std::io::Write;
 
 /// `x` where `holds` does, and else a failure. Only the failure is a call, so the check itself runs as primitives.
 fn checked(b: &Build<'_>, x: Wire, holds: Wire, complaint: impl Fn(u64) -> String + Send + Sync + 'static) -> Wire {
-    let fail = func!(Traits::empty(), (x: u64) -> Result<u64> { Err(Diagnostic::new(complaint(x))) });
+    let fail = func!(Flags::empty(), (x: u64) -> Result<u64> { Err(Diagnostic::new(complaint(x))) });
     b.branch(holds, x, b.call(fail, &[x]))
 }
 
 /// `value`, once it was written to stderr after `prefix`. Without a prefix nothing is written.
 fn reported(b: &Build<'_>, value: Wire, prefix: Option<String>) -> Wire {
-    let report = func!(Traits::ORDERED | Traits::SEES_NONE, (value: View) -> bool {
+    let report = func!(Flags::ORDERED | Flags::SEES_NONE, (value: View) -> bool {
         prefix.as_ref().is_some_and(|prefix| {
             let line = visible(&format!("{prefix}: {}", value.shown())) + "\n";
             // A closed stderr is no reason to stop the rows.
@@ -30,7 +30,7 @@ nodes! {
     #[example(r#"required(cycle, "row")"#)]
     #[rules(ASSERTS, TESTS_NONE)]
     fn required(x: u64, const name: String = "value") using b -> u64 {
-        let fail = func!(Traits::SEES_NONE, (_x: View) -> Result<u64> { bail!("{} is None", quoted(&name)) });
+        let fail = func!(Flags::SEES_NONE, (_x: View) -> Result<u64> { bail!("{} is None", quoted(&name)) });
         if b.is_nullable(x) { b.or_else(x, b.call(fail, &[x])) } else { x }
     }
 
@@ -73,7 +73,7 @@ nodes! {
     /// `text`. It fails unless the regular expression matches somewhere in `text`.
     #[example(r#"matches("lot-{cycle}", "^lot-[0-9]+$")"#)]
     #[rules(ASSERTS)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn matches(text: &str, const pattern: String) -> Result<&str>
     where { let regex = compile(&pattern)?; }
     {

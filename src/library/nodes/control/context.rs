@@ -41,22 +41,22 @@ nodes! {
     #[example("counter(100)")]
     fn counter(const start: u64 = 0) using b -> u64 {
         let step = move |steps: &mut u64| start.wrapping_add(std::mem::replace(steps, steps.wrapping_add(1)));
-        b.call(Func::stateful(Traits::NONDETERMINISTIC | Traits::ORDERED, step), &[])
+        b.call(Func::stateful(Flags::NONDETERMINISTIC | Flags::ORDERED, step), &[])
     }
 
     /// The clock, in milliseconds since 1970-01-01 UTC.
     #[example("current_epoch_millis()")]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn current_epoch_millis() -> u64 { UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64) }
 
     /// A number that is the same all through a thread, and differs from that of every other.
     #[example("thread_id()")]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn thread_id() -> u64 { THREAD_NUMBER.with(|&number| number) }
 
     /// A random number from `min` to `max − 1`. It differs from run to run. `max ≤ min` is refused.
     #[example("random_range(1, 7)")]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn random_range(const min: u64 = 0, const max: u64 = 100) -> u64
     where {
         if max <= min {
@@ -67,7 +67,7 @@ nodes! {
 
     /// A random number, uniform between `min` and `max`. It differs from run to run.
     #[example("random_f64(-1, 1)")]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn random_f64(const min: f64 = 0.0, const max: f64 = 1.0) -> f64
     where { let (min, max) = (Rule::Finite.kept("min", min)?, Rule::Finite.kept("max", max)?); }
     {
@@ -78,14 +78,14 @@ nodes! {
 
     /// True with probability `p`. It differs from run to run. `p` outside [0, 1] is refused.
     #[example("random_bool(0.25)")]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn random_bool(const p: f64 = 0.5) -> bool
     where { let p = Rule::Fraction.kept("p", p)?; }
     { fastrand::f64() < p }
 
     /// `length` random bytes. They differ from run to run, but are not fit for secrets.
     #[example("random_bytes(4)")]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn random_bytes(const length: u64 = 8) into out -> Vec<u8>
     where { let len = checked_len(length, 1)?; }
     {
@@ -95,7 +95,7 @@ nodes! {
 
     /// `length` random characters of `charset`. They differ from run to run, but are not fit for secrets.
     #[example(r#"random_string("a-f", 6)"#)]
-    #[traits(NONDETERMINISTIC)]
+    #[flags(NONDETERMINISTIC)]
     fn random_string(const charset: String = "A-Za-z0-9", const length: u64 = 8) into out -> String
     where {
         let charset = Charset::parse(&charset)?;

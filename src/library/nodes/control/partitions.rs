@@ -1,6 +1,6 @@
 //! Partitions, and the calls that a cursor is made of.
 
-use crate::comprehension::{Frame, subdivide};
+use crate::comprehension::{PartitionFrame, subdivide};
 use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
 use crate::value::Partition;
@@ -8,15 +8,15 @@ use crate::value::Partition;
 impl Build<'_> {
     /// The first ordinal of a partition, and its size. The rest of a formula can then be primitives.
     pub fn start_and_size(&self, partition: Wire) -> [Wire; 2] {
-        let start = func!(Traits::empty(), (p: &Partition) -> u64 { p.start });
-        let size = func!(Traits::empty(), (p: &Partition) -> u64 { p.size() });
+        let start = func!(Flags::empty(), (p: &Partition) -> u64 { p.start });
+        let size = func!(Flags::empty(), (p: &Partition) -> u64 { p.size() });
         [self.call(start, &[partition]), self.call(size, &[partition])]
     }
 
     /// A field of a cursor's slice.
     pub fn slice_field(&self, slice: Wire, name: &str) -> Result<Wire> {
-        let integer = |read: fn(&Partition) -> u64| func!(Traits::empty(), (p: &Partition) -> u64 { read(p) });
-        let float = |read: fn(&Partition) -> f64| func!(Traits::empty(), (p: &Partition) -> f64 { read(p) });
+        let integer = |read: fn(&Partition) -> u64| func!(Flags::empty(), (p: &Partition) -> u64 { read(p) });
+        let float = |read: fn(&Partition) -> f64| func!(Flags::empty(), (p: &Partition) -> f64 { read(p) });
         let fields = [
             ("idx", integer(|p| p.idx)),
             ("partition_count", integer(|p| p.count)),
@@ -34,9 +34,9 @@ impl Build<'_> {
 
     /// The partitions that a cursor may select from, given its bounds and any spec, partition or list that it is over.
     pub fn cursor_partitions(&self, operands: &[Wire], rescales: bool) -> Wire {
-        let list = func!(Traits::SEES_NONE | Traits::COSTLY, (lo: View, hi: View, over: Many<View>) into out -> Result<Vec<Partition>> {
+        let list = func!(Flags::SEES_NONE | Flags::COSTLY, (lo: View, hi: View, over: Many<View>) into out -> Result<Vec<Partition>> {
             let (View::U64(lo), View::U64(hi)) = (lo, hi) else { bail!("a bound is None") };
-            let frame = Frame { origin: lo, extent: hi.saturating_sub(lo) };
+            let frame = PartitionFrame { origin: lo, extent: hi.saturating_sub(lo) };
             let given = match over.last() {
                 None => &[frame.whole()],
                 Some(View::Str(spec)) => return frame.cut(spec, out),
@@ -54,7 +54,7 @@ impl Build<'_> {
 
     /// The only partition of a list, or else the one at `choice`. `advice` says how else to come by one.
     pub fn cursor_slice(&self, list: Wire, choice: Option<u64>, advice: fn(usize) -> String) -> Wire {
-        let slice = func!(Traits::empty(), (list: &[Partition]) -> Result<Partition> {
+        let slice = func!(Flags::empty(), (list: &[Partition]) -> Result<Partition> {
             match (list, choice) {
                 ([only], _) => Ok(*only),
                 (_, Some(index)) => item(list, index),
@@ -70,7 +70,7 @@ impl Build<'_> {
 
 /// The first ordinal of a partition, and its size, which fails if it is 0.
 fn ordinals(b: &Build<'_>, partition: Wire) -> [Wire; 2] {
-    let refuse = func!(Traits::empty(), (_size: u64) -> Result<u64> {
+    let refuse = func!(Flags::empty(), (_size: u64) -> Result<u64> {
         bail!("the partition is empty, so it has no ordinal to give"; help "test it first, with `cardinality(partition) > 0`")
     });
     let [start, size] = b.start_and_size(partition);
@@ -89,15 +89,15 @@ nodes! {
 
     /// The list of partitions that a spec cuts the ordinals `0..extent` into. A bad spec fails.
     #[example(r#"partitions("10%,*/{cycle + 1}", 1000)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn partitions(spec: &str, extent: u64 = 100) into out -> Result<Vec<Partition>> {
-        Frame { origin: 0, extent }.cut(spec, out)
+        PartitionFrame { origin: 0, extent }.cut(spec, out)
     }
 
     /// The list of `parts` even parts of `partition`, numbered anew, in the same frame.
     /// It fails unless `parts` is from 1 to the size of `partition`.
     #[example(r#"subdivide(partition_at(partitions("*/2"), 0), cycle + 1)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn subdivide(partition: &Partition, parts: u64) into out -> Result<Vec<Partition>> { subdivide(partition, parts, out) }
 
     /// The length of a list of partitions.

@@ -82,7 +82,7 @@ impl Rows {
         let (count, rows) = (self.count()?, self.clone());
         let bytes = self.iter().map(|row| checked_len(row.text.len() as u64, 1)).sum::<Result<usize>>()?;
         let texts = Texts::table(bytes, (0..self.len()).map(|row| self.get(row).text)).unwrap_or_else(|| {
-            Texts::func(func!(Traits::empty(), (i: u64) -> &str { &rows.text[rows.places.get((i % count) as usize)] }))
+            Texts::func(func!(Flags::empty(), (i: u64) -> &str { &rows.text[rows.places.get((i % count) as usize)] }))
         });
         Ok(Column { count, texts, present: None })
     }
@@ -106,12 +106,12 @@ impl Rows {
                 copy.offsets.shrink_to_fit();
                 room.0 -= copy.text.len() + self.len() * size_of::<u32>();
                 Texts::table(copy.text.len(), (0..self.len()).map(|row| copy.get(row))).unwrap_or_else(|| {
-                    Texts::func(func!(Traits::empty(), (i: u64) -> &str { copy.get((i % count) as usize) }))
+                    Texts::func(func!(Flags::empty(), (i: u64) -> &str { copy.get((i % count) as usize) }))
                 })
             }
             None => {
                 let rows = self.clone();
-                Texts::func(func!(Traits::empty(), (i: u64) into lent -> Writing<P::Workspace> {
+                Texts::func(func!(Flags::empty(), (i: u64) into lent -> Writing<P::Workspace> {
                     let written = part.write(rows.get((i % count) as usize), &mut lent.0, &mut lent.1);
                     written.expect("every row was read once before");
                 }))

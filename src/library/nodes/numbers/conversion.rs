@@ -1,6 +1,6 @@
 //! Conversions between numbers, and between numbers and text.
 
-use crate::encode::{Format, Radix};
+use crate::encode::{HoleFormat, Radix};
 use crate::library::nodes::random::Rule;
 use crate::library::prelude::*;
 
@@ -10,7 +10,7 @@ fn digit_limit(count: u64) -> Result<u16> {
 
 /// `whole`, which was rounded from `x`, as a u64. It fails unless that holds it.
 fn unsigned(b: &Build<'_>, x: Wire, whole: Wire) -> Wire {
-    let refuse = func!(Traits::empty(), (x: f64) -> Result<u64> {
+    let refuse = func!(Flags::empty(), (x: f64) -> Result<u64> {
         let help = match x {
             _ if !x.is_finite() => Rule::NOT_FINITE,
             ..0.0 => "bound it, as in `max(x, 0.0)`; or keep its sign, as in `round_nearest(x, 1.0) as i64`",
@@ -89,17 +89,17 @@ nodes! {
             16 => ("0x", Radix::Hex),
             _ => bail!("the radix {radix} is none of 2, 8, 10 and 16"),
         };
-        b.formatted(prefix, x, Format { radix, ..Format::default() })
+        b.formatted(prefix, x, HoleFormat { radix, ..HoleFormat::default() })
     }
 
     /// The exact binary value rounded to at most 65535 decimals, ties to even: 2.5 gives `2`, and 0.125 gives `0.12`.
     #[example("format_f64(cycle / 8.0, 2)")]
-    fn format_f64(x: f64, const digits: u64 = 2) using b -> String { b.formatted("", x, Format::places(digit_limit(digits)?)) }
+    fn format_f64(x: f64, const digits: u64 = 2) using b -> String { b.formatted("", x, HoleFormat::places(digit_limit(digits)?)) }
 
     /// Decimal digits, with zeros on the left up to a `width` of at most 65535. They are never cut.
     #[example("zero_pad_u64(cycle, 4)")]
     fn zero_pad_u64(x: u64, const width: u64 = 10) using b -> String {
-        b.formatted("", x, Format::zero_padded(digit_limit(width)?, Radix::Decimal))
+        b.formatted("", x, HoleFormat::zero_padded(digit_limit(width)?, Radix::Decimal))
     }
 
     /// The trimmed text as a decimal integer. It fails unless it is one that a u64 holds.

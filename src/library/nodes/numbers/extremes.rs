@@ -73,7 +73,7 @@ fn clamp(b: &Build<'_>, values: [Wire; 3]) -> Result<Wire> {
         [_, Type::U64] => b.and(b.signed_le(min, max), b.signed_le(0, max)),
         _ => b.signed_le(min, max),
     };
-    let decide = func!(Traits::empty(), (min: View, max: View) -> Result<bool> { check_order(min, max) });
+    let decide = func!(Flags::empty(), (min: View, max: View) -> Result<bool> { check_order(min, max) });
     let value = extreme(b, extreme(b, x, min, true), max, false);
     Ok(b.after(x, b.after(b.require(is_in_order, decide, &[min, max]), value)))
 }

@@ -157,11 +157,11 @@ nodes! {
     #[example(r#"is_stable(str_to_vec_f64("[10, 1{cycle}, 13]"), 0.2, 3)"#)]
     #[outputs(median, stable)]
     fn is_stable(samples: &[f64], const margin: f64 = 0.05, const min_samples: u64 = 8) using b -> Several {
-        let middle = func!(Traits::COSTLY, (samples: &[f64]) into ordered -> Working<Vec<f64>, Result<f64>> { median(samples, ordered) });
-        let stable = func!(Traits::COSTLY, (samples: &[f64], median: f64) -> u64 {
+        let middle = func!(Flags::COSTLY, (samples: &[f64]) into ordered -> Working<Vec<f64>, Result<f64>> { median(samples, ordered) });
+        let stable = func!(Flags::COSTLY, (samples: &[f64], median: f64) -> u64 {
             (deviation(samples) <= margin * median.abs().max(1.0)).into()
         });
-        let suffice = func!(Traits::empty(), (samples: &[f64]) -> bool { samples.len() as u64 >= min_samples.max(1) });
+        let suffice = func!(Flags::empty(), (samples: &[f64]) -> bool { samples.len() as u64 >= min_samples.max(1) });
         let median = b.call(middle, &[samples]);
         let stable = b.branch(b.call(suffice, &[samples]), b.call(stable, &[samples, median]), 0);
         vec![median, b.unless_none(&[samples], stable)]

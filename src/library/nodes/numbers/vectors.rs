@@ -145,19 +145,19 @@ nodes! {
     /// `length` elements in [−1, 1]. Element `i`, from 0, is the f32 nearest to `U(H(key + i × 0x9e3779b97f4a7c15)) × 2 − 1`.
     /// More than 2^25 elements fail.
     #[example("hash_vec(cycle, 3)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn hash_vec(key: u64, length: u64) into out -> Result<Vec<f32>> {
         fill_hashed(out, length, |i| splitmix64(key.wrapping_add(i.wrapping_mul(GOLDEN_GAMMA))))
     }
 
     /// As `hash_vec`, but the hash of element `i` is XXH3-64 of the 16 bytes `le(key) le(i)`.
     #[example("xxhash3_vec(cycle, 3)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn xxhash3_vec(key: u64, length: u64) into out -> Result<Vec<f32>> { fill_hashed(out, length, |i| xxh3_pair(key, i)) }
 
     /// The sum of each pair of elements. Different lengths fail.
     #[example("vec_add(hash_vec(cycle, 3), hash_vec(7, 3))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_add(x: &[f32], y: &[f32]) into out -> Result<Vec<f32>> {
         same_length(x, y)?;
         out.extend(x.iter().zip(y).map(|(x, y)| x + y));
@@ -166,13 +166,13 @@ nodes! {
 
     /// Each element times the f32 nearest to `factor`.
     #[example("vec_scale(hash_vec(cycle, 3), 10.0)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_scale(vector: &[f32], factor: f64) into out -> Vec<f32> { fill_scaled(out, vector, factor) }
 
     /// The dot product, summed in f32. In each whole block of four, term `i` goes to the sum `s(i mod 4)`; these are
     /// joined as `(s0 + s1) + (s2 + s3)`, and the other terms are added one by one. Different lengths fail.
     #[example("vec_dot(hash_vec(cycle, 3), hash_vec(7, 3))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_dot(x: &[f32], y: &[f32]) -> Result<f64> {
         same_length(x, y)?;
         Ok(dot(x, y))
@@ -181,7 +181,7 @@ nodes! {
     /// The Euclidean distance: the f64 root of the squared differences, which are summed as in `vec_dot`.
     /// Different lengths fail.
     #[example("vec_l2(hash_vec(cycle, 3), hash_vec(7, 3))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_l2(x: &[f32], y: &[f32]) -> Result<f64> {
         same_length(x, y)?;
         Ok(lane_sum(x, y, |x, y| (x - y) * (x - y)).sqrt())
@@ -190,7 +190,7 @@ nodes! {
     /// `vec_dot(x, y) / (sqrt(vec_dot(x, x)) × sqrt(vec_dot(y, y)))`.
     /// Different lengths fail, and so does a root of 0.
     #[example("vec_cosine(hash_vec(cycle, 3), hash_vec(7, 3))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_cosine(x: &[f32], y: &[f32]) -> Result<f64> {
         same_length(x, y)?;
         Ok(dot(x, y) / (magnitude(x)? * magnitude(y)?))
@@ -198,14 +198,14 @@ nodes! {
 
     /// The unit vector `vec_scale(vector, 1 / sqrt(vec_dot(vector, vector)))`. It fails when the root is 0.
     #[example("vec_norm(hash_vec(cycle, 3))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_norm(vector: &[f32]) into out -> Result<Vec<f32>> { magnitude(vector).map(|size| fill_scaled(out, vector, 1.0 / size)) }
 
     /// Estimates the local intrinsic dimension from the first `sat(k)` distances in `distances`. With `r` the last of those,
     /// it is `c / Σ (ln r − ln d)` over the `c` positive distances `d` before it. It fails with fewer than two
     /// distances, or when `r` or the sum is 0 or less.
     #[example(r#"lid_mle(str_to_vec_i32("[1, 2, 4, 1{cycle}]"), 4.0)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn lid_mle(distances: &[f32], k: f64) -> Result<f64> {
         let Some(dimension) = intrinsic_dimension(&distances[..distances.len().min(k as usize)]) else {
             bail!("these distances give no estimate"; help "pass at least two that are above 0 and differ, in rising order, and a `k` of 2 or more");
@@ -215,43 +215,43 @@ nodes! {
 
     /// The trimmed text as a JSON array of integers that fit in an i32. Anything else fails, even `[2.0]`.
     #[example(r#"str_to_vec_i32("[-1, {cycle}]")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn str_to_vec_i32(text: &str) into out -> Result<Vec<i32>> {
         parse_array(out, text, Type::VecI32, |element| serde_json::from_str(element))
     }
 
     /// The trimmed text as a JSON array of integers that fit in an i64. Anything else fails, even `[2.0]`.
     #[example(r#"str_to_vec_i64("[-1, {cycle}]")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn str_to_vec_i64(text: &str) into out -> Result<Vec<i64>> {
         parse_array(out, text, Type::VecI64, |element| serde_json::from_str(element))
     }
 
     /// The trimmed text as a JSON array of numbers. Anything else fails.
     #[example(r#"str_to_vec_f64("[0.5, {cycle}]")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn str_to_vec_f64(text: &str) into out -> Result<Vec<f64>> {
         parse_array(out, text, Type::VecF64, |element| serde_json::from_str(element))
     }
 
     /// Whether the lengths and all elements are the same, by bits: `0.0` differs from `-0.0`, and NaN equals NaN.
     #[example("vec_eq_f32(hash_vec(cycle, 3), hash_vec(1, 3))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_eq_f32(x: &[f32], y: &[f32]) -> bool { same_floats(x, y) }
 
     /// Whether the lengths and all elements are the same, by bits: `0.0` differs from `-0.0`, and NaN equals NaN.
     #[example(r#"vec_eq_f64(str_to_vec_f64("[{cycle}]"), str_to_vec_f64("[1.0]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_eq_f64(x: &[f64], y: &[f64]) -> bool { same_floats(x, y) }
 
     /// Whether the lengths and all elements are the same.
     #[example(r#"vec_eq_i32(str_to_vec_i32("[{cycle}]"), str_to_vec_i32("[1]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_eq_i32(x: &[i32], y: &[i32]) -> bool { x == y }
 
     /// Whether the lengths and all elements are the same.
     #[example(r#"vec_eq_i64(str_to_vec_i64("[{cycle}]"), str_to_vec_i64("[1]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_eq_i64(x: &[i64], y: &[i64]) -> bool { x == y }
 
     /// The number of elements.
@@ -272,71 +272,71 @@ nodes! {
 
     /// The least element. It fails if there is none.
     #[example(r#"vec_min_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_min_i32(vector: &[i32]) -> Result<i64> { extreme(widened(vector).min()) }
 
     /// The least element. It fails if there is none.
     #[example(r#"vec_min_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_min_i64(vector: &[i64]) -> Result<i64> { extreme(widened(vector).min()) }
 
     /// The greatest element. It fails if there is none.
     #[example(r#"vec_max_i32(str_to_vec_i32("[1, {cycle}]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_max_i32(vector: &[i32]) -> Result<i64> { extreme(widened(vector).max()) }
 
     /// The greatest element. It fails if there is none.
     #[example(r#"vec_max_i64(str_to_vec_i64("[1, {cycle}]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_max_i64(vector: &[i64]) -> Result<i64> { extreme(widened(vector).max()) }
 
     /// 1 if `value` is an element, else 0.
     #[example(r#"vec_contains_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_contains_i32(vector: &[i32], value: i64) -> u64 { widened(vector).any(|element| element == value).into() }
 
     /// 1 if `value` is an element, else 0.
     #[example(r#"vec_contains_i64(str_to_vec_i64("[2, 0]"), cycle)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_contains_i64(vector: &[i64], value: i64) -> u64 { widened(vector).any(|element| element == value).into() }
 
     /// The first index of `value`, from 0; the length if it is absent.
     #[example(r#"vec_position_i32(str_to_vec_i32("[2, 0]"), cycle)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_position_i32(vector: &[i32], value: i64) -> u64 { position(vector, value) }
 
     /// The first index of `value`, from 0; the length if it is absent.
     #[example(r#"vec_position_i64(str_to_vec_i64("[2, 0]"), cycle)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_position_i64(vector: &[i64], value: i64) -> u64 { position(vector, value) }
 
     /// How many elements are less than `value`.
     #[example(r#"vec_count_below_i32(str_to_vec_i32("[1, 0, -1]"), cycle)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_count_below_i32(vector: &[i32], value: i64) -> u64 { widened(vector).filter(|&element| element < value).count() as u64 }
 
     /// How many elements are less than `value`.
     #[example(r#"vec_count_below_i64(str_to_vec_i64("[1, 0, -1]"), cycle)"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_count_below_i64(vector: &[i64], value: i64) -> u64 { widened(vector).filter(|&element| element < value).count() as u64 }
 
     /// How many distinct values are in both vectors.
     #[example(r#"vec_intersect_count_i32(str_to_vec_i32("[1, {cycle}]"), str_to_vec_i32("[2, 1]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_intersect_count_i32(x: &[i32], y: &[i32]) into sets -> Working<Sets, u64> { sets.count_shared(x, y) }
 
     /// How many distinct values are in both vectors.
     #[example(r#"vec_intersect_count_i64(str_to_vec_i64("[1, {cycle}]"), str_to_vec_i64("[2, 1]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_intersect_count_i64(x: &[i64], y: &[i64]) into sets -> Working<Sets, u64> { sets.count_shared(x, y) }
 
     /// 1 if both vectors have the same distinct values, else 0.
     #[example(r#"vec_set_eq_i32(str_to_vec_i32("[1, {cycle}]"), str_to_vec_i32("[2, 1]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_set_eq_i32(x: &[i32], y: &[i32]) into sets -> Working<Sets, u64> { sets.are_equal(x, y).into() }
 
     /// 1 if both vectors have the same distinct values, else 0.
     #[example(r#"vec_set_eq_i64(str_to_vec_i64("[1, {cycle}]"), str_to_vec_i64("[2, 1]"))"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn vec_set_eq_i64(x: &[i64], y: &[i64]) into sets -> Working<Sets, u64> { sets.are_equal(x, y).into() }
 }

@@ -3,10 +3,10 @@
 use super::realistic::EXAMPLE_DOMAINS;
 use super::words::LATIN_WORDS;
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Format, Radix};
-use crate::library::choices::Dice;
+use crate::encode::{HoleFormat, Radix};
+use crate::library::choices::SmallChoices;
 use crate::library::prelude::*;
-use crate::library::text_builder::Phrase;
+use crate::library::text_builder::TextBuilder;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 const SUBDOMAINS: [&str; 8] = ["", "www.", "www.", "www.", "app.", "blog.", "docs.", "shop."];
@@ -44,11 +44,12 @@ fn user_agents(age: usize) -> impl Iterator<Item = String> {
 }
 
 fn url(b: &Build<'_>, r: Wire) -> Wire {
-    let mut dice = Dice::new(b, r);
+    let mut choices = SmallChoices::new(b, r);
     let hosts = SUBDOMAINS.iter().flat_map(|sub| EXAMPLE_DOMAINS.map(|domain| format!("{sub}{domain}/")));
-    let section = Phrase::default().text("https://").show(dice.choose(hosts)).show(dice.choose(SECTIONS)).text("/");
-    let words = section.show(dice.choose(LATIN_WORDS.lines())).text("-").show(dice.choose(LATIN_WORDS.lines()));
-    words.text("-").show(b.add(dice.below(99_999), 1)).finish(b, r)
+    let section =
+        TextBuilder::default().text("https://").show(choices.choose(hosts)).show(choices.choose(SECTIONS)).text("/");
+    let words = section.show(choices.choose(LATIN_WORDS.lines())).text("-").show(choices.choose(LATIN_WORDS.lines()));
+    words.text("-").show(b.add(choices.below(99_999), 1)).finish(b, r)
 }
 
 /// The first address of a network whose addresses have `width` bits, and the length of its prefix.
@@ -84,8 +85,8 @@ fn field(b: &Build<'_>, network: u64, host: Wire, shift: u64, mask: u64) -> Wire
 fn dotted(b: &Build<'_>, before: &str, r: Wire, network: u64, prefix: u64) -> Wire {
     let host = b.shr(b.shr(r, 32), prefix);
     let octets = [(before, 24), (".", 16), (".", 8), (".", 0)];
-    let append = |text: Phrase, (before, shift)| text.text(before).show(field(b, network, host, shift, 0xff));
-    octets.into_iter().fold(Phrase::default(), append).finish(b, r)
+    let append = |text: TextBuilder, (before, shift)| text.text(before).show(field(b, network, host, shift, 0xff));
+    octets.into_iter().fold(TextBuilder::default(), append).finish(b, r)
 }
 
 /// Given a bit for each group that is zero, those that `::` stands for: the first of the longest runs of two or more.
@@ -109,10 +110,10 @@ fn ipv6(b: &Build<'_>, r: Wire, network: u128, prefix: u64) -> Wire {
     let zeros = groups().fold(b.constant(0u64), |zeros, (k, group)| b.or(zeros, b.shl(b.eq(group, 0), k)));
     let elided = b.table((0..256).map(elided_groups), zeros);
     let first_elided = b.and(elided, b.sub(0, elided));
-    let empty = Phrase::default;
-    let append = |text: Phrase, (k, group): (u64, Wire)| {
+    let empty = TextBuilder::default;
+    let append = |text: TextBuilder, (k, group): (u64, Wire)| {
         let gap = empty().branch(b.and(first_elided, 1 << k), empty().text(if k == 0 { "::" } else { ":" }), empty());
-        let digits = empty().formatted(group, Format { radix: Radix::Hex, ..Format::default() });
+        let digits = empty().formatted(group, HoleFormat { radix: Radix::Hex, ..HoleFormat::default() });
         text.branch(b.and(elided, 1 << k), gap, digits.text(if k < 7 { ":" } else { "" }))
     };
     groups().fold(empty(), append).finish(b, r)
@@ -128,7 +129,7 @@ nodes! {
     /// The `User-Agent` header of Chrome, Safari, Edge or Firefox, on a phone or a desktop, in one of 16 versions.
     #[example("user_agent(hash(cycle))")]
     // Whole texts, since their commas need quotes in CSV, which can then be added ahead.
-    fn user_agent(r: u64) using b -> String { Dice::new(b, r).choose((0..16).flat_map(user_agents)) }
+    fn user_agent(r: u64) using b -> String { SmallChoices::new(b, r).choose((0..16).flat_map(user_agents)) }
 
     /// Any address of the network `cidr`, the first and last included: the top bits of `r` follow the prefix. A network
     /// with bits set past its prefix is refused.

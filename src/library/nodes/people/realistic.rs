@@ -4,10 +4,10 @@
 //! removing or moving an entry changes the rows of every program that draws on that list.
 
 use super::words::{FAMILY_NAMES, FEMALE_NAMES, LATIN_WORDS, MALE_NAMES};
-use crate::encode::{Format, Radix};
-use crate::library::choices::{Dice, Rolls};
+use crate::encode::{HoleFormat, Radix};
+use crate::library::choices::{ChoiceStream, SmallChoices};
 use crate::library::prelude::*;
-use crate::library::text_builder::Phrase;
+use crate::library::text_builder::TextBuilder;
 use crate::text::Short;
 
 const RARER_GIVEN_NAMES: &str = include_str!("data/rarer_given_names.txt");
@@ -53,58 +53,68 @@ const AWKWARD_TEXTS: &[&str] = &[
 ];
 
 /// A list of names with the common ones first, and the number of one: three times in four it is among those.
-fn name(b: &Build<'_>, dice: &mut Dice, common: &[&'static str], rarer: &'static str) -> (Vec<&'static str>, Wire) {
+fn name(
+    b: &Build<'_>,
+    choices: &mut SmallChoices,
+    common: &[&'static str],
+    rarer: &'static str,
+) -> (Vec<&'static str>, Wire) {
     let mut names: Vec<_> = common.iter().flat_map(|list| list.lines()).collect();
     let common_count = names.len();
     names.extend(rarer.lines());
-    let rare = b.add(dice.below(names.len() - common_count), common_count as u64);
-    (names, b.select(dice.below(4), dice.below(common_count), rare))
+    let rare = b.add(choices.below(names.len() - common_count), common_count as u64);
+    (names, b.select(choices.below(4), choices.below(common_count), rare))
 }
 
 fn person(b: &Build<'_>, i: Wire, key: u64) -> Vec<Wire> {
-    let mut dice = Dice::new(b, b.draw(i, key));
-    let given = name(b, &mut dice, &[FEMALE_NAMES, MALE_NAMES], RARER_GIVEN_NAMES);
-    let family = name(b, &mut dice, &[FAMILY_NAMES], RARER_FAMILY_NAMES);
+    let mut choices = SmallChoices::new(b, b.draw(i, key));
+    let given = name(b, &mut choices, &[FEMALE_NAMES, MALE_NAMES], RARER_GIVEN_NAMES);
+    let family = name(b, &mut choices, &[FAMILY_NAMES], RARER_FAMILY_NAMES);
     let in_email = |(names, index): &(Vec<&str>, Wire)| {
         b.table(names.iter().map(|name| name.replace('\'', "").to_ascii_lowercase()), *index)
     };
     // No name has a digit, so the address tells `i`.
-    let email = Phrase::default()
+    let email = TextBuilder::default()
         .show(in_email(&given))
-        .show(dice.choose(EMAIL_JOINTS))
+        .show(choices.choose(EMAIL_JOINTS))
         .show(in_email(&family))
         .show(i)
-        .show(dice.choose(EXAMPLE_DOMAINS.map(|domain| format!("@{domain}"))));
-    let phone = Phrase::default()
-        .show(dice.choose(CITIES.lines().map(|line| &line[7..10])))
+        .show(choices.choose(EXAMPLE_DOMAINS.map(|domain| format!("@{domain}"))));
+    let phone = TextBuilder::default()
+        .show(choices.choose(CITIES.lines().map(|line| &line[7..10])))
         .text("-555-01")
-        .formatted(dice.below(100), Format::zero_padded(2, Radix::Decimal));
+        .formatted(choices.below(100), HoleFormat::zero_padded(2, Radix::Decimal));
     vec![b.table(given.0, given.1), b.table(family.0, family.1), email.finish(b, i), phone.finish(b, i)]
 }
 
 fn address(b: &Build<'_>, r: Wire) -> Vec<Wire> {
-    let mut dice = Dice::new(b, r);
-    let city = dice.below(CITIES.lines().count());
+    let mut choices = SmallChoices::new(b, r);
+    let city = choices.below(CITIES.lines().count());
     let column = |part: fn(&str) -> &str| b.table(CITIES.lines().map(part), city);
-    let postal_code = Phrase::default()
+    let postal_code = TextBuilder::default()
         .show(column(|line| &line[3..6]))
-        .formatted(b.add(dice.below(99), 1), Format::zero_padded(2, Radix::Decimal));
-    let street = Phrase::default()
-        .show(b.add(dice.below(9999), 1))
+        .formatted(b.add(choices.below(99), 1), HoleFormat::zero_padded(2, Radix::Decimal));
+    let street = TextBuilder::default()
+        .show(b.add(choices.below(9999), 1))
         .text(" ")
-        .show(dice.choose(STREET_NAMES.lines()))
-        .show(dice.choose(STREET_KINDS));
+        .show(choices.choose(STREET_NAMES.lines()))
+        .show(choices.choose(STREET_KINDS));
     vec![street.finish(b, r), column(|line| &line[11..]), column(|line| &line[..2]), postal_code.finish(b, r)]
 }
 
 fn company(b: &Build<'_>, r: Wire) -> Wire {
-    let mut dice = Dice::new(b, r);
-    let founder = dice.choose(FAMILY_NAMES.lines().chain(RARER_FAMILY_NAMES.lines()));
+    let mut choices = SmallChoices::new(b, r);
+    let founder = choices.choose(FAMILY_NAMES.lines().chain(RARER_FAMILY_NAMES.lines()));
     // One table for trades and partners spares a branch that no processor could predict.
     let (trades, partners) = (TRADES.lines().count(), FAMILY_NAMES.lines().count());
-    let index = b.select(dice.below(4), dice.below(trades), b.add(dice.below(partners), trades as u64));
+    let index = b.select(choices.below(4), choices.below(trades), b.add(choices.below(partners), trades as u64));
     let seconds = TRADES.lines().map(str::to_owned).chain(FAMILY_NAMES.lines().map(|name| format!("& {name}")));
-    Phrase::default().show(founder).text(" ").show(b.table(seconds, index)).show(dice.choose(LEGAL_FORMS)).finish(b, r)
+    TextBuilder::default()
+        .show(founder)
+        .text(" ")
+        .show(b.table(seconds, index))
+        .show(choices.choose(LEGAL_FORMS))
+        .finish(b, r)
 }
 
 nodes! {
@@ -134,23 +144,23 @@ nodes! {
     /// One of 8,000 names of household goods: a quality, a material and a thing that can be made of it.
     #[example("product_name(hash(cycle))")]
     fn product_name(r: u64) using b -> String {
-        let mut dice = Dice::new(b, r);
-        let quality = dice.choose(PRODUCT_QUALITIES.lines());
-        Phrase::default().show(quality).text(" ").show(dice.choose(PRODUCTS.lines())).finish(b, r)
+        let mut choices = SmallChoices::new(b, r);
+        let quality = choices.choose(PRODUCT_QUALITIES.lines());
+        TextBuilder::default().show(quality).text(" ").show(choices.choose(PRODUCTS.lines())).finish(b, r)
     }
 
     /// `n` Latin words in lower case, with a space between each two. A larger `n` only adds words at the end.
     #[example("words(hash(cycle), 4)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn words(r: u64, n: u64) into out -> Result<String>
     where {
         let words: Vec<_> = LATIN_WORDS.lines().map(|word| Short::new(&format!("{word} "))).collect();
         let widest = LATIN_WORDS.lines().fold(0, |widest, word| widest.max(word.len() + 1));
     }
     {
-        let mut rolls = Rolls(r);
+        let mut stream = ChoiceStream(r);
         for _ in 0..checked_len(n, widest)? {
-            words[rolls.below(words.len())].append_to(out);
+            words[stream.below(words.len())].append_to(out);
         }
         out.pop();
         Ok(())
@@ -159,5 +169,5 @@ nodes! {
     /// One of about a hundred texts that trip up careless readers: quotes, backslashes, commas, line ends, empty and
     /// padded text, look-alikes of null and of numbers, control characters, other scripts and emoji. None holds U+0000.
     #[example("awkward_text(hash(cycle))")]
-    fn awkward_text(r: u64) using b -> String { Dice::new(b, r).choose(AWKWARD_TEXTS) }
+    fn awkward_text(r: u64) using b -> String { SmallChoices::new(b, r).choose(AWKWARD_TEXTS) }
 }

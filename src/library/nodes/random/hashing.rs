@@ -1,8 +1,8 @@
 //! Hashes.
 
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Encoder, Format, Notation, Radix};
-use crate::ir::Piece;
+use crate::encode::{Encoder, HoleFormat, Notation, Radix};
+use crate::ir::WriteOp;
 use crate::library::prelude::*;
 
 /// The usual text of the UUID whose first and last eight bytes, read as big-endian numbers, are `high` and `low`.
@@ -15,14 +15,14 @@ pub(crate) fn uuid_text(b: &Build<'_>, high: Wire, low: Wire) -> Wire {
         ("-", low, 32, 4),
         ("", low, 0, 8),
     ];
-    let pieces = groups.into_iter().flat_map(|(before, half, shift, digits)| {
+    let writes = groups.into_iter().flat_map(|(before, half, shift, digits)| {
         let group = b.and(b.shr(half, shift), (1 << (4 * digits)) - 1);
         [
-            Piece::Copy(before.to_owned()),
-            Piece::Hole(group, Encoder::bare(Notation::Shown, Format::zero_padded(digits, Radix::Hex))),
+            WriteOp::Copy(before.to_owned()),
+            WriteOp::Hole(group, Encoder::bare(Notation::Shown, HoleFormat::zero_padded(digits, Radix::Hex))),
         ]
     });
-    b.text(pieces.collect())
+    b.text(writes.collect())
 }
 
 nodes! {

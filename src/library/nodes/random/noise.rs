@@ -136,7 +136,7 @@ nodes! {
     /// The weighted mean of `perlin_1d` over 1 to 64 octaves. Octave `k`, from 0, has the frequency `frequency × 2^k` and
     /// the weight `2^−k`.
     #[example("fractal_noise_1d(cycle, 42, 0.1)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn fractal_noise_1d(x: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> Result<f64>
     where {
         check_octaves(octaves)?;
@@ -149,7 +149,7 @@ nodes! {
 
     /// As `fractal_noise_1d`, over `perlin_2d`.
     #[example("fractal_noise_2d(cycle, 3, 42, 0.1)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn fractal_noise_2d(x: u64, y: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> Result<f64>
     where {
         check_octaves(octaves)?;

@@ -47,7 +47,7 @@ nodes! {
     /// 1 for exactly `n` inputs of each aligned block of `m`, and 0 for the others. A call computes `m` hashes.
     /// It is refused unless `n ≤ m` and `1 ≤ m ≤ 65536`.
     #[example("n_of(cycle, 1, 3)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn n_of(index: u64, const n: u64, const m: u64) -> u64
     where {
         if n > m || !(1..=LARGEST_BLOCK).contains(&m) {

@@ -138,12 +138,12 @@ nodes! {
 
     /// The 32 bytes of the SHA-256 digest.
     #[example("sha256(u64_to_bytes(cycle))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn sha256(bytes: &[u8]) into out -> Vec<u8> { out.extend_from_slice(&Sha256::digest(bytes)) }
 
     /// The 16 bytes of the MD5 digest.
     #[example("md5(u64_to_bytes(cycle))")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn md5(bytes: &[u8]) into out -> Vec<u8> { out.extend_from_slice(&Md5::digest(bytes)) }
 
     /// `le(x)`: eight bytes, least significant first.
@@ -152,7 +152,7 @@ nodes! {
 
     /// The first `length` bytes of `le(H(key)) le(H(key + 1)) …`.
     #[example("bytes_from_hash(cycle, 12)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn bytes_from_hash(key: u64, const length: u64 = 8) into out -> Vec<u8>
     where { let len = checked_len(length, 1)?; }
     { fill_hashed(out, key, len) }

@@ -1,18 +1,18 @@
 //! Nodes that are skeletons: `printf`, `str_concat` and `tile_encode`.
 
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Encoder, Format, Notation, Position};
-use crate::ir::{Piece, push_text};
-use crate::library::field::Field;
+use crate::encode::{Encoder, HoleContext, HoleFormat, Notation};
+use crate::ir::{WriteOp, push_text};
+use crate::library::field::FieldFormat;
 use crate::library::prelude::*;
 use crate::text::Escape;
 use crate::tile::Encoding;
 
 impl Build<'_> {
     /// A value and what is left of its format, once a decimal is rounded to the format's places.
-    pub fn with_places(&self, value: Wire, format: Format) -> Result<(Wire, Format)> {
+    pub fn with_places(&self, value: Wire, format: HoleFormat) -> Result<(Wire, HoleFormat)> {
         match format.places.filter(|_| self.type_of(value).is_decimal()) {
-            Some(places) => Ok((self.to_decimal(value, places.into())?, Format { places: None, ..format })),
+            Some(places) => Ok((self.to_decimal(value, places.into())?, HoleFormat { places: None, ..format })),
             None => Ok((value, format)),
         }
     }
@@ -27,22 +27,22 @@ fn read_utf8(bytes: &[u8]) -> Result<&str> {
 
 /// `str_concat`, which is also what `+` does to strings.
 pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
-    let piece = |&value: &Wire| {
-        let read = || func!(Traits::empty(), (bytes: &[u8]) -> Result<&str> { read_utf8(bytes) });
+    let write_op = |&value: &Wire| {
+        let read = || func!(Flags::empty(), (bytes: &[u8]) -> Result<&str> { read_utf8(bytes) });
         let value = if b.type_of(value) == Type::Bytes { b.call(read(), &[value]) } else { value };
-        Piece::Hole(value, Encoder::bare(Notation::Plain, Format::default()))
+        WriteOp::Hole(value, Encoder::bare(Notation::Plain, HoleFormat::default()))
     };
-    b.text(values.iter().map(piece).collect())
+    b.text(values.iter().map(write_op).collect())
 }
 
 fn printf(b: &Build<'_>, mut text: &str, values: &[Wire]) -> Result<Wire> {
-    let (mut pieces, mut unused) = (Vec::new(), values.iter());
+    let (mut writes, mut unused) = (Vec::new(), values.iter());
     while let Some(at) = text.find(['{', '}']) {
         let (before, rest) = text.split_at(at);
-        push_text(&mut pieces, before);
+        push_text(&mut writes, before);
         let doubled = rest.starts_with("{{") || rest.starts_with("}}");
         if doubled || rest.starts_with('}') {
-            push_text(&mut pieces, &rest[..1]);
+            push_text(&mut writes, &rest[..1]);
             text = &rest[1 + usize::from(doubled)..];
             continue;
         }
@@ -53,15 +53,15 @@ fn printf(b: &Build<'_>, mut text: &str, values: &[Wire]) -> Result<Wire> {
             bail!("the field {} is neither `{{}}` nor `{{:format}}`", quoted(&rest[..field.len() + 2]));
         };
         let Some(&value) = unused.next() else { bail!("the format has more fields than the {} values", values.len()) };
-        pieces.push(Field::parse(spec)?.piece(b, value)?);
+        writes.push(FieldFormat::parse(spec)?.write_op(b, value)?);
         text = after;
     }
-    push_text(&mut pieces, text);
+    push_text(&mut writes, text);
     if unused.len() > 0 {
         let error = Diagnostic::new(format!("the format has no field for the last {} of the values", unused.len()));
         return Err(error.help("write `{}` in the format for each value; `%d` and `%s` are plain text"));
     }
-    Ok(b.text(pieces))
+    Ok(b.text(writes))
 }
 
 fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
@@ -81,11 +81,11 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
         return Ok(b.branch(truth(value), b.constant("1"), b.constant("0")));
     }
     let position = match (encoding, position) {
-        _ if flags.contains('r') => Position::RAW,
-        (Encoding::Json, "value") => Position::JsonValue,
-        (Encoding::Json, "string") => Position::Inside(Escape::JsonTile),
-        (Encoding::Sql, "value") => Position::SqlValue,
-        (Encoding::Sql, "string") => Position::Inside(Escape::Apostrophes),
+        _ if flags.contains('r') => HoleContext::RAW,
+        (Encoding::Json, "value") => HoleContext::JsonValue,
+        (Encoding::Json, "string") => HoleContext::Inside(Escape::JsonTile),
+        (Encoding::Sql, "value") => HoleContext::SqlValue,
+        (Encoding::Sql, "string") => HoleContext::Inside(Escape::Apostrophes),
         (Encoding::Json | Encoding::Sql, _) => {
             let error =
                 refusal(format!("{} does not say where the value stands, so it cannot be escaped", quoted(spec)));
@@ -93,17 +93,17 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
                 error.help("after the encoding, write `|value` for a whole value, or `|string` for the inside of one")
             );
         }
-        (Encoding::Csv, _) => Position::Inside(Escape::CsvField),
-        (Encoding::Xml, _) => Position::Inside(Escape::Xml),
-        _ => Position::RAW,
+        (Encoding::Csv, _) => HoleContext::Inside(Escape::CsvField),
+        (Encoding::Xml, _) => HoleContext::Inside(Escape::Xml),
+        _ => HoleContext::RAW,
     };
     let declared = (!declared.is_empty()).then(|| Type::parse(declared)).transpose()?;
     if declared == Some(Type::Bool) {
         value = b.unless_none(&[value], b.branch(truth(value), b.constant(true), b.constant(false)));
     }
-    let (value, format) = b.with_places(value, Format::parse(format, b.type_of(value))?)?;
+    let (value, format) = b.with_places(value, HoleFormat::parse(format, b.type_of(value))?)?;
     let as_str = (declared == Some(Type::Str)).then_some(Notation::Content);
-    Ok(b.render(vec![Piece::Hole(value, position.encoder(b.type_of(value), format, as_str))]))
+    Ok(b.render(vec![WriteOp::Hole(value, position.encoder(b.type_of(value), format, as_str))]))
 }
 
 nodes! {

@@ -87,14 +87,14 @@ nodes! {
 
     /// Whether `pattern` matches anywhere in `text`. Patterns have the syntax of Rust's `regex` crate.
     #[example(r#"regex_match("lot-{cycle}", "[12]$")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn regex_match(text: &str, const pattern: String) -> bool
     where { let regex = compile(&pattern)?; }
     { regex.is_match(text) }
 
     /// Group 1 of the first match if that group took part, else the whole match. Without a match it fails.
     #[example(r#"regex_extract("lot-4{cycle}/b", "-([0-9]+)")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn regex_extract(text: &str, const pattern: String) -> Result<&str>
     where {
         let regex = compile(&pattern)?;
@@ -113,7 +113,7 @@ nodes! {
     /// `text` with every match replaced. In `replacement`, `$1`, `${1}` and `$name` stand for groups, and `$$` for `$`.
     /// A group that the pattern lacks is refused.
     #[example(r#"regex_replace("id={cycle}", "([a-z]+)=([0-9]+)", "$2:$1")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn regex_replace(text: &str, const pattern: String, const replacement: String) into out -> Result<String>
     where {
         let (regex, parts) = (compile(&pattern)?, replacement_parts(&replacement));
@@ -124,7 +124,7 @@ nodes! {
     /// Whether all of `text` matches. `pattern` is a regular expression if it holds any of `.+?()|[]{}^$\`. Otherwise it is
     /// literal text, in which `*` stands for any characters but LF. So `*.log` is refused: write `.*\.log`.
     #[example(r#"pattern_match("app_{cycle}_log", "app_1*")"#)]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn pattern_match(text: &str, const pattern: String) -> bool
     where { let regex = compile_whole(&pattern)?; }
     { regex.is_match(text) }

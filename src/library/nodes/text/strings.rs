@@ -2,7 +2,7 @@
 
 use crate::comprehension::splitmix64;
 use crate::encode::Encoder;
-use crate::ir::Piece;
+use crate::ir::WriteOp;
 use crate::library::nodes::control::cyclic;
 use crate::library::prelude::*;
 use std::ops::{Range, RangeInclusive};
@@ -85,23 +85,23 @@ impl Charset {
     }
 
     /// A hole that shows character number `x mod count`.
-    fn hole(&self, b: &Build<'_>, x: Wire) -> Piece {
+    fn hole(&self, b: &Build<'_>, x: Wire) -> WriteOp {
         let index = b.rem(x, self.chars.len() as u64);
-        Piece::Hole(b.table(self.chars.iter().map(char::to_string), index), Encoder::default())
+        WriteOp::Hole(b.table(self.chars.iter().map(char::to_string), index), Encoder::default())
     }
 
     /// `n` characters, chosen by a chain of hashes. Those of a short text are column passes, and written in place.
     fn hashed(self, b: &Build<'_>, mut x: Wire, n: Wire) -> Wire {
         let short = b.known(n).and_then(|n| n.as_ref().as_u64()).filter(|&n| n <= SHORT_TEXT as u64);
         if let Some(n) = short.filter(|_| self.chars.len() <= SMALL_SET) {
-            let first = Piece::Demand(x);
+            let first = WriteOp::Demand(x);
             let holes = (0..n).map(|_| {
                 x = b.xxh3(x);
                 self.hole(b, x)
             });
             return b.text([first].into_iter().chain(holes).collect());
         }
-        let write = func!(Traits::COSTLY, (x: u64, n: u64) into out -> Result<String> {
+        let write = func!(Flags::COSTLY, (x: u64, n: u64) into out -> Result<String> {
             let hashes = std::iter::successors(Some(xxh3(x)), |&h| Some(xxh3(h)));
             out.extend(hashes.take(self.checked_len(n)?).map(|h| self.cyclic(h)));
             Ok(())
@@ -119,8 +119,11 @@ struct Combinations {
 impl Combinations {
     fn parse(pattern: &str) -> Result<Combinations> {
         check_charset_len(pattern, pattern.split(';'))?;
-        let places =
-            pattern.split(';').filter(|piece| !piece.is_empty()).map(Charset::parse).collect::<Result<Vec<_>>>()?;
+        let places = pattern
+            .split(';')
+            .filter(|write_op| !write_op.is_empty())
+            .map(Charset::parse)
+            .collect::<Result<Vec<_>>>()?;
         let count = places.iter().try_fold(1u64, |count, set| count.checked_mul(set.chars.len() as u64));
         Ok(Combinations { places, overflows: count.is_none() })
     }
@@ -128,15 +131,15 @@ impl Combinations {
     /// A short pattern is a skeleton, which a tile writes in place.
     fn build(self, b: &Build<'_>, x: Wire) -> Wire {
         if self.places.len() > SHORT_TEXT || self.places.iter().any(|set| set.chars.len() > SMALL_SET) {
-            return b.call(func!(Traits::empty(), (x: u64) into out -> String { self.write(out, x) }), &[x]);
+            return b.call(func!(Flags::empty(), (x: u64) into out -> String { self.write(out, x) }), &[x]);
         }
         let mut rest = if self.overflows { b.select(b.eq(x, u64::MAX), 0, x) } else { x };
-        let pieces = self.places.into_iter().map(|set| {
+        let writes = self.places.into_iter().map(|set| {
             let hole = set.hole(b, rest);
             rest = b.div(rest, set.chars.len() as u64);
             hole
         });
-        b.text([Piece::Demand(x)].into_iter().chain(pieces).collect())
+        b.text([WriteOp::Demand(x)].into_iter().chain(writes).collect())
     }
 
     fn write(&self, out: &mut String, x: u64) {
@@ -233,8 +236,8 @@ nodes! {
         }
     }
 
-    /// One character for each piece of `pattern`, which is split at `;`. From the left, a piece gives character
-    /// `index mod n` of the `n` in `charset(piece)` and passes on `index / n`, so the first changes fastest. Empty pieces
+    /// One character for each write op of `pattern`, which is split at `;`. From the left, a write op gives character
+    /// `index mod n` of the `n` in `charset(write op)` and passes on `index / n`, so the first changes fastest. Empty write ops
     /// are skipped. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
     #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
     fn combinations(index: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, index) }
@@ -262,6 +265,6 @@ nodes! {
 
     /// The number in lower-case English, on the short scale, without "and" or commas.
     #[example("number_to_words(cycle + 2000341)")]
-    #[traits(COSTLY)]
+    #[flags(COSTLY)]
     fn number_to_words(x: u64) into out -> String { write_in_words(out, x) }
 }

@@ -1,7 +1,7 @@
 //! Date and time, from milliseconds since 1970-01-01 UTC.
 
-use crate::encode::{Encoder, Format, Notation, Radix};
-use crate::ir::Piece;
+use crate::encode::{Encoder, HoleFormat, Notation, Radix};
+use crate::ir::WriteOp;
 use crate::library::prelude::*;
 use crate::text::{DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS};
 
@@ -41,11 +41,11 @@ fn components(b: &Build<'_>, time: Wire) -> [Wire; 7] {
 
 fn timestamp(b: &Build<'_>, time: Wire) -> Wire {
     let fields = [(4, "-"), (2, "-"), (2, "T"), (2, ":"), (2, ":"), (2, "."), (3, "Z")];
-    let pieces = components(b, time).into_iter().zip(fields).flat_map(|(component, (digits, after))| {
-        let encoder = Encoder::bare(Notation::Shown, Format::zero_padded(digits, Radix::Decimal));
-        [Piece::Hole(component, encoder), Piece::Copy(after.to_owned())]
+    let writes = components(b, time).into_iter().zip(fields).flat_map(|(component, (digits, after))| {
+        let encoder = Encoder::bare(Notation::Shown, HoleFormat::zero_padded(digits, Radix::Decimal));
+        [WriteOp::Hole(component, encoder), WriteOp::Copy(after.to_owned())]
     });
-    b.text(pieces.collect())
+    b.text(writes.collect())
 }
 
 nodes! {

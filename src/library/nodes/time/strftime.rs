@@ -3,9 +3,9 @@
 
 use super::epoch::civil_date;
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Fill, Format};
+use crate::encode::{Fill, HoleFormat};
 use crate::library::prelude::*;
-use crate::library::text_builder::Phrase;
+use crate::library::text_builder::TextBuilder;
 use crate::text::{DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY};
 use jiff::civil::Weekday;
 use jiff::fmt::strtime::BrokenDownTime;
@@ -55,15 +55,15 @@ impl Directive<'_> {
     }
 
     /// The padding of a number that has too many values to list.
-    fn padding(&self, usual: Format) -> Result<Format> {
+    fn padding(&self, usual: HoleFormat) -> Result<HoleFormat> {
         let (fill, digits) = match self.modifiers.split_at_checked(1) {
-            Some(("-", "")) => return Ok(Format::default()),
+            Some(("-", "")) => return Ok(HoleFormat::default()),
             Some(("_", digits)) => (Fill::Before, digits),
             Some(("0", digits)) => (Fill::Zeros, digits),
             _ => (usual.fill, self.modifiers),
         };
         let width = if digits.is_empty() { usual.width } else { digits.parse().map_err(|_| refusal(self.text))? };
-        Ok(Format { fill, width: width.min(MAX_WIDTH), ..usual })
+        Ok(HoleFormat { fill, width: width.min(MAX_WIDTH), ..usual })
     }
 }
 
@@ -87,7 +87,7 @@ fn expansion(directive: &str) -> Option<&'static str> {
 }
 
 impl Time<'_, '_> {
-    fn write(&self, mut format: &str, mut out: Phrase) -> Result<Phrase> {
+    fn write(&self, mut format: &str, mut out: TextBuilder) -> Result<TextBuilder> {
         while let Some(at) = format.find('%') {
             let directive = Directive::read(&format[at..])?;
             out = out.text(&format[..at]);
@@ -109,7 +109,7 @@ impl Time<'_, '_> {
         b.select(in_winter, b.sub(since_march, DAYS_FROM_MARCH_TO_JANUARY), b.add(since_march, b.add(is_leap, 59)))
     }
 
-    fn directive(&self, directive: &Directive, out: Phrase) -> Result<Phrase> {
+    fn directive(&self, directive: &Directive, out: TextBuilder) -> Result<TextBuilder> {
         let (b, date) = (self.b, self.date);
         let seconds = b.div(self.milliseconds, 1000);
         // 1 March of the year 0 was a Wednesday.
@@ -121,12 +121,12 @@ impl Time<'_, '_> {
         let year = || b.year_and_day(if "Gg".contains(directive.letter) { thursday() } else { date }).0;
         let (index, values, set): (Wire, _, Setter) = match directive.letter {
             'Y' | 'G' => {
-                let usual = Format { width: 4, fill: Fill::Zeros, ..Format::default() };
+                let usual = HoleFormat { width: 4, fill: Fill::Zeros, ..HoleFormat::default() };
                 return Ok(out.formatted(b.min(year(), 9999), directive.padding(usual)?));
             }
             's' => {
                 let since_epoch = b.retype(b.add(b.mul(date, 86_400), seconds), Type::I64);
-                return Ok(out.formatted(since_epoch, directive.padding(Format::default())?));
+                return Ok(out.formatted(since_epoch, directive.padding(HoleFormat::default())?));
             }
             '%' | 'n' | 't' | 'z' => {
                 let in_utc: Setter = |time, _| {
@@ -184,5 +184,5 @@ pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str) -> Result<Wire> 
             return Err(refusal.help("`as timestamp` reads a text, or a number of milliseconds since 1970"));
         }
     };
-    Ok(Time { b, date, milliseconds }.write(format, Phrase::default())?.finish(b, t))
+    Ok(Time { b, date, milliseconds }.write(format, TextBuilder::default())?.finish(b, t))
 }

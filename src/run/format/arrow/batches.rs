@@ -2,17 +2,17 @@
 
 use super::arrays;
 use crate::diagnostics::{Result, bail};
-use crate::encode::{Cells, Page};
-use crate::engines::{Failure, Keys, Worker};
-use crate::ir::Outlet;
-use crate::run::control::Watch;
+use crate::encode::{Buffer, Cells};
+use crate::engines::{Failure, Keys, RowWriter};
+use crate::ir::RowSink;
+use crate::run::control::RunControl;
 use crate::run::job::Job;
 use crate::run::keys::Walker;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use std::ops::Range;
 
-/// The cycles between two looks at the watch.
+/// The cycles between two looks at the control.
 const STRIDE: u64 = 512;
 
 /// An amount of rows. Their bytes are eight for each cell, and those of text and vectors.
@@ -35,7 +35,7 @@ impl Size {
 /// What is the same for all the batches of a job.
 pub(crate) struct Shape {
     schema: SchemaRef,
-    /// The columns whose values have no fixed size. If there are any, the engine tells the outlet of each row.
+    /// The columns whose values have no fixed size. If there are any, the engine tells the sink of each row.
     sized: Vec<usize>,
     limit: Size,
     start: u64,
@@ -67,21 +67,21 @@ impl Shape {
         }
     }
 
-    /// Gives `take` the rows of some of the job's cycles, until that returns false or the watch ends the run.
+    /// Gives `take` the rows of some of the job's cycles, until that returns false or the control ends the run.
     ///
     /// After a failure, all earlier rows were handed over, and the walker is of no more use.
     pub fn cut(
         &self,
         walker: &mut Walker<'_>,
         cycles: Range<u64>,
-        watch: &Watch,
+        control: &RunControl,
         take: &mut dyn FnMut(RecordBatch, Size) -> bool,
     ) -> Result<Reach> {
-        walker.worker.page().cells.resize_with(self.schema.fields.len(), Cells::default);
-        let mut cutter = Cutter { shape: self, watch, take, rows: 0, earlier: 0, is_halted: false };
+        walker.worker.buffer().cells.resize_with(self.schema.fields.len(), Cells::default);
+        let mut cutter = Cutter { shape: self, control, take, rows: 0, earlier: 0, is_halted: false };
         let walked = cutter.walk(walker, cycles);
         if !cutter.is_halted && cutter.rows > 0 {
-            _ = cutter.hand_over(walker.worker.page());
+            _ = cutter.hand_over(walker.worker.buffer());
         }
         if cutter.is_halted { Ok(Reach::Halted) } else { walked }
     }
@@ -89,7 +89,7 @@ impl Shape {
 
 struct Cutter<'a> {
     shape: &'a Shape,
-    watch: &'a Watch,
+    control: &'a RunControl,
     take: &'a mut dyn FnMut(RecordBatch, Size) -> bool,
     /// The whole rows in the cells, and those that were handed over.
     rows: usize,
@@ -101,7 +101,7 @@ struct Cutter<'a> {
 impl Cutter<'_> {
     fn walk(&mut self, walker: &mut Walker<'_>, mut cycles: Range<u64>) -> Result<Reach> {
         while !cycles.is_empty() {
-            if self.watch.is_over() {
+            if self.control.is_over() {
                 return Ok(Reach::Halted);
             }
             let (first, count) = (self.shape.start.wrapping_add(cycles.start), STRIDE.min(cycles.end - cycles.start));
@@ -110,9 +110,9 @@ impl Cutter<'_> {
                 let rows = self.earlier + self.rows as u64;
                 written.map_err(|failure| failure.cause.when(format_args!("after {rows} rows")))?;
             } else {
-                match walker.walk(first, count, self.watch, &mut |worker, keys| self.write(worker, keys)) {
-                    Err(_) if self.watch.is_over() => return Ok(Reach::Halted),
-                    done => self.watch.advance(done?, 0),
+                match walker.walk(first, count, self.control, &mut |worker, keys| self.write(worker, keys)) {
+                    Err(_) if self.control.is_over() => return Ok(Reach::Halted),
+                    done => self.control.advance(done?, 0),
                 }
             }
             cycles.start += count;
@@ -120,46 +120,46 @@ impl Cutter<'_> {
         Ok(Reach::All)
     }
 
-    fn write(&mut self, worker: &mut dyn Worker, keys: Keys<'_>) -> Result<(), Failure> {
-        self.halt_if_stopped(worker.page()).map_err(|cause| Failure { row: 0, cause })?;
+    fn write(&mut self, worker: &mut dyn RowWriter, keys: Keys<'_>) -> Result<(), Failure> {
+        self.halt_if_stopped(worker.buffer()).map_err(|cause| Failure { row: 0, cause })?;
         let mut done = 0;
         while done < keys.rows() {
             let room = (keys.rows() - done).min((self.shape.limit.rows - self.rows) as u64);
-            let count = self.admit(worker.page(), room).map_err(|cause| Failure { row: done, cause })?;
+            let count = self.admit(worker.buffer(), room).map_err(|cause| Failure { row: done, cause })?;
             let written = worker.write(keys.part(done..done + count), self);
             if self.shape.sized.is_empty() {
                 self.rows += written.as_ref().map_or_else(|failure| failure.row, |()| count) as usize;
             }
             written.map_err(|failure| Failure { row: done + failure.row, ..failure })?;
             done += count;
-            self.cut_if_full(worker.page()).map_err(|cause| Failure { row: done - 1, cause })?;
+            self.cut_if_full(worker.buffer()).map_err(|cause| Failure { row: done - 1, cause })?;
         }
         Ok(())
     }
 
     /// Rows may be so slow that the end of a batch is far off.
-    fn halt_if_stopped(&mut self, page: &mut Page) -> Result<()> {
-        if !self.watch.is_stopped() {
+    fn halt_if_stopped(&mut self, buffer: &mut Buffer) -> Result<()> {
+        if !self.control.is_stopped() {
             return Ok(());
         }
         if self.rows > 0 {
-            self.hand_over(page)?;
+            self.hand_over(buffer)?;
         }
         self.is_halted = true;
         bail!("the run has ended")
     }
 
     /// How many of the next `wanted` rows are due. A paced run waits until one is.
-    fn admit(&mut self, page: &mut Page, wanted: u64) -> Result<u64> {
-        let Some(pace) = &self.watch.pace else { return Ok(wanted) };
+    fn admit(&mut self, buffer: &mut Buffer, wanted: u64) -> Result<u64> {
+        let Some(pace) = &self.control.pace else { return Ok(wanted) };
         if let due @ 1.. = pace.take(wanted) {
             return Ok(due);
         }
-        let goes_on = !self.shape.is_live && pace.wait(self.watch);
+        let goes_on = !self.shape.is_live && pace.wait(self.control);
         if !goes_on && self.rows > 0 {
-            self.hand_over(page)?;
+            self.hand_over(buffer)?;
         }
-        self.is_halted = !(goes_on || self.shape.is_live && pace.wait(self.watch));
+        self.is_halted = !(goes_on || self.shape.is_live && pace.wait(self.control));
         if self.is_halted {
             bail!("the run has ended");
         }
@@ -174,19 +174,19 @@ impl Cutter<'_> {
     }
 
     #[inline]
-    fn cut_if_full(&mut self, page: &mut Page) -> Result<()> {
-        if self.size(&page.cells).reaches(self.shape.limit) { self.hand_over(page) } else { Ok(()) }
+    fn cut_if_full(&mut self, buffer: &mut Buffer) -> Result<()> {
+        if self.size(&buffer.cells).reaches(self.shape.limit) { self.hand_over(buffer) } else { Ok(()) }
     }
 
     #[cold]
-    fn hand_over(&mut self, page: &mut Page) -> Result<()> {
-        let (size, schema) = (self.size(&page.cells), &self.shape.schema);
-        let columns = page.cells.iter_mut().zip(&schema.fields);
+    fn hand_over(&mut self, buffer: &mut Buffer) -> Result<()> {
+        let (size, schema) = (self.size(&buffer.cells), &self.shape.schema);
+        let columns = buffer.cells.iter_mut().zip(&schema.fields);
         let arrays = columns.map(|(cells, field)| arrays::take(cells, size.rows, field.data_type())).collect();
         let batch = RecordBatch::try_new(schema.clone(), arrays).expect("the cells are as the schema says");
         (self.rows, self.earlier) = (0, self.earlier + size.rows as u64);
-        self.watch.advance(0, size.rows as u64);
-        self.is_halted = !(self.take)(batch, size) || self.watch.is_over();
+        self.control.advance(0, size.rows as u64);
+        self.is_halted = !(self.take)(batch, size) || self.control.is_over();
         if self.is_halted {
             bail!("the run has ended");
         }
@@ -194,22 +194,22 @@ impl Cutter<'_> {
     }
 }
 
-impl Outlet for Cutter<'_> {
-    fn drain(&mut self, _: &mut Page) -> Result<()> {
+impl RowSink for Cutter<'_> {
+    fn drain(&mut self, _: &mut Buffer) -> Result<()> {
         Ok(())
     }
 
-    fn claim(&mut self, page: &mut Page, _: Option<u32>) -> Result<bool> {
+    fn claim(&mut self, buffer: &mut Buffer, _: Option<u32>) -> Result<bool> {
         if self.shape.traverses {
-            self.halt_if_stopped(page)?;
-            self.admit(page, 1)?;
+            self.halt_if_stopped(buffer)?;
+            self.admit(buffer, 1)?;
         }
         Ok(true)
     }
 
-    fn end_row(&mut self, page: &mut Page) -> Result<()> {
+    fn end_row(&mut self, buffer: &mut Buffer) -> Result<()> {
         self.rows += 1;
-        page.end_row();
-        self.cut_if_full(page)
+        buffer.end_row();
+        self.cut_if_full(buffer)
     }
 }

@@ -54,7 +54,7 @@ impl Job<'_> {
     ) -> Result<Report, Stop> {
         let report =
             self.each_pass(|source, warmup| crate::run::schedule::run_units(self, source, warmup, encoder, take))?;
-        if self.schedule.watch.is_aborted() { Err(Stop::Io(io::ErrorKind::Interrupted.into())) } else { Ok(report) }
+        if self.schedule.control.is_aborted() { Err(Stop::Io(io::ErrorKind::Interrupted.into())) } else { Ok(report) }
     }
 }
 

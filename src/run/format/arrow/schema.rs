@@ -2,8 +2,8 @@
 
 use crate::diagnostics::{Result, bail};
 use crate::dsl::Named;
-use crate::encode::Format;
-use crate::ir::{Build, Graph, Piece};
+use crate::encode::HoleFormat;
+use crate::ir::{Build, Graph, WriteOp};
 use crate::run::format::output_format::Style;
 use crate::run::layout::Column;
 use crate::value::Type;
@@ -12,7 +12,7 @@ use arrow_schema::{DataType, Field, Schema, TimeUnit};
 const DECIMAL_DIGITS: u8 = 18;
 
 /// Appends a cell for each column.
-pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
+pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
     let mut seen = foldhash::HashSet::default();
     for (column, named) in columns.iter().enumerate() {
         if !seen.insert(&named.name) {
@@ -20,12 +20,12 @@ pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mu
         }
         let value = match graph[named.wire].ty {
             Type::Json | Type::Partition | Type::Partitions => {
-                Build::new(graph).formatted("", named.wire, Format::default())
+                Build::new(graph).formatted("", named.wire, HoleFormat::default())
             }
             _ if style.is_signed => crate::run::format::sql::signed(graph, named),
             _ => named.wire,
         };
-        out.push(Piece::Cell { column, value });
+        out.push(WriteOp::Cell { column, value });
     }
     Ok(())
 }

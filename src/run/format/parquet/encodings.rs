@@ -19,7 +19,7 @@ const DICTIONARY_MARGIN: usize = 2;
 const MOST_DELTA_BITS: usize = 27;
 
 #[derive(Debug, PartialEq)]
-enum Choice {
+enum ColumnEncoding {
     Plain,
     Dictionary,
     Delta,
@@ -73,22 +73,22 @@ pub(super) fn choose(
     columns.fold(properties.set_dictionary_enabled(false), |properties, (number, (field, array))| {
         let path = ColumnPath::from(field.name().as_str());
         match for_column(array) {
-            Choice::Plain => properties,
-            Choice::Delta if uneven.contains(&number) => properties,
-            Choice::Dictionary => properties.set_column_dictionary_enabled(path, true),
-            Choice::Delta => properties.set_column_encoding(path, Encoding::DELTA_BINARY_PACKED),
+            ColumnEncoding::Plain => properties,
+            ColumnEncoding::Delta if uneven.contains(&number) => properties,
+            ColumnEncoding::Dictionary => properties.set_column_dictionary_enabled(path, true),
+            ColumnEncoding::Delta => properties.set_column_encoding(path, Encoding::DELTA_BINARY_PACKED),
         }
     })
 }
 
-fn for_column(array: &dyn Array) -> Choice {
+fn for_column(array: &dyn Array) -> ColumnEncoding {
     let count = array.len() - array.null_count();
-    let if_few = |distinct: Option<usize>| distinct.map_or(Choice::Plain, |_| Choice::Dictionary);
+    let if_few = |distinct: Option<usize>| distinct.map_or(ColumnEncoding::Plain, |_| ColumnEncoding::Dictionary);
     match array.data_type() {
         DataType::Float64 => if_few(few(array.as_primitive::<Float64Type>().iter().flatten().map(f64::to_bits), count)),
         DataType::Utf8 => if_few(few(array.as_string::<i32>().iter().flatten(), count)),
         DataType::Binary => if_few(few(array.as_binary::<i32>().iter().flatten(), count)),
-        _ => integers(array).map_or(Choice::Plain, |(values, width)| for_integers(&values, width)),
+        _ => integers(array).map_or(ColumnEncoding::Plain, |(values, width)| for_integers(&values, width)),
     }
 }
 
@@ -118,16 +118,16 @@ fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
 }
 
 /// For integers that are stored plainly in `width` bits.
-fn for_integers(values: &[i64], width: usize) -> Choice {
+fn for_integers(values: &[i64], width: usize) -> ColumnEncoding {
     if values.len() < 2 {
-        return Choice::Plain;
+        return ColumnEncoding::Plain;
     }
     let delta_bits = difference_range(values).map_or(width, |(least, most)| bits(most.abs_diff(least)).min(width));
     let dictionary_bits = |distinct: usize| bits(distinct as u64 - 1) + distinct * width / values.len();
     match few(values.iter(), values.len()).map(dictionary_bits) {
-        Some(dictionary_bits) if dictionary_bits + DICTIONARY_MARGIN < delta_bits => Choice::Dictionary,
-        _ if delta_bits <= MOST_DELTA_BITS && delta_bits + 8 <= width => Choice::Delta,
-        _ => Choice::Plain,
+        Some(dictionary_bits) if dictionary_bits + DICTIONARY_MARGIN < delta_bits => ColumnEncoding::Dictionary,
+        _ if delta_bits <= MOST_DELTA_BITS && delta_bits + 8 <= width => ColumnEncoding::Delta,
+        _ => ColumnEncoding::Plain,
     }
 }
 

@@ -64,37 +64,37 @@ fn file_writer<W: Write + Send>(
     SerializedFileWriter::new(out, schema.clone(), Arc::new(properties.build()))
 }
 
-fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<Chunk>) -> Result<()> {
+fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<ColumnChunk>) -> Result<()> {
     let mut group = file.next_row_group()?;
     for chunk in chunks {
         match chunk {
-            Chunk::Text(bytes, close) => group.append_column(&bytes, close)?,
-            Chunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
+            ColumnChunk::Text(bytes, close) => group.append_column(&bytes, close)?,
+            ColumnChunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
         }
     }
     group.close().map(drop)
 }
 
 /// A column of a row group that is being filled, and one that is complete.
-enum Column {
+enum ColumnWriter {
     Text(Box<TextChunk>),
     /// With its window, if it is packed as differences.
     Other(Box<ArrowColumnWriter>, Option<DeltaWindow>),
 }
 
-enum Chunk {
+enum ColumnChunk {
     Text(Bytes, ColumnCloseResult),
     Other(ArrowColumnChunk),
 }
 
-impl Column {
-    fn close(self) -> Result<Chunk> {
+impl ColumnWriter {
+    fn close(self) -> Result<ColumnChunk> {
         match self {
-            Column::Text(text) => text.close().map(|(bytes, close)| Chunk::Text(bytes, close)),
-            Column::Other(writer, _) => {
+            ColumnWriter::Text(text) => text.close().map(|(bytes, close)| ColumnChunk::Text(bytes, close)),
+            ColumnWriter::Other(writer, _) => {
                 let mut chunk = writer.close()?;
                 order::restate_bounds(chunk.close_mut())?;
-                Ok(Chunk::Other(chunk))
+                Ok(ColumnChunk::Other(chunk))
             }
         }
     }
@@ -103,7 +103,7 @@ impl Column {
 struct RowGroups {
     schema: TypePtr,
     /// The columns of the row group that is being filled, and what they have taken.
-    open: Option<(Vec<Column>, Size)>,
+    open: Option<(Vec<ColumnWriter>, Size)>,
     /// The columns whose differences grew too wide to pack in this unit.
     uneven: Vec<usize>,
 }
@@ -121,7 +121,7 @@ impl RowGroups {
     }
 
     /// The columns of a row group that starts with this batch.
-    fn columns(&self, batch: &RecordBatch) -> Result<Vec<Column>> {
+    fn columns(&self, batch: &RecordBatch) -> Result<Vec<ColumnWriter>> {
         // Each row group has its own encodings, and writers get theirs only from a file.
         let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, &self.uneven, properties()))?;
         let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
@@ -129,12 +129,12 @@ impl RowGroups {
             DataType::Utf8 | DataType::Binary => {
                 let column = file.schema_descr().column(number);
                 let has_dictionary = file.properties().dictionary_enabled(column.path());
-                Column::Text(Box::new(TextChunk::new(column, has_dictionary)))
+                ColumnWriter::Text(Box::new(TextChunk::new(column, has_dictionary)))
             }
             _ => {
                 let encoding = file.properties().encoding(file.schema_descr().column(number).path());
                 let is_packed = encoding == Some(Encoding::DELTA_BINARY_PACKED);
-                Column::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(batch.column(number))))
+                ColumnWriter::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(batch.column(number))))
             }
         };
         Ok(writers.into_iter().enumerate().map(column).collect())
@@ -144,7 +144,7 @@ impl RowGroups {
     fn admits(&mut self, batch: &RecordBatch) -> bool {
         let known = self.uneven.len();
         for (number, column) in self.open.iter_mut().flat_map(|(columns, _)| columns).enumerate() {
-            if let Column::Other(_, Some(window)) = column
+            if let ColumnWriter::Other(_, Some(window)) = column
                 && !window.admits(batch.column(number))
             {
                 self.uneven.push(number);
@@ -153,8 +153,8 @@ impl RowGroups {
         self.uneven.len() == known
     }
 
-    fn close(&mut self) -> Result<Option<Vec<Chunk>>> {
-        self.open.take().map(|(columns, _)| columns.into_iter().map(Column::close).collect()).transpose()
+    fn close(&mut self) -> Result<Option<Vec<ColumnChunk>>> {
+        self.open.take().map(|(columns, _)| columns.into_iter().map(ColumnWriter::close).collect()).transpose()
     }
 
     /// Tells whether the row group is now full.
@@ -165,8 +165,8 @@ impl RowGroups {
         };
         for ((column, field), array) in columns.iter_mut().zip(&batch.schema_ref().fields).zip(batch.columns()) {
             match column {
-                Column::Text(text) => text.write(array)?,
-                Column::Other(writer, _) => {
+                ColumnWriter::Text(text) => text.write(array)?,
+                ColumnWriter::Other(writer, _) => {
                     compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?
                 }
             }
@@ -177,7 +177,7 @@ impl RowGroups {
 }
 
 impl Encoder for RowGroups {
-    type Part = Vec<Chunk>;
+    type Part = Vec<ColumnChunk>;
     const UNIT: Size = Size { rows: 256 << 10, bytes: 32 << 20 };
     /// Small enough to be encoded while it is still in the cache.
     const BATCH: Size = Size { rows: 4096, bytes: 1 << 20 };
@@ -194,9 +194,9 @@ impl Encoder for RowGroups {
     }
 
     fn bytes(chunks: &Self::Part) -> usize {
-        let len = |chunk: &Chunk| match chunk {
-            Chunk::Text(bytes, _) => bytes.len(),
-            Chunk::Other(chunk) => chunk.close().bytes_written as usize,
+        let len = |chunk: &ColumnChunk| match chunk {
+            ColumnChunk::Text(bytes, _) => bytes.len(),
+            ColumnChunk::Other(chunk) => chunk.close().bytes_written as usize,
         };
         chunks.iter().map(len).sum()
     }

@@ -1,6 +1,6 @@
 //! The pages of a column of text or bytes. The `parquet` crate's own writer takes several times as long for each value.
 
-use super::text_values::{Bounds, Dictionary, Text};
+use super::text_values::{Dictionary, TextBounds, TextColumn};
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_buffer::BooleanBufferBuilder;
@@ -24,7 +24,7 @@ pub(super) struct TextChunk {
     /// That of the open page.
     encoding: Encoding,
     dictionary: Option<Dictionary>,
-    bounds: Bounds,
+    bounds: TextBounds,
     /// The open page: which rows have a value, and the values, as numbers in the dictionary or else plain.
     present: BooleanBufferBuilder,
     numbers: Vec<u32>,
@@ -50,7 +50,7 @@ impl TextChunk {
             Some(texts) => (texts.value_offsets(), texts.value_data()),
             None => (array.as_binary::<i32>().value_offsets(), array.as_binary::<i32>().value_data()),
         };
-        let text = |row: usize| Text::within(all, offsets[row] as usize..offsets[row + 1] as usize);
+        let text = |row: usize| TextColumn::within(all, offsets[row] as usize..offsets[row + 1] as usize);
         match array.nulls() {
             Some(nulls) => {
                 self.present.append_buffer(nulls.inner());
@@ -75,7 +75,7 @@ impl TextChunk {
         self.dictionary.as_ref().filter(|_| self.encoding != Encoding::PLAIN)
     }
 
-    fn take<'a>(&mut self, texts: impl Iterator<Item = Text<'a>>) {
+    fn take<'a>(&mut self, texts: impl Iterator<Item = TextColumn<'a>>) {
         match self.dictionary.as_mut().filter(|_| self.encoding != Encoding::PLAIN) {
             Some(dictionary) => self.numbers.extend(texts.map(|text| dictionary.number(text, &mut self.bounds))),
             None => texts.for_each(|text| {

@@ -12,15 +12,15 @@ const HEAD: usize = 32;
 const BOUND_BYTES: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Text<'a> {
+pub(super) struct TextColumn<'a> {
     bytes: &'a [u8],
     /// The first bytes, with zeros after them.
     head: [u8; HEAD],
 }
 
-impl<'a> Text<'a> {
+impl<'a> TextColumn<'a> {
     #[inline]
-    pub fn within(all: &'a [u8], range: Range<usize>) -> Text<'a> {
+    pub fn within(all: &'a [u8], range: Range<usize>) -> TextColumn<'a> {
         const MASKS: &[u8] = [[0xff; HEAD], [0; HEAD]].as_flattened();
         let (mut head, len) = ([0; HEAD], range.len().min(HEAD));
         match all[range.start..].first_chunk::<HEAD>() {
@@ -30,7 +30,7 @@ impl<'a> Text<'a> {
             }
             None => head[..len].copy_from_slice(&all[range.start..][..len]),
         }
-        Text { bytes: &all[range], head }
+        TextColumn { bytes: &all[range], head }
     }
 
     /// Appends it in the encoding `PLAIN`.
@@ -56,7 +56,7 @@ impl Dictionary {
 
     /// The number of a value. One that is new is added, and taken into the bounds.
     #[inline]
-    pub fn number(&mut self, text: Text<'_>, bounds: &mut Bounds) -> u32 {
+    pub fn number(&mut self, text: TextColumn<'_>, bounds: &mut TextBounds) -> u32 {
         let [first, second] = [0, 1].map(|half| u128::from_ne_bytes(text.head.as_chunks().0[half]));
         let key = (text.bytes.len() <= HEAD).then_some((first, second, text.bytes.len() as u8));
         if let Some(&number) = key.map_or_else(|| self.long.get(text.bytes), |key| self.short.get(&key)) {
@@ -75,14 +75,14 @@ impl Dictionary {
 
 /// The least and the greatest value so far.
 #[derive(Default)]
-pub(super) struct Bounds(Option<[Bound; 2]>);
+pub(super) struct TextBounds(Option<[Bound; 2]>);
 
 /// A value, after a number that sorts as its first bytes do. One byte past `BOUND_BYTES` tells that it was longer.
 type Bound = (u128, Vec<u8>);
 
-impl Bounds {
+impl TextBounds {
     #[inline]
-    pub fn take(&mut self, Text { bytes, head }: Text<'_>) {
+    pub fn take(&mut self, TextColumn { bytes, head }: TextColumn<'_>) {
         let new = (u128::from_be_bytes(head.as_chunks().0[0]), &bytes[..bytes.len().min(BOUND_BYTES + 1)]);
         let [least, most] = self.0.get_or_insert_with(|| [(); 2].map(|()| (new.0, new.1.to_vec())));
         let bound = match new {

@@ -4,7 +4,7 @@ use crate::diagnostics::{Diagnostic, Result, Site, bail};
 use crate::dsl::Named;
 use crate::encode::{Encoder, Notation};
 use crate::ir::Wire;
-use crate::ir::{Build, Graph, Piece, push_text};
+use crate::ir::{Build, Graph, WriteOp, push_text};
 use crate::run::format::output_format::{Style, shown};
 use crate::text::Escape;
 use crate::value::Type;
@@ -32,7 +32,7 @@ const POSTGRES_SYSTEM_COLUMNS: [&str; 6] = ["tableoid", "xmin", "cmin", "xmax", 
 
 impl Dialect {
     /// Refuses a table's or column's name that the database would not keep apart from those that were `seen`.
-    pub fn check_name<'a>(self, name: &'a str, seen: &mut foldhash::HashMap<String, &'a str>) -> Result<()> {
+    pub(crate) fn check_name<'a>(self, name: &'a str, seen: &mut foldhash::HashMap<String, &'a str>) -> Result<()> {
         let is_postgres = self == Dialect::Postgres;
         if is_postgres && name.len() > POSTGRES_NAME_BYTES {
             bail!("PostgreSQL takes names of up to {POSTGRES_NAME_BYTES} bytes, and this one has {}", name.len());
@@ -96,7 +96,7 @@ pub(crate) fn create_table(graph: &Graph, columns: &[&Named], style: &Style) -> 
     format!("CREATE TABLE {condition}{table} (\n{definitions}\n);\n{}{opening}", char::from(END_OF_VALUES))
 }
 
-pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<Piece>) -> Result<()> {
+pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
     let (dialect, mut seen) = (style.dialect, foldhash::HashMap::default());
     let is_copy = dialect == Dialect::Postgres;
     let [open, between] = if is_copy { ["", "\t"] } else { ["(", ","] };
@@ -111,9 +111,9 @@ pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mu
         let is_signed = is_signed(column, style);
         let wire = if is_signed { signed(graph, column) } else { column.wire };
         match (dialect, ty) {
-            (Dialect::Postgres, _) => out.push(Piece::Hole(wire, copy_encoder(graph, column))),
+            (Dialect::Postgres, _) => out.push(WriteOp::Hole(wire, copy_encoder(graph, column))),
             (Dialect::Sqlite, Type::F64) => out.push(sqlite_float(graph, column)),
-            _ => out.push(Piece::Hole(wire, literal_encoder(ty, dialect, is_signed))),
+            _ => out.push(WriteOp::Hole(wire, literal_encoder(ty, dialect, is_signed))),
         }
     }
     push_text(out, &if is_copy { "\n".to_owned() } else { format!("){}", char::from(END_OF_VALUES)) });
@@ -168,12 +168,16 @@ fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
 }
 
 /// SQLite reads a number that is too large as an infinity, and has no NaN.
-fn sqlite_float(graph: &mut Graph, column: &Named) -> Piece {
+fn sqlite_float(graph: &mut Graph, column: &Named) -> WriteOp {
     let (condition, is_negative) = blaming(graph, column, |b| {
         let x = b.without_nan(column.wire, "SQLite");
         (b.float_eq(b.abs(x), f64::INFINITY), b.float_lt(x, 0.0))
     });
-    let [negative, positive] = ["-9e999", "9e999"].map(|text| vec![Piece::Copy(text.to_owned())]);
-    let then = vec![Piece::Branch { condition: is_negative, then: negative, otherwise: positive }];
-    Piece::Branch { condition, then, otherwise: vec![Piece::Hole(column.wire, Encoder { null: "NULL", ..shown() })] }
+    let [negative, positive] = ["-9e999", "9e999"].map(|text| vec![WriteOp::Copy(text.to_owned())]);
+    let then = vec![WriteOp::Branch { condition: is_negative, then: negative, otherwise: positive }];
+    WriteOp::Branch {
+        condition,
+        then,
+        otherwise: vec![WriteOp::Hole(column.wire, Encoder { null: "NULL", ..shown() })],
+    }
 }

@@ -2,9 +2,9 @@
 
 mod shape;
 
-use crate::library::choices::{Dice, Rolls};
+use crate::library::choices::{ChoiceStream, SmallChoices};
 use crate::library::prelude::*;
-use crate::library::text_builder::Phrase;
+use crate::library::text_builder::TextBuilder;
 use shape::Shape;
 
 // A pattern within both limits is a skeleton, and any other is walked for each row. The two roll differently, so
@@ -28,11 +28,17 @@ fn picks(shape: &Shape) -> usize {
 }
 
 /// Appends a shape without a branch, which no processor could predict: unless `wanted` is 1, each pick is empty.
-fn unroll(b: &Build<'_>, dice: &mut Dice, shape: &Shape, wanted: Option<Wire>, out: Phrase) -> Phrase {
-    let mut pick = |out: Phrase, texts: Vec<&str>| match wanted {
-        None => out.show(dice.choose(texts)),
+fn unroll(
+    b: &Build<'_>,
+    choices: &mut SmallChoices,
+    shape: &Shape,
+    wanted: Option<Wire>,
+    out: TextBuilder,
+) -> TextBuilder {
+    let mut pick = |out: TextBuilder, texts: Vec<&str>| match wanted {
+        None => out.show(choices.choose(texts)),
         Some(wanted) => {
-            let index = b.select(wanted, dice.below(texts.len()), texts.len() as u64);
+            let index = b.select(wanted, choices.below(texts.len()), texts.len() as u64);
             out.show(b.table(texts.into_iter().chain([""]), index))
         }
     };
@@ -44,30 +50,30 @@ fn unroll(b: &Build<'_>, dice: &mut Dice, shape: &Shape, wanted: Option<Wire>, o
             let characters: Vec<_> = (0..class.len).map(|n| class.nth(n).to_string()).collect();
             pick(out, characters.iter().map(String::as_str).collect())
         }
-        Shape::Sequence(parts) => parts.iter().fold(out, |out, part| unroll(b, dice, part, wanted, out)),
+        Shape::Sequence(parts) => parts.iter().fold(out, |out, part| unroll(b, choices, part, wanted, out)),
         Shape::Choice(arms) => match texts(arms) {
             Some(texts) => pick(out, texts),
             None => {
-                let chosen = dice.below(arms.len());
-                (0u64..).zip(arms).fold(out, |out, (k, arm)| unroll(b, dice, arm, wanted_if(b.eq(chosen, k)), out))
+                let chosen = choices.below(arms.len());
+                (0u64..).zip(arms).fold(out, |out, (k, arm)| unroll(b, choices, arm, wanted_if(b.eq(chosen, k)), out))
             }
         },
         Shape::Repeat { least, most, body } => {
-            let extra = dice.below(most - least + 1);
-            let out = (0..*least).fold(out, |out, _| unroll(b, dice, body, wanted, out));
-            (0..(most - least) as u64).fold(out, |out, k| unroll(b, dice, body, wanted_if(b.lt(k, extra)), out))
+            let extra = choices.below(most - least + 1);
+            let out = (0..*least).fold(out, |out, _| unroll(b, choices, body, wanted, out));
+            (0..(most - least) as u64).fold(out, |out, k| unroll(b, choices, body, wanted_if(b.lt(k, extra)), out))
         }
     }
 }
 
-fn walk(shape: &Shape, rolls: &mut Rolls, out: &mut String) {
+fn walk(shape: &Shape, stream: &mut ChoiceStream, out: &mut String) {
     match shape {
         Shape::Text(text) => out.push_str(text),
-        Shape::Class(class) => out.push(class.nth(rolls.below(class.len))),
-        Shape::Sequence(parts) => parts.iter().for_each(|part| walk(part, rolls, out)),
-        Shape::Choice(arms) => walk(&arms[rolls.below(arms.len())], rolls, out),
+        Shape::Class(class) => out.push(class.nth(stream.below(class.len))),
+        Shape::Sequence(parts) => parts.iter().for_each(|part| walk(part, stream, out)),
+        Shape::Choice(arms) => walk(&arms[stream.below(arms.len())], stream, out),
         Shape::Repeat { least, most, body } => {
-            (0..least + rolls.below(most - least + 1)).for_each(|_| walk(body, rolls, out))
+            (0..least + stream.below(most - least + 1)).for_each(|_| walk(body, stream, out))
         }
     }
 }
@@ -86,9 +92,9 @@ nodes! {
     where { let shape = Shape::parse(&re)?; }
     {
         if picks(&shape) <= MOST_PICKS {
-            unroll(b, &mut Dice::new(b, r), &shape, None, Phrase::default()).finish(b, r)
+            unroll(b, &mut SmallChoices::new(b, r), &shape, None, TextBuilder::default()).finish(b, r)
         } else {
-            b.call(func!(Traits::COSTLY, (r: u64) into out -> String { walk(&shape, &mut Rolls(r), out) }), &[r])
+            b.call(func!(Flags::COSTLY, (r: u64) into out -> String { walk(&shape, &mut ChoiceStream(r), out) }), &[r])
         }
     }
 }
