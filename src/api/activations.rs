@@ -5,6 +5,7 @@ use crate::diagnostics::{Diagnostic, Error, ErrorKind, Result};
 use crate::dsl::{Compiled, CompiledBody, Traversal};
 use crate::engines;
 use crate::engines::{InputIndex, Interface, Kernel, Pulls, Settings};
+use crate::ir::Input;
 use crate::ir::Wire;
 use crate::ir::{Domain, Effects, Evaluator, Graph, Op};
 use crate::value::Value;
@@ -228,7 +229,7 @@ impl OpenedTraversal {
         if let Domain::Space { elements, .. } = &traversal.activations.domain {
             given.extend(elements);
         }
-        let steering = graph.opened(given.iter().map(|&wire| (wire, String::new())));
+        let steering = graph.opened(given.iter().map(|&wire| (wire, Input::replacing(&graph[wire], String::new()))));
         given.extend(traversal.constants.iter().filter(|&&wire| graph[wire].scope == graph[index].scope));
 
         let body = BodyScope::new(graph, &traversal.body, outer.visible.clone(), given.clone());
@@ -244,7 +245,8 @@ impl OpenedTraversal {
         if !body.traversals.is_empty() {
             outputs.extend(body.handed_down.iter().map(|&wire| (hidden_name(wire), wire)));
         }
-        let graph = graph.opened(given.iter().copied().zip(input_names.iter().cloned()));
+        let input = |(&wire, name): (&Wire, &String)| (wire, Input::replacing(&graph[wire], name.clone()));
+        let graph = graph.opened(given.iter().zip(&input_names).map(input));
         let pulls = engines::compile_pulls(&graph, &outputs.values().copied().collect::<Vec<_>>(), settings);
         let interface = Arc::new(Interface::new(&graph.inputs, outputs.keys().map(String::as_str), sources.clone()));
         OpenedTraversal { given, inherited: outer.handed_down.len(), input_names, steering, pulls, interface, body }

@@ -248,7 +248,7 @@ fn run_each(each: &EnumerateStep, run: &mut Execution<'_>) -> Result<()> {
         host.run.set(each.index, Slot::scalar(number));
         host.run.block(each.prologue)?;
         crate::ir::deeper(|| host.run.block(each.body))?;
-        host.run.buffers[each.buffer].check_size()?;
+        each.buffer.map_or(Ok(()), |buffer| host.run.buffers[buffer].check_size())?;
         number += 1;
     }
     Ok(())

@@ -1,8 +1,9 @@
 //! Composing operations, in a form that reads like an expression: `b.rem(b.hash(x), n)`.
 
 use super::func::Func;
+use super::loops::{Carried, Domain, Loop};
 use super::op::Op;
-use super::primitive::Prim;
+use super::primitive::{Prim, primitive_methods};
 use super::wire::Wire;
 use super::write_op::{WriteOp, visit_wires};
 use crate::encode::{Encoder, HoleFormat, Notation};
@@ -23,7 +24,7 @@ pub(crate) trait Builder {
     }
 }
 
-/// Has a method for each primitive, too.
+/// Adds nodes to a graph. It has a method for each primitive, and the library adds those for the language's operators.
 pub(crate) struct Build<'a>(RefCell<&'a mut dyn Builder>);
 
 /// An operand: a wire, or a number that becomes a constant.
@@ -47,6 +48,12 @@ impl IntoWire for f64 {
     fn into_wire(self, b: &Build<'_>) -> Wire {
         b.constant(self)
     }
+}
+
+// A few primitives are only ever chosen by their `Prim`.
+#[allow(dead_code)]
+impl Build<'_> {
+    primitive_methods!();
 }
 
 impl<'a> Build<'a> {
@@ -144,6 +151,19 @@ impl<'a> Build<'a> {
         }
         let all = operands.iter().fold(self.constant(1u64), |all, &wire| self.and(all, self.present(wire)));
         self.branch(all, result, self.none(self.type_of(result)))
+    }
+
+    /// `value`, which is evaluated again only when one of the keys has changed.
+    pub fn memo(&self, mut keys: Vec<Wire>, value: Wire) -> Wire {
+        keys.retain(|&key| self.known(key).is_none());
+        keys.push(value);
+        self.push(Op::Memo, &keys, self.type_of(value))
+    }
+
+    /// Runs a loop that carries one value, and gives the last.
+    pub fn fold(&self, index: Wire, count: Wire, carried: Carried) -> Wire {
+        let head = Loop { index, domain: Domain::Count(count), carried: vec![carried] };
+        self.push(Op::Loop(Arc::new(head)), &[], self.type_of(carried.previous))
     }
 
     /// The text of a skeleton, whose holes see None.

@@ -3,12 +3,15 @@
 use super::budget;
 use super::func::{Flags, Func, Scratch};
 use super::graph::{Effects, Graph, Input, Node, Scope, deeper};
+use super::loops::Carried;
+use super::loops::Domain;
+use super::loops::Loop;
 use super::op::Op;
 use super::primitive::Prim;
 use super::sink::{NoSink, RowSink};
 use super::slot::{Args, Operand, Slot};
 use super::wire::Wire;
-use super::write_op::{Domain, Loop, WriteOp};
+use super::write_op::WriteOp;
 use crate::comprehension::{Element, Enumerator, Expression, Host};
 use crate::diagnostics::{Result, Site, bail};
 use crate::encode::Buffer;
@@ -26,11 +29,11 @@ pub(crate) struct Evaluator {
     inputs: Vec<Option<(Value, u64)>>,
     /// The clock when an input last changed, for each bit of `Node::inputs`.
     changes: Vec<u64>,
-    kept: foldhash::HashMap<Wire, Memo>,
+    memos: foldhash::HashMap<Wire, Memo>,
     /// How many costly steps have run.
     pub steps: u64,
     /// Each node's last value, which holds while its scope's repetition is the one noted with it.
-    memo: Vec<(u64, Value)>,
+    values: Vec<(u64, Value)>,
     /// For each scope, a number that is new for each repetition.
     repetitions: Vec<u64>,
     clock: u64,
@@ -108,10 +111,12 @@ impl Evaluator {
     ) -> Result<()> {
         self.make_room(graph);
         let is_prepaid = !writes_rows && matches!(head.domain, Domain::Count(_));
+        self.carry(graph, head, |carried| carried.first)?;
         let mut step = |this: &mut Evaluator, index: u64| {
             this.spend(graph, head.index, u64::from(!is_prepaid))?;
             this.bind(graph, head.index, index.into());
-            body(this)
+            body(this)?;
+            this.carry(graph, head, |carried| carried.next)
         };
         match &head.domain {
             Domain::Count(count) => {
@@ -134,10 +139,18 @@ impl Evaluator {
         }
     }
 
+    /// Evaluates a new value for all that a loop carries, and then binds them.
+    fn carry(&mut self, graph: &Graph, head: &Loop, new: fn(&Carried) -> Wire) -> Result<()> {
+        let values = head.carried.iter().map(|carried| self.get(graph, new(carried)).cloned());
+        let values: SmallVec<[Value; 2]> = values.collect::<Result<_>>()?;
+        head.carried.iter().zip(values).for_each(|(carried, value)| self.bind(graph, carried.previous, value));
+        Ok(())
+    }
+
     #[inline]
     fn make_room(&mut self, graph: &Graph) {
-        if self.memo.len() < graph.len() {
-            self.memo.resize(graph.len(), (NEVER, Value::NONE));
+        if self.values.len() < graph.len() {
+            self.values.resize(graph.len(), (NEVER, Value::NONE));
             self.repetitions.resize(graph.scopes.len(), 0);
         }
     }
@@ -151,7 +164,7 @@ impl Evaluator {
     }
 
     fn bind(&mut self, graph: &Graph, element: Wire, value: Value) {
-        self.memo[element.index()].1 = value;
+        self.values[element.index()].1 = value;
         self.restart(graph[element].scope);
     }
 
@@ -172,10 +185,10 @@ impl Evaluator {
         if let Op::Const(value) = &node.op {
             return Ok(value);
         }
-        if self.memo[wire.index()].0 != self.repetitions[node.scope.index()] {
+        if self.values[wire.index()].0 != self.repetitions[node.scope.index()] {
             self.refresh(graph, wire)?;
         }
-        Ok(&self.memo[wire.index()].1)
+        Ok(&self.values[wire.index()].1)
     }
 
     /// The bits of a scalar, and 0 for None.
@@ -187,22 +200,22 @@ impl Evaluator {
     fn refresh(&mut self, graph: &Graph, wire: Wire) -> Result<()> {
         let node = &graph[wire];
         match node.op {
-            _ if self.still_holds(node, self.memo[wire.index()].0) => {}
+            _ if self.still_holds(node, self.values[wire.index()].0) => {}
             // The commonest node, when what it reads is too little to be deep.
             Op::Prim(prim) if node.is_speculable() && node.cost < 256 => {
                 let bits = self.primitive(graph, node, prim)?;
-                self.memo[wire.index()].1.set_scalar(node.ty, bits);
+                self.values[wire.index()].1.set_scalar(node.ty, bits);
             }
             Op::Input(index) => self.read_input(graph, wire, index),
             _ => self.evaluate_deeper(graph, wire)?,
         }
-        self.memo[wire.index()].0 = self.repetitions[node.scope.index()];
+        self.values[wire.index()].0 = self.repetitions[node.scope.index()];
         Ok(())
     }
 
     #[inline(never)]
     fn evaluate_deeper(&mut self, graph: &Graph, wire: Wire) -> Result<()> {
-        self.memo[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?;
+        self.values[wire.index()].1 = deeper(|| self.evaluate(graph, wire))?;
         Ok(())
     }
 
@@ -217,11 +230,11 @@ impl Evaluator {
 
     #[inline(never)]
     fn read_input(&mut self, graph: &Graph, wire: Wire, index: usize) {
-        let (Input { ty, start, .. }, memo) = (&graph.inputs[index], &mut self.memo[wire.index()].1);
+        let (Input { ty, start, .. }, slot) = (&graph.inputs[index], &mut self.values[wire.index()].1);
         let value = self.inputs.get(index).and_then(Option::as_ref).map(|(value, _)| value).or(start.as_ref());
         match value.and_then(Value::as_scalar) {
-            Some((ty, bits)) => memo.set_scalar(ty, bits),
-            None => *memo = value.map_or_else(|| Value::zero(*ty), Value::clone),
+            Some((ty, bits)) => slot.set_scalar(ty, bits),
+            None => *slot = value.map_or_else(|| Value::zero(*ty), Value::clone),
         }
     }
 
@@ -240,37 +253,22 @@ impl Evaluator {
         unchecked == 0
     }
 
-    fn fold(&mut self, graph: &Graph, node: &Node) -> Result<Value> {
-        let [count, initial, index, carried, next] = node.operands[..] else {
-            unreachable!("a fold has five operands")
-        };
-        let (count, mut value) = (self.bits(graph, count)?, self.get(graph, initial)?.clone());
-        self.spend(graph, index, count)?;
-        for number in 0..count {
-            self.spend(graph, index, 0)?;
-            self.bind(graph, index, number.into());
-            self.bind(graph, carried, value);
-            value = self.get(graph, next)?.clone();
-        }
-        Ok(value)
-    }
-
-    fn kept(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
-        let (&body, wires) = graph[wire].operands.split_last().expect("something is kept");
+    fn memoized(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
+        let (&body, wires) = graph[wire].operands.split_last().expect("a memo has a value");
         let mut keys = SmallVec::<[u64; 16]>::new();
         for &key in wires {
             keys.push(self.bits(graph, key)?);
         }
-        let kept = self.kept.entry(wire).or_default();
-        if let Some(value) = kept.value.as_ref().filter(|_| kept.keys[..] == keys[..]) {
+        let memo = self.memos.entry(wire).or_default();
+        if let Some(value) = memo.value.as_ref().filter(|_| memo.keys[..] == keys[..]) {
             return Ok(value.clone());
         }
-        (kept.value, kept.runs) = (None, kept.runs + 1);
-        keys[..].clone_into(&mut kept.keys);
+        (memo.value, memo.runs) = (None, memo.runs + 1);
+        keys[..].clone_into(&mut memo.keys);
         let spent = std::mem::take(&mut self.spent);
         let value = self.get(graph, body)?.clone();
         self.spent = spent;
-        self.kept.entry(wire).or_default().value = Some(value.clone());
+        self.memos.entry(wire).or_default().value = Some(value.clone());
         Ok(value)
     }
 
@@ -278,17 +276,20 @@ impl Evaluator {
     fn evaluate(&mut self, graph: &Graph, wire: Wire) -> Result<Value> {
         let node = &graph[wire];
         match &node.op {
-            Op::Element => Ok(self.memo[wire.index()].1.clone()),
+            Op::Element => Ok(self.values[wire.index()].1.clone()),
             Op::Prim(prim) if !node.nullable => Ok(Value::scalar(node.ty, self.primitive(graph, node, *prim)?)),
-            Op::Memo => self.kept(graph, wire),
-            Op::Fold => self.fold(graph, node),
+            Op::Memo => self.memoized(graph, wire),
+            Op::Loop(head) => {
+                self.repeat(graph, head, false, |_| Ok(()))?;
+                self.get(graph, head.carried[0].previous).cloned()
+            }
             Op::Version => {
                 self.get(graph, node.operands[0])?;
                 Ok(Value::from(match graph[node.operands[0]].op {
                     Op::Input(index) => {
                         self.inputs.get(index).and_then(Option::as_ref).map_or(0, |(_, change)| *change)
                     }
-                    _ => self.kept[&node.operands[0]].runs,
+                    _ => self.memos[&node.operands[0]].runs,
                 }))
             }
             Op::If => {
@@ -299,7 +300,7 @@ impl Evaluator {
                 self.steps += u64::from(node.is_costly());
                 let mut buffer = Buffer::new(node.site.clone());
                 // The last text is a good guess at this one's length.
-                buffer.text.reserve(self.memo[wire.index()].1.view().size().min(4096) + 16);
+                buffer.text.reserve(self.values[wire.index()].1.view().size().min(4096) + 16);
                 self.render(graph, writes, &mut buffer, &mut NoSink)?;
                 Ok(buffer.text.into())
             }
@@ -391,7 +392,7 @@ pub(crate) fn compute(op: &Op, operands: &[Value], ty: Type, scratch: &mut Scrat
         _ if any_none => Value::NONE,
         Op::Prim(prim) => Value::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])),
         Op::Table(values) => values[bits(0).min(values.len() as u64 - 1) as usize].clone(),
-        Op::Input(_) | Op::Element | Op::If | Op::Memo | Op::Fold | Op::Version | Op::Call(_) | Op::Render(_) => {
+        Op::Input(_) | Op::Element | Op::If | Op::Memo | Op::Loop(_) | Op::Version | Op::Call(_) | Op::Render(_) => {
             unreachable!("{op:?} needs an evaluator")
         }
     })

@@ -2,6 +2,7 @@
 
 use super::slot::{Arg, Args, Slot, Typed};
 use crate::diagnostics::Result;
+use crate::value::Value;
 use crate::value::{Json, Partition, Type, View, checked_len};
 use std::any::Any;
 use std::marker::PhantomData;
@@ -75,6 +76,16 @@ impl Func {
 
     pub fn intrinsic(self, intrinsic: Option<Intrinsic>) -> Func {
         Func { intrinsic, ..self }
+    }
+
+    /// A function that keeps a copy of its argument, which then outlives what the argument borrowed from.
+    pub fn hold(ty: Type) -> Func {
+        let body = |mut args: Args<'_>, scratch: &mut Scratch| {
+            let value = View::read(&mut args).to_value();
+            Ok(Slot::of(scratch.get::<Option<Value>>().insert(value).view()))
+        };
+        // SAFETY: the plan gives it a value of this type, and the result borrows from the scratch.
+        unsafe { Func::new(ty, Flags::empty(), body) }
     }
 
     /// A function of nothing but a number that each call site keeps for itself, from 0.

@@ -1,10 +1,11 @@
-//! The typed graph, its plain evaluator, the passes over it, and the plans that engines run.
+//! The graph: nodes in one list, each with what is known of it and of all that it reads.
 
-use super::build::Build;
-use super::build::Builder;
+use super::build::{Build, Builder};
 use super::func::Flags;
+use super::loops::Loop;
 use super::op::Op;
 use super::wire::Wire;
+use super::write_op::any_write;
 use super::write_op::{WriteOp, visit_wires, visit_writes};
 use crate::diagnostics::Site;
 use crate::value::{Type, Value};
@@ -22,9 +23,9 @@ pub(crate) struct Graph {
     lists: foldhash::HashSet<Arc<[Value]>>,
     /// The compact form of each document that has needed one.
     pub compacted: foldhash::HashMap<Wire, Wire>,
-    /// What the nodes that are pushed next belong to.
+    /// The call or tile that is blamed if a node that is pushed next fails.
     pub site: Option<Arc<Site>>,
-    /// Where the nodes that are pushed next are written. An impure one runs once for each repetition of it.
+    /// The loop in which the next nodes are written. An impure one runs once for each repetition of it.
     pub scope: Scope,
 }
 
@@ -43,15 +44,16 @@ pub(crate) struct Node {
     pub outermost: u32,
     /// Bit `i mod 64` for each input `i` that is read, here or further up.
     pub inputs: u64,
-    /// The size of the tree of operations that it reads, as far as that can be counted.
+    /// How many operations it takes, with shared ones counted each time. A skeleton counts as none.
     pub cost: u16,
     pub site: Option<Arc<Site>>,
 }
 
 bitflags::bitflags! {
-    /// What holds for a node, or for any that it reads.
+    /// What evaluating a node may depend on or do, counting all that it reads.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Effects: u8 {
+        /// It varies with the row.
         const INPUT = 1;
         const EXTERN = 2;
         const VOLATILE = 4;
@@ -69,20 +71,28 @@ impl Effects {
     pub const IMPURE: Effects = Effects::NONDETERMINISTIC.union(Effects::ORDERED);
     /// Those of any loop, since any can be the one that overspends.
     const OF_A_LOOP: Effects = Effects::HEAVY.union(Effects::FAILS).union(Effects::LOOPS);
+
+    fn of_call(flags: Flags) -> Effects {
+        let mut effects = Effects::HEAVY;
+        effects.set(Effects::FAILS, flags.contains(Flags::FAILS));
+        effects.set(Effects::NONDETERMINISTIC, flags.contains(Flags::NONDETERMINISTIC));
+        effects.set(Effects::ORDERED, flags.contains(Flags::ORDERED));
+        effects
+    }
 }
 
 impl Node {
-    /// Whether nobody can tell if it was evaluated.
+    /// Whether it is pure and cannot fail, so that it may be dropped or moved.
     pub fn is_total(&self) -> bool {
         !self.effects.intersects(Effects::IMPURE | Effects::FAILS)
     }
 
-    /// Whether it may be evaluated where it is not needed.
+    /// Whether it is total and cheap, so that it may be evaluated where it is not needed.
     pub fn is_speculable(&self) -> bool {
         !self.effects.contains(Effects::HEAVY)
     }
 
-    /// Whether it is a step that pulls count, and repeat only when they must.
+    /// Whether it is a tile or a slow call, which a kernel counts and memoizes.
     pub fn is_costly(&self) -> bool {
         match &self.op {
             Op::Call(func) => func.flags.contains(Flags::COSTLY),
@@ -97,13 +107,27 @@ impl Node {
     /// Visits each wire that the node reads, from the left.
     pub fn visit_reads(&self, mut visit: impl FnMut(Wire)) {
         match &self.op {
+            Op::Loop(head) => head.reads_before().chain(head.reads_after()).for_each(visit),
             Op::Render(writes) => visit_wires(writes, visit),
             _ => self.operands.iter().for_each(|&wire| visit(wire)),
         }
     }
+
+    /// Visits each loop that the node runs itself.
+    pub fn visit_loops<'a>(&'a self, mut visit: impl FnMut(&'a Loop)) {
+        match &self.op {
+            Op::Loop(head) => visit(head),
+            Op::Render(writes) => visit_writes(writes, &mut |write_op| {
+                if let WriteOp::Repeat(head, _) = write_op {
+                    visit(head);
+                }
+            }),
+            _ => {}
+        }
+    }
 }
 
-/// A cycle, or the body of a loop: a projection, a traversal or a fold.
+/// The whole of a cycle, or the body of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Scope(pub(super) u32);
 
@@ -131,6 +155,11 @@ impl Input {
     /// The nameless u64 that takes one of a row's keys.
     pub fn key(key: usize) -> Input {
         Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key }
+    }
+
+    /// One that a host sets in place of a node.
+    pub fn replacing(node: &Node, name: String) -> Input {
+        Input { name, ty: node.ty, start: None, nullable: node.nullable, key: 0 }
     }
 }
 
@@ -197,7 +226,7 @@ impl Graph {
         self.nodes[text.index()].is_document = true;
     }
 
-    /// Whether a node only hands on documents, or else None.
+    /// Whether every value that a node can pass on is a document or None.
     fn passes_document(&self, node: &Node) -> bool {
         let values = match node.op {
             Op::If | Op::After => &node.operands[1..],
@@ -209,7 +238,7 @@ impl Graph {
         texts.peek().is_some() && texts.all(|&value| self[value].is_document)
     }
 
-    /// The same value, but no document.
+    /// The same value, as a plain string rather than a document.
     pub fn plain_text(&mut self, value: Wire) -> Wire {
         if !self[value].is_document {
             return value;
@@ -226,6 +255,12 @@ impl Graph {
 
     pub fn depth(&self, scope: Scope) -> u32 {
         self.scopes[scope.index()].1
+    }
+
+    /// Whether any hole shows a node that passes the test.
+    pub fn shows(&self, test: impl Fn(&Node) -> bool) -> bool {
+        let passes = |write_op: &WriteOp| matches!(write_op, WriteOp::Hole(wire, _) if test(&self[*wire]));
+        self.nodes.iter().any(|node| matches!(&node.op, Op::Render(writes) if any_write(writes, passes)))
     }
 
     /// For each node, how often the roots and the nodes that they need read it.
@@ -251,8 +286,69 @@ impl Graph {
         seen
     }
 
+    /// The deeper of two scopes, of which one lies within the other.
     pub fn inner(&self, a: Scope, b: Scope) -> Scope {
         if self.depth(a) >= self.depth(b) { a } else { b }
+    }
+
+    /// Gives a new node what follows from the nodes that it reads.
+    fn inherit(&self, node: &mut Node) {
+        let Node { mut effects, mut scope, mut outermost, mut inputs, mut cost, .. } = *node;
+        node.visit_reads(|wire| {
+            let read = &self[wire];
+            effects |= read.effects;
+            scope = self.inner(scope, read.scope);
+            outermost = outermost.min(read.outermost);
+            inputs |= read.inputs;
+            cost = cost.max(1).saturating_add(read.cost);
+        });
+        (node.effects, node.scope, node.outermost, node.inputs) = (effects, scope, outermost, inputs);
+        node.cost = if matches!(node.op, Op::Render(_)) { 0 } else { cost };
+    }
+
+    /// Adds what follows from its own operation.
+    fn describe(&self, node: &mut Node) {
+        let any_nullable = |wires: &[Wire]| wires.iter().any(|&wire| self[wire].nullable);
+        node.nullable = match &node.op {
+            Op::Const(value) => value.view().is_none(),
+            Op::Input(index) => self.inputs[*index].nullable,
+            Op::Call(func) if func.flags.contains(Flags::SEES_NONE) => false,
+            Op::Prim(_) | Op::Table(_) | Op::Call(_) | Op::Memo | Op::Volatile => any_nullable(&node.operands),
+            Op::If | Op::After => any_nullable(&node.operands[1..]),
+            Op::Element | Op::Present | Op::Unwrap | Op::Version | Op::Loop(_) | Op::Render(_) => false,
+        };
+        if node.nullable {
+            node.effects |= Effects::HEAVY;
+        }
+        if matches!(node.op, Op::Element | Op::Call(_) | Op::Render(_)) {
+            node.site.clone_from(&self.site);
+        }
+        match &node.op {
+            Op::Const(_) | Op::Prim(_) | Op::Table(_) => {}
+            Op::Input(index) => {
+                node.effects |= if self.inputs[*index].start.is_some() { Effects::EXTERN } else { Effects::INPUT };
+                node.inputs = 1 << (index % 64);
+            }
+            Op::Element => (node.scope, node.outermost) = (self.scope, self.depth(self.scope)),
+            Op::Call(func) => {
+                node.effects |= Effects::of_call(func.flags);
+                if func.flags.intersects(Flags::IMPURE) {
+                    node.scope = self.inner(node.scope, self.scope);
+                }
+            }
+            Op::If | Op::After | Op::Memo | Op::Present | Op::Unwrap | Op::Version => node.effects |= Effects::HEAVY,
+            Op::Volatile => node.effects |= Effects::VOLATILE,
+            Op::Loop(head) => {
+                node.effects |= Effects::OF_A_LOOP;
+                node.scope = self.parent(self[head.index].scope);
+                node.outermost = node.outermost.min(self[head.index].outermost);
+            }
+            Op::Render(writes) => {
+                let (scope, effects) = self.survey(writes);
+                node.effects |= effects;
+                node.scope = scope;
+            }
+        }
     }
 
     /// The innermost scope outside a skeleton that it varies with, and the effects of rendering it.
@@ -280,70 +376,23 @@ impl Graph {
 
 impl Builder for Graph {
     fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
-        let (effects, scope, site) = (Effects::empty(), Scope::CYCLE, None);
-        let cost =
-            operands.iter().fold(u16::from(!operands.is_empty()), |cost, &wire| cost.saturating_add(self[wire].cost));
         let mut node = Node {
             op,
             operands: operands.into(),
             ty,
             nullable: false,
             is_document: false,
-            effects,
-            scope,
+            effects: Effects::empty(),
+            scope: Scope::CYCLE,
             outermost: u32::MAX,
             inputs: 0,
-            cost,
-            site,
+            cost: 0,
+            site: None,
         };
-        let (mut effects, mut scope, mut outermost, mut inputs) =
-            (node.effects, node.scope, node.outermost, node.inputs);
-        node.visit_reads(|wire| {
-            let read = &self[wire];
-            (effects, outermost, inputs) =
-                (effects | read.effects, outermost.min(read.outermost), inputs | read.inputs);
-            scope = self.inner(scope, read.scope);
-        });
-        let any_nullable = |wires: &[Wire]| wires.iter().any(|&wire| self[wire].nullable);
-        match &node.op {
-            Op::Const(value) => node.nullable = value.view().is_none(),
-            Op::Input(index) => {
-                let input = &self.inputs[*index];
-                effects |= if input.start.is_some() { Effects::EXTERN } else { Effects::INPUT };
-                (node.nullable, inputs) = (input.nullable, 1 << (index % 64));
-            }
-            Op::Element => (scope, outermost, node.site) = (self.scope, self.depth(self.scope), self.site.clone()),
-            Op::Prim(_) | Op::Table(_) => node.nullable = any_nullable(operands),
-            Op::Call(func) => {
-                effects.set(Effects::HEAVY, true);
-                for (own, effect) in [
-                    (Flags::FAILS, Effects::FAILS),
-                    (Flags::NONDETERMINISTIC, Effects::NONDETERMINISTIC),
-                    (Flags::ORDERED, Effects::ORDERED),
-                ] {
-                    effects |= if func.flags.contains(own) { effect } else { Effects::empty() };
-                }
-                if func.flags.intersects(Flags::IMPURE) {
-                    scope = self.inner(scope, self.scope);
-                }
-                (node.nullable, node.site) =
-                    (!func.flags.contains(Flags::SEES_NONE) && any_nullable(operands), self.site.clone());
-            }
-            Op::If | Op::After => (node.nullable, effects) = (any_nullable(&operands[1..]), effects | Effects::HEAVY),
-            Op::Memo => (node.nullable, effects) = (any_nullable(operands), effects | Effects::HEAVY),
-            Op::Present | Op::Unwrap | Op::Version => effects |= Effects::HEAVY,
-            Op::Fold => (scope, effects) = (self.parent(self[operands[2]].scope), effects | Effects::OF_A_LOOP),
-            Op::Volatile => (node.nullable, effects) = (any_nullable(operands), effects | Effects::VOLATILE),
-            Op::Render(writes) => {
-                let (outside, own) = self.survey(writes);
-                (scope, effects, node.site) = (outside, effects | own, self.site.clone());
-            }
-        }
-        if node.nullable {
-            effects |= Effects::HEAVY;
-        }
+        self.inherit(&mut node);
+        self.describe(&mut node);
         node.is_document = ty == Type::Str && self.passes_document(&node);
-        self.nodes.push(Node { effects, scope, outermost, inputs, ..node });
+        self.nodes.push(node);
         Wire(self.nodes.len() as u32 - 1)
     }
 

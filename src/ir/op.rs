@@ -1,6 +1,7 @@
 //! The operations that every program comes down to.
 
 use super::func::Func;
+use super::loops::Loop;
 use super::primitive::Prim;
 use super::write_op::WriteOp;
 use crate::value::Value;
@@ -12,7 +13,7 @@ pub(crate) enum Op {
     Const(Value),
     /// An input, extern or `shared` binding, by its number.
     Input(usize),
-    /// An element of a loop, or its index.
+    /// A value that a loop gives: its index, an element of its tuple, or what it carries.
     Element,
     Prim(Prim),
     /// The entry that the operand numbers; the last, if that is past the end.
@@ -30,11 +31,10 @@ pub(crate) enum Op {
     After,
     /// The last operand, which is evaluated again only if one of the others, scalars that are never None, has changed.
     Memo,
-    /// A loop that computes a scalar. Its operands, none of which is ever None, are the number of repetitions, the first
-    /// value, two `Element`s of the loop (its index and the value so far), and the next value.
-    Fold,
+    /// Runs a loop, and gives the last value of the first thing that it carries. It has no operands of its own.
+    Loop(Arc<Loop>),
     /// A u64 that changes whenever its operand, an `Input` or a `Memo`, may have.
     Version,
-    /// `tile_render`: the text of a skeleton. It has no operands but those in its write ops, and is never None.
+    /// The text that a skeleton writes, which is never None. It has no operands of its own.
     Render(Arc<Vec<WriteOp>>),
 }

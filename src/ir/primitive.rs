@@ -3,8 +3,6 @@
 //! Each formula is written once, here. The evaluator, the closures and the column passes all run it, and native code
 //! has a lowering that is tested against it. Any bits are fine as operands, so a primitive may run speculatively.
 
-use super::build::{Build, IntoWire};
-use super::wire::Wire;
 use crate::comprehension::splitmix64;
 use crate::text::{digit_count, eight_digits, eight_hex_digits};
 use crate::value::Type;
@@ -80,6 +78,14 @@ macro_rules! primitives {
                 match self { $(Prim::$name => formulas::$name::apply(operands)),* }
             }
 
+            pub fn name(self) -> &'static str {
+                match self { $(Prim::$name => stringify!($method)),* }
+            }
+
+            pub fn result(self) -> Type {
+                match self { $(Prim::$name => <$result>::TYPE),* }
+            }
+
             pub fn arity(self) -> usize {
                 match self { $(Prim::$name => formulas::$name::ARITY),* }
             }
@@ -89,14 +95,16 @@ macro_rules! primitives {
             }
         }
 
-        // A few primitives are only ever chosen by their `Prim`.
-        #[allow(dead_code)]
-        impl Build<'_> {$(
-            $(#[$doc])*
-            pub fn $method(&self, $($operand: impl IntoWire),*) -> Wire {
-                self.prim(Prim::$name, &[$($operand.into_wire(self)),*], <$result>::TYPE)
-            }
-        )*}
+        /// A method of `Build` for each primitive.
+        macro_rules! primitive_methods {
+            () => {$(
+                $(#[$doc])*
+                pub fn $method(&self, $($operand: impl IntoWire),*) -> Wire {
+                    self.prim(Prim::$name, &[$($operand.into_wire(self)),*], Prim::$name.result())
+                }
+            )*};
+        }
+        pub(super) use primitive_methods;
     };
 }
 

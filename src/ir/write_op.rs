@@ -1,13 +1,15 @@
-//! The skeleton: what a tile, an interpolation or a row format comes down to.
+//! Write ops, which append to a buffer. A sequence of them is a *skeleton*: what a tile, an interpolation or a row becomes.
 
+use super::loops::Loop;
 use super::wire::Wire;
-use crate::comprehension::Space;
 use crate::encode::{Encoder, Fixup};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub(crate) enum WriteOp {
+    /// Writes static text.
     Copy(String),
+    /// Writes a value.
     Hole(Wire, Encoder),
     /// `condition` is a scalar that holds unless it is zero or None.
     Branch {
@@ -49,22 +51,36 @@ pub(crate) enum WriteOp {
     },
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Loop {
-    /// The number of the repetition, from 0. Its scope is the loop's.
-    pub index: Wire,
-    pub domain: Domain,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Domain {
-    /// So many repetitions: a u64 that is not None.
-    Count(Wire),
-    /// The tuples of a space, with the wires that its expressions and elements number.
-    Space { space: Arc<Space>, expressions: Vec<Wire>, elements: Vec<Wire> },
-}
-
 impl WriteOp {
+    /// The wires that it reads itself, apart from those of its loop and its bodies.
+    pub fn operands(&self) -> impl Iterator<Item = Wire> + use<> {
+        let operands = match *self {
+            WriteOp::Hole(wire, _)
+            | WriteOp::Demand(wire)
+            | WriteOp::Cell { value: wire, .. }
+            | WriteOp::Branch { condition: wire, .. }
+            | WriteOp::Pick { index: wire, .. } => [Some(wire), None],
+            WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => [Some(first), Some(len)],
+            WriteOp::Copy(_) | WriteOp::Fixup(_) | WriteOp::Row { .. } | WriteOp::Repeat(..) => [None, None],
+        };
+        operands.into_iter().flatten()
+    }
+
+    /// Replaces each of its `operands`.
+    pub fn map_operands(&mut self, mut map: impl FnMut(Wire) -> Wire) {
+        match self {
+            WriteOp::Hole(wire, _)
+            | WriteOp::Demand(wire)
+            | WriteOp::Cell { value: wire, .. }
+            | WriteOp::Branch { condition: wire, .. }
+            | WriteOp::Pick { index: wire, .. } => *wire = map(*wire),
+            WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => {
+                (*first, *len) = (map(*first), map(*len))
+            }
+            WriteOp::Copy(_) | WriteOp::Fixup(_) | WriteOp::Row { .. } | WriteOp::Repeat(..) => {}
+        }
+    }
+
     /// The sequences of write ops inside this one.
     pub fn bodies(&self) -> impl Iterator<Item = &[WriteOp]> {
         let bodies = match self {
@@ -105,19 +121,21 @@ pub(crate) fn visit_writes<'a>(writes: &'a [WriteOp], visit: &mut impl FnMut(&'a
 
 /// Visits every wire that the write ops read, in the order of rendering.
 pub(crate) fn visit_wires(writes: &[WriteOp], mut visit: impl FnMut(Wire)) {
-    visit_writes(writes, &mut |write_op| match write_op {
-        WriteOp::Hole(wire, _)
-        | WriteOp::Demand(wire)
-        | WriteOp::Cell { value: wire, .. }
-        | WriteOp::Branch { condition: wire, .. }
-        | WriteOp::Pick { index: wire, .. } => visit(*wire),
-        WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => {
-            [*first, *len].into_iter().for_each(&mut visit)
+    fn walk(writes: &[WriteOp], visit: &mut impl FnMut(Wire)) {
+        for write_op in writes {
+            let head = if let WriteOp::Repeat(head, _) = write_op { Some(head) } else { None };
+            write_op.operands().for_each(&mut *visit);
+            head.inspect(|head| head.reads_before().for_each(&mut *visit));
+            write_op.bodies().for_each(|body| walk(body, visit));
+            head.inspect(|head| head.reads_after().for_each(&mut *visit));
         }
-        WriteOp::Repeat(head, _) => match &head.domain {
-            Domain::Count(count) => visit(*count),
-            Domain::Space { expressions, .. } => expressions.iter().copied().for_each(&mut visit),
-        },
-        WriteOp::Copy(_) | WriteOp::Fixup(_) | WriteOp::Row { .. } => {}
-    });
+    }
+    walk(writes, &mut visit);
+}
+
+/// Whether any of the write ops, or any inside them, passes the test.
+pub(crate) fn any_write(writes: &[WriteOp], test: impl Fn(&WriteOp) -> bool) -> bool {
+    let mut is_found = false;
+    visit_writes(writes, &mut |write_op| is_found = is_found || test(write_op));
+    is_found
 }

@@ -1,46 +1,60 @@
-//! Deleting work at holes: a rendered text is written in place, and a choice among constants is encoded ahead.
+//! A text that a hole shows is written in place, and escaped at compile time, so that it is never built.
 
-use super::OptLevel;
-use super::rewriter::{Outer, Rewriter};
+use super::goal::Goal;
+use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::encode::Encoder;
-use crate::ir::Wire;
-use crate::ir::{Effects, Op, WriteOp, push_text, visit_writes};
+use crate::ir::{Effects, Graph, Op, Wire, WriteOp, any_write, push_text, visit_writes};
 use crate::text::{END_OF_DATA, Escape};
-use crate::value::{Type, Value, View};
 
 /// The most write ops of a text that is written in place though others read it too.
 const SHARED_LIMIT: usize = 16;
 /// The most write ops of any other, but for one that the row holds. A chain of joins would else be copied at each link.
 const SOLE_LIMIT: usize = 256;
-/// The most choices within each other that are made branches at a hole, and the largest that is so though others read it.
-const MOST_SPLITS: u32 = 8;
-const SHARED_COST: u16 = 100;
-/// The most bytes of a choice that is encoded ahead.
-const PICK_LIMIT: usize = 64 << 10;
 
-pub(super) fn uses_mark(writes: &[WriteOp]) -> bool {
-    let mut found = false;
-    visit_writes(writes, &mut |write_op| found |= write_op.uses_mark());
-    found
+pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewritten> {
+    let has_work = graph.shows(|node| matches!(node.op, Op::Render(_)));
+    has_work
+        .then(|| Rewriter::new(graph, goal, Inline { uses: graph.uses(roots), outer: Outer::default() }).finish(roots))
 }
 
-impl Rewriter<'_> {
-    /// Appends the write ops of the text `value`, the copy of `source`, in place of a hole that shows it.
-    pub(super) fn inline(
-        &mut self,
-        source: Wire,
-        value: Wire,
-        encoder: &Encoder,
-        outer: &Outer,
-        out: &mut Vec<WriteOp>,
-    ) -> bool {
+struct Inline {
+    uses: Vec<u32>,
+    outer: Outer,
+}
+
+/// The skeleton that is being copied.
+#[derive(Default)]
+struct Outer {
+    uses_mark: bool,
+    is_row: bool,
+}
+
+impl Pass for Inline {
+    fn skeleton(rewriter: &mut Rewriter<'_, Self>, source: Wire, writes: &[WriteOp]) -> Vec<WriteOp> {
+        let own = Outer { uses_mark: any_write(writes, WriteOp::uses_mark), is_row: rewriter.row == Some(source) };
+        let before = std::mem::replace(&mut rewriter.pass.outer, own);
+        let copied = rewriter.copied(writes);
+        rewriter.pass.outer = before;
+        copied
+    }
+
+    fn hole(rewriter: &mut Rewriter<'_, Self>, source: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) {
+        let copy = rewriter.copy(source);
+        if !rewriter.inline(source, copy, encoder, out) {
+            rewriter.push_hole(copy, encoder, out);
+        }
+    }
+}
+
+impl Rewriter<'_, Inline> {
+    /// Appends the write ops of the text `value`, the copy of `source`, if they can stand for a hole that shows it.
+    fn inline(&mut self, source: Wire, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
         let Op::Render(writes) = &self.target.graph[value].op else { return false };
-        // A host's pull keeps each tile's text by itself.
-        if !self.target.is_stream() && self.target.graph[value].is_costly() {
+        // A kernel memoizes each tile's text by itself.
+        if !self.target.is_stream && self.target.graph[value].is_costly() {
             return false;
         }
-        let is_sole =
-            !outer.is_shared && self.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
+        let is_sole = self.pass.uses[source.index()] == 1 && matches!(self.source[source].op, Op::Render(_));
         let is_short = || {
             writes.len() <= SHARED_LIMIT
                 && writes.iter().all(|write_op| write_op.bodies().all(|body| body.len() <= SHARED_LIMIT))
@@ -58,10 +72,10 @@ impl Rewriter<'_> {
         if loops && (node.effects.intersects(Effects::IMPURE) || node.scope != self.target.graph.scope) {
             return false;
         }
-        let fits = if is_sole { outer.is_row || size <= SOLE_LIMIT } else { !loops && size <= SHARED_LIMIT };
-        // A buffer has one mark, and what a fix sees must not be escaped yet.
+        let fits = if is_sole { self.pass.outer.is_row || size <= SOLE_LIMIT } else { !loops && size <= SHARED_LIMIT };
+        // A buffer has one mark, and what a fixup sees must not be escaped yet.
         let (escape, quotes) = encoder.for_text();
-        if !fits || uses_mark(writes) && (outer.uses_mark || escape != Escape::None) {
+        if !fits || any_write(writes, WriteOp::uses_mark) && (self.pass.outer.uses_mark || escape != Escape::None) {
             return false;
         }
         // The write ops are judged one by one, so together they must not make a field that is quoted for being empty or `\.`.
@@ -81,7 +95,7 @@ impl Rewriter<'_> {
         true
     }
 
-    /// The least that some write ops write, where what cannot be part of `\.` counts as longer than that.
+    /// A lower bound on the bytes that are written, or a huge number if they cannot spell `\.`.
     fn least_weight(&self, writes: &[WriteOp]) -> u64 {
         let weight = |text: &String| if END_OF_DATA.contains(text) { text.len() as u64 } else { u64::MAX };
         let least = |len: &Wire| self.target.range(*len).bits().0;
@@ -99,7 +113,7 @@ impl Rewriter<'_> {
         weights.fold(0, u64::saturating_add)
     }
 
-    /// Pieces that write what these do as a CSV field, if whether that needs quotes follows from its fixed texts.
+    /// Write ops that write what these do as a CSV field, if whether that needs quotes follows from its fixed texts.
     fn quoted_field(&mut self, writes: &[WriteOp], whole: &Encoder) -> Option<Vec<WriteOp>> {
         let inside = Encoder { escape: Escape::Quotes, ..*whole };
         let escaped = self.escaped(writes, &inside).filter(|_| whole.escape == Escape::CsvField)?;
@@ -123,7 +137,7 @@ impl Rewriter<'_> {
         Some([quote.clone()].into_iter().chain(escaped).chain([quote]).collect())
     }
 
-    /// Pieces that write what these do, escaped as by `whole`.
+    /// Write ops that write what these do, escaped as by `whole`.
     fn escaped(&self, writes: &[WriteOp], whole: &Encoder) -> Option<Vec<WriteOp>> {
         let &Encoder { escape, refuses_nul, .. } = whole;
         // Otherwise every write op must be sure to need no escape.
@@ -162,75 +176,5 @@ impl Rewriter<'_> {
             })
         };
         writes.iter().map(write_op).collect()
-    }
-
-    /// Appends a hole of a scalar that may be None as a branch, in which it can be picked or packed.
-    pub(super) fn unless_null(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
-        let node = &self.target.graph[value];
-        let repays = node.ty == Type::Bool && self.target.is_stream()
-            || node.ty.is_scalar() && self.target.passes == OptLevel::Native;
-        if !node.nullable || !repays {
-            return false;
-        }
-        let Ok(null) = encoder.encoded(View::None) else { return false };
-        let (b, mut then) = (self.build(), Vec::new());
-        let (condition, value) = (b.present(value), b.push(Op::Unwrap, &[value], b.type_of(value)));
-        self.hole(value, encoder, &mut then);
-        out.push(WriteOp::Branch { condition, then, otherwise: vec![WriteOp::Copy(null)] });
-        true
-    }
-
-    /// Appends a hole of a stream that shows one of two texts as a branch, so that each can be written in place.
-    pub(super) fn split_hole(
-        &mut self,
-        source: Wire,
-        encoder: &Encoder,
-        outer: &Outer,
-        out: &mut Vec<WriteOp>,
-    ) -> bool {
-        let (node, hole) = (&self.source[source], |wire| WriteOp::Hole(wire, *encoder));
-        let is_shared = outer.is_shared || self.uses[source.index()] > 1;
-        if node.ty != Type::Str
-            || !self.target.is_stream()
-            || outer.splits >= MOST_SPLITS
-            || is_shared && node.cost > SHARED_COST
-        {
-            return false;
-        }
-        let writes = match (&node.op, &node.operands[..]) {
-            (Op::If, &[condition, then, otherwise]) => {
-                vec![WriteOp::Branch { condition, then: vec![hole(then)], otherwise: vec![hole(otherwise)] }]
-            }
-            (Op::After, &[effect, value]) => vec![WriteOp::Demand(effect), hole(value)],
-            _ => return false,
-        };
-        self.copy_writes(&writes, &Outer { is_shared, splits: outer.splits + 1, ..*outer }, out);
-        true
-    }
-
-    /// Appends a hole that shows a bool, or one of a table's constants, as a choice among finished texts.
-    pub(super) fn pick(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
-        let node = &self.target.graph[value];
-        let flags = [Value::from(false), Value::from(true)];
-        let (values, index) = match &node.op {
-            _ if encoder.guards_dash || node.nullable => return false,
-            Op::Table(values) => (&values[..], node.operands[0]),
-            _ if node.ty == Type::Bool => (&flags[..], value),
-            _ => return false,
-        };
-        let mut room = PICK_LIMIT;
-        let encode = |value: &Value| {
-            let text = encoder.encoded(Some(value.view()).filter(|value| value.size() <= room)?).ok()?;
-            room = room.checked_sub(text.len() + 8)?;
-            Some(text)
-        };
-        let key = (if matches!(node.op, Op::Table(_)) { values.as_ptr().addr() } else { 0 }, *encoder);
-        let Some(texts) = self.picked.get(&key).cloned().or_else(|| values.iter().map(encode).collect()) else {
-            return false;
-        };
-        self.picked.insert(key, texts.clone());
-        let index = self.build().min(index, texts.len() as u64 - 1);
-        out.push(WriteOp::Pick { index, texts });
-        true
     }
 }

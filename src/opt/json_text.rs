@@ -1,34 +1,47 @@
 //! JSON that a stream builds only to write it becomes a skeleton, so that no tree is made.
 
-use super::rewriter::Rewriter;
+use super::goal::Goal;
+use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::encode::{Encoder, Notation};
+use crate::ir::Graph;
 use crate::ir::Wire;
 use crate::ir::{Intrinsic, Op, WriteOp, push_text};
 use crate::text::Escape;
 use crate::value::Type;
 
 /// The most values that are spelt out in one graph. A shared part counts each time, which could else be exponential.
-pub(super) const BUDGET: usize = 4000;
+const BUDGET: usize = 4000;
 const MOST_DEPTH: u32 = 32;
 
-impl Rewriter<'_> {
-    /// The text that a call of `json_to_str` in the target gives.
-    pub(super) fn json_to_str(&mut self, call: Wire) -> Option<Wire> {
-        let (Intrinsic::JsonText, operands) = self.intrinsic(call)? else { return None };
-        self.json_text(operands[0])
+pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewritten> {
+    let has_work = goal.is_stream() && graph.wires().any(|wire| graph[wire].ty == Type::Json);
+    has_work.then(|| Rewriter::new(graph, goal, JsonText { values_left: BUDGET }).finish(roots))
+}
+
+struct JsonText {
+    values_left: usize,
+}
+
+impl Pass for JsonText {
+    /// Replaces a call of `json_to_str`.
+    fn node(rewriter: &mut Rewriter<'_, Self>, _: Wire, copy: Wire) -> Wire {
+        let Some((Intrinsic::JsonText, operands)) = rewriter.intrinsic(copy) else { return copy };
+        rewriter.json_text(operands[0]).unwrap_or(copy)
     }
 
-    /// Appends a hole that shows a JSON array or object of the target as one that shows its text.
-    pub(super) fn json_hole(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
-        let is_built = matches!(
-            self.intrinsic(value),
-            Some((Intrinsic::JsonMember(_) | Intrinsic::JsonObject | Intrinsic::JsonArray, _))
-        );
-        let Some(text) = is_built.then(|| self.json_text(value)).flatten() else { return false };
-        out.push(WriteOp::Hole(text, Encoder { notation: Notation::Shown, ..*encoder }));
-        true
+    /// Has a hole that shows an array or object show its text.
+    fn hole(rewriter: &mut Rewriter<'_, Self>, source: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) {
+        use Intrinsic::{JsonArray, JsonMember, JsonObject};
+        let copy = rewriter.copy(source);
+        let is_built = matches!(rewriter.intrinsic(copy), Some((JsonMember(_) | JsonObject | JsonArray, _)));
+        match is_built.then(|| rewriter.json_text(copy)).flatten() {
+            Some(text) => out.push(WriteOp::Hole(text, Encoder { notation: Notation::Shown, ..*encoder })),
+            None => rewriter.push_hole(copy, encoder, out),
+        }
     }
+}
 
+impl Rewriter<'_, JsonText> {
     fn intrinsic(&self, wire: Wire) -> Option<(Intrinsic, Vec<Wire>)> {
         let node = &self.target.graph[wire];
         let Op::Call(func) = &node.op else { return None };
@@ -44,7 +57,7 @@ impl Rewriter<'_> {
 
     /// Appends the write ops of `J(value)`.
     fn spell(&mut self, value: Wire, depth: u32, out: &mut Vec<WriteOp>) -> Option<()> {
-        self.json_values_left = self.json_values_left.checked_sub(1).filter(|_| depth < MOST_DEPTH)?;
+        self.pass.values_left = self.pass.values_left.checked_sub(1).filter(|_| depth < MOST_DEPTH)?;
         if self.target.graph[value].ty != Type::Json {
             return self.spell_leaf(value, out);
         }

@@ -1,14 +1,31 @@
-//! Keeping the results of costly steps from one pull to the next.
+//! For a kernel, the result of each call and tile is reused from one pull to the next, until what it reads has changed.
 //!
-//! A call or a tile becomes an `Op::Memo`, whose keys are numbers that stand for all that it reads. They mirror its
-//! branches, so what an arm not taken would read is neither evaluated nor compared. As this is part of the graph, every
-//! engine skips the same work.
+//! Each becomes an `Op::Memo`, whose keys are numbers that stand for all that it reads. The keys mirror its branches, so
+//! what an arm not taken would read is neither evaluated nor compared. As this is part of the graph, every engine skips
+//! the same work.
 
-use super::rewriter::Rewriter;
+use super::goal::Goal;
+use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::encode::HoleFormat;
-use crate::ir::Wire;
-use crate::ir::{Domain, Effects, Flags, Op, Scope, WriteOp, deeper};
+use crate::ir::{Domain, Effects, Flags, Graph, Op, Scope, Wire, WriteOp, deeper};
 use crate::value::Type;
+
+pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewritten> {
+    (!goal.is_stream()).then(|| Rewriter::new(graph, goal, Memoize::default()).finish(roots))
+}
+
+/// Both maps are by nodes of the target.
+#[derive(Default)]
+struct Memoize {
+    memos: foldhash::HashMap<Wire, Wire>,
+    versions: foldhash::HashMap<Wire, Wire>,
+}
+
+impl Pass for Memoize {
+    fn node(rewriter: &mut Rewriter<'_, Self>, source: Wire, copy: Wire) -> Wire {
+        rewriter.memoized(source, copy)
+    }
+}
 
 /// When a wire is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,7 +36,7 @@ struct When {
     surely: bool,
 }
 
-/// The keys of a tile, in the making.
+/// The keys of one memo, as they are collected.
 #[derive(Default)]
 struct MemoKeys {
     wires: Vec<Wire>,
@@ -29,11 +46,11 @@ struct MemoKeys {
     is_impure: bool,
 }
 
-impl Rewriter<'_> {
-    /// `copy`, the copy of `wire`, kept if that is worth it.
-    pub(super) fn keep(&mut self, wire: Wire, copy: Wire) -> Wire {
-        if let Some(&kept) = self.kept.get(&copy) {
-            return kept;
+impl Rewriter<'_, Memoize> {
+    /// The copy of a node, as a memo if that is worth it.
+    fn memoized(&mut self, wire: Wire, copy: Wire) -> Wire {
+        if let Some(&memo) = self.pass.memos.get(&copy) {
+            return memo;
         }
         let (node, always) = (&self.source[wire], When { guard: None, surely: true });
         let (mut keys, mut body) = (MemoKeys::default(), copy);
@@ -44,7 +61,7 @@ impl Rewriter<'_> {
                 // Comparing numbers is cheaper than any call.
                 let is_numeric =
                     node.ty.is_scalar() && node.operands.iter().all(|&operand| self.source[operand].ty.is_scalar());
-                // What a kept result borrowed from could move.
+                // What a memoized result borrowed from could move.
                 match (func.flags.contains(Flags::BORROWS), node.ty) {
                     _ if !node.is_costly() && !is_numeric => return copy,
                     (false, _) => {}
@@ -58,30 +75,15 @@ impl Rewriter<'_> {
             }
             _ => return copy,
         }
-        let kept = if keys.is_impure { copy } else { self.kept_by(keys.wires, body) };
-        self.kept.insert(copy, kept);
-        kept
-    }
-
-    pub(super) fn kept_by(&mut self, mut keys: Vec<Wire>, body: Wire) -> Wire {
-        keys.retain(|&key| self.target.graph[key].constant().is_none());
-        keys.push(body);
-        let ty = self.target.graph[body].ty;
-        self.build().push(Op::Memo, &keys, ty)
+        let memo = if keys.is_impure { copy } else { self.build().memo(keys.wires, body) };
+        self.pass.memos.insert(copy, memo);
+        memo
     }
 
     fn write_keys(&mut self, writes: &[WriteOp], when: When, keys: &mut MemoKeys) {
         for write_op in writes {
             match write_op {
-                WriteOp::Copy(_)
-                | WriteOp::Word { .. }
-                | WriteOp::Excerpt { .. }
-                | WriteOp::Row { .. }
-                | WriteOp::Cell { .. } => {}
-                WriteOp::Fixup(fix) => keys.may_have_failed |= fix.may_fail(),
-                WriteOp::Hole(wire, _) | WriteOp::Demand(wire) | WriteOp::Pick { index: wire, .. } => {
-                    self.read(*wire, when, keys)
-                }
+                WriteOp::Fixup(fixup) => keys.may_have_failed |= fixup.may_fail(),
                 WriteOp::Branch { condition, then, otherwise } => {
                     let arms = self.split(*condition, when, keys);
                     deeper(|| {
@@ -89,6 +91,7 @@ impl Rewriter<'_> {
                     });
                 }
                 WriteOp::Repeat(head, body) => {
+                    head.carried.iter().for_each(|carried| self.read(carried.first, when, keys));
                     let when = match &head.domain {
                         Domain::Count(count) => {
                             self.read(*count, when, keys);
@@ -102,12 +105,14 @@ impl Rewriter<'_> {
                         }
                     };
                     deeper(|| self.write_keys(body, when, keys));
+                    head.reads_after().for_each(|next| self.read(next, when, keys));
                 }
+                leaf => leaf.operands().for_each(|wire| self.read(wire, when, keys)),
             }
         }
     }
 
-    /// Whether a wire can be evaluated before the tile is, without anyone being able to tell.
+    /// Whether a wire can be evaluated ahead of the tile, with no change to the first error or to any effect.
     fn can_be_key(&self, wire: Wire, when: When, keys: &MemoKeys) -> bool {
         let node = &self.source[wire];
         let is_in_order = when.surely && (node.is_total() || !keys.may_have_failed);
@@ -137,7 +142,7 @@ impl Rewriter<'_> {
             return self.add_key(wire, when, keys);
         }
         let node = &self.source[wire];
-        let is_strict = !matches!(node.op, Op::If | Op::Fold | Op::Render(_));
+        let is_strict = !matches!(node.op, Op::If | Op::Loop(_) | Op::Render(_));
         deeper(|| node.visit_reads(|read| self.read(read, When { surely: when.surely && is_strict, ..when }, keys)));
         keys.may_have_failed |= node.effects.contains(Effects::FAILS);
         keys.is_impure |= matches!(&node.op, Op::Call(func) if func.flags.intersects(Flags::IMPURE));
@@ -162,7 +167,7 @@ impl Rewriter<'_> {
 
     /// The version of a value of the target that is no scalar.
     fn version(&mut self, value: Wire) -> Wire {
-        if let Some(&version) = self.versions.get(&value) {
+        if let Some(&version) = self.pass.versions.get(&value) {
             return version;
         }
         let node = self.target.graph[value].clone();
@@ -182,8 +187,8 @@ impl Rewriter<'_> {
             _ => (None, false),
         };
         let compared = self.build().version(value, may_be_held);
-        let version = signs.map_or(compared, |signs| self.kept_by(signs, compared));
-        self.versions.insert(value, version);
+        let version = signs.map_or(compared, |signs| self.build().memo(signs, compared));
+        self.pass.versions.insert(value, version);
         version
     }
 }

@@ -1,6 +1,6 @@
 //! A builder that folds constants, applies identities and shares equal nodes as they are pushed.
 
-use super::OptLevel;
+use super::goal::{Goal, OptLevel};
 use super::range::Range;
 use crate::diagnostics::Site;
 use crate::ir::Wire;
@@ -20,9 +20,9 @@ const MERGED_TABLE_LIMIT: usize = 64;
 
 pub(super) struct Simplifier {
     pub graph: Graph,
-    pub passes: OptLevel,
-    /// The bounds of each input, when the graph is streamed.
-    pub keys: Vec<(u64, u64)>,
+    pub level: OptLevel,
+    pub is_stream: bool,
+    folds_calls: bool,
     ranges: Vec<Range>,
     shared: foldhash::HashMap<(OpKey, SmallVec<[Wire; 3]>, Type), Wire>,
     folded_bytes: usize,
@@ -41,21 +41,17 @@ enum OpKey {
 }
 
 impl Simplifier {
-    pub fn new(passes: OptLevel, keys: &[(u64, u64)]) -> Simplifier {
-        let (ranges, shared) = Default::default();
+    pub fn new(goal: Goal<'_>, folds_calls: bool) -> Simplifier {
         Simplifier {
             graph: Graph::default(),
-            passes,
-            keys: keys.to_vec(),
-            ranges,
-            shared,
+            level: goal.level,
+            is_stream: goal.is_stream(),
+            folds_calls,
+            ranges: Vec::new(),
+            shared: Default::default(),
             folded_bytes: 0,
             tabulated: 0,
         }
-    }
-
-    pub fn is_stream(&self) -> bool {
-        !self.keys.is_empty()
     }
 
     pub fn range(&self, wire: Wire) -> Range {
@@ -109,8 +105,9 @@ impl Simplifier {
 
     fn fold(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
         let foldable = match op {
+            Op::Call(_) if !self.folds_calls => false,
             // For a host, a costly step waits until a pull needs it.
-            Op::Call(func) if func.flags.contains(Flags::COSTLY) && !self.is_stream() => false,
+            Op::Call(func) if func.flags.contains(Flags::COSTLY) && !self.is_stream => false,
             Op::Call(func) => !func.flags.intersects(Flags::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
             _ => matches!(op, Op::Prim(_) | Op::Table(_) | Op::Present),
         };
@@ -134,7 +131,9 @@ impl Simplifier {
                 Some(b.after(first, b.constant(true)))
             }
             Op::Present => self.presence(first),
-            Op::Call(func) if self.is_stream() && !func.flags.intersects(Flags::IMPURE | Flags::COSTLY) => {
+            Op::Call(func)
+                if self.folds_calls && self.is_stream && !func.flags.intersects(Flags::IMPURE | Flags::COSTLY) =>
+            {
                 self.tabulate(op, operands)
             }
             Op::If => self.branchless(first, operands[1], operands[2], ty),
@@ -162,7 +161,7 @@ impl Simplifier {
         Some(Build::new(self).table(results, index))
     }
 
-    /// The one operand, of a primitive or of those just below it, whose evaluation anyone could tell.
+    /// The only part of some primitives that can fail or has an effect, if there is just one.
     fn effect_of(&self, wire: Wire) -> Option<Wire> {
         let below = |&wire: &Wire| {
             let node = &self.graph[wire];
@@ -174,7 +173,7 @@ impl Simplifier {
         std::iter::successors(below(&wire), below).last()
     }
 
-    /// Whether a choice between None and a value that never is gives the value, without computing that.
+    /// Whether `if c { x } else { null }` has a value, told from `c` without computing `x`.
     fn presence(&mut self, wire: Wire) -> Option<Wire> {
         let node = &self.graph[wire];
         let (Op::If, &[condition, then, otherwise]) = (&node.op, &node.operands[..]) else { return None };
@@ -200,9 +199,6 @@ impl Simplifier {
         if commutes && self.known(x).is_some() && self.graph[y].constant().is_none() {
             return Some(self.push(Op::Prim(prim), &[y, x], ty));
         }
-        if prim == MulHigh && self.passes == OptLevel::Native && ranges[1].bits().1 >> 32 == 0 {
-            return Some(Build::new(self).scale(x, y));
-        }
         if prim == Select {
             let (kept, dropped) = if lo > 0 { (y, operands[2]) } else { (operands[2], y) };
             if (lo > 0 || hi == 0) && self.is_droppable(x) && self.is_droppable(dropped) {
@@ -224,16 +220,6 @@ impl Simplifier {
             (Mul, k) if k.is_power_of_two() => Build::new(self).shl(x, u64::from(k.ilog2())),
             (Div, k) if k.is_power_of_two() => Build::new(self).shr(x, u64::from(k.ilog2())),
             (Rem, k) if k.is_power_of_two() => Build::new(self).and(x, k - 1),
-            (Mul, k) if self.passes == OptLevel::Native && (hi | k) >> 32 == 0 => {
-                let product = Build::new(self).mul_shift(x, k, 0);
-                self.narrow(product, (result_lo, result_hi));
-                product
-            }
-            (Div | Rem, k @ 1..) if self.passes == OptLevel::Native => {
-                let result = if prim == Div { self.quotient(x, k) } else { self.remainder(x, k) };
-                self.narrow(result, (result_lo, result_hi));
-                result
-            }
             _ => return None,
         })
     }
@@ -267,7 +253,7 @@ impl Simplifier {
         match self.graph[condition].constant() {
             Some(value) => Some(value.view().bits() != 0),
             None => {
-                (self.passes > OptLevel::None && self.is_droppable(condition) && (lo > 0 || hi == 0)).then_some(lo > 0)
+                (self.level != OptLevel::None && self.is_droppable(condition) && (lo > 0 || hi == 0)).then_some(lo > 0)
             }
         }
     }
@@ -302,7 +288,7 @@ impl Simplifier {
 
 impl Builder for Simplifier {
     fn push(&mut self, op: Op, operands: &[Wire], ty: Type) -> Wire {
-        if self.passes == OptLevel::None {
+        if self.level == OptLevel::None {
             return self.graph.push(op, operands, ty);
         }
         self.catch_up();

@@ -1,23 +1,19 @@
-//! Loops whose elements follow from a number: a short one is unrolled, and a longer one is counted, with no enumerator.
+//! The first pass, which folds calls on constants. It also rewrites each loop whose elements follow from a number: a short
+//! one is unrolled, and a longer one counts, with no enumerator.
 
-use super::OptLevel;
-use super::rewriter::{Inputs, Outer, Rewriter, Stage};
-use super::simplify::Simplifier;
+use super::axes::{Axes, LoopAxis, enumerate};
+use super::goal::{Goal, Usage};
+use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::comprehension::{Binding, Clause, Expression, Source, Space};
-use crate::diagnostics::bail;
-use crate::ir::Wire;
 use crate::ir::budget::MAX_REPETITIONS;
-use crate::ir::{Domain, Effects, Graph, Loop, Op, WriteOp, visit_wires, visit_writes};
-use crate::value::{Type, Value};
+use crate::ir::{Domain, Effects, Evaluator, Graph, Loop, Wire, WriteOp, visit_wires};
+use crate::value::Type;
 
 const MOST_REPETITIONS: u64 = 16;
 /// The same for a loop of varying length, whose column passes compute every repetition for every row.
 const MOST_POSSIBLE: u64 = 8;
 /// The most nodes and write ops that unrolling may add to a graph. Unrolling always would be exponential.
 const BUDGET: usize = 2000;
-const MOST_TUPLES: usize = 4096;
-/// The most evaluations spent on finding the tuples of a space.
-pub(super) const FUEL: u64 = 50_000;
 
 /// The tuples of a loop, before any filter.
 struct LoopGrid {
@@ -25,126 +21,112 @@ struct LoopGrid {
     axes: Axes,
 }
 
-/// Axes with their lengths. A tuple's number runs through them, the last changing fastest.
-pub(super) type Axes = Vec<(LoopAxis, Wire)>;
-
-/// The values that some elements take together. Its wires are of the target, but for the elements.
-pub(super) enum LoopAxis {
-    Stepped { element: Wire, first: Wire, step: u64 },
-    Listed(Vec<(Wire, Vec<Value>)>),
-}
-
-/// The first pass. An unrolled loop spends no repetitions, and which loops are short can follow from the bounds of the keys.
-/// So a row that might exhaust its budget is compiled for all keys, and fails or not whichever rows are asked for.
-pub(super) fn run(
-    graph: &Graph,
-    roots: &[Wire],
-    inputs: Inputs,
-    stage: Stage,
-    passes: OptLevel,
-    keys: &[(u64, u64)],
-) -> (Graph, Vec<Wire>) {
-    let mut walk = Rewriter::new(graph, roots, inputs, stage, Simplifier::new(passes, keys));
-    let copies = roots.iter().map(|&root| walk.copy(root)).collect();
-    // With other keys, each repetition might also pay for all that was unrolled.
-    if keys.is_empty() || walk.most_repetitions() <= MAX_REPETITIONS / BUDGET as u64 {
-        return (walk.target.graph, copies);
+pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewritten> {
+    let mut rewriter = Rewriter::new(graph, goal, Unroll::default());
+    let copies = rewriter.copy_roots(roots);
+    // An unrolled loop spends no repetitions, and which loops are short can follow from the bounds of the keys. So a row
+    // that might exhaust its budget is compiled for all keys, and then fails or not whichever rows are asked for.
+    if let Usage::Stream(keys) = goal.usage
+        && rewriter.most_repetitions() > MAX_REPETITIONS / BUDGET as u64
+    {
+        let usage = Usage::Stream(&vec![(0, u64::MAX); keys.len()]);
+        return Some(Rewriter::new(graph, Goal { usage, ..goal }, Unroll::default()).finish(roots));
     }
-    Rewriter::run(graph, roots, inputs, stage, Simplifier::new(passes, &vec![(0, u64::MAX); keys.len()]))
+    Some((rewriter.target.graph, copies))
 }
 
-impl Rewriter<'_> {
+#[derive(Default)]
+struct Unroll {
+    evaluator: Evaluator,
+    /// How much of the `BUDGET` is spent.
+    added: usize,
+}
+
+impl Pass for Unroll {
+    const FOLDS_CALLS: bool = true;
+
+    fn repeat(rewriter: &mut Rewriter<'_, Self>, head: &Loop, body: &[WriteOp], out: &mut Vec<WriteOp>) {
+        if !head.carried.is_empty() || !rewriter.unroll(head, body, out) {
+            rewriter.copy_repeat(head, body, out);
+        }
+    }
+}
+
+impl Rewriter<'_, Unroll> {
     /// A bound on the repetitions of the loops that are left, however they nest.
     fn most_repetitions(&self) -> u64 {
-        let (graph, mut product) = (&self.target.graph, 1u64);
-        let mut times = |count: Option<Wire>| {
-            let most = count.map_or(u64::MAX, |count| self.target.range(count).bits().1);
-            product = product.saturating_mul(most.saturating_add(1));
-        };
-        for node in graph.wires().map(|wire| &graph[wire]) {
-            match &node.op {
-                Op::Fold => times(Some(node.operands[0])),
-                Op::Render(writes) => visit_writes(writes, &mut |write_op| {
-                    if let WriteOp::Repeat(head, _) = write_op {
-                        times(if let Domain::Count(count) = head.domain { Some(count) } else { None });
-                    }
-                }),
-                _ => {}
-            }
+        let graph = &self.target.graph;
+        let mut product = 1u64;
+        for wire in graph.wires() {
+            graph[wire].visit_loops(|head| {
+                let most =
+                    if let Domain::Count(count) = head.domain { self.target.range(count).bits().1 } else { u64::MAX };
+                product = product.saturating_mul(most.saturating_add(1));
+            });
         }
         product
     }
 
     /// Appends a better form of a loop, if there is one.
-    pub(super) fn unroll(&mut self, head: &Loop, body: &[WriteOp], outer: &Outer, out: &mut Vec<WriteOp>) -> bool {
+    fn unroll(&mut self, head: &Loop, body: &[WriteOp], out: &mut Vec<WriteOp>) -> bool {
         let Some((grid, predicates)) = self.grid(head, body.iter().any(WriteOp::writes_rows)) else { return false };
-        let (mut size, mut is_impure) = (1, false);
-        let mut note = |wire: Wire| {
-            (size, is_impure) = (size + 4, is_impure || self.source[wire].effects.intersects(Effects::IMPURE))
-        };
-        predicates.iter().copied().for_each(&mut note);
-        visit_wires(body, note);
-        let (known, (_, most)) = (self.target.known(grid.count), self.target.range(grid.count).bits());
+        let mut reads = predicates.clone();
+        visit_wires(body, |wire| reads.push(wire));
+        let size = 1 + 4 * reads.len();
+        let is_impure = reads.iter().any(|&wire| self.source[wire].effects.intersects(Effects::IMPURE));
+        let known = self.target.known(grid.count);
+        let (_, most) = self.target.range(grid.count).bits();
         let limit = match known {
-            None if predicates.is_empty() => MOST_POSSIBLE * u64::from(self.target.is_stream()),
+            None if predicates.is_empty() => MOST_POSSIBLE * u64::from(self.target.is_stream),
             _ => MOST_REPETITIONS,
         };
         // Each copy of a `counter()` would count by itself.
-        let fits = most <= limit && !is_impure && self.unrolled + size * most as usize <= BUDGET;
+        let fits = most <= limit && !is_impure && self.pass.added + size * most as usize <= BUDGET;
         if fits || known.is_some_and(|count| count <= 1) && predicates.is_empty() {
             out.extend(known.is_none().then_some(WriteOp::Demand(grid.count)));
             let mut index = self.build().constant(0u64);
             for place in 0..most {
-                let (before, unrolled) = (self.target.graph.len(), self.unrolled);
+                let (before, added) = (self.target.graph.len(), self.pass.added);
                 let place = self.build().constant(place);
                 self.begin_body(head, index);
                 self.bind_axes(&grid.axes, place);
-                let (holds, b) = (self.all_hold(&predicates), self.build());
+                let holds = self.all_hold(&predicates);
+                let b = self.build();
                 let passes = b.branch(b.lt(place, grid.count), holds, 0);
-                self.copy_if(passes, body, outer, out);
+                self.copy_if(passes, body, out);
                 // Without a filter, a repetition is only reached after all before it.
                 index =
                     if predicates.is_empty() { self.build().add(place, 1) } else { self.build().add(index, passes) };
-                self.unrolled = self.unrolled.max(unrolled + self.target.graph.len() - before) + size;
+                self.pass.added = self.pass.added.max(added + self.target.graph.len() - before) + size;
             }
         } else if predicates.is_empty() {
-            let (head, mut copied) = (self.counted_loop(head, grid.count), Vec::new());
-            self.bind_axes(&grid.axes, head.index);
-            self.copy_writes(body, outer, &mut copied);
+            let index = self.enter_loop(head, Some(grid.count));
+            self.bind_axes(&grid.axes, index);
+            let body = self.copied(body);
             self.target.graph.leave_loop();
-            out.push(WriteOp::Repeat(Box::new(head), copied));
+            out.push(WriteOp::Repeat(Box::new(Loop::new(index, Domain::Count(grid.count))), body));
         } else {
             return false;
         }
         true
     }
 
-    /// 1 if all the predicates, which are given last to first, hold. Else 0.
-    pub(super) fn all_hold(&mut self, predicates: &[Wire]) -> Wire {
-        let always = self.build().constant(1u64);
-        predicates.iter().fold(always, |later, &predicate| {
-            let predicate = self.copy(predicate);
-            self.build().branch(predicate, later, 0)
-        })
-    }
-
-    fn copy_if(&mut self, condition: Wire, body: &[WriteOp], outer: &Outer, out: &mut Vec<WriteOp>) {
+    fn copy_if(&mut self, condition: Wire, body: &[WriteOp], out: &mut Vec<WriteOp>) {
         match self.target.decided(condition) {
-            Some(true) => self.copy_writes(body, outer, out),
+            Some(true) => self.copy_writes(body, out),
             Some(false) => {}
-            None => out.push(WriteOp::Branch { condition, then: self.copied(body, outer), otherwise: Vec::new() }),
+            None => out.push(WriteOp::Branch { condition, then: self.copied(body), otherwise: Vec::new() }),
         }
     }
 
-    /// With the predicates that its tuples must pass, last to first.
+    /// The tuples of a loop as a grid, and the predicates that they must pass, last to first.
     fn grid(&mut self, head: &Loop, writes_rows: bool) -> Option<(LoopGrid, Vec<Wire>)> {
         let (space, expressions, elements) = match &head.domain {
             Domain::Count(count) => return Some((LoopGrid { count: self.copy(*count), axes: Vec::new() }, Vec::new())),
             Domain::Space { space, expressions, elements } => (space, expressions, elements),
         };
-        let own: Vec<_> = space.elements().into_iter().map(|element| elements[element.0]).collect();
-        let settable = if self.inputs == Inputs::Settable { Effects::EXTERN } else { Effects::empty() };
-        if let Some(columns) = self.enumerate(head, expressions, &own, settable) {
+        let varying = if self.target.is_stream { Effects::INPUT } else { Effects::INPUT | Effects::EXTERN };
+        if let Some(columns) = enumerate(&mut self.pass.evaluator, self.source, head, varying) {
             let (axis, count) = self.listed_axis(columns);
             return Some((LoopGrid { count, axes: vec![(axis, count)] }, Vec::new()));
         }
@@ -178,63 +160,5 @@ impl Rewriter<'_> {
         let capped = |count| b.min(count, MAX_REPETITIONS + 1);
         let count = axes.iter().map(|&(_, len)| capped(len)).reduce(|count, len| capped(b.mul(count, len)))?;
         Some((LoopGrid { count, axes }, predicates))
-    }
-
-    pub(super) fn bind_axes(&mut self, axes: &Axes, mut rest: Wire) {
-        for (number, &(ref axis, len)) in axes.iter().enumerate().rev() {
-            let b = self.build();
-            let index = if number == 0 { rest } else { b.rem(rest, len) };
-            rest = b.div(rest, len);
-            match *axis {
-                LoopAxis::Listed(ref columns) => self.bind_elements(columns, index),
-                LoopAxis::Stepped { element, first, step } => {
-                    let value = b.add(first, b.mul(index, step));
-                    self.substitute(element, value);
-                }
-            }
-        }
-    }
-
-    pub(super) fn listed_axis(&mut self, columns: Vec<(Wire, Vec<Value>)>) -> (LoopAxis, Wire) {
-        let len = self.build().constant(columns[0].1.len() as u64);
-        (LoopAxis::Listed(columns), len)
-    }
-
-    fn bind_elements(&mut self, columns: &[(Wire, Vec<Value>)], index: Wire) {
-        for (element, values) in columns {
-            let value = self.build().table(values.iter().cloned(), index);
-            self.substitute(*element, value);
-        }
-    }
-
-    /// The values of each element, if the space is always the same, and small.
-    pub(super) fn enumerate(
-        &mut self,
-        head: &Loop,
-        expressions: &[Wire],
-        elements: &[Wire],
-        settable: Effects,
-    ) -> Option<Vec<(Wire, Vec<Value>)>> {
-        let graph = self.source;
-        let varying = Effects::INPUT | Effects::IMPURE | settable;
-        let depth = graph.depth(graph[head.index].scope);
-        if expressions.iter().any(|&wire| graph[wire].effects.intersects(varying) || graph[wire].outermost < depth) {
-            return None;
-        }
-        let mut columns: Vec<_> = elements.iter().map(|&element| (element, Vec::new())).collect();
-        let mut bytes = 0;
-        self.evaluator.fuel = Some(FUEL);
-        let listed = self.evaluator.repeat(graph, head, false, |evaluator| {
-            for (element, values) in &mut columns {
-                values.push(evaluator.value(graph, *element)?.clone());
-                bytes += values[values.len() - 1].view().size();
-                if values.len() > MOST_TUPLES || bytes > 1 << 20 {
-                    bail!("too many tuples to hold");
-                }
-            }
-            Ok(())
-        });
-        // A failure is left for the cycle that renders the loop, if there is one.
-        listed.ok().map(|()| columns)
     }
 }

@@ -5,6 +5,8 @@ use super::{
     BlockId, BufferId, CachedResult, CallStep, EntryPoint, EnumerateStep, Flag, ONE, Plan, ROWS, SPENT, STEPS, SlotId,
     Step, WriteStep, ZERO,
 };
+use crate::diagnostics::Site;
+use crate::ir::Carried;
 use crate::ir::Wire;
 use crate::ir::{Domain, Effects, Flags, Func, Graph, Loop, Node, Op, Operand, Prim, WriteOp, deeper};
 use crate::value::{Type, Value};
@@ -202,8 +204,12 @@ impl<'a> Emitter<'a> {
         let node = &self.graph[wire];
         match &node.op {
             Op::If => self.branch(wire, at),
-            Op::Memo => self.kept(wire, at),
-            Op::Fold => self.fold(wire, at),
+            Op::Memo => self.memo(wire, at),
+            Op::Loop(head) => {
+                let mut inner = self.homes[wire.index()].first_inner;
+                self.repeat(head, None, at, &mut inner);
+                self.demand(head.carried[0].previous, at)
+            }
             Op::Render(writes) => self.render(wire, writes, at),
             _ => {
                 let operands: Vec<_> = node.operands.iter().map(|&operand| self.demand(operand, at)).collect();
@@ -239,7 +245,7 @@ impl<'a> Emitter<'a> {
                 self.step(at, Step::Lookup { table: table.clone(), ty, index: operands[0].slot, out });
                 out
             }
-            Op::Element | Op::If | Op::Memo | Op::Fold | Op::Render(_) => {
+            Op::Element | Op::If | Op::Memo | Op::Loop(_) | Op::Render(_) => {
                 unreachable!("{:?} is not computed from its operands", node.op)
             }
         };
@@ -252,12 +258,10 @@ impl<'a> Emitter<'a> {
 
     fn call(&mut self, node: &Node, func: &Arc<Func>, operands: Vec<Operand>, at: Place) -> Operand {
         let present = if func.flags.contains(Flags::SEES_NONE) { None } else { self.all_present(&operands, at) };
-        let (out, scratch) = (self.slot(None), self.plan.scratches);
-        self.plan.scratches += 1;
-        let step =
-            Step::Call(Box::new(CallStep { func: func.clone(), operands, out, scratch, site: node.site.clone() }));
+        let out = self.slot(None);
+        let step = self.call_step(func.clone(), operands, out, node.site.clone());
         let call = |emitter: &mut Self| {
-            emitter.tally(node, at);
+            emitter.count_step(node, at);
             emitter.step(at, step);
         };
         match present {
@@ -270,15 +274,15 @@ impl<'a> Emitter<'a> {
         Operand { slot: out, present, ty: node.ty }
     }
 
-    fn tally(&mut self, node: &Node, at: Place) {
+    fn count_step(&mut self, node: &Node, at: Place) {
         if self.retention != Retention::Nothing && node.is_costly() {
             self.step(at, Step::Increment(STEPS));
         }
     }
 
     #[inline(never)]
-    fn kept(&mut self, wire: Wire, at: Place) -> Operand {
-        let (&value, keys) = self.graph[wire].operands.split_last().expect("something is kept");
+    fn memo(&mut self, wire: Wire, at: Place) -> Operand {
+        let (&value, keys) = self.graph[wire].operands.split_last().expect("a memo has a value");
         let (done, version, place) = (self.slot(None), self.slot(None), self.homes[wire.index()].first_inner);
         // No key is noted until all are known, since one may fail. A few go in each step, so that none is large.
         let keys: Vec<_> = keys.iter().map(|&key| [self.demand(key, at).slot, self.slot(None)]).collect();
@@ -286,7 +290,7 @@ impl<'a> Emitter<'a> {
         let (body, result) = self.fill(place, |emitter| {
             emitter.step(place, Step::Increment(version));
             let result = emitter.demand_on_own_budget(value, place);
-            // The flag may be an operand's, which other readers overwrite while this result is still kept.
+            // The flag may be an operand's, which other readers overwrite while this result is still memoized.
             let present = result.present.map(|from| {
                 let to = emitter.slot(None);
                 emitter.step(place, Step::Move { from, to, ty: Type::U64 });
@@ -309,24 +313,6 @@ impl<'a> Emitter<'a> {
         let result = self.demand(wire, at);
         self.copy_bits(at, outer, SPENT);
         result
-    }
-
-    #[inline(never)]
-    fn fold(&mut self, wire: Wire, at: Place) -> Operand {
-        let (node, place) = (&self.graph[wire], self.homes[wire.index()].first_inner);
-        let [count, initial, index, carried, next] = node.operands[..] else {
-            unreachable!("a fold has five operands")
-        };
-        let [count, initial] = [count, initial].map(|wire| self.demand(wire, at).slot);
-        self.step(at, Step::Spend { count, site: self.graph[index].site.clone() });
-        let (index, carried, ty) = (self.element(index), self.element(carried), node.ty);
-        self.step(at, Step::Move { from: initial, to: carried, ty });
-        let (body, ()) = self.fill(place, |emitter| {
-            let from = emitter.demand(next, place).slot;
-            emitter.step(place, Step::Move { from, to: carried, ty });
-        });
-        self.step(at, Step::Count { count, index, buffer: None, body });
-        Operand { slot: carried, present: None, ty }
     }
 
     /// A slot that is not 0 just when the condition holds.
@@ -359,7 +345,7 @@ impl<'a> Emitter<'a> {
     fn render(&mut self, wire: Wire, writes: &[WriteOp], at: Place) -> Operand {
         let (buffer, mut inner) = (self.plan.buffers.len(), self.homes[wire.index()].first_inner);
         self.plan.buffers.push(self.graph[wire].site.clone());
-        self.tally(&self.graph[wire], at);
+        self.count_step(&self.graph[wire], at);
         let body = self.fill(at, |emitter| emitter.writes(writes, at, buffer, &mut inner)).0;
         let out = self.variable(Type::Str, false);
         self.step(at, Step::Render { buffer, body, out: out.slot });
@@ -399,7 +385,10 @@ impl<'a> Emitter<'a> {
                     otherwise: self.body(otherwise, buffer, inner),
                 },
                 WriteOp::Row { heading, body } => Step::Row { heading: *heading, body: self.body(body, buffer, inner) },
-                WriteOp::Repeat(head, body) => self.repeat(head, body, at, buffer, inner),
+                WriteOp::Repeat(head, body) => {
+                    self.repeat(head, Some((body, buffer)), at, inner);
+                    continue;
+                }
             };
             self.step(at, step);
         }
@@ -416,18 +405,35 @@ impl<'a> Emitter<'a> {
         operand.slot
     }
 
-    fn repeat(&mut self, head: &Loop, body: &[WriteOp], at: Place, buffer: BufferId, inner: &mut Place) -> Step {
-        let (index, writes_rows) = (self.element(head.index), body.iter().any(WriteOp::writes_rows));
-        match &head.domain {
+    /// Emits a loop, and the body that it writes to a buffer if it has one.
+    #[inline(never)]
+    fn repeat(&mut self, head: &Loop, body: Option<(&[WriteOp], BufferId)>, at: Place, inner: &mut Place) {
+        for carried in &head.carried {
+            let first = self.demand(carried.first, at);
+            let to = self.element(carried.previous);
+            self.step(at, Step::Move { from: first.slot, to, ty: first.ty });
+        }
+        let index = self.element(head.index);
+        let site = self.graph[head.index].site.clone();
+        let buffer = body.map(|(_, buffer)| buffer);
+        let writes_rows = body.is_some_and(|(writes, _)| writes.iter().any(WriteOp::writes_rows));
+        let repetition = |emitter: &mut Self, inner: &mut Place| {
+            let place = take(inner);
+            let (block, ()) = emitter.fill(place, |emitter| {
+                body.inspect(|&(writes, buffer)| emitter.writes(writes, place, buffer, inner));
+                emitter.carry(&head.carried, place);
+            });
+            block
+        };
+        let step = match &head.domain {
             Domain::Count(count) => {
                 let count = self.demand(*count, at).slot;
-                let body = self.body(body, buffer, inner);
-                let site = self.graph[head.index].site.clone();
+                let body = repetition(self, inner);
                 match writes_rows {
                     true => self.plan.blocks[body].insert(0, Step::Spend { count: ONE, site }),
                     false => self.step(at, Step::Spend { count, site }),
                 }
-                Step::Count { count, index, buffer: Some(buffer), body }
+                Step::Count { count, index, buffer, body }
             }
             Domain::Space { space, expressions, elements } => {
                 let elements = elements.iter().map(|&element| self.element(element)).collect();
@@ -436,22 +442,46 @@ impl<'a> Emitter<'a> {
                         let place = take(inner);
                         emitter.fill(place, |emitter| emitter.demand(wire, place))
                     };
-                    (expressions.iter().map(expression).collect(), emitter.body(body, buffer, inner))
+                    (expressions.iter().map(expression).collect(), repetition(emitter, inner))
                 });
-                let (space, site) = (space.clone(), self.graph[head.index].site.clone());
-                Step::Enumerate(Box::new(EnumerateStep {
-                    space,
-                    index,
-                    elements,
-                    prologue,
-                    expressions,
-                    buffer,
-                    body,
-                    site,
-                    writes_rows,
-                }))
+                let space = space.clone();
+                let step =
+                    EnumerateStep { space, index, elements, prologue, expressions, buffer, body, site, writes_rows };
+                Step::Enumerate(Box::new(step))
+            }
+        };
+        self.step(at, step);
+    }
+
+    /// Hands the next values to the next repetition.
+    fn carry(&mut self, carried: &[Carried], at: Place) {
+        let mut values: Vec<_> = carried.iter().map(|carried| self.demand(carried.next, at)).collect();
+        if values.len() > 1 {
+            // One may be, or borrow from, the previous value of another.
+            for value in &mut values {
+                let slot = self.slot(None);
+                self.copy_value(at, *value, slot);
+                value.slot = slot;
             }
         }
+        for (carried, value) in carried.iter().zip(values) {
+            let previous = self.demand(carried.previous, at).slot;
+            self.copy_value(at, value, previous);
+        }
+    }
+
+    /// Puts a value in a slot, where it stays good when the step that made it runs again.
+    fn copy_value(&mut self, at: Place, value: Operand, to: SlotId) {
+        let step = match value.ty {
+            ty if ty.is_scalar() => Step::Move { from: value.slot, to, ty },
+            ty => self.call_step(Arc::new(Func::hold(ty)), vec![value], to, None),
+        };
+        self.step(at, step);
+    }
+
+    fn call_step(&mut self, func: Arc<Func>, operands: Vec<Operand>, out: SlotId, site: Option<Arc<Site>>) -> Step {
+        self.plan.scratches += 1;
+        Step::Call(Box::new(CallStep { func, operands, out, scratch: self.plan.scratches - 1, site }))
     }
 }
 

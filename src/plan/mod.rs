@@ -160,7 +160,8 @@ pub(crate) struct EnumerateStep {
     /// Runs before each expression and each repetition, for what they have in common.
     pub prologue: BlockId,
     pub expressions: Vec<(BlockId, Operand)>,
-    pub buffer: BufferId,
+    /// The buffer that the body writes to, if any.
+    pub buffer: Option<BufferId>,
     pub body: BlockId,
     pub site: Option<Arc<Site>>,
     /// Whether it is a traversal, which may be of any length.

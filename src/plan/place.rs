@@ -4,7 +4,9 @@
 //! computed at its first read if all other reads lie within that place. A cheap, total one may move up to where they
 //! all do. Any other gets a region of its own, which runs once behind a flag.
 
+use crate::ir::Loop;
 use crate::ir::Wire;
+use crate::ir::deeper;
 use crate::ir::{Domain, Effects, Flags, Graph, Node, Op, Scope, WriteOp};
 
 pub(super) type Place = usize;
@@ -91,7 +93,7 @@ pub(super) fn place(graph: &Graph, roots: &[Wire], retention: Retention) -> (Vec
             && (!node.is_speculable() || node.cost > COST_OF_KEEPING);
         // The interpreter keeps every loop, and one that ran again here would spend what it does not.
         let is_loop = node.effects.contains(Effects::LOOPS)
-            && matches!(node.op, Op::Fold | Op::Render(_))
+            && matches!(node.op, Op::Loop(_) | Op::Render(_))
             && placer.first_reader[wire.index()].is_some_and(|reader| !matches!(graph[reader].op, Op::Memo));
         let is_kept = keeps && node.scope == Scope::CYCLE && (is_impure || is_steadier || is_loop);
         let mut within = if is_kept { ROOT } else { reads.within };
@@ -162,13 +164,10 @@ impl Placer<'_> {
 
     fn read_operands(&mut self, reader: Wire, at: Place) {
         let node = &self.graph[reader];
-        if let Op::Render(writes) = &node.op {
-            return self.read_writes(writes, reader, at);
-        }
-        if let (Op::Fold, &[count, initial, index, _, next]) = (&node.op, &node.operands[..]) {
-            [count, initial].into_iter().for_each(|wire| self.read(wire, reader, at));
-            let body = self.open(at, Some(self.graph[index].scope));
-            return self.read(next, reader, body);
+        match &node.op {
+            Op::Loop(head) => return self.read_loop(head, &[], reader, at),
+            Op::Render(writes) => return self.read_writes(writes, reader, at),
+            _ => {}
         }
         for (position, &operand) in node.operands.iter().enumerate() {
             let is_lazy = match node.op {
@@ -183,38 +182,33 @@ impl Placer<'_> {
 
     fn read_writes(&mut self, writes: &[WriteOp], reader: Wire, at: Place) {
         for write_op in writes {
-            let mut holder = at;
-            let mut scope = None;
-            match write_op {
-                WriteOp::Copy(_) | WriteOp::Fixup(_) | WriteOp::Row { .. } => {}
-                WriteOp::Hole(wire, _)
-                | WriteOp::Demand(wire)
-                | WriteOp::Cell { value: wire, .. }
-                | WriteOp::Pick { index: wire, .. }
-                | WriteOp::Branch { condition: wire, .. } => {
-                    self.read(*wire, reader, at);
-                }
-                WriteOp::Word { bits: first, len } | WriteOp::Excerpt { start: first, len, .. } => {
-                    [first, len].into_iter().for_each(|wire| self.read(*wire, reader, at))
-                }
-                WriteOp::Repeat(head, _) => {
-                    scope = Some(self.graph[head.index].scope);
-                    match &head.domain {
-                        Domain::Count(count) => self.read(*count, reader, at),
-                        Domain::Space { expressions, .. } => {
-                            holder = self.open(at, scope.take());
-                            for &expression in expressions {
-                                let place = self.open(holder, None);
-                                self.read(expression, reader, place);
-                            }
-                        }
-                    }
-                }
+            if let WriteOp::Repeat(head, body) = write_op {
+                self.read_loop(head, body, reader, at);
+                continue;
             }
+            write_op.operands().for_each(|wire| self.read(wire, reader, at));
             for body in write_op.bodies() {
-                let place = self.open(holder, scope);
-                crate::ir::deeper(|| self.read_writes(body, reader, place));
+                let place = self.open(at, None);
+                deeper(|| self.read_writes(body, reader, place));
             }
         }
+    }
+
+    fn read_loop(&mut self, head: &Loop, body: &[WriteOp], reader: Wire, at: Place) {
+        head.carried.iter().for_each(|carried| self.read(carried.first, reader, at));
+        let mut inside = self.open(at, Some(self.graph[head.index].scope));
+        match &head.domain {
+            Domain::Count(count) => self.read(*count, reader, at),
+            // The expressions and the body lie side by side, within a place for what they share.
+            Domain::Space { expressions, .. } => {
+                for &expression in expressions {
+                    let place = self.open(inside, None);
+                    self.read(expression, reader, place);
+                }
+                inside = self.open(inside, None);
+            }
+        }
+        deeper(|| self.read_writes(body, reader, inside));
+        head.reads_after().for_each(|next| self.read(next, reader, inside));
     }
 }

@@ -37,7 +37,7 @@ fn census(graph: &Graph, row: Wire) -> [usize; 7] {
             Op::Table(_) => counts[1] += 1,
             Op::Call(_) => counts[2] += 1,
             Op::If => counts[3] += 1,
-            Op::Fold => counts[4] += 1,
+            Op::Loop(_) => counts[4] += 1,
             Op::Render(writes) => {
                 counts[5] += usize::from(wire != row);
                 visit_writes(writes, &mut |write_op| match write_op {

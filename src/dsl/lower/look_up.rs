@@ -6,6 +6,7 @@ use super::frame::{FrameId, FrameKind, Meaning};
 use super::table::Row;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Binary, Expr, ExprKind, Name};
+use crate::ir::Carried;
 use crate::ir::Wire;
 use crate::ir::{Effects, Op};
 use crate::value::{Type, Value};
@@ -153,7 +154,7 @@ impl Lowerer<'_> {
         let (zero, so_far) = (b.constant(Value::zero(ty)), b.push(Op::Element, &[], ty));
         let next = b.checked_sum(so_far, if b.is_nullable(term) { b.or_else(term, zero) } else { term });
         self.graph.leave_loop();
-        Ok(self.build().push(Op::Fold, &[count, zero, index, so_far, next], ty))
+        Ok(self.build().fold(index, count, Carried { previous: so_far, first: zero, next }))
     }
 
     /// The loop finds the number of the best child, which serves for any type that has an order.
@@ -174,7 +175,7 @@ impl Lowerer<'_> {
         let next = b.branch(is_real, b.branch(is_better, index, best), b.branch(b.present(new), index, best));
         self.graph.leave_loop();
         let b = self.build();
-        let best = b.push(Op::Fold, &[count, b.constant(0u64), index, best, next], Type::U64);
+        let best = b.fold(index, count, Carried { previous: best, first: b.constant(0u64), next });
         let value = self.column_at(row, best, column)?;
         let b = self.build();
         Ok(b.branch(count, value, b.none(ty)))

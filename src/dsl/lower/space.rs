@@ -59,7 +59,7 @@ impl Lowerer<'_> {
             Err(failure) if !space.writes_its_names() => Err(failure),
             Err(_) => {
                 let domain = Domain::Count(self.build().constant(0u64));
-                let head = Loop { index: self.graph.enter_loop(), domain };
+                let head = Loop::new(self.graph.enter_loop(), domain);
                 Ok(Entered { head, elements: Vec::new(), poisoned: space.element_names() })
             }
         }
@@ -74,11 +74,11 @@ impl Lowerer<'_> {
         let typed = self.space(space, &mut wiring)?;
         self.check_sampled(&typed)?;
         if let Some((count, element)) = self.as_count(&typed.space, &wiring, index) {
-            return Ok((Loop { index, domain: Domain::Count(count) }, vec![(typed.elements[0].0, element)]));
+            return Ok((Loop::new(index, Domain::Count(count)), vec![(typed.elements[0].0, element)]));
         }
         let domain =
             Domain::Space { space: Arc::new(typed.space), expressions: wiring.expressions, elements: wiring.elements };
-        Ok((Loop { index, domain }, typed.elements))
+        Ok((Loop::new(index, domain), typed.elements))
     }
 
     /// A plain range of u64 needs no enumerator: it is a count, and an element that follows from the index.

@@ -82,7 +82,7 @@ impl Functions {
                         own if own <= MAX_COPIED_STEPS || self.uses[inner] == 1 => size += own,
                         _ => self.add(inner, None, false),
                     },
-                    Step::Enumerate(each) if inner == each.body => self.add(inner, Some(each.buffer), false),
+                    Step::Enumerate(each) if inner == each.body => self.add(inner, each.buffer, false),
                     Step::Row { .. } => self.add(inner, Some(ROWS), false),
                     _ => self.add(inner, None, false),
                 }

@@ -296,7 +296,7 @@ impl<'a> Lowering<'a> {
             Step::Write(buffer, ref write) if has_lowering(step) => self.write(buffer, write),
             Step::Write(_, WriteStep::Cell { .. }) => self.call_step(step, Access::Nothing),
             Step::Write(buffer, _) => self.call_step(step, Access::Writes(buffer)),
-            Step::Enumerate(ref each) => self.call_step(step, Access::Writes(each.buffer)),
+            Step::Enumerate(ref each) => self.call_step(step, each.buffer.map_or(Access::Nothing, Access::Writes)),
             // A row without a body only tells the sink of its cells.
             Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
                 self.call_closure(Box::new(|run| write_row(run, None, |_| Ok(()))), Access::Writes(ROWS))

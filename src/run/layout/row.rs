@@ -138,7 +138,7 @@ pub(crate) fn flat_rows(
     let roots = columns.iter_mut().chain(&mut chooser).map(|named| &mut named.wire);
     let roots = roots.chain(&mut lineage.counts).chain(&mut assertions);
     let mut graph = match table {
-        Some(_) => program.graph.excerpt(&mut roots.collect::<Vec<_>>()),
+        Some(_) => program.graph.subgraph(&mut roots.collect::<Vec<_>>()),
         None => whole_graph(program),
     };
     if let Some(named) = chooser {

@@ -132,10 +132,8 @@ impl Nest<'_> {
                 false => crate::ir::deeper(|| self.traversals(&mut each_cycle))?,
             }
             let count = Build::new(self.graph).min(traversal.cycles, self.request.cycles);
-            each_activation.push(WriteOp::Repeat(
-                Box::new(Loop { index: traversal.cycle, domain: Domain::Count(count) }),
-                each_cycle,
-            ));
+            each_activation
+                .push(WriteOp::Repeat(Box::new(Loop::new(traversal.cycle, Domain::Count(count))), each_cycle));
             out.push(WriteOp::Repeat(Box::new(traversal.activations.clone()), each_activation));
 
             self.bodies.pop();

@@ -101,7 +101,7 @@ impl<'a> Sampler<'a> {
         let mut writes = vec![WriteOp::Row { heading: None, body }];
         for traversal in nest.iter().rev() {
             let domain = Domain::Count(Build::new(&mut graph).min(traversal.cycles, request.cycles));
-            let cycles = WriteOp::Repeat(Box::new(Loop { index: traversal.cycle, domain }), writes);
+            let cycles = WriteOp::Repeat(Box::new(Loop::new(traversal.cycle, domain)), writes);
             let activation = traversal.constants.iter().map(|&wire| WriteOp::Demand(wire)).chain([cycles]);
             writes = vec![WriteOp::Repeat(Box::new(traversal.activations.clone()), activation.collect())];
         }

@@ -1,12 +1,10 @@
 //! The digits of a number as primitives, packed eight to a word, so that writing them is a store and an addition.
-//!
-//! A hole whose format or range is not covered here keeps its general writer.
 
-use super::OptLevel;
-use super::rewriter::Rewriter;
+use super::state::Pack;
 use crate::encode::{Encoder, Radix};
 use crate::ir::Wire;
 use crate::ir::{Scope, WriteOp, push_text};
+use crate::opt::rewriter::Rewriter;
 use crate::value::{Type, View};
 
 const E8: u64 = 100_000_000;
@@ -17,13 +15,13 @@ const ROW_WISE_LIMIT: usize = 400;
 /// The same for column passes.
 const COLUMN_WISE_LIMIT: usize = 2000;
 
-impl Rewriter<'_> {
+impl Rewriter<'_, Pack> {
     /// Appends a hole that shows a number as words.
-    pub(super) fn pack(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
+    pub(super) fn pack_number(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
         let node = &self.target.graph[value];
         let (ty, format) = (node.ty, encoder.format);
-        let in_columns = self.target.is_stream() && node.is_speculable() && node.scope == Scope::CYCLE;
-        let in_columns = in_columns && self.packed_in_columns < COLUMN_WISE_LIMIT;
+        let in_columns = self.target.is_stream && node.is_speculable() && node.scope == Scope::CYCLE;
+        let in_columns = in_columns && self.pass.column_wise < COLUMN_WISE_LIMIT;
         let range = self.target.range(value);
         let magnitude = if ty == Type::I64 { range.magnitude() } else { range.bits().1 };
         let is_wide = ty.is_integer() && magnitude >= E8 * E8 && format.radix == Radix::Decimal;
@@ -35,16 +33,19 @@ impl Rewriter<'_> {
             }
             _ => ty.is_exact() && format.width == 0,
         };
-        let repays = in_columns || (!is_wide || ty == Type::U64) && self.packed < ROW_WISE_LIMIT;
-        if self.target.passes != OptLevel::Native || !covered || !repays || encoder.guards_dash || node.nullable {
+        let repays = in_columns || (!is_wide || ty == Type::U64) && self.pass.row_wise < ROW_WISE_LIMIT;
+        if !covered || !repays || encoder.guards_dash || node.nullable {
             return false;
         }
         if ty.is_integer() && self.target.range(value).bits().1 < LISTED && format.width <= 3 {
             let texts = || (0..LISTED).filter_map(|n| encoder.encoded(View::U64(n)).ok()).collect();
-            out.push(WriteOp::Pick { index: value, texts: self.listed.entry(*encoder).or_insert_with(texts).clone() });
+            out.push(WriteOp::Pick {
+                index: value,
+                texts: self.pass.small_numbers.entry(*encoder).or_insert_with(texts).clone(),
+            });
             return true;
         }
-        *(if in_columns { &mut self.packed_in_columns } else { &mut self.packed }) += 1;
+        *(if in_columns { &mut self.pass.column_wise } else { &mut self.pass.row_wise }) += 1;
         match format.places {
             _ if ty.is_exact() => self.pack_exact(value, encoder, out),
             Some(places) => self.fixed(value, places.into(), encoder, out),
@@ -52,7 +53,7 @@ impl Rewriter<'_> {
             None if is_wide && !in_columns => {
                 let b = self.build();
                 let (condition, narrow, mut then) = (b.lt(value, E8 * E8), b.min(value, E8 * E8 - 1), Vec::new());
-                self.hole(narrow, encoder, &mut then);
+                self.pack(narrow, encoder, &mut then);
                 out.push(WriteOp::Branch { condition, then, otherwise: vec![WriteOp::Hole(value, *encoder)] });
             }
             None => {

@@ -1,9 +1,10 @@
 //! Dates, timestamps and decimals as packed digits and choices among finished texts.
 
-use super::rewriter::Rewriter;
+use super::state::Pack;
 use crate::encode::{Encoder, HoleFormat, Notation, Radix};
 use crate::ir::Wire;
 use crate::ir::{WriteOp, push_text};
+use crate::opt::rewriter::Rewriter;
 use crate::text::month_and_day;
 use crate::value::{Date, Type, View};
 use std::sync::{Arc, LazyLock};
@@ -20,7 +21,7 @@ static MINUTES: Texts = LazyLock::new(|| (0..1440).map(|n| format!("T{:02}:{:02}
 static SECONDS: Texts = LazyLock::new(|| (0..60).map(|n| format!("{n:02}.")).collect());
 static MILLISECONDS: Texts = LazyLock::new(|| (0..1000).map(|n| format!("{n:03}Z")).collect());
 
-impl Rewriter<'_> {
+impl Rewriter<'_, Pack> {
     /// Appends an unpadded hole that shows a date, timestamp or decimal which is never None.
     pub(super) fn pack_exact(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) {
         let ty = self.target.graph[value].ty;
@@ -50,15 +51,15 @@ impl Rewriter<'_> {
 
     fn date(&mut self, date: Wire, out: &mut Vec<WriteOp>) {
         let (first, last) = self.target.range(date).signed();
-        if last.abs_diff(first) < LISTED_DAYS && self.target.is_stream() && self.listed_days < MOST_LISTED_DAYS {
-            self.listed_days += last.abs_diff(first);
+        if last.abs_diff(first) < LISTED_DAYS && self.target.is_stream && self.pass.listed_days < MOST_LISTED_DAYS {
+            self.pass.listed_days += last.abs_diff(first);
             let texts = (first..=last).map(|days| View::Date(Date(days)).shown()).collect();
             let index = self.build().sub(date, first as u64);
             return self.listed_text(index, &texts, out);
         }
         let (year, day_of_year) = self.build().year_and_day(date);
         let year = self.build().min(year, 9999);
-        self.hole(year, &Encoder::bare(Notation::Shown, HoleFormat::zero_padded(4, Radix::Decimal)), out);
+        self.pack(year, &Encoder::bare(Notation::Shown, HoleFormat::zero_padded(4, Radix::Decimal)), out);
         self.listed_text(day_of_year, &MONTHS_AND_DAYS, out);
     }
 

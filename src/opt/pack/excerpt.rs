@@ -1,32 +1,34 @@
 //! A short stretch of a constant text is copied straight from that, with nothing to scan.
 
-use super::OptLevel;
-use super::rewriter::Rewriter;
+use super::state::Pack;
 use crate::encode::Encoder;
 use crate::ir::Wire;
 use crate::ir::{Intrinsic, Op, WriteOp, push_text};
+use crate::opt::rewriter::Rewriter;
 use crate::text::Escape;
 use crate::value::Value;
 
 /// The longest stretch. Its distance to a character then fits a byte.
 const MOST_BYTES: u64 = 255;
 
-impl Rewriter<'_> {
+impl Rewriter<'_, Pack> {
     /// Appends a hole that shows an excerpt, if it needs no escaping but for the quotes of a CSV field.
-    pub(super) fn excerpt(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
+    pub(super) fn pack_excerpt(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) -> bool {
         let node = &self.target.graph[value];
         let (Op::Call(func), &[start, len]) = (&node.op, &node.operands[..]) else { return false };
         let ((escape, quotes), (_, most)) = (encoder.for_text(), self.target.range(len).bits());
-        let is_native_row = self.target.passes == OptLevel::Native && self.target.is_stream();
-        let applies =
-            is_native_row && !node.nullable && node.is_total() && encoder.format.width == 0 && most <= MOST_BYTES;
+        let applies = self.target.is_stream
+            && !node.nullable
+            && node.is_total()
+            && encoder.format.width == 0
+            && most <= MOST_BYTES;
         let (&Some(Intrinsic::Excerpt(text)), true) = (&func.intrinsic, applies) else { return false };
         let inside = if escape.is_csv() { Escape::Quotes } else { escape };
         if !inside.keeps(text) || text.contains('\0') || escape.is_csv() && text.contains('\\') {
             return false;
         }
         let quote = (escape != inside).then(|| {
-            let distances = self.distances.entry(text.as_ptr().addr()).or_insert_with(|| distances(text)).clone();
+            let distances = self.pass.distances.entry(text.as_ptr().addr()).or_insert_with(|| distances(text)).clone();
             let may_be_empty = escape == Escape::CsvValue && self.target.range(len).bits().0 == 0;
             let b = self.build();
             let word = b.push(Op::Table(distances), &[b.shr(start, 3)], crate::Type::U64);
