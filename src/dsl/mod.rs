@@ -1,200 +1,25 @@
 //! The front end: from source text to the typed graph. Names end here, and it knows no engine.
 
+mod compiled;
 mod lower;
 mod mistakes;
 mod modules;
+mod options;
 mod syntax;
 pub(crate) mod trace;
 
+pub(crate) use compiled::{Compiled, CompiledBody, CompiledTable, Named, Role, TableRows, TopCursor, Traversal};
 #[cfg(feature = "cli")]
 pub(crate) use modules::STANDARD;
+pub(crate) use options::CompileOptions;
 pub(crate) use syntax::Delimiters;
 pub(crate) use syntax::ast::Modifiers;
 #[cfg(feature = "cli")]
 pub(crate) use syntax::count;
 
-use crate::diagnostics::{Diagnostic, Error, Sources, Span};
-use crate::ir::Wire;
-use crate::ir::{Graph, Loop};
-use crate::library::{HostNode, Setup};
-use crate::tile::Tile;
-use crate::value::Value;
-use std::path::PathBuf;
+use crate::diagnostics::Error;
+use crate::library::Setup;
 use std::sync::Arc;
-
-/// What a program is compiled under.
-#[derive(Clone, Default)]
-pub(crate) struct CompileOptions {
-    /// Starting values by name. A str is cast to the name's type.
-    pub assignments: indexmap::IndexMap<String, Value>,
-    pub libraries: Vec<PathBuf>,
-    pub strict: bool,
-    pub seed: Option<u64>,
-    /// The only outputs to keep, if any are named.
-    pub kept: Vec<String>,
-    /// The item that a cursor of the top level takes when it is over several partitions.
-    pub partition: Option<u64>,
-    /// The defaults for the tiles of the program's own file.
-    pub delimiters: Delimiters,
-    /// Tiles that follow the top level's own statements.
-    pub tiles: Vec<Tile>,
-    pub nodes: indexmap::IndexMap<String, HostNode>,
-    /// Whether to record a trace.
-    pub traces: bool,
-}
-
-/// A program as a graph, with the names by which a user can ask for its parts.
-pub(crate) struct Compiled {
-    pub graph: Graph,
-    pub top: CompiledBody,
-    /// In written order.
-    pub tables: Vec<CompiledTable>,
-    table_numbers: foldhash::HashMap<String, usize>,
-    /// Each comes after those that it reads.
-    pub cursors: Vec<TopCursor>,
-    pub sources: Arc<Sources>,
-    pub warnings: Vec<Diagnostic>,
-    /// What the compiler did, for `check --events`.
-    pub events: Vec<String>,
-    /// It is empty unless it was asked for.
-    pub trace: trace::Trace,
-    pub snapshot: crate::loader::Snapshot,
-}
-
-pub(crate) struct CompiledTable {
-    pub name: String,
-    pub span: Span,
-    pub rows: TableRows,
-    /// Its `cycle`, a child's `index`, and then all that it names, in written order.
-    pub body: CompiledBody,
-    /// The root tables that a row of it may look up.
-    pub looks_up: Vec<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum TableRows {
-    Root(u64),
-    /// `count` is the number of rows for a row of the parent: a u64 that is never None.
-    Per {
-        parent: usize,
-        count: Wire,
-    },
-}
-
-impl CompiledTable {
-    pub fn columns(&self) -> impl Iterator<Item = &Named> {
-        self.body.wires.iter().filter(|named| named.is_output() && !named.name.starts_with('_'))
-    }
-}
-
-impl Compiled {
-    /// The number of the table that has this name.
-    pub fn table_named(&self, name: &str) -> crate::diagnostics::Result<usize> {
-        self.table_numbers.get(name).copied().ok_or_else(|| {
-            let known = self.tables.iter().map(|table| table.name.as_str());
-            let help = match known.clone().collect::<Vec<_>>().join(", ") {
-                list if list.is_empty() => "the program has no tables".to_owned(),
-                list => format!("the tables are: {list}"),
-            };
-            Diagnostic::new(format!("unknown table {}", crate::diagnostics::quoted(name)))
-                .help(help)
-                .suggest(name, known)
-        })
-    }
-
-    /// A table's root, and each below that down to itself.
-    pub fn lineage(&self, table: usize) -> Vec<&CompiledTable> {
-        let parent = |table: &&CompiledTable| match table.rows {
-            TableRows::Root(_) => None,
-            TableRows::Per { parent, .. } => Some(&self.tables[parent]),
-        };
-        let mut lineage: Vec<_> = std::iter::successors(Some(&self.tables[table]), parent).collect();
-        lineage.reverse();
-        lineage
-    }
-
-    /// How many rows a table's root has.
-    pub fn root_rows(&self, table: usize) -> u64 {
-        let TableRows::Root(rows) = self.lineage(table)[0].rows else { unreachable!("a lineage starts at a root") };
-        rows
-    }
-}
-
-/// A cursor of the top level.
-pub(crate) struct TopCursor {
-    /// The partitions that it is over, and the only or the chosen one of them, which fails if there is none such.
-    pub list: Wire,
-    pub chosen: Wire,
-    /// The extern that overrides `chosen`. Its name is empty, as for any input that the program does not declare.
-    pub input: usize,
-}
-
-/// The top level, or the body of a traversal or table.
-#[derive(Default)]
-pub(crate) struct CompiledBody {
-    /// Its elements, and then all else that it names, in written order.
-    pub wires: Vec<Named>,
-    /// What a run evaluates in each row, whether or not it is written.
-    pub assertions: Vec<Wire>,
-    pub traversals: Vec<Traversal>,
-}
-
-impl CompiledBody {
-    /// Forgets all outputs but these, in some bodies and in all within those.
-    fn keep_only(mut bodies: Vec<&mut CompiledBody>, names: &[String]) -> crate::diagnostics::Result<()> {
-        let mut outputs = Vec::new();
-        while let Some(CompiledBody { wires, traversals, .. }) = bodies.pop() {
-            outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
-            wires.retain(|named| !named.is_output() || names.contains(&named.name));
-            bodies.extend(traversals.iter_mut().map(|traversal| &mut traversal.body));
-        }
-        let Some(name) = names.iter().find(|name| !outputs.contains(name)) else { return Ok(()) };
-        let error = Diagnostic::new(format!("unknown output {}", crate::diagnostics::quoted(name)));
-        Err(error
-            .help(format!("the outputs are: {}", outputs.join(", ")))
-            .suggest(name, outputs.iter().map(String::as_str)))
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Named {
-    pub name: String,
-    pub wire: Wire,
-    pub role: Role,
-    pub span: Span,
-    /// Whether it is random bits, rather than a quantity.
-    pub is_random: bool,
-    /// Why a run must not write it, if there is a reason.
-    pub refusal: Option<Diagnostic>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Role {
-    /// An input or extern, or the `cycle` of a traversal's body.
-    Input,
-    Element,
-    Binding(Modifiers),
-    Tile,
-}
-
-impl Named {
-    pub fn is_output(&self) -> bool {
-        matches!(self.role, Role::Binding(_) | Role::Tile) && !self.name.starts_with("__")
-    }
-}
-
-pub(crate) struct Traversal {
-    /// Its comprehension.
-    pub span: Span,
-    /// The loop over its tuples.
-    pub activations: Loop,
-    /// What is computed once in each activation, needed or not.
-    pub constants: Vec<Wire>,
-    /// How many cycles an activation has, and the number of the present one, which is the index of an inner loop.
-    pub cycles: Wire,
-    pub cycle: Wire,
-    pub body: CompiledBody,
-}
 
 pub(crate) fn compile(name: &str, text: Arc<str>, options: &CompileOptions, setup: Setup) -> Result<Compiled, Error> {
     let mut lowerer = lower::Lowerer::new(options, setup);

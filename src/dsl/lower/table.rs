@@ -5,7 +5,7 @@ use super::frame::{FrameId, FrameKind};
 use super::origin::Marks;
 use super::site::{Key, Owner, Standing};
 use crate::diagnostics::{Diagnostic, Result, bail};
-use crate::dsl;
+use crate::dsl::compiled as dsl;
 use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::{Name, Statement, Symbol};
 use crate::dsl::{Role, TableRows};
