@@ -1,7 +1,6 @@
 //! The sources of a comprehension, and the types of their elements.
 
 use super::Lowerer;
-use super::space::Wiring;
 use crate::comprehension::Combinator;
 use crate::comprehension::{Bounds, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
@@ -10,6 +9,22 @@ use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, RangeExpr, SourceKind, U
 use crate::ir::Wire;
 use crate::ir::{Effects, Scope, deeper};
 use crate::value::{Type, Value};
+
+/// The wires that a space's expressions and elements number.
+#[derive(Default)]
+pub(super) struct Wiring {
+    pub expressions: Vec<Wire>,
+    pub elements: Vec<Wire>,
+    /// How many spaces are being lowered, one within the other.
+    pub nesting: u32,
+}
+
+impl Wiring {
+    pub fn expression(&mut self, wire: Wire) -> Expression {
+        self.expressions.push(wire);
+        Expression(self.expressions.len() - 1)
+    }
+}
 
 /// The one type of some elements: integers among floats become floats, and a u64 among i64 one too. Without any it is u64.
 pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {

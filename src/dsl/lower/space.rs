@@ -2,8 +2,9 @@
 
 use super::Lowerer;
 use super::frame::Meaning;
+use super::source::{Wiring, common_type};
 use crate::comprehension::Strategy;
-use crate::comprehension::{Binding, Clause, Element, Expression, MAX_SOBOL_AXES, Source, Space};
+use crate::comprehension::{Binding, Clause, Element, MAX_SOBOL_AXES, Source, Space};
 use crate::diagnostics::{Diagnostic, Result, bail, halt};
 use crate::dsl::syntax::ast;
 use crate::dsl::syntax::ast::{Base, Name, Statement, Symbol};
@@ -18,22 +19,6 @@ const MAX_DEPTH: u32 = 200;
 const MAX_NESTING: u32 = 400;
 /// The most axes of a product.
 const MAX_CLAUSES: usize = 1000;
-
-/// The wires that a space's expressions and elements number.
-#[derive(Default)]
-pub(super) struct Wiring {
-    pub expressions: Vec<Wire>,
-    elements: Vec<Wire>,
-    /// How many spaces are being lowered, one within the other.
-    nesting: u32,
-}
-
-impl Wiring {
-    pub fn expression(&mut self, wire: Wire) -> Expression {
-        self.expressions.push(wire);
-        Expression(self.expressions.len() - 1)
-    }
-}
 
 /// A loop that was entered.
 pub(super) struct Entered {
@@ -259,7 +244,7 @@ impl Lowerer<'_> {
         }
         let (mut elements, mut named) = (Vec::new(), Vec::new());
         for (place, &(name, _)) in members[0].elements.iter().enumerate() {
-            let ty = super::source::common_type(members.iter().map(|member| self.type_of(member.elements[place].1)));
+            let ty = common_type(members.iter().map(|member| self.type_of(member.elements[place].1)));
             let ty =
                 ty.map_err(|error| error.within(format_args!("the element `{}`", self.text(name))).at(name.span))?;
             let (element, wire) = self.element(ty, wiring);

@@ -1,6 +1,7 @@
 //! From text to a syntax tree. Nothing here knows a type or what a name means.
 
 pub(super) mod ast;
+mod delimiters;
 mod excerpt;
 mod expression;
 mod habits;
@@ -18,35 +19,13 @@ mod tokens;
 
 use crate::diagnostics::{Diagnostic, Result, quoted};
 use ast::{Interner, Item};
+pub(crate) use delimiters::Delimiters;
 use excerpt::Origin;
 pub(crate) use lex::count;
 use parser::{Context, Parser};
 use std::rc::Rc;
 pub(super) use tile::host_tile;
 pub(super) use tokens::count_tokens;
-
-/// The marks by which a template's holes and directives are known.
-#[derive(Clone, Debug)]
-pub(crate) struct Delimiters {
-    pub open: String,
-    pub close: String,
-    pub sigil: String,
-}
-
-impl Default for Delimiters {
-    fn default() -> Delimiters {
-        Delimiters { open: "${".to_owned(), close: "}".to_owned(), sigil: "@".to_owned() }
-    }
-}
-
-impl Delimiters {
-    pub(super) fn check(&self) -> Result<()> {
-        if [&self.open, &self.close, &self.sigil].iter().any(|mark| mark.is_empty()) {
-            return Err(Diagnostic::new("a delimiter or sigil cannot be empty"));
-        }
-        Ok(())
-    }
-}
 
 /// Parses a file whose first byte has the given offset, and gives its mistakes too.
 /// Only in the `standard` one may a parameter be `const`.

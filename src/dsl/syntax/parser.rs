@@ -13,6 +13,13 @@ const MAX_DEPTH: u32 = 500;
 
 pub(super) const RESERVED: [&str; 7] = ["const", "extern", "shared", "volatile", "pragma", "for", "tile"];
 
+/// The words that may stand before the name which a statement defines, here or in other languages.
+const LEADS: [&str; 9] = ["input", "cursor", "table", "let", "var", "def", "fn", "func", "function"];
+
+pub(super) fn is_lead(word: &str) -> bool {
+    RESERVED.contains(&word) || LEADS.contains(&word)
+}
+
 /// What the parsers of a file, and of the strings and templates in it, have in common.
 pub(super) struct Context<'c> {
     pub names: &'c mut Interner,
@@ -271,9 +278,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             Token::End => true,
             Token::Word => {
                 self.second() == Token::Define
-                    || self.starts_statement()
-                        && super::recover::is_lead(self.spelling(&self.next))
-                        && self.second() == Token::Word
+                    || self.starts_statement() && is_lead(self.spelling(&self.next)) && self.second() == Token::Word
             }
             _ => false,
         }

@@ -2,15 +2,8 @@
 
 use super::ast::{Broken, Name};
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
-use super::parser::{Mode, Parser, RESERVED};
+use super::parser::{Mode, Parser, is_lead};
 use crate::diagnostics::Diagnostic;
-
-/// The words that may stand before the name which a statement defines, here or in other languages.
-const LEADS: [&str; 9] = ["input", "cursor", "table", "let", "var", "def", "fn", "func", "function"];
-
-pub(super) fn is_lead(word: &str) -> bool {
-    RESERVED.contains(&word) || LEADS.contains(&word)
-}
 
 /// What the first words of a statement tell.
 #[derive(Default)]
