@@ -12,7 +12,7 @@ pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;
 bitflags::bitflags! {
     /// How the front end treats a call, beyond the types of its parameters.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Rules: u16 {
+    pub(crate) struct Rules: u32 {
         /// Its result is random bits.
         const RANDOM = 1;
         /// It is wrapping arithmetic, so its result is random bits if an argument is.
@@ -27,6 +27,31 @@ bitflags::bitflags! {
         const SERIES = 1 << 5;
         /// Its results rise with its first argument, at the rate that its last wire gives.
         const RISES = 1 << 6;
+        /// A call without arguments gets a key and a label from where it is written.
+        const IMPLICIT_KEY = 1 << 7;
+        /// Each call gets its own [`Setup::label`]. Its third argument defaults to the key of the parent or row within
+        /// which its first counts.
+        const PERMUTES = 1 << 8;
+        /// It rounds the exact result of the arithmetic in its first argument, so the front end builds the call.
+        const ROUNDS_EXACTLY = 1 << 9;
+        /// It gives one of the arguments after the first, which are typed like the arms of an `if`.
+        const CHOOSES = 1 << 10;
+        /// As `CHOOSES`, but a constant weight follows each value.
+        const CHOOSES_BY_WEIGHT = 1 << 11;
+        /// Its last two arguments are bounds, which are converted to one type.
+        const TAKES_BOUNDS = 1 << 12;
+        /// Its second argument replaces a first that is None, and is converted to its type.
+        const FALLS_BACK = 1 << 13;
+        /// The first half of its arguments are bools.
+        const CONDITIONS_FIRST = 1 << 14;
+        /// It parses a date or a time, so an unquoted `2024-01-31` is refused.
+        const PARSES_TIME = 1 << 15;
+        /// Its second argument is a divisor, so `strict_values` refuses a constant 0.
+        const DIVIDES = 1 << 16;
+        /// It reads an environment variable, which a trace records.
+        const READS_ENVIRONMENT = 1 << 17;
+        /// It is a quantile function named `PREFIX_NAME`. If it is given random bits, the help names the sampler `NAME`.
+        const QUANTILE = 1 << 18;
     }
 }
 

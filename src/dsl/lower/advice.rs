@@ -7,7 +7,7 @@ use crate::diagnostics::{Diagnostic, Span};
 use crate::dsl::syntax::ast::{Argument, ExprKind, Name, Statement, Symbol};
 use crate::ir::Wire;
 use crate::library;
-use crate::library::NodeDef;
+use crate::library::{NodeDef, Rules};
 use crate::value::Type;
 use std::fmt::Display;
 
@@ -55,8 +55,8 @@ impl Lowerer<'_> {
         }
         let error = match library::find(text) {
             _ if in_module => error.help("a module sees only its parameters and its own bindings"),
-            Some(_) if text == "draw" => {
-                error.help("it is a function: write `draw()`").patch([(name.span.after(), "()")])
+            Some(node) if node.rules.contains(Rules::IMPLICIT_KEY) => {
+                error.help(format!("it is a function: write `{text}()`")).patch([(name.span.after(), "()")])
             }
             Some(_) => error.help(format!("it is a function: write `{text}(…)`")),
             None if matches!(text, "i" | "row" | "index" | "rownum" | "row_number") => {

@@ -12,6 +12,10 @@ use crate::library::{Param, Rules};
 use crate::value::{Type, Value};
 use std::fmt::Display;
 
+/// The rules of the nodes whose last arguments take their types from each other.
+const TYPED_TOGETHER: Rules =
+    Rules::FALLS_BACK.union(Rules::TAKES_BOUNDS).union(Rules::CHOOSES).union(Rules::CHOOSES_BY_WEIGHT);
+
 /// A call of a node, as it is written.
 pub(super) struct NodeCall<'c> {
     pub name: Name,
@@ -109,11 +113,14 @@ impl Lowerer<'_> {
         let matched = self.ordered(call).map_err(|error| self.refuse_call(error, call.arguments))?;
         let spans = matched.iter().map(|expr| expr.map(|expr| expr.span)).collect();
         let (mut lowered, mut outcome) = (Lowered { spans, ..Lowered::default() }, Ok(()));
+        let has_conditions = call.rules.contains(Rules::CONDITIONS_FIRST) && matched.len().is_multiple_of(2);
         for (place, expr) in matched.iter().enumerate() {
             let param = &call.params[place.min(call.params.len() - 1)];
-            let is_condition = matched.len().is_multiple_of(2) && place < matched.len() / 2;
-            let wanted = param.ty.or((call.built_in == "pick" && is_condition).then_some(Type::Bool));
-            if wanted.is_none() && self.joint_arguments(call, &matched, place, &mut lowered.wires)? {
+            let is_condition = has_conditions && place < matched.len() / 2;
+            let wanted = param.ty.or(is_condition.then_some(Type::Bool));
+            if wanted.is_none() && call.rules.intersects(TYPED_TOGETHER) {
+                let rest: Vec<_> = matched[place..].iter().copied().flatten().collect();
+                lowered.wires.extend(self.joint_arguments(call, &rest)?);
                 break;
             }
             match (expr, param.default) {
@@ -166,35 +173,25 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Lowers the last arguments of the nodes whose types depend on each other, and tells whether this is such a one.
-    fn joint_arguments(
-        &mut self,
-        call: &NodeCall<'_>,
-        matched: &[Option<&Expr>],
-        from: usize,
-        wires: &mut Vec<Wire>,
-    ) -> Result<bool> {
-        if !matches!(call.built_in, "default_or" | "between" | "choose" | "choose_weighted") {
-            return Ok(false);
-        }
-        let rest: Vec<_> = matched[from..].iter().copied().flatten().collect();
-        match (call.built_in, &rest[..]) {
-            ("default_or", &[value, fallback]) => wires.extend(self.with_fallback(value, fallback, call.overflow)?),
-            ("between", &[lo, hi]) => wires.extend(self.bounds_between([lo, hi], call.span)?),
-            ("choose", [Expr { kind: ExprKind::List(_), span }]) => {
-                let error = Diagnostic::new("a list is one text, so `choose` would always give all of it").at(*span);
+    /// Lowers the arguments that are `TYPED_TOGETHER`.
+    fn joint_arguments(&mut self, call: &NodeCall<'_>, rest: &[&Expr]) -> Result<Vec<Wire>> {
+        let NodeCall { subject, rules, .. } = call;
+        match *rest {
+            [value, fallback] if rules.contains(Rules::FALLS_BACK) => self.with_fallback(call, value, fallback),
+            [lo, hi] if rules.contains(Rules::TAKES_BOUNDS) => self.bound_arguments(call, [lo, hi]),
+            _ if rules.contains(Rules::CHOOSES_BY_WEIGHT) => self.weighted_arms(call, rest),
+            [] => Ok(Vec::new()),
+            [Expr { kind: ExprKind::List(_), span }] => {
+                let error = Diagnostic::new(format!("a list is one text, so {subject} would always give all of it"));
                 let brackets = [Span { end: span.start + 1, ..*span }, Span { start: span.end - 1, ..*span }];
-                let error = error.help("pass the values one by one, without `[` and `]`");
-                return Err(error.patch(brackets.map(|bracket| (bracket, ""))));
+                let error = error.at(*span).help("pass the values one by one, without `[` and `]`");
+                Err(error.patch(brackets.map(|bracket| (bracket, ""))))
             }
-            ("choose", []) => {}
-            ("choose", _) => {
+            _ => {
                 let arms = self.each(rest, |this, value| this.arm(value, call.overflow))?;
-                wires.extend(self.unified(&arms, "the values of `choose`", call.span)?);
+                self.unified(&arms, &format!("the values of {subject}"), call.span)
             }
-            _ => wires.extend(self.weighted_arms(&rest, call.span, call.overflow)?),
         }
-        Ok(true)
     }
 
     fn not_random(&self, call: &NodeCall<'_>, expr: &Expr, wire: Wire) -> Diagnostic {
@@ -297,8 +294,8 @@ fn random_as_float(what: impl Display, span: Span) -> Diagnostic {
 
 /// Names the sampler that does what was asked of a quantile function, such as `normal` for `dist_normal`.
 fn with_sampler(error: Diagnostic, call: &NodeCall<'_>, place: usize) -> Diagnostic {
-    let name = call.built_in.strip_prefix("dist_").or(call.built_in.strip_prefix("icd_"));
-    match name.and_then(library::find).filter(|sampler| place == 0 && sampler.params[0].is_random()) {
+    let name = call.built_in.split_once('_').filter(|_| call.rules.contains(Rules::QUANTILE));
+    match name.and_then(|(_, name)| library::find(name)).filter(|sampler| place == 0 && sampler.params[0].is_random()) {
         Some(sampler) => {
             let others: Vec<_> = sampler.params[1..].iter().map(Param::label).collect();
             error.help(format!("for a random value, write `{}(draw(), {})`", sampler.name, others.join(", ")))

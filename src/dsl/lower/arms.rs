@@ -1,6 +1,7 @@
 //! Values of which one is chosen: the arms of an `if`, and the arguments of the nodes that are typed as those are.
 
 use super::Lowerer;
+use super::arguments::{NodeCall, Parameter};
 use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
@@ -78,24 +79,24 @@ impl Lowerer<'_> {
         arms.into_iter().map(convert).collect()
     }
 
-    /// The values of `choose_weighted`, each followed by its weight.
-    pub(super) fn weighted_arms(&mut self, arguments: &[&Expr], span: Span, overflow: Overflow) -> Result<Vec<Wire>> {
+    /// The values of a weighted choice, each followed by its weight.
+    pub(super) fn weighted_arms(&mut self, call: &NodeCall<'_>, arguments: &[&Expr]) -> Result<Vec<Wire>> {
+        let &NodeCall { ref subject, span, overflow, .. } = call;
         let pairs = self.each(arguments.chunks(2), |this, pair| {
-            let [value, weight] = pair else {
-                bail!(pair[0].span => "`choose_weighted` needs a weight after each value")
-            };
+            let [value, weight] = pair else { bail!(pair[0].span => "{subject} needs a weight after each value") };
             let arm = this.recover(|this| this.arm(value, overflow));
             let wire = this.plain_argument(weight)?;
-            let weight = this.constant_argument("a weight of `choose_weighted`", wire, Type::F64, weight.span)?;
+            let weight = this.constant_argument(format_args!("a weight of {subject}"), wire, Type::F64, weight.span)?;
             Ok((arm?, this.build().constant(weight)))
         })?;
         let (arms, weights): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
-        let values = self.unified(&arms, "the values of `choose_weighted`", span)?;
+        let values = self.unified(&arms, &format!("the values of {subject}"), span)?;
         Ok(values.into_iter().zip(weights).flat_map(<[Wire; 2]>::from).collect())
     }
 
-    /// The values of `default_or`. The fallback takes the type of the first, but integers and decimals meet as arms do.
-    pub(super) fn with_fallback(&mut self, first: &Expr, fallback: &Expr, overflow: Overflow) -> Result<Vec<Wire>> {
+    /// A value and its fallback, which takes the value's type. Integers and decimals are unified as arms are.
+    pub(super) fn with_fallback(&mut self, call: &NodeCall<'_>, first: &Expr, fallback: &Expr) -> Result<Vec<Wire>> {
+        let &NodeCall { ref subject, overflow, .. } = call;
         let value = self.recover(|this| this.argument(first, overflow).map(|wire| this.wrapped(wire, overflow)));
         let wire = (!self.is_null(fallback)).then(|| self.argument(fallback, overflow)).transpose()?;
         let (value, span) = (value?, fallback.span);
@@ -108,22 +109,24 @@ impl Lowerer<'_> {
         let own = self.type_of(wire);
         if ty.is_decimal() && own.is_decimal() || (ty, own) == (Type::U64, Type::I64) {
             let arms = [Term { wire: value, span: first.span }, Term { wire, span }].map(Some);
-            return self.unified(&arms, "the arguments of `default_or`", span);
+            return self.unified(&arms, &format!("the arguments of {subject}"), span);
         }
         if ty != Type::U64 {
             self.check_not_child_key(wire, span)?;
         }
-        Ok(vec![value, self.wire_argument("the argument `fallback` of `default_or`", wire, ty, span)?])
+        let what = Parameter { function: subject, name: call.params[1].label() };
+        Ok(vec![value, self.wire_argument(what, wire, ty, span)?])
     }
 
-    pub(super) fn bounds_between(&mut self, bounds: [&Expr; 2], span: Span) -> Result<Vec<Wire>> {
+    pub(super) fn bound_arguments(&mut self, call: &NodeCall<'_>, bounds: [&Expr; 2]) -> Result<Vec<Wire>> {
+        let &NodeCall { ref subject, span, .. } = call;
         let arms = self.each(bounds, |this, bound| {
             let wire = this.plain_argument(bound)?;
             Ok(Some(Term { wire: this.build().counted(wire), span: bound.span }))
         })?;
         let types = [0, 1].map(|place| arms[place].map(|term| self.type_of(term.wire)));
         if types.contains(&Some(Type::Str)) {
-            let error = Diagnostic::new("`between` takes numbers, dates or timestamps").at(span);
+            let error = Diagnostic::new(format!("{subject} takes numbers, dates or timestamps")).at(span);
             let error = error.help("to read text, write `date(…)`, `timestamp(…)` or `decimal(…)`");
             let read = |bound: &Expr| {
                 let ExprKind::Text(literal) = &bound.kind else { return None };
@@ -137,11 +140,9 @@ impl Lowerer<'_> {
             };
             return Err(error.patch(bounds.into_iter().filter_map(read).flatten()));
         }
-        let wires = self.unified(&arms, "the bounds of `between`", span)?;
+        let wires = self.unified(&arms, &format!("the bounds of {subject}"), span)?;
         if !self.type_of(wires[0]).is_integer() {
-            arms.iter()
-                .flatten()
-                .try_for_each(|bound| self.check_not_truncated("`between`", bound.wire, bound.span))?;
+            arms.iter().flatten().try_for_each(|bound| self.check_not_truncated(subject, bound.wire, bound.span))?;
         }
         Ok(wires)
     }

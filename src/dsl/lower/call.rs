@@ -96,26 +96,27 @@ impl<'a> Lowerer<'a> {
 
     /// Lowers call `number` of the present statement.
     fn call_node(&mut self, node: &'static NodeDef, call: &NodeCall<'_>, number: u32) -> Result<Outputs> {
-        let mut lowered = match (node.name, call.arguments) {
-            ("draw", []) => {
-                let (label, key) = (self.label(number, call.span)?, self.key_of_draw(call.span)?);
-                Lowered { constants: vec![label.into()], wires: vec![key], spans: Vec::new() }
-            }
-            _ => self.node_arguments(call)?,
+        let mut lowered = if node.rules.contains(Rules::IMPLICIT_KEY) && call.arguments.is_empty() {
+            let label = self.label(number, call.span)?;
+            Lowered { constants: vec![label.into()], wires: vec![self.key_of_draw(call.span)?], spans: Vec::new() }
+        } else {
+            self.node_arguments(call)?
         };
         self.check_call(call, &lowered)?;
-        self.trace_node(node.name);
+        if node.rules.contains(Rules::READS_ENVIRONMENT) {
+            self.trace_environment_read();
+        }
         if node.rules.contains(Rules::COMPARES) {
             self.spell_beside_decimals(&mut lowered.wires);
         }
-        if node.name == "permute" {
+        if node.rules.contains(Rules::PERMUTES) {
             if lowered.spans[2].is_none() {
                 lowered.wires[2] = self.key_around(lowered.wires[0], call.span)?.unwrap_or(lowered.wires[2]);
             }
             self.setup.label = self.label(number, call.span)?;
         }
         let Lowered { constants, wires, .. } = lowered;
-        if node.name == "to_decimal" {
+        if node.rules.contains(Rules::ROUNDS_EXACTLY) {
             self.blame(&call.subject, call.span);
             let rounded = self.rounded(wires[0], constants[0].view().bits(), call.span);
             return rounded.map(|wire| smallvec![wire]).map_err(|error| error.within(&call.subject).at(call.span));
@@ -133,14 +134,12 @@ impl<'a> Lowerer<'a> {
             return Marks::RANDOM;
         } else if node.rules.contains(Rules::WRAPS) {
             return self.wrapping_marks(wires);
+        } else if !node.rules.intersects(Rules::CHOOSES | Rules::CHOOSES_BY_WEIGHT) {
+            return Marks::empty();
         }
-        // A choice among constants is a table, through which no mark passes by itself.
-        let arms: Vec<_> = match node.name {
-            "choose" => wires[1..].to_vec(),
-            "choose_weighted" => wires[1..].iter().copied().step_by(2).collect(),
-            _ => return Marks::empty(),
-        };
-        let shared = arms.into_iter().map(|arm| self.marks(arm)).reduce(Marks::intersection);
+        // A choice among constants becomes a table, which does not pass on the marks of its values.
+        let step = if node.rules.contains(Rules::CHOOSES) { 1 } else { 2 };
+        let shared = wires[1..].iter().step_by(step).map(|&arm| self.marks(arm)).reduce(Marks::intersection);
         shared.filter(|_| !wires.contains(&result)).unwrap_or_default()
     }
 
@@ -153,23 +152,23 @@ impl<'a> Lowerer<'a> {
         if call.rules.contains(Rules::SERIES) {
             self.check_own_series(call, lowered)?;
         }
-        match (call.built_in, call.arguments) {
-            ("to_decimal", _) => self.check_not_truncated(&call.subject, lowered.wires[0], span_of(0))?,
-            ("div_wire" | "mod_wire", _) if self.frames[self.frame].strict_values => {
-                let (divisor, at) = (lowered.wires[1], span_of(1));
-                if self.variation(divisor).is_none() && self.starting_value(divisor, at).is_ok_and(|n| n == 0u64.into())
-                {
-                    bail!(at => "the divisor of {} is always 0", call.subject);
-                }
-            }
-            ("date" | "timestamp", [Argument { value: Expr { kind: ExprKind::Chain(year, _), span }, .. }])
-                if matches!(year.kind, ExprKind::Integer(_))
-                    && self.files.sources.text(*span).matches('-').count() == 2 =>
-            {
-                let error = Diagnostic::new(format!("this is arithmetic, not a {}", call.built_in)).at(*span);
-                return Err(error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")]));
-            }
-            _ => {}
+        if call.rules.contains(Rules::ROUNDS_EXACTLY) {
+            self.check_not_truncated(&call.subject, lowered.wires[0], span_of(0))?;
+        }
+        if call.rules.contains(Rules::DIVIDES)
+            && self.frames[self.frame].strict_values
+            && self.variation(lowered.wires[1]).is_none()
+            && self.starting_value(lowered.wires[1], span_of(1)).is_ok_and(|n| n == 0u64.into())
+        {
+            bail!(span_of(1) => "the divisor of {} is always 0", call.subject);
+        }
+        if call.rules.contains(Rules::PARSES_TIME)
+            && let [Argument { value: Expr { kind: ExprKind::Chain(year, _), span }, .. }] = call.arguments
+            && matches!(year.kind, ExprKind::Integer(_))
+            && self.files.sources.text(*span).matches('-').count() == 2
+        {
+            let error = Diagnostic::new(format!("this is arithmetic, not a {}", call.built_in)).at(*span);
+            return Err(error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")]));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use crate::dsl::modules::Kind as ModuleKind;
 use crate::dsl::syntax::ast::{Item, Mention, Module, Name, Statement, Symbol};
 use crate::ir::Wire;
 use crate::ir::deeper;
+use crate::library::Rules;
 use crate::value::Type;
 use foldhash::HashMap;
 use std::rc::Rc;
@@ -101,7 +102,10 @@ impl Lowerer<'_> {
     /// A call that does not resolve is none. It is refused when its turn comes.
     fn is_site(&mut self, Mention { name, has_arguments }: Mention) -> bool {
         let module = match self.resolve(name) {
-            Ok(Some(Callee::Node(node))) => return node.name == "permute" || node.name == "draw" && !has_arguments,
+            Ok(Some(Callee::Node(node))) => {
+                return node.rules.contains(Rules::PERMUTES)
+                    || node.rules.contains(Rules::IMPLICIT_KEY) && !has_arguments;
+            }
             Ok(Some(Callee::Module(found))) if found.kind != ModuleKind::Standard => found.module,
             _ => return false,
         };

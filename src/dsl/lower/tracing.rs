@@ -52,9 +52,9 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Notes the call of a node, for the statement outside modules that led to it.
-    pub(super) fn trace_node(&mut self, name: &str) {
-        let Some(tracing) = self.tracing.as_mut().filter(|_| matches!(name, "env" | "env_or")) else { return };
+    /// Notes that the present statement, or the one that called its module, reads an environment variable.
+    pub(super) fn trace_environment_read(&mut self) {
+        let Some(tracing) = &mut self.tracing else { return };
         let mut standing = &self.standing;
         while let Owner::Call(outer, _) = &standing.owner {
             standing = outer;

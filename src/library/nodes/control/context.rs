@@ -18,6 +18,7 @@ nodes! {
 
     /// The environment variable, read when the program is compiled. It is refused if the variable is not set.
     #[example(r#"env("PATH")"#)]
+    #[rules(READS_ENVIRONMENT)]
     fn env(const name: String) using b -> String
     where setup { let value = setup.loader.variable(&name)?; }
     {
@@ -27,6 +28,7 @@ nodes! {
 
     /// The environment variable, read when the program is compiled, or `fallback` if it is not set.
     #[example(r#"env_or("SHOP_REGION", "north")"#)]
+    #[rules(READS_ENVIRONMENT)]
     fn env_or(const name: String, const fallback: String) using b -> String
     where setup { let value = setup.loader.variable(&name)?; }
     { b.constant(value.unwrap_or(fallback)) }

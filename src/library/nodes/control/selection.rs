@@ -91,6 +91,7 @@ nodes! {
     /// Takes `n` bools and then `n` values of one type, and gives the value whose bool is true.
     /// It fails unless exactly one is.
     #[example(r#"pick(cycle < 1, cycle >= 1, "first", "later")"#)]
+    #[rules(CONDITIONS_FIRST)]
     fn pick(arguments: Many<View>) using b -> Any {
         if arguments.is_empty() || arguments.len() % 2 != 0 {
             bail!("it takes some conditions and as many values, but has {} arguments", arguments.len());
@@ -119,7 +120,7 @@ nodes! {
     /// `fallback` when `value` is None, else `value`. `fallback` is converted to the type of `value`, and evaluated only
     /// when needed. Integers meet as an i64 if either is one, and decimals at the larger scale.
     #[example("default_or(cycle, 7)")]
-    #[rules(TESTS_NONE)]
+    #[rules(TESTS_NONE, FALLS_BACK)]
     fn default_or(value: View, fallback: View) using b -> Any {
         let Some(fallback) = b.convert(fallback, b.type_of(value)) else { bail!("the fallback is a {}, which does not convert to {}", b.type_of(fallback), b.type_of(value)) };
         b.or_else(value, fallback)

@@ -39,11 +39,13 @@ nodes! {
     /// The quotient, truncated. A divisor of 0 fails.
     #[example("div_wire(12, cycle + 1)")]
     #[also(u64_div)]
+    #[rules(DIVIDES)]
     fn div_wire(x: u64, divisor: u64) using b -> u64 { b.exact(Arithmetic::Div, x, divisor) }
 
     /// The remainder. A modulus of 0 fails.
     #[example("mod_wire(7, cycle + 2)")]
     #[also(u64_mod)]
+    #[rules(DIVIDES)]
     fn mod_wire(x: u64, modulus: u64) using b -> u64 { b.exact(Arithmetic::Rem, x, modulus) }
 
     /// `x + y`, wrapping.

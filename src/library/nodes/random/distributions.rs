@@ -101,12 +101,14 @@ nodes! {
     /// interpolates a table of the quantiles at 0, 0.001, … 1, in which an infinite end repeats its neighbour.
     /// Constants that make any other entry infinite are refused.
     #[example("dist_uniform(unit_interval(hash(cycle)), 10, 20)")]
+    #[rules(QUANTILE)]
     fn dist_uniform(u: f64, const min: f64, const max: f64) using b -> f64 { sample(b, u, |p| min + p * (max - min))? }
 
     /// The normal quantile of `u`, by Abramowitz and Stegun 26.2.23, from a table as in `dist_uniform`.
     /// It stays within about 3.09 `sd` of the mean. A negative `sd` is refused.
     #[example("dist_normal(unit_interval(hash(cycle)), 100, 15)")]
     #[also(icd_normal)]
+    #[rules(QUANTILE)]
     fn dist_normal(u: f64, const mean: f64, const sd: f64) using b -> f64 {
         let (mean, sd) = (Rule::Finite.kept("mean", mean)?, Rule::NotNegative.kept("sd", sd)?);
         sample(b, u, |p| mean + sd * normal_quantile(p))?
@@ -116,6 +118,7 @@ nodes! {
     /// `rate` must be above 0.
     #[example("dist_exponential(unit_interval(hash(cycle)), 0.5)")]
     #[also(icd_exponential)]
+    #[rules(QUANTILE)]
     fn dist_exponential(u: f64, const rate: f64) using b -> f64 {
         let rate = Rule::Positive.kept("rate", rate)?;
         sample(b, u, |p| -libm::log(1.0 - p) / rate)?
@@ -124,6 +127,7 @@ nodes! {
     /// The Pareto quantile `scale / (1 − u)^(1 / shape)`, from a table as in `dist_uniform`.
     /// The tail ends at `u = 0.999`. `scale` and `shape` must be above 0.
     #[example("dist_pareto(unit_interval(hash(cycle)), 1, 2)")]
+    #[rules(QUANTILE)]
     fn dist_pareto(u: f64, const scale: f64, const shape: f64) using b -> f64 {
         let (scale, shape) = (Rule::Positive.kept("scale", scale)?, Rule::Positive.kept("shape", shape)?);
         sample(b, u, |p| scale / libm::pow(1.0 - p, 1.0 / shape))?
@@ -133,10 +137,12 @@ nodes! {
     /// fractions between ranks, some below 1. More than 10,000,000 ranks are refused, unless the weights past that are
     /// too small to change their sum, as they are for `exponent ≥ 2.4`.
     #[example("dist_zipf(unit_interval(hash(cycle)), 1000, 1.1)")]
+    #[rules(QUANTILE)]
     fn dist_zipf(u: f64, const n: u64, const exponent: f64) using b -> f64 { sample(b, u, zipf_quantile(n, exponent)?)? }
 
     /// Interpolates between the sorted `points`, which spaces, `,` or `;` separate: `u = 0` gives the least, and
     /// `u = 1` the greatest. Fewer than two points, or one that is not a finite number, are refused.
     #[example(r#"dist_empirical(unit_interval(hash(cycle)), "1 2 5 20")"#)]
+    #[rules(QUANTILE)]
     fn dist_empirical(u: f64, const points: String) using b -> f64 { interpolate(b, u, &sorted_points(&points)?) }
 }

@@ -91,7 +91,7 @@ nodes! {
     /// Random bits: those at `key` in the stream that has this label, `H(K + key × 0x9e3779b97f4a7c15)`, where `K` is the
     /// XXH3-64 of the label under the seed. Written `draw()`, it supplies both arguments itself. See [Draws](draws.md).
     #[example(r#"draw(cycle, "colour")"#)]
-    #[rules(RANDOM)]
+    #[rules(RANDOM, IMPLICIT_KEY)]
     fn draw(key: u64, const label: String) using b -> u64 where setup {} { b.draw(key, setup.key(&label)) }
 
     /// Whether `value` is None.
@@ -117,6 +117,7 @@ nodes! {
     /// in steps of their last place, with both ends: `lo + below(r, hi − lo + 1)`. An f64 is in [lo, hi).
     /// It fails when the bounds are reversed.
     #[example(r#"between(draw(), decimal("-5.00"), decimal("20.00"))"#)]
+    #[rules(TAKES_BOUNDS)]
     fn between(r: u64, lo: View, hi: View) using b -> Any { b.between(r, lo, hi)? }
 
     /// True with probability `p`.
@@ -125,6 +126,7 @@ nodes! {
 
     /// Value number `below(r, n)` of the `n` given. They are typed as the arms of an `if`, and only that one is evaluated.
     #[example(r#"choose(draw(), "red", "green", "no {cycle}")"#)]
+    #[rules(CHOOSES)]
     fn choose(r: u64, v: Many<View>) using b -> Any {
         if v.is_empty() {
             bail!("it needs at least one value to choose from");
@@ -134,5 +136,6 @@ nodes! {
 
     /// As `choose`, with a constant weight after each value.
     #[example(r#"choose_weighted(draw(), "GET", 6, "PUT", 3, null, 1)"#)]
+    #[rules(CHOOSES_BY_WEIGHT)]
     fn choose_weighted(r: u64, pairs: Many<View>) using b -> Any { b.choose_weighted(r, &pairs)? }
 }

@@ -161,6 +161,7 @@ nodes! {
     /// call's label choose the permutation, so two calls differ as two `draw()`s do. Where `i` varies only with a child's
     /// `index` or a projection's element, the key is the parent or the row unless it is given. It fails unless `i < n`.
     #[example("permute(cycle, 1000)")]
+    #[rules(PERMUTES)]
     fn permute(i: u64, n: u64, key: u64 = 0) using b -> u64
     where setup { let stream = setup.key(&setup.label.clone()); }
     {
