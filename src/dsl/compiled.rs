@@ -2,7 +2,7 @@
 
 use super::syntax::ast::Modifiers;
 use super::trace;
-use crate::diagnostics::{Diagnostic, Sources, Span};
+use crate::diagnostics::{Diagnostic, Result, Sources, Span, quoted};
 use crate::ir::{Graph, Loop, Wire};
 use std::sync::Arc;
 
@@ -52,16 +52,14 @@ impl CompiledTable {
 
 impl Compiled {
     /// The number of the table that has this name.
-    pub fn table_named(&self, name: &str) -> crate::diagnostics::Result<usize> {
+    pub fn table_named(&self, name: &str) -> Result<usize> {
         self.table_numbers.get(name).copied().ok_or_else(|| {
             let known = self.tables.iter().map(|table| table.name.as_str());
             let help = match known.clone().collect::<Vec<_>>().join(", ") {
                 list if list.is_empty() => "the program has no tables".to_owned(),
                 list => format!("the tables are: {list}"),
             };
-            Diagnostic::new(format!("unknown table {}", crate::diagnostics::quoted(name)))
-                .help(help)
-                .suggest(name, known)
+            Diagnostic::new(format!("unknown table {}", quoted(name))).help(help).suggest(name, known)
         })
     }
 
@@ -104,7 +102,7 @@ pub(crate) struct CompiledBody {
 
 impl CompiledBody {
     /// Forgets all outputs but these, in some bodies and in all within those.
-    pub(super) fn keep_only(mut bodies: Vec<&mut CompiledBody>, names: &[String]) -> crate::diagnostics::Result<()> {
+    pub(super) fn keep_only(mut bodies: Vec<&mut CompiledBody>, names: &[String]) -> Result<()> {
         let mut outputs = Vec::new();
         while let Some(CompiledBody { wires, traversals, .. }) = bodies.pop() {
             outputs.extend(wires.iter().filter(|named| named.is_output()).map(|named| named.name.clone()));
@@ -112,7 +110,7 @@ impl CompiledBody {
             bodies.extend(traversals.iter_mut().map(|traversal| &mut traversal.body));
         }
         let Some(name) = names.iter().find(|name| !outputs.contains(name)) else { return Ok(()) };
-        let error = Diagnostic::new(format!("unknown output {}", crate::diagnostics::quoted(name)));
+        let error = Diagnostic::new(format!("unknown output {}", quoted(name)));
         Err(error
             .help(format!("the outputs are: {}", outputs.join(", ")))
             .suggest(name, outputs.iter().map(String::as_str)))

@@ -1,8 +1,7 @@
 //! Finding the module that a name stands for, among files and the standard modules.
 
-use super::syntax;
-use super::syntax::Delimiters;
 use super::syntax::ast::{Body, Interner, Item, Module, Name, ParamDecl, Statement, Symbol};
+use super::syntax::{self, Delimiters};
 use crate::diagnostics::{Diagnostic, Result, Sources, bail};
 use crate::loader::Loader;
 use crate::tile::Tile;
@@ -16,11 +15,11 @@ pub(crate) const STANDARD: &str = include_str!("standard.polydat");
 #[derive(Clone)]
 pub(super) struct Found {
     pub module: Rc<Module>,
-    pub kind: Kind,
+    pub kind: ModuleKind,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ModuleKind {
     Defined,
     Standard,
     /// A binding of a file, whose body is the statements that it needs.
@@ -34,7 +33,7 @@ pub(super) struct Parsed {
     /// The modules that it defines. One that did not parse, or is defined twice, is `None`.
     pub modules: HashMap<Symbol, Option<Rc<Module>>>,
     /// The refusal of each second definition of a module.
-    pub doubles: Vec<Diagnostic>,
+    pub duplicates: Vec<Diagnostic>,
     bound: HashSet<Symbol>,
 }
 
@@ -61,7 +60,7 @@ pub(super) struct Files {
     listed: HashMap<PathBuf, Rc<[PathBuf]>>,
     parsed: indexmap::IndexMap<PathBuf, Result<Rc<Parsed>>>,
     /// Files that were only searched. Their positions mean nothing.
-    drafts: HashMap<PathBuf, Rc<Parsed>>,
+    searched: HashMap<PathBuf, Rc<Parsed>>,
     standard: Option<HashMap<Symbol, Rc<Module>>>,
     found: HashMap<Symbol, Option<Found>>,
     /// The files whose mistakes were handed out.
@@ -73,7 +72,7 @@ impl Files {
         let text = with_lf(text);
         let offset = self.sources.add(name, text.clone())?;
         let (items, mistakes) = syntax::parse(&text, offset, &mut self.names, delimiters, false);
-        Ok(self.survey(items.into(), mistakes))
+        Ok(self.index(items.into(), mistakes))
     }
 
     /// A host's tile is a file of its own, so that errors can point into it.
@@ -87,15 +86,15 @@ impl Files {
         parsed.map(|(item, mistakes)| (item, mistakes.into_iter().map(named).collect())).map_err(named)
     }
 
-    fn survey(&self, body: Body, mistakes: Vec<Diagnostic>) -> Parsed {
-        let (mut modules, mut firsts, mut doubles) = (HashMap::default(), HashMap::default(), Vec::new());
+    fn index(&self, body: Body, mistakes: Vec<Diagnostic>) -> Parsed {
+        let (mut modules, mut firsts, mut duplicates) = (HashMap::default(), HashMap::default(), Vec::new());
         for item in body.iter() {
             match &item.statement {
                 Statement::Module(module) => {
                     let (name, first) = (module.name, *firsts.entry(module.name.symbol).or_insert(module.name));
                     let is_first = first.span == name.span;
                     modules.insert(name.symbol, is_first.then(|| module.clone()));
-                    doubles.extend((!is_first).then(|| defined_twice("the module ", &self.names, first, name)));
+                    duplicates.extend((!is_first).then(|| defined_twice("the module ", &self.names, first, name)));
                 }
                 Statement::Broken(broken) => {
                     broken.modules.iter().for_each(|name| _ = modules.entry(name.symbol).or_default())
@@ -104,7 +103,7 @@ impl Files {
             }
         }
         let bound = body.iter().flat_map(|item| item.statement.names()).map(|name| name.symbol).collect();
-        Parsed { body, mistakes, modules, doubles, bound }
+        Parsed { body, mistakes, modules, duplicates, bound }
     }
 
     pub fn standard(&mut self) -> &HashMap<Symbol, Rc<Module>> {
@@ -124,15 +123,15 @@ impl Files {
     /// The module comes with them if its own signature parsed.
     pub fn salvage(&mut self, name: Name) -> Option<(Vec<Diagnostic>, Option<Found>)> {
         let (number, file) = self.parsed.iter().enumerate().find_map(|(number, (path, file))| {
-            let file = file.as_ref().ok().filter(|file| !file.mistakes.is_empty() || !file.doubles.is_empty())?;
+            let file = file.as_ref().ok().filter(|file| !file.mistakes.is_empty() || !file.duplicates.is_empty())?;
             let is_own =
                 !file.mistakes.is_empty() && path.file_stem().is_some_and(|stem| *stem == self.names[name.symbol]);
             (is_own || file.modules.contains_key(&name.symbol)).then_some((number, file))
         })?;
         let mistakes =
-            if self.blamed.insert(number) { [&file.mistakes[..], &file.doubles].concat() } else { Vec::new() };
+            if self.blamed.insert(number) { [&file.mistakes[..], &file.duplicates].concat() } else { Vec::new() };
         let module = file.modules.get(&name.symbol).cloned().flatten();
-        Some((mistakes, module.map(|module| Found { module, kind: Kind::Defined })))
+        Some((mistakes, module.map(|module| Found { module, kind: ModuleKind::Defined })))
     }
 
     /// Looks in each folder in turn, and then among the standard modules. Only a definition hides a built-in name, and
@@ -156,10 +155,8 @@ impl Files {
                 found => Ok(found),
             }
         });
-        let found = in_folders
-            .find_map(Result::transpose)
-            .transpose()?
-            .or(standard.map(|module| Found { module, kind: Kind::Standard }));
+        let found = in_folders.find_map(Result::transpose).transpose()?;
+        let found = found.or(standard.map(|module| Found { module, kind: ModuleKind::Standard }));
         self.found.insert(name.symbol, found.clone());
         Ok(found)
     }
@@ -206,7 +203,7 @@ impl Files {
 
     /// Whether a file offers a module, or would but for its mistakes. This does not make it part of the program.
     fn may_offer(&mut self, path: &Path, name: Name, definitions_only: bool, loader: &mut Loader) -> bool {
-        let file = match self.drafts.get(path) {
+        let file = match self.searched.get(path) {
             Some(file) => file.clone(),
             None => {
                 let may_hold = |text: &Arc<str>| {
@@ -215,8 +212,8 @@ impl Files {
                 let Some(text) = loader.peek(path).ok().filter(may_hold) else { return false };
                 let (items, mistakes) =
                     syntax::parse(&with_lf(text), 0, &mut self.names, &Delimiters::default(), false);
-                let file = Rc::new(self.survey(items.into(), mistakes));
-                self.drafts.insert(path.to_owned(), file.clone());
+                let file = Rc::new(self.index(items.into(), mistakes));
+                self.searched.insert(path.to_owned(), file.clone());
                 file
             }
         };
@@ -227,9 +224,8 @@ impl Files {
     /// A file that parses.
     fn load(&mut self, path: &Path, loader: &mut Loader) -> Result<Rc<Parsed>> {
         if !self.parsed.contains_key(path) {
-            let file = loader
-                .text(path)
-                .and_then(|text| self.parse(&path.display().to_string(), text, &Delimiters::default()));
+            let name = path.display().to_string();
+            let file = loader.text(path).and_then(|text| self.parse(&name, text, &Delimiters::default()));
             self.parsed.insert(path.to_owned(), file.map(Rc::new));
         }
         let file = self.parsed[path].clone()?;
@@ -237,9 +233,9 @@ impl Files {
     }
 
     fn offer(&self, file: &Parsed, name: Name, definitions_only: bool) -> Result<Option<Found>> {
-        match (file.modules.get(&name.symbol), file.doubles.first()) {
-            (Some(_), Some(double)) => Err(double.clone()),
-            (Some(module), None) => Ok(module.clone().map(|module| Found { module, kind: Kind::Defined })),
+        match (file.modules.get(&name.symbol), file.duplicates.first()) {
+            (Some(_), Some(duplicate)) => Err(duplicate.clone()),
+            (Some(module), None) => Ok(module.clone().map(|module| Found { module, kind: ModuleKind::Defined })),
             _ if definitions_only || !file.bound.contains(&name.symbol) => Ok(None),
             _ => Ok(self.binding_as_module(&file.body, name.symbol)),
         }
@@ -252,21 +248,14 @@ impl Files {
         for (index, item) in definitions {
             item.statement.names().iter().for_each(|&name| bound.entry(name.symbol).or_default().push((index, name)));
         }
-        let &(_, name) = bound
-            .get(&symbol)?
-            .iter()
-            .find(|(index, _)| !matches!(body[*index].statement, Statement::Producer { .. }))?;
+        let is_wire = |index: usize| !matches!(body[index].statement, Statement::Producer { .. });
+        let &(_, name) = bound.get(&symbol)?.iter().find(|&&(index, _)| is_wire(index))?;
+        let calls_itself = |index: usize| body[index].calls.iter().any(|call| call.name.symbol == symbol);
         let (mut needed, mut free, mut pending, mut seen) = (Vec::new(), Vec::new(), vec![symbol], HashSet::default());
         while let Some(read) = pending.pop() {
             match bound.get(&read) {
                 _ if !seen.insert(read) => {}
-                Some(places)
-                    if places
-                        .iter()
-                        .any(|&(index, _)| body[index].calls.iter().any(|call| call.name.symbol == symbol)) =>
-                {
-                    return None;
-                }
+                Some(places) if places.iter().any(|&(index, _)| calls_itself(index)) => return None,
                 Some(places) => {
                     needed.extend(places.iter().map(|&(index, _)| index));
                     pending.extend(places.iter().flat_map(|&(index, _)| &body[index].reads));
@@ -289,6 +278,6 @@ impl Files {
             outputs: vec![untyped(symbol)],
             body: needed.into_iter().map(|index| body[index].clone()).collect(),
         };
-        Some(Found { module: Rc::new(module), kind: Kind::Binding })
+        Some(Found { module: Rc::new(module), kind: ModuleKind::Binding })
     }
 }

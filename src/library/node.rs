@@ -1,8 +1,7 @@
 //! What the rest of the compiler knows of a node.
 
 use crate::diagnostics::Result;
-use crate::ir::Wire;
-use crate::ir::{Build, Func};
+use crate::ir::{Build, Func, Wire};
 use crate::loader::Loader;
 use crate::value::{Type, Value};
 use std::sync::Arc;

@@ -1,13 +1,12 @@
 //! What to say of a name that is unknown or a value that does not fit, and how to fix it.
 
 use super::Lowerer;
-use super::frame::{FrameKind, Meaning};
+use super::frame::{FrameKind, Resolution};
 use super::look_up::TABLE_FUNCTIONS;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::dsl::syntax::ast::{Argument, ExprKind, Name, Statement, Symbol};
 use crate::ir::Wire;
-use crate::library;
-use crate::library::{NodeDef, Rules};
+use crate::library::{self, NodeDef, Rules};
 use crate::value::Type;
 use std::fmt::Display;
 
@@ -71,7 +70,7 @@ impl Lowerer<'_> {
         let frames = self.visible_frames().map(|frame| &self.frames[frame]);
         let known = frames.flat_map(|frame| frame.given.keys().chain(frame.defined.keys()));
         // A binding cannot have meant to read itself.
-        let own = self.standing.item.as_ref().and_then(|item| item.statement.names().first()).map(|own| own.symbol);
+        let own = self.location.statement().and_then(|statement| statement.names().first()).map(|own| own.symbol);
         self.suggest(error, name, self.texts(known.filter(|&&symbol| Some(symbol) != own)))
     }
 
@@ -84,8 +83,9 @@ impl Lowerer<'_> {
             });
             let form = if self.text(name) == "rows" { "TABLE" } else { "TABLE.column" };
             let misused = Diagnostic::new(format!("this is written `{}({form})`, outside any module", self.text(name)));
-            let table = table
-                .filter(|table| self.meaning(table.symbol).is_none_or(|meaning| matches!(meaning, Meaning::Poisoned)));
+            let table = table.filter(|table| {
+                self.resolve_name(table.symbol).is_none_or(|found| matches!(found, Resolution::Poisoned))
+            });
             return table.and_then(|table| self.table_named(table).err()).unwrap_or(misused.at(name.span));
         }
         let standard: Vec<_> = self.files.standard().keys().copied().collect();
@@ -122,9 +122,7 @@ impl Lowerer<'_> {
         let (from, text) = (self.type_of(wire), self.files.sources.text(span));
         let is_number = text.parse::<f64>().is_ok();
         match conversion(from, to) {
-            _ if to == Type::Str && is_number => {
-                error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")])
-            }
+            _ if to == Type::Str && is_number => with_quotes(error, span),
             _ if to == Type::U64 && is_number && text.starts_with('-') => error.help("a u64 cannot be negative"),
             // No cast makes a number of a word.
             _ if text.starts_with(['"', '\'']) && to.is_number() => match text.trim_matches(['"', '\'']) {
@@ -156,16 +154,13 @@ impl Lowerer<'_> {
 
     /// Shows the expression at `span` bound with `const` on a line above, if its statement starts a line.
     pub(super) fn with_const(&self, error: Diagnostic, span: Span) -> Diagnostic {
-        let (sources, statement) = (&self.files.sources, self.standing.item.as_ref().map(|item| &item.statement));
         let (Some(Statement::Binding { name, .. }), FrameKind::Top | FrameKind::Row(_)) =
-            (statement, self.frames[self.frame].kind)
+            (self.location.statement(), self.frames[self.frame].kind)
         else {
             return error;
         };
-        let (text, lead) = (
-            sources.text(span),
-            sources.text(Span { start: name.span.start.saturating_sub(40), end: name.span.start }),
-        );
+        let text = self.files.sources.text(span);
+        let lead = self.files.sources.text(Span { start: name.span.start.saturating_sub(40), end: name.span.start });
         let indent = lead.rsplit('\n').next().unwrap_or("");
         let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let constant = format!("__{}", if is_name { text } else { "fixed" });
@@ -177,15 +172,18 @@ impl Lowerer<'_> {
     }
 }
 
+pub(super) fn with_quotes(error: Diagnostic, span: Span) -> Diagnostic {
+    error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")])
+}
+
 /// The help for a conversion that must be written, with its function and further arguments, or neither for `as`.
 fn conversion(from: Type, to: Type) -> Option<(String, &'static str, String)> {
     let by_cast = |help| Some((help, "", String::new()));
     match (from, to) {
-        (Type::F64, Type::U64) => Some((
-            "say how to round it: `floor_to_u64`, `round_to_u64` or `ceil_to_u64`".into(),
-            "floor_to_u64",
-            String::new(),
-        )),
+        (Type::F64, Type::U64) => {
+            let help = "say how to round it: `floor_to_u64`, `round_to_u64` or `ceil_to_u64`";
+            Some((help.into(), "floor_to_u64", String::new()))
+        }
         (Type::F64 | Type::Decimal { .. }, Type::Decimal { scale }) => {
             Some((format!("round it with `to_decimal(x, {scale})`"), "to_decimal", format!(", {scale}")))
         }

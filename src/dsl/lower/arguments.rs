@@ -2,13 +2,11 @@
 
 use super::Lowerer;
 use super::expression::Overflow;
-use super::frame::FrameKind;
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name, Unary};
 use crate::ir::Wire;
-use crate::library;
-use crate::library::{Param, Rules};
+use crate::library::{self, Param, Rules};
 use crate::value::{Type, Value};
 use std::fmt::Display;
 
@@ -144,7 +142,7 @@ impl Lowerer<'_> {
         lowered: &mut Lowered,
     ) -> Result<()> {
         let (param, span) = (&call.params[place.min(call.params.len() - 1)], expr.span);
-        let what = Parameter { function: &call.subject, name: param.label() };
+        let what = ParamName { function: &call.subject, name: param.label() };
         let is_key = param.is_key() || call.rules.contains(Rules::RANDOM) && !param.constant;
         let overflow = match wanted {
             Some(Type::U64) if is_key => Overflow::Wraps,
@@ -201,7 +199,7 @@ impl Lowerer<'_> {
             return lacking_draw(error, call);
         }
         let error = error.help("pass `draw()`, or `draw(id, \"label\")` to tie the value to a key");
-        let name = self.standing.item.as_ref().and_then(|item| item.statement.names().first());
+        let name = self.location.statement().and_then(|statement| statement.names().first());
         let label = name.map_or("label", |&name| self.text(name).trim_start_matches(['_', '#']));
         match self.type_of(wire).is_integer() && text != "cycle" && self.variation(wire).is_some() {
             true => {
@@ -255,12 +253,12 @@ impl Lowerer<'_> {
             self.convert_for(&what, wire, ty, span).map_err(|error| self.with_conversion(error, wire, ty, span))?;
         // Differences and comparisons serve as counts all the time.
         let is_count = ty == Type::U64 && matches!(from, Type::I64 | Type::Bool);
-        if self.options.strict && !is_count && !matches!(self.frames[self.frame].kind, FrameKind::Standard(_)) {
+        if self.is_strict() && !is_count {
             let error =
                 Diagnostic::new(format!("strict mode refuses the implicit conversion from {from} to {ty} for {what}"));
             return Err(self.with_cast(error.at(span).help(format!("write `as {ty}`")), ty, span));
         }
-        self.note(|_| format!("converted {from} to {ty} for {what}"));
+        self.log_event(|_| format!("converted {from} to {ty} for {what}"));
         Ok(converted)
     }
 
@@ -321,12 +319,12 @@ fn lacking_draw(error: Diagnostic, &NodeCall { params, arguments, span, .. }: &N
 
 /// A parameter, as a message names it.
 #[derive(Clone, Copy)]
-pub(super) struct Parameter<'a> {
+pub(super) struct ParamName<'a> {
     pub function: &'a str,
     pub name: &'a str,
 }
 
-impl Display for Parameter<'_> {
+impl Display for ParamName<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "the argument `{}` of {}", self.name, self.function)
     }

@@ -1,7 +1,7 @@
 //! Values of which one is chosen: the arms of an `if`, and the arguments of the nodes that are typed as those are.
 
 use super::Lowerer;
-use super::arguments::{NodeCall, Parameter};
+use super::arguments::{NodeCall, ParamName};
 use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
@@ -18,7 +18,7 @@ pub(super) fn untyped_null(span: Span) -> Diagnostic {
 
 impl Lowerer<'_> {
     pub(super) fn is_null(&self, expr: &Expr) -> bool {
-        matches!(expr.kind, ExprKind::Name(name) if &self.files.names[name] == "null" && self.meaning(name).is_none())
+        matches!(expr.kind, ExprKind::Name(name) if &self.files.names[name] == "null" && self.resolve_name(name).is_none())
     }
 
     pub(super) fn arm(&mut self, expr: &Expr, overflow: Overflow) -> Result<Arm> {
@@ -114,7 +114,7 @@ impl Lowerer<'_> {
         if ty != Type::U64 {
             self.check_not_child_key(wire, span)?;
         }
-        let what = Parameter { function: subject, name: call.params[1].label() };
+        let what = ParamName { function: subject, name: call.params[1].label() };
         Ok(vec![value, self.wire_argument(what, wire, ty, span)?])
     }
 
@@ -142,7 +142,9 @@ impl Lowerer<'_> {
         }
         let wires = self.unified(&arms, &format!("the bounds of {subject}"), span)?;
         if !self.type_of(wires[0]).is_integer() {
-            arms.iter().flatten().try_for_each(|bound| self.check_not_truncated(subject, bound.wire, bound.span))?;
+            for bound in arms.iter().flatten() {
+                self.check_not_truncated(subject, bound.wire, bound.span)?;
+            }
         }
         Ok(wires)
     }

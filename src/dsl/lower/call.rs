@@ -1,19 +1,16 @@
 //! Calls: finding what a name calls, and building a node under its rules.
 
 use super::Lowerer;
+use super::advice::with_quotes;
 use super::arguments::{Lowered, NodeCall};
 use super::expression::Overflow;
-use super::frame::FrameKind;
 use super::origin::Marks;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::modules::{Found, Kind as ModuleKind};
-use crate::dsl::syntax::ast::ExprKind;
-use crate::dsl::syntax::ast::{Argument, Expr, Name};
-use crate::ir::Build;
-use crate::ir::Wire;
-use crate::library;
-use crate::library::{HostNode, NodeDef, Outputs, Rules};
+use crate::dsl::modules::{Found, ModuleKind};
+use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name};
+use crate::ir::{Build, Wire};
+use crate::library::{self, HostNode, NodeDef, Outputs, Rules};
 use crate::value::Value;
 use smallvec::smallvec;
 
@@ -55,7 +52,7 @@ impl<'a> Lowerer<'a> {
 
     /// What a name calls. If that is a module of a file with mistakes, those are reported.
     fn callee(&mut self, name: Name, arguments: &[Argument]) -> Result<Callee<'a>> {
-        let failure = match self.resolve(name) {
+        let failure = match self.resolve_callee(name) {
             Ok(Some(callee)) => return Ok(callee),
             Ok(None) => None,
             Err(failure) if failure.is_reported() => return Err(failure),
@@ -71,9 +68,9 @@ impl<'a> Lowerer<'a> {
         found.map(Callee::Module).ok_or_else(Diagnostic::reported)
     }
 
-    pub(super) fn resolve(&mut self, name: Name) -> Result<Option<Callee<'a>>> {
+    pub(super) fn resolve_callee(&mut self, name: Name) -> Result<Option<Callee<'a>>> {
         let node = library::find(self.text(name));
-        if let FrameKind::Standard(_) = self.frames[self.frame].kind {
+        if self.standard_call().is_some() {
             let module = self.files.standard().get(&name.symbol).cloned();
             return Ok(node
                 .map(Callee::Node)
@@ -147,7 +144,7 @@ impl<'a> Lowerer<'a> {
     fn check_call(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
         let span_of = |place: usize| lowered.spans[place].unwrap_or(call.span);
         if call.rules.contains(Rules::RISES) {
-            self.check_steady(call, lowered)?;
+            self.check_constant_rate(call, lowered)?;
         }
         if call.rules.contains(Rules::SERIES) {
             self.check_own_series(call, lowered)?;
@@ -168,7 +165,7 @@ impl<'a> Lowerer<'a> {
             && self.files.sources.text(*span).matches('-').count() == 2
         {
             let error = Diagnostic::new(format!("this is arithmetic, not a {}", call.built_in)).at(*span);
-            return Err(error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")]));
+            return Err(with_quotes(error, *span));
         }
         Ok(())
     }

@@ -1,14 +1,12 @@
 //! Cursors, and the fields that a name can have.
 
 use super::Lowerer;
-use super::frame::{FrameKind, Meaning};
+use super::frame::{FrameKind, Resolution};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::TopCursor;
 use crate::dsl::syntax::ast::{Body, Cursor, Name, Statement};
-use crate::ir::Wire;
-use crate::ir::{Input, Op};
-use crate::library;
-use crate::library::Outputs;
+use crate::ir::{Input, Op, Wire};
+use crate::library::{self, Outputs};
 use crate::value::{Type, Value};
 use smallvec::smallvec;
 
@@ -71,7 +69,7 @@ impl Lowerer<'_> {
     /// The input `cycle`, or else any other that takes the cycle number as a u64.
     fn top_cycle(&mut self, span: Span) -> Result<Wire> {
         let symbol = self.files.names.intern("cycle");
-        if self.implies_cycle && self.meaning(symbol).is_none_or(|meaning| matches!(meaning, Meaning::Wire(_))) {
+        if self.implies_cycle && self.resolve_name(symbol).is_none_or(|found| matches!(found, Resolution::Wire(_))) {
             return self.wire_named(Name { symbol, span });
         }
         let inputs = self.graph.wires().filter_map(|wire| match self.graph[wire].op {
@@ -101,12 +99,8 @@ impl Lowerer<'_> {
         for argument in arguments {
             let wire = self.plain_argument(argument.unlabelled(kind)?)?;
             if operands.len() < 2 {
-                operands.push(self.wire_argument(
-                    format_args!("a bound of `{kind}`"),
-                    wire,
-                    Type::U64,
-                    argument.value.span,
-                )?);
+                let what = format_args!("a bound of `{kind}`");
+                operands.push(self.wire_argument(what, wire, Type::U64, argument.value.span)?);
             }
         }
         if let Some(over) = over {
@@ -142,7 +136,7 @@ impl Lowerer<'_> {
         let unknown = |this: &Self, help: &str| {
             Diagnostic::new(format!("`{}` has no field `{}`", this.text(name), path.join("."))).at(span).help(help)
         };
-        if let Some(Meaning::Statement(frame, number, _)) = self.meaning(name.symbol)
+        if let Some(Resolution::Statement(frame, number, _)) = self.resolve_name(name.symbol)
             && matches!(self.frames[frame].items[number].statement, Statement::Cursor(_))
         {
             let outputs = self.statement_outputs(frame, number)?;

@@ -15,9 +15,9 @@ impl Lowerer<'_> {
         let written = [first, second].map(|term| self.build().counted(term.wire));
         let mut spelt = written;
         self.spell_beside_decimals(&mut spelt);
-        let is_too_fine =
+        let is_overlong =
             operator == Mul && Type::decimal(spelt.iter().map(|&x| u64::from(self.type_of(x).scale())).sum()).is_err();
-        let [x, y] = if is_too_fine || operator == Pow { written } else { spelt };
+        let [x, y] = if is_overlong || operator == Pow { written } else { spelt };
         let (left, right) = (self.type_of(x), self.type_of(y));
         let are_numbers = [left, right].into_iter().all(|ty| ty.is_decimal() || ty.is_number());
         let is_on_bits = matches!(operator, BitOr | BitXor | BitAnd | Shl | Shr);
@@ -36,7 +36,7 @@ impl Lowerer<'_> {
             Add | Sub if are_numbers => b.decimal_sum(x, y, operator == Sub),
             Mul if are_numbers => match b.decimal_product(x, y) {
                 Ok(product) => product,
-                Err(refusal) => self.fine_product(refusal, first, second),
+                Err(refusal) => self.overlong_product(refusal, first, second),
             },
             Add | Sub if left.is_time() && right.is_integer() => b.shifted(x, y, operator == Sub),
             Add if left.is_integer() && right.is_time() => b.after(x, b.shifted(y, x, false)),

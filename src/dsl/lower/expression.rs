@@ -4,8 +4,7 @@ use super::Lowerer;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Expr, ExprKind, Name, Unary};
-use crate::ir::Wire;
-use crate::ir::deeper;
+use crate::ir::{Wire, deeper};
 use crate::text::write_plain;
 use crate::value::Type;
 

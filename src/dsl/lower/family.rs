@@ -3,8 +3,7 @@
 use super::Lowerer;
 use super::table::Tables;
 use crate::diagnostics::{Diagnostic, Result, halt};
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Body, Name, Statement};
+use crate::dsl::syntax::ast::{self, Body, Name, Statement};
 use foldhash::HashSet;
 
 /// How many tables may stand above one.

@@ -2,13 +2,12 @@
 
 use super::Lowerer;
 use super::origin::Marks;
-use super::site::{Key, Standing};
+use super::site::{Key, Location};
 use super::table::Row;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Body, Name, Statement, Symbol};
 use crate::dsl::{Named, Role};
-use crate::ir::Wire;
-use crate::ir::{Scope, deeper};
+use crate::ir::{Scope, Wire, deeper};
 use crate::library::Outputs;
 use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
@@ -35,7 +34,7 @@ pub(super) struct Frame {
     pub scope: Scope,
     pub strict_values: bool,
     /// Where its statements stand.
-    pub standing: Standing,
+    pub location: Location,
     /// The frame of the row that it belongs to, in a table or a header.
     pub row: Option<FrameId>,
     /// Parameters and elements, which hide the statements' names.
@@ -48,18 +47,18 @@ pub(super) struct Frame {
     /// The values of the statements that hold an assertion.
     pub assertions: Vec<Wire>,
     /// Only for the statements that were needed, since a look-up needs few of a table's.
-    states: HashMap<usize, State>,
+    states: HashMap<usize, Progress>,
 }
 
 #[derive(Clone)]
-enum State {
+enum Progress {
     /// With its place among the statements that are being lowered.
     Lowering(usize),
     Done(Outputs),
     Failed,
 }
 
-pub(super) enum Meaning {
+pub(super) enum Resolution {
     Wire(Wire),
     /// The frame and the number of a statement, and a place among its names.
     Statement(FrameId, usize, usize),
@@ -71,20 +70,19 @@ impl Lowerer<'_> {
     pub(super) fn open_frame(&mut self, kind: FrameKind, parent: Option<FrameId>) -> FrameId {
         let strict_values =
             parent.map_or(kind == FrameKind::Top && self.options.strict, |parent| self.frames[parent].strict_values);
-        let (standing, row, given, defined, poisoned, items, assertions, states) = Default::default();
         self.frames.push(Frame {
             kind,
             parent,
             scope: self.graph.scope,
             strict_values,
-            standing,
-            row,
-            given,
-            defined,
-            poisoned,
-            items,
-            assertions,
-            states,
+            location: Location::default(),
+            row: None,
+            given: HashMap::default(),
+            defined: Rc::default(),
+            poisoned: HashSet::default(),
+            items: Body::default(),
+            assertions: Vec::new(),
+            states: HashMap::default(),
         });
         std::mem::replace(&mut self.frame, self.frames.len() - 1)
     }
@@ -110,19 +108,19 @@ impl Lowerer<'_> {
     pub(super) fn at_first_cycle<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let body = &self.frames[self.frame];
         let (cycles, mut copy) = (body.scope, Frame { scope: self.graph.parent(body.scope), ..body.clone() });
-        copy.states.retain(|_, state| !matches!(state, State::Done(wires) if wires.iter().any(|&wire| self.graph[wire].scope == cycles)));
+        copy.states.retain(|_, state| !matches!(state, Progress::Done(wires) if wires.iter().any(|&wire| self.graph[wire].scope == cycles)));
         self.graph.scope = copy.scope;
         let zero = self.build().constant(0u64);
         copy.given.insert(self.files.names.intern("cycle"), zero);
-        if let Key::Within(_, cycle) = &mut copy.standing.key {
+        if let Key::Within(_, cycle) = &mut copy.location.key {
             *cycle = zero;
         }
-        let key = std::mem::replace(&mut self.standing.key, copy.standing.key.clone());
+        let key = std::mem::replace(&mut self.location.key, copy.location.key.clone());
         self.frames.push(copy);
         let outer = std::mem::replace(&mut self.frame, self.frames.len() - 1);
         let lowered = lower(self)?;
         self.close_frame(outer);
-        (self.graph.scope, self.standing.key) = (cycles, key);
+        (self.graph.scope, self.location.key) = (cycles, key);
         Ok(lowered)
     }
 
@@ -221,16 +219,16 @@ impl Lowerer<'_> {
 
     /// The wires of a statement, which is lowered now if it was not yet.
     pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
-        let table = if let FrameKind::Row(row) = self.frames[frame].kind { Some(row.table) } else { None };
+        let table = self.row_of(frame).map(|row| row.table);
         match self.frames[frame].states.get(&number) {
-            Some(State::Done(outputs)) => return Ok(outputs.clone()),
-            Some(State::Failed) => return Err(Diagnostic::reported()),
-            Some(&State::Lowering(place)) => {
+            Some(Progress::Done(outputs)) => return Ok(outputs.clone()),
+            Some(Progress::Failed) => return Err(Diagnostic::reported()),
+            Some(&Progress::Lowering(place)) => {
                 // The way back to a column may lead through other tables.
                 table.map_or(Ok(()), |table| self.enter_column(table, number))?;
                 return Err(self.depends_on_itself(place));
             }
-            None => _ = self.frames[frame].states.insert(number, State::Lowering(self.lowering.len())),
+            None => _ = self.frames[frame].states.insert(number, Progress::Lowering(self.lowering.len())),
         }
         let items = self.frames[frame].items.clone();
         let statement = &items[number].statement;
@@ -238,7 +236,7 @@ impl Lowerer<'_> {
         (self.frame, self.graph.scope, self.producer_depth) = (frame, self.frames[frame].scope, 0);
         let own = if let Statement::Tile(tile) = statement { Some(tile.name) } else { None };
         let outer_tile = std::mem::replace(&mut self.tile, own);
-        let standing = self.stand_in(frame, number);
+        let location = self.move_to(frame, number);
         self.lowering.push((frame, number));
         let outer_asserts = std::mem::take(&mut self.asserts);
 
@@ -251,21 +249,21 @@ impl Lowerer<'_> {
         if std::mem::replace(&mut self.asserts, outer_asserts) {
             self.frames[frame].assertions.extend(outputs.iter().flatten());
         }
-        (self.tile, self.standing) = (outer_tile, standing);
+        (self.tile, self.location) = (outer_tile, location);
         (self.frame, self.graph.scope, self.producer_depth) = outer;
-        let state = outputs.as_ref().map_or(State::Failed, |outputs| State::Done(outputs.clone()));
+        let state = outputs.as_ref().map_or(Progress::Failed, |outputs| Progress::Done(outputs.clone()));
         self.frames[frame].states.insert(number, state);
         outputs
     }
 
     pub(super) fn has_failed(&self, frame: FrameId, number: usize) -> bool {
-        matches!(self.frames[frame].states.get(&number), Some(State::Failed))
+        matches!(self.frames[frame].states.get(&number), Some(Progress::Failed))
     }
 
     /// Moves to the text of a statement, and gives the standing that was left.
-    pub(super) fn stand_in(&mut self, frame: FrameId, number: usize) -> Standing {
-        let Frame { items, standing, .. } = &self.frames[frame];
-        std::mem::replace(&mut self.standing, Standing { item: Some(items[number].clone()), ..standing.clone() })
+    pub(super) fn move_to(&mut self, frame: FrameId, number: usize) -> Location {
+        let Frame { items, location, .. } = &self.frames[frame];
+        std::mem::replace(&mut self.location, Location { item: Some(items[number].clone()), ..location.clone() })
     }
 
     /// The mistake of meeting again the statement that has this place among those being lowered.
@@ -285,16 +283,31 @@ impl Lowerer<'_> {
         })
     }
 
+    /// Within a standard module, the user's call that led to it.
+    pub(super) fn standard_call(&self) -> Option<Span> {
+        if let FrameKind::Standard(call) = self.frames[self.frame].kind { Some(call) } else { None }
+    }
+
+    /// Whether strict mode applies here. The standard modules are exempt.
+    pub(super) fn is_strict(&self) -> bool {
+        self.options.strict && self.standard_call().is_none()
+    }
+
+    pub(super) fn row_of(&self, frame: FrameId) -> Option<Row> {
+        if let FrameKind::Row(row) = self.frames[frame].kind { Some(row) } else { None }
+    }
+
     pub(super) fn visible_frames(&self) -> impl Iterator<Item = FrameId> {
         std::iter::successors(Some(self.frame), |&frame| self.frames[frame].parent)
     }
 
-    pub(super) fn meaning(&self, symbol: Symbol) -> Option<Meaning> {
+    pub(super) fn resolve_name(&self, symbol: Symbol) -> Option<Resolution> {
         self.visible_frames().find_map(|id| {
             let frame = &self.frames[id];
-            let defined = || frame.defined.get(&symbol).map(|&(number, place)| Meaning::Statement(id, number, place));
-            let poisoned = || frame.poisoned.contains(&symbol).then_some(Meaning::Poisoned);
-            frame.given.get(&symbol).map(|&wire| Meaning::Wire(wire)).or_else(poisoned).or_else(defined)
+            let defined =
+                || frame.defined.get(&symbol).map(|&(number, place)| Resolution::Statement(id, number, place));
+            let poisoned = || frame.poisoned.contains(&symbol).then_some(Resolution::Poisoned);
+            frame.given.get(&symbol).map(|&wire| Resolution::Wire(wire)).or_else(poisoned).or_else(defined)
         })
     }
 
@@ -306,9 +319,9 @@ impl Lowerer<'_> {
     /// The wire that a name reads.
     pub(super) fn wire_named(&mut self, name: Name) -> Result<Wire> {
         self.trace_read(name.symbol);
-        match self.meaning(name.symbol) {
-            Some(Meaning::Wire(wire)) => Ok(wire),
-            Some(Meaning::Statement(frame, number, place)) => match self.frames[frame].items[number].statement {
+        match self.resolve_name(name.symbol) {
+            Some(Resolution::Wire(wire)) => Ok(wire),
+            Some(Resolution::Statement(frame, number, place)) => match self.frames[frame].items[number].statement {
                 Statement::Producer { .. } => {
                     bail!(name.span => "`{0}` is a producer, which has no value; use it as `for {0}`", self.text(name))
                 }
@@ -317,7 +330,7 @@ impl Lowerer<'_> {
                 }
                 _ => Ok(self.statement_outputs(frame, number)?[place]),
             },
-            Some(Meaning::Poisoned) => Err(Diagnostic::reported()),
+            Some(Resolution::Poisoned) => Err(Diagnostic::reported()),
             None => match self.text(name).parse::<bool>() {
                 Ok(literal) => Ok(self.build().constant(literal)),
                 Err(_) if self.text(name) == "null" => Err(super::arms::untyped_null(name.span)),

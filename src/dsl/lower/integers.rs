@@ -5,8 +5,7 @@ use super::expression::{Overflow, Term};
 use super::origin::{Derivation, Marks};
 use crate::diagnostics::{Diagnostic, Result, Span, quoted};
 use crate::dsl::syntax::ast::Binary;
-use crate::ir::Prim;
-use crate::ir::Wire;
+use crate::ir::{Prim, Wire};
 use crate::library::Arithmetic;
 use crate::value::Type;
 use std::fmt::Display;
@@ -33,7 +32,8 @@ impl Lowerer<'_> {
             return Ok(self.mark(wire, wrapping));
         }
         if overflow == Overflow::Fails {
-            [x, y].into_iter().try_for_each(|term| self.check_not_child_key(term.wire, term.span).map(drop))?;
+            self.check_not_child_key(x.wire, x.span)?;
+            self.check_not_child_key(y.wire, y.span)?;
         }
         let Some(operation) = operator.arithmetic() else {
             return match operator {
@@ -131,11 +131,8 @@ impl Lowerer<'_> {
         }
         let division = self.division_behind(wire).unwrap_or(span);
         let text = self.files.sources.text(division);
-        let error = Diagnostic::new(format!(
-            "{} divides integers, so it drops the fraction before {what} gets it",
-            quoted(text)
-        ));
-        let error = error
+        let message = format!("{} divides integers, so it drops the fraction before {what} gets it", quoted(text));
+        let error = Diagnostic::new(message)
             .at(span)
             .help("to keep it, divide by a float, as in `n / 100.0`; to drop it, write `(n / 100) as f64`");
         let divisor = text.rsplit('/').next().unwrap_or("").trim_start();

@@ -2,9 +2,8 @@
 
 use super::Lowerer;
 use crate::diagnostics::{Diagnostic, Result, Span, quoted};
-use crate::dsl::syntax::ast::{Doubt, Literal, Name, Segment, Symbol};
-use crate::ir::Wire;
-use crate::ir::push_text;
+use crate::dsl::syntax::ast::{Literal, Name, Segment, Suspect, Symbol};
+use crate::ir::{Wire, push_text};
 use crate::library::FieldFormat;
 
 impl Lowerer<'_> {
@@ -32,7 +31,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn is_wire(&self, name: &str) -> bool {
-        self.files.names.find(name).and_then(|symbol| self.meaning(symbol)).is_some()
+        self.files.names.find(name).and_then(|symbol| self.resolve_name(symbol)).is_some()
     }
 
     /// A literal that is a constant argument.
@@ -43,15 +42,16 @@ impl Lowerer<'_> {
     }
 
     fn are_in_scope(&self, names: &[Symbol], span: Span) -> bool {
-        let is_known =
-            |name: Name| self.meaning(name.symbol).is_some() || self.sees_table(name) || self.text(name) == "cycle";
+        let is_known = |name: Name| {
+            self.resolve_name(name.symbol).is_some() || self.sees_table(name) || self.text(name) == "cycle"
+        };
         names.iter().all(|&symbol| is_known(Name { symbol, span }))
     }
 
     /// Refuses an unknown format after wires. After other names it is text, such as CSS.
     fn check_formats(&self, literal: &Literal) -> Result<()> {
-        for doubt in &literal.doubts {
-            if let Doubt::Format { reads, format, span } = doubt
+        for suspect in &literal.suspects {
+            if let Suspect::Format { reads, format, span } = suspect
                 && self.are_in_scope(reads, *span)
             {
                 let error = Diagnostic::new(format!("unknown format {}", quoted(format))).at(*span);
@@ -63,15 +63,15 @@ impl Lowerer<'_> {
 
     /// A literal that is not interpolated. It is refused if it holds what would be a placeholder over wires.
     fn unchanged(&mut self, literal: &Literal, help: &str) -> Wire {
-        let placeholders = literal.doubts.iter().filter_map(|doubt| match *doubt {
-            Doubt::Placeholder { ref reads, span, may_be_template } if self.are_in_scope(reads, span) => {
+        let placeholders = literal.suspects.iter().filter_map(|suspect| match *suspect {
+            Suspect::Placeholder { ref reads, span, may_be_template } if self.are_in_scope(reads, span) => {
                 Some((may_be_template, span))
             }
             _ => None,
         });
         if let Some((may_be_template, span)) = placeholders.min_by_key(|&(may_be_template, _)| may_be_template) {
-            let doubt = Diagnostic::new("this would not be replaced by its value").at(span).help(help);
-            if may_be_template { self.warn(doubt) } else { _ = self.report(doubt) }
+            let suspect = Diagnostic::new("this would not be replaced by its value").at(span).help(help);
+            if may_be_template { self.warn(suspect) } else { _ = self.report(suspect) }
         }
         self.build().constant(literal.text.as_str())
     }

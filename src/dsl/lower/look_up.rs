@@ -2,12 +2,11 @@
 
 use super::Lowerer;
 use super::expression::{Overflow, Term};
-use super::frame::{FrameId, FrameKind, Meaning};
+use super::frame::{FrameId, Resolution};
 use super::table::Row;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Binary, Expr, ExprKind, Name};
-use crate::ir::Wire;
-use crate::ir::{Effects, Op};
+use crate::ir::{Effects, Op, Wire};
 use crate::value::{Type, Value};
 
 pub(super) const TABLE_FUNCTIONS: [&str; 4] = ["rows", "sum_of", "min_of", "max_of"];
@@ -28,10 +27,9 @@ impl Lowerer<'_> {
 
     /// The frame of the present row or of its ancestor in this table.
     pub(super) fn row_in(&self, table: usize) -> Option<FrameId> {
-        let row_of = |frame: FrameId| if let FrameKind::Row(row) = self.frames[frame].kind { Some(row) } else { None };
         let present = self.visible_frames().find_map(|frame| self.frames[frame].row);
-        std::iter::successors(present, |&frame| row_of(frame)?.parent)
-            .find(|&frame| row_of(frame).is_some_and(|row| row.table == table))
+        std::iter::successors(present, |&frame| self.row_of(frame)?.parent)
+            .find(|&frame| self.row_of(frame).is_some_and(|row| row.table == table))
     }
 
     /// The rows that a table's name stands for here: all of a root table, or the children of a present row.
@@ -65,7 +63,7 @@ impl Lowerer<'_> {
         let own = &self.frames[frame];
         if !own.given.contains_key(&name.symbol)
             && !own.poisoned.contains(&name.symbol)
-            && !matches!(self.meaning(name.symbol), Some(Meaning::Statement(at, ..)) if at == frame)
+            && !matches!(self.resolve_name(name.symbol), Some(Resolution::Statement(at, ..)) if at == frame)
         {
             let error = Diagnostic::new(format!("`{}` has no column `{}`", self.table_name(table), self.text(name)));
             return Err(self.suggest(error.at(name.span), name, self.texts(own.defined.keys())));

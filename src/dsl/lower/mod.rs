@@ -34,9 +34,8 @@ use super::mistakes::Mistakes;
 use super::modules::Files;
 use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
 use super::{CompileOptions, Compiled, CompiledBody, CompiledTable, Named, TopCursor};
-use crate::diagnostics::{Diagnostic, Error, Result, Site, Span, halt};
-use crate::ir::Wire;
-use crate::ir::{Build, Effects, Evaluator, Flags, Graph, Op, Scope};
+use crate::diagnostics::{Diagnostic, Error, Result, Site, Span, halt, quoted};
+use crate::ir::{Build, Effects, Evaluator, Flags, Graph, Op, Scope, Wire};
 use crate::library::Setup;
 use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
@@ -73,10 +72,10 @@ pub(super) struct Lowerer<'a> {
     producer_depth: u32,
     /// The tile whose holes are being lowered.
     tile: Option<Name>,
-    standing: site::Standing,
+    location: site::Location,
     sites: site::Sites,
     origins: origin::Origins,
-    fine_products: money::FineProducts,
+    overlong_products: money::OverlongProducts,
     series: series::Series,
     unset: unset::Unset,
     /// Whether the statement that is being lowered holds an assertion.
@@ -113,10 +112,10 @@ impl<'a> Lowerer<'a> {
             implied_cycle: None,
             producer_depth: 0,
             tile: None,
-            standing: Default::default(),
+            location: Default::default(),
             sites: Default::default(),
             origins: Default::default(),
-            fine_products: Default::default(),
+            overlong_products: Default::default(),
             series: Default::default(),
             unset: Default::default(),
             asserts: false,
@@ -149,10 +148,8 @@ impl<'a> Lowerer<'a> {
             self.implies_cycle = true;
         }
         if items.is_empty() {
-            self.warn(
-                Diagnostic::new(format!("`{name}` is empty: it has no statement"))
-                    .help("write a binding, such as `id := cycle + 1`"),
-            );
+            let warning = Diagnostic::new(format!("`{name}` is empty: it has no statement"));
+            self.warn(warning.help("write a binding, such as `id := cycle + 1`"));
         }
         let mut wires = self.declared_body(&items, 0..items.len());
         let traversals = if self.tables.is_empty() { self.traversals(&items) } else { Vec::new() };
@@ -162,7 +159,7 @@ impl<'a> Lowerer<'a> {
         if !self.mistakes.is_empty() {
             return Err(Diagnostic::reported());
         }
-        self.refuse_fine_products();
+        self.refuse_overlong_products();
         self.check_assignments();
         if let Some(seed) = self.options.seed.filter(|_| !self.setup.is_seeded) {
             self.warn(Diagnostic::new(format!("the seed {seed} changes nothing, as the program has no draw")));
@@ -171,13 +168,11 @@ impl<'a> Lowerer<'a> {
             self.check_determinism();
         }
         let mut top = CompiledBody { wires, assertions: std::mem::take(&mut self.frames[0].assertions), traversals };
-        self.refuse_emptied(tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect());
+        self.refuse_unset_externs(tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect());
         self.trace_outline(&items, &top, &tables);
         if !self.options.kept.is_empty() {
-            CompiledBody::keep_only(
-                tables.iter_mut().map(|table| &mut table.body).chain([&mut top]).collect(),
-                &self.options.kept,
-            )?;
+            let bodies = tables.iter_mut().map(|table| &mut table.body).chain([&mut top]);
+            CompiledBody::keep_only(bodies.collect(), &self.options.kept)?;
         }
         Ok((top, tables))
     }
@@ -185,7 +180,7 @@ impl<'a> Lowerer<'a> {
     /// The statements of the program's file, and then the host's tiles.
     fn parse(&mut self, name: &str, text: Arc<str>) -> Result<Rc<[Rc<Item>]>> {
         let file = self.files.parse(name, text, &self.options.delimiters)?;
-        self.mistakes.extend(file.mistakes.into_iter().chain(file.doubles));
+        self.mistakes.extend(file.mistakes.into_iter().chain(file.duplicates));
         self.modules = file.modules;
         let mut items = file.body.to_vec();
         for tile in &self.options.tiles {
@@ -218,10 +213,8 @@ impl<'a> Lowerer<'a> {
         let known = self.graph.inputs.iter().map(|input| input.name.as_str()).filter(|name| !name.is_empty());
         let unused = self.options.assignments.keys().filter(|name| !self.assigned.contains(name.as_str()));
         for (count, name) in unused.enumerate() {
-            let mut error = Diagnostic::new(format!(
-                "cannot assign {}: it is no extern, `shared` binding or input",
-                crate::diagnostics::quoted(name)
-            ));
+            let message = format!("cannot assign {}: it is no extern, `shared` binding or input", quoted(name));
+            let mut error = Diagnostic::new(message);
             if count < MOST_FAILURES {
                 let help = match known.clone().collect::<Vec<_>>().join(", ") {
                     list if list.is_empty() => "the program has no extern, `shared` binding or input".to_owned(),
@@ -269,7 +262,7 @@ impl<'a> Lowerer<'a> {
 
     /// Says what a failure of the nodes that are added next is blamed on.
     fn blame(&mut self, subject: impl Into<String>, span: Span) {
-        let span = if let FrameKind::Standard(call) = self.frames[self.frame].kind { call } else { span };
+        let span = self.standard_call().unwrap_or(span);
         let mut subject = subject.into();
         subject.extend(self.tile.map(|tile| format!(" in tile `{}`", self.text(tile))));
         self.graph.site = Some(Arc::new(Site { subject, span, is_tile: false }));
@@ -304,21 +297,21 @@ impl<'a> Lowerer<'a> {
             (Effects::EXTERN, "an extern or a `shared` binding"),
             (Effects::NONDETERMINISTIC, "a non-deterministic node"),
         ];
-        let cause = causes.into_iter().find(|(fact, _)| node.effects.contains(*fact)).map(|(_, cause)| cause);
+        let cause = causes.into_iter().find(|(effect, _)| node.effects.contains(*effect)).map(|(_, cause)| cause);
         cause.or((node.scope != Scope::CYCLE).then_some("an element or the cycle of a `for`"))
+    }
+
+    /// Whether a value is known before the first cycle: it reads no input, and stands in no loop.
+    fn is_fixed(&self, wire: Wire) -> bool {
+        self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].effects.contains(Effects::INPUT)
     }
 
     /// The value that `what` needs at compile time.
     fn constant(&mut self, what: impl std::fmt::Display, wire: Wire, span: Span) -> Result<Value> {
         if let Some(cause) = self.variation(wire) {
             let error = Diagnostic::new(format!("{what} needs a constant, but this depends on {cause}")).at(span);
-            let can_be_fixed =
-                self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].effects.contains(Effects::INPUT);
-            return Err(if can_be_fixed {
-                self.with_const(error.help("bind it with `const` first, which fixes its value at the start"), span)
-            } else {
-                error
-            });
+            let help = "bind it with `const` first, which fixes its value at the start";
+            return Err(if self.is_fixed(wire) { self.with_const(error.help(help), span) } else { error });
         }
         self.starting_value(wire, span)
     }
@@ -346,13 +339,12 @@ impl<'a> Lowerer<'a> {
     }
 
     fn warn(&mut self, warning: Diagnostic) {
-        let in_standard = matches!(self.frames[self.frame].kind, FrameKind::Standard(_));
-        if !in_standard && self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
+        if self.standard_call().is_none() && self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
 
-    fn note(&mut self, event: impl FnOnce(&Self) -> String) {
+    fn log_event(&mut self, event: impl FnOnce(&Self) -> String) {
         match self.events.len() {
             ..MOST_EVENTS => self.events.push(event(self)),
             MOST_EVENTS => self.events.push("further events are left out".to_owned()),

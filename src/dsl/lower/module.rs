@@ -1,13 +1,13 @@
 //! Inlining a call of a module as a private copy of its body.
 
 use super::Lowerer;
-use super::arguments::{NodeCall, Parameter};
+use super::arguments::{NodeCall, ParamName};
 use super::expression::Overflow;
 use super::frame::FrameKind;
 use super::outputs::Wanted;
-use super::site::{Owner, Standing};
+use super::site::{Location, Owner};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt};
-use crate::dsl::modules::{Found, Kind};
+use crate::dsl::modules::{Found, ModuleKind};
 use crate::dsl::syntax::ast::{Expr, Module, Name, ParamDecl, Statement};
 use crate::ir::Wire;
 use crate::library::Outputs;
@@ -32,12 +32,8 @@ impl Lowerer<'_> {
     ) -> Result<Outputs> {
         let (module, &NodeCall { name, ref subject, arguments, span, .. }) = (&found.module, call);
         if let Some(first) = self.inlining.iter().position(|outer| Rc::ptr_eq(&outer.found.module, module)) {
-            let path: Vec<_> = self.inlining[first..]
-                .iter()
-                .map(|call| &call.found.module)
-                .chain([module])
-                .map(|module| self.text(module.name))
-                .collect();
+            let modules = self.inlining[first..].iter().map(|call| &call.found.module).chain([module]);
+            let path: Vec<_> = modules.map(|module| self.text(module.name)).collect();
             bail!(name.span => "the module {subject} calls itself: {}", path.join(" → "));
         }
         if self.inlining.len() >= MAX_DEPTH {
@@ -55,18 +51,17 @@ impl Lowerer<'_> {
         })?;
         let outputs: Vec<_> = module.outputs.iter().map(|output| self.text(output.name)).collect();
         let places = self.output_places(name, (&outputs, outputs.len()), wanted)?;
-        let kind = match (&found.kind, self.frames[self.frame].kind) {
-            (Kind::Standard, outer @ FrameKind::Standard(_)) => outer,
-            (Kind::Standard, _) => FrameKind::Standard(span),
+        let kind = match found.kind {
+            ModuleKind::Standard => FrameKind::Standard(self.standard_call().unwrap_or(span)),
             _ => FrameKind::Module,
         };
-        self.note(|_| format!("inlined the module {subject}"));
+        self.log_event(|_| format!("inlined the module {subject}"));
         self.trace_module(found, span);
         self.inlining.push(Call { found: found.clone(), span });
         let outer = self.open_frame(kind, None);
         self.frames[self.frame].given = given;
-        let (owner, key) = (Owner::Call(Rc::new(self.standing.clone()), number), self.standing.key.clone());
-        self.frames[self.frame].standing = Standing { item: None, owner, key };
+        let (owner, key) = (Owner::Call(Rc::new(self.location.clone()), number), self.location.key.clone());
+        self.frames[self.frame].location = Location { item: None, owner, key };
         let outputs = self.recover(|this| this.module_body(found, subject, places));
         self.close_frame(outer);
         self.inlining.pop();
@@ -76,7 +71,7 @@ impl Lowerer<'_> {
     /// The argument of each parameter, if it has one.
     fn module_arguments<'e>(&self, module: &Module, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
         let unlabelled = call.arguments.iter().find(|argument| argument.label.is_none());
-        if let Some(argument) = unlabelled.filter(|_| self.is_strict_about_modules()) {
+        if let Some(argument) = unlabelled.filter(|_| self.is_strict()) {
             let error = Diagnostic::new(format!("strict mode needs a label on each argument of {}", call.subject));
             return Err(error.at(argument.value.span).help(self.usage(module)));
         }
@@ -84,15 +79,9 @@ impl Lowerer<'_> {
         self.match_arguments(&call.subject, (&names, false), call.arguments, || self.usage(module))
     }
 
-    fn is_strict_about_modules(&self) -> bool {
-        self.options.strict && !matches!(self.frames[self.frame].kind, FrameKind::Standard(_))
-    }
-
     fn usage(&self, module: &Module) -> String {
-        format!(
-            "its parameters are ({})",
-            module.params.iter().map(|param| self.text(param.name)).collect::<Vec<_>>().join(", ")
-        )
+        let names: Vec<_> = module.params.iter().map(|param| self.text(param.name)).collect();
+        format!("its parameters are ({})", names.join(", "))
     }
 
     fn module_argument(
@@ -103,9 +92,9 @@ impl Lowerer<'_> {
         expr: Option<&Expr>,
     ) -> Result<Wire> {
         let (name, call) = (self.text(param.name).to_owned(), written.span);
-        let what = Parameter { function: &written.subject, name: &name };
+        let what = ParamName { function: &written.subject, name: &name };
         let Some(expr) = expr else {
-            if found.kind == Kind::Binding && !self.is_strict_about_modules() {
+            if found.kind == ModuleKind::Binding && !self.is_strict() {
                 return self
                     .wire_named(Name { span: call, ..param.name })
                     .map_err(|error| error.within(format_args!("{what} is left out")));
@@ -141,10 +130,8 @@ impl Lowerer<'_> {
     fn module_body(&mut self, found: &Found, subject: &str, places: Vec<usize>) -> Result<Outputs> {
         let Module { body, outputs, .. } = &*found.module;
         let types = self.each(outputs.iter().filter_map(|output| output.ty), |this, ty| this.type_named(ty));
-        if let Some(Statement::Traversal { space, .. }) =
-            body.iter().map(|item| &item.statement).find(|statement| matches!(statement, Statement::Traversal { .. }))
-        {
-            bail!(space.span => "a traversal cannot stand in a module");
+        if let Some(item) = body.iter().find(|item| matches!(item.statement, Statement::Traversal { .. })) {
+            bail!(item.statement.span() => "a traversal cannot stand in a module");
         }
         let has_effect = |&number: &usize| {
             body[number].statement.is_definition() || matches!(body[number].statement, Statement::Pragma(_))
@@ -165,22 +152,17 @@ impl Lowerer<'_> {
             return Err(Diagnostic::reported());
         }
         let what = format!("the output `{}` of {subject}", self.text(output.name));
-        let place = self.frames[self.frame].defined.get(&output.name.symbol).copied();
-        let outputs = place.map(|(number, _)| self.statement_outputs(self.frame, number)).transpose()?;
-        let Some(wire) = place.zip(outputs).and_then(|((_, place), outputs)| outputs.get(place).copied()) else {
+        let unbound = |this: &Self| {
             let error = Diagnostic::new(format!("{what} is not bound in the module's body")).at(output.name.span);
-            return Err(error.help(format!("bind it there: `{} := …`", self.text(output.name))));
+            error.help(format!("bind it there: `{} := …`", this.text(output.name)))
         };
-        match output.ty.map(|ty| self.type_named(ty)).transpose()? {
-            Some(ty) => {
-                let (number, _) = place.expect("it is bound");
-                let span = match &self.frames[self.frame].items[number].statement {
-                    Statement::Binding { value, .. } => value.span,
-                    _ => output.name.span,
-                };
-                self.declared(what, wire, ty, span)
-            }
-            None => Ok(wire),
-        }
+        let &(number, place) = self.frames[self.frame].defined.get(&output.name.symbol).ok_or_else(|| unbound(self))?;
+        let wire = *self.statement_outputs(self.frame, number)?.get(place).ok_or_else(|| unbound(self))?;
+        let Some(ty) = output.ty else { return Ok(wire) };
+        let span = match &self.frames[self.frame].items[number].statement {
+            Statement::Binding { value, .. } => value.span,
+            _ => output.name.span,
+        };
+        self.declared(what, wire, self.type_named(ty)?, span)
     }
 }

@@ -4,8 +4,7 @@ use super::Lowerer;
 use super::expression::Term;
 use super::origin::{Derivation, Marks};
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::ir::Wire;
-use crate::ir::{Op, deeper};
+use crate::ir::{Op, Wire, deeper};
 use crate::library::{Arithmetic, CalculationStep};
 use crate::value::{Fraction, Type};
 use indexmap::IndexMap;
@@ -14,7 +13,7 @@ use indexmap::IndexMap;
 const MOST_OPERATIONS: usize = 64;
 
 /// The products that have more places than a decimal holds, each with its refusal until a `to_decimal` takes it.
-pub(super) type FineProducts = IndexMap<Span, Option<Diagnostic>>;
+pub(super) type OverlongProducts = IndexMap<Span, Option<Diagnostic>>;
 
 #[derive(Default)]
 struct Calculation {
@@ -100,15 +99,18 @@ impl Lowerer<'_> {
     }
 
     /// Stands for a product of too many places. Only `to_decimal` can use it, and it fails if anything else does.
-    pub(super) fn fine_product(&mut self, refusal: Diagnostic, x: Term, y: Term) -> Wire {
+    pub(super) fn overlong_product(&mut self, refusal: Diagnostic, x: Term, y: Term) -> Wire {
         let refusal = refusal.help("round it, with `to_decimal(a * b, places)`");
         let span = x.span.to(y.span);
-        self.fine_products.entry(span).or_insert_with(|| Some(refusal.clone().at(span)));
+        self.overlong_products.entry(span).or_insert_with(|| Some(refusal.clone().at(span)));
         self.build().refused_product(refusal, x.wire, y.wire)
     }
 
-    pub(super) fn refuse_fine_products(&mut self) {
-        std::mem::take(&mut self.fine_products).into_values().flatten().for_each(|refusal| self.mistakes.add(refusal));
+    pub(super) fn refuse_overlong_products(&mut self) {
+        std::mem::take(&mut self.overlong_products)
+            .into_values()
+            .flatten()
+            .for_each(|refusal| self.mistakes.add(refusal));
     }
 
     /// `to_decimal(x, scale)`, which rounds the true result of the calculation behind `x`.
@@ -153,7 +155,7 @@ impl Lowerer<'_> {
                 Some(Derivation::Converted(from)) => wire = from,
                 Some(Derivation::Operation { operation, x, y, span }) if calculation.operations < MOST_OPERATIONS => {
                     calculation.operations += 1;
-                    self.fine_products.entry(span).and_modify(|refusal| *refusal = None);
+                    self.overlong_products.entry(span).and_modify(|refusal| *refusal = None);
                     self.expand(x, calculation);
                     self.expand(y, calculation);
                     return calculation.steps.push(CalculationStep::Apply(operation));

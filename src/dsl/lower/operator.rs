@@ -5,8 +5,7 @@ use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Binary, Expr, ExprKind, Link, Unary};
-use crate::ir::Wire;
-use crate::ir::{Build, Prim};
+use crate::ir::{Build, Prim, Wire};
 use crate::library::{Arithmetic, joined};
 use crate::value::Type;
 
@@ -145,7 +144,8 @@ impl Lowerer<'_> {
         if !operator.is_logical() && counts(self.type_of(x.wire)) && counts(self.type_of(y.wire)) {
             return self.integer_binary(operator, x, y, span, overflow);
         }
-        [x, y].into_iter().try_for_each(|term| self.check_not_child_key(term.wire, term.span).map(drop))?;
+        self.check_not_child_key(x.wire, x.span)?;
+        self.check_not_child_key(y.wire, y.span)?;
         let wire = match operator {
             Binary::And | Binary::Or => self.connect(operator, x, y)?,
             _ => self.other_binary(operator, x, y, span)?,

@@ -2,8 +2,7 @@
 
 use super::Lowerer;
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::ir::Op;
-use crate::ir::Wire;
+use crate::ir::{Op, Wire};
 use crate::library::Arithmetic;
 use crate::value::Fraction;
 use foldhash::HashMap;
@@ -50,13 +49,13 @@ pub(super) struct Origins {
 impl Lowerer<'_> {
     pub(super) fn marks(&mut self, wire: Wire) -> Marks {
         while self.origins.marks.len() <= wire.index() {
-            let marks = self.passed_on(Wire(self.origins.marks.len() as u32));
+            let marks = self.inherited_marks(Wire(self.origins.marks.len() as u32));
             self.origins.marks.push(marks);
         }
         self.origins.marks[wire.index()]
     }
 
-    fn passed_on(&self, wire: Wire) -> Marks {
+    fn inherited_marks(&self, wire: Wire) -> Marks {
         let of_each = || self.alternatives(wire).map(|other| self.origins.marks[other.index()]);
         let shared = of_each().reduce(Marks::intersection).unwrap_or_default();
         of_each().collect::<Marks>().difference(Marks::RANDOM) | shared
@@ -97,9 +96,8 @@ impl Lowerer<'_> {
         self.origins.derivations.get(&wire).copied()
     }
 
-    pub(super) fn derive(&mut self, wire: Wire, derivation: Derivation) -> Wire {
+    pub(super) fn derive(&mut self, wire: Wire, derivation: Derivation) {
         self.origins.derivations.insert(wire, derivation);
-        wire
     }
 
     /// Gives the value that a `const` has fixed the origin of its expression.
@@ -107,7 +105,7 @@ impl Lowerer<'_> {
         let marks = self.marks(from);
         self.mark(to, marks);
         if self.variation(from).is_none() {
-            self.derivation(from).map(|derivation| self.derive(to, derivation));
+            self.origins.derivations.extend(self.derivation(from).map(|derivation| (to, derivation)));
         }
     }
 
@@ -128,12 +126,11 @@ impl Lowerer<'_> {
 
     /// Refuses a child's `cycle` in a place that would take it for a number.
     pub(super) fn check_not_child_key(&mut self, wire: Wire, span: Span) -> Result<Wire> {
-        if self.has(wire, Marks::CHILD_KEY) { Err(child_key_misused(span)) } else { Ok(wire) }
+        if !self.has(wire, Marks::CHILD_KEY) {
+            return Ok(wire);
+        }
+        Err(Diagnostic::new("in a child table `cycle` is a key for `draw`, `person` and hashes, not a row number")
+            .at(span)
+            .help("`index` counts a parent's children, and with the parent's key it is unique"))
     }
-}
-
-pub(super) fn child_key_misused(span: Span) -> Diagnostic {
-    Diagnostic::new("in a child table `cycle` is a key for `draw`, `person` and hashes, not a row number")
-        .at(span)
-        .help("`index` counts a parent's children, and with the parent's key it is unique")
 }

@@ -3,12 +3,10 @@
 use super::Lowerer;
 use super::tracing::Read;
 use crate::diagnostics::Span;
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Modifiers, Name, Statement};
+use crate::dsl::syntax::ast::{self, Modifiers, Name, Statement};
 use crate::dsl::trace::{EntryKind, Group, GroupKind, Trace, TraceEntry};
 use crate::dsl::{CompiledBody, CompiledTable, Named, Role, TableRows, syntax};
-use crate::ir::Wire;
-use crate::ir::deeper;
+use crate::ir::{Wire, deeper};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -25,12 +23,9 @@ impl Lowerer<'_> {
     pub(super) fn trace_outline(&mut self, items: &ast::Body, top: &CompiledBody, tables: &[CompiledTable]) {
         let Some(tracing) = &mut self.tracing else { return };
         let (names, trace) = (&self.files.names, &mut tracing.trace);
-        trace.tokens = self
-            .files
-            .sources
-            .files()
-            .next()
-            .map_or(Vec::new(), |(_, text, _)| syntax::count_tokens(text, &self.options.delimiters));
+        if let Some((_, text, _)) = self.files.sources.files().next() {
+            trace.tokens = syntax::count_tokens(text, &self.options.delimiters);
+        }
         list_statements(names, items, 0, &mut trace.statements);
         let mut outliner = Outliner { names, tables, trace, targets: HashMap::default(), readers: Vec::new() };
         outliner.group(GroupKind::Top, Span::default(), None, items, top);

@@ -25,19 +25,16 @@ impl Lowerer<'_> {
         let pattern = match wanted {
             Wanted::First => return Ok(vec![0]),
             Wanted::Named(name) => {
-                return names.iter().position(|&own| own == self.text(name)).map(|place| vec![place]).ok_or_else(
-                    || {
-                        let error = format!("`{}` has no output `{}`", self.text(function), self.text(name));
-                        let help = match (names, count) {
-                            ([], 1) => {
-                                "it gives one value; there are no methods, so call a function on that".to_owned()
-                            }
-                            ([], _) => "its outputs have no names; take them apart with `(a, b) := …`".to_owned(),
-                            _ => listed(),
-                        };
-                        self.suggest(Diagnostic::new(error).at(name.span).help(help), name, names.iter().copied())
-                    },
-                );
+                if let Some(place) = names.iter().position(|&own| own == self.text(name)) {
+                    return Ok(vec![place]);
+                }
+                let error = Diagnostic::new(format!("`{}` has no output `{}`", self.text(function), self.text(name)));
+                let help = match (names, count) {
+                    ([], 1) => "it gives one value; there are no methods, so call a function on that",
+                    ([], _) => "its outputs have no names; take them apart with `(a, b) := …`",
+                    _ => &listed(),
+                };
+                return Err(self.suggest(error.at(name.span).help(help), name, names.iter().copied()));
             }
             Wanted::Pattern(pattern) => pattern,
         };
@@ -59,13 +56,9 @@ impl Lowerer<'_> {
             bound.iter().find(|&&(place, name)| place_of(name).is_some_and(|own| own != place))
         {
             let (own, function) = (self.text(name), self.text(function));
-            let error = Diagnostic::new(format!(
-                "`{own}` stands in the place of the output `{}` of `{function}`",
-                names[place]
-            ));
-            return Err(error
-                .at(name.span)
-                .help(format!("{}: use only those names, or keep their order and skip with `_`", listed())));
+            let error = format!("`{own}` stands in the place of the output `{}` of `{function}`", names[place]);
+            let help = format!("{}: use only those names, or keep their order and skip with `_`", listed());
+            return Err(Diagnostic::new(error).at(name.span).help(help));
         }
         Ok(bound.into_iter().map(|(place, _)| place).collect())
     }

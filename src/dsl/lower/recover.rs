@@ -4,9 +4,8 @@ use super::Lowerer;
 use super::expression::Overflow;
 use super::frame::FrameKind;
 use crate::diagnostics::{Diagnostic, Result};
-use crate::dsl::modules::Kind as ModuleKind;
-use crate::dsl::syntax::ast::Argument;
-use crate::dsl::syntax::ast::ExprKind;
+use crate::dsl::modules::ModuleKind;
+use crate::dsl::syntax::ast::{Argument, ExprKind};
 
 impl Lowerer<'_> {
     /// Lowers something. If that fails, its mistake is reported and the lowerer stands where it stood before.
@@ -14,10 +13,10 @@ impl Lowerer<'_> {
         if self.mistakes.is_final() {
             return Err(Diagnostic::reported());
         }
-        let place = (self.frame, self.graph.scope, self.producer_depth, self.tile, self.standing.clone());
+        let place = (self.frame, self.graph.scope, self.producer_depth, self.tile, self.location.clone());
         let (frames, calls, columns) = (self.frames.len(), self.inlining.len(), self.tables.lowering.len());
         lower(self).map_err(|mistake| {
-            (self.frame, self.graph.scope, self.producer_depth, self.tile, self.standing) = place;
+            (self.frame, self.graph.scope, self.producer_depth, self.tile, self.location) = place;
             self.inlining.truncate(calls);
             self.tables.lowering.truncate(columns);
             // The frames of rows are never closed.

@@ -2,18 +2,17 @@
 
 use super::Lowerer;
 use super::arguments::{Lowered, NodeCall};
-use super::frame::{FrameId, FrameKind};
+use super::frame::FrameId;
 use super::site::Key;
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::ir::Wire;
-use crate::ir::{Effects, Flags, Op, Scope};
+use crate::ir::{Effects, Flags, Op, Wire};
 use crate::value::Value;
 use foldhash::{HashMap, HashSet};
 
 #[derive(Default)]
 pub(super) struct Series {
     /// The first table to number a series by its `cycle`: by the node, the table's depth, and the other arguments.
-    takers: HashMap<(&'static str, usize, Vec<Value>), (usize, Span)>,
+    first_calls: HashMap<(&'static str, usize, Vec<Value>), (usize, Span)>,
     /// For each element of a projection, its loop's index and the key of its row.
     elements: HashMap<Wire, (Wire, Key)>,
 }
@@ -22,16 +21,14 @@ impl Lowerer<'_> {
     /// Refuses a call that gives this table just what another gets.
     pub(super) fn check_own_series(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
         let Some((frame, table)) = self.present_rows().next() else { return Ok(()) };
-        let is_fixed =
-            |&wire: &Wire| self.graph[wire].scope == Scope::CYCLE && !self.graph[wire].effects.contains(Effects::INPUT);
         let is_own_cycle = self.tables.cycles.get(&lowered.wires[0]) == Some(&frame);
-        if !is_own_cycle || !lowered.wires[1..].iter().all(is_fixed) {
+        if !is_own_cycle || !lowered.wires[1..].iter().all(|&wire| self.is_fixed(wire)) {
             return Ok(());
         }
         let others = lowered.wires[1..].iter().map(|&wire| self.evaluator.value(&self.graph, wire).ok().cloned());
         let Some(others) = others.chain(lowered.constants.iter().cloned().map(Some)).collect() else { return Ok(()) };
         let series = (call.built_in, self.tables.ancestors(table).count(), others);
-        let (first, first_span) = *self.series.takers.entry(series).or_insert((table, call.span));
+        let (first, first_span) = *self.series.first_calls.entry(series).or_insert((table, call.span));
         if first == table {
             return Ok(());
         }
@@ -48,7 +45,7 @@ impl Lowerer<'_> {
     }
 
     /// Refuses a rate, the last wire, that varies with the number of the event, the first.
-    pub(super) fn check_steady(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
+    pub(super) fn check_constant_rate(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
         let place = lowered.wires.len() - 1;
         let of_number = self.sources(lowered.wires[0], call.span)?;
         if self.sources(lowered.wires[place], call.span)?.is_disjoint(&of_number) {
@@ -63,7 +60,7 @@ impl Lowerer<'_> {
 
     /// Notes the elements of a projection that has this index, and stands where the lowerer does.
     pub(super) fn note_projection(&mut self, index: Wire, elements: impl Iterator<Item = Wire>) {
-        self.series.elements.extend(elements.map(|element| (element, (index, self.standing.key.clone()))));
+        self.series.elements.extend(elements.map(|element| (element, (index, self.location.key.clone()))));
     }
 
     /// The key of the parent or row within which `i` counts, if it varies with nothing else.
@@ -82,9 +79,8 @@ impl Lowerer<'_> {
 
     /// The frames of the row that is being lowered and of its ancestors, with their tables. A module has them too.
     fn present_rows(&self) -> impl Iterator<Item = (FrameId, usize)> {
-        let row =
-            |frame: FrameId| if let FrameKind::Row(row) = self.frames[frame].kind { Some((frame, row)) } else { None };
-        let own = self.standing.key.row_cycle().and_then(|cycle| row(self.tables.cycles[&cycle]));
+        let row = |frame: FrameId| Some((frame, self.row_of(frame)?));
+        let own = self.location.key.row_cycle().and_then(|cycle| row(self.tables.cycles[&cycle]));
         std::iter::successors(own, move |(_, own)| row(own.parent?)).map(|(frame, row)| (frame, row.table))
     }
 

@@ -3,10 +3,9 @@
 use super::Lowerer;
 use super::call::Callee;
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::dsl::modules::Kind as ModuleKind;
-use crate::dsl::syntax::ast::{Item, Mention, Module, Name, Statement, Symbol};
-use crate::ir::Wire;
-use crate::ir::deeper;
+use crate::dsl::modules::ModuleKind;
+use crate::dsl::syntax::ast::{CallRef, Item, Module, Name, Statement, Symbol};
+use crate::ir::{Wire, deeper};
 use crate::library::Rules;
 use crate::value::Type;
 use foldhash::HashMap;
@@ -14,11 +13,26 @@ use std::rc::Rc;
 
 /// Where an expression stands. Nothing is worked out from it until a site is met.
 #[derive(Clone, Default)]
-pub(super) struct Standing {
+pub(super) struct Location {
     /// The statement in whose text it is.
     pub item: Option<Rc<Item>>,
     pub owner: Owner,
     pub key: Key,
+}
+
+impl Location {
+    pub fn statement(&self) -> Option<&Statement> {
+        self.item.as_ref().map(|item| &item.statement)
+    }
+
+    /// The location outside all modules from which this one was reached.
+    pub fn outermost(&self) -> &Location {
+        let mut location = self;
+        while let Owner::Call(outer, _) = &location.owner {
+            location = outer;
+        }
+        location
+    }
 }
 
 #[derive(Clone, Default)]
@@ -27,7 +41,7 @@ pub(super) enum Owner {
     Top,
     Table(Symbol),
     /// A module's call, with its number among the calls of its statement.
-    Call(Rc<Standing>, u32),
+    Call(Rc<Location>, u32),
 }
 
 #[derive(Clone, Default)]
@@ -60,23 +74,23 @@ pub(super) struct Sites {
     /// For each call of a statement, how many sites are written before it. The statement is held, so that its
     /// address stays its own.
     earlier: HashMap<*const Item, (Rc<Item>, Vec<u32>)>,
-    holders: HashMap<*const Module, bool>,
+    has_sites: HashMap<*const Module, bool>,
     top_key: Option<Wire>,
 }
 
 impl Lowerer<'_> {
     /// The label of call number `call` of the statement that is being lowered.
     pub(super) fn label(&mut self, call: u32, span: Span) -> Result<String> {
-        let (mut parts, mut standing, mut call) = (Vec::new(), self.standing.clone(), call);
+        let (mut parts, mut location, mut call) = (Vec::new(), self.location.clone(), call);
         loop {
-            let item = standing.item.clone().expect("every expression is in a statement");
+            let item = location.item.clone().expect("every expression is in a statement");
             let name = item.statement.label().map_or("#for", |name| self.text(name)).to_owned();
             parts.push(match self.sites_before(&item, call) {
                 0 => name,
                 earlier => format!("{name}#{}", earlier + 1),
             });
-            match standing.owner {
-                Owner::Call(outer, number) => (standing, call) = (Standing::clone(&outer), number),
+            match location.owner {
+                Owner::Call(outer, number) => (location, call) = (Location::clone(&outer), number),
                 Owner::Table(table) => break parts.push(self.files.names[table].to_owned()),
                 Owner::Top => break,
             }
@@ -89,8 +103,8 @@ impl Lowerer<'_> {
     fn sites_before(&mut self, item: &Rc<Item>, call: u32) -> u32 {
         if !self.sites.earlier.contains_key(&Rc::as_ptr(item)) {
             let mut count = 0;
-            let before = |&mention: &Mention| {
-                let next = count + u32::from(self.is_site(mention));
+            let before = |&call: &CallRef| {
+                let next = count + u32::from(self.is_site(call));
                 std::mem::replace(&mut count, next)
             };
             let earlier = item.calls.iter().map(before).collect();
@@ -100,8 +114,8 @@ impl Lowerer<'_> {
     }
 
     /// A call that does not resolve is none. It is refused when its turn comes.
-    fn is_site(&mut self, Mention { name, has_arguments }: Mention) -> bool {
-        let module = match self.resolve(name) {
+    fn is_site(&mut self, CallRef { name, has_arguments }: CallRef) -> bool {
+        let module = match self.resolve_callee(name) {
             Ok(Some(Callee::Node(node))) => {
                 return node.rules.contains(Rules::PERMUTES)
                     || node.rules.contains(Rules::IMPLICIT_KEY) && !has_arguments;
@@ -110,23 +124,20 @@ impl Lowerer<'_> {
             _ => return false,
         };
         // Until it is known, a module that calls itself holds none.
-        if let Some(&holds) = self.sites.holders.get(&Rc::as_ptr(&module)) {
+        if let Some(&holds) = self.sites.has_sites.get(&Rc::as_ptr(&module)) {
             return holds;
         }
-        self.sites.holders.insert(Rc::as_ptr(&module), false);
+        self.sites.has_sites.insert(Rc::as_ptr(&module), false);
         let mut calls = module.body.iter().flat_map(|item| &item.calls);
-        let holds = deeper(|| calls.any(|&mention| self.is_site(mention)));
-        self.sites.holders.insert(Rc::as_ptr(&module), holds);
+        let holds = deeper(|| calls.any(|&call| self.is_site(call)));
+        self.sites.has_sites.insert(Rc::as_ptr(&module), holds);
         holds
     }
 
     /// The key of a `draw()` that stands here.
     pub(super) fn key_of_draw(&mut self, span: Span) -> Result<Wire> {
-        let mut outermost = &self.standing;
-        while let Owner::Call(outer, _) = &outermost.owner {
-            outermost = outer;
-        }
-        let statement = outermost.item.as_ref().map(|item| &item.statement);
+        let outermost = self.location.outermost();
+        let statement = outermost.statement();
         let is_fixed =
             matches!(statement, Some(Statement::Binding { modifiers, .. }) if modifiers.constant || modifiers.shared);
         if matches!(outermost.owner, Owner::Top) && !self.tables.is_empty() && !is_fixed {
@@ -140,7 +151,7 @@ impl Lowerer<'_> {
                 _ => error,
             });
         }
-        self.key_wire(&self.standing.key.clone(), span)
+        self.key_wire(&self.location.key.clone(), span)
     }
 
     pub(super) fn key_wire(&mut self, key: &Key, span: Span) -> Result<Wire> {

@@ -1,13 +1,12 @@
 //! The sources of a comprehension, and the types of their elements.
 
 use super::Lowerer;
-use crate::comprehension::Combinator;
-use crate::comprehension::{Bounds, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words};
+use crate::comprehension::{
+    Bounds, Combinator, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words,
+};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, RangeExpr, SourceKind, Unary};
-use crate::ir::Wire;
-use crate::ir::{Effects, Scope, deeper};
+use crate::dsl::syntax::ast::{self, Argument, Expr, ExprKind, RangeExpr, SourceKind, Unary};
+use crate::ir::{Effects, Scope, Wire, deeper};
 use crate::value::{Type, Value};
 
 /// The wires that a space's expressions and elements number.
@@ -83,10 +82,8 @@ impl Lowerer<'_> {
             }
             SourceKind::Generator(generator, arguments) => {
                 let types = generator.parameters();
-                Ok((
-                    Source::Generated(*generator, self.source_arguments(generator.name(), arguments, types, wiring)?),
-                    types[0],
-                ))
+                let arguments = self.source_arguments(generator.name(), arguments, types, wiring)?;
+                Ok((Source::Generated(*generator, arguments), types[0]))
             }
             SourceKind::Combinator(combinator, sources) => self.combined(*combinator, sources, wiring),
             SourceKind::Measure(measure, arguments, interval) => {
@@ -94,11 +91,10 @@ impl Lowerer<'_> {
                 let measure = Some((*measure, self.source_arguments(measure.name(), arguments, &types, wiring)?));
                 let interval = match interval.as_deref() {
                     Some(RangeExpr { step: Some(step), .. }) => bail!(step.span => "an interval has no step"),
-                    Some(range) => Some(
-                        self.expression(&range.from)
-                            .and_then(|from| Ok([from, self.expression(&range.to)?]))
-                            .and_then(|ends| self.bounds(range, ends, Type::F64, wiring))?,
-                    ),
+                    Some(range) => {
+                        let ends = [self.expression(&range.from)?, self.expression(&range.to)?];
+                        Some(self.bounds(range, ends, Type::F64, wiring)?)
+                    }
                     None => None,
                 };
                 Ok((Source::Continuous { measure, interval }, Type::F64))
@@ -145,11 +141,8 @@ impl Lowerer<'_> {
 
     fn bounds(&mut self, range: &RangeExpr, [from, to]: [Wire; 2], ty: Type, wiring: &mut Wiring) -> Result<Bounds> {
         let from = self.typed_expression("a bound", from, ty, range.from.span, wiring)?;
-        Ok(Bounds {
-            from,
-            to: self.typed_expression("a bound", to, ty, range.to.span, wiring)?,
-            inclusive: range.inclusive,
-        })
+        let to = self.typed_expression("a bound", to, ty, range.to.span, wiring)?;
+        Ok(Bounds { from, to, inclusive: range.inclusive })
     }
 
     fn range(&mut self, range: &RangeExpr, wiring: &mut Wiring) -> Result<(Source, Type)> {
@@ -256,13 +249,8 @@ impl Lowerer<'_> {
             (Take | Skip | Cycle, [items, ast::SourceExpr { kind: SourceKind::Value(expr), .. }]) => {
                 let (items, ty) = self.source(items, false, wiring)?;
                 let wire = self.expression(expr)?;
-                count = Some(self.typed_expression(
-                    &format!("the count of `{name}`"),
-                    wire,
-                    Type::U64,
-                    expr.span,
-                    wiring,
-                )?);
+                let what = format!("the count of `{name}`");
+                count = Some(self.typed_expression(&what, wire, Type::U64, expr.span, wiring)?);
                 (vec![items], ty)
             }
             (Reverse, [_]) | (Subtract, [_, _]) | (Intersect, [_, ..]) | (Concat | Unique | Interleave, _) => {

@@ -1,15 +1,12 @@
 //! Comprehensions: clauses, unions, filters, orders and producers.
 
 use super::Lowerer;
-use super::frame::Meaning;
+use super::frame::Resolution;
 use super::source::{Wiring, common_type};
-use crate::comprehension::Strategy;
-use crate::comprehension::{Binding, Clause, Element, MAX_SOBOL_AXES, Source, Space};
+use crate::comprehension::{Binding, Clause, Element, MAX_SOBOL_AXES, Source, Space, Strategy};
 use crate::diagnostics::{Diagnostic, Result, bail, halt};
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Base, Name, Statement, Symbol};
-use crate::ir::Wire;
-use crate::ir::{Domain, Loop, Op, deeper};
+use crate::dsl::syntax::ast::{self, Base, Name, Statement, Symbol};
+use crate::ir::{Domain, Loop, Op, Wire, deeper};
 use crate::value::Type;
 use std::sync::Arc;
 
@@ -28,7 +25,7 @@ pub(super) struct Entered {
     pub poisoned: Vec<Symbol>,
 }
 
-struct Typed {
+struct TypedSpace {
     space: Space,
     elements: Vec<(Name, Wire)>,
     /// A continuous element that no order has sampled yet.
@@ -92,16 +89,13 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn check_sampled(&self, typed: &Typed) -> Result<()> {
+    fn check_sampled(&self, typed: &TypedSpace) -> Result<()> {
         let Some(name) = typed.unsampled else { return Ok(()) };
-        let error = Diagnostic::new(format!(
-            "`{}` is continuous, so it has no tuples until an order samples it",
-            self.text(name)
-        ));
-        Err(error.at(name.span).help("add a `step`, or one of the orders halton, sobol, shuffle, lhs and extrema with a count: `order halton/100`"))
+        let message = format!("`{}` is continuous, so it has no tuples until an order samples it", self.text(name));
+        Err(Diagnostic::new(message).at(name.span).help("add a `step`, or one of the orders halton, sobol, shuffle, lhs and extrema with a count: `order halton/100`"))
     }
 
-    fn space(&mut self, written: &ast::SpaceExpr, wiring: &mut Wiring) -> Result<Typed> {
+    fn space(&mut self, written: &ast::SpaceExpr, wiring: &mut Wiring) -> Result<TypedSpace> {
         self.spend(1, written.span)?;
         wiring.nesting += 1;
         if wiring.nesting > MAX_NESTING {
@@ -124,10 +118,10 @@ impl Lowerer<'_> {
         wiring.nesting -= 1;
         if let Some(predicate) = &written.predicate {
             let outer = self.open_elements(self.frame, typed.elements.iter().map(|&(name, wire)| (name.symbol, wire)));
-            let key = typed.elements.iter().fold(self.standing.key.clone(), |key, &(_, wire)| key.within(wire));
-            let key = std::mem::replace(&mut self.standing.key, key);
+            let key = typed.elements.iter().fold(self.location.key.clone(), |key, &(_, wire)| key.within(wire));
+            let key = std::mem::replace(&mut self.location.key, key);
             let predicate = wiring.expression(self.condition(predicate)?);
-            self.standing.key = key;
+            self.location.key = key;
             self.close_frame(outer);
             typed.space = Space::Filter { base: Box::new(typed.space), predicate };
         }
@@ -149,14 +143,14 @@ impl Lowerer<'_> {
     }
 
     /// A fresh copy of a producer, whose names mean what they mean where it is written.
-    fn producer(&mut self, name: Name, wiring: &mut Wiring) -> Result<Typed> {
-        let (frame, number) = match self.meaning(name.symbol) {
-            Some(Meaning::Statement(frame, number, _))
+    fn producer(&mut self, name: Name, wiring: &mut Wiring) -> Result<TypedSpace> {
+        let (frame, number) = match self.resolve_name(name.symbol) {
+            Some(Resolution::Statement(frame, number, _))
                 if matches!(self.frames[frame].items[number].statement, Statement::Producer { .. }) =>
             {
                 (frame, number)
             }
-            Some(Meaning::Poisoned) => return Err(Diagnostic::reported()),
+            Some(Resolution::Poisoned) => return Err(Diagnostic::reported()),
             Some(_) => {
                 bail!(name.span => "`{0}` is no producer; to go through a value, write `for item in {0}`", self.text(name))
             }
@@ -169,11 +163,11 @@ impl Lowerer<'_> {
         self.statement_outputs(frame, number)?;
         let items = self.frames[frame].items.clone();
         let Statement::Producer { space, .. } = &items[number].statement else { unreachable!("checked above") };
-        let outer = (std::mem::replace(&mut self.frame, frame), self.stand_in(frame, number));
+        let outer = (std::mem::replace(&mut self.frame, frame), self.move_to(frame, number));
         self.producer_depth += 1;
         let typed = self.space(space, wiring)?;
         self.producer_depth -= 1;
-        (self.frame, self.standing) = outer;
+        (self.frame, self.location) = outer;
         Ok(typed)
     }
 
@@ -182,7 +176,7 @@ impl Lowerer<'_> {
         (Element(wiring.elements.len() - 1), wiring.elements[wiring.elements.len() - 1])
     }
 
-    fn product(&mut self, written: &[ast::ClauseExpr], wiring: &mut Wiring) -> Result<Typed> {
+    fn product(&mut self, written: &[ast::ClauseExpr], wiring: &mut Wiring) -> Result<TypedSpace> {
         if let Some(extra) = written.get(MAX_CLAUSES) {
             bail!(extra.bindings[0].0.span => "a comprehension has at most {MAX_CLAUSES} clauses");
         }
@@ -219,7 +213,7 @@ impl Lowerer<'_> {
         if let Some(name) = unsampled.filter(|_| dependent) {
             bail!(name.span => "`{}` is continuous, so no clause beside it may read another's element", self.text(name));
         }
-        Ok(Typed { space: Space::Product { clauses, dependent }, elements, unsampled })
+        Ok(TypedSpace { space: Space::Product { clauses, dependent }, elements, unsampled })
     }
 
     /// Whether any of the expressions reads one of the elements, which belong to the present scope.
@@ -233,9 +227,10 @@ impl Lowerer<'_> {
         elements.iter().any(|(_, wire)| seen.contains(wire))
     }
 
-    fn union(&mut self, members: Vec<Typed>, wiring: &mut Wiring) -> Result<Typed> {
-        let names =
-            |member: &Typed| member.elements.iter().map(|&(name, _)| self.text(name)).collect::<Vec<_>>().join(", ");
+    fn union(&mut self, members: Vec<TypedSpace>, wiring: &mut Wiring) -> Result<TypedSpace> {
+        let names = |member: &TypedSpace| {
+            member.elements.iter().map(|&(name, _)| self.text(name)).collect::<Vec<_>>().join(", ")
+        };
         for member in &members {
             self.check_sampled(member)?;
             if names(member) != names(&members[0]) {
@@ -251,11 +246,8 @@ impl Lowerer<'_> {
             elements.push((element, ty));
             named.push((name, wire));
         }
-        Ok(Typed {
-            space: Space::Union { members: members.into_iter().map(|member| member.space).collect(), elements },
-            elements: named,
-            unsampled: None,
-        })
+        let members = members.into_iter().map(|member| member.space).collect();
+        Ok(TypedSpace { space: Space::Union { members, elements }, elements: named, unsampled: None })
     }
 }
 

@@ -8,8 +8,7 @@ use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail, quoted};
 use crate::dsl::syntax::ast::{Expr, Modifiers, Name, Statement};
 use crate::dsl::syntax::count;
-use crate::ir::Wire;
-use crate::ir::{Effects, Input, Op, Scope};
+use crate::ir::{Input, Op, Wire};
 use crate::library::Outputs;
 use crate::value::{Type, Value, View, parse_decimal};
 use smallvec::smallvec;
@@ -144,7 +143,7 @@ impl Lowerer<'_> {
         let ty = self.type_of(wire);
         if modifiers.constant || modifiers.shared {
             let word = if modifiers.shared { "shared" } else { "const" };
-            if self.graph[wire].effects.contains(Effects::INPUT) || self.graph[wire].scope != Scope::CYCLE {
+            if !self.is_fixed(wire) {
                 let message = format!(
                     "`{}` is `{word}`, so it is computed before the first cycle and cannot depend on an input or element",
                     self.text(name)

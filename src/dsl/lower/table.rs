@@ -3,14 +3,12 @@
 use super::Lowerer;
 use super::frame::{FrameId, FrameKind};
 use super::origin::Marks;
-use super::site::{Key, Owner, Standing};
+use super::site::{Key, Location, Owner};
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::dsl::compiled as dsl;
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Name, Statement, Symbol};
+use crate::dsl::syntax::ast::{self, Name, Statement, Symbol};
 use crate::dsl::{Role, TableRows};
-use crate::ir::Wire;
-use crate::ir::{Effects, Input, Scope, deeper};
+use crate::ir::{Effects, Input, Scope, Wire, deeper};
 use crate::value::Type;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
@@ -150,8 +148,8 @@ impl Lowerer<'_> {
         self.tables.numbers.insert(frame, number);
         self.frames[frame].given.insert(self.files.names.intern("cycle"), cycle);
         (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
-        self.frames[frame].standing =
-            Standing { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
+        self.frames[frame].location =
+            Location { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
         match *self.tables.first_rows.entry(row.table).or_insert(frame) {
             first if first == frame => self.declare(&written.body, 0..written.body.len()),
             first => self.declare_as_in(first),
@@ -178,17 +176,15 @@ impl Lowerer<'_> {
         let written = self.tables.written[row.table].clone();
         let Statement::Binding { value, .. } = &written.header.statement else { unreachable!("a header is one") };
         let cycle = row.parent.map(|parent| self.cycle_of(parent));
-        let standing = Standing {
+        let location = Location {
             item: Some(written.header.clone()),
             owner: Owner::Table(written.name.symbol),
             key: cycle.map_or(Key::Top, Key::Row),
         };
         let scope = row.parent.map_or(Scope::CYCLE, |parent| self.frames[parent].scope);
-        let before = (
-            std::mem::replace(&mut self.standing, standing),
-            std::mem::replace(&mut self.graph.scope, scope),
-            self.tile.take(),
-        );
+        let outer_location = std::mem::replace(&mut self.location, location);
+        let outer_scope = std::mem::replace(&mut self.graph.scope, scope);
+        let outer_tile = self.tile.take();
         let outer =
             self.open_elements(0, row.parent.map(|parent| self.frames[parent].given.clone()).unwrap_or_default());
         self.frames[self.frame].row = row.parent;
@@ -211,7 +207,7 @@ impl Lowerer<'_> {
             }
         };
         self.close_frame(outer);
-        (self.standing, self.graph.scope, self.tile) = before;
+        (self.location, self.graph.scope, self.tile) = (outer_location, outer_scope, outer_tile);
         Ok(count)
     }
 

@@ -1,15 +1,13 @@
 //! Recording a [`Trace`]. Without one, each `trace_` function does nothing.
 
 use super::Lowerer;
-use super::frame::{FrameKind, Meaning};
+use super::frame::{FrameKind, Resolution};
 use super::site::Owner;
 use crate::diagnostics::{Span, quoted};
-use crate::dsl::modules::{Found, Kind};
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::Symbol;
-use crate::dsl::trace::{Inlined, Trace, TracedTile, WrittenHole};
-use crate::ir::Wire;
-use crate::ir::{WriteOp, visit_writes};
+use crate::dsl::modules::{Found, ModuleKind};
+use crate::dsl::syntax::ast::{self, Symbol};
+use crate::dsl::trace::{Trace, TracedTile, WrittenHole};
+use crate::ir::{Wire, WriteOp, visit_writes};
 use crate::tile::Part;
 use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
@@ -55,16 +53,12 @@ impl Lowerer<'_> {
     /// Notes that the present statement, or the one that called its module, reads an environment variable.
     pub(super) fn trace_environment_read(&mut self) {
         let Some(tracing) = &mut self.tracing else { return };
-        let mut standing = &self.standing;
-        while let Owner::Call(outer, _) = &standing.owner {
-            standing = outer;
-        }
-        tracing.environment_readers.extend(standing.item.as_ref().map(|item| item.statement.span()));
+        tracing.environment_readers.extend(self.location.outermost().statement().map(ast::Statement::span));
     }
 
     /// Once an environment variable was read, any value may be made of it, and so none is told.
     pub(super) fn note_folded(&mut self, name: ast::Name, value: &Value) {
-        self.note(|this| match this.setup.loader.read.variables.is_empty() {
+        self.log_event(|this| match this.setup.loader.read.variables.is_empty() {
             true => format!("folded `{}` to {}", this.text(name), quoted(&value.to_string())),
             false => format!("folded `{}`", this.text(name)),
         });
@@ -72,20 +66,20 @@ impl Lowerer<'_> {
 
     fn note_read(&mut self, read: Read) {
         if let (Some(tracing), Some(item), Owner::Top | Owner::Table(_)) =
-            (&mut self.tracing, &self.standing.item, &self.standing.owner)
+            (&mut self.tracing, &self.location.item, &self.location.owner)
         {
             tracing.reads.entry(item.statement.span()).or_default().insert(read);
         }
     }
 
     fn read_of(&self, symbol: Symbol) -> Option<Read> {
-        let wire = match self.meaning(symbol) {
+        let wire = match self.resolve_name(symbol) {
             None => return Some(Read::Inferred(symbol)),
-            Some(Meaning::Statement(frame, number, place)) => {
+            Some(Resolution::Statement(frame, number, place)) => {
                 return Some(Read::Defined(self.frames[frame].items[number].statement.names()[place].span));
             }
-            Some(Meaning::Wire(wire)) => wire,
-            Some(Meaning::Poisoned) => return None,
+            Some(Resolution::Wire(wire)) => wire,
+            Some(Resolution::Poisoned) => return None,
         };
         let mut frames = self.visible_frames().map(|frame| &self.frames[frame]);
         let giver = frames.find(|frame| frame.given.contains_key(&symbol))?;
@@ -98,21 +92,20 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn trace_conversion(&mut self, wire: Wire, to: Type, span: Span) {
-        let is_standard = matches!(self.frames[self.frame].kind, FrameKind::Standard(_));
+        let is_standard = self.standard_call().is_some();
         if let Some(tracing) = self.tracing.as_mut().filter(|_| !is_standard) {
             tracing.trace.conversions.push((span, self.graph[wire].ty, to));
         }
     }
 
     pub(super) fn trace_module(&mut self, Found { module, kind }: &Found, call: Span) {
+        let call = self.standard_call().unwrap_or(call);
         let Some(tracing) = &mut self.tracing else { return };
-        let call = if let FrameKind::Standard(outer) = self.frames[self.frame].kind { outer } else { call };
-        let definition = (*kind != Kind::Standard).then_some(module.name.span);
+        let definition = (*kind != ModuleKind::Standard).then_some(module.name.span);
         let modules = &mut tracing.trace.modules;
         let inlined = modules.entry((self.files.names[module.name.symbol].to_owned(), definition)).or_default();
-        let Inlined { copies, calls } = inlined;
-        *copies += 1;
-        calls.insert(call);
+        inlined.copies += 1;
+        inlined.calls.insert(call);
     }
 
     pub(super) fn trace_hole(&mut self, hole: &ast::HoleExpr, ty: Type, declared: Option<Type>) {

@@ -4,11 +4,9 @@ use super::Lowerer;
 use super::frame::FrameKind;
 use super::space::Entered;
 use crate::diagnostics::{Result, bail};
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Expr, Name, Statement};
+use crate::dsl::syntax::ast::{self, Expr, Name, Statement};
 use crate::dsl::{CompiledBody, Named, Role, Traversal};
-use crate::ir::Wire;
-use crate::ir::deeper;
+use crate::ir::{Wire, deeper};
 
 impl Lowerer<'_> {
     /// The traversals among the statements of the present frame, whose wires are all lowered.
@@ -17,7 +15,7 @@ impl Lowerer<'_> {
         let mut traversals = Vec::new();
         for (number, item) in items.iter().enumerate() {
             if let Statement::Traversal { space, body } = &item.statement {
-                self.stand_in(self.frame, number);
+                self.move_to(self.frame, number);
                 traversals.extend(self.recover(|this| deeper(|| this.traversal(space, body))));
             }
         }
@@ -31,7 +29,7 @@ impl Lowerer<'_> {
         let outer = self.open_frame(FrameKind::Traversal, Some(self.frame));
         self.frames[self.frame].given.insert(cycle_symbol, cycle);
         self.frames[self.frame].poisoned.extend(poisoned);
-        self.frames[self.frame].standing.key = self.standing.key.within(activations.index).within(cycle);
+        self.frames[self.frame].location.key = self.location.key.within(activations.index).within(cycle);
         let mut wires = Vec::new();
         for (name, wire) in elements {
             if self.frames[self.frame].given.insert(name.symbol, wire).is_some() {
@@ -57,14 +55,8 @@ impl Lowerer<'_> {
         self.close_frame(outer);
         self.graph.leave_loop();
         self.graph.leave_loop();
-        Ok(Traversal {
-            span: space.span,
-            activations,
-            constants,
-            cycles: cycles?,
-            cycle,
-            body: CompiledBody { wires, assertions, traversals },
-        })
+        let body = CompiledBody { wires, assertions, traversals };
+        Ok(Traversal { span: space.span, activations, constants, cycles: cycles?, cycle, body })
     }
 
     /// What an `input` statement in a body stands for.

@@ -4,8 +4,7 @@ use super::Lowerer;
 use crate::diagnostics::Diagnostic;
 use crate::dsl::CompiledBody;
 use crate::dsl::syntax::ast::Name;
-use crate::ir::Wire;
-use crate::ir::{Op, Prim};
+use crate::ir::{Op, Prim, Wire};
 use foldhash::{HashMap, HashSet};
 
 #[derive(Default)]
@@ -18,7 +17,7 @@ pub(super) struct Unset {
 
 impl Lowerer<'_> {
     /// Gives a refusal to each wire of these bodies that is None for want of an extern which nothing tests.
-    pub(super) fn refuse_emptied(&mut self, mut bodies: Vec<&mut CompiledBody>) {
+    pub(super) fn refuse_unset_externs(&mut self, mut bodies: Vec<&mut CompiledBody>) {
         if self.unset.externs.is_empty() {
             return;
         }

@@ -1,7 +1,6 @@
 //! The syntax tree. Long chains of terms and of `else if` are lists, so its depth is that of the brackets.
 
-use crate::comprehension::{Combinator, Generator, Measure};
-use crate::comprehension::{Order, Zip};
+use crate::comprehension::{Combinator, Generator, Measure, Order, Zip};
 use crate::diagnostics::{Diagnostic, Result, Span};
 use crate::library::{Arithmetic, FieldFormat};
 use crate::tile::Encoding;
@@ -47,12 +46,12 @@ pub(crate) struct Item {
     pub statement: Statement,
     /// The names that it may read, and those that it calls.
     pub reads: SmallVec<[Symbol; 4]>,
-    pub calls: SmallVec<[Mention; 2]>,
+    pub calls: SmallVec<[CallRef; 2]>,
 }
 
 /// A call, in the list of a statement's calls in written order.
 #[derive(Clone, Copy)]
-pub(crate) struct Mention {
+pub(crate) struct CallRef {
     pub name: Name,
     pub has_arguments: bool,
 }
@@ -248,7 +247,7 @@ pub(crate) struct Literal {
     pub text: String,
     /// What it is made of, if it has placeholders.
     pub segments: Option<Vec<Segment>>,
-    pub doubts: Vec<Doubt>,
+    pub suspects: Vec<Suspect>,
     pub single_quoted: bool,
 }
 
@@ -258,7 +257,7 @@ pub(crate) enum Segment {
 }
 
 /// What is a mistake in a literal that stands as written, if it reads only wires.
-pub(crate) enum Doubt {
+pub(crate) enum Suspect {
     /// A placeholder but for its format.
     Format { reads: Vec<Symbol>, format: String, span: Span },
     /// As `${name}` or `{{name}}` it may be meant for another program.

@@ -62,9 +62,7 @@ impl Excerpt {
             out.push_str(replacement);
             from = replaced.end;
         }
-        Excerpt {
-            text: out,
-            origin: if let Origin::Within(_) = origin { origin.clone() } else { Origin::Anchored(anchors) },
-        }
+        let origin = if let Origin::Within(_) = origin { origin.clone() } else { Origin::Anchored(anchors) };
+        Excerpt { text: out, origin }
     }
 }

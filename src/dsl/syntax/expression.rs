@@ -1,11 +1,10 @@
 //! Expressions.
 
-use super::ast::{Argument, Binary, Expr, ExprKind, Link, Mention, Unary};
+use super::ast::{Argument, Binary, CallRef, Expr, ExprKind, Link, Unary};
 use super::lex::Token;
 use super::parser::Parser;
 use crate::diagnostics::{Result, bail};
-use crate::library;
-use crate::library::Param;
+use crate::library::{self, Param};
 use crate::value::Fraction;
 
 pub(super) const ROUND: [u8; 2] = *b"()";
@@ -61,7 +60,10 @@ impl Parser<'_, '_> {
     fn operand(&mut self) -> Result<Expr> {
         let start = self.span();
         let kind = match self.peek() {
-            Token::Integer(n) => (self.bump(), ExprKind::Integer(n)).1,
+            Token::Integer(n) => {
+                self.bump();
+                ExprKind::Integer(n)
+            }
             Token::Float(x) => {
                 let spelt = Fraction::of_literal(self.spelling(&self.next));
                 self.bump();
@@ -75,11 +77,11 @@ impl Parser<'_, '_> {
             }
             Token::Mark(b'(') => self.between(ROUND, Self::expression)?.kind,
             Token::Mark(b'[') => {
-                let before = self.context.mentions();
+                let before = self.context.checkpoint();
                 let items = self.list(SQUARE, Self::expression)?;
                 // A name in a list is text, but for the list after a predicate's `in`.
                 if !self.mode.predicate {
-                    self.context.forget_since(before);
+                    self.context.roll_back(before);
                 }
                 ExprKind::List(items)
             }
@@ -102,7 +104,7 @@ impl Parser<'_, '_> {
             && Self::after_names(self.ahead()).is_none_or(|after| after.token != Token::Define);
         if is_call {
             let number = self.context.calls.len() as u32;
-            self.context.calls.push(Mention { name, has_arguments: self.second() != Token::Mark(b')') });
+            self.context.calls.push(CallRef { name, has_arguments: self.second() != Token::Mark(b')') });
             let params = library::find(&self.context.names[name.symbol]).map_or(&[][..], |node| node.params);
             let kind = ExprKind::Call(name, self.arguments_for(params)?, number);
             if self.peek() != Token::Mark(b'.') || self.second() != Token::Word {
@@ -134,14 +136,17 @@ impl Parser<'_, '_> {
         let mut waiting: Vec<_> = params.iter().collect();
         self.list(ROUND, |this| {
             let labelled = this.peek() == Token::Word && this.second() == Token::Mark(b':');
-            let label = if labelled { Some((this.name("a label")?, this.bump()).0) } else { None };
-            let (before, value) = (this.context.mentions(), this.expression()?);
+            let label = labelled.then(|| this.name("a label")).transpose()?;
+            if labelled {
+                this.bump();
+            }
+            let (before, value) = (this.context.checkpoint(), this.expression()?);
             let is_its_own =
                 |param: &&Param| label.is_none_or(|label| param.label() == &this.context.names[label.symbol]);
             let place = waiting.iter().position(is_its_own);
             let param = place.map(|place| if waiting[place].repeats { waiting[place] } else { waiting.remove(place) });
             if param.is_some_and(|param| param.constant) && matches!(value.kind, ExprKind::Text(_)) {
-                this.context.forget_since(before);
+                this.context.roll_back(before);
             }
             Ok(Argument { label, value })
         })
@@ -169,11 +174,8 @@ impl Parser<'_, '_> {
             arms.push((condition, self.between(CURLY, Self::expression)?));
             if !self.eat_word("else") {
                 let error = self.unexpected("`else`");
-                return Err(if error.advice().is_some() {
-                    error
-                } else {
-                    error.help("an `if` gives a value, so it needs both arms")
-                });
+                let help = "an `if` gives a value, so it needs both arms";
+                return Err(if error.advice().is_some() { error } else { error.help(help) });
             }
             if self.word() != Some("if") {
                 return Ok(ExprKind::If(arms, Box::new(self.between(CURLY, Self::expression)?)));

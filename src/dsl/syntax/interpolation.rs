@@ -1,9 +1,9 @@
 //! The placeholders of a string literal.
 
-use super::ast::{Doubt, Segment};
+use super::ast::{Segment, Suspect};
 use super::excerpt::Excerpt;
 use super::lex::{Token, quoted_len};
-use super::parser::{Context, Parser};
+use super::parser::{ParseContext, Parser};
 use crate::diagnostics::Result;
 use crate::library::FieldFormat;
 use smallvec::SmallVec;
@@ -14,23 +14,23 @@ use std::ops::Range;
 pub(super) fn segments(
     literal: &Excerpt,
     escaped: &[usize],
-    context: &mut Context<'_>,
-) -> Result<(Option<Vec<Segment>>, Vec<Doubt>)> {
-    let before = context.mentions();
-    let mut scan = Scan { literal, escaped, context, doubts: Vec::new() };
+    context: &mut ParseContext<'_>,
+) -> Result<(Option<Vec<Segment>>, Vec<Suspect>)> {
+    let before = context.checkpoint();
+    let mut scan = Scan { literal, escaped, context, suspects: Vec::new() };
     let segments = scan.segments()?;
     if segments.is_none() {
         scan.note_inner_placeholders()?;
-        scan.context.forget_since(before);
+        scan.context.roll_back(before);
     }
-    Ok((segments, scan.doubts))
+    Ok((segments, scan.suspects))
 }
 
 struct Scan<'a, 'c> {
     literal: &'a Excerpt,
     escaped: &'a [usize],
-    context: &'a mut Context<'c>,
-    doubts: Vec<Doubt>,
+    context: &'a mut ParseContext<'c>,
+    suspects: Vec<Suspect>,
 }
 
 impl Scan<'_, '_> {
@@ -68,7 +68,7 @@ impl Scan<'_, '_> {
 
     /// The placeholder with this body, if it is well formed. The inner error counts only if the literal interpolates.
     fn placeholder(&mut self, body: Range<usize>) -> Result<Option<Result<Segment>>> {
-        let (Excerpt { text, origin }, (reads, calls)) = (self.literal, self.context.mentions());
+        let (Excerpt { text, origin }, (reads, calls)) = (self.literal, self.context.checkpoint());
         // With the fill `=`, the parser would see `:=`.
         let fill = text[body.clone()].rfind(":=").map(|colon| body.start + colon + 1);
         let end = fill.filter(|&fill| FieldFormat::parse(&text[fill..body.end]).is_ok()).unwrap_or(body.end);
@@ -91,14 +91,14 @@ impl Scan<'_, '_> {
             let is_unicode_class = before.ends_with("\\p") || before.ends_with("\\P");
             if !reads.is_empty() && !is_unicode_class {
                 let span = origin.span(body.start - 1..body.end + 1);
-                self.doubts.push(Doubt::Placeholder { reads, span, may_be_template });
+                self.suspects.push(Suspect::Placeholder { reads, span, may_be_template });
             }
             let field = FieldFormat::parse(format).map_err(|error| error.at(origin.span(body)));
             return Ok(Some(field.map(|field| Segment::Placeholder(value, field))));
         }
         if !may_be_template && (!reads.is_empty() || self.context.calls.len() > calls) {
             let (format, span) = (format.to_owned(), origin.span(start..body.end));
-            self.doubts.push(Doubt::Format { reads, format, span });
+            self.suspects.push(Suspect::Format { reads, format, span });
         }
         Ok(None)
     }

@@ -22,7 +22,7 @@ use ast::{Interner, Item};
 pub(crate) use delimiters::Delimiters;
 use excerpt::Origin;
 pub(crate) use lex::count;
-use parser::{Context, Parser};
+use parser::{ParseContext, Parser};
 use std::rc::Rc;
 pub(super) use tile::host_tile;
 pub(super) use tokens::count_tokens;
@@ -40,7 +40,8 @@ pub(super) fn parse(
         let mistake = Diagnostic::new("this file has zero bytes, so it is UTF-16 or no text; save it as UTF-8");
         return (Vec::new(), vec![mistake.at(Origin::file(offset).span(0..0)).fatal()]);
     }
-    let mut context = Context { has_tables: may_have_tables(text), ..Context::new(names, delimiters, standard) };
+    let mut context =
+        ParseContext { has_tables: may_have_tables(text), ..ParseContext::new(names, delimiters, standard) };
     let items = Parser::new(text, 0, &Origin::file(offset), &mut context, true).program();
     (items, context.mistakes)
 }

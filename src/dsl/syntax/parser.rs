@@ -1,7 +1,7 @@
 //! The parser's state, and its small steps.
 
 use super::Delimiters;
-use super::ast::{Interner, Mention, Name, Symbol};
+use super::ast::{CallRef, Interner, Name, Symbol};
 use super::excerpt::Origin;
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
@@ -21,13 +21,13 @@ pub(super) fn is_lead(word: &str) -> bool {
 }
 
 /// What the parsers of a file, and of the strings and templates in it, have in common.
-pub(super) struct Context<'c> {
+pub(super) struct ParseContext<'c> {
     pub names: &'c mut Interner,
     pub delimiters: &'c Delimiters,
     pub standard: bool,
     /// What the present statement reads and calls.
     pub reads: Vec<Symbol>,
-    pub calls: Vec<Mention>,
+    pub calls: Vec<CallRef>,
     /// Whether `a[k].x` is an expression. Without tables, `"{a[k].x}"` is text.
     pub has_tables: bool,
     /// The tokens that were taken, if they are counted.
@@ -40,9 +40,9 @@ pub(super) struct Context<'c> {
     pub is_halted: bool,
 }
 
-impl<'c> Context<'c> {
+impl<'c> ParseContext<'c> {
     pub fn new(names: &'c mut Interner, delimiters: &'c Delimiters, standard: bool) -> Self {
-        Context {
+        ParseContext {
             names,
             delimiters,
             standard,
@@ -65,12 +65,12 @@ impl<'c> Context<'c> {
     }
 
     /// How many reads and calls are noted so far.
-    pub fn mentions(&self) -> (usize, usize) {
+    pub fn checkpoint(&self) -> (usize, usize) {
         (self.reads.len(), self.calls.len())
     }
 
     /// Takes back the reads and calls of what turned out to be text.
-    pub fn forget_since(&mut self, (reads, calls): (usize, usize)) {
+    pub fn roll_back(&mut self, (reads, calls): (usize, usize)) {
         self.reads.truncate(reads);
         self.calls.truncate(calls);
     }
@@ -88,7 +88,7 @@ impl<'c> Context<'c> {
 pub(super) struct Parser<'a, 'c> {
     pub text: &'a str,
     pub origin: &'a Origin,
-    pub context: &'a mut Context<'c>,
+    pub context: &'a mut ParseContext<'c>,
     pub next: Lexeme,
     /// The token after `next`, if it was looked at.
     following: OnceCell<Lexeme>,
@@ -119,7 +119,13 @@ pub(super) struct Mode {
 
 impl<'a, 'c> Parser<'a, 'c> {
     /// A parser of `text` from the byte `from` on.
-    pub fn new(text: &'a str, from: usize, origin: &'a Origin, context: &'a mut Context<'c>, comments: bool) -> Self {
+    pub fn new(
+        text: &'a str,
+        from: usize,
+        origin: &'a Origin,
+        context: &'a mut ParseContext<'c>,
+        comments: bool,
+    ) -> Self {
         Parser {
             text,
             origin,
@@ -146,8 +152,16 @@ impl<'a, 'c> Parser<'a, 'c> {
         std::iter::successors(Some(self.next.clone()), move |last| Some(lex(text, last.range.end, comments)))
     }
 
+    pub fn spelling(&self, lexeme: &Lexeme) -> &'a str {
+        &self.text[lexeme.range.clone()]
+    }
+
+    pub fn after(&self, lexeme: &Lexeme) -> Lexeme {
+        lex(self.text, lexeme.range.end, self.comments)
+    }
+
     pub fn second(&self) -> Token {
-        self.following.get_or_init(|| lex(self.text, self.next.range.end, self.comments)).token
+        self.following.get_or_init(|| self.after(&self.next)).token
     }
 
     /// Goes on after the byte `end`.
@@ -176,7 +190,7 @@ impl<'a, 'c> Parser<'a, 'c> {
 
     /// The next token's text, if it is a word.
     pub fn word(&self) -> Option<&'a str> {
-        (self.peek() == Token::Word).then(|| &self.text[self.next.range.clone()])
+        (self.peek() == Token::Word).then(|| self.spelling(&self.next))
     }
 
     pub fn eat(&mut self, token: Token) -> bool {

@@ -1,7 +1,7 @@
 //! Finding the next statement after one that does not parse, and the names that it was meant to define.
 
 use super::ast::{Broken, Name};
-use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
+use super::lex::{Lexeme, Token, UNCLOSED_STRING};
 use super::parser::{Mode, Parser, is_lead};
 use crate::diagnostics::Diagnostic;
 
@@ -13,7 +13,7 @@ struct Head {
     defines_at: Option<usize>,
 }
 
-impl<'a> Parser<'a, '_> {
+impl Parser<'_, '_> {
     /// Reports the mistake of the statement that starts with `first`, and moves to the next statement.
     /// Tells too whether this was no statement, but the rest of the one before.
     pub fn recover(&mut self, first: Lexeme, mut mistake: Diagnostic) -> (Broken, bool) {
@@ -26,8 +26,8 @@ impl<'a> Parser<'a, '_> {
         if let Some(start) = runaway {
             mistake = self.unclosed_string(start);
         } else if is_rest && !mistake.is_fatal() {
-            (self.end, self.next, self.open_braces) =
-                (self.text[..first.range.start].trim_end().len(), first.clone(), 0);
+            self.end = self.text[..first.range.start].trim_end().len();
+            (self.next, self.open_braces) = (first.clone(), 0);
             (head.broken.names, head.broken.modules) = Default::default();
             mistake = self.unexpected("an operator or the next statement");
         } else if let Some(help) = self.foreign_statement(&first).filter(|_| !mistake.is_fatal()) {
@@ -41,14 +41,6 @@ impl<'a> Parser<'a, '_> {
         }
         self.skip(&first, &mut head);
         (head.broken, is_rest)
-    }
-
-    pub fn spelling(&self, lexeme: &Lexeme) -> &'a str {
-        &self.text[lexeme.range.clone()]
-    }
-
-    pub fn after(&self, lexeme: &Lexeme) -> Lexeme {
-        lex(self.text, lexeme.range.end, self.comments)
     }
 
     /// The start of the string just read, if it lacks its closing quote and so took in the statements below.

@@ -4,8 +4,7 @@ use super::ast::{Base, ClauseExpr, Expr, ExprKind, RangeExpr, SourceExpr, Source
 use super::expression::{ROUND, SQUARE};
 use super::lex::{Lexeme, Token, is_word_start, lex, word_len};
 use super::parser::Parser;
-use crate::comprehension::{Combinator, Generator, Measure, Strategy};
-use crate::comprehension::{Order, Zip};
+use crate::comprehension::{Combinator, Generator, Measure, Order, Strategy, Zip};
 use crate::diagnostics::{Diagnostic, Result, bail};
 
 /// The length of the `{name}` that `text` starts with, if it does.
@@ -198,12 +197,8 @@ impl Parser<'_, '_> {
     fn order(&mut self) -> Result<Order> {
         let span = self.span();
         let is_filling = self.eat_word("space_filling");
-        let mut order = Order {
-            strategy: if is_filling { Strategy::Halton } else { self.strategy(Strategy::ALL)? },
-            count: None,
-            seed: None,
-            span,
-        };
+        let strategy = if is_filling { Strategy::Halton } else { self.strategy(Strategy::ALL)? };
+        let mut order = Order { strategy, count: None, seed: None, span };
         if is_filling || self.peek() == Token::Mark(b'(') {
             let mut names_strategy = is_filling;
             self.list(ROUND, |this| match std::mem::take(&mut names_strategy) {
@@ -258,10 +253,8 @@ fn make_negation_logical(expr: &mut Expr) {
             links.iter_mut().map(|link| &mut link.operand).chain([&mut **first]).for_each(make_negation_logical);
         }
         ExprKind::If(arms, otherwise) => {
-            arms.iter_mut()
-                .flat_map(|(condition, arm)| [condition, arm])
-                .chain([&mut **otherwise])
-                .for_each(make_negation_logical);
+            let parts = arms.iter_mut().flat_map(|(condition, arm)| [condition, arm]);
+            parts.chain([&mut **otherwise]).for_each(make_negation_logical);
         }
         _ => {}
     }

@@ -39,9 +39,9 @@ impl Parser<'_, '_> {
     }
 
     /// A statement with what was read and called since the last.
-    fn with_mentions(&mut self, statement: Statement) -> Rc<Item> {
+    fn finish_item(&mut self, statement: Statement) -> Rc<Item> {
         let (reads, calls) = (self.context.reads[..].into(), self.context.calls[..].into());
-        self.context.forget_since((0, 0));
+        self.context.roll_back((0, 0));
         Rc::new(Item { statement, reads, calls })
     }
 
@@ -52,12 +52,12 @@ impl Parser<'_, '_> {
             let first = self.next.clone();
             if let Err(mistake) = self.add_item(&mut items) {
                 self.context.depth = depth;
-                self.context.forget_since((0, 0));
+                self.context.roll_back((0, 0));
                 let (mut broken, is_rest) = self.recover(first, mistake);
                 // Only a part of its value was read.
                 let partial = items.pop_if(|item| is_rest && matches!(item.statement, Statement::Binding { .. }));
                 broken.names.extend(partial.iter().flat_map(|item| item.statement.names()));
-                items.push(self.with_mentions(Statement::Broken(broken)));
+                items.push(self.finish_item(Statement::Broken(broken)));
             }
             while self.peek() == Token::Mark(b';') {
                 let (span, error) = (self.bump(), Diagnostic::new("a statement does not end in `;`"));
@@ -72,14 +72,14 @@ impl Parser<'_, '_> {
     fn add_item(&mut self, items: &mut Vec<Rc<Item>>) -> Result<()> {
         let statement = match self.keyword("input") {
             true if self.peek() == Token::Mark(b'(') => {
-                items.extend(self.names(Self::input)?.into_iter().map(|input| self.with_mentions(input)));
+                items.extend(self.names(Self::input)?.into_iter().map(|input| self.finish_item(input)));
                 return Ok(());
             }
             true => self.input()?,
             false if self.peek() == Token::Mark(b'(') => self.destructuring(items)?,
             false => self.statement()?,
         };
-        items.push(self.with_mentions(statement));
+        items.push(self.finish_item(statement));
         Ok(())
     }
 
@@ -129,7 +129,10 @@ impl Parser<'_, '_> {
                 let default = self.eat_mark(b'=').then(|| self.expression()).transpose()?;
                 Ok(Statement::Extern { name, ty, default })
             }
-            Some("pragma") => (self.bump(), self.name("the name of a pragma")).1.map(Statement::Pragma),
+            Some("pragma") => {
+                self.bump();
+                self.name("the name of a pragma").map(Statement::Pragma)
+            }
             Some("table") if self.second() == Token::Word => self.table(),
             Some("tile") => self.tile().map(Statement::Tile),
             Some("for") => {
@@ -194,7 +197,7 @@ impl Parser<'_, '_> {
     }
 
     /// If it `is_mended`, the fix for an `=` in it was shown already.
-    fn binding(&mut self, is_mended: bool) -> Result<Statement> {
+    fn binding(&mut self, fix_shown: bool) -> Result<Statement> {
         let (mut modifiers, mut first) = (Modifiers::default(), None);
         while let Some(word @ ("const" | "shared" | "volatile")) = self.word() {
             let flag = match word {
@@ -221,7 +224,7 @@ impl Parser<'_, '_> {
             return Err(error.patch([(colon.after(), "=")]));
         }
         let ty = self.stated_type()?;
-        if !(is_mended && self.eat_mark(b'=')) {
+        if !(fix_shown && self.eat_mark(b'=')) {
             self.define()?;
         }
         let is_tile = matches!(self.word(), Some("polytile" | "polytile_json")) && self.second() == Token::Mark(b'(');
@@ -256,7 +259,7 @@ impl Parser<'_, '_> {
         }
         let value = self.expression()?;
         let header =
-            self.with_mentions(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
+            self.finish_item(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
         Ok(Statement::Table(Rc::new(TableDecl { name, parent, header, body: self.body()? })))
     }
 

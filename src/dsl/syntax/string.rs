@@ -13,8 +13,8 @@ impl Parser<'_, '_> {
     pub fn string(&mut self) -> Result<Literal> {
         let single_quoted = self.text.as_bytes()[self.next.range.start] == b'\'';
         let (excerpt, escaped_braces) = self.unescaped()?;
-        let (segments, doubts) = super::interpolation::segments(&excerpt, &escaped_braces, self.context)?;
-        Ok(Literal { text: excerpt.text, segments, doubts, single_quoted })
+        let (segments, suspects) = super::interpolation::segments(&excerpt, &escaped_braces, self.context)?;
+        Ok(Literal { text: excerpt.text, segments, suspects, single_quoted })
     }
 
     /// Takes a string or heredoc, and gives its text.

@@ -4,7 +4,7 @@ use super::Delimiters;
 use super::ast::{Expr, SpaceExpr, TemplatePart};
 use super::excerpt::{Excerpt, Origin};
 use super::lex::quoted_len;
-use super::parser::Context;
+use super::parser::ParseContext;
 use super::template::Template;
 use crate::diagnostics::{Diagnostic, Result, Span, bail, quoted};
 use crate::text::Escape;
@@ -12,7 +12,11 @@ use serde_json::{Map, Value};
 use std::ops::Range;
 
 /// The template that a document stands for.
-pub(super) fn parts(body: &Excerpt, delimiters: &Delimiters, context: &mut Context<'_>) -> Result<Vec<TemplatePart>> {
+pub(super) fn parts(
+    body: &Excerpt,
+    delimiters: &Delimiters,
+    context: &mut ParseContext<'_>,
+) -> Result<Vec<TemplatePart>> {
     let document = serde_json::from_str(&body.text).map_err(|error| not_json(body, &error))?;
     let mut structure = Structure { body, strings: strings(&body.text), place: 0..0, delimiters, context };
     let mut parts = Vec::new();
@@ -45,10 +49,10 @@ struct Structure<'a, 'c> {
     /// The string that was reached last, to which parts and errors point.
     place: Range<usize>,
     delimiters: &'a Delimiters,
-    context: &'a mut Context<'c>,
+    context: &'a mut ParseContext<'c>,
 }
 
-enum Directive {
+enum JsonDirective {
     For(Box<SpaceExpr>, Option<String>),
     If(Expr),
 }
@@ -83,22 +87,18 @@ impl Structure<'_, '_> {
         text.trim().strip_prefix(&self.delimiters.sigil) == Some("else")
     }
 
-    fn directive(&mut self, text: &str) -> Result<Option<Directive>> {
+    fn directive(&mut self, text: &str) -> Result<Option<JsonDirective>> {
         let start = text.len() - text.trim_start().len();
         let (before, excerpt) = (self.place.clone(), self.reach(text, start..start + text.trim().len()));
         let (mut template, end) = (Template::new(&excerpt, self.delimiters, self.context), excerpt.text.len());
-        Ok(match (template.directive("for"), template.directive("if")) {
-            (Some(header), _) => Some(
-                template
-                    .header(end - header.len())
-                    .map(|(space, separator)| Directive::For(space.into(), separator))?,
-            ),
-            (_, Some(header)) => Some(Directive::If(template.expression(end - header.len()..end)?)),
-            _ => {
-                self.place = before;
-                None
-            }
-        })
+        if let Some(header) = template.directive("for") {
+            let (space, separator) = template.header(end - header.len())?;
+            return Ok(Some(JsonDirective::For(space.into(), separator)));
+        } else if let Some(header) = template.directive("if") {
+            return Ok(Some(JsonDirective::If(template.expression(end - header.len()..end)?)));
+        }
+        self.place = before;
+        Ok(None)
     }
 
     fn value(&mut self, value: &Value, out: &mut Vec<TemplatePart>) -> Result<()> {
@@ -157,18 +157,14 @@ impl Structure<'_, '_> {
         let directive = items.first().and_then(Value::as_str).map(|first| self.directive(first)).transpose()?;
         let span = self.span();
         match directive.flatten() {
-            Some(Directive::For(space, separator)) => {
+            Some(JsonDirective::For(space, separator)) => {
                 out.push(TemplatePart::Projection { space: *space, separator, body: self.items(&items[1..])?, span })
             }
-            Some(Directive::If(condition)) => {
+            Some(JsonDirective::If(condition)) => {
                 let split = items.iter().position(|item| item.as_str().is_some_and(|text| self.is_else(text)));
                 let (then, otherwise) = split.map_or((&items[1..], &[][..]), |at| (&items[1..at], &items[at + 1..]));
-                out.push(TemplatePart::Branch {
-                    condition,
-                    then: self.items(then)?,
-                    otherwise: self.items(otherwise)?,
-                    span,
-                });
+                let then = self.items(then)?;
+                out.push(TemplatePart::Branch { condition, then, otherwise: self.items(otherwise)?, span });
             }
             None => out.extend(self.items(items)?),
         }
@@ -203,20 +199,18 @@ impl Structure<'_, '_> {
                 continue;
             };
             let span = self.span();
-            let otherwise = members.next_if(|(key, _)| matches!(directive, Directive::If(_)) && self.is_else(key));
+            let otherwise = members.next_if(|(key, _)| matches!(directive, JsonDirective::If(_)) && self.is_else(key));
             let commas = if after_plain { [", ", ""] } else { ["", if members.peek().is_some() { "," } else { "" }] };
             let (body, is_alone) = (self.members(member, commas)?, commas == ["", ""]);
             out.push(match directive {
-                Directive::For(_, Some(_)) if !is_alone => {
+                JsonDirective::For(_, Some(_)) if !is_alone => {
                     bail!(span => "{} has other members beside it, so it cannot have a `sep`", quoted(member.0))
                 }
-                Directive::For(space, separator) => TemplatePart::Projection {
-                    space: *space,
-                    separator: if is_alone { separator } else { Some(String::new()) },
-                    body,
-                    span,
-                },
-                Directive::If(condition) => {
+                JsonDirective::For(space, separator) => {
+                    let separator = if is_alone { separator } else { Some(String::new()) };
+                    TemplatePart::Projection { space: *space, separator, body, span }
+                }
+                JsonDirective::If(condition) => {
                     let otherwise =
                         otherwise.map(|member| self.members(member, commas)).transpose()?.unwrap_or_default();
                     TemplatePart::Branch { condition, then: body, otherwise, span }

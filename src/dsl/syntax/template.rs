@@ -4,7 +4,7 @@ use super::Delimiters;
 use super::ast::{Expr, ExprKind, HoleExpr, Name, SpaceExpr, TemplatePart};
 use super::excerpt::{Excerpt, Origin};
 use super::lex::{Token, quoted_len};
-use super::parser::{Context, Parser};
+use super::parser::{ParseContext, Parser};
 use super::space::braced_name_len;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use std::ops::Range;
@@ -13,7 +13,7 @@ pub(super) struct Template<'a, 'c> {
     text: &'a str,
     origin: &'a Origin,
     delimiters: &'a Delimiters,
-    context: &'a mut Context<'c>,
+    context: &'a mut ParseContext<'c>,
     at: usize,
 }
 
@@ -38,7 +38,7 @@ fn outside(text: &str, from: usize) -> impl Iterator<Item = usize> {
 }
 
 impl<'a, 'c> Template<'a, 'c> {
-    pub fn new(body: &'a Excerpt, delimiters: &'a Delimiters, context: &'a mut Context<'c>) -> Self {
+    pub fn new(body: &'a Excerpt, delimiters: &'a Delimiters, context: &'a mut ParseContext<'c>) -> Self {
         Template { text: &body.text, origin: &body.origin, delimiters, context, at: 0 }
     }
 
@@ -52,10 +52,8 @@ impl<'a, 'c> Template<'a, 'c> {
 
     /// The text after the sigil, `word` and white space, if the text goes on with those.
     pub fn directive(&self, word: &str) -> Option<&'a str> {
-        self.rest()
-            .strip_prefix(&self.delimiters.sigil)?
-            .strip_prefix(word)
-            .filter(|header| header.starts_with(char::is_whitespace))
+        let header = self.rest().strip_prefix(&self.delimiters.sigil)?.strip_prefix(word);
+        header.filter(|header| header.starts_with(char::is_whitespace))
     }
 
     fn parser(&mut self, range: Range<usize>) -> Parser<'_, 'c> {
@@ -184,10 +182,8 @@ impl<'a, 'c> Template<'a, 'c> {
         let (condition, then) = (self.expression(from..brace)?, self.body(brace)?);
         let after_else =
             self.rest().trim_start().strip_prefix(&self.delimiters.sigil).and_then(|rest| rest.strip_prefix("else"));
-        let otherwise = match after_else
-            .filter(|rest| super::lex::word_len(rest) == 0)
-            .map(|rest| self.text.len() - rest.trim_start().len())
-        {
+        let after_else = after_else.filter(|rest| super::lex::word_len(rest) == 0);
+        let otherwise = match after_else.map(|rest| self.text.len() - rest.trim_start().len()) {
             Some(brace) if self.text[brace..].starts_with('{') => self.body(brace)?,
             Some(at) => {
                 bail!(self.origin.span(at..at) => "`{}else` takes a body in `{{ }}`; put a further branch inside it", self.delimiters.sigil)

@@ -5,7 +5,7 @@ use super::ast::{Interner, Item, Name, Statement, TileDecl};
 use super::excerpt::{Excerpt, Origin};
 use super::expression::ROUND;
 use super::lex::{Token, quoted_len};
-use super::parser::{Context, Parser};
+use super::parser::{ParseContext, Parser};
 use super::template::Template;
 use crate::diagnostics::{Diagnostic, Result, bail, halt};
 use crate::tile::Encoding;
@@ -41,17 +41,15 @@ pub(in crate::dsl) fn host_tile(
     let delimiters = Delimiters { open, close, sigil: tile.sigil.as_ref().unwrap_or(&defaults.sigil).clone() };
     delimiters.check()?;
     check_compact(tile.compact, tile.encoding)?;
-    let mut context = Context { has_tables: true, ..Context::new(names, defaults, false) };
+    let mut context = ParseContext { has_tables: true, ..ParseContext::new(names, defaults, false) };
     let parts = match tile.is_structural {
         true => super::structural::parts(&body, &delimiters, &mut context)?,
         false => Template::new(&body, &delimiters, &mut context).whole()?,
     };
     let crate::tile::Tile { encoding, strict, in_string, compact, .. } = *tile;
     let tile = TileDecl { name, encoding, strict, in_string, compact, parts };
-    Ok((
-        Item { statement: Statement::Tile(tile), reads: context.reads.into(), calls: context.calls.into() },
-        context.mistakes,
-    ))
+    let item = Item { statement: Statement::Tile(tile), reads: context.reads.into(), calls: context.calls.into() };
+    Ok((item, context.mistakes))
 }
 
 impl Parser<'_, '_> {
@@ -128,16 +126,16 @@ impl Parser<'_, '_> {
             let span = self.bump();
             match word {
                 "delims" => {
-                    (options.delimiters.open, options.delimiters.close) = (self.delimiter()?, self.delimiter()?)
+                    options.delimiters.open = self.delimiter()?;
+                    options.delimiters.close = self.delimiter()?;
                 }
                 "sigil" => options.delimiters.sigil = self.delimiter()?,
                 "strict" => options.strict = true,
                 "instring" => options.in_string = true,
                 "compact" => options.compact = true,
                 _ => {
-                    return Err(Diagnostic::new(format!("unknown option `{word}`"))
-                        .at(span)
-                        .help("the options are delims, sigil, strict, instring and compact"));
+                    let error = Diagnostic::new(format!("unknown option `{word}`")).at(span);
+                    return Err(error.help("the options are delims, sigil, strict, instring and compact"));
                 }
             }
             check_compact(options.compact, options.encoding).map_err(|error| error.at(span))?;
@@ -164,10 +162,8 @@ impl Parser<'_, '_> {
     }
 
     fn flag(&mut self) -> Result<bool> {
-        [true, false]
-            .into_iter()
-            .find(|flag| self.eat_word(&flag.to_string()))
-            .ok_or_else(|| self.unexpected("`true` or `false`"))
+        let flag = [true, false].into_iter().find(|flag| self.eat_word(&flag.to_string()));
+        flag.ok_or_else(|| self.unexpected("`true` or `false`"))
     }
 
     fn delimiter(&mut self) -> Result<String> {
@@ -199,12 +195,8 @@ impl Parser<'_, '_> {
         let indent = |line: usize| bytes[line..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         let filled = lines.clone().filter(|&line| !matches!(bytes[line + indent(line)], b'\n' | b'\r'));
         let common = filled.map(indent).min().unwrap_or(0);
-        let excerpt = Excerpt::edited(
-            self.text,
-            self.origin,
-            start..end,
-            lines.map(|line| (line..line + indent(line).min(common), "")),
-        );
+        let indents = lines.map(|line| (line..line + indent(line).min(common), ""));
+        let excerpt = Excerpt::edited(self.text, self.origin, start..end, indents);
         self.seek(end);
         Ok(excerpt)
     }

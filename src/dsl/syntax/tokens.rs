@@ -4,12 +4,12 @@ use super::Delimiters;
 use super::ast::Interner;
 use super::excerpt::Origin;
 use super::lex::Token;
-use super::parser::{Context, Parser};
+use super::parser::{ParseContext, Parser};
 
 /// How many tokens of each kind a program has, the commonest first. The text of a template is none.
 pub(crate) fn count_tokens(text: &str, delimiters: &Delimiters) -> Vec<(&'static str, usize)> {
     let mut names = Interner::default();
-    let mut context = Context::new(&mut names, delimiters, false);
+    let mut context = ParseContext::new(&mut names, delimiters, false);
     (context.has_tables, context.taken) = (super::may_have_tables(text), Some(Vec::new()));
     Parser::new(text, 0, &Origin::file(0), &mut context, true).program();
     let mut taken = context.taken.unwrap_or_default();
