@@ -63,7 +63,7 @@ impl Compiled {
         })
     }
 
-    /// A table's root, and each below that down to itself.
+    /// The tables from a table's root down to itself.
     pub fn lineage(&self, table: usize) -> Vec<&CompiledTable> {
         let parent = |table: &&CompiledTable| match table.rows {
             TableRows::Root(_) => None,
@@ -101,7 +101,7 @@ pub(crate) struct CompiledBody {
 }
 
 impl CompiledBody {
-    /// Forgets all outputs but these, in some bodies and in all within those.
+    /// Drops all outputs but `names`, in these bodies and those nested in them.
     pub(super) fn keep_only(mut bodies: Vec<&mut CompiledBody>, names: &[String]) -> Result<()> {
         let mut outputs = Vec::new();
         while let Some(CompiledBody { wires, traversals, .. }) = bodies.pop() {

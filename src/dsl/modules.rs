@@ -26,13 +26,13 @@ pub(super) enum ModuleKind {
     Binding,
 }
 
-/// A file's statements, and what was worked out from them once.
+/// A file's statements, with an index of what they define.
 pub(super) struct Parsed {
     pub body: Body,
     pub mistakes: Vec<Diagnostic>,
     /// The modules that it defines. One that did not parse, or is defined twice, is `None`.
     pub modules: HashMap<Symbol, Option<Rc<Module>>>,
-    /// The refusal of each second definition of a module.
+    /// An error for each module that is defined again.
     pub duplicates: Vec<Diagnostic>,
     bound: HashSet<Symbol>,
 }
@@ -59,11 +59,11 @@ pub(super) struct Files {
     pub names: Interner,
     listed: HashMap<PathBuf, Rc<[PathBuf]>>,
     parsed: indexmap::IndexMap<PathBuf, Result<Rc<Parsed>>>,
-    /// Files that were only searched. Their positions mean nothing.
+    /// Files that were parsed only to search them. Their spans are not valid.
     searched: HashMap<PathBuf, Rc<Parsed>>,
     standard: Option<HashMap<Symbol, Rc<Module>>>,
     found: HashMap<Symbol, Option<Found>>,
-    /// The files whose mistakes were handed out.
+    /// The files whose mistakes were already reported.
     blamed: HashSet<usize>,
 }
 
@@ -119,8 +119,8 @@ impl Files {
         })
     }
 
-    /// The mistakes, unless they were given before, of a file that would have had this module but for them.
-    /// The module comes with them if its own signature parsed.
+    /// For a module that is missing because its file has mistakes: those mistakes, unless already reported, and the
+    /// module if its signature parsed.
     pub fn salvage(&mut self, name: Name) -> Option<(Vec<Diagnostic>, Option<Found>)> {
         let (number, file) = self.parsed.iter().enumerate().find_map(|(number, (path, file))| {
             let file = file.as_ref().ok().filter(|file| !file.mistakes.is_empty() || !file.duplicates.is_empty())?;
@@ -221,7 +221,7 @@ impl Files {
             || file.mistakes.is_empty() && matches!(self.offer(&file, name, definitions_only), Ok(Some(_)))
     }
 
-    /// A file that parses.
+    /// Parses a file once, and fails with its first mistake.
     fn load(&mut self, path: &Path, loader: &mut Loader) -> Result<Rc<Parsed>> {
         if !self.parsed.contains_key(path) {
             let name = path.display().to_string();
@@ -251,7 +251,10 @@ impl Files {
         let is_wire = |index: usize| !matches!(body[index].statement, Statement::Producer { .. });
         let &(_, name) = bound.get(&symbol)?.iter().find(|&&(index, _)| is_wire(index))?;
         let calls_itself = |index: usize| body[index].calls.iter().any(|call| call.name.symbol == symbol);
-        let (mut needed, mut free, mut pending, mut seen) = (Vec::new(), Vec::new(), vec![symbol], HashSet::default());
+        let mut needed = Vec::new();
+        let mut free = Vec::new();
+        let mut pending = vec![symbol];
+        let mut seen = HashSet::default();
         while let Some(read) = pending.pop() {
             match bound.get(&read) {
                 _ if !seen.insert(read) => {}

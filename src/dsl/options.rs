@@ -6,7 +6,6 @@ use crate::tile::Tile;
 use crate::value::Value;
 use std::path::PathBuf;
 
-/// What a program is compiled under.
 #[derive(Clone, Default)]
 pub(crate) struct CompileOptions {
     /// Starting values by name. A str is cast to the name's type.

@@ -1,4 +1,4 @@
-//! What the front end saw, for `explain` and `viz`. It is recorded only under `Options::traces`.
+//! What the front end saw, for `explain` and `viz`. Recorded only under `CompileOptions::traces`.
 
 use crate::diagnostics::Span;
 use crate::encode::Encoder;
@@ -12,21 +12,21 @@ use std::sync::Arc;
 pub(crate) struct Trace {
     /// How many tokens of each kind the program's own file has.
     pub tokens: Vec<(&'static str, usize)>,
-    /// Each with how many bodies stand around it, and what it is.
+    /// The nesting depth, span and description of each.
     pub statements: Vec<(usize, Span, String)>,
     /// The top level first, and then each table and traversal in written order.
     pub groups: Vec<Group>,
     /// Those of one group stand together, in written order.
     pub entries: Vec<TraceEntry>,
-    /// By name and definition, which a standard module has none of.
+    /// By name and the span of the definition, which is `None` for a standard module.
     pub modules: IndexMap<(String, Option<Span>), Inlined>,
-    /// A place that is lowered several times, as in a module, occurs as often.
+    /// A span that is lowered several times, as in a module, is listed each time.
     pub conversions: Vec<(Span, Type, Type)>,
     /// By the place of the name. Of a tile in a module, only the first copy is kept.
     pub tiles: IndexMap<Span, TracedTile>,
 }
 
-/// A body.
+/// The top level, or the body of a table or traversal.
 pub(crate) struct Group {
     pub kind: GroupKind,
     /// The table's name, or the comprehension.
@@ -92,7 +92,7 @@ pub(crate) struct TracedTile {
 #[derive(Clone, Copy)]
 pub(crate) struct WrittenHole {
     pub span: Span,
-    /// The type of its expression, and the one that it is declared.
+    /// The type of its expression, and its declared type.
     pub ty: Type,
     pub declared: Option<Type>,
     pub format: Option<Span>,

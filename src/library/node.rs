@@ -22,7 +22,7 @@ bitflags::bitflags! {
         const TESTS_NONE = 1 << 3;
         /// Its arguments are compared, so a written fraction counts as a decimal if another argument is one.
         const COMPARES = 1 << 4;
-        /// Its first argument numbers the members of a series, and its constant `label` chooses the series.
+        /// Its first argument is an index into a series, which its constant `label` chooses.
         const SERIES = 1 << 5;
         /// Its results rise with its first argument, at the rate that its last wire gives.
         const RISES = 1 << 6;
@@ -49,7 +49,7 @@ bitflags::bitflags! {
         const DIVIDES = 1 << 16;
         /// It reads an environment variable, which a trace records.
         const READS_ENVIRONMENT = 1 << 17;
-        /// It is a quantile function named `PREFIX_NAME`. If it is given random bits, the help names the sampler `NAME`.
+        /// It is a quantile function named `PREFIX_NAME`. For random bits, the help names the sampler `NAME`.
         const QUANTILE = 1 << 18;
     }
 }
@@ -92,7 +92,7 @@ pub(crate) struct Param {
 }
 
 impl Param {
-    /// The name that a label gives it by.
+    /// Its label in a call.
     pub fn label(&self) -> &'static str {
         self.name.trim_start_matches('_')
     }
@@ -137,7 +137,7 @@ pub(crate) struct Setup {
     pub seed: u64,
     /// Whether anything depends on the seed.
     pub is_seeded: bool,
-    /// The label of the call being built, if that is a site.
+    /// The label of the call being built, for a node with [`Rules::PERMUTES`].
     pub label: String,
     prepared: foldhash::HashMap<(&'static str, Vec<Value>), Arc<Func>>,
 }

@@ -1,4 +1,4 @@
-//! What to say of a name that is unknown or a value that does not fit, and how to fix it.
+//! Help and fixes for unknown names and mismatched types.
 
 use super::Lowerer;
 use super::frame::{FrameKind, Resolution};
@@ -10,11 +10,11 @@ use crate::library::{self, NodeDef, Rules};
 use crate::value::Type;
 use std::fmt::Display;
 
-/// The work that a compile may spend on looking for names like a misspelt one, in pairs of bytes compared.
+/// The budget for spelling suggestions in one compile, in pairs of bytes compared.
 const MAX_SEARCH: usize = 20_000_000;
 
 impl Lowerer<'_> {
-    /// As `Diagnostic::suggest`, until so many names were misspelt that it would take quadratic time.
+    /// `Diagnostic::suggest` within `MAX_SEARCH`, so that many misspellings do not take quadratic time.
     pub(super) fn suggest<'n>(
         &self,
         error: Diagnostic,
@@ -94,8 +94,8 @@ impl Lowerer<'_> {
             return Diagnostic::new(format!("`{text}` can only be the whole right side of a plain binding"))
                 .at(name.span);
         }
-        let (error, lower) =
-            (Diagnostic::new(format!("unknown function `{text}`")).at(name.span), text.to_ascii_lowercase());
+        let error = Diagnostic::new(format!("unknown function `{text}`")).at(name.span);
+        let lower = text.to_ascii_lowercase();
         if let Some(node) = usual_node(&lower) {
             return error.respell(text, node);
         } else if let Some(help) = usual_way(&lower) {
@@ -117,7 +117,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Adds the fix to the mismatch of the expression at `span`.
+    /// Adds a fix to a type mismatch at `span`.
     pub(super) fn with_conversion(&self, error: Diagnostic, wire: Wire, to: Type, span: Span) -> Diagnostic {
         let (from, text) = (self.type_of(wire), self.files.sources.text(span));
         let is_number = text.parse::<f64>().is_ok();
@@ -139,7 +139,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Shows `as` after the expression at `span`, which binds more tightly than any operator in it.
+    /// Suggests `as` after the expression at `span`, in parentheses if it has an operator.
     pub(super) fn with_cast(&self, error: Diagnostic, to: Type, span: Span) -> Diagnostic {
         let mut depth = 0;
         let has_operator = self.files.sources.text(span).bytes().skip(1).any(|byte| {
@@ -152,7 +152,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Shows the expression at `span` bound with `const` on a line above, if its statement starts a line.
+    /// Suggests moving the expression at `span` to a `const` on the line above, if its statement starts a line.
     pub(super) fn with_const(&self, error: Diagnostic, span: Span) -> Diagnostic {
         let (Some(Statement::Binding { name, .. }), FrameKind::Top | FrameKind::Row(_)) =
             (self.location.statement(), self.frames[self.frame].kind)
@@ -176,7 +176,7 @@ pub(super) fn with_quotes(error: Diagnostic, span: Span) -> Diagnostic {
     error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")])
 }
 
-/// The help for a conversion that must be written, with its function and further arguments, or neither for `as`.
+/// The help for an explicit conversion, its function, and its further arguments. Both are empty for `as`.
 fn conversion(from: Type, to: Type) -> Option<(String, &'static str, String)> {
     let by_cast = |help| Some((help, "", String::new()));
     match (from, to) {

@@ -1,4 +1,4 @@
-//! Arguments: which parameter each is for, and what it must be to fit it.
+//! Matching arguments to parameters, and converting them to their types.
 
 use super::Lowerer;
 use super::expression::Overflow;
@@ -21,7 +21,7 @@ pub(super) struct NodeCall<'c> {
     pub subject: String,
     pub params: &'c [Param],
     pub rules: Rules,
-    /// The node's own name, unless it is a host's.
+    /// The node's name in the library. Empty for a host's node or a module.
     pub built_in: &'static str,
     pub arguments: &'c [Argument],
     pub span: Span,
@@ -38,8 +38,8 @@ pub(super) struct Lowered {
 }
 
 impl Lowerer<'_> {
-    /// The argument of each parameter, if it has one, and after those the further arguments of one that `repeats`.
-    /// An argument without a label takes the first parameter that has none yet.
+    /// The argument of each parameter, followed by the extra arguments if the last parameter `repeats`. An argument
+    /// without a label takes the first free parameter.
     pub(super) fn match_arguments<'e>(
         &self,
         subject: &str,
@@ -224,7 +224,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// An argument that is neither a key nor within one.
+    /// An argument that is no part of a key, so its arithmetic fails on overflow.
     pub(super) fn plain_argument(&mut self, expr: &Expr) -> Result<Wire> {
         self.argument(expr, Overflow::Fails).and_then(|wire| self.check_not_child_key(wire, expr.span))
     }
@@ -237,7 +237,7 @@ impl Lowerer<'_> {
         self.check_not_truncated(what, wire, span)
     }
 
-    /// The value of `what`, converted to the type that it is declared with.
+    /// Converts the value of `what` to its declared type.
     pub(super) fn wire_argument(&mut self, what: impl Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         let from = self.type_of(wire);
         if from == ty {
@@ -251,7 +251,7 @@ impl Lowerer<'_> {
         }
         let converted =
             self.convert_for(&what, wire, ty, span).map_err(|error| self.with_conversion(error, wire, ty, span))?;
-        // Differences and comparisons serve as counts all the time.
+        // Differences and comparisons are so often used as counts that strict mode allows it.
         let is_count = ty == Type::U64 && matches!(from, Type::I64 | Type::Bool);
         if self.is_strict() && !is_count {
             let error =

@@ -1,4 +1,4 @@
-//! Values of which one is chosen: the arms of an `if`, and the arguments of the nodes that are typed as those are.
+//! Alternatives that need a common type: the arms of an `if`, and the arguments of nodes such as `choose`.
 
 use super::Lowerer;
 use super::arguments::{NodeCall, ParamName};
@@ -28,7 +28,8 @@ impl Lowerer<'_> {
 
     pub(super) fn conditional(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr, overflow: Overflow) -> Result<Wire> {
         let lowered = self.each(arms, |this, (condition, arm)| {
-            let (condition, arm) = (this.recover(|this| this.condition(condition)), this.arm(arm, overflow)?);
+            let condition = this.recover(|this| this.condition(condition));
+            let arm = this.arm(arm, overflow)?;
             Ok((condition?, arm))
         });
         let (last, lowered) = (self.arm(otherwise, overflow)?, lowered?);
@@ -51,7 +52,7 @@ impl Lowerer<'_> {
         arms.iter_mut().flatten().zip(wires).for_each(|(term, wire)| term.wire = wire);
     }
 
-    /// The wires of some arms, all of one type.
+    /// Converts arms to their common type.
     pub(super) fn unified(&mut self, arms: &[Arm], what: &str, span: Span) -> Result<Vec<Wire>> {
         let mut arms = arms.to_vec();
         self.spell_arms(&mut arms);

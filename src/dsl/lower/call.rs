@@ -1,4 +1,4 @@
-//! Calls: finding what a name calls, and building a node under its rules.
+//! Resolving a call, and building a node under its [`Rules`].
 
 use super::Lowerer;
 use super::advice::with_quotes;
@@ -22,7 +22,6 @@ pub(super) enum Callee<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    /// Lowers a call, and gives the outputs that are wanted.
     pub(super) fn call(&mut self, call: &Expr, wanted: Wanted<'_>, overflow: Overflow) -> Result<Outputs> {
         let (&ExprKind::Call(name, ref arguments, number), span) = (&call.kind, call.span) else {
             bail!(call.span => "only a call has outputs to take apart")
@@ -50,7 +49,7 @@ impl<'a> Lowerer<'a> {
         Ok(places.into_iter().map(|place| outputs[place]).collect())
     }
 
-    /// What a name calls. If that is a module of a file with mistakes, those are reported.
+    /// Resolves a name, and reports the mistakes of the file that defines it, if any.
     fn callee(&mut self, name: Name, arguments: &[Argument]) -> Result<Callee<'a>> {
         let failure = match self.resolve_callee(name) {
             Ok(Some(callee)) => return Ok(callee),
@@ -91,7 +90,7 @@ impl<'a> Lowerer<'a> {
         Ok(found.map(Callee::Module).or(node.map(Callee::Node)))
     }
 
-    /// Lowers call `number` of the present statement.
+    /// Lowers call `number` of the current statement.
     fn call_node(&mut self, node: &'static NodeDef, call: &NodeCall<'_>, number: u32) -> Result<Outputs> {
         let mut lowered = if node.rules.contains(Rules::IMPLICIT_KEY) && call.arguments.is_empty() {
             let label = self.label(number, call.span)?;

@@ -10,7 +10,7 @@ use crate::library::{self, Outputs};
 use crate::value::{Type, Value};
 use smallvec::smallvec;
 
-/// The places among a cursor's outputs. Only one of the top level has the last.
+/// The indices of a cursor's outputs. Only a top-level cursor has `TOP_CYCLE`.
 const SLICE: usize = 0;
 const START: usize = 1;
 const SIZE: usize = 2;
@@ -48,7 +48,7 @@ impl Lowerer<'_> {
         Ok(self.build().cursor_slice(list, None, advice))
     }
 
-    /// A run fixes the slice through a hidden extern. A kernel has no run, so there it follows from the expressions.
+    /// A run sets the slice through a hidden extern. A bare kernel computes it from the cursor's expressions.
     fn slice_of_run(&mut self, cursor: &Cursor) -> Result<Wire> {
         let (list, choice) = (self.cursor_partitions(cursor)?, self.options.partition);
         let advice = |count| {
@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         Ok(best.map(|(wire, _)| wire).unwrap_or_else(|| self.hidden_input(Type::U64, None)))
     }
 
-    /// The list that a cursor's slice is taken from. The nodes that are added next are blamed on the cursor too.
+    /// The partitions that a cursor takes its slice from. Also blames the next nodes on the cursor.
     fn cursor_partitions(&mut self, Cursor { name, constructor, arguments, over }: &Cursor) -> Result<Wire> {
         let written = self.text(*constructor);
         let Some((kind, fewest, most)) = CONSTRUCTORS.into_iter().find(|&(known, ..)| known == written) else {
@@ -119,7 +119,7 @@ impl Lowerer<'_> {
         Ok(self.build().cursor_partitions(&operands, is_range))
     }
 
-    /// How many cycles an activation of the present body has.
+    /// How many cycles an activation of the current body has.
     pub(super) fn activation_cycles(&mut self, items: &Body) -> Result<Wire> {
         let mut cycles = None;
         for number in (0..items.len()).filter(|&number| matches!(items[number].statement, Statement::Cursor(_))) {

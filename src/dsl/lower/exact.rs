@@ -9,7 +9,7 @@ use crate::ir::Wire;
 use crate::value::Type;
 
 impl Lowerer<'_> {
-    /// An operator of which one operand or both are of these types. A comparison gives 1 or 0.
+    /// An operator with at least one such operand. A comparison gives 1 or 0.
     pub(super) fn exact_binary(&mut self, operator: Binary, first: Term, second: Term, span: Span) -> Result<Wire> {
         use Binary::*;
         let written = [first, second].map(|term| self.build().counted(term.wire));

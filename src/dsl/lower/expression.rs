@@ -1,4 +1,4 @@
-//! Expressions, but for calls and operators.
+//! Expressions other than calls and operators.
 
 use super::Lowerer;
 use super::outputs::Wanted;
@@ -15,7 +15,7 @@ pub(super) struct Term {
     pub span: Span,
 }
 
-/// What integer arithmetic does where it is written. It wraps within the key of a hash or a draw.
+/// What integer overflow does. It wraps only within the key of a hash or a draw.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Overflow {
     Fails,
@@ -23,7 +23,7 @@ pub(super) enum Overflow {
 }
 
 impl Lowerer<'_> {
-    /// An expression whose value is used as it is.
+    /// An expression that is used as a value, so it must not be a child's key.
     pub(super) fn expression(&mut self, expr: &Expr) -> Result<Wire> {
         self.operand(expr, Overflow::Fails).and_then(|wire| self.check_not_child_key(wire, expr.span))
     }

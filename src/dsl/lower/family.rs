@@ -1,4 +1,4 @@
-//! Which tables a program has, which is whose parent, and what may stand in and beside them.
+//! Declaring tables and their parents, and checking which statements may stand in and beside them.
 
 use super::Lowerer;
 use super::table::Tables;
@@ -6,12 +6,11 @@ use crate::diagnostics::{Diagnostic, Result, halt};
 use crate::dsl::syntax::ast::{self, Body, Name, Statement};
 use foldhash::HashSet;
 
-/// How many tables may stand above one.
 const MAX_ANCESTORS: usize = 50;
 
 impl Lowerer<'_> {
-    /// Finds the tables of the top level, and checks what may stand beside them and in them.
-    /// A table whose place among the others is unclear is poisoned, with those below it.
+    /// Declares the top level's tables. One that is defined twice or has no valid parent is poisoned, with its
+    /// descendants.
     pub(super) fn declare_tables(&mut self, items: &Body) -> Result<()> {
         let mut unclear = HashSet::default();
         for item in items.iter() {
@@ -76,7 +75,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Whether a statement cannot be lowered where it stands, in a table or beside one. That is reported ahead.
+    /// Whether a statement is not allowed in, or beside, a table. `declare_tables` reports those.
     pub(super) fn is_misplaced(&self, statement: &Statement, is_in_table: bool) -> bool {
         match statement {
             Statement::Binding { modifiers, .. } => is_in_table && modifiers.shared,

@@ -1,4 +1,4 @@
-//! Frames: what each name means in a body. A statement is lowered when it is first needed, so their order is free.
+//! Frames, which map a body's names to values. A statement is lowered on first use, so their order is free.
 
 use super::Lowerer;
 use super::origin::Marks;
@@ -29,19 +29,19 @@ pub(super) enum FrameKind {
 #[derive(Clone)]
 pub(super) struct Frame {
     pub kind: FrameKind,
-    /// Where the names that it lacks are looked up.
+    /// The enclosing frame, which is searched next.
     pub parent: Option<FrameId>,
     pub scope: Scope,
     pub strict_values: bool,
-    /// Where its statements stand.
+    /// The owner and key of its statements.
     pub location: Location,
     /// The frame of the row that it belongs to, in a table or a header.
     pub row: Option<FrameId>,
     /// Parameters and elements, which hide the statements' names.
     pub given: HashMap<Symbol, Wire>,
-    /// For each name, its statement and its place among that one's names.
+    /// For each name, the number of its statement and its index among that statement's names.
     pub defined: Rc<HashMap<Symbol, (usize, usize)>>,
-    /// The names whose definitions did not parse, or that have two.
+    /// The names whose definition did not parse, or that are defined twice.
     pub poisoned: HashSet<Symbol>,
     pub items: Body,
     /// The values of the statements that hold an assertion.
@@ -52,7 +52,7 @@ pub(super) struct Frame {
 
 #[derive(Clone)]
 enum Progress {
-    /// With its place among the statements that are being lowered.
+    /// With its index in `Lowerer::lowering`.
     Lowering(usize),
     Done(Outputs),
     Failed,
@@ -60,13 +60,13 @@ enum Progress {
 
 pub(super) enum Resolution {
     Wire(Wire),
-    /// The frame and the number of a statement, and a place among its names.
+    /// A frame, the number of a statement in it, and an index among that statement's names.
     Statement(FrameId, usize, usize),
     Poisoned,
 }
 
 impl Lowerer<'_> {
-    /// Opens a frame in the graph's present scope and moves into it. Gives the frame that was left.
+    /// Opens and enters a frame in the graph's current scope. Returns the previous frame.
     pub(super) fn open_frame(&mut self, kind: FrameKind, parent: Option<FrameId>) -> FrameId {
         let strict_values =
             parent.map_or(kind == FrameKind::Top && self.options.strict, |parent| self.frames[parent].strict_values);
@@ -87,13 +87,12 @@ impl Lowerer<'_> {
         std::mem::replace(&mut self.frame, self.frames.len() - 1)
     }
 
-    /// Closes the present frame, and goes back to `outer`. It stays in the list if the frame of a row came after it.
+    /// Returns to `outer`. The current frame is freed unless a row's frame was opened after it.
     pub(super) fn close_frame(&mut self, outer: FrameId) {
         self.frames.truncate(self.frames.len() - usize::from(self.frame + 1 == self.frames.len()));
         self.frame = outer;
     }
 
-    /// Opens a frame for elements, within the frame `parent`.
     pub(super) fn open_elements(
         &mut self,
         parent: FrameId,
@@ -104,7 +103,7 @@ impl Lowerer<'_> {
         outer
     }
 
-    /// Lowers something once for each activation, in a copy of the present body in which `cycle` is 0.
+    /// Lowers something once for each activation, in a copy of the current body in which `cycle` is 0.
     pub(super) fn at_first_cycle<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let body = &self.frames[self.frame];
         let (cycles, mut copy) = (body.scope, Frame { scope: self.graph.parent(body.scope), ..body.clone() });
@@ -124,7 +123,7 @@ impl Lowerer<'_> {
         Ok(lowered)
     }
 
-    /// Lowers the statements with these numbers in the present frame, and gives the wires of those that do not fail.
+    /// Lowers the statements with these numbers in the current frame, and gives the wires of those that do not fail.
     pub(super) fn body(&mut self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Vec<Named> {
         self.declare(items, numbers.clone());
         self.declared_body(items, numbers)
@@ -186,7 +185,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Gives the present frame the statements that were declared in another.
+    /// Copies the declarations of another frame into the current one.
     pub(super) fn declare_as_in(&mut self, other: FrameId) {
         let Frame { items, defined, poisoned, strict_values, .. } = &self.frames[other];
         let declared = (items.clone(), defined.clone(), poisoned.clone(), *strict_values);
@@ -194,7 +193,7 @@ impl Lowerer<'_> {
         (own.items, own.defined, own.poisoned, own.strict_values) = declared;
     }
 
-    /// The statements, each after those that it reads, so that lowering one never recurses along a chain of them.
+    /// The statements in dependency order, so that lowering never recurses along a chain of them.
     fn in_order_of_need(&self, items: &Body, numbers: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
         let defined = &self.frames[self.frame].defined;
         // Inputs come first, so that they are numbered as they are written.
@@ -217,14 +216,14 @@ impl Lowerer<'_> {
         order
     }
 
-    /// The wires of a statement, which is lowered now if it was not yet.
+    /// The wires of a statement, which is lowered on first use.
     pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
         let table = self.row_of(frame).map(|row| row.table);
         match self.frames[frame].states.get(&number) {
             Some(Progress::Done(outputs)) => return Ok(outputs.clone()),
             Some(Progress::Failed) => return Err(Diagnostic::reported()),
             Some(&Progress::Lowering(place)) => {
-                // The way back to a column may lead through other tables.
+                // The cycle may lead through other tables.
                 table.map_or(Ok(()), |table| self.enter_column(table, number))?;
                 return Err(self.depends_on_itself(place));
             }
@@ -260,13 +259,13 @@ impl Lowerer<'_> {
         matches!(self.frames[frame].states.get(&number), Some(Progress::Failed))
     }
 
-    /// Moves to the text of a statement, and gives the standing that was left.
+    /// Moves to a statement, and returns the previous location.
     pub(super) fn move_to(&mut self, frame: FrameId, number: usize) -> Location {
         let Frame { items, location, .. } = &self.frames[frame];
         std::mem::replace(&mut self.location, Location { item: Some(items[number].clone()), ..location.clone() })
     }
 
-    /// The mistake of meeting again the statement that has this place among those being lowered.
+    /// The error for a dependency cycle that starts at `self.lowering[place]`.
     fn depends_on_itself(&self, place: usize) -> Diagnostic {
         let (own, _) = self.lowering[place];
         let names = self.lowering[place..].iter().take(9).filter(|&&(frame, _)| frame == own);
@@ -316,7 +315,6 @@ impl Lowerer<'_> {
         self.visible_frames().find(|&frame| self.frames[frame].kind != FrameKind::Elements).unwrap_or(0)
     }
 
-    /// The wire that a name reads.
     pub(super) fn wire_named(&mut self, name: Name) -> Result<Wire> {
         self.trace_read(name.symbol);
         match self.resolve_name(name.symbol) {

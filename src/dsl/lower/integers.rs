@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         self.mark(wire, Marks::POWER)
     }
 
-    /// Within a key, an i64 as the u64 that has its bits.
+    /// Within a key, reinterprets an i64 as a u64.
     pub(super) fn wrapped(&mut self, wire: Wire, overflow: Overflow) -> Wire {
         match (overflow, self.type_of(wire)) {
             (Overflow::Wraps, Type::I64) => self.build().retype(wire, Type::U64),
@@ -108,7 +108,7 @@ impl Lowerer<'_> {
             }
     }
 
-    /// Elsewhere a power is a float, so that its quotient keeps its fraction.
+    /// In other languages a power is a float, so the user would expect the fraction.
     fn truncated_power(&mut self, x: Term, y: Term) -> Diagnostic {
         let whole = x.span.to(y.span);
         let error = Diagnostic::new("a power of integers is an integer, so this division would drop its fraction");

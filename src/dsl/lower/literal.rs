@@ -34,7 +34,7 @@ impl Lowerer<'_> {
         self.files.names.find(name).and_then(|symbol| self.resolve_name(symbol)).is_some()
     }
 
-    /// A literal that is a constant argument.
+    /// A literal for a constant parameter, which is never interpolated.
     pub(super) fn as_written(&mut self, literal: &Literal) -> Wire {
         let help = "a literal that is a constant argument is never interpolated; bind it to a name first, \
                     or write `\\u{7b}` for a `{` that is text";
@@ -48,7 +48,7 @@ impl Lowerer<'_> {
         names.iter().all(|&symbol| is_known(Name { symbol, span }))
     }
 
-    /// Refuses an unknown format after wires. After other names it is text, such as CSS.
+    /// Refuses `{x:format}` with an unknown format if `x` is a wire. Otherwise it is text, such as CSS.
     fn check_formats(&self, literal: &Literal) -> Result<()> {
         for suspect in &literal.suspects {
             if let Suspect::Format { reads, format, span } = suspect
@@ -61,7 +61,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// A literal that is not interpolated. It is refused if it holds what would be a placeholder over wires.
+    /// A literal that is not interpolated. Reports what looks like a placeholder for a wire in it.
     fn unchanged(&mut self, literal: &Literal, help: &str) -> Wire {
         let placeholders = literal.suspects.iter().filter_map(|suspect| match *suspect {
             Suspect::Placeholder { ref reads, span, may_be_template } if self.are_in_scope(reads, span) => {

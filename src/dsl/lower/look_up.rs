@@ -25,14 +25,14 @@ impl Lowerer<'_> {
         Ok(table)
     }
 
-    /// The frame of the present row or of its ancestor in this table.
+    /// The frame of the current row, or of its ancestor, that belongs to `table`.
     pub(super) fn row_in(&self, table: usize) -> Option<FrameId> {
         let present = self.visible_frames().find_map(|frame| self.frames[frame].row);
         std::iter::successors(present, |&frame| self.row_of(frame)?.parent)
             .find(|&frame| self.row_of(frame).is_some_and(|row| row.table == table))
     }
 
-    /// The rows that a table's name stands for here: all of a root table, or the children of a present row.
+    /// The rows that a table's name stands for here: all of a root table, or the children of a current row.
     fn rows_named(&self, name: Name) -> Result<Row> {
         let table = self.visible_table(name)?;
         let Some(parent) = self.tables.parents[table] else { return Ok(Row { table, parent: None }) };
@@ -47,7 +47,8 @@ impl Lowerer<'_> {
 
     /// `PARENT.x`
     pub(super) fn ancestor_column(&mut self, name: Name, fields: &[Name], span: Span) -> Result<Wire> {
-        let (table, text) = (self.visible_table(name)?, self.text(name));
+        let table = self.visible_table(name)?;
+        let text = self.text(name);
         let &[column] = fields else { bail!(span => "a column has no fields") };
         let Some(frame) = self.row_in(table) else {
             let column = self.text(column);
@@ -84,7 +85,8 @@ impl Lowerer<'_> {
 
     /// `T[k].x`
     pub(super) fn look_up(&mut self, table: Name, key: &Expr, column: Name, span: Span) -> Result<Wire> {
-        let (row, name) = (self.recover(|this| this.rows_named(table)), self.text(table).to_owned());
+        let row = self.recover(|this| this.rows_named(table));
+        let name = self.text(table).to_owned();
         let key = self.recover(|this| {
             let number = this.expression(key)?;
             this.wire_argument(format_args!("a row number of `{name}`"), number, Type::U64, key.span)
@@ -109,7 +111,7 @@ impl Lowerer<'_> {
         Ok(wire)
     }
 
-    /// A call of one of `TABLE_FUNCTIONS`, if that is what this is.
+    /// Lowers the call if it is of one of the `TABLE_FUNCTIONS`.
     pub(super) fn table_call(&mut self, function: Name, arguments: &[Argument], span: Span) -> Result<Option<Wire>> {
         let [Argument { value, label: None }] = arguments else { return Ok(None) };
         match (self.text(function), &value.kind) {
@@ -120,7 +122,8 @@ impl Lowerer<'_> {
             (word @ ("sum_of" | "min_of" | "max_of"), ExprKind::Field(table, fields))
                 if fields.len() == 1 && self.sees_table(*table) =>
             {
-                let (row, word) = (self.rows_named(*table)?, word.to_owned());
+                let row = self.rows_named(*table)?;
+                let word = word.to_owned();
                 if row.parent.is_none() {
                     bail!(span => "`{word}` goes over a row's children, but `{}` is a root table", self.text(*table));
                 }

@@ -46,7 +46,7 @@ use std::sync::Arc;
 
 /// How many expressions and parts of templates may be lowered, beyond one for each byte of source.
 const EXPANSION_LIMIT: usize = 1_000_000;
-/// How many values may fail at compile time before no more are computed. Each failure may have cost much.
+/// Compile-time evaluation stops after this many failures, since each may be costly.
 const MOST_FAILURES: usize = 16;
 const MOST_WARNINGS: usize = 200;
 const MOST_EVENTS: usize = 1000;
@@ -57,7 +57,7 @@ pub(super) struct Lowerer<'a> {
     setup: Setup,
     graph: Graph,
     evaluator: Evaluator,
-    /// The frames that are open, the top level first, and the one that names are looked up in.
+    /// The open frames, top level first, and the current one.
     frames: Vec<Frame>,
     frame: FrameId,
     /// The statements that are being lowered, outermost first, by frame and number.
@@ -66,7 +66,7 @@ pub(super) struct Lowerer<'a> {
     modules: HashMap<Symbol, Option<Rc<Module>>>,
     /// The modules that are being inlined, outermost first.
     inlining: Vec<module::Call>,
-    /// Whether `cycle` is an input without being declared, and that input once it was read.
+    /// Whether `cycle` is an implicit input, and that input once it is read.
     implies_cycle: bool,
     implied_cycle: Option<Named>,
     producer_depth: u32,
@@ -155,7 +155,7 @@ impl<'a> Lowerer<'a> {
         let traversals = if self.tables.is_empty() { self.traversals(&items) } else { Vec::new() };
         wires.extend(self.implied_cycle.take());
         let mut tables = self.lower_tables()?;
-        // What follows can be judged only of a whole program.
+        // The remaining checks need a program without mistakes.
         if !self.mistakes.is_empty() {
             return Err(Diagnostic::reported());
         }
@@ -260,7 +260,7 @@ impl<'a> Lowerer<'a> {
         Build::new(&mut self.graph)
     }
 
-    /// Says what a failure of the nodes that are added next is blamed on.
+    /// Sets what a run-time failure of the next nodes is blamed on.
     fn blame(&mut self, subject: impl Into<String>, span: Span) {
         let span = self.standard_call().unwrap_or(span);
         let mut subject = subject.into();
@@ -288,7 +288,7 @@ impl<'a> Lowerer<'a> {
         self.convert(wire, to, span).ok_or_else(|| self.mismatch(what, wire, to).at(span))
     }
 
-    /// What keeps a value from being a constant, if anything does.
+    /// Why a value is not a constant, in the words of a message.
     fn variation(&self, wire: Wire) -> Option<&'static str> {
         let node = &self.graph[wire];
         let causes = [
@@ -329,7 +329,7 @@ impl<'a> Lowerer<'a> {
         value.map_err(|error| error.at(span))
     }
 
-    /// Counts work against the limit that keeps modules, splices and look-ups from multiplying without end.
+    /// Counts work against `EXPANSION_LIMIT`, which bounds modules, splices and look-ups.
     fn spend(&mut self, work: usize, span: Span) -> Result<()> {
         self.expansion += work;
         if self.expansion > EXPANSION_LIMIT + self.files.sources.len() {

@@ -68,7 +68,6 @@ impl Lowerer<'_> {
         outputs
     }
 
-    /// The argument of each parameter, if it has one.
     fn module_arguments<'e>(&self, module: &Module, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
         let unlabelled = call.arguments.iter().find(|argument| argument.label.is_none());
         if let Some(argument) = unlabelled.filter(|_| self.is_strict()) {
@@ -114,7 +113,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A value as the type that a module declares. That names no scale, so a decimal keeps its own.
+    /// Converts a value to the type in a module's signature. That has no scale, so a decimal keeps its own.
     fn declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         let wire = if ty.is_decimal() { self.as_spelt(wire) } else { wire };
         if ty == Type::Json && self.graph[wire].is_document {

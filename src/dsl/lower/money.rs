@@ -1,4 +1,4 @@
-//! Written fractions as the decimals that they spell, and `to_decimal` of a whole calculation.
+//! Float literals as exact decimals, and `to_decimal` of a whole calculation.
 
 use super::Lowerer;
 use super::expression::Term;
@@ -9,10 +9,10 @@ use crate::library::{Arithmetic, CalculationStep};
 use crate::value::{Fraction, Type};
 use indexmap::IndexMap;
 
-/// Past this many operations, the rest of a calculation counts at the values that it has by itself.
+/// `to_decimal` computes this many operations exactly, and takes the rest at their rounded values.
 const MOST_OPERATIONS: usize = 64;
 
-/// The products that have more places than a decimal holds, each with its refusal until a `to_decimal` takes it.
+/// Products with more places than a decimal holds. Each has an error, which a `to_decimal` around it clears.
 pub(super) type OverlongProducts = IndexMap<Span, Option<Diagnostic>>;
 
 #[derive(Default)]
@@ -42,13 +42,13 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A written fraction as the decimal that it spells, if there is one. Any other value stays as it is.
+    /// Converts a float literal to the decimal with the same digits, if there is one. Other values are unchanged.
     pub(super) fn as_spelt(&mut self, wire: Wire) -> Wire {
         let Some(Derivation::Written(fraction)) = self.derivation(wire) else { return wire };
         fraction.to_decimal().map_or(wire, |value| self.build().constant(value))
     }
 
-    /// Makes decimals of the written fractions among some values, if another is a decimal and none is another float.
+    /// Converts the float literals among `wires` to decimals, if one is a decimal and no other float is left.
     pub(super) fn spell_beside_decimals(&mut self, wires: &mut [Wire]) {
         if wires.iter().any(|&wire| self.type_of(wire).is_decimal()) {
             let spelt: Vec<_> = wires.iter().map(|&wire| self.as_spelt(wire)).collect();
@@ -58,7 +58,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Notes how an f64 or a decimal was computed.
+    /// Records how an f64 or a decimal was computed.
     pub(super) fn derive_fractional(
         &mut self,
         wire: Wire,
@@ -83,13 +83,13 @@ impl Lowerer<'_> {
         if self.is_in_digits(&[x, y]) { self.mark(wire, Marks::DECIMAL) } else { wire }
     }
 
-    /// Whether a calculation on these has a true result in decimal digits: it has a decimal, or no computed float.
+    /// Whether a calculation on these has an exact decimal result: one is a decimal, or none is a computed float.
     fn is_in_digits(&mut self, operands: &[Wire]) -> bool {
         operands.iter().any(|&wire| self.type_of(wire).is_decimal())
             || operands.iter().all(|&wire| self.type_of(wire) != Type::F64 || self.has(wire, Marks::DECIMAL))
     }
 
-    /// Notes that `wire` is the number `from` in another type.
+    /// Records that `wire` is the number `from` in another type.
     pub(super) fn derive_conversion(&mut self, wire: Wire, from: Wire) -> Wire {
         if wire == from || !self.type_of(from).is_decimal() || !self.type_of(wire).is_scalar() {
             return wire;
@@ -98,7 +98,7 @@ impl Lowerer<'_> {
         self.mark(wire, Marks::DECIMAL)
     }
 
-    /// Stands for a product of too many places. Only `to_decimal` can use it, and it fails if anything else does.
+    /// A placeholder for a product with too many places, which fails unless `to_decimal` rounds it.
     pub(super) fn overlong_product(&mut self, refusal: Diagnostic, x: Term, y: Term) -> Wire {
         let refusal = refusal.help("round it, with `to_decimal(a * b, places)`");
         let span = x.span.to(y.span);
@@ -116,7 +116,8 @@ impl Lowerer<'_> {
     /// `to_decimal(x, scale)`, which rounds the true result of the calculation behind `x`.
     pub(super) fn rounded(&mut self, x: Wire, scale: u64, span: Span) -> Result<Wire> {
         self.spend(1, span)?;
-        let (ty, node) = (Type::decimal(scale)?, self.graph[x].clone());
+        let ty = Type::decimal(scale)?;
+        let node = self.graph[x].clone();
         if self.derivation(x).is_none() && self.has(x, Marks::DECIMAL) {
             let mut inner = |place: usize| deeper(|| self.rounded(node.operands[place], scale, span));
             let operands = match node.op {

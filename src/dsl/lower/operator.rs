@@ -39,7 +39,8 @@ impl Lowerer<'_> {
     }
 
     fn negated(&mut self, x: Term, span: Span, overflow: Overflow) -> Result<Wire> {
-        let (ty, zero) = (self.type_of(x.wire), self.build().constant(0i64));
+        let ty = self.type_of(x.wire);
+        let zero = self.build().constant(0i64);
         if ty.is_integer() || ty == Type::Bool {
             return self.operate(Binary::Sub, Term { wire: zero, span }, x, span, overflow);
         }
@@ -131,7 +132,7 @@ impl Lowerer<'_> {
         Ok(b.retype(found, Type::Bool))
     }
 
-    /// An operator, other than a `+` that joins. `span` is its own.
+    /// Any operator but a `+` that joins text. `span` is that of the operator.
     pub(super) fn operate(
         &mut self,
         operator: Binary,
@@ -216,7 +217,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The same integer without its marks, which is what a cast to its own type asks for.
+    /// The same integer without its marks, for a cast to its own type.
     pub(super) fn unmarked(&mut self, wire: Wire) -> Wire {
         let ty = self.type_of(wire);
         match self.graph[wire].constant().cloned() {

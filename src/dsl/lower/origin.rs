@@ -1,4 +1,4 @@
-//! Where a value came from, as far as that changes what it may be used for. Its type alone does not say.
+//! Where a value came from, which limits its uses beyond what its type says.
 
 use super::Lowerer;
 use crate::diagnostics::{Diagnostic, Result, Span};
@@ -8,7 +8,7 @@ use crate::value::Fraction;
 use foldhash::HashMap;
 
 bitflags::bitflags! {
-    /// They pass through checks, look-ups and arms by themselves.
+    /// Facts about a value, which checks, look-ups and arms inherit from their operands.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     pub(super) struct Marks: u8 {
         /// Random bits. A choice has this mark only if all of its arms do.
@@ -19,7 +19,7 @@ bitflags::bitflags! {
         const POWER = 1 << 2;
         /// An integer quotient that may have been truncated.
         const QUOTIENT = 1 << 3;
-        /// It stands for a number in decimal digits, of which an f64 is only the nearest.
+        /// An exact decimal number, which an f64 only approximates.
         const DECIMAL = 1 << 4;
     }
 }
@@ -27,7 +27,7 @@ bitflags::bitflags! {
 /// How a number was written.
 #[derive(Clone, Copy)]
 pub(super) enum Derivation {
-    /// An f64 constant that spells this.
+    /// An f64 literal, with the exact value of its digits.
     Written(Fraction),
     /// The same number as this wire, in another type.
     Converted(Wire),
@@ -41,7 +41,7 @@ pub(super) enum Derivation {
 
 #[derive(Default)]
 pub(super) struct Origins {
-    /// By wire, as far as they were asked for.
+    /// By wire, computed on demand.
     marks: Vec<Marks>,
     derivations: HashMap<Wire, Derivation>,
 }
@@ -61,7 +61,7 @@ impl Lowerer<'_> {
         of_each().collect::<Marks>().difference(Marks::RANDOM) | shared
     }
 
-    /// The wires, other than None, of which this one hands on a value unchanged.
+    /// The operands, other than None, whose value this wire may pass on unchanged.
     fn alternatives(&self, wire: Wire) -> impl Iterator<Item = Wire> {
         let node = &self.graph[wire];
         let operands = match node.op {
@@ -100,7 +100,7 @@ impl Lowerer<'_> {
         self.origins.derivations.insert(wire, derivation);
     }
 
-    /// Gives the value that a `const` has fixed the origin of its expression.
+    /// Gives the folded value of a `const` the origin of its expression.
     pub(super) fn copy_origin(&mut self, from: Wire, to: Wire) {
         let marks = self.marks(from);
         self.mark(to, marks);

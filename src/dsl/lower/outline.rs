@@ -15,7 +15,7 @@ struct Outliner<'a> {
     tables: &'a [CompiledTable],
     trace: &'a mut Trace,
     targets: HashMap<Read, usize>,
-    /// For each entry, the span of the statement whose reads are its own.
+    /// For each entry, the span of the statement whose reads it gets.
     readers: Vec<Option<Span>>,
 }
 
@@ -59,7 +59,7 @@ impl Outliner<'_> {
         self.trace.entries.push_mut(TraceEntry { name, group, kind, span, definition, wire, reads, reads_environment })
     }
 
-    /// Makes a read lead to the entry that is added next.
+    /// Resolves `read` to the entry that is added next.
     fn target(&mut self, read: Option<Read>) {
         self.targets.extend(read.map(|read| (read, self.trace.entries.len())));
     }

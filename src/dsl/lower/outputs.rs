@@ -14,7 +14,7 @@ pub(super) enum Wanted<'a> {
 }
 
 impl Lowerer<'_> {
-    /// The places of the wanted ones among the `count` outputs of a function. They have these names, or none.
+    /// The indices of the wanted outputs among a function's `count`. `names` is empty if they have none.
     pub(super) fn output_places(
         &self,
         function: Name,

@@ -8,13 +8,15 @@ use crate::dsl::modules::ModuleKind;
 use crate::dsl::syntax::ast::{Argument, ExprKind};
 
 impl Lowerer<'_> {
-    /// Lowers something. If that fails, its mistake is reported and the lowerer stands where it stood before.
+    /// Runs `lower`. If it fails, reports the mistake and restores the lowerer's state.
     pub(super) fn recover<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.mistakes.is_final() {
             return Err(Diagnostic::reported());
         }
         let place = (self.frame, self.graph.scope, self.producer_depth, self.tile, self.location.clone());
-        let (frames, calls, columns) = (self.frames.len(), self.inlining.len(), self.tables.lowering.len());
+        let frames = self.frames.len();
+        let calls = self.inlining.len();
+        let columns = self.tables.lowering.len();
         lower(self).map_err(|mistake| {
             (self.frame, self.graph.scope, self.producer_depth, self.tile, self.location) = place;
             self.inlining.truncate(calls);
@@ -44,7 +46,7 @@ impl Lowerer<'_> {
         lowered
     }
 
-    /// Notes a mistake, with the tile and the call in which it was met. Gives the poison that stands for it.
+    /// Records a mistake with the tile and call that it is in. Returns `Diagnostic::reported`.
     pub(super) fn report(&mut self, mut mistake: Diagnostic) -> Diagnostic {
         if mistake.is_reported() {
             return mistake;
@@ -63,7 +65,7 @@ impl Lowerer<'_> {
         Diagnostic::reported()
     }
 
-    /// Reports the mistake of a call, and those of its arguments that are wrong whatever they are for.
+    /// Reports a call's mistake, and those in its arguments that do not depend on the parameter.
     pub(super) fn refuse_call(&mut self, mistake: Diagnostic, arguments: &[Argument]) -> Diagnostic {
         let poison = self.report(mistake);
         for Argument { value, .. } in arguments {

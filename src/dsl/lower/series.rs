@@ -1,4 +1,4 @@
-//! Keeping rows from repeating each other by accident: populations, the times of events, and permutations.
+//! Checks and keys that keep rows from repeating each other by accident: populations, event times and permutations.
 
 use super::Lowerer;
 use super::arguments::{Lowered, NodeCall};
@@ -11,14 +11,15 @@ use foldhash::{HashMap, HashSet};
 
 #[derive(Default)]
 pub(super) struct Series {
-    /// The first table to number a series by its `cycle`: by the node, the table's depth, and the other arguments.
+    /// The first table to index each series by its `cycle`. The key is the node, the table's depth and the other
+    /// arguments.
     first_calls: HashMap<(&'static str, usize, Vec<Value>), (usize, Span)>,
     /// For each element of a projection, its loop's index and the key of its row.
     elements: HashMap<Wire, (Wire, Key)>,
 }
 
 impl Lowerer<'_> {
-    /// Refuses a call that gives this table just what another gets.
+    /// Refuses a call that would give this table the same values as another table.
     pub(super) fn check_own_series(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
         let Some((frame, table)) = self.present_rows().next() else { return Ok(()) };
         let is_own_cycle = self.tables.cycles.get(&lowered.wires[0]) == Some(&frame);
@@ -44,7 +45,7 @@ impl Lowerer<'_> {
         Err(error.patch([label.map_or((last.after(), format!(", \"{own}\"")), |span| (span, format!("\"{own}\"")))]))
     }
 
-    /// Refuses a rate, the last wire, that varies with the number of the event, the first.
+    /// Refuses a rate (the last wire) that depends on the event's number (the first).
     pub(super) fn check_constant_rate(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
         let place = lowered.wires.len() - 1;
         let of_number = self.sources(lowered.wires[0], call.span)?;
@@ -58,7 +59,7 @@ impl Lowerer<'_> {
         ))
     }
 
-    /// Notes the elements of a projection that has this index, and stands where the lowerer does.
+    /// Records the elements of the projection with this loop index, under the current key.
     pub(super) fn note_projection(&mut self, index: Wire, elements: impl Iterator<Item = Wire>) {
         self.series.elements.extend(elements.map(|element| (element, (index, self.location.key.clone()))));
     }
@@ -84,7 +85,7 @@ impl Lowerer<'_> {
         std::iter::successors(own, move |(_, own)| row(own.parent?)).map(|(frame, row)| (frame, row.table))
     }
 
-    /// What a value varies with: the numbers of the present rows, elements, inputs and non-deterministic calls.
+    /// What a value varies with: the numbers of the current rows, elements, inputs and non-deterministic calls.
     /// It does not look behind a row's number, so that the answer is the same when that row is looked up.
     fn sources(&mut self, wire: Wire, span: Span) -> Result<HashSet<Wire>> {
         let numbers: Vec<_> = self.present_rows().map(|(frame, _)| self.tables.numbers[&frame]).collect();

@@ -1,4 +1,4 @@
-//! Sites: the calls that get a label and a key from where they stand, so that each is a random stream of its own.
+//! Sites: calls that get a label and a key from their location, so that each is a separate random stream.
 
 use super::Lowerer;
 use super::call::Callee;
@@ -11,10 +11,10 @@ use crate::value::Type;
 use foldhash::HashMap;
 use std::rc::Rc;
 
-/// Where an expression stands. Nothing is worked out from it until a site is met.
+/// Where an expression is. A label or key is computed from it only for a site.
 #[derive(Clone, Default)]
 pub(super) struct Location {
-    /// The statement in whose text it is.
+    /// The enclosing statement.
     pub item: Option<Rc<Item>>,
     pub owner: Owner,
     pub key: Key,
@@ -49,7 +49,7 @@ pub(super) enum Key {
     #[default]
     Top,
     Row(Wire),
-    /// The outer key, and the number of a repetition, an activation or an activation's cycle, or in a `where` an element.
+    /// The outer key, and the number of a repetition, activation or cycle, or an element in a `where`.
     Within(Rc<Key>, Wire),
 }
 
@@ -58,7 +58,7 @@ impl Key {
         Key::Within(Rc::new(self.clone()), number)
     }
 
-    /// The `cycle` of the table's row that it lies in, if it does.
+    /// The `cycle` of the enclosing table row, if any.
     pub fn row_cycle(&self) -> Option<Wire> {
         let mut key = self;
         while let Key::Within(outer, _) = key {
@@ -68,11 +68,10 @@ impl Key {
     }
 }
 
-/// What was worked out for sites.
+/// Caches.
 #[derive(Default)]
 pub(super) struct Sites {
-    /// For each call of a statement, how many sites are written before it. The statement is held, so that its
-    /// address stays its own.
+    /// For each call of a statement, how many sites precede it. The `Rc` keeps the address from being reused.
     earlier: HashMap<*const Item, (Rc<Item>, Vec<u32>)>,
     has_sites: HashMap<*const Module, bool>,
     top_key: Option<Wire>,
@@ -113,7 +112,7 @@ impl Lowerer<'_> {
         self.sites.earlier[&Rc::as_ptr(item)].1.get(call as usize).copied().unwrap_or(0)
     }
 
-    /// A call that does not resolve is none. It is refused when its turn comes.
+    /// An unresolved call is no site. Its error comes when it is lowered.
     fn is_site(&mut self, CallRef { name, has_arguments }: CallRef) -> bool {
         let module = match self.resolve_callee(name) {
             Ok(Some(Callee::Node(node))) => {
@@ -123,7 +122,7 @@ impl Lowerer<'_> {
             Ok(Some(Callee::Module(found))) if found.kind != ModuleKind::Standard => found.module,
             _ => return false,
         };
-        // Until it is known, a module that calls itself holds none.
+        // A recursive call sees `false`, which ends the search.
         if let Some(&holds) = self.sites.has_sites.get(&Rc::as_ptr(&module)) {
             return holds;
         }
@@ -173,9 +172,11 @@ impl Lowerer<'_> {
 
     /// The first input that is declared, or else `cycle`.
     fn first_input(&mut self, span: Span) -> Result<Wire> {
-        let (cycle, items) = (self.files.names.intern("cycle"), self.frames[0].items.clone());
+        let cycle = self.files.names.intern("cycle");
+        let items = self.frames[0].items.clone();
         if let Some(number) = items.iter().position(|item| matches!(item.statement, Statement::Input { .. })) {
-            let (name, wire) = (items[number].statement.names()[0], self.statement_outputs(0, number)?[0]);
+            let name = items[number].statement.names()[0];
+            let wire = self.statement_outputs(0, number)?[0];
             if self.type_of(wire) == Type::U64 {
                 return Ok(wire);
             }

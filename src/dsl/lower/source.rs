@@ -9,7 +9,7 @@ use crate::dsl::syntax::ast::{self, Argument, Expr, ExprKind, RangeExpr, SourceK
 use crate::ir::{Effects, Scope, Wire, deeper};
 use crate::value::{Type, Value};
 
-/// The wires that a space's expressions and elements number.
+/// The wires of a space's expressions and elements, by index.
 #[derive(Default)]
 pub(super) struct Wiring {
     pub expressions: Vec<Wire>,
@@ -25,7 +25,7 @@ impl Wiring {
     }
 }
 
-/// The one type of some elements: integers among floats become floats, and a u64 among i64 one too. Without any it is u64.
+/// The common type of some elements, or u64 if there are none. Integers widen to f64, and u64 to i64.
 pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {
     let widest = [Type::F64, Type::I64].into_iter().find(|&wide| types.clone().any(|ty| ty == wide));
     let widened = |ty: Type| widest.filter(|_| ty.is_integer()).unwrap_or(ty);
@@ -202,7 +202,7 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The type of a string's words, judged on its text at the start of the run. Those of a computed one are text.
+    /// The type of a string's words, inferred from its text at the start of the run. A computed string has str words.
     fn type_of_words(&mut self, wire: Wire, judge: impl Fn(&str) -> Option<Type>) -> Type {
         let node = &self.graph[wire];
         let is_computed = node.effects.intersects(Effects::INPUT | Effects::VOLATILE | Effects::IMPURE)
@@ -266,7 +266,7 @@ impl Lowerer<'_> {
         Ok((Source::Combined { combinator, sources, count }, ty))
     }
 
-    /// Brings sources to their one type. An empty list fits any.
+    /// Converts sources to their common type. An empty list fits any.
     fn unify(&mut self, sources: Vec<(Source, Type)>, span: Span, wiring: &mut Wiring) -> Result<(Vec<Source>, Type)> {
         let is_empty = |source: &Source| matches!(source, Source::Combined { sources, .. } if sources.is_empty());
         let ty = common_type(sources.iter().filter(|(source, _)| !is_empty(source)).map(|&(_, ty)| ty))?;
@@ -278,7 +278,7 @@ impl Lowerer<'_> {
         Ok((sources.into_iter().map(widen).collect::<Result<_>>()?, ty))
     }
 
-    /// A source of integers as one of the other integer type. An element that does not fit fails.
+    /// Converts a source between u64 and i64. An element that does not fit fails.
     fn with_integer_type(&mut self, mut source: Source, to: Type, span: Span, wiring: &mut Wiring) -> Result<Source> {
         let mut convert = |this: &mut Self, Expression(place): Expression| -> Result<()> {
             wiring.expressions[place] = this.convert_for("an element", wiring.expressions[place], to, span)?;

@@ -142,7 +142,7 @@ impl Lowerer<'_> {
         Ok(typed)
     }
 
-    /// A fresh copy of a producer, whose names mean what they mean where it is written.
+    /// A fresh copy of a producer, with its names resolved where it is defined.
     fn producer(&mut self, name: Name, wiring: &mut Wiring) -> Result<TypedSpace> {
         let (frame, number) = match self.resolve_name(name.symbol) {
             Some(Resolution::Statement(frame, number, _))
@@ -180,7 +180,8 @@ impl Lowerer<'_> {
         if let Some(extra) = written.get(MAX_CLAUSES) {
             bail!(extra.bindings[0].0.span => "a comprehension has at most {MAX_CLAUSES} clauses");
         }
-        let (outer, first_expression) = (self.open_elements(self.frame, []), wiring.expressions.len());
+        let outer = self.open_elements(self.frame, []);
+        let first_expression = wiring.expressions.len();
         let (mut clauses, mut elements, mut unsampled) = (Vec::new(), Vec::<(Name, Wire)>::new(), None);
         let mut outcome = Ok(());
         for clause in written {
@@ -216,7 +217,7 @@ impl Lowerer<'_> {
         Ok(TypedSpace { space: Space::Product { clauses, dependent }, elements, unsampled })
     }
 
-    /// Whether any of the expressions reads one of the elements, which belong to the present scope.
+    /// Whether any of the expressions reads one of the elements, which belong to the current scope.
     fn reads_any(&self, expressions: &[Wire], elements: &[(Name, Wire)]) -> bool {
         let (mut pending, mut seen) = (expressions.to_vec(), foldhash::HashSet::default());
         while let Some(wire) = pending.pop() {

@@ -15,7 +15,7 @@ use smallvec::smallvec;
 use std::fmt::Display;
 
 impl Lowerer<'_> {
-    /// Lowers statement `number` of the present frame, and gives a wire for each of its names that is one.
+    /// Lowers statement `number` of the current frame to the wires that it defines.
     pub(super) fn statement(&mut self, statement: &Statement, number: usize) -> Result<Outputs> {
         let kind = self.frames[self.frame].kind;
         if self.is_misplaced(statement, matches!(kind, FrameKind::Row(_))) {
@@ -79,7 +79,7 @@ impl Lowerer<'_> {
         Ok(wire)
     }
 
-    /// Reads a written fraction as a decimal if that is what is declared, and refuses what is not meant as an f64.
+    /// Prepares a value for its declared type: a float literal becomes a decimal, and an f64 passes `check_float`.
     pub(super) fn as_declared(&mut self, what: impl Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         match ty {
             Type::F64 => self.check_float(what, wire, span).map(|()| wire),
@@ -88,7 +88,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A type as it is written, but a decimal with the places that a value has.
+    /// `ty`, but a decimal gets the scale of the value.
     fn with_scale_of(&self, ty: Type, wire: Wire, span: Span) -> Result<Type> {
         match self.graph[wire].constant().and_then(|value| value.as_ref().as_str()) {
             Some(text) if ty.is_decimal() => {
@@ -98,7 +98,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A default or an assigned value as the type that it is for: converted, or cast if it is a str.
+    /// Converts a default or an assigned value to `ty`. A str is cast.
     fn fit(&mut self, what: &str, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         self.blame(what, span);
         let fitted =
@@ -172,7 +172,7 @@ impl Lowerer<'_> {
     }
 }
 
-/// An integer that may have `_` and a suffix, as a cast reads it.
+/// Rewrites an integer with `_` or a suffix as plain digits, which a cast can read.
 fn plain_digits(text: &str) -> Option<String> {
     match text.strip_prefix('-') {
         Some(magnitude) if !magnitude.starts_with('+') => Some(format!("-{}", count(magnitude)?)),

@@ -28,7 +28,7 @@ pub(super) struct Row {
 pub(super) struct Tables {
     pub written: IndexMap<Symbol, Rc<ast::TableDecl>>,
     pub parents: Vec<Option<usize>>,
-    /// The number of rows of a root table, and of a child table under each row that was asked.
+    /// Cached row counts: of a root table, or of a child table under one row.
     counts: HashMap<Row, Wire>,
     /// The frame of each row that was looked up, by its number.
     pub frames: HashMap<(Row, Wire), FrameId>,
@@ -36,9 +36,9 @@ pub(super) struct Tables {
     first_rows: HashMap<usize, FrameId>,
     /// The statements that are being lowered, in any row.
     pub lowering: IndexSet<(usize, usize)>,
-    /// Those that failed in one row, and so are not tried in another.
+    /// The statements that failed in one row, which are not tried again in another.
     failed: HashSet<(usize, usize)>,
-    /// For the name of each column, the first table that has one such.
+    /// For each column name, the first table that has it.
     pub owners: HashMap<Symbol, usize>,
     /// The frame of each row by its `cycle`, and its number among the rows of its table or its parent.
     pub cycles: HashMap<Wire, FrameId>,
@@ -137,7 +137,8 @@ impl Lowerer<'_> {
         let frame = self.frame;
         let (mut cycle, mut scope) = (number, self.graph[number].scope);
         if let Some(parent) = row.parent {
-            let (above, index) = (self.cycle_of(parent), self.files.names.intern("index"));
+            let above = self.cycle_of(parent);
+            let index = self.files.names.intern("index");
             let b = self.build();
             cycle = b.add(b.hash(above), number);
             scope = self.graph.inner(scope, self.frames[parent].scope);
@@ -228,7 +229,7 @@ impl Lowerer<'_> {
         lowered.inspect_err(|_| _ = self.tables.failed.insert((table, number)))
     }
 
-    /// Notes that a table's statement is being lowered, unless it is so already for another row.
+    /// Records that a table's statement is being lowered. Fails if it already is, for any row.
     pub(super) fn enter_column(&mut self, table: usize, number: usize) -> Result<()> {
         let (first, is_new) = self.tables.lowering.insert_full((table, number));
         if is_new {

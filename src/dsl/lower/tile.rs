@@ -1,4 +1,4 @@
-//! Tiles: their holes are typed and their splices made, and the result goes to `tile::compile`.
+//! Tiles: types the holes, expands the splices, and passes the result to `tile::compile`.
 
 use super::Lowerer;
 use super::frame::Resolution;
@@ -23,7 +23,7 @@ struct TileStack {
 }
 
 impl Lowerer<'_> {
-    /// Lowers the tile that is statement `number` of the present frame.
+    /// Lowers the tile that is statement `number` of the current frame.
     pub(super) fn tile(&mut self, tile: &TileDecl, number: usize) -> Result<Wire> {
         let name = self.text(tile.name).to_owned();
         let subject = format!("tile `{name}`");

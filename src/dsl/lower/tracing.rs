@@ -36,27 +36,27 @@ pub(super) enum Read {
 }
 
 impl Lowerer<'_> {
-    /// Notes that the present statement reads a name.
+    /// Records that the current statement reads a name.
     pub(super) fn trace_read(&mut self, symbol: Symbol) {
         if let Some(read) = self.tracing.as_ref().and_then(|_| self.read_of(symbol)) {
             self.note_read(read);
         }
     }
 
-    /// Notes that the present statement reads `rows(T)`, or goes over those rows.
+    /// Records that the current statement reads `rows(T)`, or goes over those rows.
     pub(super) fn trace_rows(&mut self, table: Symbol) {
         if let Some(table) = self.tables.written.get_index_of(&table) {
             self.note_read(Read::Rows(table));
         }
     }
 
-    /// Notes that the present statement, or the one that called its module, reads an environment variable.
+    /// Records that the current statement, or the one that called its module, reads an environment variable.
     pub(super) fn trace_environment_read(&mut self) {
         let Some(tracing) = &mut self.tracing else { return };
         tracing.environment_readers.extend(self.location.outermost().statement().map(ast::Statement::span));
     }
 
-    /// Once an environment variable was read, any value may be made of it, and so none is told.
+    /// Leaves the value out once an environment variable was read, since it could reveal that.
     pub(super) fn note_folded(&mut self, name: ast::Name, value: &Value) {
         self.log_event(|this| match this.setup.loader.read.variables.is_empty() {
             true => format!("folded `{}` to {}", this.text(name), quoted(&value.to_string())),
@@ -115,7 +115,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Notes a tile, whose `write ops` have a hole for each in its `parts`, in the same order.
+    /// Records a tile. `writes` and `parts` have the same holes in the same order.
     pub(super) fn trace_tile(&mut self, tile: &ast::TileDecl, parts: &[Part], writes: &[WriteOp]) {
         let Some(tracing) = &mut self.tracing else { return };
         let mut traced = TracedTile {

@@ -9,8 +9,7 @@ use crate::dsl::{CompiledBody, Named, Role, Traversal};
 use crate::ir::{Wire, deeper};
 
 impl Lowerer<'_> {
-    /// The traversals among the statements of the present frame, whose wires are all lowered.
-    /// Those that fail are left out.
+    /// Lowers the current frame's traversals, after its other statements. Those that fail are left out.
     pub(super) fn traversals(&mut self, items: &ast::Body) -> Vec<Traversal> {
         let mut traversals = Vec::new();
         for (number, item) in items.iter().enumerate() {

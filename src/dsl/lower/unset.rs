@@ -1,4 +1,4 @@
-//! Externs that were given no value, and the columns that they would empty.
+//! Externs without a value, and the columns that they would make None.
 
 use super::Lowerer;
 use crate::diagnostics::Diagnostic;
@@ -16,7 +16,7 @@ pub(super) struct Unset {
 }
 
 impl Lowerer<'_> {
-    /// Gives a refusal to each wire of these bodies that is None for want of an extern which nothing tests.
+    /// Sets `refusal` on each wire that is None because of an unset extern that the program never tests.
     pub(super) fn refuse_unset_externs(&mut self, mut bodies: Vec<&mut CompiledBody>) {
         if self.unset.externs.is_empty() {
             return;

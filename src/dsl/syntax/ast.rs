@@ -44,12 +44,11 @@ pub(crate) type Body = Rc<[Rc<Item>]>;
 
 pub(crate) struct Item {
     pub statement: Statement,
-    /// The names that it may read, and those that it calls.
+    /// The names that it may read, and its calls in written order.
     pub reads: SmallVec<[Symbol; 4]>,
     pub calls: SmallVec<[CallRef; 2]>,
 }
 
-/// A call, in the list of a statement's calls in written order.
 #[derive(Clone, Copy)]
 pub(crate) struct CallRef {
     pub name: Name,
@@ -141,7 +140,7 @@ impl Statement {
         }
     }
 
-    /// Whether it means anything in a module.
+    /// Whether it has an effect in a module.
     pub fn is_definition(&self) -> bool {
         matches!(
             self,
@@ -199,7 +198,7 @@ pub(crate) struct Expr {
 
 pub(crate) enum ExprKind {
     Integer(u64),
-    /// With the number that its digits spell, unless there are too many.
+    /// With the exact value of its digits, unless there are too many.
     Float(f64, Option<Box<Fraction>>),
     Text(Box<Literal>),
     Name(Symbol),
@@ -243,7 +242,7 @@ pub(crate) struct Link {
 }
 
 pub(crate) struct Literal {
-    /// The text as it stands, its escapes read.
+    /// The text with its escapes decoded.
     pub text: String,
     /// What it is made of, if it has placeholders.
     pub segments: Option<Vec<Segment>>,
@@ -256,11 +255,11 @@ pub(crate) enum Segment {
     Placeholder(Expr, FieldFormat),
 }
 
-/// What is a mistake in a literal that stands as written, if it reads only wires.
+/// Braces in a literal that is not interpolated. They are a mistake if all that they read is a wire.
 pub(crate) enum Suspect {
-    /// A placeholder but for its format.
+    /// A placeholder with an unknown format.
     Format { reads: Vec<Symbol>, format: String, span: Span },
-    /// As `${name}` or `{{name}}` it may be meant for another program.
+    /// A valid placeholder. Written `${name}` or `{{name}}`, it may be meant for another program.
     Placeholder { reads: Vec<Symbol>, span: Span, may_be_template: bool },
 }
 

@@ -2,7 +2,7 @@
 
 use crate::diagnostics::{Diagnostic, Result};
 
-/// The marks by which a template's holes and directives are known.
+/// The strings that mark a template's holes and directives.
 #[derive(Clone, Debug)]
 pub(crate) struct Delimiters {
     pub open: String,

@@ -1,4 +1,4 @@
-//! Text that was taken from the source and changed on the way, with the means to point back into the source.
+//! Edited source text, with a map back to the source.
 
 use crate::diagnostics::Span;
 use smallvec::SmallVec;
@@ -7,7 +7,7 @@ use std::ops::Range;
 /// Where each byte of some text came from.
 #[derive(Clone)]
 pub(super) enum Origin {
-    /// Places in the text with their source offsets. The bytes between them run on.
+    /// Positions in the text with their source offsets. The bytes between two are contiguous in the source.
     Anchored(SmallVec<[(usize, u32); 1]>),
     /// Somewhere in this span.
     Within(Span),

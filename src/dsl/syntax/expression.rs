@@ -140,7 +140,8 @@ impl Parser<'_, '_> {
             if labelled {
                 this.bump();
             }
-            let (before, value) = (this.context.checkpoint(), this.expression()?);
+            let before = this.context.checkpoint();
+            let value = this.expression()?;
             let is_its_own =
                 |param: &&Param| label.is_none_or(|label| param.label() == &this.context.names[label.symbol]);
             let place = waiting.iter().position(is_its_own);

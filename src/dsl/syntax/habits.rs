@@ -1,4 +1,4 @@
-//! Help for what is written out of the habits of Python, SQL and JavaScript. It is asked for only after a mistake.
+//! Help for mistakes that come from Python, SQL and JavaScript. It runs only after an error.
 
 use super::ast::Binary;
 use super::lex::{Lexeme, Token};

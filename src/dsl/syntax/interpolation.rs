@@ -9,8 +9,8 @@ use crate::library::FieldFormat;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// The parts of a literal, or nothing if it stands as written, and what may be wrong with it if it does.
-/// The braces at the places `escaped` are text.
+/// The segments of a literal, or `None` if it is not interpolated, and its suspect braces. The braces at the offsets
+/// `escaped` are text.
 pub(super) fn segments(
     literal: &Excerpt,
     escaped: &[usize],
@@ -103,7 +103,7 @@ impl Scan<'_, '_> {
         Ok(None)
     }
 
-    /// Notes the doubts about each pair of braces that holds no others.
+    /// Records each innermost pair of braces that is suspect.
     fn note_inner_placeholders(&mut self) -> Result<()> {
         let text = &self.literal.text;
         for (at, _) in text.match_indices('{') {

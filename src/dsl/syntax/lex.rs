@@ -19,7 +19,7 @@ pub(super) enum Token {
     DotsEqual,
     Ellipsis,
     End,
-    /// What is wrong is told only if the parser gets this far.
+    /// A lexical error, which is reported only if the parser reaches it.
     Bad(&'static str),
 }
 

@@ -1,4 +1,4 @@
-//! The parser's state, and its small steps.
+//! The parser's state and basic operations.
 
 use super::Delimiters;
 use super::ast::{CallRef, Interner, Name, Symbol};
@@ -20,12 +20,12 @@ pub(super) fn is_lead(word: &str) -> bool {
     RESERVED.contains(&word) || LEADS.contains(&word)
 }
 
-/// What the parsers of a file, and of the strings and templates in it, have in common.
+/// State shared by the parsers of a file and of the strings and templates in it.
 pub(super) struct ParseContext<'c> {
     pub names: &'c mut Interner,
     pub delimiters: &'c Delimiters,
     pub standard: bool,
-    /// What the present statement reads and calls.
+    /// What the current statement reads and calls.
     pub reads: Vec<Symbol>,
     pub calls: Vec<CallRef>,
     /// Whether `a[k].x` is an expression. Without tables, `"{a[k].x}"` is text.
@@ -33,10 +33,10 @@ pub(super) struct ParseContext<'c> {
     /// The tokens that were taken, if they are counted.
     pub taken: Option<Vec<(Span, Token)>>,
     pub depth: u32,
-    /// Set once the limit was met, which no other reading of the text may hide.
+    /// Set once `MAX_DEPTH` is exceeded, so that backtracking cannot hide the error.
     pub too_deep: bool,
     pub mistakes: Vec<Diagnostic>,
-    /// Whether the last of them ends the reading.
+    /// Whether the last mistake is fatal.
     pub is_halted: bool,
 }
 
@@ -69,7 +69,7 @@ impl<'c> ParseContext<'c> {
         (self.reads.len(), self.calls.len())
     }
 
-    /// Takes back the reads and calls of what turned out to be text.
+    /// Drops the reads and calls since a checkpoint, such as those of what turned out to be text.
     pub fn roll_back(&mut self, (reads, calls): (usize, usize)) {
         self.reads.truncate(reads);
         self.calls.truncate(calls);
@@ -96,13 +96,13 @@ pub(super) struct Parser<'a, 'c> {
     pub end: usize,
     pub comments: bool,
     pub mode: Mode,
-    /// Where the statements of the present body start.
+    /// Where the statements of the current body start.
     pub body_start: usize,
-    /// The braces that the present statement has opened and not closed.
+    /// The braces that the current statement has opened and not closed.
     pub open_braces: usize,
     /// The last string of several lines.
     pub long_string: Option<std::ops::Range<usize>>,
-    /// How many bytes were searched for the ends of strings that have none.
+    /// How many bytes were searched for the ends of unclosed strings.
     pub searched: usize,
 }
 
@@ -164,7 +164,7 @@ impl<'a, 'c> Parser<'a, 'c> {
         self.following.get_or_init(|| self.after(&self.next)).token
     }
 
-    /// Goes on after the byte `end`.
+    /// Continues lexing at the byte `end`.
     pub fn seek(&mut self, end: usize) {
         let known = self.following.take().filter(|_| end == self.next.range.end);
         (self.end, self.next) = (end, known.unwrap_or_else(|| lex(self.text, end, self.comments)));
@@ -258,7 +258,7 @@ impl<'a, 'c> Parser<'a, 'c> {
         }
     }
 
-    /// Parses something that may hold itself.
+    /// Parses a recursive construct, within `MAX_DEPTH`.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.context.enter(self.span())?;
         let result = crate::ir::deeper(|| parse(self));
@@ -268,7 +268,9 @@ impl<'a, 'c> Parser<'a, 'c> {
 
     /// Parses what stands between a pair of brackets, the first of which is next.
     pub fn between<T>(&mut self, [open, close]: [u8; 2], parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (opening, start, is_brace) = (self.span(), self.next.range.start, usize::from(open == b'{'));
+        let opening = self.span();
+        let start = self.next.range.start;
+        let is_brace = usize::from(open == b'{');
         self.expect_mark(open)?;
         self.open_braces += is_brace;
         let one_line = std::mem::take(&mut self.mode.one_line);
@@ -316,7 +318,7 @@ impl<'a, 'c> Parser<'a, 'c> {
         })
     }
 
-    /// If the tokens start with `(name, …)`, the one that follows.
+    /// The token after `(name, …)`, if the tokens start with that.
     pub fn after_names(mut tokens: impl Iterator<Item = Lexeme>) -> Option<Lexeme> {
         let mut due = Token::Mark(b'(');
         loop {

@@ -5,7 +5,7 @@ use super::lex::{Lexeme, Token, UNCLOSED_STRING};
 use super::parser::{Mode, Parser, is_lead};
 use crate::diagnostics::Diagnostic;
 
-/// What the first words of a statement tell.
+/// What the first tokens of a broken statement show.
 #[derive(Default)]
 struct Head {
     broken: Broken,
@@ -14,11 +14,12 @@ struct Head {
 }
 
 impl Parser<'_, '_> {
-    /// Reports the mistake of the statement that starts with `first`, and moves to the next statement.
-    /// Tells too whether this was no statement, but the rest of the one before.
+    /// Reports the mistake of the statement that starts with `first`, and skips to the next one. The bool is true if
+    /// the text was really the rest of the previous statement.
     pub fn recover(&mut self, first: Lexeme, mut mistake: Diagnostic) -> (Broken, bool) {
         self.mode = Mode::default();
-        let (mut head, word) = (self.head(&first), self.spelling(&first));
+        let mut head = self.head(&first);
+        let word = self.spelling(&first);
         head.broken.span = self.origin.span(first.range.clone());
         let runaway = self.runaway_string();
         let is_rest =
@@ -122,7 +123,7 @@ impl Parser<'_, '_> {
             }
             match token {
                 Token::End => {
-                    // What the brace took in is unknown, so nothing further can be judged.
+                    // The extent of the brace is unknown, so parsing cannot go on.
                     if let Some(&brace) = opened.first() {
                         self.context.report(Diagnostic::new("this `{` is never closed").at(brace).fatal());
                     }

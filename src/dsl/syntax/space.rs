@@ -187,7 +187,8 @@ impl Parser<'_, '_> {
 
     fn strategy(&mut self, among: &[Strategy]) -> Result<Strategy> {
         let Some(word) = self.word() else { return Err(self.unexpected("the name of an order")) };
-        let (names, span) = (among.iter().map(|strategy| strategy.name()), self.bump());
+        let names = among.iter().map(|strategy| strategy.name());
+        let span = self.bump();
         Strategy::named(word).filter(|strategy| among.contains(strategy)).ok_or_else(|| {
             let help = format!("the orders are {}", names.clone().collect::<Vec<_>>().join(", "));
             Diagnostic::new(format!("unknown order `{word}`")).at(span).help(help).suggest(word, names)

@@ -38,7 +38,7 @@ impl Parser<'_, '_> {
         Ok(body.into())
     }
 
-    /// A statement with what was read and called since the last.
+    /// Makes an item of a statement and the reads and calls since the last item.
     fn finish_item(&mut self, statement: Statement) -> Rc<Item> {
         let (reads, calls) = (self.context.reads[..].into(), self.context.calls[..].into());
         self.context.roll_back((0, 0));
@@ -60,7 +60,8 @@ impl Parser<'_, '_> {
                 items.push(self.finish_item(Statement::Broken(broken)));
             }
             while self.peek() == Token::Mark(b';') {
-                let (span, error) = (self.bump(), Diagnostic::new("a statement does not end in `;`"));
+                let span = self.bump();
+                let error = Diagnostic::new("a statement does not end in `;`");
                 self.context.report(error.at(span).help("remove it").patch([(span, "")]));
                 self.body_start = self.next.range.start;
             }
@@ -83,7 +84,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// A table at the margin ends any body, whose `}` must have been forgotten.
+    /// An unindented `table` ends any body, whose `}` must have been forgotten.
     fn ends_body(&self) -> bool {
         let is_at_margin = || self.text[..self.next.range.start].ends_with('\n');
         self.context.is_halted
@@ -163,7 +164,8 @@ impl Parser<'_, '_> {
 
     /// At least one name or declaration, in parentheses.
     fn names<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let (start, items) = (self.span(), self.list(ROUND, item)?);
+        let start = self.span();
+        let items = self.list(ROUND, item)?;
         if items.is_empty() {
             bail!(self.since(start) => "expected at least one name");
         }
@@ -174,7 +176,8 @@ impl Parser<'_, '_> {
         if self.peek() != Token::Mark(b'=') {
             return self.expect(Token::Define, "`:=`");
         }
-        let (span, error) = (self.bump(), Diagnostic::new("expected `:=`, found `=`"));
+        let span = self.bump();
+        let error = Diagnostic::new("expected `:=`, found `=`");
         self.context.report(error.at(span).help("a binding is written `name := value`").patch([(span.before(), ":")]));
         Ok(())
     }
@@ -196,7 +199,7 @@ impl Parser<'_, '_> {
         space.map(Box::new)
     }
 
-    /// If it `is_mended`, the fix for an `=` in it was shown already.
+    /// With `fix_shown`, an `=` in place of `:=` was already reported.
     fn binding(&mut self, fix_shown: bool) -> Result<Statement> {
         let (mut modifiers, mut first) = (Modifiers::default(), None);
         while let Some(word @ ("const" | "shared" | "volatile")) = self.word() {
@@ -215,7 +218,8 @@ impl Parser<'_, '_> {
         }
         let name = self.name("a statement")?;
         if self.peek() == Token::Mark(b':') && !modifiers.shared {
-            let (colon, states_type) = (self.bump(), matches!(self.second(), Token::Define | Token::Mark(b'=')));
+            let colon = self.bump();
+            let states_type = matches!(self.second(), Token::Define | Token::Mark(b'='));
             if states_type {
                 bail!(self.span() => "only a `shared` binding may state its type; to convert a value, use `as`");
             }
@@ -241,7 +245,8 @@ impl Parser<'_, '_> {
     fn cursor(&mut self) -> Result<Statement> {
         let name = self.name("the cursor's name")?;
         self.expect_mark(b'=')?;
-        let (constructor, arguments) = (self.name("`range`")?, self.arguments()?);
+        let constructor = self.name("`range`")?;
+        let arguments = self.arguments()?;
         let over = self.keyword("over").then(|| self.expression()).transpose()?;
         Ok(Statement::Cursor(Cursor { name, constructor, arguments, over }))
     }

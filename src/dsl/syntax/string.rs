@@ -47,7 +47,10 @@ impl Parser<'_, '_> {
 
     fn quoted(&self, inside: Range<usize>) -> Result<(Excerpt, Vec<usize>)> {
         let quote = char::from(self.text.as_bytes()[inside.end]);
-        let (mut escapes, mut braces, mut at, mut shortened) = (Vec::new(), Vec::new(), inside.start, 0);
+        let mut escapes = Vec::new();
+        let mut braces = Vec::new();
+        let mut at = inside.start;
+        let mut shortened = 0;
         while let Some(backslash) = self.text[at..inside.end].find('\\').map(|found| at + found) {
             let rest = &self.text[backslash..inside.end];
             let escape = read_escape(rest).map_err(|error| error.at(self.origin.span(backslash..backslash + 2)))?;

@@ -46,7 +46,7 @@ fn strings(document: &str) -> foldhash::HashMap<String, Vec<Range<usize>>> {
 struct Structure<'a, 'c> {
     body: &'a Excerpt,
     strings: foldhash::HashMap<String, Vec<Range<usize>>>,
-    /// The string that was reached last, to which parts and errors point.
+    /// The last string visited, which parts and errors point to.
     place: Range<usize>,
     delimiters: &'a Delimiters,
     context: &'a mut ParseContext<'c>,
@@ -89,7 +89,8 @@ impl Structure<'_, '_> {
 
     fn directive(&mut self, text: &str) -> Result<Option<JsonDirective>> {
         let start = text.len() - text.trim_start().len();
-        let (before, excerpt) = (self.place.clone(), self.reach(text, start..start + text.trim().len()));
+        let before = self.place.clone();
+        let excerpt = self.reach(text, start..start + text.trim().len());
         let (mut template, end) = (Template::new(&excerpt, self.delimiters, self.context), excerpt.text.len());
         if let Some(header) = template.directive("for") {
             let (space, separator) = template.header(end - header.len())?;

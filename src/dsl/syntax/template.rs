@@ -17,7 +17,7 @@ pub(super) struct Template<'a, 'c> {
     at: usize,
 }
 
-/// The places of a text that are outside its string literals and brackets, from `from` on.
+/// The offsets from `from` on that are outside string literals and brackets.
 fn outside(text: &str, from: usize) -> impl Iterator<Item = usize> {
     let (bytes, mut at, mut depth) = (text.as_bytes(), from, 0usize);
     std::iter::from_fn(move || {
@@ -179,7 +179,8 @@ impl<'a, 'c> Template<'a, 'c> {
             outside(self.text, from).find(|&at| self.text.as_bytes()[at] == b'{').ok_or_else(|| self.no_body())?;
         self.check_header(brace)?;
         let span = self.origin.span(self.at..brace);
-        let (condition, then) = (self.expression(from..brace)?, self.body(brace)?);
+        let condition = self.expression(from..brace)?;
+        let then = self.body(brace)?;
         let after_else =
             self.rest().trim_start().strip_prefix(&self.delimiters.sigil).and_then(|rest| rest.strip_prefix("else"));
         let after_else = after_else.filter(|rest| super::lex::word_len(rest) == 0);

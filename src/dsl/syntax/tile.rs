@@ -167,7 +167,8 @@ impl Parser<'_, '_> {
     }
 
     fn delimiter(&mut self) -> Result<String> {
-        let (span, text) = (self.span(), self.literal()?.text);
+        let span = self.span();
+        let text = self.literal()?.text;
         if text.is_empty() {
             bail!(span => "a delimiter or sigil cannot be empty");
         }

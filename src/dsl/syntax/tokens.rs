@@ -6,7 +6,7 @@ use super::excerpt::Origin;
 use super::lex::Token;
 use super::parser::{ParseContext, Parser};
 
-/// How many tokens of each kind a program has, the commonest first. The text of a template is none.
+/// How many tokens of each kind a program has, commonest first. Template text does not count.
 pub(crate) fn count_tokens(text: &str, delimiters: &Delimiters) -> Vec<(&'static str, usize)> {
     let mut names = Interner::default();
     let mut context = ParseContext::new(&mut names, delimiters, false);
