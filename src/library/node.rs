@@ -1,8 +1,7 @@
 //! What the rest of the compiler knows of a node.
 
 use crate::diagnostics::Result;
-use crate::ir::Wire;
-use crate::ir::{Build, Func};
+use crate::ir::{Build, Func, Wire};
 use crate::loader::Loader;
 use crate::value::{Type, Value};
 use std::sync::Arc;
@@ -12,7 +11,7 @@ pub(crate) type Outputs = smallvec::SmallVec<[Wire; 2]>;
 bitflags::bitflags! {
     /// How the front end treats a call, beyond the types of its parameters.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Rules: u16 {
+    pub(crate) struct Rules: u32 {
         /// Its result is random bits.
         const RANDOM = 1;
         /// It is wrapping arithmetic, so its result is random bits if an argument is.
@@ -23,10 +22,35 @@ bitflags::bitflags! {
         const TESTS_NONE = 1 << 3;
         /// Its arguments are compared, so a written fraction counts as a decimal if another argument is one.
         const COMPARES = 1 << 4;
-        /// Its first argument numbers the members of a series, and its constant `label` chooses the series.
+        /// Its first argument is an index into a series, which its constant `label` chooses.
         const SERIES = 1 << 5;
         /// Its results rise with its first argument, at the rate that its last wire gives.
         const RISES = 1 << 6;
+        /// A call without arguments gets a key and a label from where it is written.
+        const IMPLICIT_KEY = 1 << 7;
+        /// Each call gets its own [`Setup::label`]. Its third argument defaults to the key of the parent or row within
+        /// which its first counts.
+        const PERMUTES = 1 << 8;
+        /// It rounds the exact result of the arithmetic in its first argument, so the front end builds the call.
+        const ROUNDS_EXACTLY = 1 << 9;
+        /// It gives one of the arguments after the first, which are typed like the arms of an `if`.
+        const CHOOSES = 1 << 10;
+        /// As `CHOOSES`, but a constant weight follows each value.
+        const CHOOSES_BY_WEIGHT = 1 << 11;
+        /// Its last two arguments are bounds, which are converted to one type.
+        const TAKES_BOUNDS = 1 << 12;
+        /// Its second argument replaces a first that is None, and is converted to its type.
+        const FALLS_BACK = 1 << 13;
+        /// The first half of its arguments are bools.
+        const CONDITIONS_FIRST = 1 << 14;
+        /// It parses a date or a time, so an unquoted `2024-01-31` is refused.
+        const PARSES_TIME = 1 << 15;
+        /// Its second argument is a divisor, so `strict_values` refuses a constant 0.
+        const DIVIDES = 1 << 16;
+        /// It reads an environment variable, which a trace records.
+        const READS_ENVIRONMENT = 1 << 17;
+        /// It is a quantile function named `PREFIX_NAME`. For random bits, the help names the sampler `NAME`.
+        const QUANTILE = 1 << 18;
     }
 }
 
@@ -68,7 +92,7 @@ pub(crate) struct Param {
 }
 
 impl Param {
-    /// The name that a label gives it by.
+    /// Its label in a call.
     pub fn label(&self) -> &'static str {
         self.name.trim_start_matches('_')
     }
@@ -113,7 +137,7 @@ pub(crate) struct Setup {
     pub seed: u64,
     /// Whether anything depends on the seed.
     pub is_seeded: bool,
-    /// The label of the call being built, if that is a site.
+    /// The label of the call being built, for a node with [`Rules::PERMUTES`].
     pub label: String,
     prepared: foldhash::HashMap<(&'static str, Vec<Value>), Arc<Func>>,
 }

@@ -1,21 +1,20 @@
-//! What to say of a name that is unknown or a value that does not fit, and how to fix it.
+//! Help and fixes for unknown names and mismatched types.
 
 use super::Lowerer;
-use super::frame::{FrameKind, Meaning};
+use super::frame::{FrameKind, Resolution};
 use super::look_up::TABLE_FUNCTIONS;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::dsl::syntax::ast::{Argument, ExprKind, Name, Statement, Symbol};
 use crate::ir::Wire;
-use crate::library;
-use crate::library::NodeDef;
+use crate::library::{self, NodeDef, Rules};
 use crate::value::Type;
 use std::fmt::Display;
 
-/// The work that a compile may spend on looking for names like a misspelt one, in pairs of bytes compared.
+/// The budget for spelling suggestions in one compile, in pairs of bytes compared.
 const MAX_SEARCH: usize = 20_000_000;
 
 impl Lowerer<'_> {
-    /// As `Diagnostic::suggest`, until so many names were misspelt that it would take quadratic time.
+    /// `Diagnostic::suggest` within `MAX_SEARCH`, so that many misspellings do not take quadratic time.
     pub(super) fn suggest<'n>(
         &self,
         error: Diagnostic,
@@ -55,8 +54,8 @@ impl Lowerer<'_> {
         }
         let error = match library::find(text) {
             _ if in_module => error.help("a module sees only its parameters and its own bindings"),
-            Some(_) if text == "draw" => {
-                error.help("it is a function: write `draw()`").patch([(name.span.after(), "()")])
+            Some(node) if node.rules.contains(Rules::IMPLICIT_KEY) => {
+                error.help(format!("it is a function: write `{text}()`")).patch([(name.span.after(), "()")])
             }
             Some(_) => error.help(format!("it is a function: write `{text}(…)`")),
             None if matches!(text, "i" | "row" | "index" | "rownum" | "row_number") => {
@@ -71,7 +70,7 @@ impl Lowerer<'_> {
         let frames = self.visible_frames().map(|frame| &self.frames[frame]);
         let known = frames.flat_map(|frame| frame.given.keys().chain(frame.defined.keys()));
         // A binding cannot have meant to read itself.
-        let own = self.standing.item.as_ref().and_then(|item| item.statement.names().first()).map(|own| own.symbol);
+        let own = self.location.statement().and_then(|statement| statement.names().first()).map(|own| own.symbol);
         self.suggest(error, name, self.texts(known.filter(|&&symbol| Some(symbol) != own)))
     }
 
@@ -84,8 +83,9 @@ impl Lowerer<'_> {
             });
             let form = if self.text(name) == "rows" { "TABLE" } else { "TABLE.column" };
             let misused = Diagnostic::new(format!("this is written `{}({form})`, outside any module", self.text(name)));
-            let table = table
-                .filter(|table| self.meaning(table.symbol).is_none_or(|meaning| matches!(meaning, Meaning::Poisoned)));
+            let table = table.filter(|table| {
+                self.resolve_name(table.symbol).is_none_or(|found| matches!(found, Resolution::Poisoned))
+            });
             return table.and_then(|table| self.table_named(table).err()).unwrap_or(misused.at(name.span));
         }
         let standard: Vec<_> = self.files.standard().keys().copied().collect();
@@ -94,8 +94,8 @@ impl Lowerer<'_> {
             return Diagnostic::new(format!("`{text}` can only be the whole right side of a plain binding"))
                 .at(name.span);
         }
-        let (error, lower) =
-            (Diagnostic::new(format!("unknown function `{text}`")).at(name.span), text.to_ascii_lowercase());
+        let error = Diagnostic::new(format!("unknown function `{text}`")).at(name.span);
+        let lower = text.to_ascii_lowercase();
         if let Some(node) = usual_node(&lower) {
             return error.respell(text, node);
         } else if let Some(help) = usual_way(&lower) {
@@ -117,14 +117,12 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Adds the fix to the mismatch of the expression at `span`.
+    /// Adds a fix to a type mismatch at `span`.
     pub(super) fn with_conversion(&self, error: Diagnostic, wire: Wire, to: Type, span: Span) -> Diagnostic {
         let (from, text) = (self.type_of(wire), self.files.sources.text(span));
         let is_number = text.parse::<f64>().is_ok();
         match conversion(from, to) {
-            _ if to == Type::Str && is_number => {
-                error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")])
-            }
+            _ if to == Type::Str && is_number => with_quotes(error, span),
             _ if to == Type::U64 && is_number && text.starts_with('-') => error.help("a u64 cannot be negative"),
             // No cast makes a number of a word.
             _ if text.starts_with(['"', '\'']) && to.is_number() => match text.trim_matches(['"', '\'']) {
@@ -141,7 +139,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Shows `as` after the expression at `span`, which binds more tightly than any operator in it.
+    /// Suggests `as` after the expression at `span`, in parentheses if it has an operator.
     pub(super) fn with_cast(&self, error: Diagnostic, to: Type, span: Span) -> Diagnostic {
         let mut depth = 0;
         let has_operator = self.files.sources.text(span).bytes().skip(1).any(|byte| {
@@ -154,18 +152,15 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Shows the expression at `span` bound with `const` on a line above, if its statement starts a line.
+    /// Suggests moving the expression at `span` to a `const` on the line above, if its statement starts a line.
     pub(super) fn with_const(&self, error: Diagnostic, span: Span) -> Diagnostic {
-        let (sources, statement) = (&self.files.sources, self.standing.item.as_ref().map(|item| &item.statement));
         let (Some(Statement::Binding { name, .. }), FrameKind::Top | FrameKind::Row(_)) =
-            (statement, self.frames[self.frame].kind)
+            (self.location.statement(), self.frames[self.frame].kind)
         else {
             return error;
         };
-        let (text, lead) = (
-            sources.text(span),
-            sources.text(Span { start: name.span.start.saturating_sub(40), end: name.span.start }),
-        );
+        let text = self.files.sources.text(span);
+        let lead = self.files.sources.text(Span { start: name.span.start.saturating_sub(40), end: name.span.start });
         let indent = lead.rsplit('\n').next().unwrap_or("");
         let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let constant = format!("__{}", if is_name { text } else { "fixed" });
@@ -177,15 +172,18 @@ impl Lowerer<'_> {
     }
 }
 
-/// The help for a conversion that must be written, with its function and further arguments, or neither for `as`.
+pub(super) fn with_quotes(error: Diagnostic, span: Span) -> Diagnostic {
+    error.help("write it in quotes").patch([(span.before(), "\""), (span.after(), "\"")])
+}
+
+/// The help for an explicit conversion, its function, and its further arguments. Both are empty for `as`.
 fn conversion(from: Type, to: Type) -> Option<(String, &'static str, String)> {
     let by_cast = |help| Some((help, "", String::new()));
     match (from, to) {
-        (Type::F64, Type::U64) => Some((
-            "say how to round it: `floor_to_u64`, `round_to_u64` or `ceil_to_u64`".into(),
-            "floor_to_u64",
-            String::new(),
-        )),
+        (Type::F64, Type::U64) => {
+            let help = "say how to round it: `floor_to_u64`, `round_to_u64` or `ceil_to_u64`";
+            Some((help.into(), "floor_to_u64", String::new()))
+        }
         (Type::F64 | Type::Decimal { .. }, Type::Decimal { scale }) => {
             Some((format!("round it with `to_decimal(x, {scale})`"), "to_decimal", format!(", {scale}")))
         }

@@ -1,16 +1,18 @@
-//! Arguments: which parameter each is for, and what it must be to fit it.
+//! Matching arguments to parameters, and converting them to their types.
 
 use super::Lowerer;
 use super::expression::Overflow;
-use super::frame::FrameKind;
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name, Unary};
 use crate::ir::Wire;
-use crate::library;
-use crate::library::{Param, Rules};
+use crate::library::{self, Param, Rules};
 use crate::value::{Type, Value};
 use std::fmt::Display;
+
+/// The rules of the nodes whose last arguments take their types from each other.
+const TYPED_TOGETHER: Rules =
+    Rules::FALLS_BACK.union(Rules::TAKES_BOUNDS).union(Rules::CHOOSES).union(Rules::CHOOSES_BY_WEIGHT);
 
 /// A call of a node, as it is written.
 pub(super) struct NodeCall<'c> {
@@ -19,7 +21,7 @@ pub(super) struct NodeCall<'c> {
     pub subject: String,
     pub params: &'c [Param],
     pub rules: Rules,
-    /// The node's own name, unless it is a host's.
+    /// The node's name in the library. Empty for a host's node or a module.
     pub built_in: &'static str,
     pub arguments: &'c [Argument],
     pub span: Span,
@@ -36,8 +38,8 @@ pub(super) struct Lowered {
 }
 
 impl Lowerer<'_> {
-    /// The argument of each parameter, if it has one, and after those the further arguments of one that `repeats`.
-    /// An argument without a label takes the first parameter that has none yet.
+    /// The argument of each parameter, followed by the extra arguments if the last parameter `repeats`. An argument
+    /// without a label takes the first free parameter.
     pub(super) fn match_arguments<'e>(
         &self,
         subject: &str,
@@ -109,11 +111,14 @@ impl Lowerer<'_> {
         let matched = self.ordered(call).map_err(|error| self.refuse_call(error, call.arguments))?;
         let spans = matched.iter().map(|expr| expr.map(|expr| expr.span)).collect();
         let (mut lowered, mut outcome) = (Lowered { spans, ..Lowered::default() }, Ok(()));
+        let has_conditions = call.rules.contains(Rules::CONDITIONS_FIRST) && matched.len().is_multiple_of(2);
         for (place, expr) in matched.iter().enumerate() {
             let param = &call.params[place.min(call.params.len() - 1)];
-            let is_condition = matched.len().is_multiple_of(2) && place < matched.len() / 2;
-            let wanted = param.ty.or((call.built_in == "pick" && is_condition).then_some(Type::Bool));
-            if wanted.is_none() && self.joint_arguments(call, &matched, place, &mut lowered.wires)? {
+            let is_condition = has_conditions && place < matched.len() / 2;
+            let wanted = param.ty.or(is_condition.then_some(Type::Bool));
+            if wanted.is_none() && call.rules.intersects(TYPED_TOGETHER) {
+                let rest: Vec<_> = matched[place..].iter().copied().flatten().collect();
+                lowered.wires.extend(self.joint_arguments(call, &rest)?);
                 break;
             }
             match (expr, param.default) {
@@ -137,7 +142,7 @@ impl Lowerer<'_> {
         lowered: &mut Lowered,
     ) -> Result<()> {
         let (param, span) = (&call.params[place.min(call.params.len() - 1)], expr.span);
-        let what = Parameter { function: &call.subject, name: param.label() };
+        let what = ParamName { function: &call.subject, name: param.label() };
         let is_key = param.is_key() || call.rules.contains(Rules::RANDOM) && !param.constant;
         let overflow = match wanted {
             Some(Type::U64) if is_key => Overflow::Wraps,
@@ -166,35 +171,25 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Lowers the last arguments of the nodes whose types depend on each other, and tells whether this is such a one.
-    fn joint_arguments(
-        &mut self,
-        call: &NodeCall<'_>,
-        matched: &[Option<&Expr>],
-        from: usize,
-        wires: &mut Vec<Wire>,
-    ) -> Result<bool> {
-        if !matches!(call.built_in, "default_or" | "between" | "choose" | "choose_weighted") {
-            return Ok(false);
-        }
-        let rest: Vec<_> = matched[from..].iter().copied().flatten().collect();
-        match (call.built_in, &rest[..]) {
-            ("default_or", &[value, fallback]) => wires.extend(self.with_fallback(value, fallback, call.overflow)?),
-            ("between", &[lo, hi]) => wires.extend(self.bounds_between([lo, hi], call.span)?),
-            ("choose", [Expr { kind: ExprKind::List(_), span }]) => {
-                let error = Diagnostic::new("a list is one text, so `choose` would always give all of it").at(*span);
+    /// Lowers the arguments that are `TYPED_TOGETHER`.
+    fn joint_arguments(&mut self, call: &NodeCall<'_>, rest: &[&Expr]) -> Result<Vec<Wire>> {
+        let NodeCall { subject, rules, .. } = call;
+        match *rest {
+            [value, fallback] if rules.contains(Rules::FALLS_BACK) => self.with_fallback(call, value, fallback),
+            [lo, hi] if rules.contains(Rules::TAKES_BOUNDS) => self.bound_arguments(call, [lo, hi]),
+            _ if rules.contains(Rules::CHOOSES_BY_WEIGHT) => self.weighted_arms(call, rest),
+            [] => Ok(Vec::new()),
+            [Expr { kind: ExprKind::List(_), span }] => {
+                let error = Diagnostic::new(format!("a list is one text, so {subject} would always give all of it"));
                 let brackets = [Span { end: span.start + 1, ..*span }, Span { start: span.end - 1, ..*span }];
-                let error = error.help("pass the values one by one, without `[` and `]`");
-                return Err(error.patch(brackets.map(|bracket| (bracket, ""))));
+                let error = error.at(*span).help("pass the values one by one, without `[` and `]`");
+                Err(error.patch(brackets.map(|bracket| (bracket, ""))))
             }
-            ("choose", []) => {}
-            ("choose", _) => {
+            _ => {
                 let arms = self.each(rest, |this, value| this.arm(value, call.overflow))?;
-                wires.extend(self.unified(&arms, "the values of `choose`", call.span)?);
+                self.unified(&arms, &format!("the values of {subject}"), call.span)
             }
-            _ => wires.extend(self.weighted_arms(&rest, call.span, call.overflow)?),
         }
-        Ok(true)
     }
 
     fn not_random(&self, call: &NodeCall<'_>, expr: &Expr, wire: Wire) -> Diagnostic {
@@ -204,7 +199,7 @@ impl Lowerer<'_> {
             return lacking_draw(error, call);
         }
         let error = error.help("pass `draw()`, or `draw(id, \"label\")` to tie the value to a key");
-        let name = self.standing.item.as_ref().and_then(|item| item.statement.names().first());
+        let name = self.location.statement().and_then(|statement| statement.names().first());
         let label = name.map_or("label", |&name| self.text(name).trim_start_matches(['_', '#']));
         match self.type_of(wire).is_integer() && text != "cycle" && self.variation(wire).is_some() {
             true => {
@@ -229,7 +224,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// An argument that is neither a key nor within one.
+    /// An argument that is no part of a key, so its arithmetic fails on overflow.
     pub(super) fn plain_argument(&mut self, expr: &Expr) -> Result<Wire> {
         self.argument(expr, Overflow::Fails).and_then(|wire| self.check_not_child_key(wire, expr.span))
     }
@@ -242,7 +237,7 @@ impl Lowerer<'_> {
         self.check_not_truncated(what, wire, span)
     }
 
-    /// The value of `what`, converted to the type that it is declared with.
+    /// Converts the value of `what` to its declared type.
     pub(super) fn wire_argument(&mut self, what: impl Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         let from = self.type_of(wire);
         if from == ty {
@@ -256,14 +251,14 @@ impl Lowerer<'_> {
         }
         let converted =
             self.convert_for(&what, wire, ty, span).map_err(|error| self.with_conversion(error, wire, ty, span))?;
-        // Differences and comparisons serve as counts all the time.
+        // Differences and comparisons are so often used as counts that strict mode allows it.
         let is_count = ty == Type::U64 && matches!(from, Type::I64 | Type::Bool);
-        if self.options.strict && !is_count && !matches!(self.frames[self.frame].kind, FrameKind::Standard(_)) {
+        if self.is_strict() && !is_count {
             let error =
                 Diagnostic::new(format!("strict mode refuses the implicit conversion from {from} to {ty} for {what}"));
             return Err(self.with_cast(error.at(span).help(format!("write `as {ty}`")), ty, span));
         }
-        self.note(|_| format!("converted {from} to {ty} for {what}"));
+        self.log_event(|_| format!("converted {from} to {ty} for {what}"));
         Ok(converted)
     }
 
@@ -297,8 +292,8 @@ fn random_as_float(what: impl Display, span: Span) -> Diagnostic {
 
 /// Names the sampler that does what was asked of a quantile function, such as `normal` for `dist_normal`.
 fn with_sampler(error: Diagnostic, call: &NodeCall<'_>, place: usize) -> Diagnostic {
-    let name = call.built_in.strip_prefix("dist_").or(call.built_in.strip_prefix("icd_"));
-    match name.and_then(library::find).filter(|sampler| place == 0 && sampler.params[0].is_random()) {
+    let name = call.built_in.split_once('_').filter(|_| call.rules.contains(Rules::QUANTILE));
+    match name.and_then(|(_, name)| library::find(name)).filter(|sampler| place == 0 && sampler.params[0].is_random()) {
         Some(sampler) => {
             let others: Vec<_> = sampler.params[1..].iter().map(Param::label).collect();
             error.help(format!("for a random value, write `{}(draw(), {})`", sampler.name, others.join(", ")))
@@ -324,12 +319,12 @@ fn lacking_draw(error: Diagnostic, &NodeCall { params, arguments, span, .. }: &N
 
 /// A parameter, as a message names it.
 #[derive(Clone, Copy)]
-pub(super) struct Parameter<'a> {
+pub(super) struct ParamName<'a> {
     pub function: &'a str,
     pub name: &'a str,
 }
 
-impl Display for Parameter<'_> {
+impl Display for ParamName<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "the argument `{}` of {}", self.name, self.function)
     }

@@ -1,18 +1,16 @@
 //! Cursors, and the fields that a name can have.
 
 use super::Lowerer;
-use super::frame::{FrameKind, Meaning};
+use super::frame::{FrameKind, Resolution};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::TopCursor;
 use crate::dsl::syntax::ast::{Body, Cursor, Name, Statement};
-use crate::ir::Wire;
-use crate::ir::{Input, Op};
-use crate::library;
-use crate::library::Outputs;
+use crate::ir::{Input, Op, Wire};
+use crate::library::{self, Outputs};
 use crate::value::{Type, Value};
 use smallvec::smallvec;
 
-/// The places among a cursor's outputs. Only one of the top level has the last.
+/// The indices of a cursor's outputs. Only a top-level cursor has `TOP_CYCLE`.
 const SLICE: usize = 0;
 const START: usize = 1;
 const SIZE: usize = 2;
@@ -50,7 +48,7 @@ impl Lowerer<'_> {
         Ok(self.build().cursor_slice(list, None, advice))
     }
 
-    /// A run fixes the slice through a hidden extern. A kernel has no run, so there it follows from the expressions.
+    /// A run sets the slice through a hidden extern. A bare kernel computes it from the cursor's expressions.
     fn slice_of_run(&mut self, cursor: &Cursor) -> Result<Wire> {
         let (list, choice) = (self.cursor_partitions(cursor)?, self.options.partition);
         let advice = |count| {
@@ -71,7 +69,7 @@ impl Lowerer<'_> {
     /// The input `cycle`, or else any other that takes the cycle number as a u64.
     fn top_cycle(&mut self, span: Span) -> Result<Wire> {
         let symbol = self.files.names.intern("cycle");
-        if self.implies_cycle && self.meaning(symbol).is_none_or(|meaning| matches!(meaning, Meaning::Wire(_))) {
+        if self.implies_cycle && self.resolve_name(symbol).is_none_or(|found| matches!(found, Resolution::Wire(_))) {
             return self.wire_named(Name { symbol, span });
         }
         let inputs = self.graph.wires().filter_map(|wire| match self.graph[wire].op {
@@ -84,7 +82,7 @@ impl Lowerer<'_> {
         Ok(best.map(|(wire, _)| wire).unwrap_or_else(|| self.hidden_input(Type::U64, None)))
     }
 
-    /// The list that a cursor's slice is taken from. The nodes that are added next are blamed on the cursor too.
+    /// The partitions that a cursor takes its slice from. Also blames the next nodes on the cursor.
     fn cursor_partitions(&mut self, Cursor { name, constructor, arguments, over }: &Cursor) -> Result<Wire> {
         let written = self.text(*constructor);
         let Some((kind, fewest, most)) = CONSTRUCTORS.into_iter().find(|&(known, ..)| known == written) else {
@@ -101,12 +99,8 @@ impl Lowerer<'_> {
         for argument in arguments {
             let wire = self.plain_argument(argument.unlabelled(kind)?)?;
             if operands.len() < 2 {
-                operands.push(self.wire_argument(
-                    format_args!("a bound of `{kind}`"),
-                    wire,
-                    Type::U64,
-                    argument.value.span,
-                )?);
+                let what = format_args!("a bound of `{kind}`");
+                operands.push(self.wire_argument(what, wire, Type::U64, argument.value.span)?);
             }
         }
         if let Some(over) = over {
@@ -125,7 +119,7 @@ impl Lowerer<'_> {
         Ok(self.build().cursor_partitions(&operands, is_range))
     }
 
-    /// How many cycles an activation of the present body has.
+    /// How many cycles an activation of the current body has.
     pub(super) fn activation_cycles(&mut self, items: &Body) -> Result<Wire> {
         let mut cycles = None;
         for number in (0..items.len()).filter(|&number| matches!(items[number].statement, Statement::Cursor(_))) {
@@ -142,7 +136,7 @@ impl Lowerer<'_> {
         let unknown = |this: &Self, help: &str| {
             Diagnostic::new(format!("`{}` has no field `{}`", this.text(name), path.join("."))).at(span).help(help)
         };
-        if let Some(Meaning::Statement(frame, number, _)) = self.meaning(name.symbol)
+        if let Some(Resolution::Statement(frame, number, _)) = self.resolve_name(name.symbol)
             && matches!(self.frames[frame].items[number].statement, Statement::Cursor(_))
         {
             let outputs = self.statement_outputs(frame, number)?;

@@ -5,8 +5,7 @@ use super::expression::{Overflow, Term};
 use super::origin::{Derivation, Marks};
 use crate::diagnostics::{Diagnostic, Result, Span, quoted};
 use crate::dsl::syntax::ast::Binary;
-use crate::ir::Prim;
-use crate::ir::Wire;
+use crate::ir::{Prim, Wire};
 use crate::library::Arithmetic;
 use crate::value::Type;
 use std::fmt::Display;
@@ -33,7 +32,8 @@ impl Lowerer<'_> {
             return Ok(self.mark(wire, wrapping));
         }
         if overflow == Overflow::Fails {
-            [x, y].into_iter().try_for_each(|term| self.check_not_child_key(term.wire, term.span).map(drop))?;
+            self.check_not_child_key(x.wire, x.span)?;
+            self.check_not_child_key(y.wire, y.span)?;
         }
         let Some(operation) = operator.arithmetic() else {
             return match operator {
@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         self.mark(wire, Marks::POWER)
     }
 
-    /// Within a key, an i64 as the u64 that has its bits.
+    /// Within a key, reinterprets an i64 as a u64.
     pub(super) fn wrapped(&mut self, wire: Wire, overflow: Overflow) -> Wire {
         match (overflow, self.type_of(wire)) {
             (Overflow::Wraps, Type::I64) => self.build().retype(wire, Type::U64),
@@ -108,7 +108,7 @@ impl Lowerer<'_> {
             }
     }
 
-    /// Elsewhere a power is a float, so that its quotient keeps its fraction.
+    /// In other languages a power is a float, so the user would expect the fraction.
     fn truncated_power(&mut self, x: Term, y: Term) -> Diagnostic {
         let whole = x.span.to(y.span);
         let error = Diagnostic::new("a power of integers is an integer, so this division would drop its fraction");
@@ -131,11 +131,8 @@ impl Lowerer<'_> {
         }
         let division = self.division_behind(wire).unwrap_or(span);
         let text = self.files.sources.text(division);
-        let error = Diagnostic::new(format!(
-            "{} divides integers, so it drops the fraction before {what} gets it",
-            quoted(text)
-        ));
-        let error = error
+        let message = format!("{} divides integers, so it drops the fraction before {what} gets it", quoted(text));
+        let error = Diagnostic::new(message)
             .at(span)
             .help("to keep it, divide by a float, as in `n / 100.0`; to drop it, write `(n / 100) as f64`");
         let divisor = text.rsplit('/').next().unwrap_or("").trim_start();

@@ -5,8 +5,7 @@ use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Binary, Expr, ExprKind, Link, Unary};
-use crate::ir::Wire;
-use crate::ir::{Build, Prim};
+use crate::ir::{Build, Prim, Wire};
 use crate::library::{Arithmetic, joined};
 use crate::value::Type;
 
@@ -40,7 +39,8 @@ impl Lowerer<'_> {
     }
 
     fn negated(&mut self, x: Term, span: Span, overflow: Overflow) -> Result<Wire> {
-        let (ty, zero) = (self.type_of(x.wire), self.build().constant(0i64));
+        let ty = self.type_of(x.wire);
+        let zero = self.build().constant(0i64);
         if ty.is_integer() || ty == Type::Bool {
             return self.operate(Binary::Sub, Term { wire: zero, span }, x, span, overflow);
         }
@@ -132,7 +132,7 @@ impl Lowerer<'_> {
         Ok(b.retype(found, Type::Bool))
     }
 
-    /// An operator, other than a `+` that joins. `span` is its own.
+    /// Any operator but a `+` that joins text. `span` is that of the operator.
     pub(super) fn operate(
         &mut self,
         operator: Binary,
@@ -145,7 +145,8 @@ impl Lowerer<'_> {
         if !operator.is_logical() && counts(self.type_of(x.wire)) && counts(self.type_of(y.wire)) {
             return self.integer_binary(operator, x, y, span, overflow);
         }
-        [x, y].into_iter().try_for_each(|term| self.check_not_child_key(term.wire, term.span).map(drop))?;
+        self.check_not_child_key(x.wire, x.span)?;
+        self.check_not_child_key(y.wire, y.span)?;
         let wire = match operator {
             Binary::And | Binary::Or => self.connect(operator, x, y)?,
             _ => self.other_binary(operator, x, y, span)?,
@@ -216,7 +217,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The same integer without its marks, which is what a cast to its own type asks for.
+    /// The same integer without its marks, for a cast to its own type.
     pub(super) fn unmarked(&mut self, wire: Wire) -> Wire {
         let ty = self.type_of(wire);
         match self.graph[wire].constant().cloned() {

@@ -1,15 +1,14 @@
-//! Where a value came from, as far as that changes what it may be used for. Its type alone does not say.
+//! Where a value came from, which limits its uses beyond what its type says.
 
 use super::Lowerer;
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::ir::Op;
-use crate::ir::Wire;
+use crate::ir::{Op, Wire};
 use crate::library::Arithmetic;
 use crate::value::Fraction;
 use foldhash::HashMap;
 
 bitflags::bitflags! {
-    /// They pass through checks, look-ups and arms by themselves.
+    /// Facts about a value, which checks, look-ups and arms inherit from their operands.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     pub(super) struct Marks: u8 {
         /// Random bits. A choice has this mark only if all of its arms do.
@@ -20,7 +19,7 @@ bitflags::bitflags! {
         const POWER = 1 << 2;
         /// An integer quotient that may have been truncated.
         const QUOTIENT = 1 << 3;
-        /// It stands for a number in decimal digits, of which an f64 is only the nearest.
+        /// An exact decimal number, which an f64 only approximates.
         const DECIMAL = 1 << 4;
     }
 }
@@ -28,7 +27,7 @@ bitflags::bitflags! {
 /// How a number was written.
 #[derive(Clone, Copy)]
 pub(super) enum Derivation {
-    /// An f64 constant that spells this.
+    /// An f64 literal, with the exact value of its digits.
     Written(Fraction),
     /// The same number as this wire, in another type.
     Converted(Wire),
@@ -42,7 +41,7 @@ pub(super) enum Derivation {
 
 #[derive(Default)]
 pub(super) struct Origins {
-    /// By wire, as far as they were asked for.
+    /// By wire, computed on demand.
     marks: Vec<Marks>,
     derivations: HashMap<Wire, Derivation>,
 }
@@ -50,19 +49,19 @@ pub(super) struct Origins {
 impl Lowerer<'_> {
     pub(super) fn marks(&mut self, wire: Wire) -> Marks {
         while self.origins.marks.len() <= wire.index() {
-            let marks = self.passed_on(Wire(self.origins.marks.len() as u32));
+            let marks = self.inherited_marks(Wire(self.origins.marks.len() as u32));
             self.origins.marks.push(marks);
         }
         self.origins.marks[wire.index()]
     }
 
-    fn passed_on(&self, wire: Wire) -> Marks {
+    fn inherited_marks(&self, wire: Wire) -> Marks {
         let of_each = || self.alternatives(wire).map(|other| self.origins.marks[other.index()]);
         let shared = of_each().reduce(Marks::intersection).unwrap_or_default();
         of_each().collect::<Marks>().difference(Marks::RANDOM) | shared
     }
 
-    /// The wires, other than None, of which this one hands on a value unchanged.
+    /// The operands, other than None, whose value this wire may pass on unchanged.
     fn alternatives(&self, wire: Wire) -> impl Iterator<Item = Wire> {
         let node = &self.graph[wire];
         let operands = match node.op {
@@ -97,17 +96,16 @@ impl Lowerer<'_> {
         self.origins.derivations.get(&wire).copied()
     }
 
-    pub(super) fn derive(&mut self, wire: Wire, derivation: Derivation) -> Wire {
+    pub(super) fn derive(&mut self, wire: Wire, derivation: Derivation) {
         self.origins.derivations.insert(wire, derivation);
-        wire
     }
 
-    /// Gives the value that a `const` has fixed the origin of its expression.
+    /// Gives the folded value of a `const` the origin of its expression.
     pub(super) fn copy_origin(&mut self, from: Wire, to: Wire) {
         let marks = self.marks(from);
         self.mark(to, marks);
         if self.variation(from).is_none() {
-            self.derivation(from).map(|derivation| self.derive(to, derivation));
+            self.origins.derivations.extend(self.derivation(from).map(|derivation| (to, derivation)));
         }
     }
 
@@ -128,12 +126,11 @@ impl Lowerer<'_> {
 
     /// Refuses a child's `cycle` in a place that would take it for a number.
     pub(super) fn check_not_child_key(&mut self, wire: Wire, span: Span) -> Result<Wire> {
-        if self.has(wire, Marks::CHILD_KEY) { Err(child_key_misused(span)) } else { Ok(wire) }
+        if !self.has(wire, Marks::CHILD_KEY) {
+            return Ok(wire);
+        }
+        Err(Diagnostic::new("in a child table `cycle` is a key for `draw`, `person` and hashes, not a row number")
+            .at(span)
+            .help("`index` counts a parent's children, and with the parent's key it is unique"))
     }
-}
-
-pub(super) fn child_key_misused(span: Span) -> Diagnostic {
-    Diagnostic::new("in a child table `cycle` is a key for `draw`, `person` and hashes, not a row number")
-        .at(span)
-        .help("`index` counts a parent's children, and with the parent's key it is unique")
 }

@@ -3,12 +3,10 @@
 use super::Lowerer;
 use super::tracing::Read;
 use crate::diagnostics::Span;
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Modifiers, Name, Statement};
+use crate::dsl::syntax::ast::{self, Modifiers, Name, Statement};
 use crate::dsl::trace::{EntryKind, Group, GroupKind, Trace, TraceEntry};
 use crate::dsl::{CompiledBody, CompiledTable, Named, Role, TableRows, syntax};
-use crate::ir::Wire;
-use crate::ir::deeper;
+use crate::ir::{Wire, deeper};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -17,7 +15,7 @@ struct Outliner<'a> {
     tables: &'a [CompiledTable],
     trace: &'a mut Trace,
     targets: HashMap<Read, usize>,
-    /// For each entry, the span of the statement whose reads are its own.
+    /// For each entry, the span of the statement whose reads it gets.
     readers: Vec<Option<Span>>,
 }
 
@@ -25,12 +23,9 @@ impl Lowerer<'_> {
     pub(super) fn trace_outline(&mut self, items: &ast::Body, top: &CompiledBody, tables: &[CompiledTable]) {
         let Some(tracing) = &mut self.tracing else { return };
         let (names, trace) = (&self.files.names, &mut tracing.trace);
-        trace.tokens = self
-            .files
-            .sources
-            .files()
-            .next()
-            .map_or(Vec::new(), |(_, text, _)| syntax::count_tokens(text, &self.options.delimiters));
+        if let Some((_, text, _)) = self.files.sources.files().next() {
+            trace.tokens = syntax::count_tokens(text, &self.options.delimiters);
+        }
         list_statements(names, items, 0, &mut trace.statements);
         let mut outliner = Outliner { names, tables, trace, targets: HashMap::default(), readers: Vec::new() };
         outliner.group(GroupKind::Top, Span::default(), None, items, top);
@@ -64,7 +59,7 @@ impl Outliner<'_> {
         self.trace.entries.push_mut(TraceEntry { name, group, kind, span, definition, wire, reads, reads_environment })
     }
 
-    /// Makes a read lead to the entry that is added next.
+    /// Resolves `read` to the entry that is added next.
     fn target(&mut self, read: Option<Read>) {
         self.targets.extend(read.map(|read| (read, self.trace.entries.len())));
     }

@@ -1,23 +1,38 @@
-//! Sites: the calls that get a label and a key from where they stand, so that each is a random stream of its own.
+//! Sites: calls that get a label and a key from their location, so that each is a separate random stream.
 
 use super::Lowerer;
 use super::call::Callee;
 use crate::diagnostics::{Diagnostic, Result, Span};
-use crate::dsl::modules::Kind as ModuleKind;
-use crate::dsl::syntax::ast::{Item, Mention, Module, Name, Statement, Symbol};
-use crate::ir::Wire;
-use crate::ir::deeper;
+use crate::dsl::modules::ModuleKind;
+use crate::dsl::syntax::ast::{CallRef, Item, Module, Name, Statement, Symbol};
+use crate::ir::{Wire, deeper};
+use crate::library::Rules;
 use crate::value::Type;
 use foldhash::HashMap;
 use std::rc::Rc;
 
-/// Where an expression stands. Nothing is worked out from it until a site is met.
+/// Where an expression is. A label or key is computed from it only for a site.
 #[derive(Clone, Default)]
-pub(super) struct Standing {
-    /// The statement in whose text it is.
+pub(super) struct Location {
+    /// The enclosing statement.
     pub item: Option<Rc<Item>>,
     pub owner: Owner,
     pub key: Key,
+}
+
+impl Location {
+    pub fn statement(&self) -> Option<&Statement> {
+        self.item.as_ref().map(|item| &item.statement)
+    }
+
+    /// The location outside all modules from which this one was reached.
+    pub fn outermost(&self) -> &Location {
+        let mut location = self;
+        while let Owner::Call(outer, _) = &location.owner {
+            location = outer;
+        }
+        location
+    }
 }
 
 #[derive(Clone, Default)]
@@ -26,7 +41,7 @@ pub(super) enum Owner {
     Top,
     Table(Symbol),
     /// A module's call, with its number among the calls of its statement.
-    Call(Rc<Standing>, u32),
+    Call(Rc<Location>, u32),
 }
 
 #[derive(Clone, Default)]
@@ -34,7 +49,7 @@ pub(super) enum Key {
     #[default]
     Top,
     Row(Wire),
-    /// The outer key, and the number of a repetition, an activation or an activation's cycle, or in a `where` an element.
+    /// The outer key, and the number of a repetition, activation or cycle, or an element in a `where`.
     Within(Rc<Key>, Wire),
 }
 
@@ -43,7 +58,7 @@ impl Key {
         Key::Within(Rc::new(self.clone()), number)
     }
 
-    /// The `cycle` of the table's row that it lies in, if it does.
+    /// The `cycle` of the enclosing table row, if any.
     pub fn row_cycle(&self) -> Option<Wire> {
         let mut key = self;
         while let Key::Within(outer, _) = key {
@@ -53,29 +68,28 @@ impl Key {
     }
 }
 
-/// What was worked out for sites.
+/// Caches.
 #[derive(Default)]
 pub(super) struct Sites {
-    /// For each call of a statement, how many sites are written before it. The statement is held, so that its
-    /// address stays its own.
+    /// For each call of a statement, how many sites precede it. The `Rc` keeps the address from being reused.
     earlier: HashMap<*const Item, (Rc<Item>, Vec<u32>)>,
-    holders: HashMap<*const Module, bool>,
+    has_sites: HashMap<*const Module, bool>,
     top_key: Option<Wire>,
 }
 
 impl Lowerer<'_> {
     /// The label of call number `call` of the statement that is being lowered.
     pub(super) fn label(&mut self, call: u32, span: Span) -> Result<String> {
-        let (mut parts, mut standing, mut call) = (Vec::new(), self.standing.clone(), call);
+        let (mut parts, mut location, mut call) = (Vec::new(), self.location.clone(), call);
         loop {
-            let item = standing.item.clone().expect("every expression is in a statement");
+            let item = location.item.clone().expect("every expression is in a statement");
             let name = item.statement.label().map_or("#for", |name| self.text(name)).to_owned();
             parts.push(match self.sites_before(&item, call) {
                 0 => name,
                 earlier => format!("{name}#{}", earlier + 1),
             });
-            match standing.owner {
-                Owner::Call(outer, number) => (standing, call) = (Standing::clone(&outer), number),
+            match location.owner {
+                Owner::Call(outer, number) => (location, call) = (Location::clone(&outer), number),
                 Owner::Table(table) => break parts.push(self.files.names[table].to_owned()),
                 Owner::Top => break,
             }
@@ -88,8 +102,8 @@ impl Lowerer<'_> {
     fn sites_before(&mut self, item: &Rc<Item>, call: u32) -> u32 {
         if !self.sites.earlier.contains_key(&Rc::as_ptr(item)) {
             let mut count = 0;
-            let before = |&mention: &Mention| {
-                let next = count + u32::from(self.is_site(mention));
+            let before = |&call: &CallRef| {
+                let next = count + u32::from(self.is_site(call));
                 std::mem::replace(&mut count, next)
             };
             let earlier = item.calls.iter().map(before).collect();
@@ -98,31 +112,31 @@ impl Lowerer<'_> {
         self.sites.earlier[&Rc::as_ptr(item)].1.get(call as usize).copied().unwrap_or(0)
     }
 
-    /// A call that does not resolve is none. It is refused when its turn comes.
-    fn is_site(&mut self, Mention { name, has_arguments }: Mention) -> bool {
-        let module = match self.resolve(name) {
-            Ok(Some(Callee::Node(node))) => return node.name == "permute" || node.name == "draw" && !has_arguments,
+    /// An unresolved call is no site. Its error comes when it is lowered.
+    fn is_site(&mut self, CallRef { name, has_arguments }: CallRef) -> bool {
+        let module = match self.resolve_callee(name) {
+            Ok(Some(Callee::Node(node))) => {
+                return node.rules.contains(Rules::PERMUTES)
+                    || node.rules.contains(Rules::IMPLICIT_KEY) && !has_arguments;
+            }
             Ok(Some(Callee::Module(found))) if found.kind != ModuleKind::Standard => found.module,
             _ => return false,
         };
-        // Until it is known, a module that calls itself holds none.
-        if let Some(&holds) = self.sites.holders.get(&Rc::as_ptr(&module)) {
+        // A recursive call sees `false`, which ends the search.
+        if let Some(&holds) = self.sites.has_sites.get(&Rc::as_ptr(&module)) {
             return holds;
         }
-        self.sites.holders.insert(Rc::as_ptr(&module), false);
+        self.sites.has_sites.insert(Rc::as_ptr(&module), false);
         let mut calls = module.body.iter().flat_map(|item| &item.calls);
-        let holds = deeper(|| calls.any(|&mention| self.is_site(mention)));
-        self.sites.holders.insert(Rc::as_ptr(&module), holds);
+        let holds = deeper(|| calls.any(|&call| self.is_site(call)));
+        self.sites.has_sites.insert(Rc::as_ptr(&module), holds);
         holds
     }
 
     /// The key of a `draw()` that stands here.
     pub(super) fn key_of_draw(&mut self, span: Span) -> Result<Wire> {
-        let mut outermost = &self.standing;
-        while let Owner::Call(outer, _) = &outermost.owner {
-            outermost = outer;
-        }
-        let statement = outermost.item.as_ref().map(|item| &item.statement);
+        let outermost = self.location.outermost();
+        let statement = outermost.statement();
         let is_fixed =
             matches!(statement, Some(Statement::Binding { modifiers, .. }) if modifiers.constant || modifiers.shared);
         if matches!(outermost.owner, Owner::Top) && !self.tables.is_empty() && !is_fixed {
@@ -136,7 +150,7 @@ impl Lowerer<'_> {
                 _ => error,
             });
         }
-        self.key_wire(&self.standing.key.clone(), span)
+        self.key_wire(&self.location.key.clone(), span)
     }
 
     pub(super) fn key_wire(&mut self, key: &Key, span: Span) -> Result<Wire> {
@@ -158,9 +172,11 @@ impl Lowerer<'_> {
 
     /// The first input that is declared, or else `cycle`.
     fn first_input(&mut self, span: Span) -> Result<Wire> {
-        let (cycle, items) = (self.files.names.intern("cycle"), self.frames[0].items.clone());
+        let cycle = self.files.names.intern("cycle");
+        let items = self.frames[0].items.clone();
         if let Some(number) = items.iter().position(|item| matches!(item.statement, Statement::Input { .. })) {
-            let (name, wire) = (items[number].statement.names()[0], self.statement_outputs(0, number)?[0]);
+            let name = items[number].statement.names()[0];
+            let wire = self.statement_outputs(0, number)?[0];
             if self.type_of(wire) == Type::U64 {
                 return Ok(wire);
             }

@@ -1,17 +1,31 @@
 //! The sources of a comprehension, and the types of their elements.
 
 use super::Lowerer;
-use super::space::Wiring;
-use crate::comprehension::Combinator;
-use crate::comprehension::{Bounds, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words};
+use crate::comprehension::{
+    Bounds, Combinator, Expression, Source, as_integer, ratio_pairs, type_of_word, value_of_word, words,
+};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, RangeExpr, SourceKind, Unary};
-use crate::ir::Wire;
-use crate::ir::{Effects, Scope, deeper};
+use crate::dsl::syntax::ast::{self, Argument, Expr, ExprKind, RangeExpr, SourceKind, Unary};
+use crate::ir::{Effects, Scope, Wire, deeper};
 use crate::value::{Type, Value};
 
-/// The one type of some elements: integers among floats become floats, and a u64 among i64 one too. Without any it is u64.
+/// The wires of a space's expressions and elements, by index.
+#[derive(Default)]
+pub(super) struct Wiring {
+    pub expressions: Vec<Wire>,
+    pub elements: Vec<Wire>,
+    /// How many spaces are being lowered, one within the other.
+    pub nesting: u32,
+}
+
+impl Wiring {
+    pub fn expression(&mut self, wire: Wire) -> Expression {
+        self.expressions.push(wire);
+        Expression(self.expressions.len() - 1)
+    }
+}
+
+/// The common type of some elements, or u64 if there are none. Integers widen to f64, and u64 to i64.
 pub(super) fn common_type(mut types: impl Iterator<Item = Type> + Clone) -> Result<Type> {
     let widest = [Type::F64, Type::I64].into_iter().find(|&wide| types.clone().any(|ty| ty == wide));
     let widened = |ty: Type| widest.filter(|_| ty.is_integer()).unwrap_or(ty);
@@ -68,10 +82,8 @@ impl Lowerer<'_> {
             }
             SourceKind::Generator(generator, arguments) => {
                 let types = generator.parameters();
-                Ok((
-                    Source::Generated(*generator, self.source_arguments(generator.name(), arguments, types, wiring)?),
-                    types[0],
-                ))
+                let arguments = self.source_arguments(generator.name(), arguments, types, wiring)?;
+                Ok((Source::Generated(*generator, arguments), types[0]))
             }
             SourceKind::Combinator(combinator, sources) => self.combined(*combinator, sources, wiring),
             SourceKind::Measure(measure, arguments, interval) => {
@@ -79,11 +91,10 @@ impl Lowerer<'_> {
                 let measure = Some((*measure, self.source_arguments(measure.name(), arguments, &types, wiring)?));
                 let interval = match interval.as_deref() {
                     Some(RangeExpr { step: Some(step), .. }) => bail!(step.span => "an interval has no step"),
-                    Some(range) => Some(
-                        self.expression(&range.from)
-                            .and_then(|from| Ok([from, self.expression(&range.to)?]))
-                            .and_then(|ends| self.bounds(range, ends, Type::F64, wiring))?,
-                    ),
+                    Some(range) => {
+                        let ends = [self.expression(&range.from)?, self.expression(&range.to)?];
+                        Some(self.bounds(range, ends, Type::F64, wiring)?)
+                    }
                     None => None,
                 };
                 Ok((Source::Continuous { measure, interval }, Type::F64))
@@ -130,11 +141,8 @@ impl Lowerer<'_> {
 
     fn bounds(&mut self, range: &RangeExpr, [from, to]: [Wire; 2], ty: Type, wiring: &mut Wiring) -> Result<Bounds> {
         let from = self.typed_expression("a bound", from, ty, range.from.span, wiring)?;
-        Ok(Bounds {
-            from,
-            to: self.typed_expression("a bound", to, ty, range.to.span, wiring)?,
-            inclusive: range.inclusive,
-        })
+        let to = self.typed_expression("a bound", to, ty, range.to.span, wiring)?;
+        Ok(Bounds { from, to, inclusive: range.inclusive })
     }
 
     fn range(&mut self, range: &RangeExpr, wiring: &mut Wiring) -> Result<(Source, Type)> {
@@ -194,7 +202,7 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The type of a string's words, judged on its text at the start of the run. Those of a computed one are text.
+    /// The type of a string's words, inferred from its text at the start of the run. A computed string has str words.
     fn type_of_words(&mut self, wire: Wire, judge: impl Fn(&str) -> Option<Type>) -> Type {
         let node = &self.graph[wire];
         let is_computed = node.effects.intersects(Effects::INPUT | Effects::VOLATILE | Effects::IMPURE)
@@ -241,13 +249,8 @@ impl Lowerer<'_> {
             (Take | Skip | Cycle, [items, ast::SourceExpr { kind: SourceKind::Value(expr), .. }]) => {
                 let (items, ty) = self.source(items, false, wiring)?;
                 let wire = self.expression(expr)?;
-                count = Some(self.typed_expression(
-                    &format!("the count of `{name}`"),
-                    wire,
-                    Type::U64,
-                    expr.span,
-                    wiring,
-                )?);
+                let what = format!("the count of `{name}`");
+                count = Some(self.typed_expression(&what, wire, Type::U64, expr.span, wiring)?);
                 (vec![items], ty)
             }
             (Reverse, [_]) | (Subtract, [_, _]) | (Intersect, [_, ..]) | (Concat | Unique | Interleave, _) => {
@@ -263,7 +266,7 @@ impl Lowerer<'_> {
         Ok((Source::Combined { combinator, sources, count }, ty))
     }
 
-    /// Brings sources to their one type. An empty list fits any.
+    /// Converts sources to their common type. An empty list fits any.
     fn unify(&mut self, sources: Vec<(Source, Type)>, span: Span, wiring: &mut Wiring) -> Result<(Vec<Source>, Type)> {
         let is_empty = |source: &Source| matches!(source, Source::Combined { sources, .. } if sources.is_empty());
         let ty = common_type(sources.iter().filter(|(source, _)| !is_empty(source)).map(|&(_, ty)| ty))?;
@@ -275,7 +278,7 @@ impl Lowerer<'_> {
         Ok((sources.into_iter().map(widen).collect::<Result<_>>()?, ty))
     }
 
-    /// A source of integers as one of the other integer type. An element that does not fit fails.
+    /// Converts a source between u64 and i64. An element that does not fit fails.
     fn with_integer_type(&mut self, mut source: Source, to: Type, span: Span, wiring: &mut Wiring) -> Result<Source> {
         let mut convert = |this: &mut Self, Expression(place): Expression| -> Result<()> {
             wiring.expressions[place] = this.convert_for("an element", wiring.expressions[place], to, span)?;

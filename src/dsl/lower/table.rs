@@ -3,14 +3,12 @@
 use super::Lowerer;
 use super::frame::{FrameId, FrameKind};
 use super::origin::Marks;
-use super::site::{Key, Owner, Standing};
+use super::site::{Key, Location, Owner};
 use crate::diagnostics::{Diagnostic, Result, bail};
-use crate::dsl;
-use crate::dsl::syntax::ast;
-use crate::dsl::syntax::ast::{Name, Statement, Symbol};
+use crate::dsl::compiled as dsl;
+use crate::dsl::syntax::ast::{self, Name, Statement, Symbol};
 use crate::dsl::{Role, TableRows};
-use crate::ir::Wire;
-use crate::ir::{Effects, Input, Scope, deeper};
+use crate::ir::{Effects, Input, Scope, Wire, deeper};
 use crate::value::Type;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
@@ -30,7 +28,7 @@ pub(super) struct Row {
 pub(super) struct Tables {
     pub written: IndexMap<Symbol, Rc<ast::TableDecl>>,
     pub parents: Vec<Option<usize>>,
-    /// The number of rows of a root table, and of a child table under each row that was asked.
+    /// Cached row counts: of a root table, or of a child table under one row.
     counts: HashMap<Row, Wire>,
     /// The frame of each row that was looked up, by its number.
     pub frames: HashMap<(Row, Wire), FrameId>,
@@ -38,9 +36,9 @@ pub(super) struct Tables {
     first_rows: HashMap<usize, FrameId>,
     /// The statements that are being lowered, in any row.
     pub lowering: IndexSet<(usize, usize)>,
-    /// Those that failed in one row, and so are not tried in another.
+    /// The statements that failed in one row, which are not tried again in another.
     failed: HashSet<(usize, usize)>,
-    /// For the name of each column, the first table that has one such.
+    /// For each column name, the first table that has it.
     pub owners: HashMap<Symbol, usize>,
     /// The frame of each row by its `cycle`, and its number among the rows of its table or its parent.
     pub cycles: HashMap<Wire, FrameId>,
@@ -139,7 +137,8 @@ impl Lowerer<'_> {
         let frame = self.frame;
         let (mut cycle, mut scope) = (number, self.graph[number].scope);
         if let Some(parent) = row.parent {
-            let (above, index) = (self.cycle_of(parent), self.files.names.intern("index"));
+            let above = self.cycle_of(parent);
+            let index = self.files.names.intern("index");
             let b = self.build();
             cycle = b.add(b.hash(above), number);
             scope = self.graph.inner(scope, self.frames[parent].scope);
@@ -150,8 +149,8 @@ impl Lowerer<'_> {
         self.tables.numbers.insert(frame, number);
         self.frames[frame].given.insert(self.files.names.intern("cycle"), cycle);
         (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
-        self.frames[frame].standing =
-            Standing { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
+        self.frames[frame].location =
+            Location { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
         match *self.tables.first_rows.entry(row.table).or_insert(frame) {
             first if first == frame => self.declare(&written.body, 0..written.body.len()),
             first => self.declare_as_in(first),
@@ -178,17 +177,15 @@ impl Lowerer<'_> {
         let written = self.tables.written[row.table].clone();
         let Statement::Binding { value, .. } = &written.header.statement else { unreachable!("a header is one") };
         let cycle = row.parent.map(|parent| self.cycle_of(parent));
-        let standing = Standing {
+        let location = Location {
             item: Some(written.header.clone()),
             owner: Owner::Table(written.name.symbol),
             key: cycle.map_or(Key::Top, Key::Row),
         };
         let scope = row.parent.map_or(Scope::CYCLE, |parent| self.frames[parent].scope);
-        let before = (
-            std::mem::replace(&mut self.standing, standing),
-            std::mem::replace(&mut self.graph.scope, scope),
-            self.tile.take(),
-        );
+        let outer_location = std::mem::replace(&mut self.location, location);
+        let outer_scope = std::mem::replace(&mut self.graph.scope, scope);
+        let outer_tile = self.tile.take();
         let outer =
             self.open_elements(0, row.parent.map(|parent| self.frames[parent].given.clone()).unwrap_or_default());
         self.frames[self.frame].row = row.parent;
@@ -211,7 +208,7 @@ impl Lowerer<'_> {
             }
         };
         self.close_frame(outer);
-        (self.standing, self.graph.scope, self.tile) = before;
+        (self.location, self.graph.scope, self.tile) = (outer_location, outer_scope, outer_tile);
         Ok(count)
     }
 
@@ -232,7 +229,7 @@ impl Lowerer<'_> {
         lowered.inspect_err(|_| _ = self.tables.failed.insert((table, number)))
     }
 
-    /// Notes that a table's statement is being lowered, unless it is so already for another row.
+    /// Records that a table's statement is being lowered. Fails if it already is, for any row.
     pub(super) fn enter_column(&mut self, table: usize, number: usize) -> Result<()> {
         let (first, is_new) = self.tables.lowering.insert_full((table, number));
         if is_new {

@@ -1,7 +1,7 @@
-//! The parser's state, and its small steps.
+//! The parser's state and basic operations.
 
 use super::Delimiters;
-use super::ast::{Interner, Mention, Name, Symbol};
+use super::ast::{CallRef, Interner, Name, Symbol};
 use super::excerpt::Origin;
 use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
@@ -13,29 +13,36 @@ const MAX_DEPTH: u32 = 500;
 
 pub(super) const RESERVED: [&str; 7] = ["const", "extern", "shared", "volatile", "pragma", "for", "tile"];
 
-/// What the parsers of a file, and of the strings and templates in it, have in common.
-pub(super) struct Context<'c> {
+/// The words that may stand before the name which a statement defines, here or in other languages.
+const LEADS: [&str; 9] = ["input", "cursor", "table", "let", "var", "def", "fn", "func", "function"];
+
+pub(super) fn is_lead(word: &str) -> bool {
+    RESERVED.contains(&word) || LEADS.contains(&word)
+}
+
+/// State shared by the parsers of a file and of the strings and templates in it.
+pub(super) struct ParseContext<'c> {
     pub names: &'c mut Interner,
     pub delimiters: &'c Delimiters,
     pub standard: bool,
-    /// What the present statement reads and calls.
+    /// What the current statement reads and calls.
     pub reads: Vec<Symbol>,
-    pub calls: Vec<Mention>,
+    pub calls: Vec<CallRef>,
     /// Whether `a[k].x` is an expression. Without tables, `"{a[k].x}"` is text.
     pub has_tables: bool,
     /// The tokens that were taken, if they are counted.
     pub taken: Option<Vec<(Span, Token)>>,
     pub depth: u32,
-    /// Set once the limit was met, which no other reading of the text may hide.
+    /// Set once `MAX_DEPTH` is exceeded, so that backtracking cannot hide the error.
     pub too_deep: bool,
     pub mistakes: Vec<Diagnostic>,
-    /// Whether the last of them ends the reading.
+    /// Whether the last mistake is fatal.
     pub is_halted: bool,
 }
 
-impl<'c> Context<'c> {
+impl<'c> ParseContext<'c> {
     pub fn new(names: &'c mut Interner, delimiters: &'c Delimiters, standard: bool) -> Self {
-        Context {
+        ParseContext {
             names,
             delimiters,
             standard,
@@ -58,12 +65,12 @@ impl<'c> Context<'c> {
     }
 
     /// How many reads and calls are noted so far.
-    pub fn mentions(&self) -> (usize, usize) {
+    pub fn checkpoint(&self) -> (usize, usize) {
         (self.reads.len(), self.calls.len())
     }
 
-    /// Takes back the reads and calls of what turned out to be text.
-    pub fn forget_since(&mut self, (reads, calls): (usize, usize)) {
+    /// Drops the reads and calls since a checkpoint, such as those of what turned out to be text.
+    pub fn roll_back(&mut self, (reads, calls): (usize, usize)) {
         self.reads.truncate(reads);
         self.calls.truncate(calls);
     }
@@ -81,7 +88,7 @@ impl<'c> Context<'c> {
 pub(super) struct Parser<'a, 'c> {
     pub text: &'a str,
     pub origin: &'a Origin,
-    pub context: &'a mut Context<'c>,
+    pub context: &'a mut ParseContext<'c>,
     pub next: Lexeme,
     /// The token after `next`, if it was looked at.
     following: OnceCell<Lexeme>,
@@ -89,13 +96,13 @@ pub(super) struct Parser<'a, 'c> {
     pub end: usize,
     pub comments: bool,
     pub mode: Mode,
-    /// Where the statements of the present body start.
+    /// Where the statements of the current body start.
     pub body_start: usize,
-    /// The braces that the present statement has opened and not closed.
+    /// The braces that the current statement has opened and not closed.
     pub open_braces: usize,
     /// The last string of several lines.
     pub long_string: Option<std::ops::Range<usize>>,
-    /// How many bytes were searched for the ends of strings that have none.
+    /// How many bytes were searched for the ends of unclosed strings.
     pub searched: usize,
 }
 
@@ -112,7 +119,13 @@ pub(super) struct Mode {
 
 impl<'a, 'c> Parser<'a, 'c> {
     /// A parser of `text` from the byte `from` on.
-    pub fn new(text: &'a str, from: usize, origin: &'a Origin, context: &'a mut Context<'c>, comments: bool) -> Self {
+    pub fn new(
+        text: &'a str,
+        from: usize,
+        origin: &'a Origin,
+        context: &'a mut ParseContext<'c>,
+        comments: bool,
+    ) -> Self {
         Parser {
             text,
             origin,
@@ -139,11 +152,19 @@ impl<'a, 'c> Parser<'a, 'c> {
         std::iter::successors(Some(self.next.clone()), move |last| Some(lex(text, last.range.end, comments)))
     }
 
-    pub fn second(&self) -> Token {
-        self.following.get_or_init(|| lex(self.text, self.next.range.end, self.comments)).token
+    pub fn spelling(&self, lexeme: &Lexeme) -> &'a str {
+        &self.text[lexeme.range.clone()]
     }
 
-    /// Goes on after the byte `end`.
+    pub fn after(&self, lexeme: &Lexeme) -> Lexeme {
+        lex(self.text, lexeme.range.end, self.comments)
+    }
+
+    pub fn second(&self) -> Token {
+        self.following.get_or_init(|| self.after(&self.next)).token
+    }
+
+    /// Continues lexing at the byte `end`.
     pub fn seek(&mut self, end: usize) {
         let known = self.following.take().filter(|_| end == self.next.range.end);
         (self.end, self.next) = (end, known.unwrap_or_else(|| lex(self.text, end, self.comments)));
@@ -169,7 +190,7 @@ impl<'a, 'c> Parser<'a, 'c> {
 
     /// The next token's text, if it is a word.
     pub fn word(&self) -> Option<&'a str> {
-        (self.peek() == Token::Word).then(|| &self.text[self.next.range.clone()])
+        (self.peek() == Token::Word).then(|| self.spelling(&self.next))
     }
 
     pub fn eat(&mut self, token: Token) -> bool {
@@ -237,7 +258,7 @@ impl<'a, 'c> Parser<'a, 'c> {
         }
     }
 
-    /// Parses something that may hold itself.
+    /// Parses a recursive construct, within `MAX_DEPTH`.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.context.enter(self.span())?;
         let result = crate::ir::deeper(|| parse(self));
@@ -247,7 +268,9 @@ impl<'a, 'c> Parser<'a, 'c> {
 
     /// Parses what stands between a pair of brackets, the first of which is next.
     pub fn between<T>(&mut self, [open, close]: [u8; 2], parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (opening, start, is_brace) = (self.span(), self.next.range.start, usize::from(open == b'{'));
+        let opening = self.span();
+        let start = self.next.range.start;
+        let is_brace = usize::from(open == b'{');
         self.expect_mark(open)?;
         self.open_braces += is_brace;
         let one_line = std::mem::take(&mut self.mode.one_line);
@@ -271,9 +294,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             Token::End => true,
             Token::Word => {
                 self.second() == Token::Define
-                    || self.starts_statement()
-                        && super::recover::is_lead(self.spelling(&self.next))
-                        && self.second() == Token::Word
+                    || self.starts_statement() && is_lead(self.spelling(&self.next)) && self.second() == Token::Word
             }
             _ => false,
         }
@@ -297,7 +318,7 @@ impl<'a, 'c> Parser<'a, 'c> {
         })
     }
 
-    /// If the tokens start with `(name, …)`, the one that follows.
+    /// The token after `(name, …)`, if the tokens start with that.
     pub fn after_names(mut tokens: impl Iterator<Item = Lexeme>) -> Option<Lexeme> {
         let mut due = Token::Mark(b'(');
         loop {

@@ -1,18 +1,11 @@
 //! Finding the next statement after one that does not parse, and the names that it was meant to define.
 
 use super::ast::{Broken, Name};
-use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
-use super::parser::{Mode, Parser, RESERVED};
+use super::lex::{Lexeme, Token, UNCLOSED_STRING};
+use super::parser::{Mode, Parser, is_lead};
 use crate::diagnostics::Diagnostic;
 
-/// The words that may stand before the name which a statement defines, here or in other languages.
-const LEADS: [&str; 9] = ["input", "cursor", "table", "let", "var", "def", "fn", "func", "function"];
-
-pub(super) fn is_lead(word: &str) -> bool {
-    RESERVED.contains(&word) || LEADS.contains(&word)
-}
-
-/// What the first words of a statement tell.
+/// What the first tokens of a broken statement show.
 #[derive(Default)]
 struct Head {
     broken: Broken,
@@ -20,12 +13,13 @@ struct Head {
     defines_at: Option<usize>,
 }
 
-impl<'a> Parser<'a, '_> {
-    /// Reports the mistake of the statement that starts with `first`, and moves to the next statement.
-    /// Tells too whether this was no statement, but the rest of the one before.
+impl Parser<'_, '_> {
+    /// Reports the mistake of the statement that starts with `first`, and skips to the next one. The bool is true if
+    /// the text was really the rest of the previous statement.
     pub fn recover(&mut self, first: Lexeme, mut mistake: Diagnostic) -> (Broken, bool) {
         self.mode = Mode::default();
-        let (mut head, word) = (self.head(&first), self.spelling(&first));
+        let mut head = self.head(&first);
+        let word = self.spelling(&first);
         head.broken.span = self.origin.span(first.range.clone());
         let runaway = self.runaway_string();
         let is_rest =
@@ -33,8 +27,8 @@ impl<'a> Parser<'a, '_> {
         if let Some(start) = runaway {
             mistake = self.unclosed_string(start);
         } else if is_rest && !mistake.is_fatal() {
-            (self.end, self.next, self.open_braces) =
-                (self.text[..first.range.start].trim_end().len(), first.clone(), 0);
+            self.end = self.text[..first.range.start].trim_end().len();
+            (self.next, self.open_braces) = (first.clone(), 0);
             (head.broken.names, head.broken.modules) = Default::default();
             mistake = self.unexpected("an operator or the next statement");
         } else if let Some(help) = self.foreign_statement(&first).filter(|_| !mistake.is_fatal()) {
@@ -48,14 +42,6 @@ impl<'a> Parser<'a, '_> {
         }
         self.skip(&first, &mut head);
         (head.broken, is_rest)
-    }
-
-    pub fn spelling(&self, lexeme: &Lexeme) -> &'a str {
-        &self.text[lexeme.range.clone()]
-    }
-
-    pub fn after(&self, lexeme: &Lexeme) -> Lexeme {
-        lex(self.text, lexeme.range.end, self.comments)
     }
 
     /// The start of the string just read, if it lacks its closing quote and so took in the statements below.
@@ -137,7 +123,7 @@ impl<'a> Parser<'a, '_> {
             }
             match token {
                 Token::End => {
-                    // What the brace took in is unknown, so nothing further can be judged.
+                    // The extent of the brace is unknown, so parsing cannot go on.
                     if let Some(&brace) = opened.first() {
                         self.context.report(Diagnostic::new("this `{` is never closed").at(brace).fatal());
                     }

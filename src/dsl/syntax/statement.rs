@@ -38,10 +38,10 @@ impl Parser<'_, '_> {
         Ok(body.into())
     }
 
-    /// A statement with what was read and called since the last.
-    fn with_mentions(&mut self, statement: Statement) -> Rc<Item> {
+    /// Makes an item of a statement and the reads and calls since the last item.
+    fn finish_item(&mut self, statement: Statement) -> Rc<Item> {
         let (reads, calls) = (self.context.reads[..].into(), self.context.calls[..].into());
-        self.context.forget_since((0, 0));
+        self.context.roll_back((0, 0));
         Rc::new(Item { statement, reads, calls })
     }
 
@@ -52,15 +52,16 @@ impl Parser<'_, '_> {
             let first = self.next.clone();
             if let Err(mistake) = self.add_item(&mut items) {
                 self.context.depth = depth;
-                self.context.forget_since((0, 0));
+                self.context.roll_back((0, 0));
                 let (mut broken, is_rest) = self.recover(first, mistake);
                 // Only a part of its value was read.
                 let partial = items.pop_if(|item| is_rest && matches!(item.statement, Statement::Binding { .. }));
                 broken.names.extend(partial.iter().flat_map(|item| item.statement.names()));
-                items.push(self.with_mentions(Statement::Broken(broken)));
+                items.push(self.finish_item(Statement::Broken(broken)));
             }
             while self.peek() == Token::Mark(b';') {
-                let (span, error) = (self.bump(), Diagnostic::new("a statement does not end in `;`"));
+                let span = self.bump();
+                let error = Diagnostic::new("a statement does not end in `;`");
                 self.context.report(error.at(span).help("remove it").patch([(span, "")]));
                 self.body_start = self.next.range.start;
             }
@@ -72,18 +73,18 @@ impl Parser<'_, '_> {
     fn add_item(&mut self, items: &mut Vec<Rc<Item>>) -> Result<()> {
         let statement = match self.keyword("input") {
             true if self.peek() == Token::Mark(b'(') => {
-                items.extend(self.names(Self::input)?.into_iter().map(|input| self.with_mentions(input)));
+                items.extend(self.names(Self::input)?.into_iter().map(|input| self.finish_item(input)));
                 return Ok(());
             }
             true => self.input()?,
             false if self.peek() == Token::Mark(b'(') => self.destructuring(items)?,
             false => self.statement()?,
         };
-        items.push(self.with_mentions(statement));
+        items.push(self.finish_item(statement));
         Ok(())
     }
 
-    /// A table at the margin ends any body, whose `}` must have been forgotten.
+    /// An unindented `table` ends any body, whose `}` must have been forgotten.
     fn ends_body(&self) -> bool {
         let is_at_margin = || self.text[..self.next.range.start].ends_with('\n');
         self.context.is_halted
@@ -129,7 +130,10 @@ impl Parser<'_, '_> {
                 let default = self.eat_mark(b'=').then(|| self.expression()).transpose()?;
                 Ok(Statement::Extern { name, ty, default })
             }
-            Some("pragma") => (self.bump(), self.name("the name of a pragma")).1.map(Statement::Pragma),
+            Some("pragma") => {
+                self.bump();
+                self.name("the name of a pragma").map(Statement::Pragma)
+            }
             Some("table") if self.second() == Token::Word => self.table(),
             Some("tile") => self.tile().map(Statement::Tile),
             Some("for") => {
@@ -160,7 +164,8 @@ impl Parser<'_, '_> {
 
     /// At least one name or declaration, in parentheses.
     fn names<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let (start, items) = (self.span(), self.list(ROUND, item)?);
+        let start = self.span();
+        let items = self.list(ROUND, item)?;
         if items.is_empty() {
             bail!(self.since(start) => "expected at least one name");
         }
@@ -171,7 +176,8 @@ impl Parser<'_, '_> {
         if self.peek() != Token::Mark(b'=') {
             return self.expect(Token::Define, "`:=`");
         }
-        let (span, error) = (self.bump(), Diagnostic::new("expected `:=`, found `=`"));
+        let span = self.bump();
+        let error = Diagnostic::new("expected `:=`, found `=`");
         self.context.report(error.at(span).help("a binding is written `name := value`").patch([(span.before(), ":")]));
         Ok(())
     }
@@ -193,8 +199,8 @@ impl Parser<'_, '_> {
         space.map(Box::new)
     }
 
-    /// If it `is_mended`, the fix for an `=` in it was shown already.
-    fn binding(&mut self, is_mended: bool) -> Result<Statement> {
+    /// With `fix_shown`, an `=` in place of `:=` was already reported.
+    fn binding(&mut self, fix_shown: bool) -> Result<Statement> {
         let (mut modifiers, mut first) = (Modifiers::default(), None);
         while let Some(word @ ("const" | "shared" | "volatile")) = self.word() {
             let flag = match word {
@@ -212,7 +218,8 @@ impl Parser<'_, '_> {
         }
         let name = self.name("a statement")?;
         if self.peek() == Token::Mark(b':') && !modifiers.shared {
-            let (colon, states_type) = (self.bump(), matches!(self.second(), Token::Define | Token::Mark(b'=')));
+            let colon = self.bump();
+            let states_type = matches!(self.second(), Token::Define | Token::Mark(b'='));
             if states_type {
                 bail!(self.span() => "only a `shared` binding may state its type; to convert a value, use `as`");
             }
@@ -221,7 +228,7 @@ impl Parser<'_, '_> {
             return Err(error.patch([(colon.after(), "=")]));
         }
         let ty = self.stated_type()?;
-        if !(is_mended && self.eat_mark(b'=')) {
+        if !(fix_shown && self.eat_mark(b'=')) {
             self.define()?;
         }
         let is_tile = matches!(self.word(), Some("polytile" | "polytile_json")) && self.second() == Token::Mark(b'(');
@@ -238,7 +245,8 @@ impl Parser<'_, '_> {
     fn cursor(&mut self) -> Result<Statement> {
         let name = self.name("the cursor's name")?;
         self.expect_mark(b'=')?;
-        let (constructor, arguments) = (self.name("`range`")?, self.arguments()?);
+        let constructor = self.name("`range`")?;
+        let arguments = self.arguments()?;
         let over = self.keyword("over").then(|| self.expression()).transpose()?;
         Ok(Statement::Cursor(Cursor { name, constructor, arguments, over }))
     }
@@ -256,7 +264,7 @@ impl Parser<'_, '_> {
         }
         let value = self.expression()?;
         let header =
-            self.with_mentions(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
+            self.finish_item(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
         Ok(Statement::Table(Rc::new(TableDecl { name, parent, header, body: self.body()? })))
     }
 

@@ -13,8 +13,8 @@ impl Parser<'_, '_> {
     pub fn string(&mut self) -> Result<Literal> {
         let single_quoted = self.text.as_bytes()[self.next.range.start] == b'\'';
         let (excerpt, escaped_braces) = self.unescaped()?;
-        let (segments, doubts) = super::interpolation::segments(&excerpt, &escaped_braces, self.context)?;
-        Ok(Literal { text: excerpt.text, segments, doubts, single_quoted })
+        let (segments, suspects) = super::interpolation::segments(&excerpt, &escaped_braces, self.context)?;
+        Ok(Literal { text: excerpt.text, segments, suspects, single_quoted })
     }
 
     /// Takes a string or heredoc, and gives its text.
@@ -47,7 +47,10 @@ impl Parser<'_, '_> {
 
     fn quoted(&self, inside: Range<usize>) -> Result<(Excerpt, Vec<usize>)> {
         let quote = char::from(self.text.as_bytes()[inside.end]);
-        let (mut escapes, mut braces, mut at, mut shortened) = (Vec::new(), Vec::new(), inside.start, 0);
+        let mut escapes = Vec::new();
+        let mut braces = Vec::new();
+        let mut at = inside.start;
+        let mut shortened = 0;
         while let Some(backslash) = self.text[at..inside.end].find('\\').map(|found| at + found) {
             let rest = &self.text[backslash..inside.end];
             let escape = read_escape(rest).map_err(|error| error.at(self.origin.span(backslash..backslash + 2)))?;
