@@ -1,5 +1,6 @@
 //! `polydat check`, and the reports that `run` shares with it.
 
+use super::console::report;
 use super::options::SourceOptions;
 use crate::api::{Column, Program, Table};
 use crate::diagnostics::{Error, visible};
@@ -80,7 +81,7 @@ impl Check {
             let counts = format!("ok: {nodes} nodes, {inputs} inputs, {outputs} outputs{tables}\n");
             counts + &manifest + &self.reports.text(&program, &summary)
         };
-        super::report(&text, false)
+        report(&text, false)
     }
 }
 

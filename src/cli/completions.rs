@@ -1,7 +1,8 @@
 //! `polydat completions`
 
+use super::console::report;
 use crate::diagnostics::Error;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
 pub(super) const EXAMPLES: &str = "\
@@ -17,10 +18,10 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn execute(&self) -> Result<(), Error> {
+    pub fn execute(&self, mut command: Command) -> Result<(), Error> {
         // The generator panics if a write fails.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::Arguments::command(), "polydat", &mut script);
-        super::report(&String::from_utf8_lossy(&script), false)
+        clap_complete::generate(self.shell, &mut command, "polydat", &mut script);
+        report(&String::from_utf8_lossy(&script), false)
     }
 }

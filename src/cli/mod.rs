@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod console;
 mod describe;
 mod explain;
 mod interrupt;
@@ -20,9 +21,9 @@ mod withheld;
 
 use crate::diagnostics::{Error, ErrorKind, cut};
 use clap::builder::styling::{AnsiColor, Styles};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use console::notify;
 use std::ffi::OsString;
-use std::io::Write;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +43,7 @@ const STYLES: Styles = Styles::styled()
 /// Generates test data and benchmark load from .polydat programs.
 #[derive(Parser)]
 #[command(name = "polydat", version, styles = STYLES, after_help = EXAMPLES)]
-struct Arguments {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -74,15 +75,15 @@ enum Command {
 
 /// Runs the command line, the program's name first, and gives the exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Arguments::try_parse_from(settle_timing(arguments.into_iter().collect())) {
-        Ok(Arguments { command }) => match command {
+    let outcome = match Cli::try_parse_from(disambiguate_timing(arguments.into_iter().collect())) {
+        Ok(Cli { command }) => match command {
             Command::Run(run) => run.execute(),
             Command::Check(check) => check.execute(),
             Command::Describe(describe) => describe.execute(),
             Command::Explain(explain) => explain.execute(),
             Command::Viz(viz) => viz.execute(),
             Command::Nodes(nodes) => nodes.execute(),
-            Command::Completions(completions) => completions.execute(),
+            Command::Completions(completions) => completions.execute(Cli::command()),
         },
         Err(usage) if usage.use_stderr() => {
             let message =
@@ -103,24 +104,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 /// Keeps a `--timing` that stands alone from taking the program or an assignment for its format.
-fn settle_timing(mut arguments: Vec<OsString>) -> Vec<OsString> {
+fn disambiguate_timing(mut arguments: Vec<OsString>) -> Vec<OsString> {
     for at in 1..arguments.len() {
         if arguments[at - 1] == "--timing" && arguments[at].to_string_lossy().contains(['=', '.', '/']) {
             arguments[at - 1] = "--timing=text".into();
         }
     }
     arguments
-}
-
-/// Writes a line to stderr. If that fails there is nowhere left to say so.
-fn notify(line: &impl std::fmt::Display) {
-    let (line, is_plain) = (line.to_string(), text::is_plain(&std::io::stderr()));
-    let line = if is_plain { line } else { crate::diagnostics::coloured(&line) };
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
-/// Writes a report, to stderr if stdout carries rows that it would spoil.
-fn report(text: &str, to_stderr: bool) -> Result<(), Error> {
-    let out: &mut dyn Write = if to_stderr { &mut std::io::stderr() } else { &mut std::io::stdout() };
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| Error::io("write the report", &error))
 }

@@ -96,7 +96,7 @@ impl SourceOptions {
         compiler = compiler.tile_defaults(open, close, self.tile_sigil.as_ref().unwrap_or(&usual.sigil));
         let program =
             if self.file.as_os_str() == "-" { compiler.compile_stdin() } else { compiler.compile_file(&self.file) }?;
-        program.warnings().filter(|_| !self.quiet).for_each(|warning| super::notify(&warning));
+        program.warnings().filter(|_| !self.quiet).for_each(|warning| super::console::notify(&warning));
         Ok(program)
     }
 

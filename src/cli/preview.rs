@@ -1,5 +1,6 @@
 //! Rows as a table, for a terminal.
 
+use super::console::report;
 use super::text::{NAME, TextTable, heading, printable, styled};
 use crate::diagnostics::{Error, ErrorKind, cut};
 use crate::dsl::Compiled;
@@ -16,7 +17,7 @@ const MAX_CELL: usize = 2000;
 pub(super) fn show(program: &Compiled, run: &Run<'_>, most: u64) -> Result<(), Error> {
     for (number, table) in run.tables.iter().enumerate() {
         if run.tables.len() > 1 {
-            super::report(
+            report(
                 &format!("{}{}", if number > 0 { "\n" } else { "" }, heading(format!("== {} ==", table.name()))),
                 false,
             )?;

@@ -1,9 +1,10 @@
 //! `polydat run`
 
+use super::console::{notify, report};
 use super::options::SourceOptions;
 use super::output::Output;
 use super::progress::Goal;
-use super::{check, interrupt, notify, preview, progress, report, timing, values};
+use super::{check, interrupt, preview, progress, timing, values};
 use crate::diagnostics::{Diagnostic, Error};
 use crate::run::{Format, Length, Request, RunControl, RunOptions, Staging, refuse_terminal};
 use clap::Args;

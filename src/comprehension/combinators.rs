@@ -1,7 +1,7 @@
 //! Sources that are made from other sources.
 
 use super::Combinator;
-use super::context::Room;
+use super::context::Quota;
 use super::sequence::{Items, Sequence};
 use crate::diagnostics::{Result, bail};
 use crate::value::Value;
@@ -17,7 +17,7 @@ pub(super) fn combine<'a>(
     combinator: Combinator,
     mut parts: Vec<Sequence<'a>>,
     count: u64,
-    room: &mut Room,
+    quota: &mut Quota,
 ) -> Result<Sequence<'a>> {
     use Combinator::*;
     let count = u128::from(count);
@@ -25,24 +25,24 @@ pub(super) fn combine<'a>(
         Concat => Ok(joined(parts)),
         Unique => {
             let all = joined(parts);
-            let mut seen = set_for(&all, *room)?;
-            Sequence::held(all.iter().filter(|value| seen.insert(value.clone())), room)
+            let mut seen = set_for(&all, *quota)?;
+            Sequence::held(all.iter().filter(|value| seen.insert(value.clone())), quota)
         }
         Intersect => {
-            let mut common = set_of(&parts[0], *room)?;
+            let mut common = set_of(&parts[0], *quota)?;
             for other in &parts[1..] {
-                let other = set_of(other, *room)?;
+                let other = set_of(other, *quota)?;
                 common.retain(|value| other.contains(value));
             }
-            Sequence::held(parts[0].iter().filter(|value| common.remove(value)), room)
+            Sequence::held(parts[0].iter().filter(|value| common.remove(value)), quota)
         }
         Subtract => {
-            let unwanted = set_of(&parts[1], *room)?;
-            check_fits(parts[0].len, *room)?;
-            Sequence::held(parts[0].iter().filter(|value| !unwanted.contains(value)), room)
+            let unwanted = set_of(&parts[1], *quota)?;
+            check_fits(parts[0].len, *quota)?;
+            Sequence::held(parts[0].iter().filter(|value| !unwanted.contains(value)), quota)
         }
         Interleave => {
-            in_rounds(parts.iter().map(|part| (part, part.len)).collect(), |part, round| part.get(round), room)
+            in_rounds(parts.iter().map(|part| (part, part.len)).collect(), |part, round| part.get(round), quota)
         }
         Reverse => {
             let base = parts.remove(0);
@@ -62,10 +62,10 @@ pub(super) fn combine<'a>(
         }
         ConcatSeq => {
             let repeated = |(item, len)| Sequence { len, items: Items::One(item) };
-            Ok(joined(ratios(&parts[0], &parts[1], room)?.into_iter().map(repeated).collect()))
+            Ok(joined(ratios(&parts[0], &parts[1], quota)?.into_iter().map(repeated).collect()))
         }
-        Bucket => in_rounds(ratios(&parts[0], &parts[1], room)?, |item, _| item.clone(), room),
-        IntervalSeq => evenly_spread(&ratios(&parts[0], &parts[1], room)?, room),
+        Bucket => in_rounds(ratios(&parts[0], &parts[1], quota)?, |item, _| item.clone(), quota),
+        IntervalSeq => evenly_spread(&ratios(&parts[0], &parts[1], quota)?, quota),
     }
 }
 
@@ -81,48 +81,48 @@ fn joined(parts: Vec<Sequence<'_>>) -> Sequence<'_> {
 }
 
 /// Fails at once where going through `len` values would only fail later.
-fn check_fits(len: u128, mut room: Room) -> Result<()> {
-    room.take(len, size_of::<Value>()).map(drop)
+fn check_fits(len: u128, mut quota: Quota) -> Result<()> {
+    quota.take(len, size_of::<Value>()).map(drop)
 }
 
 /// An empty set, if there is room to put a whole sequence in it.
-fn set_for(sequence: &Sequence<'_>, mut room: Room) -> Result<HashSet<Value>> {
-    room.take(sequence.len, SET_ENTRY_BYTES).map(|_| HashSet::default())
+fn set_for(sequence: &Sequence<'_>, mut quota: Quota) -> Result<HashSet<Value>> {
+    quota.take(sequence.len, SET_ENTRY_BYTES).map(|_| HashSet::default())
 }
 
-fn set_of(sequence: &Sequence<'_>, room: Room) -> Result<HashSet<Value>> {
-    let mut set = set_for(sequence, room)?;
+fn set_of(sequence: &Sequence<'_>, quota: Quota) -> Result<HashSet<Value>> {
+    let mut set = set_for(sequence, quota)?;
     set.extend(sequence.iter());
     Ok(set)
 }
 
 /// Each item with its count.
-fn ratios(items: &Sequence<'_>, counts: &Sequence<'_>, room: &mut Room) -> Result<Vec<(Value, u128)>> {
+fn ratios(items: &Sequence<'_>, counts: &Sequence<'_>, quota: &mut Quota) -> Result<Vec<(Value, u128)>> {
     if items.len != counts.len {
         bail!("it has {} items, but {} counts", items.len, counts.len);
     }
-    room.take(items.len, size_of::<(u128, Sequence<'_>)>())?;
+    quota.take(items.len, size_of::<(u128, Sequence<'_>)>())?;
     Ok(items.iter().zip(counts.iter().map(|count| count.view().bits().into())).collect())
 }
 
 /// In each round, one value from every giver that has any of its count left.
 fn in_rounds<'a, T>(
-    mut givers: Vec<(T, u128)>,
+    mut inputs: Vec<(T, u128)>,
     give: impl Fn(&T, u128) -> Value,
-    room: &mut Room,
+    quota: &mut Quota,
 ) -> Result<Sequence<'a>> {
-    let total = givers.iter().fold(0u128, |total, &(_, count)| total.saturating_add(count));
-    let mut values = Vec::with_capacity(room.take(total, size_of::<Value>())?);
+    let total = inputs.iter().fold(0u128, |total, &(_, count)| total.saturating_add(count));
+    let mut values = Vec::with_capacity(quota.take(total, size_of::<Value>())?);
     for round in 0..total {
-        givers.retain(|&(_, count)| count > round);
-        values.extend(givers.iter().map(|(giver, _)| give(giver, round)));
+        inputs.retain(|&(_, count)| count > round);
+        values.extend(inputs.iter().map(|(input, _)| give(input, round)));
     }
     Ok(Sequence::listed(values))
 }
 
 /// At each step, the item that lags furthest behind its share.
-fn evenly_spread<'a>(ratios: &[(Value, u128)], room: &mut Room) -> Result<Sequence<'a>> {
-    let total = room.take(ratios.iter().map(|&(_, count)| count).sum::<u128>(), size_of::<Value>())?;
+fn evenly_spread<'a>(ratios: &[(Value, u128)], quota: &mut Quota) -> Result<Sequence<'a>> {
+    let total = quota.take(ratios.iter().map(|&(_, count)| count).sum::<u128>(), size_of::<Value>())?;
     if total as u128 * ratios.len() as u128 > MAX_SCORES {
         bail!("its {} items times its length of {total} are more than {MAX_SCORES}", ratios.len());
     }

@@ -8,13 +8,13 @@ use crate::value::{Type, Value};
 /// The most that one enumeration holds. Each thread of a traversal has its own.
 const MAX_HELD_BYTES: usize = 64 << 20;
 
-pub(super) struct Context<'a> {
+pub(super) struct HostEnv<'a> {
     pub host: &'a mut dyn Host,
     /// Copies of the elements that must be read back. It stays empty for a plain product.
     pub watched: &'a mut Vec<Value>,
 }
 
-impl Context<'_> {
+impl HostEnv<'_> {
     #[inline]
     pub fn bind(&mut self, element: Element, value: Value) {
         if let Some(copy) = self.watched.get_mut(element.0) {
@@ -49,10 +49,10 @@ impl Context<'_> {
 
 /// The bytes that may still be held. A part that is dropped before its holder is given a copy.
 #[derive(Clone, Copy)]
-pub(super) struct Room(usize);
+pub(super) struct Quota(usize);
 
-impl Room {
-    pub const WHOLE: Room = Room(MAX_HELD_BYTES);
+impl Quota {
+    pub const FULL: Quota = Quota(MAX_HELD_BYTES);
 
     /// Takes room for `count` items, and gives their number.
     pub fn take(&mut self, count: impl Into<u128>, item_bytes: usize) -> Result<usize> {

@@ -1,9 +1,10 @@
 //! Stepping through the tuples of a space.
 
-use super::context::{Context, Room, deeper};
+use super::context::{HostEnv, Quota, deeper};
+use super::grid::{Axis, Grid, capped, point_count};
 use super::orders::Ordered;
 use super::sequence::{as_integer, widened};
-use super::shape::{Clause, Element, Expression, Space};
+use super::shape::{Clause, Element, Expression, Order, Space};
 use super::sources::Zipped;
 use super::{Host, Strategy};
 use crate::diagnostics::Result;
@@ -17,8 +18,8 @@ pub(crate) struct Enumerator<'a> {
 
 impl<'a> Enumerator<'a> {
     pub fn open(space: &'a Space, host: &mut dyn Host) -> Result<Enumerator<'a>> {
-        let (mut watched, mut room) = (Vec::new(), Room::WHOLE);
-        let tuples = Tuples::open(space, &mut Context { host, watched: &mut watched }, &mut room)?;
+        let (mut watched, mut quota) = (Vec::new(), Quota::FULL);
+        let tuples = Tuples::open(space, &mut HostEnv { host, watched: &mut watched }, &mut quota)?;
         Ok(Enumerator { tuples, watched })
     }
 
@@ -31,13 +32,13 @@ impl<'a> Enumerator<'a> {
     /// Only the elements that change are bound, so the host must keep the others.
     #[inline]
     pub fn advance(&mut self, host: &mut dyn Host) -> Result<bool> {
-        self.tuples.advance(&mut Context { host, watched: &mut self.watched })
+        self.tuples.advance(&mut HostEnv { host, watched: &mut self.watched })
     }
 }
 
 // A plain product is opened for every row of a tile, so it is the one that is not boxed.
 #[allow(clippy::large_enum_variant)]
-pub(super) enum Tuples<'a> {
+enum Tuples<'a> {
     Product(Product<'a>),
     Union(Box<Union<'a>>),
     Filtered(Box<Tuples<'a>>, Expression),
@@ -47,19 +48,19 @@ pub(super) enum Tuples<'a> {
 }
 
 impl<'a> Tuples<'a> {
-    pub fn open(space: &'a Space, cx: &mut Context<'_>, room: &mut Room) -> Result<Tuples<'a>> {
-        let mut boxed = |base| deeper(|| Tuples::open(base, cx, room).map(Box::new));
+    fn open(space: &'a Space, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Tuples<'a>> {
+        let mut boxed = |base| deeper(|| Tuples::open(base, env, quota).map(Box::new));
         Ok(match space {
             Space::Filter { base, predicate } => Tuples::Filtered(boxed(base)?, *predicate),
             Space::Ordered { base, order } if order.strategy == Strategy::Lex => {
                 Tuples::First(boxed(base)?, order.count.unwrap_or(u64::MAX))
             }
             Space::Ordered { base, order } => {
-                Tuples::Ordered(deeper(|| Ordered::open(base, order, cx, room).map(Box::new))?)
+                Tuples::Ordered(deeper(|| open_ordered(base, order, env, quota).map(Box::new))?)
             }
-            Space::Product { clauses, dependent } => Tuples::Product(Product::open(clauses, *dependent, cx, room)?),
+            Space::Product { clauses, dependent } => Tuples::Product(Product::open(clauses, *dependent, env, quota)?),
             Space::Union { members, elements } => {
-                Tuples::Union(Box::new(Union { waiting: members.iter(), elements, member: None, room: *room }))
+                Tuples::Union(Box::new(Union { waiting: members.iter(), elements, member: None, quota: *quota }))
             }
         })
     }
@@ -74,13 +75,13 @@ impl<'a> Tuples<'a> {
         }
     }
 
-    pub fn advance(&mut self, cx: &mut Context<'_>) -> Result<bool> {
+    fn advance(&mut self, env: &mut HostEnv<'_>) -> Result<bool> {
         match self {
-            Tuples::Product(product) => product.advance(cx),
-            Tuples::Union(union) => deeper(|| union.advance(cx)),
+            Tuples::Product(product) => product.advance(env),
+            Tuples::Union(union) => deeper(|| union.advance(env)),
             Tuples::Filtered(base, predicate) => deeper(|| {
-                while base.advance(cx)? {
-                    if cx.holds(*predicate)? {
+                while base.advance(env)? {
+                    if env.holds(*predicate)? {
                         return Ok(true);
                     }
                 }
@@ -89,75 +90,129 @@ impl<'a> Tuples<'a> {
             Tuples::First(_, 0) => Ok(false),
             Tuples::First(base, left) => {
                 *left -= 1;
-                deeper(|| base.advance(cx))
+                deeper(|| base.advance(env))
             }
-            Tuples::Ordered(ordered) => ordered.advance(cx),
+            Tuples::Ordered(ordered) => ordered.advance(env),
         }
     }
 }
 
+fn open_ordered<'a>(base: &'a Space, order: &Order, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Ordered<'a>> {
+    let opened = open_grid(base, order.strategy, env, quota).and_then(|grid| Ordered::new(grid, order, env, quota));
+    opened.map_err(|error| match error.span() {
+        Some(_) => error,
+        None => error.within(format_args!("the order `{}`", order.strategy.name())).at(order.span),
+    })
+}
+
+/// The grid on which `strategy` orders a space.
+fn open_grid<'a>(space: &'a Space, strategy: Strategy, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Grid<'a>> {
+    let (base, filters) = space.grid_for(strategy);
+    let axes = match base {
+        Space::Product { clauses, dependent: false } => {
+            clauses.iter().map(|clause| Axis::of_clause(clause, env, quota)).collect::<Result<_>>()?
+        }
+        Space::Ordered { base: inner, order } if is_addressable(base) => {
+            vec![deeper(|| flatten(inner, order, env, quota))?]
+        }
+        _ => vec![materialize(base, env, quota)?],
+    };
+    Ok(Grid::new(axes, filters))
+}
+
+/// Whether a space's tuples can be found by position, without going through them.
+fn is_addressable(mut space: &Space) -> bool {
+    while let Space::Ordered { base, order: Order { strategy: Strategy::Lex | Strategy::ReverseLex, .. } } = space {
+        space = base;
+    }
+    matches!(space, Space::Product { dependent: false, .. })
+}
+
+fn flatten<'a>(base: &'a Space, order: &Order, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<(Axis<'a>, u64)> {
+    let grid = open_grid(base, order.strategy, env, quota)?;
+    let size = match order.count {
+        Some(count) => capped(count, &grid.sizes),
+        None => point_count(&grid.sizes)?,
+    };
+    let point = vec![0; grid.sizes.len()];
+    Ok((Axis::Flattened { grid, point, backwards: order.strategy == Strategy::ReverseLex }, size))
+}
+
+fn materialize<'a>(space: &'a Space, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<(Axis<'a>, u64)> {
+    let elements = space.elements();
+    env.watch(&elements);
+    let mut scratch = *quota;
+    let mut tuples = Tuples::open(space, env, &mut scratch)?;
+    let mut values = Vec::new();
+    while tuples.advance(env)? {
+        elements.iter().try_for_each(|element| quota.push(&mut values, env.watched[element.0].clone()))?;
+    }
+    let size = (values.len() / elements.len()) as u64;
+    Ok((Axis::Held(elements, values), size))
+}
+
 /// An odometer. In a dependent product, each clause is opened anew for every tuple of those before it.
-pub(super) struct Product<'a> {
+struct Product<'a> {
     clauses: &'a [Clause],
     dependent: bool,
     started: bool,
     wheels: SmallVec<[Wheel<'a>; 2]>,
-    room: Room,
+    quota: Quota,
 }
 
 struct Wheel<'a> {
     clause: Zipped<'a>,
     index: u64,
     /// What it leaves for the later ones.
-    room: Room,
+    quota: Quota,
 }
 
 impl<'a> Product<'a> {
-    fn open(clauses: &'a [Clause], dependent: bool, cx: &mut Context<'_>, room: &mut Room) -> Result<Product<'a>> {
-        let mut product = Product { clauses, dependent, started: false, wheels: SmallVec::new(), room: *room };
+    fn open(clauses: &'a [Clause], dependent: bool, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Product<'a>> {
+        let mut product = Product { clauses, dependent, started: false, wheels: SmallVec::new(), quota: *quota };
         if !dependent {
             for _ in clauses {
-                *room = product.add_wheel(cx)?;
+                *quota = product.add_wheel(env)?;
             }
         }
         Ok(product)
     }
 
     /// Opens the next clause, and gives the room that is left.
-    fn add_wheel(&mut self, cx: &mut Context<'_>) -> Result<Room> {
-        let mut room = self.wheels.last().map_or(self.room, |wheel| wheel.room);
-        let clause = Zipped::open(&self.clauses[self.wheels.len()], cx, &mut room)?;
-        self.wheels.push(Wheel { clause, index: 0, room });
-        Ok(room)
+    fn add_wheel(&mut self, env: &mut HostEnv<'_>) -> Result<Quota> {
+        let mut quota = self.wheels.last().map_or(self.quota, |wheel| wheel.quota);
+        let clause = Zipped::open(&self.clauses[self.wheels.len()], env, &mut quota)?;
+        self.wheels.push(Wheel { clause, index: 0, quota });
+        Ok(quota)
     }
 
     /// Turns the last of the first `count` wheels that is not at its end, and gives how many are then in place.
     #[inline]
-    fn turn(&mut self, count: usize, cx: &mut Context<'_>) -> Option<usize> {
+    fn turn(&mut self, count: usize, env: &mut HostEnv<'_>) -> Option<usize> {
         let mut wheels = self.wheels[..count].iter_mut().enumerate();
         let (place, wheel) = wheels.rfind(|(_, wheel)| u128::from(wheel.index) + 1 < wheel.clause.len)?;
         wheel.index += 1;
-        wheel.clause.bind(wheel.index, cx);
+        wheel.clause.bind(wheel.index, env);
         Some(place + 1)
     }
 
     #[inline]
-    fn advance(&mut self, cx: &mut Context<'_>) -> Result<bool> {
+    fn advance(&mut self, env: &mut HostEnv<'_>) -> Result<bool> {
         let started = std::mem::replace(&mut self.started, true);
-        let mut in_place = if started { self.turn(self.clauses.len(), cx) } else { Some(0) };
+        let mut in_place = if started { self.turn(self.clauses.len(), env) } else { Some(0) };
         while let Some(place) = in_place.filter(|&place| place < self.clauses.len()) {
             if self.dependent {
                 self.wheels.truncate(place);
-                self.add_wheel(cx)?;
+                self.add_wheel(env)?;
             }
             let wheel = &mut self.wheels[place];
             in_place = match wheel.clause.len {
-                0 if self.dependent => self.turn(place, cx),
+                0 if self.dependent => self.turn(place, env),
                 0 => None,
                 1 if started && !self.dependent => Some(place + 1),
                 _ => {
                     wheel.index = 0;
-                    wheel.clause.bind(0, cx);
+                    wheel.clause.bind(0, env);
                     Some(place + 1)
                 }
             };
@@ -166,36 +221,36 @@ impl<'a> Product<'a> {
     }
 }
 
-pub(super) struct Union<'a> {
+struct Union<'a> {
     waiting: std::slice::Iter<'a, Space>,
     elements: &'a [(Element, Type)],
     /// The present member, with its own elements.
     member: Option<(Tuples<'a>, Vec<Element>)>,
-    room: Room,
+    quota: Quota,
 }
 
 impl Union<'_> {
-    fn advance(&mut self, cx: &mut Context<'_>) -> Result<bool> {
+    fn advance(&mut self, env: &mut HostEnv<'_>) -> Result<bool> {
         loop {
             if let Some((tuples, own)) = &mut self.member
-                && tuples.advance(cx)?
+                && tuples.advance(env)?
             {
                 for (own, &(element, ty)) in own.iter().zip(self.elements) {
-                    let value = cx.watched[own.0].clone();
+                    let value = env.watched[own.0].clone();
                     let value = match ty {
                         Type::F64 => widened(value),
                         Type::I64 => as_integer(&value, ty)?,
                         _ => value,
                     };
-                    cx.bind(element, value);
+                    env.bind(element, value);
                 }
                 return Ok(true);
             }
             self.member = None;
             let Some(next) = self.waiting.next() else { return Ok(false) };
-            let (own, mut room) = (next.elements(), self.room);
-            cx.watch(&own);
-            self.member = Some((Tuples::open(next, cx, &mut room)?, own));
+            let (own, mut quota) = (next.elements(), self.quota);
+            env.watch(&own);
+            self.member = Some((Tuples::open(next, env, &mut quota)?, own));
         }
     }
 }

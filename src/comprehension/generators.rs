@@ -1,14 +1,14 @@
 //! Sources that are made from numbers.
 
 use super::Generator;
-use super::context::Room;
+use super::context::Quota;
 use super::sequence::Sequence;
 use crate::diagnostics::{Result, bail};
 use crate::value::Value;
 use std::iter::successors;
 
 /// `arguments` holds the bits of the generator's parameters.
-pub(super) fn generate<'a>(generator: Generator, arguments: [u64; 3], room: &mut Room) -> Result<Sequence<'a>> {
+pub(super) fn generate<'a>(generator: Generator, arguments: [u64; 3], quota: &mut Quota) -> Result<Sequence<'a>> {
     use Generator::*;
     let ([first, _, count], [a, b, last]) = (arguments, arguments.map(f64::from_bits));
     let at_most = |most| {
@@ -29,22 +29,22 @@ pub(super) fn generate<'a>(generator: Generator, arguments: [u64; 3], room: &mut
         }
     };
     match generator {
-        Fib => held(fibonacci.take(at_most(93)? as usize), room),
-        FibUntil => held(fibonacci.take_while(|&n| n <= first), room),
-        Pow2 => held(powers.take(at_most(64)? as usize), room),
-        Pow2Until => held(powers.take_while(|&n| n <= first), room),
+        Fib => held(fibonacci.take(at_most(93)? as usize), quota),
+        FibUntil => held(fibonacci.take_while(|&n| n <= first), quota),
+        Pow2 => held(powers.take(at_most(64)? as usize), quota),
+        Pow2Until => held(powers.take_while(|&n| n <= first), quota),
         Binomial => {
             let n = u128::from(at_most(67)?);
             let row = successors(Some((0, 1)), |&(k, c)| (k < n).then(|| (k + 1, c * (n - k) / (k + 1))));
-            held(row.map(|(_, c)| c as u64), room)
+            held(row.map(|(_, c)| c as u64), quota)
         }
         Geometric => {
             ratio_above(0.0)?;
-            Ok(Sequence::members(geometric.take(room.take(count, size_of::<f64>())?).collect::<Vec<_>>().into()))
+            Ok(Sequence::members(geometric.take(quota.take(count, size_of::<f64>())?).collect::<Vec<_>>().into()))
         }
         GeometricUntil => {
             ratio_above(1.0)?;
-            held(geometric.take_while(|&x| a > 0.0 && x <= last), room)
+            held(geometric.take_while(|&x| a > 0.0 && x <= last), quota)
         }
         LinearStarts => {
             let step = (b - a) / count as f64;
@@ -59,8 +59,8 @@ pub(super) fn generate<'a>(generator: Generator, arguments: [u64; 3], room: &mut
     }
 }
 
-fn held<'a>(numbers: impl Iterator<Item = impl Into<Value>>, room: &mut Room) -> Result<Sequence<'a>> {
-    Sequence::held(numbers.map(Into::into), room)
+fn held<'a>(numbers: impl Iterator<Item = impl Into<Value>>, quota: &mut Quota) -> Result<Sequence<'a>> {
+    Sequence::held(numbers.map(Into::into), quota)
 }
 
 /// `count` numbers whose ends are exactly `first` and `last`.

@@ -1,10 +1,8 @@
 //! The grid that an order works on: axes whose tuples can be reached by number.
 
-use super::Strategy;
-use super::context::{Context, Room, deeper};
-use super::enumerate::Tuples;
+use super::context::{HostEnv, Quota, deeper};
 use super::measures::{Interval, UNIT_STEPS};
-use super::shape::{Binding, Clause, Element, Expression, Order, Source, Space};
+use super::shape::{Binding, Clause, Element, Expression, Source};
 use super::sources::Zipped;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::value::Value;
@@ -18,7 +16,7 @@ pub(super) struct Grid<'a> {
     pub filters: Vec<Expression>,
 }
 
-enum Axis<'a> {
+pub(super) enum Axis<'a> {
     Clause(Zipped<'a>),
     /// Its points are the multiples of `1 / UNIT_STEPS`.
     Continuous(Element, Interval),
@@ -33,19 +31,9 @@ enum Axis<'a> {
 }
 
 impl<'a> Grid<'a> {
-    /// The grid on which `strategy` orders a space.
-    pub fn open(space: &'a Space, strategy: Strategy, cx: &mut Context<'_>, room: &mut Room) -> Result<Grid<'a>> {
-        let (base, filters) = space.grid_for(strategy);
-        let (axes, sizes): (Vec<_>, _) = match base {
-            Space::Product { clauses, dependent: false } => {
-                clauses.iter().map(|clause| Axis::of_clause(clause, cx, room)).collect::<Result<_>>()?
-            }
-            Space::Ordered { base: inner, order } if is_addressable(base) => {
-                [deeper(|| Axis::flattened(inner, order, cx, room))].into_iter().collect::<Result<_>>()?
-            }
-            _ => [Axis::held(base, cx, room)].into_iter().collect::<Result<_>>()?,
-        };
-        Ok(Grid { bound: vec![None; axes.len()], axes, sizes, filters })
+    pub fn new(axes: Vec<(Axis<'a>, u64)>, filters: Vec<Expression>) -> Grid<'a> {
+        let (axes, sizes): (Vec<_>, _) = axes.into_iter().unzip();
+        Grid { bound: vec![None; axes.len()], axes, sizes, filters }
     }
 
     pub fn is_continuous(&self) -> bool {
@@ -69,19 +57,19 @@ impl<'a> Grid<'a> {
         }
     }
 
-    pub fn bind(&mut self, point: &[u64], cx: &mut Context<'_>) {
+    pub fn bind(&mut self, point: &[u64], env: &mut HostEnv<'_>) {
         for ((axis, bound), &index) in self.axes.iter_mut().zip(&mut self.bound).zip(point) {
             if bound.replace(index) != Some(index) {
-                axis.bind(index, cx);
+                axis.bind(index, env);
             }
         }
     }
 
     /// Binds a point's tuple, and gives whether it passes the filters.
-    pub fn survives(&mut self, point: &[u64], cx: &mut Context<'_>) -> Result<bool> {
-        self.bind(point, cx);
+    pub fn survives(&mut self, point: &[u64], env: &mut HostEnv<'_>) -> Result<bool> {
+        self.bind(point, env);
         for &predicate in &self.filters {
-            if !cx.holds(predicate)? {
+            if !env.holds(predicate)? {
                 return Ok(false);
             }
         }
@@ -89,69 +77,40 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// Whether a space's tuples can be found by position, without going through them.
-fn is_addressable(mut space: &Space) -> bool {
-    while let Space::Ordered { base, order: Order { strategy: Strategy::Lex | Strategy::ReverseLex, .. } } = space {
-        space = base;
-    }
-    matches!(space, Space::Product { dependent: false, .. })
-}
-
 impl<'a> Axis<'a> {
-    fn of_clause(clause: &'a Clause, cx: &mut Context<'_>, room: &mut Room) -> Result<(Axis<'a>, u64)> {
+    pub fn of_clause(clause: &'a Clause, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<(Axis<'a>, u64)> {
         let first = &clause.bindings[0];
         if let Binding { source: Source::Continuous { measure, interval }, element, .. } = first {
             let interval =
-                Interval::open(measure.as_ref(), interval.as_ref(), cx).map_err(|error| first.blame(error))?;
+                Interval::open(measure.as_ref(), interval.as_ref(), env).map_err(|error| first.blame(error))?;
             return Ok((Axis::Continuous(*element, interval), UNIT_STEPS));
         }
-        let zipped = Zipped::open(clause, cx, room)?;
+        let zipped = Zipped::open(clause, env, quota)?;
         let size = u64::try_from(zipped.len)
             .map_err(|_| first.blame(Diagnostic::new("it has 2^64 elements or more, which are too many to order")))?;
         Ok((Axis::Clause(zipped), size))
-    }
-
-    fn flattened(base: &'a Space, order: &Order, cx: &mut Context<'_>, room: &mut Room) -> Result<(Axis<'a>, u64)> {
-        let grid = Grid::open(base, order.strategy, cx, room)?;
-        let size = match order.count {
-            Some(count) => capped(count, &grid.sizes),
-            None => point_count(&grid.sizes)?,
-        };
-        let (point, backwards) = (vec![0; grid.sizes.len()], order.strategy == Strategy::ReverseLex);
-        Ok((Axis::Flattened { grid, point, backwards }, size))
-    }
-
-    fn held(space: &'a Space, cx: &mut Context<'_>, room: &mut Room) -> Result<(Axis<'a>, u64)> {
-        let (elements, mut values, mut passing) = (space.elements(), Vec::new(), *room);
-        cx.watch(&elements);
-        let mut tuples = Tuples::open(space, cx, &mut passing)?;
-        while tuples.advance(cx)? {
-            elements.iter().try_for_each(|element| room.push(&mut values, cx.watched[element.0].clone()))?;
-        }
-        let size = (values.len() / elements.len()) as u64;
-        Ok((Axis::Held(elements, values), size))
     }
 
     fn is_continuous(&self) -> bool {
         matches!(self, Axis::Continuous(..))
     }
 
-    fn bind(&mut self, index: u64, cx: &mut Context<'_>) {
+    fn bind(&mut self, index: u64, env: &mut HostEnv<'_>) {
         match self {
-            Axis::Clause(zipped) => zipped.bind(index, cx),
+            Axis::Clause(zipped) => zipped.bind(index, env),
             Axis::Continuous(element, interval) => {
-                cx.bind(*element, interval.at(index as f64 / UNIT_STEPS as f64).into())
+                env.bind(*element, interval.at(index as f64 / UNIT_STEPS as f64).into())
             }
             Axis::Held(elements, values) => {
                 let tuple = &values[index as usize * elements.len()..];
-                elements.iter().zip(tuple).for_each(|(&element, value)| cx.bind(element, value.clone()));
+                elements.iter().zip(tuple).for_each(|(&element, value)| env.bind(element, value.clone()));
             }
             Axis::Flattened { grid, point, backwards } => {
                 locate(index, &grid.sizes, point);
                 if *backwards {
                     point.iter_mut().zip(&grid.sizes).for_each(|(index, size)| *index = size - 1 - *index);
                 }
-                deeper(|| grid.bind(point, cx));
+                deeper(|| grid.bind(point, env));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Continuous sources: the number that each fraction of an interval stands for.
 
 use super::Measure;
-use super::context::Context;
+use super::context::HostEnv;
 use super::shape::{Bounds, Expression};
-use super::special::{incomplete_beta, incomplete_gamma, normal_distribution, normal_quantile};
+use super::special::{incomplete_beta, incomplete_gamma, normal_cdf, normal_quantile};
 use crate::diagnostics::{Result, bail};
 
 /// Samples of [0, 1) are multiples of one over this.
@@ -12,7 +12,7 @@ pub(super) const UNIT_STEPS: u64 = 1 << 53;
 const MAX_SHAPE: f64 = 1e9;
 
 pub(super) struct Interval {
-    law: Option<Law>,
+    distribution: Option<Distribution>,
     ends: [f64; 2],
     excluded: [bool; 2],
     /// What fractions are taken of: the ends, or under a measure its distribution at them.
@@ -23,24 +23,30 @@ impl Interval {
     pub fn open(
         measure: Option<&(Measure, Vec<Expression>)>,
         bounds: Option<&Bounds>,
-        cx: &mut Context<'_>,
+        env: &mut HostEnv<'_>,
     ) -> Result<Interval> {
-        let law = measure.map(|(measure, parameters)| Law::open(*measure, parameters, cx)).transpose()?;
+        let distribution =
+            measure.map(|(measure, parameters)| Distribution::open(*measure, parameters, env)).transpose()?;
         let Some(bounds) = bounds else {
-            let excluded = [law.is_some_and(|law| law.measure == Measure::LogNormal), false];
-            return Ok(Interval { law, ends: law.map_or([0.0, 1.0], Law::ends), excluded, span: [0.0, 1.0] });
+            let excluded = [distribution.is_some_and(|distribution| distribution.measure == Measure::LogNormal), false];
+            return Ok(Interval {
+                distribution,
+                ends: distribution.map_or([0.0, 1.0], Distribution::ends),
+                excluded,
+                span: [0.0, 1.0],
+            });
         };
-        let ends @ [from, to] = [cx.float("a bound", bounds.from)?, cx.float("a bound", bounds.to)?];
+        let ends @ [from, to] = [env.float("a bound", bounds.from)?, env.float("a bound", bounds.to)?];
         if !(from.is_finite() && to.is_finite() && from <= to) {
             bail!("an interval must be finite and not reversed, but this goes from {from:?} to {to:?}");
         }
-        let span = law.map_or(ends, |law| ends.map(|end| law.distribution(end)));
-        Ok(Interval { law, ends, excluded: [false, !bounds.inclusive], span })
+        let span = distribution.map_or(ends, |distribution| ends.map(|end| distribution.cdf(end)));
+        Ok(Interval { distribution, ends, excluded: [false, !bounds.inclusive], span })
     }
 
     pub fn at(&self, fraction: f64) -> f64 {
         let x = self.span[0] + fraction * (self.span[1] - self.span[0]);
-        self.inside(self.law.map_or(x, |law| law.quantile(x)))
+        self.inside(self.distribution.map_or(x, |distribution| distribution.quantile(x)))
     }
 
     pub fn ends(&self) -> [f64; 2] {
@@ -59,16 +65,16 @@ impl Interval {
 
 /// A measure with its parameters.
 #[derive(Clone, Copy)]
-struct Law {
+struct Distribution {
     measure: Measure,
     parameters: [f64; 2],
 }
 
-impl Law {
-    fn open(measure: Measure, written: &[Expression], cx: &mut Context<'_>) -> Result<Law> {
+impl Distribution {
+    fn open(measure: Measure, written: &[Expression], env: &mut HostEnv<'_>) -> Result<Distribution> {
         let (name, mut parameters) = (measure.name(), [0.0; 2]);
         for (place, &default) in measure.defaults().iter().enumerate() {
-            let value = written.get(place).map_or(Ok(default), |&expression| cx.float("a parameter", expression))?;
+            let value = written.get(place).map_or(Ok(default), |&expression| env.float("a parameter", expression))?;
             let (is_valid, rule) = match (measure, place) {
                 (Measure::Normal | Measure::LogNormal, 0) => (value.is_finite(), "finite"),
                 (Measure::Beta, _) | (Measure::Gamma, 0) => {
@@ -81,7 +87,7 @@ impl Law {
             }
             parameters[place] = value;
         }
-        Ok(Law { measure, parameters })
+        Ok(Distribution { measure, parameters })
     }
 
     fn ends(self) -> [f64; 2] {
@@ -93,13 +99,13 @@ impl Law {
         }
     }
 
-    fn distribution(self, x: f64) -> f64 {
+    fn cdf(self, x: f64) -> f64 {
         let ([first, second], [from, to]) = (self.parameters, self.ends());
         match self.measure {
             _ if x <= from => 0.0,
             _ if x >= to => 1.0,
-            Measure::Normal => normal_distribution((x - first) / second),
-            Measure::LogNormal => normal_distribution((libm::log(x) - first) / second),
+            Measure::Normal => normal_cdf((x - first) / second),
+            Measure::LogNormal => normal_cdf((libm::log(x) - first) / second),
             Measure::Exponential => 1.0 - libm::exp(-first * x),
             Measure::Pareto => 1.0 - libm::pow(first / x, second),
             Measure::Beta => incomplete_beta(first, second, x),
@@ -126,7 +132,7 @@ impl Law {
         let [mut low, mut high] = self.ends().map(f64::to_bits);
         while low < high {
             let middle = low.midpoint(high);
-            if self.distribution(f64::from_bits(middle)) < p { low = middle + 1 } else { high = middle }
+            if self.cdf(f64::from_bits(middle)) < p { low = middle + 1 } else { high = middle }
         }
         f64::from_bits(low)
     }

@@ -1,9 +1,9 @@
 //! Orders: which walk goes over a grid, and how its count and the filters work together.
 
-use super::context::{Context, Room};
+use super::context::{HostEnv, Quota};
 use super::grid::{Grid, capped, locate, point_count, position};
 use super::samplers::PositionSet;
-use super::shape::{Order, Space};
+use super::shape::Order;
 use super::walks::{Backwards, Diagonals, Extrema, Points, Positions, Shells, Walk};
 use super::{Strategy, samplers};
 use crate::diagnostics::Result;
@@ -26,27 +26,22 @@ pub(super) struct Ordered<'a> {
 }
 
 impl<'a> Ordered<'a> {
-    pub fn open(base: &'a Space, order: &Order, cx: &mut Context<'_>, room: &mut Room) -> Result<Ordered<'a>> {
-        let opened = Grid::open(base, order.strategy, cx, room).and_then(|mut grid| {
-            let counts_every_stratum = order.strategy == Strategy::Extrema && grid.is_continuous();
-            let (point, left) = (vec![0; grid.sizes.len()], order.count.unwrap_or(u64::MAX));
-            let walk = walk(&mut grid, order, left, cx, room)?;
-            Ok(Ordered { grid, walk, point, left, stratum: None, counts_every_stratum })
-        });
-        opened.map_err(|error| match error.span() {
-            Some(_) => error,
-            None => error.within(format_args!("the order `{}`", order.strategy.name())).at(order.span),
-        })
+    pub fn new(mut grid: Grid<'a>, order: &Order, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Ordered<'a>> {
+        let counts_every_stratum = order.strategy == Strategy::Extrema && grid.is_continuous();
+        let point = vec![0; grid.sizes.len()];
+        let left = order.count.unwrap_or(u64::MAX);
+        let walk = walk(&mut grid, order, left, env, quota)?;
+        Ok(Ordered { grid, walk, point, left, stratum: None, counts_every_stratum })
     }
 
-    pub fn advance(&mut self, cx: &mut Context<'_>) -> Result<bool> {
+    pub fn advance(&mut self, env: &mut HostEnv<'_>) -> Result<bool> {
         while self.walk.next(&self.grid.sizes, &mut self.point) {
             let stratum = self.walk.stratum();
             let is_counted = stratum.is_some() && stratum == self.stratum;
             if self.left == 0 && !is_counted {
                 break;
             }
-            let survives = self.grid.survives(&self.point, cx)?;
+            let survives = self.grid.survives(&self.point, env)?;
             if !is_counted && (survives || self.counts_every_stratum) {
                 (self.left, self.stratum) = (self.left - 1, stratum);
             }
@@ -63,8 +58,8 @@ fn walk(
     grid: &mut Grid<'_>,
     order: &Order,
     count: u64,
-    cx: &mut Context<'_>,
-    room: &mut Room,
+    env: &mut HostEnv<'_>,
+    quota: &mut Quota,
 ) -> Result<Box<dyn Walk>> {
     Ok(match order.strategy {
         _ if count == 0 || grid.sizes.contains(&0) => Box::new(Positions(0..0)),
@@ -77,11 +72,11 @@ fn walk(
             grid.keep_ends();
             Box::new(Extrema::default())
         }
-        _ if grid.is_continuous() => continuous_walk(grid, order, count, cx, room)?,
-        _ if grid.filters.is_empty() => samplers::points(order, capped(count, &grid.sizes), &grid.sizes, room)?,
+        _ if grid.is_continuous() => continuous_walk(grid, order, count, env, quota)?,
+        _ if grid.filters.is_empty() => samplers::points(order, capped(count, &grid.sizes), &grid.sizes, quota)?,
         _ => {
-            let positions = sample_survivors(grid, order, capped(count, &grid.sizes), cx, *room)?;
-            room.take(positions.len() as u64, size_of::<u64>())?;
+            let positions = sample_survivors(grid, order, capped(count, &grid.sizes), env, *quota)?;
+            quota.take(positions.len() as u64, size_of::<u64>())?;
             grid.filters.clear();
             Box::new(Positions(positions.into_iter()))
         }
@@ -96,25 +91,25 @@ fn sample_survivors(
     grid: &mut Grid<'_>,
     order: &Order,
     count: u64,
-    cx: &mut Context<'_>,
-    room: Room,
+    env: &mut HostEnv<'_>,
+    quota: Quota,
 ) -> Result<Vec<u64>> {
     let total = point_count(&grid.sizes)?;
-    let wanted = if total <= MAX_COUNTED_POINTS { count_survivors(grid, total, count, cx)? } else { count };
+    let wanted = if total <= MAX_COUNTED_POINTS { count_survivors(grid, total, count, env)? } else { count };
     let (mut best, mut size) = (Vec::new(), count);
     while (best.len() as u64) < wanted {
-        let mut room = room;
-        let mut walks = vec![samplers::points(order, size, &grid.sizes, &mut room)?];
+        let mut quota = quota;
+        let mut walks = vec![samplers::points(order, size, &grid.sizes, &mut quota)?];
         if size == total {
             walks.push(Box::new(Positions(0..total)));
         }
-        let mut tried = PositionSet::new(size, total, &mut room)?;
+        let mut tried = PositionSet::new(size, total, &mut quota)?;
         let (mut found, mut point) = (Vec::new(), vec![0; grid.sizes.len()]);
         for walk in &mut walks {
             while (found.len() as u64) < wanted && walk.next(&grid.sizes, &mut point) {
                 let position = position(&point, &grid.sizes);
-                if tried.insert(position) && grid.survives(&point, cx)? {
-                    room.take(1u64, size_of::<u64>())?;
+                if tried.insert(position) && grid.survives(&point, env)? {
+                    quota.take(1u64, size_of::<u64>())?;
                     found.push(position);
                 }
             }
@@ -130,11 +125,11 @@ fn sample_survivors(
     Ok(best)
 }
 
-fn count_survivors(grid: &mut Grid<'_>, total: u64, most: u64, cx: &mut Context<'_>) -> Result<u64> {
+fn count_survivors(grid: &mut Grid<'_>, total: u64, most: u64, env: &mut HostEnv<'_>) -> Result<u64> {
     let (mut survivors, mut point) = (0, vec![0; grid.sizes.len()]);
     for position in 0..total {
         locate(position, &grid.sizes, &mut point);
-        survivors += u64::from(grid.survives(&point, cx)?);
+        survivors += u64::from(grid.survives(&point, env)?);
         if survivors == most {
             break;
         }
@@ -146,25 +141,25 @@ fn continuous_walk(
     grid: &mut Grid<'_>,
     order: &Order,
     count: u64,
-    cx: &mut Context<'_>,
-    room: &mut Room,
+    env: &mut HostEnv<'_>,
+    quota: &mut Quota,
 ) -> Result<Box<dyn Walk>> {
     let (discrete, axes) = (grid.put_discrete_first(), grid.sizes.len());
     if grid.filters.is_empty() {
-        return samplers::samples(order, count, axes, discrete, room);
+        return samplers::samples(order, count, axes, discrete, quota);
     }
     // Each round of these starts with the one before it, so the last does for all.
     if matches!(order.strategy, Strategy::Halton | Strategy::Sobol) {
-        return samplers::samples(order, count.saturating_mul(MAX_OVERSAMPLING), axes, discrete, room);
+        return samplers::samples(order, count.saturating_mul(MAX_OVERSAMPLING), axes, discrete, quota);
     }
-    let wanted = room.take(count, axes * size_of::<u64>())? * axes;
+    let wanted = quota.take(count, axes * size_of::<u64>())? * axes;
     let (mut found, mut point, mut size) = (Vec::new(), vec![0; axes], count);
     while found.len() < wanted && size <= count * MAX_OVERSAMPLING {
-        let mut passing = *room;
-        let mut walk = samplers::samples(order, size, axes, discrete, &mut passing)?;
+        let mut scratch = *quota;
+        let mut walk = samplers::samples(order, size, axes, discrete, &mut scratch)?;
         found.clear();
         while found.len() < wanted && walk.next(&grid.sizes, &mut point) {
-            if grid.survives(&point, cx)? {
+            if grid.survives(&point, env)? {
                 found.extend(&point);
             }
         }

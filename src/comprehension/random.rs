@@ -1,6 +1,6 @@
 //! The random numbers behind orders, which the library shares.
 
-use super::context::Room;
+use super::context::Quota;
 use crate::diagnostics::Result;
 
 const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
@@ -63,8 +63,8 @@ impl Random {
     }
 
     /// The first `count` cards that are dealt from `0..total`, the last of them first.
-    pub fn deal_reversed(&mut self, count: u64, total: u64, room: &mut Room) -> Result<Vec<u32>> {
-        let mut cards: Vec<_> = (0..room.take(total, size_of::<u32>())? as u32).collect();
+    pub fn deal_reversed(&mut self, count: u64, total: u64, quota: &mut Quota) -> Result<Vec<u32>> {
+        let mut cards: Vec<_> = (0..quota.take(total, size_of::<u32>())? as u32).collect();
         for last in (total - count..total).rev() {
             cards.swap(self.pick(last) as usize, last as usize);
         }
@@ -73,8 +73,8 @@ impl Random {
     }
 
     /// The first `count` cards that are dealt from `0..total`, holding only the entries that moved.
-    pub fn deal_few(mut self, count: u64, total: u64, room: &mut Room) -> Result<impl Iterator<Item = u64> + use<>> {
-        room.take(count, Random::MOVED_BYTES)?;
+    pub fn deal_few(mut self, count: u64, total: u64, quota: &mut Quota) -> Result<impl Iterator<Item = u64> + use<>> {
+        quota.take(count, Random::MOVED_BYTES)?;
         let mut moved = foldhash::HashMap::default();
         Ok((total - count..total).rev().map(move |last| {
             let place = self.pick(last);

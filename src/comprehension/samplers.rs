@@ -1,7 +1,7 @@
 //! The orders that sample a grid: halton, sobol, shuffle and lhs.
 
 use super::Strategy;
-use super::context::Room;
+use super::context::Quota;
 use super::grid::{point_count, position};
 use super::measures::UNIT_STEPS;
 use super::random::Random;
@@ -62,23 +62,23 @@ fn halton(axis: usize, mut t: u64) -> f64 {
 }
 
 /// An order's sequence for `count` points of a discrete grid, which has at least as many.
-pub(super) fn points(order: &Order, count: u64, sizes: &[u64], room: &mut Room) -> Result<Box<dyn Walk>> {
+pub(super) fn points(order: &Order, count: u64, sizes: &[u64], quota: &mut Quota) -> Result<Box<dyn Walk>> {
     Ok(match order.strategy {
-        Strategy::Lhs => Box::new(Hypercube::new(order, count, sizes.len(), sizes.len(), room)?),
+        Strategy::Lhs => Box::new(Hypercube::new(order, count, sizes.len(), sizes.len(), quota)?),
         Strategy::Shuffle => {
             let total = point_count(sizes)?;
             let mut random = Random(order.seed.unwrap_or(SHUFFLE_SEED).wrapping_add(total));
             if count < total / (Random::MOVED_BYTES / size_of::<u32>()) as u64 {
-                return Ok(Box::new(Positions(random.deal_few(count, total, room)?)));
+                return Ok(Box::new(Positions(random.deal_few(count, total, quota)?)));
             }
-            let mut cards = random.deal_reversed(count, total, room)?;
+            let mut cards = random.deal_reversed(count, total, quota)?;
             if count < total {
                 cards.reverse();
             }
             Box::new(Positions(cards.into_iter().map(u64::from)))
         }
         strategy => Box::new(Distinct {
-            given: PositionSet::new(count, point_count(sizes)?, room)?,
+            given: PositionSet::new(count, point_count(sizes)?, quota)?,
             all: LowDiscrepancy::new(strategy, count.saturating_mul(8).max(256)),
             left: count,
         }),
@@ -91,13 +91,13 @@ pub(super) fn samples(
     count: u64,
     axes: usize,
     discrete: usize,
-    room: &mut Room,
+    quota: &mut Quota,
 ) -> Result<Box<dyn Walk>> {
     Ok(match order.strategy {
-        Strategy::Lhs => Box::new(Hypercube::new(order, count, axes, discrete, room)?),
+        Strategy::Lhs => Box::new(Hypercube::new(order, count, axes, discrete, quota)?),
         Strategy::Shuffle => {
             let random = Random(order.seed.unwrap_or(SHUFFLE_SEED).wrapping_add(count));
-            Box::new(Draws { random, samples: 0..count, discrete })
+            Box::new(RandomSamples { random, samples: 0..count, discrete })
         }
         strategy => Box::new(LowDiscrepancy::new(strategy, count)),
     })
@@ -142,13 +142,13 @@ impl Walk for Distinct {
     }
 }
 
-struct Draws {
+struct RandomSamples {
     random: Random,
     samples: std::ops::Range<u64>,
     discrete: usize,
 }
 
-impl Walk for Draws {
+impl Walk for RandomSamples {
     fn next(&mut self, sizes: &[u64], point: &mut [u64]) -> bool {
         for (axis, (index, &size)) in point.iter_mut().zip(sizes).enumerate() {
             *index = if axis < self.discrete { self.random.below(size) } else { self.random.unit_steps() };
@@ -166,11 +166,11 @@ struct Hypercube {
 }
 
 impl Hypercube {
-    fn new(order: &Order, count: u64, axes: usize, discrete: usize, room: &mut Room) -> Result<Hypercube> {
-        let mut trial = *room;
+    fn new(order: &Order, count: u64, axes: usize, discrete: usize, quota: &mut Quota) -> Result<Hypercube> {
+        let mut trial = *quota;
         trial.take(count, axes * size_of::<u32>())?;
         let mut random = Random(order.seed.unwrap_or(LHS_SEED).wrapping_add(count));
-        let strata = (0..axes).map(|_| random.deal_reversed(count, count, room)).collect::<Result<_>>()?;
+        let strata = (0..axes).map(|_| random.deal_reversed(count, count, quota)).collect::<Result<_>>()?;
         Ok(Hypercube { random, strata, samples: 0..count, discrete })
     }
 }
@@ -201,13 +201,13 @@ pub(super) enum PositionSet {
 
 impl PositionSet {
     /// A set for at most `count` positions below `total`.
-    pub fn new(count: u64, total: u64, room: &mut Room) -> Result<PositionSet> {
+    pub fn new(count: u64, total: u64, quota: &mut Quota) -> Result<PositionSet> {
         let words = total.div_ceil(64);
         // A hash set is at worst half empty.
         Ok(if words / 2 <= count {
-            PositionSet::Bits(vec![0; room.take(words, size_of::<u64>())?])
+            PositionSet::Bits(vec![0; quota.take(words, size_of::<u64>())?])
         } else {
-            room.take(count, 2 * size_of::<u64>())?;
+            quota.take(count, 2 * size_of::<u64>())?;
             PositionSet::Hashed(Default::default())
         })
     }

@@ -1,6 +1,6 @@
 //! The elements of a source, by position.
 
-use super::context::Room;
+use super::context::Quota;
 use crate::diagnostics::Result;
 use crate::value::{Json, Type, Value, View};
 use std::borrow::Cow;
@@ -55,9 +55,9 @@ impl<'a> Sequence<'a> {
     }
 
     /// Holds all that an iterator gives.
-    pub fn held(values: impl IntoIterator<Item = Value>, room: &mut Room) -> Result<Sequence<'a>> {
+    pub fn held(values: impl IntoIterator<Item = Value>, quota: &mut Quota) -> Result<Sequence<'a>> {
         let mut held = Vec::new();
-        values.into_iter().try_for_each(|value| room.push(&mut held, value))?;
+        values.into_iter().try_for_each(|value| quota.push(&mut held, value))?;
         Ok(Sequence::listed(held))
     }
 

@@ -1,6 +1,6 @@
 //! Evaluating the sources of a clause.
 
-use super::context::{Context, Room, deeper};
+use super::context::{HostEnv, Quota, deeper};
 use super::sequence::{Items, Sequence, widened};
 use super::shape::{Binding, Bounds, Clause, Element, Expression, Source, Zip};
 use super::words::{ratio_pairs, value_of_word, words};
@@ -19,10 +19,10 @@ pub(super) struct Zipped<'a> {
 }
 
 impl<'a> Zipped<'a> {
-    pub fn open(clause: &'a Clause, cx: &mut Context<'_>, room: &mut Room) -> Result<Zipped<'a>> {
+    pub fn open(clause: &'a Clause, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Zipped<'a>> {
         let mut zipped = Zipped { len: 0, columns: SmallVec::new() };
         for binding in &clause.bindings {
-            let sequence = open(&binding.source, cx, room).map_err(|error| binding.blame(error))?;
+            let sequence = open(&binding.source, env, quota).map_err(|error| binding.blame(error))?;
             let (len, own) = (zipped.len, sequence.len);
             zipped.len = match clause.zip {
                 _ if zipped.columns.is_empty() => own,
@@ -41,10 +41,10 @@ impl<'a> Zipped<'a> {
     }
 
     #[inline]
-    pub fn bind(&self, index: u64, cx: &mut Context<'_>) {
+    pub fn bind(&self, index: u64, env: &mut HostEnv<'_>) {
         let index = u128::from(index);
         for (element, sequence) in &self.columns {
-            cx.bind(*element, sequence.get(if index < sequence.len { index } else { index % sequence.len }));
+            env.bind(*element, sequence.get(if index < sequence.len { index } else { index % sequence.len }));
         }
     }
 }
@@ -56,48 +56,48 @@ impl Binding {
     }
 }
 
-fn open<'a>(source: &'a Source, cx: &mut Context<'_>, room: &mut Room) -> Result<Sequence<'a>> {
+fn open<'a>(source: &'a Source, env: &mut HostEnv<'_>, quota: &mut Quota) -> Result<Sequence<'a>> {
     Ok(match source {
         Source::Range { bounds, step: Some(step), descending, ty: Type::F64 } => {
-            float_range(bounds, *step, *descending, cx, room)?
+            float_range(bounds, *step, *descending, env, quota)?
         }
-        Source::Range { bounds, step, descending, ty } => integer_range(bounds, *step, *descending, *ty, cx)?,
+        Source::Range { bounds, step, descending, ty } => integer_range(bounds, *step, *descending, *ty, env)?,
         Source::Values(values) => Sequence::listed(values),
-        Source::One(expression) => Sequence::one(cx.host.evaluate(*expression)?),
-        Source::Members(expression) => Sequence::members(cx.host.evaluate(*expression)?),
+        Source::One(expression) => Sequence::one(env.host.evaluate(*expression)?),
+        Source::Members(expression) => Sequence::members(env.host.evaluate(*expression)?),
         Source::Words { text, ty } => {
-            let (text, mut values) = (cx.host.evaluate(*text)?, Vec::new());
+            let (text, mut values) = (env.host.evaluate(*text)?, Vec::new());
             for word in words(text.as_ref().as_str().unwrap_or("")) {
-                room.push(&mut values, value_of_word(word, *ty)?)?;
+                quota.push(&mut values, value_of_word(word, *ty)?)?;
             }
             Sequence::listed(values)
         }
         Source::Floats(integers) => {
-            let integers = open(integers, cx, room)?;
+            let integers = open(integers, env, quota)?;
             Sequence::computed(integers.len, move |index| widened(integers.get(index)))
         }
         Source::Generated(generator, arguments) => {
             let mut bits = [0; 3];
             for (bits, &argument) in bits.iter_mut().zip(arguments) {
-                *bits = cx.required("an argument", argument)?.view().bits();
+                *bits = env.required("an argument", argument)?.view().bits();
             }
-            generators::generate(*generator, bits, room).map_err(|error| within_call(generator.name(), error))?
+            generators::generate(*generator, bits, quota).map_err(|error| within_call(generator.name(), error))?
         }
         Source::Combined { combinator, sources, count } => {
-            let parts = deeper(|| sources.iter().map(|source| open(source, cx, room)).collect::<Result<_>>())?;
-            let count = count.map_or(Ok(0), |count| cx.required("the count", count).map(|n| n.view().bits()))?;
-            combinators::combine(*combinator, parts, count, room)
+            let parts = deeper(|| sources.iter().map(|source| open(source, env, quota)).collect::<Result<_>>())?;
+            let count = count.map_or(Ok(0), |count| env.required("the count", count).map(|n| n.view().bits()))?;
+            combinators::combine(*combinator, parts, count, quota)
                 .map_err(|error| within_call(combinator.name(), error))?
         }
         Source::Ratios { combinator, text, ty } => {
-            let text = cx.required("the string of ratios", *text)?;
+            let text = env.required("the string of ratios", *text)?;
             let (mut items, mut counts) = (Vec::new(), Vec::new());
             for pair in ratio_pairs(text.as_ref().as_str().unwrap_or("")) {
                 let (count, word) = pair?;
-                room.push(&mut items, value_of_word(word, *ty)?)?;
-                room.push(&mut counts, count.into())?;
+                quota.push(&mut items, value_of_word(word, *ty)?)?;
+                quota.push(&mut counts, count.into())?;
             }
-            combinators::combine(*combinator, vec![Sequence::listed(items), Sequence::listed(counts)], 0, room)
+            combinators::combine(*combinator, vec![Sequence::listed(items), Sequence::listed(counts)], 0, quota)
                 .map_err(|error| within_call(combinator.name(), error))?
         }
         Source::Continuous { .. } => unreachable!("a continuous source is only ever an axis of a grid"),
@@ -113,10 +113,10 @@ fn integer_range<'a>(
     step: Option<Expression>,
     descending: bool,
     ty: Type,
-    cx: &mut Context<'_>,
+    env: &mut HostEnv<'_>,
 ) -> Result<Sequence<'a>> {
     let mut integer = |what, expression| {
-        cx.required(what, expression).map(|value| match value.view() {
+        env.required(what, expression).map(|value| match value.view() {
             View::I64(n) => i128::from(n),
             other => i128::from(other.bits()),
         })
@@ -138,11 +138,11 @@ fn float_range<'a>(
     bounds: &Bounds,
     step: Expression,
     descending: bool,
-    cx: &mut Context<'_>,
-    room: &mut Room,
+    env: &mut HostEnv<'_>,
+    quota: &mut Quota,
 ) -> Result<Sequence<'a>> {
-    let (from, to) = (cx.float("a bound", bounds.from)?, cx.float("a bound", bounds.to)?);
-    let step = cx.float("the step", step)? * if descending { -1.0 } else { 1.0 };
+    let (from, to) = (env.float("a bound", bounds.from)?, env.float("a bound", bounds.to)?);
+    let step = env.float("the step", step)? * if descending { -1.0 } else { 1.0 };
     if step == 0.0 || step.is_nan() {
         bail!("the step is {}", step.abs());
     }
@@ -157,7 +157,7 @@ fn float_range<'a>(
         if x + step == x {
             bail!("the step {step:?} is too small to advance from {x:?}");
         }
-        room.take(1u64, size_of::<f64>()).map_err(|error| error.within(format_args!("with the step {step:?}")))?;
+        quota.take(1u64, size_of::<f64>()).map_err(|error| error.within(format_args!("with the step {step:?}")))?;
         values.push(x);
         x += step;
     }

@@ -20,7 +20,7 @@ pub(crate) fn normal_quantile(p: f64) -> f64 {
     if p < 0.5 { -y } else { y }
 }
 
-pub(super) fn normal_distribution(x: f64) -> f64 {
+pub(super) fn normal_cdf(x: f64) -> f64 {
     0.5 * erfc(-x / SQRT_2)
 }
 

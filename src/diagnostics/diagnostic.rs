@@ -1,15 +1,16 @@
 //! The form that a message has inside the crate, before it is drawn.
 
-use super::error::cut;
-use super::source::Span;
+use super::quote::cut;
+use super::span::Span;
 use std::fmt::Display;
+use std::sync::Arc;
 
 /// A message on its way up. Code that knows no position leaves it out, and a caller adds it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Diagnostic(Box<Parts>);
+pub(crate) struct Diagnostic(Box<Contents>);
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Parts {
+struct Contents {
     message: String,
     span: Option<Span>,
     help: Option<String>,
@@ -32,13 +33,13 @@ pub(crate) enum Suggestion {
 impl Diagnostic {
     #[cold]
     pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Parts { message: message.into(), ..Parts::default() }))
+        Diagnostic(Box::new(Contents { message: message.into(), ..Contents::default() }))
     }
 
     /// The failure of something that rests on a mistake which is reported already. It is never shown.
     #[cold]
     pub fn reported() -> Diagnostic {
-        Diagnostic(Box::new(Parts { is_reported: true, ..Parts::default() }))
+        Diagnostic(Box::new(Contents { is_reported: true, ..Contents::default() }))
     }
 
     /// Makes it end the compile, since a limit is met or the rest of the text cannot be read.
@@ -132,5 +133,50 @@ impl Diagnostic {
 
     pub fn is_reported(&self) -> bool {
         self.0.is_reported
+    }
+}
+
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Returns a [`Diagnostic`]: `bail!("…")`, or `bail!(span => "…")` where the position is known.
+macro_rules! bail {
+    ($message:literal $(, $value:expr)*; help $($help:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($message $(, $value)*)).help(format!($($help)+)))
+    };
+    ($span:expr => $($message:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span))
+    };
+    ($($message:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)))
+    };
+}
+pub(crate) use bail;
+
+/// As `bail!`, for a mistake that ends the compile.
+macro_rules! halt {
+    ($span:expr => $($message:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span).fatal())
+    };
+}
+pub(crate) use halt;
+
+/// A place in the source, and what is called there.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub subject: String,
+    pub span: Span,
+    pub is_tile: bool,
+}
+
+impl Site {
+    /// A failure as the user gets it, in the same words on every engine.
+    #[cold]
+    pub fn blame(site: &Option<Arc<Site>>, failure: Diagnostic) -> Diagnostic {
+        match site {
+            Some(site) if failure.span().is_none() => {
+                failure.within(format_args!("{} failed", site.subject)).at(site.span)
+            }
+            _ => failure,
+        }
     }
 }

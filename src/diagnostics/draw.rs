@@ -1,8 +1,9 @@
 //! Messages as text: a title, the line of source with a caret, further places, and the help.
 
 use super::diagnostic::{Diagnostic, Suggestion};
-use super::error::{cut, drives_terminal, visible};
-use super::source::{Sources, Span};
+use super::quote::{cut, drives_terminal, visible};
+use super::source::Sources;
+use super::span::Span;
 use annotate_snippets::{AnnotationKind, Element, Level, Patch, Renderer, Snippet};
 
 /// The most bytes of messages that are shown together. The count of the rest still fits in 4 KiB.
@@ -13,8 +14,12 @@ const CONTEXT: usize = 60;
 const MAX_PATCHED: usize = 300;
 
 impl Sources {
+    pub fn warning(&self, diagnostic: &Diagnostic) -> String {
+        self.draw("warning", diagnostic)
+    }
+
     /// As many of the errors as fit, and the number of the others.
-    pub fn errors(&self, errors: &[Diagnostic]) -> String {
+    pub(super) fn errors(&self, errors: &[Diagnostic]) -> String {
         let (mut text, mut shown) = (String::new(), 0);
         for drawn in errors.iter().map(|error| self.draw("error", error)) {
             if shown > 0 && text.len() + drawn.len() > MAX_BYTES {

@@ -1,7 +1,8 @@
-//! The public error, and the lighter form that it has inside the crate.
+//! The public error.
 
 use super::diagnostic::Diagnostic;
-use super::source::Sources;
+use super::quote::cut;
+use super::source::{Position, Sources};
 use std::fmt;
 use std::sync::Arc;
 
@@ -36,46 +37,15 @@ pub enum ErrorKind {
     Io(std::io::ErrorKind),
 }
 
-/// A place in a source file. It displays as `FILE:LINE:COLUMN`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Position {
-    file: String,
-    line: usize,
-    column: usize,
-}
-
-impl Position {
-    pub(crate) fn new(file: &str, line: usize, column: usize) -> Position {
-        Position { file: file.to_owned(), line, column }
-    }
-
-    /// The file's name, as it was given.
-    pub fn file(&self) -> &str {
-        &self.file
-    }
-
-    /// The line, from 1.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-
-    /// The column in characters, from 1.
-    pub fn column(&self) -> usize {
-        self.column
-    }
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+impl Sources {
+    pub fn error(&self, kind: ErrorKind, diagnostic: &Diagnostic) -> Error {
+        let message = cut(diagnostic.message(), 1000);
+        let position = diagnostic.span().map(|span| self.position(span));
+        Error(Box::new(Details { kind, message, position, rendered: self.draw("error", diagnostic), several: None }))
     }
 }
 
 impl Error {
-    pub(crate) fn from_parts(kind: ErrorKind, message: String, position: Option<Position>, rendered: String) -> Error {
-        Error(Box::new(Details { kind, message, position, rendered, several: None }))
-    }
-
     /// The refusal of a program for these mistakes, of which there is at least one.
     pub(crate) fn refusal(sources: Sources, mistakes: Vec<Diagnostic>) -> Error {
         let mut error = sources.error(ErrorKind::Compile, &mistakes[0]);
@@ -145,55 +115,3 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
-
-/// Returns a [`Diagnostic`]: `bail!("…")`, or `bail!(span => "…")` where the position is known.
-macro_rules! bail {
-    ($message:literal $(, $value:expr)*; help $($help:tt)+) => {
-        return Err($crate::diagnostics::Diagnostic::new(format!($message $(, $value)*)).help(format!($($help)+)))
-    };
-    ($span:expr => $($message:tt)+) => {
-        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span))
-    };
-    ($($message:tt)+) => {
-        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)))
-    };
-}
-pub(crate) use bail;
-
-/// As `bail!`, for a mistake that ends the compile.
-macro_rules! halt {
-    ($span:expr => $($message:tt)+) => {
-        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span).fatal())
-    };
-}
-pub(crate) use halt;
-
-/// At most `most` characters of a text, with `...` where it was cut.
-pub(crate) fn cut(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((at, _)) => format!("{}...", &text[..at]),
-        None => text.to_owned(),
-    }
-}
-
-/// A user's text, ready to stand in a message: cut short and between backquotes.
-pub(crate) fn quoted(text: &str) -> String {
-    format!("`{}`", cut(text, 120))
-}
-
-/// Whether a character is a control, or turns the direction of the text or breaks its line.
-pub(crate) fn drives_terminal(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Escapes control characters, so that a user's text cannot drive the terminal.
-pub(crate) fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if drives_terminal(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}

@@ -5,11 +5,15 @@ mod colour;
 mod diagnostic;
 mod draw;
 mod error;
+mod quote;
 mod source;
+mod span;
 
 #[cfg(feature = "cli")]
 pub(crate) use colour::coloured;
-pub(crate) use diagnostic::Diagnostic;
-pub use error::{Error, ErrorKind, Position};
-pub(crate) use error::{Result, bail, cut, halt, quoted, visible};
-pub(crate) use source::{Site, Sources, Span};
+pub(crate) use diagnostic::{Diagnostic, Result, Site, bail, halt};
+pub use error::{Error, ErrorKind};
+pub(crate) use quote::{cut, quoted, visible};
+pub use source::Position;
+pub(crate) use source::Sources;
+pub(crate) use span::Span;

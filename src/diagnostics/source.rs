@@ -1,7 +1,8 @@
 //! Source files, and positions in them.
 
 use super::diagnostic::Diagnostic;
-use super::error::{Error, ErrorKind, Position, cut};
+use super::span::Span;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 /// The most source text that one program may have, module files included.
@@ -9,47 +10,34 @@ const MAX_SOURCE_BYTES: usize = 1 << 30;
 /// Lines are counted ahead in blocks of this many bytes.
 const BLOCK: usize = 4096;
 
-/// A stretch of source. All files of a program share one run of offsets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Span {
-    pub start: u32,
-    pub end: u32,
+/// A place in a source file. It displays as `FILE:LINE:COLUMN`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    file: String,
+    line: usize,
+    column: usize,
 }
 
-impl Span {
-    pub fn to(self, other: Span) -> Span {
-        Span { start: self.start, end: other.end.max(self.start) }
+impl Position {
+    /// The file's name, as it was given.
+    pub fn file(&self) -> &str {
+        &self.file
     }
 
-    /// The empty stretch at its start.
-    pub fn before(self) -> Span {
-        Span { end: self.start, ..self }
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.line
     }
 
-    /// The empty stretch at its end.
-    pub fn after(self) -> Span {
-        Span { start: self.end, ..self }
+    /// The column in characters, from 1.
+    pub fn column(&self) -> usize {
+        self.column
     }
 }
 
-/// A place in the source, and what is called there.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Site {
-    pub subject: String,
-    pub span: Span,
-    pub is_tile: bool,
-}
-
-impl Site {
-    /// A failure as the user gets it, in the same words on every engine.
-    #[cold]
-    pub fn blame(site: &Option<Arc<Site>>, failure: Diagnostic) -> Diagnostic {
-        match site {
-            Some(site) if failure.span().is_none() => {
-                failure.within(format_args!("{} failed", site.subject)).at(site.span)
-            }
-            _ => failure,
-        }
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
 
@@ -124,18 +112,10 @@ impl Sources {
         &self.files[self.files.partition_point(|file| file.offset <= span.start) - 1]
     }
 
-    pub fn error(&self, kind: ErrorKind, diagnostic: &Diagnostic) -> Error {
-        let position = diagnostic.span().map(|span| self.position(span));
-        Error::from_parts(kind, cut(diagnostic.message(), 1000), position, self.draw("error", diagnostic))
-    }
-
-    pub fn warning(&self, diagnostic: &Diagnostic) -> String {
-        self.draw("warning", diagnostic)
-    }
-
     pub fn position(&self, span: Span) -> Position {
         let (file, start) = self.start_of(span);
-        Position::new(&file.name, file.line(start), self.line_around(span).0.chars().count() + 1)
+        let column = self.line_around(span).0.chars().count() + 1;
+        Position { file: file.name.clone(), line: file.line(start), column }
     }
 
     fn start_of(&self, span: Span) -> (&File, usize) {

@@ -1,6 +1,8 @@
 //! What the grammars of JSON, SQL and XML allow, as far as that must be checked while a text is written.
 
-use crate::tile::{GRASPING_OPERATORS, OPERATORS};
+pub(crate) const SQL_OPERATORS: &str = "+-*/<>=~!@#%^&|`?";
+/// An operator that holds one of these may end in `-`, so `!=-5` is the operator `!=-` and 5.
+pub(crate) const GREEDY_OPERATORS: &str = "~!@#%^&|`?";
 
 /// Whether `text` is a number in JSON's grammar, however large.
 pub(crate) fn is_json_number(text: &str) -> bool {
@@ -14,8 +16,8 @@ pub(crate) fn is_json_number(text: &str) -> bool {
 
 /// Whether a minus sign after this text would be no sign, but part of a comment or an operator.
 pub(crate) fn takes_in_minus(text: &str) -> bool {
-    let mut operator = text.chars().rev().take_while(|&c| OPERATORS.contains(c));
-    text.ends_with('-') || operator.any(|c| GRASPING_OPERATORS.contains(c))
+    let mut operator = text.chars().rev().take_while(|&c| SQL_OPERATORS.contains(c));
+    text.ends_with('-') || operator.any(|c| GREEDY_OPERATORS.contains(c))
 }
 
 pub(crate) fn is_name_start(c: char) -> bool {

@@ -16,7 +16,9 @@ pub(crate) use calendar::{
 };
 pub(crate) use escape::{END_OF_DATA, Escape};
 pub(crate) use float::{write_fixed, write_json_float, write_plain, write_shown, write_shown_f32};
-pub(crate) use grammar::{fits_xml_name, is_json_number, is_name_start, takes_in_minus};
+pub(crate) use grammar::{
+    GREEDY_OPERATORS, SQL_OPERATORS, fits_xml_name, is_json_number, is_name_start, takes_in_minus,
+};
 #[cfg(feature = "jit")]
 pub(crate) use integer::ZEROS;
 pub(crate) use integer::{

@@ -1,6 +1,7 @@
 //! Recognises CSV templates. Every field gets a mark, and a bare one that may need quotes is examined at its end.
 
-use super::template::{Hole, Reader, States, advance, push_char};
+use super::reader::{Reader, States, advance, push_char};
+use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::encode::{Fixup, HoleContext};
 use crate::ir::{WriteOp, push_text};
@@ -17,7 +18,7 @@ const CLOSED: States = 16;
 
 const MARK: WriteOp = WriteOp::Fixup(Fixup::Mark);
 
-pub(super) struct Csv;
+pub(super) struct CsvReader;
 
 fn end_field(states: States, out: &mut Vec<WriteOp>) {
     out.extend((states & RISKY != 0).then_some(WriteOp::Fixup(Fixup::QuoteField)));
@@ -27,7 +28,7 @@ fn after_closing_quote() -> Diagnostic {
     Diagnostic::new("not valid CSV: only a comma or a line end may follow a closing quote")
 }
 
-impl Reader for Csv {
+impl Reader for CsvReader {
     fn start(&mut self, out: &mut Vec<WriteOp>) -> States {
         out.push(MARK);
         START

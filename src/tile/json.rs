@@ -1,6 +1,7 @@
 //! Recognises JSON templates. Brackets, strings and words are the same in every reading; only what is due next varies.
 
-use super::template::{Hole, Reader, States, advance, push_char};
+use super::reader::{Reader, States, advance, push_char};
+use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::encode::{Fixup, HoleContext};
 use crate::ir::{WriteOp, push_text};
@@ -16,7 +17,7 @@ const AFTER_KEY: States = 4;
 const VALUE_DUE: States = 8;
 const AFTER_VALUE: States = 16;
 
-pub(super) struct Json {
+pub(super) struct JsonReader {
     tile: Arc<str>,
     in_string: bool,
     /// Whether stray commas are dropped rather than refused.
@@ -43,10 +44,10 @@ enum Letter {
     Hole(Hole),
 }
 
-impl Json {
-    pub fn new(tile: &str, in_string: bool, forgiving: bool) -> Json {
+impl JsonReader {
+    pub fn new(tile: &str, in_string: bool, forgiving: bool) -> JsonReader {
         let open = if in_string { vec![('"', AFTER_VALUE)] } else { Vec::new() };
-        Json {
+        JsonReader {
             tile: tile.into(),
             in_string,
             forgiving,
@@ -176,7 +177,7 @@ impl Json {
     }
 }
 
-impl Reader for Json {
+impl Reader for JsonReader {
     fn start(&mut self, _: &mut Vec<WriteOp>) -> States {
         if self.in_string { AFTER_VALUE } else { VALUE_DUE }
     }

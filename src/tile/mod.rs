@@ -1,17 +1,19 @@
 //! Tiles that a host builds, for [`Compiler::tile`](crate::Compiler::tile).
 
-// Inside the crate: the skeleton that every text is rendered from, the encoders of its holes, and each encoding's checks.
+// Inside the crate: checking a template against its encoding, and compiling it to a skeleton.
 
 mod compact;
+mod compile;
 mod csv;
 mod definition;
 mod json;
+mod reader;
 mod sql;
 mod template;
 mod xml;
 
 pub(crate) use compact::Compactor;
+pub(crate) use compile::compile;
 pub use definition::Tile;
-pub(crate) use sql::{GRASPING_OPERATORS, OPERATORS};
 pub use template::Encoding;
-pub(crate) use template::{Hole, Part, compile};
+pub(crate) use template::{Hole, Part};

@@ -1,10 +1,11 @@
 //! Recognises SQL templates, as far as quotes, comments and operators go. Where dialects differ, it reads as PostgreSQL does.
 
-use super::template::{Hole, Reader, States, advance, push_char};
+use super::reader::{Reader, States, advance, push_char};
+use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::encode::{Encoder, Fixup, HoleContext};
 use crate::ir::WriteOp;
-use crate::text::Escape;
+use crate::text::{Escape, GREEDY_OPERATORS, SQL_OPERATORS};
 use crate::value::Type;
 
 const CODE: States = 1;
@@ -24,17 +25,13 @@ const BLOCK_COMMENT: States = 1 << 11;
 const COMMENT_STAR: States = 1 << 12;
 const COMMENT_SLASH: States = 1 << 13;
 /// Beside any state of code: the text so far may end in an operator that would take in a minus sign.
-const GRASPING: States = 1 << 14;
+const GREEDY: States = 1 << 14;
 
 const BLOCK: States = BLOCK_COMMENT | COMMENT_STAR | COMMENT_SLASH;
 const QUOTED: States = LITERAL | ESCAPED_LITERAL | AFTER_BACKSLASH | IDENTIFIER;
 
-pub(crate) const OPERATORS: &str = "+-*/<>=~!@#%^&|`?";
-/// An operator that holds one of these may end in `-`, so `!=-5` is the operator `!=-` and 5.
-pub(crate) const GRASPING_OPERATORS: &str = "~!@#%^&|`?";
-
 #[derive(Default)]
-pub(super) struct Sql {
+pub(super) struct SqlReader {
     /// How many block comments are open inside the outermost.
     nested: usize,
     /// How many more digits the present escape may take, and their radix.
@@ -81,7 +78,7 @@ fn step(state: States, c: char) -> States {
     }
 }
 
-impl Sql {
+impl SqlReader {
     fn comment_character(&mut self, state: States, c: char) -> States {
         match (state, c) {
             (COMMENT_STAR, '/') if self.nested == 0 => return CODE,
@@ -99,7 +96,7 @@ impl Sql {
     }
 }
 
-impl Reader for Sql {
+impl Reader for SqlReader {
     fn start(&mut self, out: &mut Vec<WriteOp>) -> States {
         out.push(WriteOp::Fixup(Fixup::Mark));
         CODE
@@ -118,13 +115,13 @@ impl Reader for Sql {
             (false, _, (left @ 1.., radix)) if c.is_digit(radix) => (left - 1, radix),
             _ => (0, 0),
         };
-        let after = advance(states & !GRASPING, |state| Ok(step(state, c)))?;
+        let after = advance(states & !GREEDY, |state| Ok(step(state, c)))?;
         if after & BLOCK != 0 && after != BLOCK_COMMENT {
             let error = Diagnostic::new("this starts an SQL comment after some branches, but not after others");
             return Err(error.help("write `/*` in one piece, or put a space before the `*`"));
         }
-        let grasps = GRASPING_OPERATORS.contains(c) || states & GRASPING != 0 && OPERATORS.contains(c);
-        Ok(if grasps && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GRASPING } else { after })
+        let is_greedy = GREEDY_OPERATORS.contains(c) || states & GREEDY != 0 && SQL_OPERATORS.contains(c);
+        Ok(if is_greedy && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GREEDY } else { after })
     }
 
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
@@ -136,10 +133,10 @@ impl Reader for Sql {
         }
         let may_be_negative =
             matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. }) && encoder.quotes[0].is_empty();
-        let guards_dash = may_be_negative && states & (AFTER_DASH | GRASPING) != 0;
+        let guards_dash = may_be_negative && states & (AFTER_DASH | GREEDY) != 0;
         out.push(WriteOp::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {
-            HoleContext::SqlValue if hole.raw => CODE | GRASPING,
+            HoleContext::SqlValue if hole.raw => CODE | GREEDY,
             HoleContext::SqlValue => CODE,
             _ => states,
         })

@@ -1,6 +1,7 @@
 //! Recognises XML templates, as far as tags, quotes, comments and CDATA go. The static text is not checked.
 
-use super::template::{Hole, Reader, States, advance, push_char};
+use super::reader::{Reader, States, advance, push_char};
+use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result};
 use crate::encode::{Fixup, HoleContext};
 use crate::ir::{WriteOp, push_text};
@@ -33,7 +34,7 @@ const IN_CDATA: States = CDATA * 0b111;
 const IN_TAG: States = OPENED | TAG | NAME;
 const ESCAPED: States = TEXT | DOUBLE_QUOTED | SINGLE_QUOTED | INSTRUCTION | AFTER_QUESTION_MARK;
 
-pub(super) struct Xml;
+pub(super) struct XmlReader;
 
 fn step(state: States, c: char) -> States {
     let section = [(COMMENT, '-'), (CDATA, ']')].into_iter().find(|(first, _)| state & (first * 0b111) != 0);
@@ -74,7 +75,7 @@ fn refusal(message: &str, help: &str) -> Result<States> {
     Err(Diagnostic::new(message).help(help))
 }
 
-impl Reader for Xml {
+impl Reader for XmlReader {
     fn start(&mut self, _: &mut Vec<WriteOp>) -> States {
         TEXT
     }

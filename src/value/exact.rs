@@ -1,7 +1,6 @@
-//! Dates, timestamps and decimals: their ranges, and reading them from text.
+//! Dates, timestamps and decimals: their ranges, and reading the first two from text.
 
 use super::types::Type;
-use super::view::View;
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::text::DAY_MILLISECONDS;
 use std::ops::RangeInclusive;
@@ -14,8 +13,8 @@ pub(crate) struct Date(pub i64);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timestamp(pub i64);
 
-pub(crate) const MAX_SCALE: u8 = 9;
-const MOST_UNITS: i64 = 999_999_999_999_999_999;
+const MAX_SCALE: u8 = 9;
+pub(super) const MOST_UNITS: i64 = 999_999_999_999_999_999;
 const DAYS: RangeInclusive<i64> = -719_162..=2_932_896;
 
 impl Type {
@@ -81,28 +80,6 @@ fn read_time(text: &str) -> Option<i64> {
     let offset = pieces.to_numeric_offset().map_or(0, |offset| offset.seconds());
     Some(local.as_millis() as i64 - i64::from(offset) * 1000)
         .filter(|time| Type::Timestamp.bounds().is_some_and(|bounds| bounds.contains(time)))
-}
-
-/// A decimal with the places that are written, or with `scale` places if that loses nothing.
-pub(crate) fn parse_decimal(text: &str, scale: Option<u8>) -> Result<View<'static>> {
-    let unsigned = text.trim().strip_prefix(['-', '+']).unwrap_or(text.trim());
-    let (whole, mut places) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    if whole.len() + places.len() == 0 || !whole.bytes().chain(places.bytes()).all(|byte| byte.is_ascii_digit()) {
-        bail!("{} is not a valid decimal: write it as -1234.50", quoted(text));
-    }
-    if let Some(scale) = scale {
-        places = places.trim_end_matches('0');
-        if places.len() > scale.into() {
-            bail!("{} has more than {scale} places", quoted(text));
-        }
-    }
-    let scale = scale.map_or(places.len(), usize::from);
-    let ty = Type::decimal(scale as u64)?;
-    let digits = whole.bytes().chain(places.bytes()).chain(std::iter::repeat_n(b'0', scale - places.len()));
-    let mut digits = digits.map(|digit| i64::from(digit - b'0'));
-    let units = digits.try_fold(0, |units, digit| (units <= MOST_UNITS / 10).then(|| units * 10 + digit));
-    let units = units.ok_or_else(|| ty.exceeded_by(quoted(text)))?;
-    Ok(View::Decimal(if text.trim().starts_with('-') { -units } else { units }, scale as u8))
 }
 
 /// The nearest float, or for more than 15 digits perhaps its neighbour.

@@ -1,8 +1,10 @@
 //! The exact value of a number that is written with a point or an exponent.
 
+use super::exact::MOST_UNITS;
 use super::owned::Value;
 use super::types::Type;
 use super::view::View;
+use crate::diagnostics::{Result, bail, quoted};
 
 /// `units / 10^places`
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,4 +70,26 @@ impl Fraction {
             i64::try_from(self.units).ok().filter(|units| ty.bounds().is_some_and(|all| all.contains(units)))?;
         Some(View::Decimal(units, ty.scale()).to_value())
     }
+}
+
+/// A decimal with the places that are written, or with `scale` places if that loses nothing.
+pub(crate) fn parse_decimal(text: &str, scale: Option<u8>) -> Result<View<'static>> {
+    let unsigned = text.trim().strip_prefix(['-', '+']).unwrap_or(text.trim());
+    let (whole, mut places) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    if whole.len() + places.len() == 0 || !whole.bytes().chain(places.bytes()).all(|byte| byte.is_ascii_digit()) {
+        bail!("{} is not a valid decimal: write it as -1234.50", quoted(text));
+    }
+    if let Some(scale) = scale {
+        places = places.trim_end_matches('0');
+        if places.len() > scale.into() {
+            bail!("{} has more than {scale} places", quoted(text));
+        }
+    }
+    let scale = scale.map_or(places.len(), usize::from);
+    let ty = Type::decimal(scale as u64)?;
+    let digits = whole.bytes().chain(places.bytes()).chain(std::iter::repeat_n(b'0', scale - places.len()));
+    let mut digits = digits.map(|digit| i64::from(digit - b'0'));
+    let units = digits.try_fold(0, |units, digit| (units <= MOST_UNITS / 10).then(|| units * 10 + digit));
+    let units = units.ok_or_else(|| ty.exceeded_by(quoted(text)))?;
+    Ok(View::Decimal(if text.trim().starts_with('-') { -units } else { units }, scale as u8))
 }

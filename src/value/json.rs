@@ -1,10 +1,8 @@
 //! JSON values whose parts are shared, so that cloning one or taking a part of it costs O(1).
 
 use super::MAX_VALUE_BYTES;
-use super::view::View;
 use crate::diagnostics::{Result, bail};
-use crate::text::{Escape, write_i64, write_json_float, write_u64};
-use base64::Engine;
+use crate::text::{Escape, write_decimal, write_i64, write_json_float, write_u64};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -62,11 +60,11 @@ impl Json {
         Json::Str(Arc::new(text.into()))
     }
 
-    fn integer(n: i64) -> Json {
+    pub(super) fn integer(n: i64) -> Json {
         u64::try_from(n).map_or(Json::I64(n), Json::U64)
     }
 
-    fn float(x: f64) -> Json {
+    pub(super) fn float(x: f64) -> Json {
         if x.is_finite() { Json::F64(x) } else { Json::Null }
     }
 
@@ -74,31 +72,6 @@ impl Json {
     pub(super) fn number(n: &serde_json::Number) -> Json {
         let integer = n.as_u64().map(Json::U64).or_else(|| n.as_i64().map(Json::I64));
         integer.or_else(|| n.as_f64().map(Json::float)).unwrap_or_default()
-    }
-
-    /// Any value as JSON: `J(v)` in the guides.
-    pub fn of(value: View<'_>) -> Result<Json> {
-        Ok(match value {
-            View::None => Json::Null,
-            View::U64(n) => Json::U64(n),
-            View::I64(n) => Json::integer(n),
-            View::F64(x) => Json::float(x),
-            View::Bool(b) => Json::Bool(b),
-            View::Date(_) | View::Timestamp(_) => Json::text(value.shown()),
-            View::Decimal(units, scale) => Json::Decimal(units, scale),
-            View::Str(text) => Json::text(text),
-            View::Bytes(bytes) => Json::text(base64::engine::general_purpose::STANDARD.encode(bytes)),
-            View::Json(json) => json.clone(),
-            View::VecF32(items) => Json::array(items.iter().map(|&x| Json::float(x.into())).collect())?,
-            View::VecF64(items) => Json::array(items.iter().map(|&x| Json::float(x)).collect())?,
-            View::VecI32(items) => Json::array(items.iter().map(|&n| Json::integer(n.into())).collect())?,
-            View::VecI64(items) => Json::array(items.iter().map(|&n| Json::integer(n)).collect())?,
-            View::Partition(_) | View::Partitions(_) => {
-                let mut text = String::new();
-                value.write_json(&mut text);
-                Json::from_serde(&serde_json::from_str(&text).expect("a partition's JSON is valid"))?
-            }
-        })
     }
 
     pub fn from_serde(value: &serde_json::Value) -> Result<Json> {
@@ -144,7 +117,7 @@ impl Json {
             Json::U64(n) => write_u64(out, *n),
             Json::I64(n) => write_i64(out, *n),
             Json::F64(x) => write_json_float(out, *x),
-            Json::Decimal(units, scale) => View::Decimal(*units, *scale).write_shown(out),
+            Json::Decimal(units, scale) => write_decimal(out, *units, (*scale).into()),
             Json::Str(text) => write_string(out, text),
             Json::Array(items) => write_list(out, ['[', ']'], items.iter(), |out, item| item.write(out)),
             Json::Object(members) => write_list(out, ['{', '}'], members.iter(), |out, (key, member)| {

@@ -10,8 +10,8 @@ mod sameness;
 mod types;
 mod view;
 
-pub(crate) use exact::{Date, Timestamp, decimal_as_float, parse_decimal};
-pub(crate) use fraction::Fraction;
+pub(crate) use exact::{Date, Timestamp, decimal_as_float};
+pub(crate) use fraction::{Fraction, parse_decimal};
 pub(crate) use json::{Json, Members, write_list};
 pub use owned::Value;
 pub(crate) use partition::Partition;

@@ -14,10 +14,10 @@ use std::sync::Arc;
 ///
 /// Floats compare by their bits, so NaN equals itself and `0.0` differs from `-0.0`.
 #[derive(Clone)]
-pub struct Value(pub(super) Owned);
+pub struct Value(Owned);
 
 #[derive(Clone)]
-pub(super) enum Owned {
+enum Owned {
     None,
     // The scalars hold their bits, in the order of `Type`, so that the hot paths need no jump to tell them apart.
     U64(u64),
@@ -170,6 +170,38 @@ impl Value {
             Owned::Partition(partition) => View::Partition(partition),
             Owned::Partitions(items) => View::Partitions(items),
         }
+    }
+}
+
+impl View<'_> {
+    #[inline]
+    pub fn to_value(self) -> Value {
+        Value(match self {
+            View::None => Owned::None,
+            View::U64(n) => return n.into(),
+            View::I64(n) => return n.into(),
+            View::F64(x) => return x.into(),
+            View::Bool(b) => return b.into(),
+            View::Date(Date(days)) => Owned::Date(days as u64),
+            View::Timestamp(Timestamp(milliseconds)) => Owned::Timestamp(milliseconds as u64),
+            View::Decimal(units, scale) => Owned::Decimal(units.to_ne_bytes(), scale),
+            View::Str(text) => Owned::Str(Arc::new(text.to_owned())),
+            View::Bytes(bytes) => Owned::Bytes(Arc::new(bytes.to_vec())),
+            View::Json(json) => Owned::Json(json.clone()),
+            View::VecF32(items) => Owned::VecF32(Arc::new(items.to_vec())),
+            View::VecF64(items) => Owned::VecF64(Arc::new(items.to_vec())),
+            View::VecI32(items) => Owned::VecI32(Arc::new(items.to_vec())),
+            View::VecI64(items) => Owned::VecI64(Arc::new(items.to_vec())),
+            View::Partition(partition) => Owned::Partition(Arc::new(*partition)),
+            View::Partitions(items) => Owned::Partitions(Arc::new(items.to_vec())),
+        })
+    }
+}
+
+impl ValueRef<'_> {
+    /// An owned copy.
+    pub fn to_value(self) -> Value {
+        self.0.to_value()
     }
 }
 

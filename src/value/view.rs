@@ -2,16 +2,16 @@
 
 use super::exact::{Date, Timestamp};
 use super::json::{Json, write_list, write_string};
-use super::owned::{Owned, Value};
 use super::partition::Partition;
 use super::types::Type;
+use crate::diagnostics::Result;
 use crate::text::{
     write_date, write_decimal, write_hex_bytes, write_i64, write_json_float, write_shown, write_shown_f32,
     write_timestamp, write_u64,
 };
+use data_encoding::BASE64;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// What a [`ValueRef`] holds. The crate matches on this; hosts cannot, so it may grow.
 #[derive(Clone, Copy, Debug)]
@@ -130,29 +130,6 @@ impl View<'_> {
         }
     }
 
-    #[inline]
-    pub fn to_value(self) -> Value {
-        Value(match self {
-            View::None => Owned::None,
-            View::U64(n) => return n.into(),
-            View::I64(n) => return n.into(),
-            View::F64(x) => return x.into(),
-            View::Bool(b) => return b.into(),
-            View::Date(Date(days)) => Owned::Date(days as u64),
-            View::Timestamp(Timestamp(milliseconds)) => Owned::Timestamp(milliseconds as u64),
-            View::Decimal(units, scale) => Owned::Decimal(units.to_ne_bytes(), scale),
-            View::Str(text) => Owned::Str(Arc::new(text.to_owned())),
-            View::Bytes(bytes) => Owned::Bytes(Arc::new(bytes.to_vec())),
-            View::Json(json) => Owned::Json(json.clone()),
-            View::VecF32(items) => Owned::VecF32(Arc::new(items.to_vec())),
-            View::VecF64(items) => Owned::VecF64(Arc::new(items.to_vec())),
-            View::VecI32(items) => Owned::VecI32(Arc::new(items.to_vec())),
-            View::VecI64(items) => Owned::VecI64(Arc::new(items.to_vec())),
-            View::Partition(partition) => Owned::Partition(Arc::new(*partition)),
-            View::Partitions(items) => Owned::Partitions(Arc::new(items.to_vec())),
-        })
-    }
-
     /// Appends the text that `--emit map` prints: `shown(v)` in the guides.
     pub fn write_shown(self, out: &mut String) {
         const SQUARE: [char; 2] = ['[', ']'];
@@ -208,6 +185,33 @@ impl View<'_> {
         let mut text = String::new();
         self.write_shown(&mut text);
         text
+    }
+}
+
+impl Json {
+    /// Any value as JSON: `J(v)` in the guides.
+    pub fn of(value: View<'_>) -> Result<Json> {
+        Ok(match value {
+            View::None => Json::Null,
+            View::U64(n) => Json::U64(n),
+            View::I64(n) => Json::integer(n),
+            View::F64(x) => Json::float(x),
+            View::Bool(b) => Json::Bool(b),
+            View::Date(_) | View::Timestamp(_) => Json::text(value.shown()),
+            View::Decimal(units, scale) => Json::Decimal(units, scale),
+            View::Str(text) => Json::text(text),
+            View::Bytes(bytes) => Json::text(BASE64.encode(bytes)),
+            View::Json(json) => json.clone(),
+            View::VecF32(items) => Json::array(items.iter().map(|&x| Json::float(x.into())).collect())?,
+            View::VecF64(items) => Json::array(items.iter().map(|&x| Json::float(x)).collect())?,
+            View::VecI32(items) => Json::array(items.iter().map(|&n| Json::integer(n.into())).collect())?,
+            View::VecI64(items) => Json::array(items.iter().map(|&n| Json::integer(n)).collect())?,
+            View::Partition(_) | View::Partitions(_) => {
+                let mut text = String::new();
+                value.write_json(&mut text);
+                Json::from_serde(&serde_json::from_str(&text).expect("a partition's JSON is valid"))?
+            }
+        })
     }
 }
 
@@ -308,11 +312,6 @@ impl<'a> ValueRef<'a> {
     #[inline]
     pub fn is_none(self) -> bool {
         self.0.is_none()
-    }
-
-    /// An owned copy.
-    pub fn to_value(self) -> Value {
-        self.0.to_value()
     }
 }
 

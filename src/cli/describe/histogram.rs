@@ -1,6 +1,6 @@
 //! Bins of equal width, whose edges are round numbers where the type has such.
 
-use super::tally::ranked;
+use super::sketch::from_rank;
 use crate::value::{Type, Value, View};
 
 /// About the most bins.
@@ -8,7 +8,7 @@ const BINS: i128 = 10;
 
 /// Where each bin starts, and how many of the sorted ranks it holds. The first starts at the least.
 pub(super) fn histogram(ty: Type, (least, most): (u64, u64), kept: &[(u64, u64)]) -> Vec<(Value, usize)> {
-    let (least, most) = (ranked(ty, least), ranked(ty, most));
+    let (least, most) = (from_rank(ty, least), from_rank(ty, most));
     let edges: Vec<View<'_>> = match (least, most) {
         (View::F64(least), View::F64(most)) => float_edges(least, most).into_iter().map(View::F64).collect(),
         _ => whole_edges(ty, whole(least), whole(most)).map(|edge| View::scalar(ty, edge as u64)).collect(),
@@ -17,7 +17,7 @@ pub(super) fn histogram(ty: Type, (least, most): (u64, u64), kept: &[(u64, u64)]
         (View::F64(value), View::F64(edge)) => value < edge,
         _ => whole(value) < whole(edge),
     };
-    let ends = edges.iter().map(|&edge| kept.partition_point(|&(rank, _)| is_below(ranked(ty, rank), edge)));
+    let ends = edges.iter().map(|&edge| kept.partition_point(|&(rank, _)| is_below(from_rank(ty, rank), edge)));
     let mut start = 0;
     let counts = ends.chain([kept.len()]).map(|end| end - std::mem::replace(&mut start, end));
     [least].iter().chain(&edges).map(|edge| edge.to_value()).zip(counts).collect()

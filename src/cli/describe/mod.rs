@@ -3,19 +3,20 @@
 mod histogram;
 mod print;
 mod profile;
-mod tally;
+mod sketch;
 
 use super::check::ReportFormat;
+use super::console::report;
 use super::options::SourceOptions;
 use super::outline::Outline;
 use super::values::Emit;
 use super::{values, withheld};
 use crate::api::Program;
 use crate::diagnostics::Error;
-use crate::run::{Certainty, Format, Length, Request, RunOptions, Sampled, Sampler};
+use crate::run::{Format, Length, Request, RunOptions, Sampled, Sampler};
 use clap::Args;
-use profile::Profile;
-use tally::Tally;
+use profile::{Profile, TableProfile};
+use sketch::Sketch;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -56,43 +57,25 @@ fn text_format(text: &str) -> Result<Emit, String> {
     if emit.format.is_binary() { Err("only the size of a text format can be estimated".to_owned()) } else { Ok(emit) }
 }
 
-/// A table, an innermost traversal, or a program that has neither.
-struct Described {
-    name: String,
-    sampled: Sampled,
-    header: usize,
-    columns: Vec<Profile>,
-}
-
-impl Described {
-    fn bytes(&self) -> f64 {
-        self.header as f64 + self.sampled.bytes as f64 / self.sampled.seen.max(1) as f64 * self.sampled.rows as f64
-    }
-
-    fn is_open(&self) -> bool {
-        self.sampled.certainty == Certainty::AtLeast
-    }
-}
-
 impl Describe {
     pub fn execute(&self) -> Result<(), Error> {
         let (program, mut all) = (self.source.trace()?, Vec::new());
         let withheld = withheld::names(&Outline::new(program.compiled()));
         let format = if self.emit.format == Format::Text { "text" } else { self.emit.format.name() };
         program.for_each_sampler(&self.order(&program), |sampler| {
-            let mut described = self.describe(&program, &sampler)?;
+            let mut table = self.describe(&program, &sampler)?;
             let is_withheld = |column: &&mut Profile| withheld.contains(&(sampler.table(), &column.name));
-            described.columns.iter_mut().filter(is_withheld).for_each(Profile::withhold);
+            table.columns.iter_mut().filter(is_withheld).for_each(Profile::withhold);
             if self.format == ReportFormat::Text {
                 let gap = if all.is_empty() { "" } else { "\n" };
-                super::report(&(gap.to_owned() + &print::text(&described, format)), false)?;
+                report(&(gap.to_owned() + &print::text(&table, format)), false)?;
             }
-            all.push(described);
+            all.push(table);
             Ok(())
         })?;
         match self.format {
-            ReportFormat::Json => super::report(&format!("{}\n", print::json(&all, format)), false),
-            ReportFormat::Text if all.len() > 1 => super::report(&print::total(&all, format), false),
+            ReportFormat::Json => report(&format!("{}\n", print::json(&all, format)), false),
+            ReportFormat::Text if all.len() > 1 => report(&print::total(&all, format), false),
             ReportFormat::Text => Ok(()),
         }
     }
@@ -110,19 +93,20 @@ impl Describe {
         }
     }
 
-    fn describe(&self, program: &Program, sampler: &Sampler<'_>) -> Result<Described, Error> {
+    fn describe(&self, program: &Program, sampler: &Sampler<'_>) -> Result<TableProfile, Error> {
         let usual =
             |trial: Sampled| (USUAL_BYTES * trial.seen.max(1) / trial.bytes.max(1)).clamp(TRIAL_ROWS, USUAL_SAMPLE);
         let wanted = self.sample.map_or_else(|| sampler.sample(TRIAL_ROWS, &mut |_, _| ()).map(usual), Ok)?;
-        let mut tallies: Vec<_> =
-            sampler.columns.iter().map(|&(_, ty)| Tally::new(ty, sampler.columns.len())).collect();
-        let sampled = sampler.sample(wanted, &mut |column, value| tallies[column].add(value))?;
-        let columns = sampler.columns.iter().zip(tallies).map(|((name, _), tally)| Profile::new(name, tally)).collect();
+        let mut sketches: Vec<_> =
+            sampler.columns.iter().map(|&(_, ty)| Sketch::new(ty, sampler.columns.len())).collect();
+        let sampled = sampler.sample(wanted, &mut |column, value| sketches[column].add(value))?;
+        let columns =
+            sampler.columns.iter().zip(sketches).map(|((name, _), sketch)| Profile::new(name, sketch)).collect();
         let sources = &program.compiled().sources;
         let name = match sampler.traversal {
             Some(span) => format!("for {}", super::text::brief(sources.text(span), 60)),
             None => sampler.table().unwrap_or(sources.stem()).to_owned(),
         };
-        Ok(Described { name, sampled, header: sampler.header, columns })
+        Ok(TableProfile { name, sampled, header: sampler.header, columns })
     }
 }

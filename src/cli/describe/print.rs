@@ -1,7 +1,6 @@
 //! The two forms of the report.
 
-use super::Described;
-use super::profile::Profile;
+use super::profile::{Profile, TableProfile};
 use crate::cli::text::{NAME, TextTable, counted, grouped, heading, printable, styled};
 use crate::cli::withheld;
 use crate::diagnostics::cut;
@@ -20,36 +19,35 @@ fn size(bytes: f64, is_open: bool, format: &str) -> String {
     format!("{} {amount:.places$} {} as {format}", if is_open { "over" } else { "about" }, UNITS[power])
 }
 
-pub(crate) fn rows(count: u128, certainty: Certainty) -> String {
+fn rows(count: u128, certainty: Certainty) -> String {
     ["", "about ", "over "][certainty as usize].to_owned() + &counted(count, "row")
 }
 
-pub(super) fn text(described: &Described, format: &str) -> String {
-    let Sampled { rows: count, certainty, seen, .. } = described.sampled;
+pub(super) fn text(table: &TableProfile, format: &str) -> String {
+    let Sampled { rows: count, certainty, seen, .. } = table.sampled;
     let sample = match certainty {
         Certainty::Exact if u128::from(seen) == count => "all sampled".to_owned(),
         Certainty::AtLeast => format!("{} of the first of them sampled", grouped(seen)),
         _ => format!("{} sampled", grouped(seen)),
     };
-    let mut text = heading(format!("== {} ==", printable(&described.name)));
-    text +=
-        &format!("{}, {}; {sample}\n", rows(count, certainty), size(described.bytes(), described.is_open(), format));
-    text.extend(described.columns.iter().map(|profile| column(profile, seen)));
+    let mut text = heading(format!("== {} ==", printable(&table.name)));
+    text += &format!("{}, {}; {sample}\n", rows(count, certainty), size(table.bytes(), table.is_open(), format));
+    text.extend(table.columns.iter().map(|profile| column(profile, seen)));
     text
 }
 
-pub(super) fn total(all: &[Described], format: &str) -> String {
+pub(super) fn total(all: &[TableProfile], format: &str) -> String {
     let is_any = |certainty: &Certainty| all.iter().any(|one| one.sampled.certainty == *certainty);
     let certainty = [Certainty::AtLeast, Certainty::Estimated].into_iter().find(is_any).unwrap_or_default();
     let count = all.iter().map(|one| one.sampled.rows).fold(0, u128::saturating_add);
-    let size = size(all.iter().map(Described::bytes).sum(), certainty == Certainty::AtLeast, format);
+    let size = size(all.iter().map(TableProfile::bytes).sum(), certainty == Certainty::AtLeast, format);
     format!("\n{}{}, {size}\n", heading("== in all =="), rows(count, certainty))
 }
 
 /// A float is rounded to six digits, unless it takes more to tell the column's ends apart.
 fn shown(value: &Value, profile: &Profile) -> String {
     let rounded = |x: f64| format!("{x:.5e}").parse().ok().filter(|x: &f64| x.is_finite()).unwrap_or(x);
-    match (value.view(), profile.five.as_ref().map(|five| (five[0].view(), five[4].view()))) {
+    match (value.view(), profile.quantiles.as_ref().map(|quantiles| (quantiles[0].view(), quantiles[4].view()))) {
         (View::F64(x), Some((View::F64(least), View::F64(most)))) if most - least > most.abs() * 1e-3 => {
             View::F64(rounded(x)).shown()
         }
@@ -79,8 +77,8 @@ fn column(profile: &Profile, seen: u64) -> String {
         let [least, most] = [least, most].map(|text| shown(&text.as_str().into(), profile));
         text += &format!("  min {least}  max {most}\n");
     }
-    if let Some(five) = profile.five.as_ref().filter(|_| has_quartiles) {
-        let [least, first, median, third, most] = five.each_ref().map(|value| shown(value, profile));
+    if let Some(quantiles) = profile.quantiles.as_ref().filter(|_| has_quartiles) {
+        let [least, first, median, third, most] = quantiles.each_ref().map(|value| shown(value, profile));
         let label = if profile.ty.is_scalar() { "" } else { "bytes: " };
         text += &match least == most {
             true => format!("  {label}{least}\n"),
@@ -101,16 +99,16 @@ fn bar(count: u64, longest: u64) -> String {
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 
-pub(super) fn json(all: &[Described], format: &str) -> serde_json::Value {
+pub(super) fn json(all: &[TableProfile], format: &str) -> serde_json::Value {
     let number = |count: u128| u64::try_from(count).map_or(json!(count as f64), |count| json!(count));
-    let table = |described: &Described| {
+    let table = |table: &TableProfile| {
         json!({
-            "name": described.name,
-            "rows": number(described.sampled.rows),
-            "rows_are": (["exact", "estimated", "at_least"][described.sampled.certainty as usize]),
-            "sampled": described.sampled.seen,
-            "bytes": number(described.bytes().round() as u128),
-            "columns": described.columns.iter().map(column_json).collect::<Vec<_>>(),
+            "name": table.name,
+            "rows": number(table.sampled.rows),
+            "rows_are": (["exact", "estimated", "at_least"][table.sampled.certainty as usize]),
+            "sampled": table.sampled.seen,
+            "bytes": number(table.bytes().round() as u128),
+            "columns": table.columns.iter().map(column_json).collect::<Vec<_>>(),
         })
     };
     let bytes = number(all.iter().map(|one| one.bytes().round()).sum::<f64>() as u128);
@@ -126,9 +124,9 @@ fn column_json(profile: &Profile) -> serde_json::Value {
     let bars = |bars: &[(Value, u64)], key: &str| -> Vec<_> {
         bars.iter().map(|(at, count)| json!({key: value(at), "count": count})).collect()
     };
-    let five: Option<Vec<_>> = profile.five.as_ref().map(|five| five.iter().map(value).collect());
-    let (values, lengths) = if profile.ty.is_scalar() { (five, None) } else { (None, five) };
-    let ends = values.as_ref().map(|five| (five[0].clone(), five[4].clone()));
+    let quantiles: Option<Vec<_>> = profile.quantiles.as_ref().map(|quantiles| quantiles.iter().map(value).collect());
+    let (values, lengths) = if profile.ty.is_scalar() { (quantiles, None) } else { (None, quantiles) };
+    let ends = values.as_ref().map(|quantiles| (quantiles[0].clone(), quantiles[4].clone()));
     let (least, most) = ends.or(profile.text_range.as_ref().map(|(least, most)| (json!(least), json!(most)))).unzip();
     json!({
         "name": profile.name,
@@ -138,7 +136,7 @@ fn column_json(profile: &Profile) -> serde_json::Value {
         "distinct": profile.distinct,
         "exact": profile.is_exact == [true; 2],
         "min": least,
-        "quartiles": values.as_ref().map(|five| &five[1..4]),
+        "quartiles": values.as_ref().map(|quantiles| &quantiles[1..4]),
         "max": most,
         "lengths": lengths,
         "histogram": bars(&profile.histogram, "from"),

@@ -104,7 +104,10 @@ impl Explain {
         for (number, &phase) in if named.is_empty() { Phase::value_variants() } else { &named }.iter().enumerate() {
             let text = self.tell(phase, &program, &outline)?;
             let (gap, title) = (if number > 0 { "\n" } else { "" }, heading(format!("== phase: {} ==", phase.name())));
-            super::report(&format!("{gap}{title}{}", if text.is_empty() { "  none\n" } else { &text }), false)?;
+            super::console::report(
+                &format!("{gap}{title}{}", if text.is_empty() { "  none\n" } else { &text }),
+                false,
+            )?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod catalog;
 
+use super::console::report;
 use super::text::{NAME, brief, heading, styled, table, wrapped};
 use crate::api::examples;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind, quoted};
@@ -39,7 +40,7 @@ pub(super) struct Nodes {
 impl Nodes {
     pub fn execute(&self) -> Result<(), Error> {
         let all = catalog::all();
-        let Some(word) = &self.word else { return super::report(&overview(&all), false) };
+        let Some(word) = &self.word else { return report(&overview(&all), false) };
         let lower = word.to_lowercase();
         let holds = |text: &str| text.to_lowercase().contains(&lower);
         let text = match all.iter().find(|callable| callable.names.contains(&word.as_str())) {
@@ -68,7 +69,7 @@ impl Nodes {
                 families.map(|family| heading(&family[0].family) + &table(family.iter().map(row))).collect()
             }
         };
-        super::report(&text, false)
+        report(&text, false)
     }
 }
 

@@ -1,13 +1,14 @@
 //! `polydat viz`
 
+mod diagram;
 mod svg;
 
+use super::console::report;
 use super::options::SourceOptions;
 use super::outline::Outline;
-use super::text::grouped;
 use crate::diagnostics::Error;
-use crate::dsl::trace::{EntryKind, GroupKind};
 use clap::{Args, ValueEnum};
+use diagram::Diagram;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -15,67 +16,21 @@ Examples:
   polydat viz shop.polydat | dot -Tpng > shop.png
   polydat viz shop.polydat --format mermaid        for a Markdown page";
 
-/// Each name of a destructuring has the arrows of all, so they can outnumber the words of the source.
-const MAX_ARROWS: usize = 2_000_000;
-
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(super) struct Viz {
     /// The kind of document
     #[arg(long, value_enum, default_value = "dot", ignore_case = true)]
-    format: Kind,
+    format: DiagramFormat,
     #[command(flatten)]
     source: SourceOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum DiagramFormat {
     Dot,
     Mermaid,
     Svg,
-}
-
-/// A program as boxes and arrows. Its texts are printable, but not yet escaped for a format.
-struct Diagram {
-    shapes: Vec<Shape>,
-    /// From what is read to its reader.
-    arrows: Vec<(usize, usize)>,
-    /// Each table and traversal, those within one right after it.
-    clusters: Vec<Cluster>,
-}
-
-struct Shape {
-    /// The name with its type, and then its definition or what it is.
-    lines: [String; 2],
-    look: Look,
-    cluster: Option<usize>,
-}
-
-struct Cluster {
-    title: String,
-    /// The table's name, where boxes must tell by themselves what they belong to.
-    prefix: String,
-    depth: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Look {
-    Given,
-    Binding,
-    Tile,
-    Loop,
-}
-
-impl Look {
-    const ALL: [Look; 4] = [Look::Given, Look::Binding, Look::Tile, Look::Loop];
-
-    fn class(self) -> &'static str {
-        ["given", "binding", "tile", "loop"][self as usize]
-    }
-
-    fn fill(self) -> &'static str {
-        ["#dbeafe", "#ffffff", "#dcfce7", "#fef3c7"][self as usize]
-    }
 }
 
 impl Viz {
@@ -83,122 +38,10 @@ impl Viz {
         let program = self.source.trace()?;
         let diagram = Diagram::new(&Outline::new(program.compiled()))?;
         let document = match self.format {
-            Kind::Dot => diagram.dot(),
-            Kind::Mermaid => diagram.mermaid(),
-            Kind::Svg => svg::draw(&diagram)?,
+            DiagramFormat::Dot => diagram.dot(),
+            DiagramFormat::Mermaid => diagram.mermaid(),
+            DiagramFormat::Svg => svg::draw(&diagram)?,
         };
-        super::report(&document, false)
+        report(&document, false)
     }
-}
-
-impl Diagram {
-    fn new(outline: &Outline<'_>) -> Result<Diagram, Error> {
-        let (entries, groups) = (&outline.trace.entries, &outline.trace.groups);
-        if entries.iter().map(|entry| entry.reads.len()).sum::<usize>() > MAX_ARROWS {
-            return Err(Error::usage(format!("the diagram would have more than {} arrows", grouped(MAX_ARROWS))));
-        }
-        // Every body has a `cycle`, which is worth a box only where it is named.
-        let mut is_shown: Vec<_> = entries.iter().map(|entry| entry.kind != EntryKind::Key).collect();
-        entries.iter().flat_map(|entry| entry.reads.iter()).for_each(|&read| is_shown[read] = true);
-        let (mut shapes, mut numbers) = (Vec::new(), Vec::new());
-        for (entry, is_shown) in entries.iter().zip(is_shown) {
-            numbers.push(shapes.len());
-            let look = match entry.kind {
-                _ if !is_shown => continue,
-                EntryKind::Binding(_) => Look::Binding,
-                EntryKind::Tile => Look::Tile,
-                EntryKind::Header | EntryKind::Producer | EntryKind::Cursor => Look::Loop,
-                _ => Look::Given,
-            };
-            let ty = outline.type_of(entry).map_or(String::new(), |_| format!(": {}", outline.typed(entry)));
-            let detail = match (entry.kind, outline.kind(entry), entry.definition.map(|span| outline.source(span, 36)))
-            {
-                (EntryKind::Binding(_), "binding", Some(text)) | (EntryKind::Header, _, Some(text)) => text,
-                (_, kind, Some(text)) => format!("{kind} = {text}"),
-                (_, kind, None) => kind.to_owned(),
-            };
-            let lines = [outline.name(entry, entry.group) + &ty, detail];
-            shapes.push(Shape { lines, look, cluster: entry.group.checked_sub(1) });
-        }
-        let readers = entries.iter().zip(&numbers);
-        let arrows = readers.flat_map(|(entry, &to)| entry.reads.iter().map(move |&read| (read, to)));
-        let arrows = arrows.map(|(read, to)| (numbers[read], to)).collect();
-
-        let mut clusters: Vec<Cluster> = Vec::new();
-        for (number, group) in groups.iter().enumerate().skip(1) {
-            let (depth, prefix) = match group.kind {
-                GroupKind::Traversal { parent: 0 } => (1, String::new()),
-                GroupKind::Traversal { parent } => (clusters[parent - 1].depth + 1, String::new()),
-                _ => (1, outline.source(group.span, 100) + "."),
-            };
-            clusters.push(Cluster { title: outline.title(number).unwrap_or_default(), prefix, depth });
-        }
-        Ok(Diagram { shapes, arrows, clusters })
-    }
-
-    /// A line for each box, between the lines that open and close its clusters.
-    fn nested(
-        &self,
-        open: impl Fn(usize, &str) -> String,
-        close: &str,
-        shape: impl Fn(usize, &Shape) -> String,
-    ) -> String {
-        let line = |depth: usize, text: &str| format!("{}{text}\n", "  ".repeat(depth + 1));
-        let (mut text, mut depth, mut present) = (String::new(), 0, None);
-        for (number, own) in self.shapes.iter().enumerate() {
-            if let Some(cluster) = own.cluster.filter(|_| own.cluster != present) {
-                let Cluster { title, depth: inner, .. } = &self.clusters[cluster];
-                text.extend((inner - 1..depth).rev().map(|depth| line(depth, close)));
-                text += &line(inner - 1, &open(cluster, title));
-                (depth, present) = (*inner, own.cluster);
-            }
-            text += &line(depth, &shape(number, own));
-        }
-        text.extend((0..depth).rev().map(|depth| line(depth, close)));
-        text
-    }
-
-    fn dot(&self) -> String {
-        let escaped = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let mut text = "digraph polydat {\n  rankdir=LR;\n  graph [fontname=monospace, color=gray];\n".to_owned();
-        text += "  node [shape=box, style=\"rounded,filled\", fontname=monospace, fontsize=11];\n";
-        text += &self.nested(
-            |number, title| format!("subgraph cluster_{number} {{ label=\"{}\";", escaped(title)),
-            "}",
-            |number, Shape { lines: [name, detail], look, .. }| {
-                format!("n{number} [label=\"{}\\n{}\", fillcolor=\"{}\"];", escaped(name), escaped(detail), look.fill())
-            },
-        );
-        text.extend(self.arrows.iter().map(|(from, to)| format!("  n{from} -> n{to};\n")));
-        text + "}\n"
-    }
-
-    fn mermaid(&self) -> String {
-        let mut text = "flowchart LR\n".to_owned();
-        text += &self.nested(
-            |number, title| format!("subgraph g{number}[\"{}\"]", mermaid_label(title)),
-            "end",
-            |number, Shape { lines: [name, detail], look, .. }| {
-                format!("n{number}(\"{}<br>{}\"):::{}", mermaid_label(name), mermaid_label(detail), look.class())
-            },
-        );
-        text.extend(self.arrows.iter().map(|(from, to)| format!("  n{from} --> n{to}\n")));
-        text.extend(Look::ALL.map(|look| format!("  classDef {} fill:{},color:#111\n", look.class(), look.fill())));
-        text
-    }
-}
-
-/// Mermaid looks for HTML, Markdown, maths, icons and directives in a label, so most marks become entity codes.
-fn mermaid_label(text: &str) -> String {
-    let code = |(at, c): (usize, char)| {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
-        let is_plain = match c {
-            '_' => after.starts_with(char::is_alphanumeric),
-            ':' => after.starts_with(' '),
-            _ if c.is_whitespace() => !before.ends_with("direction"),
-            _ => !c.is_ascii_punctuation() || ".,()+-/=?".contains(c),
-        };
-        if is_plain { c.to_string() } else { format!("#{};", u32::from(c)) }
-    };
-    text.char_indices().map(code).collect()
 }

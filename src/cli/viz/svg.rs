@@ -1,7 +1,7 @@
 //! A diagram as SVG. `layout` places the boxes, and they are drawn here, since its own writer leaves the page's size,
 //! the font and the order of styles to chance.
 
-use super::{Diagram, Look, Shape};
+use super::diagram::{Category, Diagram, Vertex};
 use crate::cli::text::grouped;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use crate::text::Escape;
@@ -28,20 +28,20 @@ const OUTLINES: [&str; 6] = ["#2563eb", "#dc2626", "#059669", "#9333ea", "#d9770
 
 pub(super) fn draw(diagram: &Diagram) -> Result<String, Error> {
     check_size(diagram)?;
-    let name = |shape: &Shape| {
-        let cluster = shape.cluster.filter(|_| !matches!(shape.look, Look::Loop));
-        cluster.map_or("", |cluster| &diagram.clusters[cluster].prefix).to_owned() + &shape.lines[0]
+    let name = |vertex: &Vertex| {
+        let cluster = vertex.cluster.filter(|_| !matches!(vertex.category, Category::Loop));
+        cluster.map_or("", |cluster| &diagram.clusters[cluster].prefix).to_owned() + &vertex.lines[0]
     };
     let mut graph = VisualGraph::new(Orientation::LeftToRight);
     // It would search the whole graph for a cycle after each arrow.
     graph.dag.set_validate(false);
-    let mut add = |shape: &Shape| {
-        let size = Point::new(name(shape).width().max(shape.lines[1].width()) as f64 * CHARACTER + 20.0, BOX_HEIGHT);
+    let mut add = |vertex: &Vertex| {
+        let size = Point::new(name(vertex).width().max(vertex.lines[1].width()) as f64 * CHARACTER + 20.0, BOX_HEIGHT);
         let mut element = Element::create(ShapeKind::new_box(""), StyleAttr::simple(), Orientation::LeftToRight, size);
         element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(90.0, 16.0));
         graph.add_node(element)
     };
-    let handles: Vec<NodeHandle> = diagram.shapes.iter().map(&mut add).collect();
+    let handles: Vec<NodeHandle> = diagram.vertices.iter().map(&mut add).collect();
     diagram.arrows.iter().for_each(|&(from, to)| graph.add_edge(Arrow::simple(""), handles[from], handles[to]));
     let mut curves = Curves::default();
     if !handles.is_empty() {
@@ -67,15 +67,16 @@ pub(super) fn draw(diagram: &Diagram) -> Result<String, Error> {
         (*left, *right) = (left.min(from.x), right.max(to.x));
     }
     for (&(from, to), curve) in diagram.arrows.iter().zip(&curves.0) {
-        let [start, end] = [from, to].map(|shape| graph.pos(handles[shape]).center().y);
+        let [start, end] = [from, to].map(|vertex| graph.pos(handles[vertex]).center().y);
         let heights = curve[1..curve.len() - 1].iter().map(|(_, bend)| bend.y).chain([end]);
         let columns = &columns[graph.dag.level(handles[from])..];
         svg += &arrow(Point::new(boxes[from].1.x, start), heights, columns, boxes[to].0.x);
     }
-    for (shape, (from, to)) in diagram.shapes.iter().zip(boxes) {
-        let outline = shape.cluster.map_or("#475569", |cluster| OUTLINES[cluster % OUTLINES.len()]);
-        let (x, y, width, middle, fill) = (from.x, from.y, to.x - from.x, from.x.midpoint(to.x), shape.look.fill());
-        let [name, detail] = [&name(shape), &shape.lines[1]].map(|text| {
+    for (vertex, (from, to)) in diagram.vertices.iter().zip(boxes) {
+        let outline = vertex.cluster.map_or("#475569", |cluster| OUTLINES[cluster % OUTLINES.len()]);
+        let (x, y, width, middle, fill) =
+            (from.x, from.y, to.x - from.x, from.x.midpoint(to.x), vertex.category.fill());
+        let [name, detail] = [&name(vertex), &vertex.lines[1]].map(|text| {
             let mut escaped = String::new();
             Escape::Xml.write(&mut escaped, text);
             escaped
@@ -92,16 +93,16 @@ pub(super) fn draw(diagram: &Diagram) -> Result<String, Error> {
     Ok(svg + "</svg>\n")
 }
 
-fn check_size(Diagram { shapes, arrows, .. }: &Diagram) -> Result<(), Error> {
+fn check_size(Diagram { vertices, arrows, .. }: &Diagram) -> Result<(), Error> {
     let refused = |size: String| {
         let help = "write --format dot, which has no such limit, and lay that out with Graphviz";
         Err(Error::new(ErrorKind::Usage, Diagnostic::new(format!("an SVG diagram has at most {size}")).help(help)))
     };
-    if shapes.len() > MAX_BOXES {
-        return refused(format!("{MAX_BOXES} boxes, but this one would have {}", grouped(shapes.len())));
+    if vertices.len() > MAX_BOXES {
+        return refused(format!("{MAX_BOXES} boxes, but this one would have {}", grouped(vertices.len())));
     }
-    let mut columns = vec![0; shapes.len()];
-    for _ in shapes {
+    let mut columns = vec![0; vertices.len()];
+    for _ in vertices {
         arrows.iter().for_each(|&(from, to)| columns[to] = columns[to].max(columns[from] + 1));
     }
     match arrows.iter().map(|&(from, to)| usize::abs_diff(columns[to], columns[from])).sum() {

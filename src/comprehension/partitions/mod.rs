@@ -1,22 +1,14 @@
 //! Cutting a frame of ordinals into partitions.
 
+mod count;
 mod recipes;
 mod spec;
 
 use super::random::{GOLDEN_GAMMA, splitmix64};
 use crate::diagnostics::{Result, bail, quoted};
 use crate::value::Partition;
-use spec::{Amount, Arrangement, Cut, Entry, Spec};
-
-/// The most partitions in a list, and the most entries in a spec.
-const MAX_PARTITIONS: u64 = 1_000_000;
-
-fn checked_count(count: u64) -> Result<usize> {
-    if count > MAX_PARTITIONS {
-        bail!("a list holds at most {MAX_PARTITIONS} partitions");
-    }
-    Ok(count as usize)
-}
+use count::checked_count;
+use spec::{Amount, Arrangement, Cut, Entry, Spec, rounded};
 
 /// The `extent` ordinals from `origin`, all of which fit a u64.
 #[derive(Clone, Copy)]
@@ -104,11 +96,6 @@ fn even_parts(size: u64, count: u64) -> Result<impl Iterator<Item = [u64; 2]>> {
     let start =
         move |part: u64| ((u128::from(part) * u128::from(size) + u128::from(count / 2)) / u128::from(count)) as u64;
     Ok((0..count).map(move |part| [start(part), start(part + 1)]))
-}
-
-/// The nearest offset in a domain.
-fn rounded(position: f64, domain: u64) -> u64 {
-    (position.round() as u64).min(domain)
 }
 
 /// The offsets of the partitions of a list.

@@ -1,6 +1,6 @@
 //! The recipes of a partition spec, which give weights.
 
-use super::{checked_count, spec};
+use super::count::{checked_count, parse_count};
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use std::iter::successors;
 
@@ -60,7 +60,7 @@ fn weights(name: &str, arguments: &[&str]) -> Result<Vec<f64>> {
 
 /// `weight(i, N)` for `i = 1 … N`.
 fn each(count: &str, mut weight: impl FnMut(f64, f64) -> f64) -> Result<Vec<f64>> {
-    let count = checked_count(spec::count(count)?)?;
+    let count = checked_count(parse_count(count)?)?;
     Ok((1..=count).map(|i| weight(i as f64, count as f64)).collect())
 }
 

@@ -1,6 +1,7 @@
 //! Reading a partition spec.
 
-use super::{checked_count, recipes, rounded};
+use super::count::{checked_count, parse_count};
+use super::recipes;
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::text::write_shown;
 
@@ -95,14 +96,6 @@ fn range(text: &str) -> Result<[Amount; 2]> {
     Ok([Amount::parse(from)?, Amount::parse(to)?])
 }
 
-/// A number of parts.
-pub(super) fn count(text: &str) -> Result<u64> {
-    match text.parse() {
-        Ok(count @ 1..) => Ok(count),
-        _ => bail!("{} is no count of at least 1", quoted(text)),
-    }
-}
-
 impl Arrangement {
     fn parse(word: &str) -> Result<Arrangement> {
         use Arrangement::*;
@@ -158,12 +151,12 @@ impl Entry {
             match parts.split_once(':') {
                 Some(("linear", _)) => bail!("even parts of the remainder are written `*/N`, not `*/linear:N`"),
                 Some((name, arguments)) => Entry::Shaped(recipes::percentages(name, arguments)?),
-                None => Entry::Split(count(parts)?),
+                None => Entry::Split(parse_count(parts)?),
             }
         } else if let Some(amount) = text.strip_prefix('~') {
             Entry::Gap(Amount::parse(amount)?)
         } else if let Some((amount, repeats)) = text.split_once('x') {
-            return Ok((Entry::Part(Amount::parse(amount)?), count(repeats)?));
+            return Ok((Entry::Part(Amount::parse(amount)?), parse_count(repeats)?));
         } else {
             match (text, before) {
                 ("*" | "*%", _) => Entry::Rest,
@@ -235,4 +228,9 @@ impl Amount {
         write_shown(out, number);
         out.push(')');
     }
+}
+
+/// The nearest offset in a domain.
+pub(super) fn rounded(position: f64, domain: u64) -> u64 {
+    (position.round() as u64).min(domain)
 }

@@ -11,7 +11,7 @@ const MOST_KEPT: usize = 1 << 17;
 /// How many characters of a text are kept.
 const KEPT_CHARACTERS: usize = 100;
 
-pub(super) struct Tally {
+pub(super) struct Sketch {
     pub ty: Type,
     room: usize,
     pub nulls: u64,
@@ -25,9 +25,9 @@ pub(super) struct Tally {
     pub text_range: Option<(String, String)>,
     /// The measure and hash of all values or, past `room`, of a fair choice among them.
     pub kept: Vec<(u64, u64)>,
-    /// Each hash that ends in `rarity` zero bits.
+    /// Each hash that ends in `level` zero bits.
     hashes: HashSet<u64>,
-    rarity: u32,
+    level: u32,
     /// By hash, the texts that may be the commonest (Misra and Gries), each with its standing.
     pub frequent: HashMap<u64, (u64, String)>,
 }
@@ -42,7 +42,7 @@ fn rank(ty: Type, bits: u64) -> u64 {
 }
 
 /// The scalar that has a rank.
-pub(super) fn ranked(ty: Type, rank: u64) -> View<'static> {
+pub(super) fn from_rank(ty: Type, rank: u64) -> View<'static> {
     let bits = match ty {
         Type::U64 | Type::Bool => rank,
         Type::F64 if rank >> 63 == 0 => !rank,
@@ -51,11 +51,11 @@ pub(super) fn ranked(ty: Type, rank: u64) -> View<'static> {
     View::scalar(ty, bits)
 }
 
-impl Tally {
-    pub fn new(ty: Type, columns: usize) -> Tally {
+impl Sketch {
+    pub fn new(ty: Type, columns: usize) -> Sketch {
         let room = (KEPT_IN_ALL / columns).clamp(32, MOST_KEPT);
         let (range, text_range, kept, hashes, frequent) = Default::default();
-        Tally { ty, room, nulls: 0, not_finite: 0, count: 0, range, text_range, kept, hashes, rarity: 0, frequent }
+        Sketch { ty, room, nulls: 0, not_finite: 0, count: 0, range, text_range, kept, hashes, level: 0, frequent }
     }
 
     pub fn add(&mut self, value: View<'_>) {
@@ -65,9 +65,9 @@ impl Tally {
             View::F64(x) if x.is_nan() => (0, splitmix64(f64::NAN.to_bits())),
             _ => (rank(self.ty, value.bits()), splitmix64(value.bits())),
         };
-        if hash.trailing_zeros() >= self.rarity && self.hashes.insert(hash) && self.hashes.len() > self.room {
-            self.rarity += 1;
-            self.hashes.retain(|hash| hash.trailing_zeros() >= self.rarity);
+        if hash.trailing_zeros() >= self.level && self.hashes.insert(hash) && self.hashes.len() > self.room {
+            self.level += 1;
+            self.hashes.retain(|hash| hash.trailing_zeros() >= self.level);
         }
         if matches!(value, View::F64(x) if !x.is_finite()) {
             return self.not_finite += 1;
@@ -93,11 +93,11 @@ impl Tally {
         }
         let has_room = self.frequent.len() < (self.room / 32).max(16);
         match self.frequent.get_mut(&hash) {
-            Some((standing, _)) => *standing += 1,
+            Some((counter, _)) => *counter += 1,
             None if has_room => _ = self.frequent.insert(hash, (1, start())),
-            None => self.frequent.retain(|_, (standing, _)| {
-                *standing -= 1;
-                *standing > 0
+            None => self.frequent.retain(|_, (counter, _)| {
+                *counter -= 1;
+                *counter > 0
             }),
         }
         hash
@@ -105,6 +105,6 @@ impl Tally {
 
     /// How many values differ, and whether that is exact.
     pub fn distinct(&self) -> (u64, bool) {
-        (((self.hashes.len() as u64) << self.rarity).min(self.count + self.not_finite), self.rarity == 0)
+        (((self.hashes.len() as u64) << self.level).min(self.count + self.not_finite), self.level == 0)
     }
 }
