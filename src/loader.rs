@@ -1,6 +1,6 @@
-//! The one door to the outside: module files, data files and environment variables.
+//! All outside input of a compile: module files, data files and environment variables.
 
-use crate::diagnostics::{Diagnostic, Result, bail};
+use crate::diagnostics::{Result, bail};
 use foldhash::HashMap;
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
@@ -42,11 +42,11 @@ pub(crate) struct Loader {
     /// The folder of the program's file, if it came from one.
     pub home: Option<PathBuf>,
     pub read: Snapshot,
-    /// Whether there is nothing but what was read already.
+    /// Whether only `read` may be used, and not the file system or the environment.
     is_closed: bool,
     /// By real path, so that two names of one file share its text.
     opened: HashMap<PathBuf, Arc<str>>,
-    /// What was made of each data file, by the address of its text.
+    /// The parsed form of each data file, by the address of its text.
     data: HashMap<(usize, TypeId), Box<dyn Any + Send>>,
 }
 
@@ -83,13 +83,12 @@ impl Loader {
         Ok(text)
     }
 
-    /// Has a path read as this text, whatever is there.
+    /// Overrides the contents of a path.
     pub fn provide(&mut self, path: &str, text: &str) {
         self.read.files.insert(path.into(), text.into());
     }
 
-    /// What `open` made, the first time, of a data file's text. The file is tried in the working directory, and then
-    /// beside the program.
+    /// A data file, parsed once by `open`. It is looked for in the working directory, then beside the program.
     pub fn data<T: Any + Send>(&mut self, name: &str, open: impl FnOnce(Arc<str>) -> T) -> Result<&mut T> {
         let beside = self.home.as_ref().map(|home| home.join(name));
         let text = match beside {
@@ -108,7 +107,7 @@ impl Loader {
     pub fn modules_in(&self, folder: &Path) -> Vec<PathBuf> {
         let is_module = |path: &Path| path.extension().is_some_and(|extension| extension == "polydat");
         if self.is_closed {
-            // A search stops at its first find, so it never misses the files that it did not use.
+            // A search stops at its first match, so the files that the snapshot lacks make no difference.
             let paths = self.read.files.keys().filter(|path| path.parent() == Some(folder));
             return paths.filter(|path| is_module(path)).cloned().collect();
         }
@@ -120,7 +119,6 @@ impl Loader {
         paths
     }
 
-    /// An environment variable, if it is set.
     pub fn variable(&mut self, name: &str) -> Result<Option<String>> {
         if !self.is_closed && !self.read.variables.contains_key(name) {
             match std::env::var(name) {
@@ -132,7 +130,6 @@ impl Loader {
         Ok(self.read.variables.get(name).cloned())
     }
 
-    /// The system's folder for temporary files.
     pub fn temp_dir(&mut self) -> Result<String> {
         if self.is_closed && self.read.temp_dir.is_none() {
             bail!("the snapshot does not hold the folder for temporary files");
@@ -166,8 +163,7 @@ pub(crate) fn read_text(reader: impl Read, name: &str) -> Result<Arc<str>> {
                 _ if before.contains('\0') || after.contains('\0') => "but perhaps UTF-16 without a byte-order mark",
                 _ => "but perhaps Latin-1 or Windows-1252",
             };
-            let message = format!("`{name}` is not {} (line {line}), {cause}", encoding.name());
-            Err(Diagnostic::new(message).help("save it as UTF-8"))
+            bail!("`{name}` is not {} (line {line}), {cause}", encoding.name(); help "save it as UTF-8")
         }
     }
 }

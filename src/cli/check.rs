@@ -4,8 +4,7 @@ use super::console::report;
 use super::options::SourceOptions;
 use crate::api::{Column, Program, Table};
 use crate::diagnostics::{Error, visible};
-use crate::dsl::Modifiers;
-use crate::dsl::{Named, Role};
+use crate::dsl::{Modifiers, Named, Role};
 use crate::engines::Summary;
 use crate::ir::Effects;
 use crate::run::{Length, Request, RunOptions};
@@ -60,7 +59,8 @@ impl Check {
         let summary = program
             .prepare(&RunOptions { request, length: Length::Cycles(cycles), ..RunOptions::default() })?
             .summary();
-        let (compile_ns, stats) = (started.elapsed().as_nanos() as u64, stats(&program, &summary));
+        let compile_ns = started.elapsed().as_nanos() as u64;
+        let stats = stats(&program, &summary);
         let wires = &program.compiled().top.wires;
         let text = if self.format == ReportFormat::Json {
             let mut object = json!({"ok": true, "compile_ns": compile_ns, "stats": stats});
@@ -90,12 +90,8 @@ impl Reports {
         let mut text = String::new();
         if self.stats {
             let stats = stats(program, summary);
-            let flat = stats
-                .as_object()
-                .into_iter()
-                .chain(stats["plan"].as_object())
-                .flatten()
-                .filter(|(_, value)| !value.is_object());
+            let objects = stats.as_object().into_iter().chain(stats["plan"].as_object());
+            let flat = objects.flatten().filter(|(_, value)| !value.is_object());
             text.extend(flat.map(|(name, value)| {
                 format!("{name:<18} {}\n", value.as_str().map_or(value.to_string(), str::to_owned))
             }));
@@ -127,11 +123,8 @@ fn stats(program: &Program, summary: &Summary) -> serde_json::Value {
 
 fn events(program: &Program) -> impl Iterator<Item = String> {
     let compiled = program.compiled();
-    compiled
-        .events
-        .iter()
-        .cloned()
-        .chain(compiled.warnings.iter().map(|warning| format!("warning: {}", warning.message())))
+    let warnings = compiled.warnings.iter().map(|warning| format!("warning: {}", warning.message()));
+    compiled.events.iter().cloned().chain(warnings)
 }
 
 fn modifiers(named: &Named) -> Modifiers {
@@ -139,12 +132,14 @@ fn modifiers(named: &Named) -> Modifiers {
 }
 
 fn manifest_entry(program: &Program, named: &Named) -> serde_json::Value {
-    let (ty, Modifiers { constant, shared, volatile }) = (program.compiled().graph[named.wire].ty, modifiers(named));
+    let ty = program.compiled().graph[named.wire].ty;
+    let Modifiers { constant, shared, volatile } = modifiers(named);
     json!({"name": named.name, "type": ty.to_string(), "const": constant, "shared": shared, "volatile": volatile})
 }
 
 fn manifest_line(program: &Program, named: &Named) -> String {
-    let (node, Modifiers { constant, shared, volatile }) = (&program.compiled().graph[named.wire], modifiers(named));
+    let node = &program.compiled().graph[named.wire];
+    let Modifiers { constant, shared, volatile } = modifiers(named);
     let is_set = named.role == Role::Input;
     let words = [
         (is_set && node.effects.contains(Effects::INPUT), "input "),
@@ -154,12 +149,8 @@ fn manifest_line(program: &Program, named: &Named) -> String {
         (shared, "shared "),
         (volatile, "volatile "),
     ];
-    format!(
-        "  {}{}: {}\n",
-        words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect::<String>(),
-        named.name,
-        node.ty
-    )
+    let prefix: String = words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect();
+    format!("  {prefix}{}: {}\n", named.name, node.ty)
 }
 
 fn table_entry(table: Table<'_>) -> serde_json::Value {
@@ -175,10 +166,6 @@ fn table_lines(table: Table<'_>) -> String {
     let column = |column: Column<'_>| {
         format!("    {}: {}{}\n", column.name, column.ty, if column.nullable { ", nullable" } else { "" })
     };
-    format!(
-        "  table {} {}\n{}",
-        table.name(),
-        rows.unwrap_or_default(),
-        table.columns().map(column).collect::<String>()
-    )
+    let columns: String = table.columns().map(column).collect();
+    format!("  table {} {}\n{columns}", table.name(), rows.unwrap_or_default())
 }

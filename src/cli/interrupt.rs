@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-/// The status by which shells tell of Ctrl-C.
+/// The conventional exit status after Ctrl-C.
 pub(super) const STATUS: u8 = 130;
 const SIGNALS: &[c_int] = &[
     signal::SIGINT,
@@ -16,17 +16,17 @@ const SIGNALS: &[c_int] = &[
     #[cfg(unix)]
     signal::SIGHUP,
 ];
-/// Signals closer than this are one, as when it is sent to a process and then to its group.
-const ECHO: Duration = Duration::from_millis(200);
+/// Signals closer than this count as one, as when one is sent to a process and then to its group.
+const DEBOUNCE: Duration = Duration::from_millis(200);
 /// How long a run may be stuck after a signal.
-const PATIENCE: Duration = Duration::from_millis(700);
+const GRACE: Duration = Duration::from_millis(700);
 const POLL: Duration = Duration::from_millis(10);
 
-/// Has a signal end a run that `is_open`, and abort any other. After a second one, or if the run is stuck, it exits.
+/// On a signal, ends an unlimited (`is_open`) run and aborts any other. Exits on a second one, or if the run is stuck.
 pub(super) fn handle(control: Arc<RunControl>, staging: Arc<Staging>, is_open: bool) {
     let received = Arc::<AtomicBool>::default();
     let flag = received.clone();
-    let answer = move || {
+    let handler = move || {
         while !received.load(Relaxed) {
             sleep(POLL);
         }
@@ -35,28 +35,28 @@ pub(super) fn handle(control: Arc<RunControl>, staging: Arc<Staging>, is_open: b
         } else {
             control.abort()
         }
-        sleep(ECHO);
+        sleep(DEBOUNCE);
         received.store(false, Relaxed);
         wait_until_stuck(&control, &received, is_open);
         staging.abandon(|is_committed| std::process::exit(if is_committed { 0 } else { STATUS.into() }))
     };
     // Without a thread or a handler, a signal still ends the process.
-    if std::thread::Builder::new().spawn(answer).is_ok() {
+    if std::thread::Builder::new().spawn(handler).is_ok() {
         for &signal in SIGNALS.iter().filter(|&&signal| !is_ignored(signal)) {
             _ = signal_hook::flag::register(signal, flag.clone());
         }
     }
 }
 
-/// An open run may take its time to complete its output, as long as it does not wait in vain for a reader.
+/// An unlimited run may take any time to complete its output, unless it stays blocked on its reader.
 fn wait_until_stuck(control: &RunControl, received: &AtomicBool, is_open: bool) {
-    let mut deadline = Instant::now() + PATIENCE - ECHO;
+    let mut deadline = Instant::now() + GRACE - DEBOUNCE;
     let mut last_wait = control.present_wait();
     while Instant::now() < deadline && !received.load(Relaxed) {
         sleep(POLL);
         let wait = control.present_wait();
         if is_open && (wait.is_none() || wait != last_wait) {
-            deadline = Instant::now() + PATIENCE;
+            deadline = Instant::now() + GRACE;
         }
         last_wait = wait;
     }

@@ -68,7 +68,7 @@ impl SourceOptions {
         self.compile_with(false)
     }
 
-    /// The same, and has the front end record what it sees.
+    /// The same, with a trace for the inspecting commands.
     pub fn trace(&self) -> Result<Program, Error> {
         self.compile_with(true)
     }
@@ -80,11 +80,9 @@ impl SourceOptions {
             EngineName::Closures => Engine::Closures,
             EngineName::Native => Engine::Native,
         });
-        compiler = self
-            .assignments
-            .iter()
-            .chain(&self.set)
-            .fold(compiler, |compiler, (name, value)| compiler.assign(name, value.as_str()));
+        for (name, value) in self.assignments.iter().chain(&self.set) {
+            compiler = compiler.assign(name, value.as_str());
+        }
         compiler = self.lib.iter().fold(compiler, Compiler::library);
         compiler.quiet = self.quiet;
         compiler.options.traces = traces;

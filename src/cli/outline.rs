@@ -1,47 +1,29 @@
-//! A traced program in its own names, as `explain` and `viz` speak of it.
+//! The names, types and positions of a traced program, for `explain` and `viz`.
 
 use super::text::brief;
 use crate::diagnostics::{Span, cut};
-use crate::dsl::Compiled;
-use crate::dsl::Modifiers;
 use crate::dsl::trace::{EntryKind, GroupKind, Trace, TraceEntry};
+use crate::dsl::{Compiled, Modifiers};
 use crate::value::Type;
-
-/// The bytes between two marks, from the nearest of which a position is counted.
-const MARK_BYTES: usize = 256;
 
 pub(super) struct Outline<'a> {
     pub compiled: &'a Compiled,
     pub trace: &'a Trace,
     files: Vec<(&'a str, &'a str, u32)>,
-    /// For each file, the line and column of every `MARK_BYTES`th byte.
-    marks: Vec<Vec<(usize, usize)>>,
-}
-
-fn advanced(start: (usize, usize), bytes: &[u8]) -> (usize, usize) {
-    bytes.iter().fold(start, |(line, column), &byte| match byte {
-        b'\n' => (line + 1, 1),
-        _ => (line, column + usize::from(byte & 0xc0 != 0x80)),
-    })
 }
 
 impl<'a> Outline<'a> {
     pub fn new(compiled: &'a Compiled) -> Outline<'a> {
-        let files: Vec<_> = compiled.sources.files().collect();
-        let marks = |text: &str| {
-            let mut marks = vec![(1, 1)];
-            text.as_bytes().chunks(MARK_BYTES).for_each(|chunk| marks.push(advanced(marks[marks.len() - 1], chunk)));
-            marks
-        };
-        Outline { compiled, trace: &compiled.trace, marks: files.iter().map(|file| marks(file.1)).collect(), files }
+        Outline { compiled, trace: &compiled.trace, files: compiled.sources.files().collect() }
     }
 
     /// `LINE:COLUMN`, after the file's name unless it is the program's own.
     pub fn position(&self, span: Span) -> String {
         let file = self.files.partition_point(|file| file.2 <= span.start) - 1;
         let (name, text, offset) = self.files[file];
-        let at = text.len().min((span.start - offset) as usize);
-        let (line, column) = advanced(self.marks[file][at / MARK_BYTES], &text.as_bytes()[at - at % MARK_BYTES..at]);
+        let start = offset + text.ceil_char_boundary((span.start - offset) as usize) as u32;
+        let position = self.compiled.sources.position(Span { start, ..span });
+        let (line, column) = (position.line(), position.column());
         if file == 0 { format!("{line}:{column}") } else { format!("{}:{line}:{column}", brief(name, 200)) }
     }
 
@@ -94,7 +76,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// How a body is introduced. The top level is not.
+    /// The title of a table or traversal. The top level has none.
     pub fn title(&self, group: usize) -> Option<String> {
         let group = &self.trace.groups[group];
         match group.kind {

@@ -47,21 +47,22 @@ struct AlignedTable<'a, W> {
     grid: Option<TextTable>,
     /// The lines that are not printed yet. The names wait for the first rows, to get their widths.
     lines: Vec<Vec<String>>,
-    /// How many more lines are wanted.
-    room: u64,
+    lines_left: u64,
 }
 
 impl<'a, W: Write> AlignedTable<'a, W> {
     fn new(out: W, is_number: HashMap<&'a str, bool>, rows: u64) -> Self {
-        AlignedTable { out, is_number, grid: None, lines: Vec::new(), room: rows.saturating_add(1) }
+        AlignedTable { out, is_number, grid: None, lines: Vec::new(), lines_left: rows.saturating_add(1) }
     }
 
     fn print(&mut self) -> io::Result<()> {
-        let (Some(first), has_names) = (self.lines.first(), self.grid.is_none()) else { return Ok(()) };
+        let Some(first) = self.lines.first() else { return Ok(()) };
+        let has_names = self.grid.is_none();
         let is_number = |name: &String| self.is_number.get(name.as_str()) == Some(&true);
         let grid = self.grid.get_or_insert_with(|| TextTable::new(first.iter().map(is_number).collect::<Vec<_>>()));
         self.lines.iter().for_each(|line| grid.widen(line));
-        let (mut lines, mut text) = (self.lines.drain(..).map(|line| grid.line(&line) + "\n"), String::new());
+        let mut lines = self.lines.drain(..).map(|line| grid.line(&line) + "\n");
+        let mut text = String::new();
         if has_names {
             text += &styled(&io::stdout(), NAME, lines.next().unwrap_or_default());
             text += &(grid.line(&grid.widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>()) + "\n");
@@ -75,14 +76,14 @@ impl<W: Write> Write for AlignedTable<'_, W> {
     fn write(&mut self, records: &[u8]) -> io::Result<usize> {
         // The reader drops a byte-order mark at its start, and here that is part of a value.
         let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(io::Read::chain(&b"\n"[..], records));
-        for record in reader.records().take(self.room.try_into().unwrap_or(usize::MAX)) {
+        for record in reader.records().take(self.lines_left.try_into().unwrap_or(usize::MAX)) {
             self.lines.push(record?.iter().map(|cell| printable(&cut(cell, MAX_CELL))).collect());
-            self.room -= 1;
+            self.lines_left -= 1;
         }
         if self.lines.len() > 1 || self.grid.is_some() {
             self.print()?;
         }
-        if self.room == 0 { Err(ENOUGH.into()) } else { Ok(records.len()) }
+        if self.lines_left == 0 { Err(ENOUGH.into()) } else { Ok(records.len()) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

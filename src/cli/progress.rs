@@ -35,7 +35,8 @@ fn draw(control: &RunControl, goal: Goal, goes_on: impl Fn(Duration) -> bool) {
     let template = if let Goal::Unknown = goal { "{spinner} {msg}" } else { "{wide_bar} {percent:>3}%  {msg}" };
     let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template(template).expect("it is well formed"));
     loop {
-        let ([cycles, rows, bytes], seconds) = (control.counts(), started.elapsed().as_secs_f64());
+        let [cycles, rows, bytes] = control.counts();
+        let seconds = started.elapsed().as_secs_f64();
         let share = match goal {
             Goal::Cycles(all) => cycles as f64 / all.max(1) as f64,
             Goal::Time(all) => seconds / all.as_secs_f64(),

@@ -1,6 +1,6 @@
 //! Text for people: safe on a terminal, aligned, and coloured where that can be seen.
 
-use crate::diagnostics::cut;
+use crate::diagnostics::{cut, escape_where};
 use clap::builder::styling::{AnsiColor, Style};
 use std::fmt::Display;
 use std::io::IsTerminal;
@@ -30,12 +30,9 @@ pub(super) fn heading(text: impl Display) -> String {
 
 /// Escapes what would drive a terminal, reorder its line or spoil an XML document.
 pub(super) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let is_unsafe = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
-        if is_unsafe || c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
+    escape_where(text, |c| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    })
 }
 
 /// The start of a stretch of source, on one line.
@@ -99,13 +96,11 @@ impl TextTable {
     /// A line without its end. A column that is empty so far takes no room.
     pub fn line(&self, cells: &[String]) -> String {
         let mut line = String::new();
-        for (column, (cell, &width)) in cells.iter().zip(&self.widths).enumerate().filter(|(_, (_, width))| **width > 0)
-        {
+        let columns = cells.iter().zip(&self.widths).enumerate();
+        for (column, (cell, &width)) in columns.filter(|(_, (_, width))| **width > 0) {
             let padding = " ".repeat(width.saturating_sub(cell.width()));
-            line.extend(
-                if self.right.get(column) == Some(&true) { [&padding, cell] } else { [cell, &padding] }
-                    .map(String::as_str),
-            );
+            let is_right = self.right.get(column) == Some(&true);
+            line.extend(if is_right { [&padding, cell] } else { [cell, &padding] }.map(String::as_str));
             line += "  ";
         }
         line.truncate(line.trim_end().len());

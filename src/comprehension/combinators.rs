@@ -42,7 +42,7 @@ pub(super) fn combine<'a>(
             Sequence::held(parts[0].iter().filter(|value| !unwanted.contains(value)), quota)
         }
         Interleave => {
-            in_rounds(parts.iter().map(|part| (part, part.len)).collect(), |part, round| part.get(round), quota)
+            round_robin(parts.iter().map(|part| (part, part.len)).collect(), |part, round| part.get(round), quota)
         }
         Reverse => {
             let base = parts.remove(0);
@@ -64,7 +64,7 @@ pub(super) fn combine<'a>(
             let repeated = |(item, len)| Sequence { len, items: Items::One(item) };
             Ok(joined(ratios(&parts[0], &parts[1], quota)?.into_iter().map(repeated).collect()))
         }
-        Bucket => in_rounds(ratios(&parts[0], &parts[1], quota)?, |item, _| item.clone(), quota),
+        Bucket => round_robin(ratios(&parts[0], &parts[1], quota)?, |item, _| item.clone(), quota),
         IntervalSeq => evenly_spread(&ratios(&parts[0], &parts[1], quota)?, quota),
     }
 }
@@ -80,12 +80,12 @@ fn joined(parts: Vec<Sequence<'_>>) -> Sequence<'_> {
     Sequence { len, items: Items::Joined(starts.into_iter().zip(parts).collect()) }
 }
 
-/// Fails at once where going through `len` values would only fail later.
+/// Fails early if `len` values exceed the quota.
 fn check_fits(len: u128, mut quota: Quota) -> Result<()> {
     quota.take(len, size_of::<Value>()).map(drop)
 }
 
-/// An empty set, if there is room to put a whole sequence in it.
+/// An empty set, if the quota allows for the whole sequence in it.
 fn set_for(sequence: &Sequence<'_>, mut quota: Quota) -> Result<HashSet<Value>> {
     quota.take(sequence.len, SET_ENTRY_BYTES).map(|_| HashSet::default())
 }
@@ -105,8 +105,8 @@ fn ratios(items: &Sequence<'_>, counts: &Sequence<'_>, quota: &mut Quota) -> Res
     Ok(items.iter().zip(counts.iter().map(|count| count.view().bits().into())).collect())
 }
 
-/// In each round, one value from every giver that has any of its count left.
-fn in_rounds<'a, T>(
+/// Takes one value from each input in turn, until each has given its count.
+fn round_robin<'a, T>(
     mut inputs: Vec<(T, u128)>,
     give: impl Fn(&T, u128) -> Value,
     quota: &mut Quota,

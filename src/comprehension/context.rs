@@ -5,7 +5,7 @@ use super::shape::{Element, Expression};
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::value::{Type, Value};
 
-/// The most that one enumeration holds. Each thread of a traversal has its own.
+/// The memory limit of one enumeration. Each thread of a traversal has its own.
 const MAX_HELD_BYTES: usize = 64 << 20;
 
 pub(super) struct HostEnv<'a> {
@@ -47,14 +47,14 @@ impl HostEnv<'_> {
     }
 }
 
-/// The bytes that may still be held. A part that is dropped before its holder is given a copy.
+/// The bytes that may still be allocated. Temporary data is charged to a copy.
 #[derive(Clone, Copy)]
 pub(super) struct Quota(usize);
 
 impl Quota {
     pub const FULL: Quota = Quota(MAX_HELD_BYTES);
 
-    /// Takes room for `count` items, and gives their number.
+    /// Charges for `count` items, and gives `count` as a length.
     pub fn take(&mut self, count: impl Into<u128>, item_bytes: usize) -> Result<usize> {
         let count = count.into();
         match usize::try_from(count.saturating_mul(item_bytes as u128)) {
@@ -66,7 +66,7 @@ impl Quota {
         }
     }
 
-    /// Appends a value that may be the only owner of its contents.
+    /// Appends a value, and charges for its contents too, since nothing else may own them.
     pub fn push(&mut self, values: &mut Vec<Value>, value: Value) -> Result<()> {
         let view = value.view();
         let contents = if view.ty().is_some_and(Type::is_scalar) { 0 } else { 32 + view.size() };
@@ -82,7 +82,7 @@ fn too_large() -> Diagnostic {
     Diagnostic::new(format!("it is too large to hold: a comprehension may keep at most {limit} MiB in memory"))
 }
 
-/// Runs a step of a recursion that is as deep as spaces nest.
+/// Recurses into a nested space, on a stack that grows as needed.
 #[inline]
 pub(super) fn deeper<T>(step: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, step)

@@ -18,12 +18,13 @@ pub(crate) struct Enumerator<'a> {
 
 impl<'a> Enumerator<'a> {
     pub fn open(space: &'a Space, host: &mut dyn Host) -> Result<Enumerator<'a>> {
-        let (mut watched, mut quota) = (Vec::new(), Quota::FULL);
+        let mut watched = Vec::new();
+        let mut quota = Quota::FULL;
         let tuples = Tuples::open(space, &mut HostEnv { host, watched: &mut watched }, &mut quota)?;
         Ok(Enumerator { tuples, watched })
     }
 
-    /// How many tuples are sure to come, as far as that is known on opening.
+    /// A lower bound on the number of tuples, known on opening.
     pub fn least_len(&self) -> u64 {
         self.tuples.least_len()
     }
@@ -163,7 +164,7 @@ struct Product<'a> {
 struct Wheel<'a> {
     clause: Zipped<'a>,
     index: u64,
-    /// What it leaves for the later ones.
+    /// What is left for the later clauses.
     quota: Quota,
 }
 
@@ -178,7 +179,7 @@ impl<'a> Product<'a> {
         Ok(product)
     }
 
-    /// Opens the next clause, and gives the room that is left.
+    /// Opens the next clause, and gives the quota that is left.
     fn add_wheel(&mut self, env: &mut HostEnv<'_>) -> Result<Quota> {
         let mut quota = self.wheels.last().map_or(self.quota, |wheel| wheel.quota);
         let clause = Zipped::open(&self.clauses[self.wheels.len()], env, &mut quota)?;
@@ -186,7 +187,7 @@ impl<'a> Product<'a> {
         Ok(quota)
     }
 
-    /// Turns the last of the first `count` wheels that is not at its end, and gives how many are then in place.
+    /// Advances the last unfinished one of the first `count` wheels. Gives its position plus 1.
     #[inline]
     fn turn(&mut self, count: usize, env: &mut HostEnv<'_>) -> Option<usize> {
         let mut wheels = self.wheels[..count].iter_mut().enumerate();
@@ -248,7 +249,8 @@ impl Union<'_> {
             }
             self.member = None;
             let Some(next) = self.waiting.next() else { return Ok(false) };
-            let (own, mut quota) = (next.elements(), self.quota);
+            let own = next.elements();
+            let mut quota = self.quota;
             env.watch(&own);
             self.member = Some((Tuples::open(next, env, &mut quota)?, own));
         }

@@ -10,23 +10,22 @@ use std::iter::successors;
 /// `arguments` holds the bits of the generator's parameters.
 pub(super) fn generate<'a>(generator: Generator, arguments: [u64; 3], quota: &mut Quota) -> Result<Sequence<'a>> {
     use Generator::*;
-    let ([first, _, count], [a, b, last]) = (arguments, arguments.map(f64::from_bits));
+    let [first, _, count] = arguments;
+    let [a, b, last] = arguments.map(f64::from_bits);
     let at_most = |most| {
         if first > most {
-            bail!("its argument is {first}, but past {most} the numbers do not fit a u64")
-        } else {
-            Ok(first)
+            bail!("its argument is {first}, but past {most} the numbers do not fit a u64");
         }
+        Ok(first)
     };
     let fibonacci = successors(Some((0u64, 1u64)), |&(before, n)| Some((n, n.checked_add(before)?))).map(|(_, n)| n);
     let powers = (0..64).map(|exponent| 1u64 << exponent);
     let geometric = successors(Some(a), |x| Some(x * b));
     let ratio_above = |least: f64| {
-        if b.is_finite() && b > least {
-            Ok(())
-        } else {
-            bail!("the ratio must be finite and above {least}, but is {b:?}")
+        if !b.is_finite() || b <= least {
+            bail!("the ratio must be finite and above {least}, but is {b:?}");
         }
+        Ok(())
     };
     match generator {
         Fib => held(fibonacci.take(at_most(93)? as usize), quota),

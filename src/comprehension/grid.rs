@@ -10,9 +10,9 @@ use crate::value::Value;
 pub(super) struct Grid<'a> {
     axes: Vec<Axis<'a>>,
     pub sizes: Vec<u64>,
-    /// The point whose tuple the elements have.
+    /// The index to which each axis was last bound.
     bound: Vec<Option<u64>>,
-    /// The predicates that mark the survivors, in the order in which they apply.
+    /// The predicates, in the order in which they apply. A point that passes all is a survivor.
     pub filters: Vec<Expression>,
 }
 
@@ -20,7 +20,7 @@ pub(super) enum Axis<'a> {
     Clause(Zipped<'a>),
     /// Its points are the multiples of `1 / UNIT_STEPS`.
     Continuous(Element, Interval),
-    /// Tuples, one after another.
+    /// Materialized tuples, one after another.
     Held(Vec<Element>, Vec<Value>),
     /// The points of another grid by position, from its start or its end.
     Flattened {
@@ -40,7 +40,7 @@ impl<'a> Grid<'a> {
         self.axes.iter().any(Axis::is_continuous)
     }
 
-    /// Moves the continuous axes behind the others, and gives how many those are.
+    /// Moves the continuous axes behind the others, and gives the number of discrete ones.
     pub fn put_discrete_first(&mut self) -> usize {
         let mut axes: Vec<_> = self.axes.drain(..).zip(self.sizes.drain(..)).collect();
         axes.sort_by_key(|(axis, _)| axis.is_continuous());

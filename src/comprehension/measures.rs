@@ -1,8 +1,7 @@
 //! Continuous sources: the number that each fraction of an interval stands for.
 
-use super::Measure;
 use super::context::HostEnv;
-use super::shape::{Bounds, Expression};
+use super::shape::{Bounds, Expression, Measure};
 use super::special::{incomplete_beta, incomplete_gamma, normal_cdf, normal_quantile};
 use crate::diagnostics::{Result, bail};
 
@@ -12,10 +11,10 @@ pub(super) const UNIT_STEPS: u64 = 1 << 53;
 const MAX_SHAPE: f64 = 1e9;
 
 pub(super) struct Interval {
-    distribution: Option<Distribution>,
+    dist: Option<Distribution>,
     ends: [f64; 2],
     excluded: [bool; 2],
-    /// What fractions are taken of: the ends, or under a measure its distribution at them.
+    /// The range that fractions are scaled to: the ends, or with a distribution its CDF at them.
     span: [f64; 2],
 }
 
@@ -25,28 +24,23 @@ impl Interval {
         bounds: Option<&Bounds>,
         env: &mut HostEnv<'_>,
     ) -> Result<Interval> {
-        let distribution =
-            measure.map(|(measure, parameters)| Distribution::open(*measure, parameters, env)).transpose()?;
+        let dist = measure.map(|(measure, parameters)| Distribution::open(*measure, parameters, env)).transpose()?;
         let Some(bounds) = bounds else {
-            let excluded = [distribution.is_some_and(|distribution| distribution.measure == Measure::LogNormal), false];
-            return Ok(Interval {
-                distribution,
-                ends: distribution.map_or([0.0, 1.0], Distribution::ends),
-                excluded,
-                span: [0.0, 1.0],
-            });
+            let excluded = [dist.is_some_and(|dist| dist.measure == Measure::LogNormal), false];
+            let ends = dist.map_or([0.0, 1.0], Distribution::ends);
+            return Ok(Interval { dist, ends, excluded, span: [0.0, 1.0] });
         };
         let ends @ [from, to] = [env.float("a bound", bounds.from)?, env.float("a bound", bounds.to)?];
         if !(from.is_finite() && to.is_finite() && from <= to) {
             bail!("an interval must be finite and not reversed, but this goes from {from:?} to {to:?}");
         }
-        let span = distribution.map_or(ends, |distribution| ends.map(|end| distribution.cdf(end)));
-        Ok(Interval { distribution, ends, excluded: [false, !bounds.inclusive], span })
+        let span = dist.map_or(ends, |dist| ends.map(|end| dist.cdf(end)));
+        Ok(Interval { dist, ends, excluded: [false, !bounds.inclusive], span })
     }
 
     pub fn at(&self, fraction: f64) -> f64 {
         let x = self.span[0] + fraction * (self.span[1] - self.span[0]);
-        self.inside(self.distribution.map_or(x, |distribution| distribution.quantile(x)))
+        self.inside(self.dist.map_or(x, |dist| dist.quantile(x)))
     }
 
     pub fn ends(&self) -> [f64; 2] {
@@ -63,7 +57,6 @@ impl Interval {
     }
 }
 
-/// A measure with its parameters.
 #[derive(Clone, Copy)]
 struct Distribution {
     measure: Measure,
@@ -72,7 +65,8 @@ struct Distribution {
 
 impl Distribution {
     fn open(measure: Measure, written: &[Expression], env: &mut HostEnv<'_>) -> Result<Distribution> {
-        let (name, mut parameters) = (measure.name(), [0.0; 2]);
+        let name = measure.name();
+        let mut parameters = [0.0; 2];
         for (place, &default) in measure.defaults().iter().enumerate() {
             let value = written.get(place).map_or(Ok(default), |&expression| env.float("a parameter", expression))?;
             let (is_valid, rule) = match (measure, place) {
@@ -100,7 +94,8 @@ impl Distribution {
     }
 
     fn cdf(self, x: f64) -> f64 {
-        let ([first, second], [from, to]) = (self.parameters, self.ends());
+        let [first, second] = self.parameters;
+        let [from, to] = self.ends();
         match self.measure {
             _ if x <= from => 0.0,
             _ if x >= to => 1.0,
@@ -126,7 +121,7 @@ impl Distribution {
         }
     }
 
-    /// The least number whose distribution reaches `p`. Floats from 0 up are ordered as their bits, so halving those
+    /// The least number whose CDF reaches `p`. Floats from 0 up are ordered as their bits, so halving those
     /// takes 64 steps at any magnitude.
     fn bisect(self, p: f64) -> f64 {
         let [mut low, mut high] = self.ends().map(f64::to_bits);

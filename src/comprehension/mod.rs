@@ -34,6 +34,5 @@ pub(crate) trait Host {
     /// Evaluates an expression of the space, under the elements as they were last bound.
     fn evaluate(&mut self, expression: Expression) -> Result<Value>;
 
-    /// Gives an element its value.
     fn bind(&mut self, element: Element, value: Value);
 }

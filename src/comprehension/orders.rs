@@ -144,16 +144,19 @@ fn continuous_walk(
     env: &mut HostEnv<'_>,
     quota: &mut Quota,
 ) -> Result<Box<dyn Walk>> {
-    let (discrete, axes) = (grid.put_discrete_first(), grid.sizes.len());
+    let discrete = grid.put_discrete_first();
+    let axes = grid.sizes.len();
     if grid.filters.is_empty() {
         return samplers::samples(order, count, axes, discrete, quota);
     }
-    // Each round of these starts with the one before it, so the last does for all.
+    // These sequences only grow longer from round to round, so the last round suffices.
     if matches!(order.strategy, Strategy::Halton | Strategy::Sobol) {
         return samplers::samples(order, count.saturating_mul(MAX_OVERSAMPLING), axes, discrete, quota);
     }
     let wanted = quota.take(count, axes * size_of::<u64>())? * axes;
-    let (mut found, mut point, mut size) = (Vec::new(), vec![0; axes], count);
+    let mut found = Vec::new();
+    let mut point = vec![0; axes];
+    let mut size = count;
     while found.len() < wanted && size <= count * MAX_OVERSAMPLING {
         let mut scratch = *quota;
         let mut walk = samplers::samples(order, size, axes, discrete, &mut scratch)?;

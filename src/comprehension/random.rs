@@ -57,12 +57,12 @@ impl Random {
         self.draw() >> 11
     }
 
-    /// The place of the card that is dealt when `last` is that of the last one left.
+    /// The index in `0..=last` that a step of a Fisher-Yates shuffle swaps with `last`.
     fn pick(&mut self, last: u64) -> u64 {
         if last == 0 { 0 } else { self.below(last + 1) }
     }
 
-    /// The first `count` cards that are dealt from `0..total`, the last of them first.
+    /// The first `count` draws without replacement from `0..total`, in reverse.
     pub fn deal_reversed(&mut self, count: u64, total: u64, quota: &mut Quota) -> Result<Vec<u32>> {
         let mut cards: Vec<_> = (0..quota.take(total, size_of::<u32>())? as u32).collect();
         for last in (total - count..total).rev() {
@@ -72,7 +72,7 @@ impl Random {
         Ok(cards)
     }
 
-    /// The first `count` cards that are dealt from `0..total`, holding only the entries that moved.
+    /// The same draws in order, storing only the entries that the shuffle moved.
     pub fn deal_few(mut self, count: u64, total: u64, quota: &mut Quota) -> Result<impl Iterator<Item = u64> + use<>> {
         quota.take(count, Random::MOVED_BYTES)?;
         let mut moved = foldhash::HashMap::default();

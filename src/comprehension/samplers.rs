@@ -1,11 +1,10 @@
 //! The orders that sample a grid: halton, sobol, shuffle and lhs.
 
-use super::Strategy;
 use super::context::Quota;
 use super::grid::{point_count, position};
 use super::measures::UNIT_STEPS;
 use super::random::Random;
-use super::shape::Order;
+use super::shape::{Order, Strategy};
 use super::walks::{Positions, Walk};
 use crate::diagnostics::Result;
 

@@ -1,7 +1,7 @@
 //! The elements of a source, by position.
 
 use super::context::Quota;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Diagnostic, Result};
 use crate::value::{Json, Type, Value, View};
 use std::borrow::Cow;
 
@@ -54,7 +54,6 @@ impl<'a> Sequence<'a> {
         Sequence { len: len as u128, items: Items::Members(value) }
     }
 
-    /// Holds all that an iterator gives.
     pub fn held(values: impl IntoIterator<Item = Value>, quota: &mut Quota) -> Result<Sequence<'a>> {
         let mut held = Vec::new();
         values.into_iter().try_for_each(|value| quota.push(&mut held, value))?;
@@ -98,11 +97,11 @@ fn member(list: View<'_>, index: usize) -> Value {
 }
 
 /// An integer as one of this type, if it fits.
-pub(crate) fn as_integer(value: &Value, ty: Type) -> crate::diagnostics::Result<Value> {
+pub(crate) fn as_integer(value: &Value, ty: Type) -> Result<Value> {
     let n = value.view().as_integer().expect("the front end made it an integer");
     let fitted = if ty == Type::U64 { u64::try_from(n).map(Value::from) } else { i64::try_from(n).map(Value::from) };
     fitted.map_err(|_| {
-        let error = crate::diagnostics::Diagnostic::new(format!("the element {n} does not fit the type {ty}"));
+        let error = Diagnostic::new(format!("the element {n} does not fit the type {ty}"));
         error.help("a count cannot be negative, and an element beside negative ones must be below 2^63")
     })
 }

@@ -47,7 +47,7 @@ impl Space {
         }
     }
 
-    /// What it is without its filters, and the predicates of those, last to first.
+    /// The space below its filters, and their predicates, outermost first.
     pub fn unfiltered(&self) -> (&Space, Vec<Expression>) {
         let (mut space, mut predicates) = (self, Vec::new());
         while let Space::Filter { base, predicate } = space {
@@ -57,7 +57,7 @@ impl Space {
         (space, predicates)
     }
 
-    /// The space that gives `strategy` its axes, and the predicates that apply to it since, first to last.
+    /// The space that gives `strategy` its axes, and the predicates above that, innermost first.
     pub fn grid_for(&self, strategy: Strategy) -> (&Space, Vec<Expression>) {
         let keeps_orders = matches!(strategy, Strategy::Lex | Strategy::ReverseLex | Strategy::Shuffle);
         let (mut space, mut filters) = (self, Vec::new());

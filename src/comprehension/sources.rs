@@ -1,10 +1,11 @@
 //! Evaluating the sources of a clause.
 
+use super::combinators::combine;
 use super::context::{HostEnv, Quota, deeper};
+use super::generators::generate;
 use super::sequence::{Items, Sequence, widened};
 use super::shape::{Binding, Bounds, Clause, Element, Expression, Source, Zip};
 use super::words::{ratio_pairs, value_of_word, words};
-use super::{combinators, generators};
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::value::{Type, View};
 use smallvec::SmallVec;
@@ -66,7 +67,8 @@ fn open<'a>(source: &'a Source, env: &mut HostEnv<'_>, quota: &mut Quota) -> Res
         Source::One(expression) => Sequence::one(env.host.evaluate(*expression)?),
         Source::Members(expression) => Sequence::members(env.host.evaluate(*expression)?),
         Source::Words { text, ty } => {
-            let (text, mut values) = (env.host.evaluate(*text)?, Vec::new());
+            let text = env.host.evaluate(*text)?;
+            let mut values = Vec::new();
             for word in words(text.as_ref().as_str().unwrap_or("")) {
                 quota.push(&mut values, value_of_word(word, *ty)?)?;
             }
@@ -81,13 +83,12 @@ fn open<'a>(source: &'a Source, env: &mut HostEnv<'_>, quota: &mut Quota) -> Res
             for (bits, &argument) in bits.iter_mut().zip(arguments) {
                 *bits = env.required("an argument", argument)?.view().bits();
             }
-            generators::generate(*generator, bits, quota).map_err(|error| within_call(generator.name(), error))?
+            generate(*generator, bits, quota).map_err(in_call(generator.name()))?
         }
         Source::Combined { combinator, sources, count } => {
             let parts = deeper(|| sources.iter().map(|source| open(source, env, quota)).collect::<Result<_>>())?;
             let count = count.map_or(Ok(0), |count| env.required("the count", count).map(|n| n.view().bits()))?;
-            combinators::combine(*combinator, parts, count, quota)
-                .map_err(|error| within_call(combinator.name(), error))?
+            combine(*combinator, parts, count, quota).map_err(in_call(combinator.name()))?
         }
         Source::Ratios { combinator, text, ty } => {
             let text = env.required("the string of ratios", *text)?;
@@ -97,15 +98,15 @@ fn open<'a>(source: &'a Source, env: &mut HostEnv<'_>, quota: &mut Quota) -> Res
                 quota.push(&mut items, value_of_word(word, *ty)?)?;
                 quota.push(&mut counts, count.into())?;
             }
-            combinators::combine(*combinator, vec![Sequence::listed(items), Sequence::listed(counts)], 0, quota)
-                .map_err(|error| within_call(combinator.name(), error))?
+            combine(*combinator, vec![Sequence::listed(items), Sequence::listed(counts)], 0, quota)
+                .map_err(in_call(combinator.name()))?
         }
         Source::Continuous { .. } => unreachable!("a continuous source is only ever an axis of a grid"),
     })
 }
 
-fn within_call(name: &str, error: Diagnostic) -> Diagnostic {
-    error.within(format_args!("`{name}`"))
+fn in_call(name: &str) -> impl Fn(Diagnostic) -> Diagnostic {
+    move |error| error.within(format_args!("`{name}`"))
 }
 
 fn integer_range<'a>(

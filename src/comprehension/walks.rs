@@ -1,4 +1,4 @@
-//! The orders that hold nothing: each finds the next point from the last.
+//! The orders that need no storage: each computes the next point from the last.
 
 use super::grid::locate;
 
@@ -161,11 +161,8 @@ impl Walk for Extrema {
                 let stays_inside = inside > 0 && index + 1 < end;
                 if stays_inside || index < end && inside <= possible {
                     point[axis] = if stays_inside { index + 1 } else { end };
-                    return Extrema::fill(
-                        inside - usize::from(stays_inside),
-                        &sizes[axis + 1..],
-                        &mut point[axis + 1..],
-                    );
+                    inside -= usize::from(stays_inside);
+                    return Extrema::fill(inside, &sizes[axis + 1..], &mut point[axis + 1..]);
                 }
                 possible += usize::from(end > 1);
             }

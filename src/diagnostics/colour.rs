@@ -1,4 +1,4 @@
-//! Colour for a terminal. Users' text never starts a row of a message, so a row is known by how it starts.
+//! Colour for a terminal. A line's prefix tells its kind, since a user's text never starts one.
 
 const RED: &str = "\x1b[1;91m";
 const YELLOW: &str = "\x1b[1;93m";
@@ -8,7 +8,7 @@ const BLUE: &str = "\x1b[1;94m";
 const BOLD: &str = "\x1b[1m";
 const PLAIN: &str = "\x1b[0m";
 
-/// Drawn messages in rustc's colours.
+/// Paints rendered messages in rustc's colours.
 pub(crate) fn coloured(messages: &str) -> String {
     let mut marks = RED;
     let paint = |row: &str| {

@@ -1,11 +1,11 @@
-//! The form that a message has inside the crate, before it is drawn.
+//! Errors and warnings inside the crate, before they are rendered.
 
 use super::quote::cut;
 use super::span::Span;
 use std::fmt::Display;
 use std::sync::Arc;
 
-/// A message on its way up. Code that knows no position leaves it out, and a caller adds it.
+/// An error or warning. Code that knows no position leaves it out, and a caller adds it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Diagnostic(Box<Contents>);
 
@@ -15,7 +15,7 @@ struct Contents {
     span: Option<Span>,
     help: Option<String>,
     fix: Option<Suggestion>,
-    /// Other places that bear on it.
+    /// Related places.
     notes: Vec<(String, Span)>,
     is_fatal: bool,
     is_reported: bool,
@@ -24,9 +24,9 @@ struct Contents {
 /// The change to the source that a help describes.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Suggestion {
-    /// Stretches with their new texts, in order.
+    /// Spans with their replacements, in order.
     Edits(Vec<(Span, String)>),
-    /// It applies only if the message turns out to point at the name as it was written.
+    /// Replaces a misspelt name, provided that the diagnostic's span covers exactly `written`.
     Respell { written: String, meant: String },
 }
 
@@ -36,7 +36,7 @@ impl Diagnostic {
         Diagnostic(Box::new(Contents { message: message.into(), ..Contents::default() }))
     }
 
-    /// The failure of something that rests on a mistake which is reported already. It is never shown.
+    /// A follow-on error of one that is reported already. It is never shown.
     #[cold]
     pub fn reported() -> Diagnostic {
         Diagnostic(Box::new(Contents { is_reported: true, ..Contents::default() }))
@@ -54,7 +54,7 @@ impl Diagnostic {
         self
     }
 
-    /// Sets the position, and forgets every place that was known.
+    /// Sets the position, and drops the fix and the notes.
     pub fn moved_to(mut self, span: Span) -> Diagnostic {
         (self.0.span, self.0.fix, self.0.notes) = (Some(span), None, Vec::new());
         self
@@ -65,7 +65,7 @@ impl Diagnostic {
         self
     }
 
-    /// Shows the help as these replacements, which are in order. Its words must do without them on a long line.
+    /// Shows the help as these replacements, which are in order. A long line shows only the help's text.
     pub fn patch<T: Into<String>>(mut self, edits: impl IntoIterator<Item = (Span, T)>) -> Diagnostic {
         self.0.fix = Some(Suggestion::Edits(edits.into_iter().map(|(span, text)| (span, text.into())).collect()));
         self
@@ -169,7 +169,7 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    /// A failure as the user gets it, in the same words on every engine.
+    /// Adds the site to a failure that has no position, so that all engines report it alike.
     #[cold]
     pub fn blame(site: &Option<Arc<Site>>, failure: Diagnostic) -> Diagnostic {
         match site {

@@ -67,7 +67,8 @@ impl Sources {
             Some((at, _)) => format!("...{}", harmless(&head[at..])),
             None => harmless(head),
         };
-        let (from, tail) = (line.len(), cut(tail, 2 * CONTEXT));
+        let from = line.len();
+        let tail = cut(tail, 2 * CONTEXT);
         let (marked, after) = tail.split_at(tail.floor_char_boundary(span.end.saturating_sub(span.start) as usize));
         line += &harmless(marked);
         let to = line.len();
@@ -104,12 +105,12 @@ fn rendered<'a>(snippet: impl Into<Element<'a>>) -> String {
     rows.lines().skip(1).flat_map(|row| ["\n", row]).collect()
 }
 
-/// Source text in which nothing drives the terminal. The renderer has pictures for the ASCII controls.
+/// Replaces non-ASCII control characters. The renderer itself shows the ASCII ones as symbols.
 fn harmless(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii() && drives_terminal(c), "\u{fffd}")
 }
 
-/// A text made visible, in at most `most` bytes. Its end is kept, which may name the row or the line.
+/// Escapes a text and cuts its middle to fit `most` bytes. The end may name the row or the line.
 fn fitted(text: &str, most: usize) -> String {
     let text = visible(text);
     if text.len() <= most {

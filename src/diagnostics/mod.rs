@@ -13,6 +13,8 @@ mod span;
 pub(crate) use colour::coloured;
 pub(crate) use diagnostic::{Diagnostic, Result, Site, bail, halt};
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "cli")]
+pub(crate) use quote::escape_where;
 pub(crate) use quote::{cut, quoted, visible};
 pub use source::Position;
 pub(crate) use source::Sources;

@@ -21,9 +21,13 @@ pub(crate) fn drives_terminal(c: char) -> bool {
 
 /// Escapes control characters, so that a user's text cannot drive the terminal.
 pub(crate) fn visible(text: &str) -> String {
+    escape_where(text, drives_terminal)
+}
+
+pub(crate) fn escape_where(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if drives_terminal(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_unsafe(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }

@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 /// The most source text that one program may have, module files included.
 const MAX_SOURCE_BYTES: usize = 1 << 30;
-/// Lines are counted ahead in blocks of this many bytes.
-const BLOCK: usize = 4096;
+const BLOCK_BYTES: usize = 1024;
 
 /// A place in a source file. It displays as `FILE:LINE:COLUMN`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,22 +44,28 @@ struct File {
     name: String,
     text: Arc<str>,
     offset: u32,
-    /// The line ends before each block, so that many positions do not each cost a reading of the file.
-    line_ends: OnceLock<Vec<usize>>,
+    /// The line and column at the start of each block, so that finding a position scans only one block.
+    block_starts: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl File {
-    /// The number of the line that holds a byte.
-    fn line(&self, at: usize) -> usize {
-        let (bytes, count) = (self.text.as_bytes(), |bytes| memchr::memchr_iter(b'\n', bytes).count());
-        let before = self.line_ends.get_or_init(|| {
-            let ends = bytes.chunks(BLOCK).scan(0, |ends, block| {
-                *ends += count(block);
-                Some(*ends)
-            });
-            [0].into_iter().chain(ends).collect()
+    fn line_and_column(&self, at: usize) -> (usize, usize) {
+        let start = |block: usize| self.text.floor_char_boundary(block * BLOCK_BYTES);
+        let block_starts = self.block_starts.get_or_init(|| {
+            let mut starts = vec![(1, 1)];
+            for block in 0..self.text.len() / BLOCK_BYTES {
+                starts.push(advance(starts[block], &self.text[start(block)..start(block + 1)]));
+            }
+            starts
         });
-        before[at / BLOCK] + count(&bytes[at - at % BLOCK..at]) + 1
+        advance(block_starts[at / BLOCK_BYTES], &self.text[start(at / BLOCK_BYTES)..at])
+    }
+}
+
+fn advance((line, column): (usize, usize), text: &str) -> (usize, usize) {
+    match memchr::memrchr(b'\n', text.as_bytes()) {
+        Some(end) => (line + memchr::memchr_iter(b'\n', text.as_bytes()).count(), text[end..].chars().count()),
+        None => (line, column + text.chars().count()),
     }
 }
 
@@ -81,7 +86,7 @@ impl Sources {
         if offset + text.len() > MAX_SOURCE_BYTES {
             return Err(Diagnostic::new(format!("`{name}` takes the program past 1 GiB of source")).fatal());
         }
-        self.files.push(File { name: name.to_owned(), text, offset: offset as u32, line_ends: OnceLock::new() });
+        self.files.push(File { name: name.to_owned(), text, offset: offset as u32, block_starts: OnceLock::new() });
         Ok(offset as u32)
     }
 
@@ -114,8 +119,8 @@ impl Sources {
 
     pub fn position(&self, span: Span) -> Position {
         let (file, start) = self.start_of(span);
-        let column = self.line_around(span).0.chars().count() + 1;
-        Position { file: file.name.clone(), line: file.line(start), column }
+        let (line, column) = file.line_and_column(start);
+        Position { file: file.name.clone(), line, column }
     }
 
     fn start_of(&self, span: Span) -> (&File, usize) {
@@ -124,7 +129,7 @@ impl Sources {
     }
 
     /// The line on which a span starts, split there.
-    pub fn line_around(&self, span: Span) -> (&str, &str) {
+    pub(super) fn line_around(&self, span: Span) -> (&str, &str) {
         let (file, start) = self.start_of(span);
         let (before, after) = file.text.split_at(start);
         (&before[before.rfind('\n').map_or(0, |at| at + 1)..], after.lines().next().unwrap_or(""))

@@ -1,6 +1,6 @@
 //! Ranges of source text.
 
-/// A stretch of source. All files of a program share one run of offsets.
+/// A range of bytes. All files of a program share one space of offsets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Span {
     pub start: u32,
@@ -12,12 +12,12 @@ impl Span {
         Span { start: self.start, end: other.end.max(self.start) }
     }
 
-    /// The empty stretch at its start.
+    /// The empty span at its start.
     pub fn before(self) -> Span {
         Span { end: self.start, ..self }
     }
 
-    /// The empty stretch at its end.
+    /// The empty span at its end.
     pub fn after(self) -> Span {
         Span { start: self.end, ..self }
     }

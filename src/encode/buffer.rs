@@ -1,8 +1,7 @@
-//! The text being rendered, and the repairs that can only be made while rendering.
+//! The text being rendered, and the fixups that can only be made while rendering.
 
 use crate::diagnostics::{Diagnostic, Result, Site, Span, bail, quoted};
-use crate::text::Escape;
-use crate::text::{fits_xml_name, is_json_number};
+use crate::text::{Escape, fits_xml_name, is_json_number};
 use crate::value::{MAX_VALUE_BYTES, View};
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,14 +11,14 @@ pub(crate) struct Buffer {
     pub text: String,
     /// Where the present row starts. It is 0 unless the buffer collects the rows of a stream.
     pub row: usize,
-    /// No fix looks further back than this.
+    /// No fixup looks further back than this.
     pub mark: usize,
-    /// The columns of `WriteOp::Cell`, which whoever reads them provides and empties.
+    /// The columns of `WriteOp::Cell`, which their consumer creates and clears.
     pub cells: Vec<super::cells::Cells>,
     /// The bytes of text and vectors in the cells of the present row.
     cell_bytes: usize,
     pub(super) spare: String,
-    /// The white space that a fix last looked across. Without it, a long run of dropped commas takes quadratic time.
+    /// The white space that a fixup last skipped. Without it, a long run of dropped commas takes quadratic time.
     blank: Range<usize>,
     /// The tile or string that is being rendered.
     site: Option<Arc<Site>>,
@@ -28,7 +27,6 @@ pub(crate) struct Buffer {
 /// A step that depends on what was written before it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Fixup {
-    /// Sets the mark.
     Mark,
     /// Writes a JSON comma, unless it would follow `[`, `{` or another.
     Comma,
@@ -41,9 +39,15 @@ pub(crate) enum Fixup {
     /// Puts `'` before the text since the mark, if a spreadsheet would take that for a formula.
     Defuse,
     /// Fails unless the text since the mark is a JSON number.
-    CheckNumber { tile: Arc<str>, span: Span },
+    CheckNumber {
+        tile: Arc<str>,
+        span: Span,
+    },
     /// Fails unless the text since the mark can be part of an XML name, the first if it `starts` one.
-    CheckName { starts: bool, span: Span },
+    CheckName {
+        starts: bool,
+        span: Span,
+    },
 }
 
 impl Fixup {
@@ -99,16 +103,16 @@ impl Buffer {
         Site::blame(&self.site, Diagnostic::new(message))
     }
 
-    pub fn apply(&mut self, fix: &Fixup) -> Result<()> {
-        match fix {
+    pub fn apply(&mut self, fixup: &Fixup) -> Result<()> {
+        match fixup {
             Fixup::Mark => self.mark = self.text.len(),
             Fixup::Comma => {
-                if !matches!(self.last_solid(), Some((_, b'[' | b'{' | b','))) {
+                if !matches!(self.last_non_blank(), Some((_, b'[' | b'{' | b','))) {
                     self.text.push(',');
                 }
             }
             Fixup::TrimComma => {
-                if let Some((at, b',')) = self.last_solid() {
+                if let Some((at, b',')) = self.last_non_blank() {
                     self.text.remove(at);
                     self.blank = 0..0;
                 }
@@ -134,10 +138,9 @@ impl Buffer {
             &Fixup::CheckName { starts, span } => {
                 let text = &self.text[self.mark..];
                 if !fits_xml_name(text, starts) {
+                    let help = "put it in a quoted attribute, or if it is markup, make the hole raw with `!`";
                     let error = Diagnostic::new(format!("{} cannot stand here in an XML name", quoted(text)));
-                    return Err(error
-                        .at(span)
-                        .help("put it in a quoted attribute, or if it is markup, make the hole raw with `!`"));
+                    return Err(error.at(span).help(help));
                 }
             }
         }
@@ -145,7 +148,7 @@ impl Buffer {
     }
 
     /// The last byte since the mark that is not white space, with its place.
-    fn last_solid(&mut self) -> Option<(usize, u8)> {
+    fn last_non_blank(&mut self) -> Option<(usize, u8)> {
         let bytes = self.text.as_bytes();
         let mut end = bytes.len();
         while end > self.mark && bytes[end - 1].is_ascii_whitespace() {

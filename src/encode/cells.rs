@@ -1,4 +1,4 @@
-//! A column of values as they are, for the formats that are no text.
+//! A column of unencoded values, for the binary formats.
 
 use crate::value::View;
 

@@ -1,10 +1,9 @@
 //! Writing one value into a buffer, in a way that was chosen at compile time.
 
 use super::buffer::Buffer;
-use super::format::{Fill, HoleFormat, Radix};
+use super::format::{HoleFormat, Radix};
 use crate::diagnostics::{Result, Span, bail, quoted};
-use crate::text::takes_in_minus;
-use crate::text::{Escape, write_fixed, write_hex_bytes, write_plain, write_shown, write_shown_f32};
+use crate::text::{Escape, takes_in_minus, write_fixed, write_hex_bytes, write_plain, write_shown, write_shown_f32};
 use crate::value::{Json, View, checked_len, write_list};
 
 /// How a hole is written: its text is made, padded, escaped and quoted, in that order.
@@ -14,7 +13,7 @@ pub(crate) struct Encoder {
     pub format: HoleFormat,
     pub escape: Escape,
     pub quotes: [&'static str; 2],
-    /// What stands for None, in place of all else. If it is empty, None is an empty text.
+    /// The whole output for None, without padding or quotes. If it is empty, None is an empty text.
     pub null: &'static str,
     /// Whether `null` also stands for a float that is not finite.
     pub finite_only: bool,
@@ -74,16 +73,7 @@ impl Encoder {
             _ => {
                 self.write_text(value, out)?;
                 if self.format.width > 0 {
-                    let fill = if value.is_none() && self.format.fill == Fill::Zeros {
-                        Fill::Before
-                    } else {
-                        self.format.fill
-                    };
-                    HoleFormat { fill, ..self.format }.pad(
-                        out,
-                        start,
-                        matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..)),
-                    );
+                    self.format.pad(out, start, value);
                 }
                 if !value.is_none() {
                     self.escape.apply(out, start, &mut buffer.spare);
@@ -111,7 +101,8 @@ impl Encoder {
 
     #[inline]
     fn write_text(&self, value: View<'_>, out: &mut String) -> Result<()> {
-        let (HoleFormat { places, radix, .. }, unpadded) = (self.format, HoleFormat { width: 0, ..self.format });
+        let HoleFormat { places, radix, .. } = self.format;
+        let unpadded = HoleFormat { width: 0, ..self.format };
         match (value, places) {
             (View::F64(x), Some(places)) => write_fixed(out, x, places),
             (View::U64(n), Some(places)) => write_fixed(out, n as f64, places),

@@ -2,7 +2,7 @@
 
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::text::{write_hex, write_padded, write_radix};
-use crate::value::Type;
+use crate::value::{Type, View};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct HoleFormat {
@@ -99,13 +99,15 @@ impl HoleFormat {
         }
     }
 
-    /// Pads what `out` holds from `start` on. Zeros go after the sign of a number.
-    pub(super) fn pad(self, out: &mut String, start: usize, is_number: bool) {
+    /// Pads what `out` holds from `start` on. Zeros go after the sign of a number, and None gets spaces.
+    pub(super) fn pad(self, out: &mut String, start: usize, value: View<'_>) {
+        let is_number = matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..));
         let missing = usize::from(self.width).saturating_sub(out[start..].chars().count());
         let (at, before, blanks) = match self.fill {
             Fill::Before => (start, missing, SPACES),
             Fill::After => (start, 0, SPACES),
             Fill::Around => (start, missing / 2, SPACES),
+            Fill::Zeros if value.is_none() => (start, missing, SPACES),
             Fill::Zeros => (start + usize::from(is_number && out[start..].starts_with('-')), missing, ZEROS),
         };
         for done in (0..before).step_by(blanks.len()) {

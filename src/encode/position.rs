@@ -16,7 +16,7 @@ pub(crate) enum HoleContext {
 impl HoleContext {
     pub const RAW: HoleContext = HoleContext::Inside(Escape::None);
 
-    /// The encoder for a value of type `ty`. `as_str` takes its text, in that notation, for a string.
+    /// The encoder for a value of type `ty`. With `as_str`, its text in that notation is written as a string.
     pub fn encoder(self, ty: Type, format: HoleFormat, as_str: Option<Notation>) -> Encoder {
         let text = Encoder::bare(as_str.unwrap_or(Notation::Content), format);
         let (escape, quote, null) = match self {

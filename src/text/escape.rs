@@ -1,4 +1,4 @@
-//! The ways in which text is kept inside its place in a document.
+//! Escaping for JSON, CSV, SQL and XML.
 
 /// The line at which PostgreSQL stops reading.
 pub(crate) const END_OF_DATA: &str = "\\.";
@@ -39,7 +39,7 @@ static SPECIAL: [u16; 256] = {
     while index < 256 {
         let byte = index as u8;
         let json = matches!(byte, b'"' | b'\\' | ..0x20) as u16;
-        let literal = (byte == b'\'' || upsets_shell(byte)) as u16;
+        let literal = (byte == b'\'' || is_unsafe_control(byte)) as u16;
         let csv = matches!(byte, b',' | b'"' | b'\n' | b'\r') as u16;
         table[index] = json << Escape::Json as u8
             | json << Escape::JsonTile as u8
@@ -49,7 +49,7 @@ static SPECIAL: [u16; 256] = {
             | csv << Escape::CsvField as u8 | csv << Escape::CsvValue as u8
             // 0xef starts U+FFFE and U+FFFF.
             | (matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | ..0x20 | 0xef) as u16) << Escape::Xml as u8
-            | ((matches!(byte, b']' | 0xef) || upsets_shell(byte)) as u16) << Escape::Cdata as u8
+            | ((matches!(byte, b']' | 0xef) || is_unsafe_control(byte)) as u16) << Escape::Cdata as u8
             | (matches!(byte, b'\\' | b'\t' | b'\n' | b'\r') as u16) << Escape::Copy as u8
             | literal << Escape::Sqlite as u8
             | literal << Escape::DuckDb as u8;
@@ -58,11 +58,11 @@ static SPECIAL: [u16; 256] = {
     table
 };
 
-const fn upsets_shell(byte: u8) -> bool {
+const fn is_unsafe_control(byte: u8) -> bool {
     byte < 0x20 && byte != b'\t' && byte != b'\n'
 }
 
-/// How many bytes are sure to come before the first that `may_be_special`. It tests sixteen at a time.
+/// The length of a prefix without a byte that `may_be_special`. It tests sixteen at a time.
 #[inline(always)]
 fn clean_prefix(bytes: &[u8], may_be_special: impl Fn(u8) -> bool) -> usize {
     let Some(last) = bytes.len().checked_sub(16) else { return 0 };
@@ -82,8 +82,8 @@ fn clean_prefix(bytes: &[u8], may_be_special: impl Fn(u8) -> bool) -> usize {
 }
 
 impl Escape {
-    /// Whether a text may be escaped a piece at a time. Quotes go around a whole field, splices nest too deeply,
-    /// and what becomes of a `]` depends on what follows.
+    /// Whether a text may be escaped in pieces. It may not where CSV quotes enclose the whole, where SQL splices
+    /// would nest too deeply, or in CDATA, where a `]` depends on what follows.
     pub fn is_piecewise(self) -> bool {
         !self.is_csv() && !matches!(self, Escape::Cdata | Escape::Sqlite | Escape::DuckDb)
     }
@@ -148,7 +148,7 @@ impl Escape {
         }
         if matches!(self, Escape::Sqlite | Escape::DuckDb)
             && let (Some(first), Some(last)) =
-                (text.bytes().position(upsets_shell), text.bytes().rposition(upsets_shell))
+                (text.bytes().position(is_unsafe_control), text.bytes().rposition(is_unsafe_control))
         {
             let [open, close] =
                 if self == Escape::Sqlite { ["'||CAST(X'", "' AS TEXT)||'"] } else { ["'||decode(unhex('", "'))||'"] };

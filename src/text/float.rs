@@ -65,7 +65,8 @@ fn write_scientific(out: &mut String, x: f64) -> bool {
     if exponent.parse() == Ok(rest.len() as i32 - places_of_tie(x)) {
         return false;
     }
-    let (sign, point) = (if x < 0.0 { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
+    let sign = if x < 0.0 { "-" } else { "" };
+    let point = if rest.is_empty() { "" } else { "." };
     out.extend([sign, first, point, rest, "e", exponent.trim_start_matches('+')]);
     true
 }

@@ -95,7 +95,7 @@ pub(crate) fn write_i64(out: &mut String, n: i64) {
     write_u64(out, n.unsigned_abs());
 }
 
-/// Writes so many units of the last of `places` decimal places, with all of those.
+/// Writes `units / 10^places`, with exactly `places` digits after the point.
 pub(crate) fn write_decimal(out: &mut String, units: i64, places: usize) {
     if units < 0 {
         out.push('-');

@@ -1,11 +1,10 @@
 //! The text of a JSON tile without the white space outside its strings.
 
 use crate::encode::{Encoder, Fill, Fixup};
-use crate::ir::Wire;
-use crate::ir::{WriteOp, push_text};
+use crate::ir::{Wire, WriteOp, push_text};
 use crate::text::Escape;
 
-/// Follows JSON text, which may come in parts.
+/// Tracks where JSON text is inside a string. The text may come in parts.
 #[derive(Default)]
 pub(crate) struct Compactor {
     in_string: bool,
@@ -27,7 +26,7 @@ impl Compactor {
     }
 
     /// The skeleton of the compact text, unless a hole may write white space or what is no JSON, as a raw one may.
-    /// `written` gives the wire to write for a hole outside quotes, unless it may.
+    /// `written` maps the wire of a hole outside quotes to the one to write, or to None if it is such a hole.
     pub fn writes(
         &mut self,
         writes: &[WriteOp],

@@ -19,7 +19,7 @@ pub(crate) fn compile(tile: &str, parts: &[Part], encoding: Encoding, in_string:
         Encoding::Csv => simplify(read(parts, ",", || CsvReader)?),
         Encoding::Sql => read(parts, ", ", SqlReader::default)?,
         Encoding::Json => {
-            let reader = |forgiving| JsonReader::new(tile, in_string, forgiving);
+            let reader = |lenient| JsonReader::new(tile, in_string, lenient);
             TemplateWalk { reader: reader(false), separator: ",", loops: None, seen: 0 }.whole(parts)?;
             read(parts, ",", || reader(true))?
         }
@@ -50,7 +50,7 @@ fn remove_marks(writes: &mut Vec<WriteOp>) {
     }
 }
 
-/// Reads the template again and again, until no projection can start a repetition in a new state.
+/// Reads the template up to a fixed point, at which no loop can start a repetition in a new state.
 fn read<R: Reader>(parts: &[Part], separator: &str, reader: impl Fn() -> R) -> Result<Vec<WriteOp>> {
     let mut loops = Vec::new();
     loop {
@@ -65,7 +65,7 @@ fn read<R: Reader>(parts: &[Part], separator: &str, reader: impl Fn() -> R) -> R
 struct TemplateWalk<'a, R> {
     reader: R,
     separator: &'a str,
-    /// For each projection, the states after its separator. Without them only the first reading is followed.
+    /// For each projection, the states after its separator. Without them only the first path is followed.
     loops: Option<&'a mut Vec<States>>,
     seen: usize,
 }

@@ -40,8 +40,9 @@ impl Reader for CsvReader {
             (QUOTED, _) | (START | CLOSED, '"') => Ok(QUOTED),
             (_, ',' | '\n' | '\r') => Ok(START),
             (CLOSED, _) => Err(after_closing_quote()),
-            (_, '"') => Err(Diagnostic::new("not valid CSV: a `\"` stands in a bare field")
-                .help("quote the field, and double the `\"`")),
+            (_, '"') => {
+                bail!("not valid CSV: a `\"` stands in a bare field"; help "quote the field, and double the `\"`")
+            }
             (RISKY, _) => Ok(RISKY),
             _ => Ok(BARE),
         })?;
@@ -90,7 +91,7 @@ impl Reader for CsvReader {
 /// Lets a hole that is a whole field quote itself, and drops the marks that the next mark makes needless.
 pub(super) fn simplify(writes: Vec<WriteOp>) -> Vec<WriteOp> {
     let mut out = Vec::new();
-    // The latest mark, while only text and holes have followed it.
+    // The index of the latest mark, as long as nothing that reads it has followed.
     let mut unread = None;
     for write_op in writes {
         match write_op {

@@ -25,7 +25,7 @@ use std::sync::Arc;
 pub struct Tile {
     pub(crate) name: String,
     pub(crate) encoding: Encoding,
-    /// A structural template that is past the limits of a value has none.
+    /// An error if a structural template exceeds the limits of a value.
     pub(crate) text: Result<Arc<str>>,
     pub(crate) is_structural: bool,
     pub(crate) delimiters: Option<(String, String)>,

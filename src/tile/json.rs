@@ -1,12 +1,11 @@
-//! Recognises JSON templates. Brackets, strings and words are the same in every reading; only what is due next varies.
+//! Recognises JSON templates. Brackets, strings and words are the same on every path; only the expected token varies.
 
 use super::reader::{Reader, States, advance, push_char};
 use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::encode::{Fixup, HoleContext};
 use crate::ir::{WriteOp, push_text};
-use crate::text::Escape;
-use crate::text::is_json_number;
+use crate::text::{Escape, is_json_number};
 use std::sync::Arc;
 
 /// After `[` or `{`, and any dropped commas.
@@ -17,46 +16,40 @@ const AFTER_KEY: States = 4;
 const VALUE_DUE: States = 8;
 const AFTER_VALUE: States = 16;
 
+#[derive(Default)]
 pub(super) struct JsonReader {
     tile: Arc<str>,
     in_string: bool,
     /// Whether stray commas are dropped rather than refused.
-    forgiving: bool,
+    lenient: bool,
     compact: bool,
     /// The brackets and the quote that are open, each with the states that follow its closing.
     open: Vec<(char, States)>,
-    /// For each body being read, how much of `open` is not its own.
+    /// For each body being read, the length of `open` at its start.
     floors: Vec<usize>,
     escape: Pending,
-    word: Vec<Letter>,
+    word: Vec<WordPart>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// How far an escape sequence has been read.
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Pending {
+    #[default]
     Nothing,
-    Letter,
+    Backslash,
     HexDigits(u8),
 }
 
 /// A part of a number or word.
-enum Letter {
+enum WordPart {
     Static(char),
     Hole(Hole),
 }
 
 impl JsonReader {
-    pub fn new(tile: &str, in_string: bool, forgiving: bool) -> JsonReader {
+    pub fn new(tile: &str, in_string: bool, lenient: bool) -> JsonReader {
         let open = if in_string { vec![('"', AFTER_VALUE)] } else { Vec::new() };
-        JsonReader {
-            tile: tile.into(),
-            in_string,
-            forgiving,
-            compact: false,
-            floors: vec![open.len()],
-            open,
-            escape: Pending::Nothing,
-            word: Vec::new(),
-        }
+        JsonReader { tile: tile.into(), in_string, lenient, floors: vec![open.len()], open, ..JsonReader::default() }
     }
 
     fn innermost(&self) -> Option<char> {
@@ -74,7 +67,7 @@ impl JsonReader {
             _ => "a value",
         };
         let error = Diagnostic::new(format!("not valid JSON: expected {wanted}, found {found}"));
-        match self.forgiving {
+        match self.lenient {
             true => error.help("every choice of branches, and any number of repetitions, must give valid JSON"),
             false => error,
         }
@@ -99,12 +92,12 @@ impl JsonReader {
     fn string_character(&mut self, states: States, c: char) -> Result<States> {
         self.escape = match (self.escape, c) {
             (Pending::Nothing, '"') => return self.close(c),
-            (Pending::Nothing, '\\') => Pending::Letter,
+            (Pending::Nothing, '\\') => Pending::Backslash,
             (Pending::Nothing, ..' ') => bail!("not valid JSON: the control character {c:?} stands in a string"),
-            (Pending::Nothing, _) | (Pending::Letter, '"' | '\\' | '/' | 'b' | 'f' | 'n' | 'r' | 't') => {
+            (Pending::Nothing, _) | (Pending::Backslash, '"' | '\\' | '/' | 'b' | 'f' | 'n' | 'r' | 't') => {
                 Pending::Nothing
             }
-            (Pending::Letter, 'u') => Pending::HexDigits(4),
+            (Pending::Backslash, 'u') => Pending::HexDigits(4),
             (Pending::HexDigits(1), _) if c.is_ascii_hexdigit() => Pending::Nothing,
             (Pending::HexDigits(left), _) if c.is_ascii_hexdigit() => Pending::HexDigits(left - 1),
             _ => bail!("not valid JSON: {c:?} cannot stand in an escape"),
@@ -115,7 +108,7 @@ impl JsonReader {
     fn comma(&self, states: States, out: &mut Vec<WriteOp>) -> Result<States> {
         let after = advance(states, |state| match state {
             AFTER_VALUE if !self.open.is_empty() => Ok(AFTER_COMMA),
-            OPENED | AFTER_COMMA if self.forgiving => Ok(state),
+            OPENED | AFTER_COMMA if self.lenient => Ok(state),
             _ => Err(self.unexpected(state, "`,`")),
         })?;
         if states == AFTER_VALUE {
@@ -130,7 +123,7 @@ impl JsonReader {
         let matches = self.innermost() == Some(if closer == ']' { '[' } else { '{' });
         advance(states, |state| match state {
             OPENED | AFTER_VALUE if matches => Ok(state),
-            AFTER_COMMA if matches && self.forgiving => Ok(state),
+            AFTER_COMMA if matches && self.lenient => Ok(state),
             _ => Err(self.unexpected(state, &format!("`{closer}`"))),
         })?;
         if states & AFTER_COMMA != 0 {
@@ -140,32 +133,31 @@ impl JsonReader {
     }
 
     /// Takes the next part of a number or word. Only the first moves the states on.
-    fn letter(&mut self, states: States, letter: Letter) -> Result<States> {
-        let states = match &letter {
+    fn word_part(&mut self, states: States, part: WordPart) -> Result<States> {
+        let states = match &part {
             _ if !self.word.is_empty() => states,
-            Letter::Static(c) => self.value(states, false, &format!("`{c}`"))?,
-            Letter::Hole(_) => self.value(states, false, "a hole")?,
+            WordPart::Static(c) => self.value(states, false, &format!("`{c}`"))?,
+            WordPart::Hole(_) => self.value(states, false, "a hole")?,
         };
-        self.word.push(letter);
+        self.word.push(part);
         Ok(states)
     }
 
     fn end_word(&mut self, out: &mut Vec<WriteOp>) -> Result<()> {
         let word = std::mem::take(&mut self.word);
-        let holes = || word.iter().filter_map(|letter| if let Letter::Hole(hole) = letter { Some(hole) } else { None });
-        let text: String = word.iter().map(|letter| if let Letter::Static(c) = letter { *c } else { '0' }).collect();
+        let holes = || word.iter().filter_map(|part| if let WordPart::Hole(hole) = part { Some(hole) } else { None });
+        let text: String = word.iter().map(|part| if let WordPart::Static(c) = part { *c } else { '0' }).collect();
         if !matches!(text.as_str(), "" | "true" | "false" | "null") && !is_json_number(&text) {
             let counted = if holes().next().is_some() { " (with 0 for each hole)" } else { "" };
-            return Err(Diagnostic::new(format!("not valid JSON: {} is no value{counted}", quoted(&text)))
-                .help("text needs quotes"));
+            bail!("not valid JSON: {} is no value{counted}", quoted(&text); help "text needs quotes");
         }
         let is_raw = holes().any(|hole| hole.raw);
         let checked = holes().next().filter(|_| word.len() > 1 && !is_raw);
         out.extend(checked.map(|_| WriteOp::Fixup(Fixup::Mark)));
-        for letter in &word {
-            match letter {
-                Letter::Static(c) => push_char(out, *c),
-                Letter::Hole(hole) => {
+        for part in &word {
+            match part {
+                WordPart::Static(c) => push_char(out, *c),
+                WordPart::Hole(hole) => {
                     out.push(hole.write_op(if word.len() == 1 { HoleContext::JsonValue } else { HoleContext::RAW }))
                 }
             }
@@ -188,7 +180,7 @@ impl Reader for JsonReader {
             return self.string_character(states, c);
         }
         if !" \t\r\n,:\"[]{}".contains(c) {
-            return self.letter(states, Letter::Static(c));
+            return self.word_part(states, WordPart::Static(c));
         }
         self.end_word(out)?;
         let states =
@@ -211,7 +203,7 @@ impl Reader for JsonReader {
 
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
         if self.innermost() != Some('"') {
-            return self.letter(states, Letter::Hole(*hole));
+            return self.word_part(states, WordPart::Hole(*hole));
         }
         if self.escape != Pending::Nothing {
             bail!("a hole cannot stand in an escape");

@@ -1,11 +1,11 @@
-//! What the recognisers of all encodings share. Each follows every path through a template's branches and loops at once.
+//! What all encodings' readers share. Each follows every path through a template at once.
 
 use super::template::Hole;
 use crate::diagnostics::Result;
 use crate::encode::HoleContext;
 use crate::ir::{WriteOp, push_text};
 
-/// The states that the readings so far can be in, a bit for each.
+/// The states that any path so far can be in, a bit for each.
 pub(super) type States = u32;
 
 /// Recognises one encoding, and writes the skeleton as it goes.

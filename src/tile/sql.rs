@@ -6,7 +6,6 @@ use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::encode::{Encoder, Fixup, HoleContext};
 use crate::ir::WriteOp;
 use crate::text::{Escape, GREEDY_OPERATORS, SQL_OPERATORS};
-use crate::value::Type;
 
 const CODE: States = 1;
 const AFTER_DASH: States = 1 << 1;
@@ -24,7 +23,7 @@ const LINE_COMMENT: States = 1 << 10;
 const BLOCK_COMMENT: States = 1 << 11;
 const COMMENT_STAR: States = 1 << 12;
 const COMMENT_SLASH: States = 1 << 13;
-/// Beside any state of code: the text so far may end in an operator that would take in a minus sign.
+/// A flag on any state of code: the text may end in an operator that would absorb a minus sign.
 const GREEDY: States = 1 << 14;
 
 const BLOCK: States = BLOCK_COMMENT | COMMENT_STAR | COMMENT_SLASH;
@@ -41,8 +40,8 @@ pub(super) struct SqlReader {
 fn position(states: States) -> Result<HoleContext> {
     Ok(match states {
         _ if states & (LINE_COMMENT | BLOCK) != 0 => {
-            let error = Diagnostic::new("a hole or directive cannot stand in an SQL comment, nor end in one");
-            return Err(error.help("close the comment first; each `/*` needs a `*/` of its own, since comments nest"));
+            bail!("a hole or directive cannot stand in an SQL comment, nor end in one";
+                help "close the comment first; each `/*` needs a `*/` of its own, since comments nest");
         }
         LITERAL => HoleContext::Inside(Escape::Apostrophes),
         ESCAPED_LITERAL => HoleContext::Inside(Escape::Backslashes),
@@ -117,8 +116,8 @@ impl Reader for SqlReader {
         };
         let after = advance(states & !GREEDY, |state| Ok(step(state, c)))?;
         if after & BLOCK != 0 && after != BLOCK_COMMENT {
-            let error = Diagnostic::new("this starts an SQL comment after some branches, but not after others");
-            return Err(error.help("write `/*` in one piece, or put a space before the `*`"));
+            bail!("this starts an SQL comment after some branches, but not after others";
+                help "write `/*` in one piece, or put a space before the `*`");
         }
         let is_greedy = GREEDY_OPERATORS.contains(c) || states & GREEDY != 0 && SQL_OPERATORS.contains(c);
         Ok(if is_greedy && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GREEDY } else { after })
@@ -128,11 +127,10 @@ impl Reader for SqlReader {
         let position = self.position(states)?;
         let encoder = hole.encoder(position);
         if states & AFTER_E != 0 && encoder.quotes[0] == "'" {
-            let error = Diagnostic::new("this hole brings its own quotes, and the `E` would change what they hold");
-            return Err(error.help("remove the `E`, or put the hole in quotes"));
+            bail!("this hole brings its own quotes, and the `E` would change what they hold";
+                help "remove the `E`, or put the hole in quotes");
         }
-        let may_be_negative =
-            matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. }) && encoder.quotes[0].is_empty();
+        let may_be_negative = hole.is_signed() && encoder.quotes[0].is_empty();
         let guards_dash = may_be_negative && states & (AFTER_DASH | GREEDY) != 0;
         out.push(WriteOp::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {
@@ -155,8 +153,8 @@ impl Reader for SqlReader {
 
     fn finish(&mut self, states: States, _: &mut Vec<WriteOp>) -> Result<()> {
         if states & (QUOTED | BLOCK) != 0 {
-            let error = Diagnostic::new("an SQL quote or `/*` is never closed");
-            return Err(error.help("close it; each `/*` needs a `*/` of its own, and in `E'…'` a `\\` hides a quote"));
+            bail!("an SQL quote or `/*` is never closed";
+                help "close it; each `/*` needs a `*/` of its own, and in `E'…'` a `\\` hides a quote");
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A template after type checking.
 
-use crate::diagnostics::{Diagnostic, Result, Span, quoted};
+use crate::diagnostics::{Result, Span, bail, quoted};
 use crate::encode::{Encoder, HoleContext, HoleFormat, Notation};
 use crate::ir::{Loop, Wire, WriteOp};
 use crate::value::Type;
@@ -30,15 +30,12 @@ impl Encoding {
             "csv" => Encoding::Csv,
             "sql" => Encoding::Sql,
             "xml" => Encoding::Xml,
-            _ => {
-                let unknown = Diagnostic::new(format!("unknown encoding {}", quoted(name)));
-                return Err(unknown.help("the encodings are text, json, csv, sql and xml"));
-            }
+            _ => bail!("unknown encoding {}", quoted(name); help "the encodings are text, json, csv, sql and xml"),
         })
     }
 }
 
-/// A part of a template whose expressions are wires, and whose splices are made.
+/// A part of a template whose expressions are lowered to wires, and whose splices are expanded.
 pub(crate) enum Part {
     Text(String, Span),
     Hole(Hole),
@@ -48,7 +45,7 @@ pub(crate) enum Part {
         otherwise: Vec<Part>,
         span: Span,
     },
-    /// `separator` is as it was written, if it was.
+    /// `separator` still has its escapes. None is the encoding's default.
     Repeat {
         head: Loop,
         separator: Option<String>,
@@ -67,7 +64,7 @@ pub(crate) struct Hole {
     /// Whether it is a constant of spaces, as is `${" "}` at the edge of a body.
     pub is_spaces: bool,
     pub format: HoleFormat,
-    /// What to write if it stands for a JSON value, and is the text of a JSON tile.
+    /// If the value is the text of a JSON tile: the wire to write where a JSON value is expected.
     pub document: Option<Wire>,
     /// A number that was declared `str`.
     pub as_str: bool,
@@ -76,6 +73,10 @@ pub(crate) struct Hole {
 }
 
 impl Hole {
+    pub(super) fn is_signed(&self) -> bool {
+        matches!(self.ty, Type::I64 | Type::F64 | Type::Decimal { .. })
+    }
+
     pub(super) fn encoder(&self, position: HoleContext) -> Encoder {
         let position = if self.raw { HoleContext::RAW } else { position };
         position.encoder(self.ty, self.format, self.as_str.then_some(Notation::Plain))

@@ -2,11 +2,10 @@
 
 use super::reader::{Reader, States, advance, push_char};
 use super::template::Hole;
-use crate::diagnostics::{Diagnostic, Result};
+use crate::diagnostics::{Result, bail};
 use crate::encode::{Fixup, HoleContext};
 use crate::ir::{WriteOp, push_text};
-use crate::text::Escape;
-use crate::text::is_name_start;
+use crate::text::{Escape, is_name_start};
 use crate::value::Type;
 
 const TEXT: States = 1;
@@ -71,10 +70,6 @@ fn step(state: States, c: char) -> States {
     }
 }
 
-fn refusal(message: &str, help: &str) -> Result<States> {
-    Err(Diagnostic::new(message).help(help))
-}
-
 impl Reader for XmlReader {
     fn start(&mut self, _: &mut Vec<WriteOp>) -> States {
         TEXT
@@ -105,19 +100,18 @@ impl Reader for XmlReader {
             out.push(hole.write_op(HoleContext::Inside(Escape::Cdata)));
         } else if is_within(IN_COMMENT) {
             if !hole.ty.is_scalar() && hole.ty != Type::Bytes {
-                let message = "text cannot stand in an XML comment, which has no escape for `--`";
-                return refusal(message, "put it in an element, or make the hole raw with `!` if it never holds `--`");
+                bail!("text cannot stand in an XML comment, which has no escape for `--`";
+                    help "put it in an element, or make the hole raw with `!` if it never holds `--`");
             }
-            let is_signed = matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. });
-            if states != COMMENT && (is_signed || hole.is_nullable || hole.ty == Type::Bytes) {
-                return refusal("this hole could make `--` in an XML comment", "put a space before it");
+            if states != COMMENT && (hole.is_signed() || hole.is_nullable || hole.ty == Type::Bytes) {
+                bail!("this hole could make `--` in an XML comment"; help "put a space before it");
             }
             out.push(escaped);
         } else if states & (AFTER_EQUALS | UNQUOTED) != 0 {
-            return refusal("the value of an XML attribute needs quotes", "put the whole value in `\"`");
+            bail!("the value of an XML attribute needs quotes"; help "put the whole value in `\"`");
         } else {
-            let message = "it is not clear in which part of the XML this hole stands";
-            return refusal(message, "finish the markup before it, in every branch and repetition");
+            bail!("it is not clear in which part of the XML this hole stands";
+                help "finish the markup before it, in every branch and repetition");
         }
         advance(states, |state| Ok(step(state, 'a')))
     }

@@ -28,7 +28,6 @@ impl Type {
         }
     }
 
-    /// The decimal that has so many places.
     pub(crate) fn decimal(scale: u64) -> Result<Type> {
         if scale > MAX_SCALE.into() {
             bail!("a decimal has at most {MAX_SCALE} places, but this would have {scale}");
@@ -36,7 +35,7 @@ impl Type {
         Ok(Type::Decimal { scale: scale as u8 })
     }
 
-    /// Says that `what` is not within `bounds`.
+    /// The error for a value outside `bounds`.
     pub(crate) fn exceeded_by(self, what: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::new(match self {
             Type::Decimal { scale } => format!("{what} does not fit a decimal of 18 digits, {scale} of them places"),
@@ -56,13 +55,10 @@ impl Date {
 
 impl Timestamp {
     pub fn parse(text: &str) -> Result<Timestamp> {
-        let Some(milliseconds) = read_time(text.trim()) else {
-            bail!(
-                "{} is not a valid timestamp: write it as 2024-01-31T09:30:00.000Z, to the millisecond, in the years 1 to 9999",
-                quoted(text)
-            )
-        };
-        Ok(Timestamp(milliseconds))
+        read_time(text.trim()).map(Timestamp).ok_or_else(|| {
+            let form = "write it as 2024-01-31T09:30:00.000Z, to the millisecond, in the years 1 to 9999";
+            Diagnostic::new(format!("{} is not a valid timestamp: {form}", quoted(text)))
+        })
     }
 }
 

@@ -21,7 +21,7 @@ impl Fraction {
         Fraction { units, places: 0 }
     }
 
-    /// What a float literal spells, unless it has too many digits.
+    /// The exact value of a float literal, unless it has too many digits.
     pub fn of_literal(text: &str) -> Option<Fraction> {
         let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
         let (factor, shift): (i128, i32) = match &text.as_bytes()[number.len()..] {
@@ -72,7 +72,7 @@ impl Fraction {
     }
 }
 
-/// A decimal with the places that are written, or with `scale` places if that loses nothing.
+/// Reads a decimal, with the places that are written, or with `scale` places if that loses nothing.
 pub(crate) fn parse_decimal(text: &str, scale: Option<u8>) -> Result<View<'static>> {
     let unsigned = text.trim().strip_prefix(['-', '+']).unwrap_or(text.trim());
     let (whole, mut places) = unsigned.split_once('.').unwrap_or((unsigned, ""));

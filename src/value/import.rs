@@ -1,4 +1,4 @@
-//! Taking over a host's `serde_json::Value`, however deep it is.
+//! Converting a host's `serde_json::Value`, however deep it is.
 
 use super::json::{Json, Members, check_depth, check_weight};
 use crate::diagnostics::{Diagnostic, Result};
@@ -13,7 +13,8 @@ impl TryFrom<Serde> for Json {
     }
 }
 
-/// Frees each part as it goes, while that is in the cache. `sibling` is the item before, whose keys are shared.
+/// Converts a value, freeing each part while it is still in the cache.
+/// `sibling` is the previous item of the array, whose keys are reused.
 fn take(value: &mut Serde, sibling: Option<&Json>, depth: u32) -> Result<Json> {
     let json = match value {
         Serde::Null => return Ok(Json::Null),

@@ -4,6 +4,7 @@ use super::MAX_VALUE_BYTES;
 use crate::diagnostics::{Result, bail};
 use crate::text::{Escape, write_decimal, write_i64, write_json_float, write_u64};
 use indexmap::IndexMap;
+use serde_json::Value as Serde;
 use std::sync::Arc;
 
 /// The deepest nesting, so that no value is too deep to print, compare or drop.
@@ -28,7 +29,7 @@ pub(crate) enum Json {
     Object(Arc<Nested<Members>>),
 }
 
-/// The contents of an array or object, measured once.
+/// The contents of an array or object, with their depth and size cached.
 #[derive(Debug)]
 pub(crate) struct Nested<T> {
     contents: T,
@@ -74,29 +75,24 @@ impl Json {
         integer.or_else(|| n.as_f64().map(Json::float)).unwrap_or_default()
     }
 
-    pub fn from_serde(value: &serde_json::Value) -> Result<Json> {
-        Json::from_serde_at(value, 0)
-    }
-
-    fn from_serde_at(value: &serde_json::Value, depth: u32) -> Result<Json> {
-        use serde_json::Value as Serde;
-        check_depth(depth)?;
-        let part = |part| Json::from_serde_at(part, depth + 1);
+    /// Copies a parsed value, whose depth the parser has bounded. `try_from` takes any other.
+    pub fn from_serde(value: &Serde) -> Result<Json> {
         Ok(match value {
             Serde::Null => Json::Null,
             Serde::Bool(b) => Json::Bool(*b),
             Serde::Number(n) => Json::number(n),
             Serde::String(text) => Json::text(text),
-            Serde::Array(items) => Json::array(items.iter().map(part).collect::<Result<_>>()?)?,
-            Serde::Object(members) => Json::object(
-                members.iter().map(|(key, member)| Ok((key.as_str().into(), part(member)?))).collect::<Result<_>>()?,
-            )?,
+            Serde::Array(items) => Json::array(items.iter().map(Json::from_serde).collect::<Result<_>>()?)?,
+            Serde::Object(members) => {
+                let members = members.iter().map(|(key, member)| Ok((key.as_str().into(), Json::from_serde(member)?)));
+                Json::object(members.collect::<Result<_>>()?)?
+            }
         })
     }
 
-    pub fn to_serde(&self) -> serde_json::Value {
+    pub fn to_serde(&self) -> Serde {
         match self {
-            Json::Null => serde_json::Value::Null,
+            Json::Null => Serde::Null,
             Json::Bool(b) => (*b).into(),
             Json::U64(n) => (*n).into(),
             Json::I64(n) => (*n).into(),

@@ -37,7 +37,7 @@ enum Owned {
     VecI64(Arc<Vec<i64>>),
     Partition(Arc<Partition>),
     Partitions(Arc<Vec<Partition>>),
-    /// What a host gave was past a limit. `From` cannot fail, so this is told where the value is used.
+    /// A host's value that exceeds a limit. `From` cannot fail, so the error is reported on use.
     Refused(Arc<Diagnostic>),
 }
 
@@ -94,7 +94,7 @@ impl Value {
         })
     }
 
-    /// Overwrites a wire's value with its next, which for a scalar of one type is a single store.
+    /// Overwrites a wire's value. If it held a scalar of this type, that is a single store.
     #[inline(always)]
     pub(crate) fn set_scalar(&mut self, ty: Type, bits: u64) {
         debug_assert!(self.as_scalar().is_none_or(|(old, _)| old == ty));

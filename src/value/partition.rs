@@ -39,15 +39,8 @@ impl Partition {
     }
 
     pub(super) fn write_json(&self, out: &mut String) {
-        write_fields(
-            out,
-            [
-                ("{\"idx\":", self.idx),
-                (",\"count\":", self.count),
-                (",\"start_ord\":", self.start),
-                (",\"end_ord\":", self.end),
-            ],
-        );
+        write_fields(out, [("{\"idx\":", self.idx), (",\"count\":", self.count)]);
+        write_fields(out, [(",\"start_ord\":", self.start), (",\"end_ord\":", self.end)]);
         for (before, percent) in [(",\"start_pct\":", self.start_pct), (",\"end_pct\":", self.end_pct)] {
             out.push_str(before);
             write_json_float(out, percent);

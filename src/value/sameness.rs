@@ -12,7 +12,7 @@ impl View<'_> {
         self.size() > COMPARED_BYTES
     }
 
-    /// Whether two values that are both alive are sure to be equal.
+    /// Whether two live values are certainly equal. It may miss that two large ones are.
     pub fn is_same(self, other: View<'_>) -> bool {
         use std::ptr::eq;
         match (self, other) {

@@ -81,7 +81,7 @@ impl Type {
         Err(Diagnostic::new(format!("unknown type `{name}`")).help(help).suggest(name, known))
     }
 
-    /// Whether a value is 64 bits and nothing more.
+    /// Whether a value is one 64-bit word.
     pub(crate) const fn is_scalar(self) -> bool {
         matches!(self, Type::U64 | Type::I64 | Type::F64 | Type::Bool) || self.is_exact()
     }
@@ -117,7 +117,7 @@ impl Type {
         candidates.into_iter().find(is_either).or((self == other).then_some(self))
     }
 
-    /// Whether a program writes the two types alike.
+    /// Whether the two types have the same name in a program.
     pub(crate) fn is_written_as(self, other: Type) -> bool {
         self == other || self.is_ext() && other.is_ext() || self.is_decimal() && other.is_decimal()
     }

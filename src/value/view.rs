@@ -13,6 +13,8 @@ use data_encoding::BASE64;
 use std::fmt;
 use std::ops::Range;
 
+const SQUARE: [char; 2] = ['[', ']'];
+
 /// What a [`ValueRef`] holds. The crate matches on this; hosts cannot, so it may grow.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum View<'a> {
@@ -117,7 +119,7 @@ impl View<'_> {
         }
     }
 
-    /// Whether the value holds as a condition.
+    /// Whether the value counts as true in a condition.
     pub fn holds(self) -> bool {
         match self {
             View::None | View::Json(Json::Null) => false,
@@ -132,7 +134,6 @@ impl View<'_> {
 
     /// Appends the text that `--emit map` prints: `shown(v)` in the guides.
     pub fn write_shown(self, out: &mut String) {
-        const SQUARE: [char; 2] = ['[', ']'];
         match self {
             View::None => {}
             View::U64(n) => write_u64(out, n),
@@ -164,15 +165,15 @@ impl View<'_> {
 
     /// Appends the text that `--emit jsonl` prints, in which bytes are hex.
     pub fn write_json(self, out: &mut String) {
-        const SQUARE: [char; 2] = ['[', ']'];
         match self {
             View::None => out.push_str("null"),
             View::F64(x) => write_json_float(out, x),
-            View::Date(_) | View::Timestamp(_) => {
-                write_list(out, ['"', '"'], [self], |out, time| time.write_shown(out))
+            View::Date(_) | View::Timestamp(_) | View::Bytes(_) => {
+                out.push('"');
+                self.write_shown(out);
+                out.push('"');
             }
             View::Str(text) => write_string(out, text),
-            View::Bytes(bytes) => write_list(out, ['"', '"'], [bytes], |out, bytes| write_hex_bytes(out, bytes, false)),
             View::VecF32(items) => write_list(out, SQUARE, items, |out, &x| write_json_float(out, x.into())),
             View::VecF64(items) => write_list(out, SQUARE, items, |out, &x| write_json_float(out, x)),
             View::Partition(partition) => partition.write_json(out),

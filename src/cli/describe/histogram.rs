@@ -27,7 +27,7 @@ fn whole(value: View<'_>) -> i128 {
     if let View::U64(n) = value { n.into() } else { (value.bits() as i64).into() }
 }
 
-/// The least of 1, 2, 5, 10, 20… that is no less.
+/// Rounds up to one of 1, 2, 5, 10, 20…
 fn round_up(least: i128) -> i128 {
     let mut steps = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10i128.pow(power)));
     steps.find(|&step| step >= least).expect("there is no end to them")
@@ -39,12 +39,12 @@ fn whole_edges(ty: Type, least: i128, most: i128) -> impl Iterator<Item = i128> 
     // No count of days or milliseconds since 1970 is round.
     let (start, width) =
         if ty.is_time() { (least, even) } else { (least - least.rem_euclid(round_up(even)), round_up(even)) };
-    // The last bin takes in a greatest value that would have one to itself.
+    // A maximum that lies on an edge joins the bin below.
     (1..).map(move |number| start + number * width).take_while(move |&edge| edge < most)
 }
 
 fn float_edges(least: f64, most: f64) -> Vec<f64> {
-    // Edges are read from their digits, so that they are written with no more.
+    // Edges are parsed from decimal text, so that they print with no extra digits.
     let number = |digits: f64, power: i32| format!("{digits}e{power}").parse().unwrap_or(f64::NAN);
     let width = (most / BINS as f64 - least / BINS as f64).max(f64::from_bits(1));
     let power = libm::floor(libm::log10(width)) as i32;

@@ -26,7 +26,7 @@ Examples:
   polydat describe shop.polydat --format json";
 
 const USUAL_SAMPLE: u64 = 100_000;
-/// Where the usual sample would come to more than this, to judge by a few rows, a smaller one is taken.
+/// The default sample shrinks if `TRIAL_ROWS` rows suggest that it would be larger than this.
 const USUAL_BYTES: u64 = 256 << 20;
 const TRIAL_ROWS: u64 = 8;
 
@@ -59,7 +59,8 @@ fn text_format(text: &str) -> Result<Emit, String> {
 
 impl Describe {
     pub fn execute(&self) -> Result<(), Error> {
-        let (program, mut all) = (self.source.trace()?, Vec::new());
+        let program = self.source.trace()?;
+        let mut all = Vec::new();
         let withheld = withheld::names(&Outline::new(program.compiled()));
         let format = if self.emit.format == Format::Text { "text" } else { self.emit.format.name() };
         program.for_each_sampler(&self.order(&program), |sampler| {

@@ -59,15 +59,12 @@ fn shown(value: &Value, profile: &Profile) -> String {
 
 fn column(profile: &Profile, seen: u64) -> String {
     let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / seen as f64);
-    let about = if profile.is_exact[0] { "" } else { "about " };
+    let about = if profile.is_distinct_exact { "" } else { "about " };
     let mut facts = vec![profile.ty.to_string(), format!("{about}{} distinct", grouped(profile.distinct))];
     let counts = [(profile.nulls, "null"), (profile.not_finite, "not finite")];
-    facts.extend(
-        counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{} {what} ({})", grouped(count), share(*count))),
-    );
+    for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
+        facts.push(format!("{} {what} ({})", grouped(count), share(count)));
+    }
     facts.extend(profile.is_withheld.then(|| withheld::NOTE.to_owned()));
     let mut text = format!("\n{}: {}\n", styled(&std::io::stdout(), NAME, cut(&profile.name, 100)), facts.join(", "));
 
@@ -93,7 +90,7 @@ fn column(profile: &Profile, seen: u64) -> String {
     text + &TextTable::new([false, profile.ty.is_scalar(), true]).table("  ", bars.iter().map(row))
 }
 
-/// Any count but 0 can be seen.
+/// A count above 0 gets at least an eighth of a character.
 fn bar(count: u64, longest: u64) -> String {
     let eighths = ((count as f64 / longest as f64 * (8 * BAR) as f64).round() as usize).max(usize::from(count > 0));
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
@@ -134,7 +131,7 @@ fn column_json(profile: &Profile) -> serde_json::Value {
         "nulls": profile.nulls,
         "not_finite": profile.not_finite,
         "distinct": profile.distinct,
-        "exact": profile.is_exact == [true; 2],
+        "exact": profile.is_distinct_exact && profile.are_quantiles_exact,
         "min": least,
         "quartiles": values.as_ref().map(|quantiles| &quantiles[1..4]),
         "max": most,

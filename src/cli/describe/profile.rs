@@ -1,4 +1,4 @@
-//! What a column's tally comes to.
+//! The statistics that are reported for tables and columns.
 
 use super::histogram::histogram;
 use super::sketch::{Sketch, from_rank};
@@ -6,8 +6,9 @@ use crate::run::{Certainty, Sampled};
 use crate::value::{Type, Value};
 use foldhash::HashMap;
 
-/// Up to this many distinct values are all listed. Of more texts, so many of those that make up a thousandth are.
+/// Up to this many distinct values are all listed.
 const FEW: u64 = 12;
+/// Otherwise, this many of the texts with a share of at least a thousandth are.
 const COMMONEST: usize = 5;
 
 /// A table, an innermost traversal, or a program that has neither.
@@ -34,8 +35,9 @@ pub(super) struct Profile {
     pub nulls: u64,
     pub not_finite: u64,
     pub distinct: u64,
-    /// Whether the number of distinct values is exact, and whether the quartiles and the bars are.
-    pub is_exact: [bool; 2],
+    pub is_distinct_exact: bool,
+    /// It holds for the bars too.
+    pub are_quantiles_exact: bool,
     /// The least, the quartiles and the greatest: of the values of a scalar, or else of the bytes of their text.
     pub quantiles: Option<[Value; 5]>,
     pub text_range: Option<(String, String)>,
@@ -48,7 +50,8 @@ pub(super) struct Profile {
 impl Profile {
     pub fn new(name: &str, mut sketch: Sketch) -> Profile {
         sketch.kept.sort_unstable();
-        let ((distinct, is_counted), Sketch { ty, kept, .. }) = (sketch.distinct(), &sketch);
+        let (distinct, is_distinct_exact) = sketch.distinct();
+        let Sketch { ty, kept, .. } = &sketch;
         let value = |rank| from_rank(if ty.is_scalar() { *ty } else { Type::U64 }, rank).to_value();
         let quartile = |number: usize| kept[(kept.len() * number).div_ceil(4) - 1].0;
         let quantiles =
@@ -69,7 +72,8 @@ impl Profile {
             nulls: sketch.nulls,
             not_finite: sketch.not_finite,
             distinct,
-            is_exact: [is_counted, kept.len() as u64 == sketch.count],
+            is_distinct_exact,
+            are_quantiles_exact: kept.len() as u64 == sketch.count,
             quantiles,
             text_range: sketch.text_range.clone(),
             histogram: bins.into_iter().map(scaled).collect(),
@@ -78,7 +82,7 @@ impl Profile {
         }
     }
 
-    /// Forgets all that tells a value, and keeps the counts.
+    /// Drops all that reveals a value, and keeps the counts.
     pub fn withhold(&mut self) {
         (self.quantiles, self.text_range, self.histogram, self.commonest) = Default::default();
         self.is_withheld = true;

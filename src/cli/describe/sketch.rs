@@ -1,4 +1,4 @@
-//! What is kept of a column's values as they pass, in memory that depends on neither their number nor their size.
+//! A summary of a column's values, in memory that depends on neither their number nor their size.
 
 use crate::comprehension::splitmix64;
 use crate::diagnostics::cut;
@@ -13,7 +13,7 @@ const KEPT_CHARACTERS: usize = 100;
 
 pub(super) struct Sketch {
     pub ty: Type,
-    room: usize,
+    capacity: usize,
     pub nulls: u64,
     /// The floats that are NaN or infinite, which count as distinct values and nowhere else.
     pub not_finite: u64,
@@ -23,12 +23,12 @@ pub(super) struct Sketch {
     pub range: Option<(u64, u64)>,
     /// The start of the least and the greatest text.
     pub text_range: Option<(String, String)>,
-    /// The measure and hash of all values or, past `room`, of a fair choice among them.
+    /// The measure and hash of each value of a reservoir sample, of at most `capacity`.
     pub kept: Vec<(u64, u64)>,
-    /// Each hash that ends in `level` zero bits.
+    /// Each hash that ends in `level` zero bits, to estimate the number of distinct values.
     hashes: HashSet<u64>,
     level: u32,
-    /// By hash, the texts that may be the commonest (Misra and Gries), each with its standing.
+    /// By hash, the texts that may be the commonest (Misra and Gries), each with its counter.
     pub frequent: HashMap<u64, (u64, String)>,
 }
 
@@ -41,7 +41,6 @@ fn rank(ty: Type, bits: u64) -> u64 {
     }
 }
 
-/// The scalar that has a rank.
 pub(super) fn from_rank(ty: Type, rank: u64) -> View<'static> {
     let bits = match ty {
         Type::U64 | Type::Bool => rank,
@@ -53,9 +52,9 @@ pub(super) fn from_rank(ty: Type, rank: u64) -> View<'static> {
 
 impl Sketch {
     pub fn new(ty: Type, columns: usize) -> Sketch {
-        let room = (KEPT_IN_ALL / columns).clamp(32, MOST_KEPT);
+        let capacity = (KEPT_IN_ALL / columns).clamp(32, MOST_KEPT);
         let (range, text_range, kept, hashes, frequent) = Default::default();
-        Sketch { ty, room, nulls: 0, not_finite: 0, count: 0, range, text_range, kept, hashes, level: 0, frequent }
+        Sketch { ty, capacity, nulls: 0, not_finite: 0, count: 0, range, text_range, kept, hashes, level: 0, frequent }
     }
 
     pub fn add(&mut self, value: View<'_>) {
@@ -65,7 +64,7 @@ impl Sketch {
             View::F64(x) if x.is_nan() => (0, splitmix64(f64::NAN.to_bits())),
             _ => (rank(self.ty, value.bits()), splitmix64(value.bits())),
         };
-        if hash.trailing_zeros() >= self.level && self.hashes.insert(hash) && self.hashes.len() > self.room {
+        if hash.trailing_zeros() >= self.level && self.hashes.insert(hash) && self.hashes.len() > self.capacity {
             self.level += 1;
             self.hashes.retain(|hash| hash.trailing_zeros() >= self.level);
         }
@@ -75,7 +74,7 @@ impl Sketch {
         self.count += 1;
         self.range =
             Some(self.range.map_or((measure, measure), |(least, most)| (least.min(measure), most.max(measure))));
-        if self.kept.len() < self.room {
+        if self.kept.len() < self.capacity {
             self.kept.push((measure, hash));
         } else if let Some(place) = self.kept.get_mut((splitmix64(!self.count) % self.count) as usize) {
             *place = (measure, hash);
@@ -91,7 +90,7 @@ impl Sketch {
         } else if text > most.as_str() {
             *most = start().max(std::mem::take(most));
         }
-        let has_room = self.frequent.len() < (self.room / 32).max(16);
+        let has_room = self.frequent.len() < (self.capacity / 32).max(16);
         match self.frequent.get_mut(&hash) {
             Some((counter, _)) => *counter += 1,
             None if has_room => _ = self.frequent.insert(hash, (1, start())),

@@ -1,4 +1,4 @@
-//! The phases that tell what is written: tokens, statements, names, modules, conversions and traversals.
+//! The phases about the source: tokens, statements, names, modules, conversions and traversals.
 
 use super::by_group;
 use crate::cli::outline::Outline;
@@ -21,7 +21,8 @@ pub(super) fn parse(outline: &Outline<'_>) -> String {
 }
 
 pub(super) fn inputs(outline: &Outline<'_>) -> String {
-    let (graph, is_withheld) = (&outline.compiled.graph, withheld::entries(outline));
+    let graph = &outline.compiled.graph;
+    let is_withheld = withheld::entries(outline);
     by_group(outline, |number, entry| {
         let node = &graph[entry.wire?];
         let is_shared = matches!(entry.kind, EntryKind::Binding(modifiers) if modifiers.shared);

@@ -5,6 +5,7 @@ mod front;
 mod tiles;
 mod values;
 
+use super::console::report;
 use super::options::SourceOptions;
 use super::outline::Outline;
 use super::text::{TextTable, heading, printable};
@@ -104,10 +105,7 @@ impl Explain {
         for (number, &phase) in if named.is_empty() { Phase::value_variants() } else { &named }.iter().enumerate() {
             let text = self.tell(phase, &program, &outline)?;
             let (gap, title) = (if number > 0 { "\n" } else { "" }, heading(format!("== phase: {} ==", phase.name())));
-            super::console::report(
-                &format!("{gap}{title}{}", if text.is_empty() { "  none\n" } else { &text }),
-                false,
-            )?;
+            report(&format!("{gap}{title}{}", if text.is_empty() { "  none\n" } else { &text }), false)?;
         }
         Ok(())
     }

@@ -19,7 +19,8 @@ pub(super) fn tiles(outline: &Outline<'_>) -> String {
         let encoding = format!("{encoding:?}").to_lowercase();
         let (runs, bytes) = (counted(static_runs, "static run"), counted(static_bytes, "byte"));
         let parts = [counted(holes.len(), "hole"), counted(branches, "branch"), counted(projections, "projection")];
-        let (name, place) = (cut(name, 100), outline.position(*span));
+        let name = cut(name, 100);
+        let place = outline.position(*span);
         let title = format!("  {name} : {encoding}, at {place}\n    {runs} of {bytes}, {}\n", parts.join(", "));
         let rows: Vec<_> = holes.iter().map(|(hole, encoder)| row(outline, tile.encoding, hole, encoder)).collect();
         let is_used = |column: usize| rows.iter().any(|row| !row[column].is_empty());
@@ -45,7 +46,7 @@ fn row(outline: &Outline<'_>, encoding: Encoding, hole: &WrittenHole, encoder: &
     ]
 }
 
-/// What the place of a hole expects, which its encoder was chosen by.
+/// Where a hole stands in its document, inferred from its encoder.
 fn position(encoding: Encoding, encoder: &Encoder) -> &'static str {
     match (encoding, encoder.escape) {
         (Encoding::Json, _) if !encoder.null.is_empty() => "a value",

@@ -7,8 +7,7 @@ use crate::cli::withheld;
 use crate::diagnostics::cut;
 use crate::dsl::trace::{EntryKind, GroupKind, TraceEntry};
 use crate::dsl::{CompiledBody, Named};
-use crate::ir::Wire;
-use crate::ir::{Build, Effects, Flags, Graph, Node, Op, Scope};
+use crate::ir::{Build, Effects, Flags, Graph, Node, Op, Scope, Wire};
 use crate::opt::{OptLevel, Usage, specialise};
 use crate::value::{Value, View};
 use foldhash::{HashMap, HashSet};
@@ -135,11 +134,11 @@ pub(super) fn outputs(outline: &Outline<'_>) -> String {
     }
     let spans: HashSet<_> = outputs.iter().map(|named| named.span).collect();
     let manifest = by_group(outline, |_, entry| {
-        let facts = graph[entry.wire.filter(|_| is_computed(entry) && spans.contains(&entry.span))?].effects;
+        let effects = graph[entry.wire.filter(|_| is_computed(entry) && spans.contains(&entry.span))?].effects;
         let notes = [
             (outline.kind(entry) != "binding", outline.kind(entry)),
-            (facts.contains(Effects::NONDETERMINISTIC), "not deterministic"),
-            (facts.contains(Effects::ORDERED), "has side effects"),
+            (effects.contains(Effects::NONDETERMINISTIC), "not deterministic"),
+            (effects.contains(Effects::ORDERED), "has side effects"),
         ];
         let notes: Vec<_> = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect();
         Some([outline.name(entry, entry.group), outline.typed(entry), notes.join(", ")])
@@ -154,10 +153,11 @@ pub(super) fn outputs(outline: &Outline<'_>) -> String {
         let sites: indexmap::IndexSet<_> = sites.collect();
         listed(sites.iter().map(|site| format!("{} at {}", cut(&site.subject, 100), outline.position(site.span))))
     };
-    let (effects, chance) = (calls(Flags::ORDERED), calls(Flags::NONDETERMINISTIC));
+    let (effects, nondeterministic) = (calls(Flags::ORDERED), calls(Flags::NONDETERMINISTIC));
     let effects =
         if effects.is_empty() { "none".to_owned() } else { format!("{effects}, so one thread runs the cycles") };
-    let deterministic = if chance.is_empty() { "yes".to_owned() } else { format!("no, because of {chance}") };
+    let deterministic =
+        if nondeterministic.is_empty() { "yes".to_owned() } else { format!("no, because of {nondeterministic}") };
     let gap = if manifest.is_empty() { "" } else { "\n" };
     manifest + gap + &table([["side effects".to_owned(), effects], ["deterministic".to_owned(), deterministic]])
 }

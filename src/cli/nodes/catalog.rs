@@ -20,15 +20,11 @@ pub(super) enum Example {
 
 pub(super) fn all() -> Vec<Callable> {
     let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(|node| (family.title, node)));
+    let arrow = |ty| format!(" → {ty}");
     let nodes = nodes.map(|(family, node)| Callable {
         family: family.to_owned(),
         names: node.names().collect(),
-        signature: format!(
-            "{}({}){}",
-            node.name,
-            node.signature(),
-            node.result.map_or(String::new(), |ty| format!(" → {ty}"))
-        ),
+        signature: format!("{}({}){}", node.name, node.signature(), node.result.map_or(String::new(), arrow)),
         description: node.description.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect(),
         example: Example::Expression(node.example),
     });
@@ -59,7 +55,7 @@ fn standard_modules() -> Vec<Callable> {
     modules
 }
 
-/// Each with its signature, its description, and a column that shows it.
+/// The name, signature, description and example column of each.
 const TABLE_FORMS: [(&str, &str, &str, &str); 6] = [
     (
         "rows",

@@ -59,10 +59,8 @@ impl Nodes {
                 if found.is_empty() {
                     let error = Diagnostic::new(format!("no node or standard module mentions {}", quoted(word)));
                     let names = all.iter().flat_map(|callable| callable.names.iter().copied());
-                    return Err(Error::new(
-                        ErrorKind::Usage,
-                        error.help("`polydat nodes` lists them all").suggest(word, names),
-                    ));
+                    let error = error.help("`polydat nodes` lists them all").suggest(word, names);
+                    return Err(Error::new(ErrorKind::Usage, error));
                 }
                 let row = |one: &&Callable| [one.names[0].to_owned(), summary(one)];
                 let families = found.chunk_by(|a, b| a.family == b.family);
@@ -101,7 +99,7 @@ fn page(callable: &Callable) -> Result<String, Error> {
     let mut text = format!("{}\n  {family}", styled(&std::io::stdout(), NAME, signature));
     text.extend((names.len() > 1).then(|| format!("; also named {}", names[1..].join(", "))));
     text += "\n\n";
-    // A paragraph or an item of a list is filled anew, and a row of a table stays as it is.
+    // A paragraph or an item of a list is wrapped again, and a row of a table stays as it is.
     let continues = |last: &&str, next: &&str| {
         !last.is_empty() && !next.is_empty() && !next.starts_with(['|']) && !next.starts_with("- ")
     };
@@ -115,12 +113,8 @@ fn page(callable: &Callable) -> Result<String, Error> {
         description.iter().any(|line| line.match_indices(opening).any(|(at, _)| is_word(line, at)))
     };
     let constant = signature.contains('#').then_some(("#", "marks a parameter that needs a constant"));
-    let notes = table(
-        constant
-            .into_iter()
-            .chain(NOTATION.into_iter().filter(|(form, _)| is_used(form)))
-            .map(|(form, meaning)| [form, meaning].map(str::to_owned)),
-    );
+    let notation = NOTATION.into_iter().filter(|(form, _)| is_used(form));
+    let notes = table(constant.into_iter().chain(notation).map(|(form, meaning)| [form, meaning].map(str::to_owned)));
     text.extend((!notes.is_empty()).then(|| format!("\n{notes}")));
 
     let (title, shown) = match example {
@@ -137,7 +131,8 @@ fn page(callable: &Callable) -> Result<String, Error> {
             ("Example, in cycles 0, 1 and 2", format!("{call}\n{results}{files}"))
         }
         Example::Tables(source) => {
-            let (program, mut rows) = (crate::compile(source)?, Vec::new());
+            let program = crate::compile(source)?;
+            let mut rows = Vec::new();
             let last = program.tables().last().map_or("", |table| table.name());
             program.rows().table(last).write(Format::Map, &mut rows)?;
             let rows: Vec<_> = String::from_utf8_lossy(&rows).lines().map(str::to_owned).collect();

@@ -13,7 +13,7 @@ pub(super) struct Diagram {
     pub vertices: Vec<Vertex>,
     /// From what is read to its reader.
     pub arrows: Vec<(usize, usize)>,
-    /// Each table and traversal, those within one right after it.
+    /// Each table and traversal, in preorder.
     pub clusters: Vec<Cluster>,
 }
 
@@ -26,7 +26,7 @@ pub(super) struct Vertex {
 
 pub(super) struct Cluster {
     title: String,
-    /// The table's name, where boxes must tell by themselves what they belong to.
+    /// The table's name, for a format that cannot draw clusters.
     pub prefix: String,
     depth: usize,
 }

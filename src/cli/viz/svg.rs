@@ -74,8 +74,9 @@ pub(super) fn draw(diagram: &Diagram) -> Result<String, Error> {
     }
     for (vertex, (from, to)) in diagram.vertices.iter().zip(boxes) {
         let outline = vertex.cluster.map_or("#475569", |cluster| OUTLINES[cluster % OUTLINES.len()]);
-        let (x, y, width, middle, fill) =
-            (from.x, from.y, to.x - from.x, from.x.midpoint(to.x), vertex.category.fill());
+        let Point { x, y } = from;
+        let (width, middle) = (to.x - x, x.midpoint(to.x));
+        let fill = vertex.category.fill();
         let [name, detail] = [&name(vertex), &vertex.lines[1]].map(|text| {
             let mut escaped = String::new();
             Escape::Xml.write(&mut escaped, text);

@@ -60,7 +60,8 @@ impl PartitionFrame {
     fn partition(self, idx: u64, count: u64, offsets: [u64; 2]) -> Partition {
         let PartitionFrame { origin, extent } = self;
         let percent = |offset| if extent == 0 { 0.0 } else { offset as f64 * 100.0 / extent as f64 };
-        let ([start, end], [start_pct, end_pct]) = (offsets.map(|offset| origin + offset), offsets.map(percent));
+        let [start, end] = offsets.map(|offset| origin + offset);
+        let [start_pct, end_pct] = offsets.map(percent);
         Partition { idx, count, start, end, start_pct, end_pct, origin, extent }
     }
 
@@ -82,7 +83,8 @@ impl PartitionFrame {
 pub(crate) fn subdivide(whole: &Partition, count: u64, out: &mut Vec<Partition>) -> Result<()> {
     let percent = |offset| whole.start_pct + offset as f64 / whole.size() as f64 * (whole.end_pct - whole.start_pct);
     out.extend((0..).zip(even_parts(whole.size(), count)?).map(|(idx, offsets)| {
-        let ([start, end], [start_pct, end_pct]) = (offsets.map(|offset| whole.start + offset), offsets.map(percent));
+        let [start, end] = offsets.map(|offset| whole.start + offset);
+        let [start_pct, end_pct] = offsets.map(percent);
         Partition { idx, count, start, end, start_pct, end_pct, ..*whole }
     }));
     Ok(())

@@ -50,11 +50,10 @@ fn weights(name: &str, arguments: &[&str]) -> Result<Vec<f64>> {
         }
         ("mul", [ratio]) => Ok(multiplied(1.0, positive(ratio)?)),
         ("mul", [start, ratio]) => Ok(multiplied(positive(start)?, positive(ratio)?)),
-        _ => Err(match FORMS.iter().find(|form| form.split(':').next() == Some(name)) {
-            Some(form) => Diagnostic::new(format!("the recipe `{name}` is written `{form}`")),
-            None => Diagnostic::new(format!("unknown recipe {}", quoted(name)))
-                .help(format!("the recipes are {}", FORMS.join("  "))),
-        }),
+        _ => match FORMS.iter().find(|form| form.split(':').next() == Some(name)) {
+            Some(form) => bail!("the recipe `{name}` is written `{form}`"),
+            None => bail!("unknown recipe {}", quoted(name); help "the recipes are {}", FORMS.join("  ")),
+        },
     }
 }
 

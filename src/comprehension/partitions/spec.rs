@@ -3,7 +3,7 @@
 use super::count::{checked_count, parse_count};
 use super::recipes;
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
-use crate::text::write_shown;
+use crate::value::View;
 
 pub(super) struct Spec {
     pub cut: Cut,
@@ -64,25 +64,14 @@ impl Spec {
 
     /// The seed of the order `random`: a hash of the spec in a fixed notation.
     pub fn seed(&self) -> u64 {
-        let mut text = String::from("PartitionSpec { chunking: DeltaList { deltas: [");
-        if let Cut::List(entries) = &self.cut {
-            for (place, entry) in entries.iter().enumerate() {
-                text.push_str(if place > 0 { ", " } else { "" });
-                entry.write(&mut text);
-            }
-        }
-        text.push_str("] }, window: ");
-        match self.window {
-            Some([from, to]) => {
-                text.push_str("Some((");
-                from.write(&mut text);
-                text.push_str(", ");
-                to.write(&mut text);
-                text.push_str("))");
-            }
-            None => text.push_str("None"),
-        }
-        text.push_str(", order: Random }");
+        let entries = if let Cut::List(entries) = &self.cut { &entries[..] } else { &[] };
+        let deltas = entries.iter().map(Entry::notation).collect::<Vec<_>>().join(", ");
+        let window = match self.window {
+            Some([from, to]) => format!("Some(({}, {}))", from.notation(), to.notation()),
+            None => "None".to_owned(),
+        };
+        let chunking = format!("DeltaList {{ deltas: [{deltas}] }}");
+        let text = format!("PartitionSpec {{ chunking: {chunking}, window: {window}, order: Random }}");
         xxhash_rust::xxh3::xxh3_64(text.as_bytes())
     }
 }
@@ -116,9 +105,7 @@ impl Cut {
     fn parse(text: &str) -> Result<Cut> {
         if let Some((name, arguments)) = text.split_once(':').filter(|(name, _)| is_name(name)) {
             let percentages = recipes::percentages(name, arguments)?;
-            return Ok(Cut::List(
-                percentages.into_iter().map(|percent| Entry::Part(Amount::Percent(percent))).collect(),
-            ));
+            return Ok(Cut::List(percentages.into_iter().map(Amount::Percent).map(Entry::Part).collect()));
         }
         if text.contains("..") && !text.contains(',') && text != "..." {
             return range(text).map(Cut::Range);
@@ -126,7 +113,7 @@ impl Cut {
         let (mut entries, mut rest) = (Vec::new(), Some(text));
         while let Some(text) = rest {
             let (mut item, after) = text.split_once(',').map_or((text, None), |(item, after)| (item, Some(after)));
-            // The commas of a recipe are its own.
+            // A recipe takes all the rest, commas included.
             (item, rest) = if item.starts_with("*/") && item.contains(':') { (text, None) } else { (item, after) };
             let (entry, repeats) = Entry::parse(item, entries.last())?;
             if rest.is_some() && matches!(entry, Entry::Fill(_) | Entry::Split(_)) {
@@ -145,7 +132,7 @@ impl Cut {
 }
 
 impl Entry {
-    /// An entry, and how often it stands.
+    /// An entry, and its repeat count.
     fn parse(text: &str, before: Option<&Entry>) -> Result<(Entry, u64)> {
         let entry = if let Some(parts) = text.strip_prefix("*/") {
             match parts.split_once(':') {
@@ -168,24 +155,16 @@ impl Entry {
         Ok((entry, 1))
     }
 
-    fn write(&self, out: &mut String) {
+    fn notation(&self) -> String {
         match self {
-            Entry::Part(amount) => amount.write(out),
-            Entry::Gap(amount) => {
-                out.push_str("Gap(");
-                amount.write(out);
-                out.push(')');
-            }
-            Entry::Rest => out.push_str("Star"),
-            Entry::Fill(_) => out.push_str("Fill"),
-            Entry::Split(count) => out.push_str(&format!("StarSplit({count})")),
+            Entry::Part(amount) => amount.notation(),
+            Entry::Gap(amount) => format!("Gap({})", amount.notation()),
+            Entry::Rest => "Star".to_owned(),
+            Entry::Fill(_) => "Fill".to_owned(),
+            Entry::Split(count) => format!("StarSplit({count})"),
             Entry::Shaped(percentages) => {
-                out.push_str("StarShaped([");
-                for (place, &percent) in percentages.iter().enumerate() {
-                    out.push_str(if place > 0 { ", " } else { "" });
-                    write_shown(out, percent);
-                }
-                out.push_str("])");
+                let numbers: Vec<_> = percentages.iter().map(|&percent| View::F64(percent).shown()).collect();
+                format!("StarShaped([{}])", numbers.join(", "))
             }
         }
     }
@@ -218,15 +197,12 @@ impl Amount {
         if let Amount::Count(count) = self { count.min(domain) } else { rounded(self.size(domain), domain) }
     }
 
-    fn write(self, out: &mut String) {
-        let (name, number) = match self {
-            Amount::Count(count) => return out.push_str(&format!("Ord({count})")),
-            Amount::Fraction(fraction) => ("Frac(", fraction),
-            Amount::Percent(percent) => ("Pct(", percent),
-        };
-        out.push_str(name);
-        write_shown(out, number);
-        out.push(')');
+    fn notation(self) -> String {
+        match self {
+            Amount::Count(count) => format!("Ord({count})"),
+            Amount::Fraction(fraction) => format!("Frac({})", View::F64(fraction).shown()),
+            Amount::Percent(percent) => format!("Pct({})", View::F64(percent).shown()),
+        }
     }
 }
 
