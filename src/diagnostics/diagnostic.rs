@@ -1,20 +1,21 @@
-//! The form that a message has inside the crate, before it is drawn.
+//! Errors and warnings inside the crate, before they are rendered.
 
-use super::error::cut;
-use super::source::Span;
+use super::quote::cut;
+use super::span::Span;
 use std::fmt::Display;
+use std::sync::Arc;
 
-/// A message on its way up. Code that knows no position leaves it out, and a caller adds it.
+/// An error or warning. Code that knows no position leaves it out, and a caller adds it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Diagnostic(Box<Parts>);
+pub(crate) struct Diagnostic(Box<Contents>);
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Parts {
+struct Contents {
     message: String,
     span: Option<Span>,
     help: Option<String>,
     fix: Option<Suggestion>,
-    /// Other places that bear on it.
+    /// Related places.
     notes: Vec<(String, Span)>,
     is_fatal: bool,
     is_reported: bool,
@@ -23,22 +24,22 @@ struct Parts {
 /// The change to the source that a help describes.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Suggestion {
-    /// Stretches with their new texts, in order.
+    /// Spans with their replacements, in order.
     Edits(Vec<(Span, String)>),
-    /// It applies only if the message turns out to point at the name as it was written.
+    /// Replaces a misspelt name, provided that the diagnostic's span covers exactly `written`.
     Respell { written: String, meant: String },
 }
 
 impl Diagnostic {
     #[cold]
     pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Parts { message: message.into(), ..Parts::default() }))
+        Diagnostic(Box::new(Contents { message: message.into(), ..Contents::default() }))
     }
 
-    /// The failure of something that rests on a mistake which is reported already. It is never shown.
+    /// A follow-on error of one that is reported already. It is never shown.
     #[cold]
     pub fn reported() -> Diagnostic {
-        Diagnostic(Box::new(Parts { is_reported: true, ..Parts::default() }))
+        Diagnostic(Box::new(Contents { is_reported: true, ..Contents::default() }))
     }
 
     /// Makes it end the compile, since a limit is met or the rest of the text cannot be read.
@@ -53,7 +54,7 @@ impl Diagnostic {
         self
     }
 
-    /// Sets the position, and forgets every place that was known.
+    /// Sets the position, and drops the fix and the notes.
     pub fn moved_to(mut self, span: Span) -> Diagnostic {
         (self.0.span, self.0.fix, self.0.notes) = (Some(span), None, Vec::new());
         self
@@ -64,7 +65,7 @@ impl Diagnostic {
         self
     }
 
-    /// Shows the help as these replacements, which are in order. Its words must do without them on a long line.
+    /// Shows the help as these replacements, which are in order. A long line shows only the help's text.
     pub fn patch<T: Into<String>>(mut self, edits: impl IntoIterator<Item = (Span, T)>) -> Diagnostic {
         self.0.fix = Some(Suggestion::Edits(edits.into_iter().map(|(span, text)| (span, text.into())).collect()));
         self
@@ -132,5 +133,50 @@ impl Diagnostic {
 
     pub fn is_reported(&self) -> bool {
         self.0.is_reported
+    }
+}
+
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Returns a [`Diagnostic`]: `bail!("…")`, or `bail!(span => "…")` where the position is known.
+macro_rules! bail {
+    ($message:literal $(, $value:expr)*; help $($help:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($message $(, $value)*)).help(format!($($help)+)))
+    };
+    ($span:expr => $($message:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span))
+    };
+    ($($message:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)))
+    };
+}
+pub(crate) use bail;
+
+/// As `bail!`, for a mistake that ends the compile.
+macro_rules! halt {
+    ($span:expr => $($message:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span).fatal())
+    };
+}
+pub(crate) use halt;
+
+/// A place in the source, and what is called there.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub subject: String,
+    pub span: Span,
+    pub is_tile: bool,
+}
+
+impl Site {
+    /// Adds the site to a failure that has no position, so that all engines report it alike.
+    #[cold]
+    pub fn blame(site: &Option<Arc<Site>>, failure: Diagnostic) -> Diagnostic {
+        match site {
+            Some(site) if failure.span().is_none() => {
+                failure.within(format_args!("{} failed", site.subject)).at(site.span)
+            }
+            _ => failure,
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Messages as text: a title, the line of source with a caret, further places, and the help.
 
 use super::diagnostic::{Diagnostic, Suggestion};
-use super::error::{cut, drives_terminal, visible};
-use super::source::{Sources, Span};
+use super::quote::{cut, drives_terminal, visible};
+use super::source::Sources;
+use super::span::Span;
 use annotate_snippets::{AnnotationKind, Element, Level, Patch, Renderer, Snippet};
 
 /// The most bytes of messages that are shown together. The count of the rest still fits in 4 KiB.
@@ -13,8 +14,12 @@ const CONTEXT: usize = 60;
 const MAX_PATCHED: usize = 300;
 
 impl Sources {
+    pub fn warning(&self, diagnostic: &Diagnostic) -> String {
+        self.draw("warning", diagnostic)
+    }
+
     /// As many of the errors as fit, and the number of the others.
-    pub fn errors(&self, errors: &[Diagnostic]) -> String {
+    pub(super) fn errors(&self, errors: &[Diagnostic]) -> String {
         let (mut text, mut shown) = (String::new(), 0);
         for drawn in errors.iter().map(|error| self.draw("error", error)) {
             if shown > 0 && text.len() + drawn.len() > MAX_BYTES {
@@ -62,7 +67,8 @@ impl Sources {
             Some((at, _)) => format!("...{}", harmless(&head[at..])),
             None => harmless(head),
         };
-        let (from, tail) = (line.len(), cut(tail, 2 * CONTEXT));
+        let from = line.len();
+        let tail = cut(tail, 2 * CONTEXT);
         let (marked, after) = tail.split_at(tail.floor_char_boundary(span.end.saturating_sub(span.start) as usize));
         line += &harmless(marked);
         let to = line.len();
@@ -99,12 +105,12 @@ fn rendered<'a>(snippet: impl Into<Element<'a>>) -> String {
     rows.lines().skip(1).flat_map(|row| ["\n", row]).collect()
 }
 
-/// Source text in which nothing drives the terminal. The renderer has pictures for the ASCII controls.
+/// Replaces non-ASCII control characters. The renderer itself shows the ASCII ones as symbols.
 fn harmless(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii() && drives_terminal(c), "\u{fffd}")
 }
 
-/// A text made visible, in at most `most` bytes. Its end is kept, which may name the row or the line.
+/// Escapes a text and cuts its middle to fit `most` bytes. The end may name the row or the line.
 fn fitted(text: &str, most: usize) -> String {
     let text = visible(text);
     if text.len() <= most {

@@ -1,55 +1,42 @@
 //! Source files, and positions in them.
 
 use super::diagnostic::Diagnostic;
-use super::error::{Error, ErrorKind, Position, cut};
+use super::span::Span;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 /// The most source text that one program may have, module files included.
 const MAX_SOURCE_BYTES: usize = 1 << 30;
-/// Lines are counted ahead in blocks of this many bytes.
-const BLOCK: usize = 4096;
+const BLOCK_BYTES: usize = 1024;
 
-/// A stretch of source. All files of a program share one run of offsets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Span {
-    pub start: u32,
-    pub end: u32,
+/// A place in a source file. It displays as `FILE:LINE:COLUMN`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    file: String,
+    line: usize,
+    column: usize,
 }
 
-impl Span {
-    pub fn to(self, other: Span) -> Span {
-        Span { start: self.start, end: other.end.max(self.start) }
+impl Position {
+    /// The file's name, as it was given.
+    pub fn file(&self) -> &str {
+        &self.file
     }
 
-    /// The empty stretch at its start.
-    pub fn before(self) -> Span {
-        Span { end: self.start, ..self }
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.line
     }
 
-    /// The empty stretch at its end.
-    pub fn after(self) -> Span {
-        Span { start: self.end, ..self }
+    /// The column in characters, from 1.
+    pub fn column(&self) -> usize {
+        self.column
     }
 }
 
-/// A place in the source, and what is called there.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Site {
-    pub subject: String,
-    pub span: Span,
-    pub is_tile: bool,
-}
-
-impl Site {
-    /// A failure as the user gets it, in the same words on every engine.
-    #[cold]
-    pub fn blame(site: &Option<Arc<Site>>, failure: Diagnostic) -> Diagnostic {
-        match site {
-            Some(site) if failure.span().is_none() => {
-                failure.within(format_args!("{} failed", site.subject)).at(site.span)
-            }
-            _ => failure,
-        }
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
 
@@ -57,22 +44,28 @@ struct File {
     name: String,
     text: Arc<str>,
     offset: u32,
-    /// The line ends before each block, so that many positions do not each cost a reading of the file.
-    line_ends: OnceLock<Vec<usize>>,
+    /// The line and column at the start of each block, so that finding a position scans only one block.
+    block_starts: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl File {
-    /// The number of the line that holds a byte.
-    fn line(&self, at: usize) -> usize {
-        let (bytes, count) = (self.text.as_bytes(), |bytes| memchr::memchr_iter(b'\n', bytes).count());
-        let before = self.line_ends.get_or_init(|| {
-            let ends = bytes.chunks(BLOCK).scan(0, |ends, block| {
-                *ends += count(block);
-                Some(*ends)
-            });
-            [0].into_iter().chain(ends).collect()
+    fn line_and_column(&self, at: usize) -> (usize, usize) {
+        let start = |block: usize| self.text.floor_char_boundary(block * BLOCK_BYTES);
+        let block_starts = self.block_starts.get_or_init(|| {
+            let mut starts = vec![(1, 1)];
+            for block in 0..self.text.len() / BLOCK_BYTES {
+                starts.push(advance(starts[block], &self.text[start(block)..start(block + 1)]));
+            }
+            starts
         });
-        before[at / BLOCK] + count(&bytes[at - at % BLOCK..at]) + 1
+        advance(block_starts[at / BLOCK_BYTES], &self.text[start(at / BLOCK_BYTES)..at])
+    }
+}
+
+fn advance((line, column): (usize, usize), text: &str) -> (usize, usize) {
+    match memchr::memrchr(b'\n', text.as_bytes()) {
+        Some(end) => (line + memchr::memchr_iter(b'\n', text.as_bytes()).count(), text[end..].chars().count()),
+        None => (line, column + text.chars().count()),
     }
 }
 
@@ -93,7 +86,7 @@ impl Sources {
         if offset + text.len() > MAX_SOURCE_BYTES {
             return Err(Diagnostic::new(format!("`{name}` takes the program past 1 GiB of source")).fatal());
         }
-        self.files.push(File { name: name.to_owned(), text, offset: offset as u32, line_ends: OnceLock::new() });
+        self.files.push(File { name: name.to_owned(), text, offset: offset as u32, block_starts: OnceLock::new() });
         Ok(offset as u32)
     }
 
@@ -124,18 +117,10 @@ impl Sources {
         &self.files[self.files.partition_point(|file| file.offset <= span.start) - 1]
     }
 
-    pub fn error(&self, kind: ErrorKind, diagnostic: &Diagnostic) -> Error {
-        let position = diagnostic.span().map(|span| self.position(span));
-        Error::from_parts(kind, cut(diagnostic.message(), 1000), position, self.draw("error", diagnostic))
-    }
-
-    pub fn warning(&self, diagnostic: &Diagnostic) -> String {
-        self.draw("warning", diagnostic)
-    }
-
     pub fn position(&self, span: Span) -> Position {
         let (file, start) = self.start_of(span);
-        Position::new(&file.name, file.line(start), self.line_around(span).0.chars().count() + 1)
+        let (line, column) = file.line_and_column(start);
+        Position { file: file.name.clone(), line, column }
     }
 
     fn start_of(&self, span: Span) -> (&File, usize) {
@@ -144,7 +129,7 @@ impl Sources {
     }
 
     /// The line on which a span starts, split there.
-    pub fn line_around(&self, span: Span) -> (&str, &str) {
+    pub(super) fn line_around(&self, span: Span) -> (&str, &str) {
         let (file, start) = self.start_of(span);
         let (before, after) = file.text.split_at(start);
         (&before[before.rfind('\n').map_or(0, |at| at + 1)..], after.lines().next().unwrap_or(""))

@@ -1,6 +1,7 @@
 //! Recognises CSV templates. Every field gets a mark, and a bare one that may need quotes is examined at its end.
 
-use super::template::{Hole, Reader, States, advance, push_char};
+use super::reader::{Reader, States, advance, push_char};
+use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::encode::{Fixup, HoleContext};
 use crate::ir::{WriteOp, push_text};
@@ -17,7 +18,7 @@ const CLOSED: States = 16;
 
 const MARK: WriteOp = WriteOp::Fixup(Fixup::Mark);
 
-pub(super) struct Csv;
+pub(super) struct CsvReader;
 
 fn end_field(states: States, out: &mut Vec<WriteOp>) {
     out.extend((states & RISKY != 0).then_some(WriteOp::Fixup(Fixup::QuoteField)));
@@ -27,7 +28,7 @@ fn after_closing_quote() -> Diagnostic {
     Diagnostic::new("not valid CSV: only a comma or a line end may follow a closing quote")
 }
 
-impl Reader for Csv {
+impl Reader for CsvReader {
     fn start(&mut self, out: &mut Vec<WriteOp>) -> States {
         out.push(MARK);
         START
@@ -39,8 +40,9 @@ impl Reader for Csv {
             (QUOTED, _) | (START | CLOSED, '"') => Ok(QUOTED),
             (_, ',' | '\n' | '\r') => Ok(START),
             (CLOSED, _) => Err(after_closing_quote()),
-            (_, '"') => Err(Diagnostic::new("not valid CSV: a `\"` stands in a bare field")
-                .help("quote the field, and double the `\"`")),
+            (_, '"') => {
+                bail!("not valid CSV: a `\"` stands in a bare field"; help "quote the field, and double the `\"`")
+            }
             (RISKY, _) => Ok(RISKY),
             _ => Ok(BARE),
         })?;
@@ -89,7 +91,7 @@ impl Reader for Csv {
 /// Lets a hole that is a whole field quote itself, and drops the marks that the next mark makes needless.
 pub(super) fn simplify(writes: Vec<WriteOp>) -> Vec<WriteOp> {
     let mut out = Vec::new();
-    // The latest mark, while only text and holes have followed it.
+    // The index of the latest mark, as long as nothing that reads it has followed.
     let mut unread = None;
     for write_op in writes {
         match write_op {

@@ -1,11 +1,11 @@
 //! Recognises SQL templates, as far as quotes, comments and operators go. Where dialects differ, it reads as PostgreSQL does.
 
-use super::template::{Hole, Reader, States, advance, push_char};
+use super::reader::{Reader, States, advance, push_char};
+use super::template::Hole;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::encode::{Encoder, Fixup, HoleContext};
 use crate::ir::WriteOp;
-use crate::text::Escape;
-use crate::value::Type;
+use crate::text::{Escape, GREEDY_OPERATORS, SQL_OPERATORS};
 
 const CODE: States = 1;
 const AFTER_DASH: States = 1 << 1;
@@ -23,18 +23,14 @@ const LINE_COMMENT: States = 1 << 10;
 const BLOCK_COMMENT: States = 1 << 11;
 const COMMENT_STAR: States = 1 << 12;
 const COMMENT_SLASH: States = 1 << 13;
-/// Beside any state of code: the text so far may end in an operator that would take in a minus sign.
-const GRASPING: States = 1 << 14;
+/// A flag on any state of code: the text may end in an operator that would absorb a minus sign.
+const GREEDY: States = 1 << 14;
 
 const BLOCK: States = BLOCK_COMMENT | COMMENT_STAR | COMMENT_SLASH;
 const QUOTED: States = LITERAL | ESCAPED_LITERAL | AFTER_BACKSLASH | IDENTIFIER;
 
-pub(crate) const OPERATORS: &str = "+-*/<>=~!@#%^&|`?";
-/// An operator that holds one of these may end in `-`, so `!=-5` is the operator `!=-` and 5.
-pub(crate) const GRASPING_OPERATORS: &str = "~!@#%^&|`?";
-
 #[derive(Default)]
-pub(super) struct Sql {
+pub(super) struct SqlReader {
     /// How many block comments are open inside the outermost.
     nested: usize,
     /// How many more digits the present escape may take, and their radix.
@@ -44,8 +40,8 @@ pub(super) struct Sql {
 fn position(states: States) -> Result<HoleContext> {
     Ok(match states {
         _ if states & (LINE_COMMENT | BLOCK) != 0 => {
-            let error = Diagnostic::new("a hole or directive cannot stand in an SQL comment, nor end in one");
-            return Err(error.help("close the comment first; each `/*` needs a `*/` of its own, since comments nest"));
+            bail!("a hole or directive cannot stand in an SQL comment, nor end in one";
+                help "close the comment first; each `/*` needs a `*/` of its own, since comments nest");
         }
         LITERAL => HoleContext::Inside(Escape::Apostrophes),
         ESCAPED_LITERAL => HoleContext::Inside(Escape::Backslashes),
@@ -81,7 +77,7 @@ fn step(state: States, c: char) -> States {
     }
 }
 
-impl Sql {
+impl SqlReader {
     fn comment_character(&mut self, state: States, c: char) -> States {
         match (state, c) {
             (COMMENT_STAR, '/') if self.nested == 0 => return CODE,
@@ -99,7 +95,7 @@ impl Sql {
     }
 }
 
-impl Reader for Sql {
+impl Reader for SqlReader {
     fn start(&mut self, out: &mut Vec<WriteOp>) -> States {
         out.push(WriteOp::Fixup(Fixup::Mark));
         CODE
@@ -118,28 +114,27 @@ impl Reader for Sql {
             (false, _, (left @ 1.., radix)) if c.is_digit(radix) => (left - 1, radix),
             _ => (0, 0),
         };
-        let after = advance(states & !GRASPING, |state| Ok(step(state, c)))?;
+        let after = advance(states & !GREEDY, |state| Ok(step(state, c)))?;
         if after & BLOCK != 0 && after != BLOCK_COMMENT {
-            let error = Diagnostic::new("this starts an SQL comment after some branches, but not after others");
-            return Err(error.help("write `/*` in one piece, or put a space before the `*`"));
+            bail!("this starts an SQL comment after some branches, but not after others";
+                help "write `/*` in one piece, or put a space before the `*`");
         }
-        let grasps = GRASPING_OPERATORS.contains(c) || states & GRASPING != 0 && OPERATORS.contains(c);
-        Ok(if grasps && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GRASPING } else { after })
+        let is_greedy = GREEDY_OPERATORS.contains(c) || states & GREEDY != 0 && SQL_OPERATORS.contains(c);
+        Ok(if is_greedy && after & (CODE | AFTER_DASH | AFTER_SLASH) != 0 { after | GREEDY } else { after })
     }
 
     fn hole(&mut self, states: States, hole: &Hole, out: &mut Vec<WriteOp>) -> Result<States> {
         let position = self.position(states)?;
         let encoder = hole.encoder(position);
         if states & AFTER_E != 0 && encoder.quotes[0] == "'" {
-            let error = Diagnostic::new("this hole brings its own quotes, and the `E` would change what they hold");
-            return Err(error.help("remove the `E`, or put the hole in quotes"));
+            bail!("this hole brings its own quotes, and the `E` would change what they hold";
+                help "remove the `E`, or put the hole in quotes");
         }
-        let may_be_negative =
-            matches!(hole.ty, Type::I64 | Type::F64 | Type::Decimal { .. }) && encoder.quotes[0].is_empty();
-        let guards_dash = may_be_negative && states & (AFTER_DASH | GRASPING) != 0;
+        let may_be_negative = hole.is_signed() && encoder.quotes[0].is_empty();
+        let guards_dash = may_be_negative && states & (AFTER_DASH | GREEDY) != 0;
         out.push(WriteOp::Hole(hole.value, Encoder { guards_dash, ..encoder }));
         Ok(match position {
-            HoleContext::SqlValue if hole.raw => CODE | GRASPING,
+            HoleContext::SqlValue if hole.raw => CODE | GREEDY,
             HoleContext::SqlValue => CODE,
             _ => states,
         })
@@ -158,8 +153,8 @@ impl Reader for Sql {
 
     fn finish(&mut self, states: States, _: &mut Vec<WriteOp>) -> Result<()> {
         if states & (QUOTED | BLOCK) != 0 {
-            let error = Diagnostic::new("an SQL quote or `/*` is never closed");
-            return Err(error.help("close it; each `/*` needs a `*/` of its own, and in `E'…'` a `\\` hides a quote"));
+            bail!("an SQL quote or `/*` is never closed";
+                help "close it; each `/*` needs a `*/` of its own, and in `E'…'` a `\\` hides a quote");
         }
         Ok(())
     }

@@ -1,11 +1,10 @@
 //! JSON values whose parts are shared, so that cloning one or taking a part of it costs O(1).
 
 use super::MAX_VALUE_BYTES;
-use super::view::View;
 use crate::diagnostics::{Result, bail};
-use crate::text::{Escape, write_i64, write_json_float, write_u64};
-use base64::Engine;
+use crate::text::{Escape, write_decimal, write_i64, write_json_float, write_u64};
 use indexmap::IndexMap;
+use serde_json::Value as Serde;
 use std::sync::Arc;
 
 /// The deepest nesting, so that no value is too deep to print, compare or drop.
@@ -30,7 +29,7 @@ pub(crate) enum Json {
     Object(Arc<Nested<Members>>),
 }
 
-/// The contents of an array or object, measured once.
+/// The contents of an array or object, with their depth and size cached.
 #[derive(Debug)]
 pub(crate) struct Nested<T> {
     contents: T,
@@ -62,11 +61,11 @@ impl Json {
         Json::Str(Arc::new(text.into()))
     }
 
-    fn integer(n: i64) -> Json {
+    pub(super) fn integer(n: i64) -> Json {
         u64::try_from(n).map_or(Json::I64(n), Json::U64)
     }
 
-    fn float(x: f64) -> Json {
+    pub(super) fn float(x: f64) -> Json {
         if x.is_finite() { Json::F64(x) } else { Json::Null }
     }
 
@@ -76,54 +75,24 @@ impl Json {
         integer.or_else(|| n.as_f64().map(Json::float)).unwrap_or_default()
     }
 
-    /// Any value as JSON: `J(v)` in the guides.
-    pub fn of(value: View<'_>) -> Result<Json> {
-        Ok(match value {
-            View::None => Json::Null,
-            View::U64(n) => Json::U64(n),
-            View::I64(n) => Json::integer(n),
-            View::F64(x) => Json::float(x),
-            View::Bool(b) => Json::Bool(b),
-            View::Date(_) | View::Timestamp(_) => Json::text(value.shown()),
-            View::Decimal(units, scale) => Json::Decimal(units, scale),
-            View::Str(text) => Json::text(text),
-            View::Bytes(bytes) => Json::text(base64::engine::general_purpose::STANDARD.encode(bytes)),
-            View::Json(json) => json.clone(),
-            View::VecF32(items) => Json::array(items.iter().map(|&x| Json::float(x.into())).collect())?,
-            View::VecF64(items) => Json::array(items.iter().map(|&x| Json::float(x)).collect())?,
-            View::VecI32(items) => Json::array(items.iter().map(|&n| Json::integer(n.into())).collect())?,
-            View::VecI64(items) => Json::array(items.iter().map(|&n| Json::integer(n)).collect())?,
-            View::Partition(_) | View::Partitions(_) => {
-                let mut text = String::new();
-                value.write_json(&mut text);
-                Json::from_serde(&serde_json::from_str(&text).expect("a partition's JSON is valid"))?
-            }
-        })
-    }
-
-    pub fn from_serde(value: &serde_json::Value) -> Result<Json> {
-        Json::from_serde_at(value, 0)
-    }
-
-    fn from_serde_at(value: &serde_json::Value, depth: u32) -> Result<Json> {
-        use serde_json::Value as Serde;
-        check_depth(depth)?;
-        let part = |part| Json::from_serde_at(part, depth + 1);
+    /// Copies a parsed value, whose depth the parser has bounded. `try_from` takes any other.
+    pub fn from_serde(value: &Serde) -> Result<Json> {
         Ok(match value {
             Serde::Null => Json::Null,
             Serde::Bool(b) => Json::Bool(*b),
             Serde::Number(n) => Json::number(n),
             Serde::String(text) => Json::text(text),
-            Serde::Array(items) => Json::array(items.iter().map(part).collect::<Result<_>>()?)?,
-            Serde::Object(members) => Json::object(
-                members.iter().map(|(key, member)| Ok((key.as_str().into(), part(member)?))).collect::<Result<_>>()?,
-            )?,
+            Serde::Array(items) => Json::array(items.iter().map(Json::from_serde).collect::<Result<_>>()?)?,
+            Serde::Object(members) => {
+                let members = members.iter().map(|(key, member)| Ok((key.as_str().into(), Json::from_serde(member)?)));
+                Json::object(members.collect::<Result<_>>()?)?
+            }
         })
     }
 
-    pub fn to_serde(&self) -> serde_json::Value {
+    pub fn to_serde(&self) -> Serde {
         match self {
-            Json::Null => serde_json::Value::Null,
+            Json::Null => Serde::Null,
             Json::Bool(b) => (*b).into(),
             Json::U64(n) => (*n).into(),
             Json::I64(n) => (*n).into(),
@@ -144,7 +113,7 @@ impl Json {
             Json::U64(n) => write_u64(out, *n),
             Json::I64(n) => write_i64(out, *n),
             Json::F64(x) => write_json_float(out, *x),
-            Json::Decimal(units, scale) => View::Decimal(*units, *scale).write_shown(out),
+            Json::Decimal(units, scale) => write_decimal(out, *units, (*scale).into()),
             Json::Str(text) => write_string(out, text),
             Json::Array(items) => write_list(out, ['[', ']'], items.iter(), |out, item| item.write(out)),
             Json::Object(members) => write_list(out, ['{', '}'], members.iter(), |out, (key, member)| {

@@ -1,22 +1,14 @@
 //! Cutting a frame of ordinals into partitions.
 
+mod count;
 mod recipes;
 mod spec;
 
 use super::random::{GOLDEN_GAMMA, splitmix64};
 use crate::diagnostics::{Result, bail, quoted};
 use crate::value::Partition;
-use spec::{Amount, Arrangement, Cut, Entry, Spec};
-
-/// The most partitions in a list, and the most entries in a spec.
-const MAX_PARTITIONS: u64 = 1_000_000;
-
-fn checked_count(count: u64) -> Result<usize> {
-    if count > MAX_PARTITIONS {
-        bail!("a list holds at most {MAX_PARTITIONS} partitions");
-    }
-    Ok(count as usize)
-}
+use count::checked_count;
+use spec::{Amount, Arrangement, Cut, Entry, Spec, rounded};
 
 /// The `extent` ordinals from `origin`, all of which fit a u64.
 #[derive(Clone, Copy)]
@@ -68,7 +60,8 @@ impl PartitionFrame {
     fn partition(self, idx: u64, count: u64, offsets: [u64; 2]) -> Partition {
         let PartitionFrame { origin, extent } = self;
         let percent = |offset| if extent == 0 { 0.0 } else { offset as f64 * 100.0 / extent as f64 };
-        let ([start, end], [start_pct, end_pct]) = (offsets.map(|offset| origin + offset), offsets.map(percent));
+        let [start, end] = offsets.map(|offset| origin + offset);
+        let [start_pct, end_pct] = offsets.map(percent);
         Partition { idx, count, start, end, start_pct, end_pct, origin, extent }
     }
 
@@ -90,7 +83,8 @@ impl PartitionFrame {
 pub(crate) fn subdivide(whole: &Partition, count: u64, out: &mut Vec<Partition>) -> Result<()> {
     let percent = |offset| whole.start_pct + offset as f64 / whole.size() as f64 * (whole.end_pct - whole.start_pct);
     out.extend((0..).zip(even_parts(whole.size(), count)?).map(|(idx, offsets)| {
-        let ([start, end], [start_pct, end_pct]) = (offsets.map(|offset| whole.start + offset), offsets.map(percent));
+        let [start, end] = offsets.map(|offset| whole.start + offset);
+        let [start_pct, end_pct] = offsets.map(percent);
         Partition { idx, count, start, end, start_pct, end_pct, ..*whole }
     }));
     Ok(())
@@ -104,11 +98,6 @@ fn even_parts(size: u64, count: u64) -> Result<impl Iterator<Item = [u64; 2]>> {
     let start =
         move |part: u64| ((u128::from(part) * u128::from(size) + u128::from(count / 2)) / u128::from(count)) as u64;
     Ok((0..count).map(move |part| [start(part), start(part + 1)]))
-}
-
-/// The nearest offset in a domain.
-fn rounded(position: f64, domain: u64) -> u64 {
-    (position.round() as u64).min(domain)
 }
 
 /// The offsets of the partitions of a list.

@@ -1,6 +1,6 @@
 //! The recipes of a partition spec, which give weights.
 
-use super::{checked_count, spec};
+use super::count::{checked_count, parse_count};
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use std::iter::successors;
 
@@ -50,17 +50,16 @@ fn weights(name: &str, arguments: &[&str]) -> Result<Vec<f64>> {
         }
         ("mul", [ratio]) => Ok(multiplied(1.0, positive(ratio)?)),
         ("mul", [start, ratio]) => Ok(multiplied(positive(start)?, positive(ratio)?)),
-        _ => Err(match FORMS.iter().find(|form| form.split(':').next() == Some(name)) {
-            Some(form) => Diagnostic::new(format!("the recipe `{name}` is written `{form}`")),
-            None => Diagnostic::new(format!("unknown recipe {}", quoted(name)))
-                .help(format!("the recipes are {}", FORMS.join("  "))),
-        }),
+        _ => match FORMS.iter().find(|form| form.split(':').next() == Some(name)) {
+            Some(form) => bail!("the recipe `{name}` is written `{form}`"),
+            None => bail!("unknown recipe {}", quoted(name); help "the recipes are {}", FORMS.join("  ")),
+        },
     }
 }
 
 /// `weight(i, N)` for `i = 1 … N`.
 fn each(count: &str, mut weight: impl FnMut(f64, f64) -> f64) -> Result<Vec<f64>> {
-    let count = checked_count(spec::count(count)?)?;
+    let count = checked_count(parse_count(count)?)?;
     Ok((1..=count).map(|i| weight(i as f64, count as f64)).collect())
 }
 

@@ -1,8 +1,9 @@
 //! Reading a partition spec.
 
-use super::{checked_count, recipes, rounded};
+use super::count::{checked_count, parse_count};
+use super::recipes;
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
-use crate::text::write_shown;
+use crate::value::View;
 
 pub(super) struct Spec {
     pub cut: Cut,
@@ -63,25 +64,14 @@ impl Spec {
 
     /// The seed of the order `random`: a hash of the spec in a fixed notation.
     pub fn seed(&self) -> u64 {
-        let mut text = String::from("PartitionSpec { chunking: DeltaList { deltas: [");
-        if let Cut::List(entries) = &self.cut {
-            for (place, entry) in entries.iter().enumerate() {
-                text.push_str(if place > 0 { ", " } else { "" });
-                entry.write(&mut text);
-            }
-        }
-        text.push_str("] }, window: ");
-        match self.window {
-            Some([from, to]) => {
-                text.push_str("Some((");
-                from.write(&mut text);
-                text.push_str(", ");
-                to.write(&mut text);
-                text.push_str("))");
-            }
-            None => text.push_str("None"),
-        }
-        text.push_str(", order: Random }");
+        let entries = if let Cut::List(entries) = &self.cut { &entries[..] } else { &[] };
+        let deltas = entries.iter().map(Entry::notation).collect::<Vec<_>>().join(", ");
+        let window = match self.window {
+            Some([from, to]) => format!("Some(({}, {}))", from.notation(), to.notation()),
+            None => "None".to_owned(),
+        };
+        let chunking = format!("DeltaList {{ deltas: [{deltas}] }}");
+        let text = format!("PartitionSpec {{ chunking: {chunking}, window: {window}, order: Random }}");
         xxhash_rust::xxh3::xxh3_64(text.as_bytes())
     }
 }
@@ -93,14 +83,6 @@ fn is_name(text: &str) -> bool {
 fn range(text: &str) -> Result<[Amount; 2]> {
     let Some((from, to)) = text.split_once("..") else { bail!("{} is no range `X..Y`", quoted(text)) };
     Ok([Amount::parse(from)?, Amount::parse(to)?])
-}
-
-/// A number of parts.
-pub(super) fn count(text: &str) -> Result<u64> {
-    match text.parse() {
-        Ok(count @ 1..) => Ok(count),
-        _ => bail!("{} is no count of at least 1", quoted(text)),
-    }
 }
 
 impl Arrangement {
@@ -123,9 +105,7 @@ impl Cut {
     fn parse(text: &str) -> Result<Cut> {
         if let Some((name, arguments)) = text.split_once(':').filter(|(name, _)| is_name(name)) {
             let percentages = recipes::percentages(name, arguments)?;
-            return Ok(Cut::List(
-                percentages.into_iter().map(|percent| Entry::Part(Amount::Percent(percent))).collect(),
-            ));
+            return Ok(Cut::List(percentages.into_iter().map(Amount::Percent).map(Entry::Part).collect()));
         }
         if text.contains("..") && !text.contains(',') && text != "..." {
             return range(text).map(Cut::Range);
@@ -133,7 +113,7 @@ impl Cut {
         let (mut entries, mut rest) = (Vec::new(), Some(text));
         while let Some(text) = rest {
             let (mut item, after) = text.split_once(',').map_or((text, None), |(item, after)| (item, Some(after)));
-            // The commas of a recipe are its own.
+            // A recipe takes all the rest, commas included.
             (item, rest) = if item.starts_with("*/") && item.contains(':') { (text, None) } else { (item, after) };
             let (entry, repeats) = Entry::parse(item, entries.last())?;
             if rest.is_some() && matches!(entry, Entry::Fill(_) | Entry::Split(_)) {
@@ -152,18 +132,18 @@ impl Cut {
 }
 
 impl Entry {
-    /// An entry, and how often it stands.
+    /// An entry, and its repeat count.
     fn parse(text: &str, before: Option<&Entry>) -> Result<(Entry, u64)> {
         let entry = if let Some(parts) = text.strip_prefix("*/") {
             match parts.split_once(':') {
                 Some(("linear", _)) => bail!("even parts of the remainder are written `*/N`, not `*/linear:N`"),
                 Some((name, arguments)) => Entry::Shaped(recipes::percentages(name, arguments)?),
-                None => Entry::Split(count(parts)?),
+                None => Entry::Split(parse_count(parts)?),
             }
         } else if let Some(amount) = text.strip_prefix('~') {
             Entry::Gap(Amount::parse(amount)?)
         } else if let Some((amount, repeats)) = text.split_once('x') {
-            return Ok((Entry::Part(Amount::parse(amount)?), count(repeats)?));
+            return Ok((Entry::Part(Amount::parse(amount)?), parse_count(repeats)?));
         } else {
             match (text, before) {
                 ("*" | "*%", _) => Entry::Rest,
@@ -175,24 +155,16 @@ impl Entry {
         Ok((entry, 1))
     }
 
-    fn write(&self, out: &mut String) {
+    fn notation(&self) -> String {
         match self {
-            Entry::Part(amount) => amount.write(out),
-            Entry::Gap(amount) => {
-                out.push_str("Gap(");
-                amount.write(out);
-                out.push(')');
-            }
-            Entry::Rest => out.push_str("Star"),
-            Entry::Fill(_) => out.push_str("Fill"),
-            Entry::Split(count) => out.push_str(&format!("StarSplit({count})")),
+            Entry::Part(amount) => amount.notation(),
+            Entry::Gap(amount) => format!("Gap({})", amount.notation()),
+            Entry::Rest => "Star".to_owned(),
+            Entry::Fill(_) => "Fill".to_owned(),
+            Entry::Split(count) => format!("StarSplit({count})"),
             Entry::Shaped(percentages) => {
-                out.push_str("StarShaped([");
-                for (place, &percent) in percentages.iter().enumerate() {
-                    out.push_str(if place > 0 { ", " } else { "" });
-                    write_shown(out, percent);
-                }
-                out.push_str("])");
+                let numbers: Vec<_> = percentages.iter().map(|&percent| View::F64(percent).shown()).collect();
+                format!("StarShaped([{}])", numbers.join(", "))
             }
         }
     }
@@ -225,14 +197,16 @@ impl Amount {
         if let Amount::Count(count) = self { count.min(domain) } else { rounded(self.size(domain), domain) }
     }
 
-    fn write(self, out: &mut String) {
-        let (name, number) = match self {
-            Amount::Count(count) => return out.push_str(&format!("Ord({count})")),
-            Amount::Fraction(fraction) => ("Frac(", fraction),
-            Amount::Percent(percent) => ("Pct(", percent),
-        };
-        out.push_str(name);
-        write_shown(out, number);
-        out.push(')');
+    fn notation(self) -> String {
+        match self {
+            Amount::Count(count) => format!("Ord({count})"),
+            Amount::Fraction(fraction) => format!("Frac({})", View::F64(fraction).shown()),
+            Amount::Percent(percent) => format!("Pct({})", View::F64(percent).shown()),
+        }
     }
+}
+
+/// The nearest offset in a domain.
+pub(super) fn rounded(position: f64, domain: u64) -> u64 {
+    (position.round() as u64).min(domain)
 }
