@@ -1,9 +1,9 @@
-//! P2: a closure for each step of a plan. Native code calls these too, for the steps that it has no lowering of.
+//! The closure engine: a closure for each step of a plan. Native code calls these too, for the steps that it has no lowering of.
 
-use super::frame::{Code, Execution, Memory, with_stack_for};
 use super::keys::Keys;
+use super::memory::{Code, Execution, Memory, with_stack_for};
 use super::planned::Planned;
-use super::{Engine, Failure, RowWriter, Stream, Summary, write_each};
+use super::traits::{Engine, Failure, RowWriter, Stream, Summary, write_each};
 use crate::comprehension::{Element, Enumerator, Expression, Host};
 use crate::diagnostics::{Result, Site};
 use crate::encode::{Buffer, Encoder, HoleFormat, Notation};
@@ -23,15 +23,15 @@ pub(super) fn compile(plan: Plan) -> Planned<Closures> {
 
 impl Code for Closures {
     #[inline]
-    fn block(&self, block: BlockId, run: &mut Execution<'_>) -> Result<()> {
-        self.0[block].iter().try_for_each(|step| step(run))
+    fn block(&self, block: BlockId, exec: &mut Execution<'_>) -> Result<()> {
+        self.0[block].iter().try_for_each(|step| step(exec))
     }
 }
 
 /// A closure that cannot fail.
-fn total(step: impl Fn(&mut Execution<'_>) + Send + Sync + 'static) -> Closure {
-    Box::new(move |run| {
-        step(run);
+pub(super) fn total(step: impl Fn(&mut Execution<'_>) + Send + Sync + 'static) -> Closure {
+    Box::new(move |exec| {
+        step(exec);
         Ok(())
     })
 }
@@ -43,9 +43,9 @@ impl Visitor for PrimClosure {
 
     fn visit<F: Formula>(self) -> Closure {
         let PrimClosure(operands, out) = self;
-        total(move |run| {
-            let operands = std::array::from_fn(|index| if index < F::ARITY { run.bits(operands[index]) } else { 0 });
-            run.set_bits(out, F::apply(operands));
+        total(move |exec| {
+            let operands = std::array::from_fn(|index| if index < F::ARITY { exec.bits(operands[index]) } else { 0 });
+            exec.set_bits(out, F::apply(operands));
         })
     }
 }
@@ -55,55 +55,57 @@ pub(super) fn closure(step: &Step) -> Closure {
         Step::Prim { prim, operands, out } => prim.visit(PrimClosure(operands, out)),
         Step::Lookup { ref table, index, out, .. } => {
             let table = table.clone();
-            total(move |run| run.set(out, Slot::of(table[run.bits(index).min(table.len() as u64 - 1) as usize].view())))
+            total(move |exec| {
+                exec.set(out, Slot::of(table[exec.bits(index).min(table.len() as u64 - 1) as usize].view()))
+            })
         }
-        Step::Move { from, to, .. } => total(move |run| run.set(to, run.slots[from as usize].get())),
+        Step::Move { from, to, .. } => total(move |exec| exec.set(to, exec.slots[from as usize].get())),
         Step::Call(ref call) => call_closure((**call).clone()),
         Step::If { condition, then, otherwise } => {
-            Box::new(move |run| run.block(if run.bits(condition) != 0 { then } else { otherwise }))
+            Box::new(move |exec| exec.block(if exec.bits(condition) != 0 { then } else { otherwise }))
         }
-        Step::Once { done, body } => Box::new(move |run| {
-            if run.bits(done.slot) & done.mask == 0 {
-                run.block(body)?;
-                run.set_bits(done.slot, run.bits(done.slot) | done.mask);
+        Step::Once { done, body } => Box::new(move |exec| {
+            if exec.bits(done.slot) & done.mask == 0 {
+                exec.block(body)?;
+                exec.set_bits(done.slot, exec.bits(done.slot) | done.mask);
             }
             Ok(())
         }),
         Step::Invalidate { ref keys, done } => {
             let keys = keys.clone();
-            total(move |run| {
+            total(move |exec| {
                 let mut difference = 0;
                 for &[key, last] in keys.iter() {
-                    difference |= run.bits(key) ^ run.bits(last);
-                    run.set_bits(last, run.bits(key));
+                    difference |= exec.bits(key) ^ exec.bits(last);
+                    exec.set_bits(last, exec.bits(key));
                 }
                 if difference != 0 {
-                    run.set_bits(done, 0);
+                    exec.set_bits(done, 0);
                 }
             })
         }
-        Step::Increment(slot) => total(move |run| run.set_bits(slot, run.bits(slot) + 1)),
+        Step::Increment(slot) => total(move |exec| exec.set_bits(slot, exec.bits(slot) + 1)),
         Step::Spend { count, ref site } => {
             let site = site.clone();
-            Box::new(move |run| run.spend(run.bits(count), &site))
+            Box::new(move |exec| exec.spend(exec.bits(count), &site))
         }
-        Step::Count { count, index, buffer, body } => Box::new(move |run| {
-            (0..run.bits(count)).try_for_each(|number| {
-                run.set(index, Slot::scalar(number));
-                run.block(body)?;
-                buffer.map_or(Ok(()), |buffer| run.buffers[buffer].check_size())
+        Step::Count { count, index, buffer, body } => Box::new(move |exec| {
+            (0..exec.bits(count)).try_for_each(|number| {
+                exec.set(index, Slot::scalar(number));
+                exec.block(body)?;
+                buffer.map_or(Ok(()), |buffer| exec.buffers[buffer].check_size())
             })
         }),
         Step::Enumerate(ref each) => {
             let each = (**each).clone();
-            Box::new(move |run| run_each(&each, run))
+            Box::new(move |exec| enumerate(&each, exec))
         }
-        Step::Render { buffer, body, out } => Box::new(move |run| {
-            begin_render(run, buffer)?;
-            run.block(body)?;
-            end_render(run, buffer, out)
+        Step::Render { buffer, body, out } => Box::new(move |exec| {
+            exec.buffers[buffer].clear();
+            exec.block(body)?;
+            end_render(exec, buffer, out)
         }),
-        Step::Row { heading, body } => Box::new(move |run| write_row(run, heading, |run| run.block(body))),
+        Step::Row { heading, body } => Box::new(move |exec| write_row(exec, heading, |exec| exec.block(body))),
         Step::Write(buffer, ref write) => write_closure(buffer, write),
     }
 }
@@ -111,39 +113,34 @@ pub(super) fn closure(step: &Step) -> Closure {
 /// A `Step::Row`.
 #[inline]
 pub(super) fn write_row(
-    run: &mut Execution<'_>,
+    exec: &mut Execution<'_>,
     heading: Option<u32>,
     body: impl FnOnce(&mut Execution<'_>) -> Result<()>,
 ) -> Result<()> {
-    if run.sink.claim(&mut run.buffers[ROWS], heading)? {
-        body(run)?;
-        run.sink.end_row(&mut run.buffers[ROWS])?;
+    if exec.sink.claim(&mut exec.buffers[ROWS], heading)? {
+        body(exec)?;
+        exec.sink.end_row(&mut exec.buffers[ROWS])?;
     }
     if heading.is_none() {
-        run.set_bits(SPENT, 0);
+        exec.set_bits(SPENT, 0);
     }
     Ok(())
 }
 
-pub(super) fn begin_render(run: &mut Execution<'_>, buffer: BufferId) -> Result<()> {
-    run.buffers[buffer].clear();
-    Ok(())
-}
-
-pub(super) fn end_render(run: &mut Execution<'_>, buffer: BufferId, out: SlotId) -> Result<()> {
-    run.set(out, Slot::of(View::Str(&run.buffers[buffer].text)));
-    run.buffers[buffer].check_size()
+pub(super) fn end_render(exec: &mut Execution<'_>, buffer: BufferId, out: SlotId) -> Result<()> {
+    exec.set(out, Slot::of(View::Str(&exec.buffers[buffer].text)));
+    exec.buffers[buffer].check_size()
 }
 
 fn call_closure(CallStep { func, operands, out, scratch, site }: CallStep) -> Closure {
-    Box::new(move |run| {
+    Box::new(move |exec| {
         // SAFETY: the plan has computed the operands. None borrows from this step's scratch, as the graph has no cycle.
-        let args = unsafe { Args::new(run.slots, &operands) };
-        let result = func.call(args, &mut run.scratches[scratch]).map_err(|failure| Site::blame(&site, failure))?;
+        let args = unsafe { Args::new(exec.slots, &operands) };
+        let result = func.call(args, &mut exec.scratches[scratch]).map_err(|failure| Site::blame(&site, failure))?;
         // Copied whole, a slot that was just stored in halves would stall the processor.
-        run.set_bits(out, result.bits);
+        exec.set_bits(out, result.bits);
         if !func.result.is_scalar() {
-            run.slot(out).update(|slot| Slot { len: result.len, ..slot });
+            exec.slot(out).update(|slot| Slot { len: result.len, ..slot });
         }
         Ok(())
     })
@@ -153,61 +150,64 @@ fn write_closure(buffer: BufferId, write: &WriteStep) -> Closure {
     match *write {
         WriteStep::Copy(ref text) if text.len() <= Short::MOST => {
             let text = Short::new(text);
-            total(move |run| text.append_to(&mut run.buffers[buffer].text))
+            total(move |exec| text.append_to(&mut exec.buffers[buffer].text))
         }
         WriteStep::Pick { index, ref texts }
             if texts.len() <= 64 && texts.iter().all(|text| text.len() <= Short::MOST) =>
         {
             let texts: Vec<_> = texts.iter().map(|text| Short::new(text)).collect();
-            total(move |run| texts[run.bits(index) as usize].append_to(&mut run.buffers[buffer].text))
+            total(move |exec| texts[exec.bits(index) as usize].append_to(&mut exec.buffers[buffer].text))
         }
         WriteStep::Copy(ref text) => {
             let text = text.clone();
-            total(move |run| run.buffers[buffer].text.push_str(&text))
+            total(move |exec| exec.buffers[buffer].text.push_str(&text))
         }
         WriteStep::Pick { index, ref texts } => {
             let texts = texts.clone();
-            total(move |run| run.buffers[buffer].text.push_str(&texts[run.bits(index) as usize]))
+            total(move |exec| exec.buffers[buffer].text.push_str(&texts[exec.bits(index) as usize]))
         }
-        WriteStep::Word { bits, len } => total(move |run| run.buffers[buffer].push_word(run.bits(bits), run.bits(len))),
+        WriteStep::Word { bits, len } => {
+            total(move |exec| exec.buffers[buffer].push_word(exec.bits(bits), exec.bits(len)))
+        }
         WriteStep::Excerpt { text, start, len, .. } => {
-            total(move |run| run.buffers[buffer].push_excerpt(text, run.bits(start), run.bits(len)))
+            total(move |exec| exec.buffers[buffer].push_excerpt(text, exec.bits(start), exec.bits(len)))
         }
-        WriteStep::Fixup(ref fix) => {
-            let fix = fix.clone();
-            Box::new(move |run| run.buffers[buffer].apply(&fix))
+        WriteStep::Fixup(ref fixup) => {
+            let fixup = fixup.clone();
+            Box::new(move |exec| exec.buffers[buffer].apply(&fixup))
         }
-        WriteStep::Cell { column, value } if value.ty.is_scalar() => total(move |run| {
-            let bits = value.present.is_none_or(|flag| run.bits(flag) != 0).then(|| run.bits(value.slot));
-            run.buffers[buffer].cells[column].push_scalar(bits);
+        WriteStep::Cell { column, value } if value.ty.is_scalar() => total(move |exec| {
+            let bits = value.present.is_none_or(|flag| exec.bits(flag) != 0).then(|| exec.bits(value.slot));
+            exec.buffers[buffer].cells[column].push_scalar(bits);
         }),
-        WriteStep::Cell { column, value } => Box::new(move |run| {
+        WriteStep::Cell { column, value } => Box::new(move |exec| {
             // SAFETY: the plan has computed the operand, which borrows from no cell.
-            let value = unsafe { run.view(value) };
-            run.buffers[buffer].push_cell(column, value)
+            let value = unsafe { exec.view(value) };
+            exec.buffers[buffer].push_cell(column, value)
         }),
         WriteStep::Hole(operand, ref encoder) => hole_closure(buffer, operand, **encoder),
     }
 }
 
-/// The commonest holes skip what the general encoder would find that they do not need.
+/// The commonest kinds of hole have fast paths around the general encoder.
 fn hole_closure(buffer: BufferId, operand: Operand, encoder: Encoder) -> Closure {
-    let general = move |run: &mut Execution<'_>| {
+    let general = move |exec: &mut Execution<'_>| {
         // SAFETY: the plan has computed the operand, and a text is never a hole of itself.
-        encoder.write(unsafe { run.view(operand) }, &mut run.buffers[buffer])
+        encoder.write(unsafe { exec.view(operand) }, &mut exec.buffers[buffer])
     };
     let HoleFormat { width, places, .. } = encoder.format;
     let is_bare = operand.present.is_none() && encoder.quotes[0].is_empty() && !encoder.guards_dash;
     match (operand.ty, places) {
-        (Type::U64, None) if is_bare && encoder.format.pads_with_digits() => total(move |run| {
-            let n = run.bits(operand.slot);
-            encoder.format.write_digits(&mut run.buffers[buffer].text, n);
+        (Type::U64, None) if is_bare && encoder.format.pads_with_digits() => total(move |exec| {
+            let n = exec.bits(operand.slot);
+            encoder.format.write_digits(&mut exec.buffers[buffer].text, n);
         }),
         (Type::F64, _) if is_bare && width == 0 && matches!(encoder.notation, Notation::Shown | Notation::Content) => {
-            Box::new(move |run| {
-                let (x, text) = (f64::from_bits(run.bits(operand.slot)), &mut run.buffers[buffer].text);
+            Box::new(move |exec| {
+                let x = f64::from_bits(exec.bits(operand.slot));
+                let text = &mut exec.buffers[buffer].text;
                 match places {
-                    _ if !x.is_finite() => return general(run),
+                    _ if !x.is_finite() => return general(exec),
                     Some(places) => write_fixed(text, x, places),
                     None => write_shown(text, x),
                 }
@@ -217,38 +217,40 @@ fn hole_closure(buffer: BufferId, operand: Operand, encoder: Encoder) -> Closure
         (Type::Str, _) if width == 0 && operand.present.is_none() && encoder.refuses_nul.is_none() => {
             let (escape, quotes) = encoder.for_text();
             let [open, close] = quotes.map(Short::new);
-            Box::new(move |run| {
+            Box::new(move |exec| {
                 // SAFETY: as above.
-                let View::Str(text) = (unsafe { run.view(Operand { ty: Type::Str, present: None, ..operand }) }) else {
+                let View::Str(text) = (unsafe { exec.view(Operand { ty: Type::Str, present: None, ..operand }) })
+                else {
                     return Ok(());
                 };
-                let buffer = &mut run.buffers[buffer];
+                let buffer = &mut exec.buffers[buffer];
                 open.append_to(&mut buffer.text);
                 escape.write(&mut buffer.text, text);
                 close.append_to(&mut buffer.text);
                 buffer.check_size()
             })
         }
-        (Type::F64, None) if is_bare && encoder.notation == Notation::Json => total(move |run| {
-            let x = f64::from_bits(run.bits(operand.slot));
-            write_json_float(&mut run.buffers[buffer].text, x);
+        (Type::F64, None) if is_bare && encoder.notation == Notation::Json => total(move |exec| {
+            let x = f64::from_bits(exec.bits(operand.slot));
+            write_json_float(&mut exec.buffers[buffer].text, x);
         }),
         _ => Box::new(general),
     }
 }
 
-fn run_each(each: &EnumerateStep, run: &mut Execution<'_>) -> Result<()> {
-    let mut host = PlanHost { each, run, held: smallvec::smallvec![Value::NONE; each.elements.len()] };
-    let (mut tuples, mut number) = (Enumerator::open(&each.space, &mut host)?, 0);
+fn enumerate(each: &EnumerateStep, exec: &mut Execution<'_>) -> Result<()> {
+    let mut host = PlanHost { each, exec, held: smallvec::smallvec![Value::NONE; each.elements.len()] };
+    let mut tuples = Enumerator::open(&each.space, &mut host)?;
+    let mut number = 0;
     if !each.writes_rows {
-        budget::spend(host.run.bits(SPENT), tuples.least_len(), &each.site)?;
+        budget::spend(host.exec.bits(SPENT), tuples.least_len(), &each.site)?;
     }
     while tuples.advance(&mut host)? {
-        host.run.spend(1, &each.site)?;
-        host.run.set(each.index, Slot::scalar(number));
-        host.run.block(each.prologue)?;
-        crate::ir::deeper(|| host.run.block(each.body))?;
-        host.run.buffers[each.buffer].check_size()?;
+        host.exec.spend(1, &each.site)?;
+        host.exec.set(each.index, Slot::scalar(number));
+        host.exec.block(each.prologue)?;
+        crate::ir::deeper(|| host.exec.block(each.body))?;
+        host.exec.buffers[each.buffer].check_size()?;
         number += 1;
     }
     Ok(())
@@ -256,7 +258,7 @@ fn run_each(each: &EnumerateStep, run: &mut Execution<'_>) -> Result<()> {
 
 struct PlanHost<'a, 'r> {
     each: &'a EnumerateStep,
-    run: &'a mut Execution<'r>,
+    exec: &'a mut Execution<'r>,
     /// The values of the elements, which their slots borrow from.
     held: smallvec::SmallVec<[Value; 4]>,
 }
@@ -264,27 +266,27 @@ struct PlanHost<'a, 'r> {
 impl Host for PlanHost<'_, '_> {
     fn evaluate(&mut self, expression: Expression) -> Result<Value> {
         let (block, result) = self.each.expressions[expression.0];
-        self.run.spend(1, &self.each.site)?;
-        self.run.block(self.each.prologue)?;
-        self.run.block(block)?;
+        self.exec.spend(1, &self.each.site)?;
+        self.exec.block(self.each.prologue)?;
+        self.exec.block(block)?;
         // SAFETY: the block has just computed its result.
-        Ok(unsafe { self.run.view(result) }.to_value())
+        Ok(unsafe { self.exec.view(result) }.to_value())
     }
 
     fn bind(&mut self, element: Element, value: Value) {
         self.held[element.0] = value;
-        self.run.set(self.each.elements[element.0], Slot::of(self.held[element.0].view()));
+        self.exec.set(self.each.elements[element.0], Slot::of(self.held[element.0].view()));
     }
 }
 
-struct Streaming<'a> {
+struct ClosureWriter<'a> {
     program: &'a Planned<Closures>,
-    frame: Memory,
+    memory: Memory,
 }
 
 impl Stream for Planned<Closures> {
     fn writer(&self) -> Box<dyn RowWriter + '_> {
-        Box::new(Streaming { program: self, frame: Memory::new(&self.plan) })
+        Box::new(ClosureWriter { program: self, memory: Memory::new(&self.plan) })
     }
 
     fn summary(&self) -> Summary {
@@ -296,20 +298,20 @@ impl Stream for Planned<Closures> {
     }
 }
 
-impl RowWriter for Streaming<'_> {
+impl RowWriter for ClosureWriter<'_> {
     fn buffer(&mut self) -> &mut Buffer {
-        &mut self.frame.buffers[ROWS]
+        &mut self.memory.buffers[ROWS]
     }
 
     fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
         let block = plan.entries[0].block;
         with_stack_for(plan, || {
-            write_each(&mut self.frame, keys.rows(), sink, |frame, row, sink| {
+            write_each(&mut self.memory, keys.rows(), sink, |memory, row, sink| {
                 for (key, input) in plan.inputs.iter().enumerate() {
-                    frame.slots[input.slot as usize].set(Slot::scalar(keys.get(key, row)));
+                    memory.slots[input.slot as usize].set(Slot::scalar(keys.get(key, row)));
                 }
-                code.block(block, &mut frame.run(code, sink)).map(|()| &mut frame.buffers[ROWS])
+                code.block(block, &mut memory.execution(code, sink)).map(|()| &mut memory.buffers[ROWS])
             })
         })
     }

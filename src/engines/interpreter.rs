@@ -1,12 +1,11 @@
-//! P1, the interpreter: the graph's plain evaluator as an engine.
+//! The interpreter: the graph's plain evaluator as an engine.
 
-use super::kernel::{Interface, Kernel, State, instance};
+use super::kernel::{Interface, Kernel, KernelState, instance};
 use super::keys::Keys;
-use super::{Engine, Failure, Pulls, RowWriter, Stream, Summary, write_each};
+use super::traits::{Engine, Failure, Pulls, RowWriter, Stream, Summary, write_each};
 use crate::diagnostics::Result;
 use crate::encode::Buffer;
-use crate::ir::Wire;
-use crate::ir::{Evaluator, Graph, Op, RowSink};
+use crate::ir::{Evaluator, Graph, Op, RowSink, Wire};
 use crate::value::{Type, Value, View};
 use std::sync::Arc;
 
@@ -15,18 +14,18 @@ pub(super) struct Interpreted {
     pub roots: Vec<Wire>,
 }
 
-struct Pulling {
+struct InterpreterKernel {
     program: Arc<Interpreted>,
     evaluator: Evaluator,
 }
 
 impl Pulls for Interpreted {
     fn kernel(self: Arc<Self>, interface: Arc<Interface>) -> Box<dyn Kernel> {
-        instance(interface, Pulling { program: self, evaluator: Evaluator::default() })
+        instance(interface, InterpreterKernel { program: self, evaluator: Evaluator::default() })
     }
 }
 
-impl State for Pulling {
+impl KernelState for InterpreterKernel {
     fn set_scalar(&mut self, input: usize, ty: Type, bits: u64) {
         self.evaluator.set_scalar(input, ty, bits);
     }
@@ -45,7 +44,7 @@ impl State for Pulling {
     }
 }
 
-struct Streaming<'a> {
+struct InterpreterWriter<'a> {
     program: &'a Interpreted,
     evaluator: Evaluator,
     buffer: Buffer,
@@ -53,7 +52,7 @@ struct Streaming<'a> {
 
 impl Stream for Interpreted {
     fn writer(&self) -> Box<dyn RowWriter + '_> {
-        Box::new(Streaming {
+        Box::new(InterpreterWriter {
             program: self,
             evaluator: Evaluator::default(),
             buffer: Buffer::new(self.graph[self.roots[0]].site.clone()),
@@ -66,17 +65,17 @@ impl Stream for Interpreted {
     }
 }
 
-impl RowWriter for Streaming<'_> {
+impl RowWriter for InterpreterWriter<'_> {
     fn buffer(&mut self) -> &mut Buffer {
         &mut self.buffer
     }
 
     fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         let Interpreted { graph, roots } = self.program;
-        let Op::Render(pieces) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
+        let Op::Render(writes) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
         write_each(self, keys.rows(), sink, |this, row, sink| {
             (0..keys.depth()).for_each(|key| this.evaluator.set_scalar(key, Type::U64, keys.get(key, row)));
-            this.evaluator.write(graph, pieces, &mut this.buffer, sink).map(|()| &mut this.buffer)
+            this.evaluator.write(graph, writes, &mut this.buffer, sink).map(|()| &mut this.buffer)
         })
     }
 }

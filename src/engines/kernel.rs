@@ -67,7 +67,7 @@ mod sealed {
 
 type Names = indexmap::IndexMap<String, usize, foldhash::fast::RandomState>;
 
-/// What a host knows of a program.
+/// The names and types of a program's inputs, and the names of its outputs.
 pub(crate) struct Interface {
     inputs: Vec<Input>,
     input_names: Names,
@@ -83,7 +83,7 @@ impl Interface {
     }
 
     pub fn new<'a>(inputs: &[Input], outputs: impl Iterator<Item = &'a str>, sources: Arc<Sources>) -> Interface {
-        // A traversal's body may repeat a name of the top level, whose own comes first.
+        // A traversal's body may repeat a name of the top level, and the top level's input wins.
         let named = inputs.iter().enumerate().filter(|(_, input)| !input.name.is_empty());
         let input_names = named.rev().map(|(index, input)| (input.name.clone(), index)).collect();
         Interface {
@@ -103,7 +103,7 @@ fn resolve(names: &Names, kind: &str, name: &str) -> Result<usize, Error> {
 }
 
 /// An engine's side of a kernel. The indices are in range, and the values of the right type.
-pub(super) trait State: Send + 'static {
+pub(super) trait KernelState: Send + 'static {
     fn set_scalar(&mut self, input: usize, ty: Type, bits: u64);
     /// Sets None, or a value that is no scalar.
     fn set(&mut self, input: usize, value: Value);
@@ -117,7 +117,7 @@ struct Instance<S> {
     pulls: u64,
 }
 
-pub(super) fn instance(interface: Arc<Interface>, mut state: impl State) -> Box<dyn Kernel> {
+pub(super) fn instance(interface: Arc<Interface>, mut state: impl KernelState) -> Box<dyn Kernel> {
     for (index, input) in interface.inputs.iter().enumerate() {
         let start = input.start.clone().unwrap_or_else(|| Value::zero(input.ty));
         match start.as_scalar() {
@@ -128,7 +128,7 @@ pub(super) fn instance(interface: Arc<Interface>, mut state: impl State) -> Box<
     Box::new(Instance { interface, state, pulls: 0 })
 }
 
-impl<S: State> Instance<S> {
+impl<S: KernelState> Instance<S> {
     #[inline(never)]
     fn set_other(&mut self, index: usize, value: Value) -> Result<(), Error> {
         let input = self.interface.inputs.get(index).ok_or_else(foreign_index)?;
@@ -142,7 +142,7 @@ impl<S: State> Instance<S> {
 
 impl<S> sealed::Sealed for Instance<S> {}
 
-impl<S: State> Kernel for Instance<S> {
+impl<S: KernelState> Kernel for Instance<S> {
     fn input_index(&self, name: &str) -> Result<InputIndex, Error> {
         resolve(&self.interface.input_names, "input", name).map(InputIndex)
     }
@@ -154,7 +154,7 @@ impl<S: State> Kernel for Instance<S> {
     fn set_input_at(&mut self, InputIndex(index): InputIndex, value: Value) -> Result<(), Error> {
         match (value.as_scalar(), self.interface.inputs.get(index)) {
             (Some((ty, bits)), Some(input)) if ty == input.ty => {
-                // A scalar owns nothing, and this spares the call that would find so.
+                // A scalar owns nothing, so this saves the call of its destructor.
                 std::mem::forget(value);
                 self.state.set_scalar(index, ty, bits);
                 Ok(())

@@ -1,4 +1,4 @@
-//! What tells the rows of a stream apart.
+//! The keys that identify the rows of a stream.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use std::ops::Range;
 pub(crate) enum Keys<'a> {
     /// Cycles in order, which may wrap.
     Cycles { first: u64, count: u64 },
-    /// A stretch of columns, one for each key.
+    /// A range of rows in some columns, one column for each key.
     Listed { columns: &'a [Vec<u64>], first: usize, count: usize },
 }
 
@@ -46,7 +46,7 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// Parts of at most `size` rows, each with the number of its first.
+    /// Parts of at most `size` rows, each with the position of its first row.
     pub fn chunks(self, size: usize) -> impl Iterator<Item = (u64, Keys<'a>)> {
         let part = move |start: u64| (start, self.part(start..start.saturating_add(size as u64).min(self.rows())));
         (0..self.rows()).step_by(size).map(part)

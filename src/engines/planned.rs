@@ -1,8 +1,8 @@
 //! Pulling from a plan, which is the same for closures and native code.
 
-use super::Pulls;
-use super::frame::{Code, Memory, set_bits, with_stack_for};
-use super::kernel::{Interface, Kernel, State, instance};
+use super::kernel::{Interface, Kernel, KernelState, instance};
+use super::memory::{Code, Memory, set_bits, with_stack_for};
+use super::traits::Pulls;
 use crate::diagnostics::Result;
 use crate::ir::Slot;
 use crate::plan::{CachedResult, EntryPoint, Flag, Plan, SPENT, STEPS};
@@ -15,7 +15,7 @@ pub(super) struct Planned<C> {
     pub code: C,
     /// For each input, the flags that a change of it clears. Inputs that are 64 apart share them.
     dependants: Vec<Vec<Flag>>,
-    /// The flags that any set clears.
+    /// The flags that setting any input clears, even to the same value.
     impure: Vec<Flag>,
 }
 
@@ -32,9 +32,9 @@ impl<C> Planned<C> {
     }
 }
 
-struct Pulling<C> {
-    frame: Memory,
-    /// The values of the inputs that are no scalars, which their slots borrow from.
+struct PlanKernel<C> {
+    memory: Memory,
+    /// The values of the non-scalar inputs, which their slots borrow from.
     held: Box<[Value]>,
     program: Arc<Planned<C>>,
 }
@@ -42,15 +42,16 @@ struct Pulling<C> {
 impl<C: Code> Pulls for Planned<C> {
     fn kernel(self: Arc<Self>, interface: Arc<Interface>) -> Box<dyn Kernel> {
         let held = vec![Value::NONE; self.plan.inputs.len()].into();
-        instance(interface, Pulling { frame: Memory::new(&self.plan), held, program: self })
+        instance(interface, PlanKernel { memory: Memory::new(&self.plan), held, program: self })
     }
 }
 
-impl<C> Pulling<C> {
-    /// Puts a value in an input's slots, and forgets what it may have changed.
+impl<C> PlanKernel<C> {
+    /// Puts a value in an input's slots, and invalidates the cached results that may depend on it.
     #[inline(always)]
-    fn start_cycle(&self, input: usize, value: Slot, is_present: bool, is_same: bool) {
-        let (operand, slots) = (self.program.plan.inputs[input], &*self.frame.slots);
+    fn store_input(&self, input: usize, value: Slot, is_present: bool, is_same: bool) {
+        let operand = self.program.plan.inputs[input];
+        let slots = &*self.memory.slots;
         slots[operand.slot as usize].set(value);
         let is_same = is_same
             & operand.present.is_none_or(|flag| {
@@ -62,41 +63,41 @@ impl<C> Pulling<C> {
     }
 }
 
-impl<C: Code> State for Pulling<C> {
+impl<C: Code> KernelState for PlanKernel<C> {
     #[inline(always)]
     fn set_scalar(&mut self, input: usize, _: Type, bits: u64) {
-        let old = self.frame.slots[self.program.plan.inputs[input].slot as usize].get().bits;
-        self.start_cycle(input, Slot::scalar(bits), true, old == bits);
+        let old = self.memory.slots[self.program.plan.inputs[input].slot as usize].get().bits;
+        self.store_input(input, Slot::scalar(bits), true, old == bits);
     }
 
     fn set(&mut self, input: usize, value: Value) {
         let is_same = self.held[input].view().is_same(value.view());
         if !is_same {
             self.held[input] = value;
-            let stamp = &self.frame.slots[self.program.plan.versions[input] as usize];
+            let stamp = &self.memory.slots[self.program.plan.versions[input] as usize];
             set_bits(stamp, stamp.get().bits + 1);
         }
         let held = self.held[input].view();
-        self.start_cycle(input, Slot::of(held), !held.is_none(), is_same);
+        self.store_input(input, Slot::of(held), !held.is_none(), is_same);
     }
 
     #[inline(always)]
     fn pull(&mut self, output: usize) -> Result<View<'_>> {
         let Planned { plan, code, .. } = &*self.program;
         let &EntryPoint { block, ref result, done } = &plan.entries[output];
-        if self.frame.slots[done.slot as usize].get().bits & done.mask == 0 {
-            set_bits(&self.frame.slots[SPENT as usize], 0);
-            with_stack_for(plan, || code.pull(block, &mut self.frame))?;
+        if self.memory.slots[done.slot as usize].get().bits & done.mask == 0 {
+            set_bits(&self.memory.slots[SPENT as usize], 0);
+            with_stack_for(plan, || code.pull(block, &mut self.memory))?;
             if done.mask != 0 {
-                let flags = &self.frame.slots[done.slot as usize];
+                let flags = &self.memory.slots[done.slot as usize];
                 set_bits(flags, flags.get().bits | done.mask);
             }
         }
-        // SAFETY: the entry has made sure of its result, and the view keeps the kernel from running again.
-        Ok(unsafe { result.view(&self.frame.slots) })
+        // SAFETY: the result was computed or is cached, and the view keeps the kernel from running again.
+        Ok(unsafe { result.view(&self.memory.slots) })
     }
 
     fn steps(&self) -> u64 {
-        self.frame.slots[STEPS as usize].get().bits
+        self.memory.slots[STEPS as usize].get().bits
     }
 }

@@ -1,5 +1,6 @@
 //! Cutting a plan into functions of bounded size, since Cranelift's time and memory grow faster than a function does.
 
+use super::coverage::has_lowering;
 use crate::plan::{BlockId, BufferId, ONE, Plan, ROWS, SlotId, Step};
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -24,13 +25,13 @@ pub(crate) struct Functions {
     pub of_block: foldhash::HashMap<BlockId, usize>,
     /// For each slot, whether it is read by more than the lowered steps of the function that computes it.
     pub escapes: Vec<bool>,
-    /// For each block: how many steps run it, and its size once it was fitted.
+    /// For each block: how many steps run it, and its size after `fit`.
     uses: Vec<u32>,
     sizes: foldhash::HashMap<BlockId, usize>,
 }
 
-/// Whether the blocks of a step are lowered where it stands, unless they are too large.
-fn holds_its_blocks(step: &Step) -> bool {
+/// Whether the blocks of a step are lowered inline, unless they are too large.
+fn inlines_blocks(step: &Step) -> bool {
     matches!(step, Step::If { .. } | Step::Count { .. } | Step::Render { .. })
 }
 
@@ -48,10 +49,10 @@ impl Functions {
             functions.fit(plan, function.block);
             next += 1;
         }
-        let mut at_hand = IndexSet::default();
+        let mut available = IndexSet::default();
         for number in 0..functions.list.len() {
-            at_hand.clear();
-            functions.trace(plan, functions.list[number].block, &mut at_hand);
+            available.clear();
+            functions.find_escapes(plan, functions.list[number].block, &mut available);
         }
         for result in plan.entries.iter().flat_map(|entry| [Some(entry.result.slot), entry.result.present]).flatten() {
             functions.escapes[result as usize] = true;
@@ -77,7 +78,7 @@ impl Functions {
             for inner in step.blocks() {
                 match &step {
                     _ if self.of_block.contains_key(&inner) => {}
-                    _ if holds_its_blocks(&step) => size += crate::ir::deeper(|| self.fit(plan, inner)),
+                    _ if inlines_blocks(&step) => size += crate::ir::deeper(|| self.fit(plan, inner)),
                     Step::Once { .. } => match crate::ir::deeper(|| self.fit(plan, inner)) {
                         own if own <= MAX_COPIED_STEPS || self.uses[inner] == 1 => size += own,
                         _ => self.add(inner, None, false),
@@ -119,22 +120,22 @@ impl Functions {
         calls
     }
 
-    /// Finds the slots that escape. `at_hand` holds those whose values the lowering has at this point.
-    fn trace(&mut self, plan: &Plan, block: BlockId, at_hand: &mut IndexSet<SlotId, RandomState>) {
+    /// Finds the slots that escape. `available` holds those that are SSA values at this point.
+    fn find_escapes(&mut self, plan: &Plan, block: BlockId, available: &mut IndexSet<SlotId, RandomState>) {
         for step in &plan.blocks[block] {
-            let is_lowered = super::lower::has_lowering(step);
-            step.visit_reads(|slot| self.escapes[slot as usize] |= !is_lowered || !at_hand.contains(&slot));
+            let is_lowered = has_lowering(step);
+            step.visit_reads(|slot| self.escapes[slot as usize] |= !is_lowered || !available.contains(&slot));
             if let Step::Prim { out, .. } | Step::Lookup { out, .. } | Step::Count { index: out, .. } = *step {
-                at_hand.insert(out);
+                available.insert(out);
             }
-            let before = at_hand.len();
+            let before = available.len();
             for inner in step.blocks() {
                 if !self.of_block.contains_key(&inner) {
-                    crate::ir::deeper(|| self.trace(plan, inner, at_hand));
+                    crate::ir::deeper(|| self.find_escapes(plan, inner, available));
                 }
             }
             if let Step::Once { .. } = step {
-                at_hand.truncate(before);
+                available.truncate(before);
             }
         }
     }

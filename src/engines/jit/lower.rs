@@ -1,14 +1,15 @@
 //! From the steps of one function to Cranelift's instructions: values, calls and control flow.
 
+use super::coverage::has_lowering;
 use super::functions::{Function, Functions};
-use super::machine::Pinned;
+use super::pinned::Pinned;
 use super::runtime::{Access, PinnedClosure, ROOM, SharedSlots, call_closure};
 use crate::diagnostics::Site;
-use crate::engines::closures::{Closure, begin_render, closure, end_render, write_row};
+use crate::engines::closures::{Closure, closure, end_render, total, write_row};
 use crate::engines::vector::{ColumnPasses, Lanes};
+use crate::ir::Slot;
 use crate::ir::budget::{MAX_REPETITIONS, overspent};
-use crate::ir::{BUFFER_BYTES, Slot};
-use crate::plan::{BlockId, BufferId, Plan, ROWS, SPENT, SlotId, Step, WriteStep};
+use crate::plan::{BlockId, Plan, ROWS, SPENT, SlotId, Step, WriteStep};
 use crate::value::{Type, Value as Constant};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -21,18 +22,9 @@ use std::sync::Arc;
 /// For slots, columns and tables, which are all aligned.
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
-/// Whether a step is native code rather than a call of its closure.
-pub(crate) fn has_lowering(step: &Step) -> bool {
-    match step {
-        Step::Call(_) | Step::Enumerate(_) | Step::Row { .. } => false,
-        Step::Write(_, write) => super::write::has_lowering(write),
-        _ => true,
-    }
-}
-
 /// What all functions of a plan are lowered with.
 #[derive(Clone, Copy)]
-pub(crate) struct Shared<'a> {
+pub(crate) struct PlanContext<'a> {
     pub plan: &'a Plan,
     pub functions: &'a Functions,
     pub columns: &'a ColumnPasses,
@@ -43,7 +35,7 @@ pub(crate) struct Shared<'a> {
 pub(crate) struct Lowering<'a> {
     pub b: FunctionBuilder<'a>,
     module: &'a mut JITModule,
-    pub shared: Shared<'a>,
+    pub shared: PlanContext<'a>,
     pub pinned: &'a mut Pinned,
     signature: SigRef,
     slots: Value,
@@ -62,11 +54,12 @@ impl<'a> Lowering<'a> {
     pub fn function(
         mut b: FunctionBuilder<'a>,
         module: &'a mut JITModule,
-        shared: Shared<'a>,
+        shared: PlanContext<'a>,
         pinned: &'a mut Pinned,
         function: &Function,
     ) {
-        let (entry, failed, cursor) = (b.create_block(), b.create_block(), b.declare_var(I64));
+        let [entry, failed] = [b.create_block(), b.create_block()];
+        let cursor = b.declare_var(I64);
         b.append_block_params_for_function_params(entry);
         b.set_cold_block(failed);
         b.switch_to_block(entry);
@@ -101,32 +94,34 @@ impl<'a> Lowering<'a> {
         this.b.finalize(this.module.target_config());
     }
 
-    /// Writes rows until the batch ends or the buffer is full. The buffer has `ROOM` after `BUFFER_BYTES`.
+    /// Writes rows until the batch ends or the buffer is full. Each row starts with `ROOM`: the first because the buffer
+    /// was just lent, and the others because they start below `stop`, which any call may have moved.
     fn row_loop(&mut self, block: BlockId) {
         let layout = self.shared.layout;
-        let (head, more, full) = (self.b.create_block(), self.b.create_block(), self.b.create_block());
-        let first_offset = self.offset_in(ROWS);
-        self.b.ins().jump(head, &[self.lane.into(), first_offset.into()]);
+        let [head, more, full] = self.new_blocks();
+        self.b.ins().jump(head, &[self.lane.into()]);
         self.b.switch_to_block(head);
-        let [lane, offset] = [(); 2].map(|()| self.b.append_block_param(head, I64));
-        self.store(layout.lane(), lane);
-        self.store(layout.row(ROWS), offset);
-        (self.lane, self.room) = (lane, ROOM);
+        self.lane = self.b.append_block_param(head, I64);
+        self.store(layout.lane(), self.lane);
+        let start = self.settled_cursor();
+        self.store(layout.row(ROWS), start);
+        self.room = ROOM;
         self.steps(block);
 
-        let (next, offset, end) =
-            (self.b.ins().iadd_imm_u(lane, 8), self.offset_in(ROWS), self.load(layout.end_lane()));
+        let cursor = self.settled_cursor();
+        let next = self.b.ins().iadd_imm_u(self.lane, 8);
+        let end = self.load(layout.end_lane());
         let is_last = self.b.ins().icmp(IntCC::Equal, next, end);
         self.b.ins().brif(is_last, full, &[], more, &[]);
         self.b.switch_to_block(more);
-        let fits = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, offset, BUFFER_BYTES as i64);
-        self.b.ins().brif(fits, head, &[next.into(), offset.into()], full, &[]);
+        let stop = self.load(layout.stop(ROWS));
+        let fits = self.b.ins().icmp(IntCC::UnsignedLessThan, cursor, stop);
+        self.b.ins().brif(fits, head, &[next.into()], full, &[]);
         self.b.switch_to_block(full);
     }
 
-    fn offset_in(&mut self, buffer: BufferId) -> Value {
-        let (cursor, base) = (self.settled_cursor(), self.load(self.shared.layout.base(buffer)));
-        self.b.ins().isub(cursor, base)
+    fn new_blocks<const N: usize>(&mut self) -> [Block; N] {
+        std::array::from_fn(|_| self.b.create_block())
     }
 
     pub fn int(&mut self, bits: u64) -> Value {
@@ -143,11 +138,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn store(&mut self, slot: SlotId, value: Value) {
-        let bits = self.as_bits(value);
+        let bits = self.bitcast(I64, value);
         self.b.ins().store(TRUSTED, bits, self.slots, Self::place(slot));
     }
 
-    /// The value of a scalar slot, as an integer or a float, whichever is at hand.
+    /// The value of a scalar slot, as an integer or a float, whichever it was computed as.
     pub fn value(&mut self, slot: SlotId) -> Value {
         if let Some(bits) = self.shared.plan.constant(slot) {
             return self.int(bits);
@@ -164,7 +159,17 @@ impl<'a> Lowering<'a> {
 
     pub fn bits(&mut self, slot: SlotId) -> Value {
         let value = self.value(slot);
-        self.as_bits(value)
+        self.bitcast(I64, value)
+    }
+
+    /// The number in a slot, or `most` if that is less.
+    pub fn clamped(&mut self, slot: SlotId, most: usize) -> Value {
+        if let Some(bits) = self.shared.plan.constant(slot) {
+            return self.int(bits.min(most as u64));
+        }
+        let bits = self.bits(slot);
+        let most = self.int(most as u64);
+        self.b.ins().umin(bits, most)
     }
 
     fn define(&mut self, slot: SlotId, value: Value) {
@@ -192,9 +197,10 @@ impl<'a> Lowering<'a> {
         cursor
     }
 
-    /// Goes on with the cursor that a call gave, unless the call failed.
+    /// Continues with the cursor that a call returned, or leaves the function if it failed.
     fn resume(&mut self, call: cranelift_codegen::ir::Inst) {
-        let (cursor, next) = (self.b.inst_results(call)[0], self.b.create_block());
+        let cursor = self.b.inst_results(call)[0];
+        let next = self.b.create_block();
         self.b.ins().brif(cursor, next, &[], self.failed, &[]);
         self.b.seal_block(next);
         self.b.switch_to_block(next);
@@ -206,7 +212,7 @@ impl<'a> Lowering<'a> {
         let addresses = [call_closure as *const (), std::ptr::from_ref(&*callee).cast()];
         self.pinned.callees.push(callee);
         let [helper, callee] = addresses.map(|address| self.int(address.expose_provenance() as u64));
-        let arguments = [self.load(self.shared.layout.run()), callee, self.settled_cursor()];
+        let arguments = [self.load(self.shared.layout.execution()), callee, self.settled_cursor()];
         let call = self.b.ins().call_indirect(self.signature, helper, &arguments);
         self.resume(call);
         if !matches!(access, Access::Nothing) {
@@ -249,8 +255,9 @@ impl<'a> Lowering<'a> {
                 }
             },
             Step::Once { done, body } => {
-                // A region writes only to buffers of its own.
-                let (room, known, flags) = (self.room, self.known.len(), self.load(done.slot));
+                // The body writes only to its own buffers, so the room stays.
+                let (room, known) = (self.room, self.known.len());
+                let flags = self.load(done.slot);
                 let is_done = self.b.ins().band_imm_u(flags, done.mask as i64);
                 self.branch(
                     is_done,
@@ -287,9 +294,9 @@ impl<'a> Lowering<'a> {
             Step::Count { count, index, body, .. } => self.count(count, index, body),
             Step::Render { buffer, body, out } => {
                 let (outer, room) = (self.settled_cursor(), self.room);
-                self.call_closure(Box::new(move |run| begin_render(run, buffer)), Access::Opens(buffer));
+                self.call_closure(total(move |exec| exec.buffers[buffer].clear()), Access::Opens(buffer));
                 self.block(body);
-                self.call_closure(Box::new(move |run| end_render(run, buffer, out)), Access::Closes(buffer));
+                self.call_closure(Box::new(move |exec| end_render(exec, buffer, out)), Access::Closes(buffer));
                 self.b.def_var(self.cursor, outer);
                 self.room = room;
             }
@@ -299,14 +306,14 @@ impl<'a> Lowering<'a> {
             Step::Enumerate(ref each) => self.call_step(step, Access::Writes(each.buffer)),
             // A row without a body only tells the sink of its cells.
             Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
-                self.call_closure(Box::new(|run| write_row(run, None, |_| Ok(()))), Access::Writes(ROWS))
+                self.call_closure(Box::new(|exec| write_row(exec, None, |_| Ok(()))), Access::Writes(ROWS))
             }
             Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),
             Step::Call(_) => self.call_step(step, Access::Nothing),
         }
     }
 
-    /// Calls a step's closure, which knows only slots.
+    /// Calls a step's closure. That cannot read columns, so their values are first copied to slots.
     fn call_step(&mut self, step: &Step, access: Access) {
         step.visit_reads(|slot| {
             if self.shared.columns.of_slot.contains_key(&slot) {
@@ -322,8 +329,7 @@ impl<'a> Lowering<'a> {
         let slots = table.iter().map(|value| Slot::of(value.view()));
         let flat = || slots.flat_map(|slot| [slot.bits, slot.len as u64].into_iter().take(words)).collect();
         let start = self.pinned.lookups.entry(table.as_ptr().addr()).or_insert_with(flat).as_ptr();
-        let (index, last) = (self.bits(index), self.int(table.len() as u64 - 1));
-        let index = self.b.ins().umin(index, last);
+        let index = self.clamped(index, table.len() - 1);
         let address = self.entry(start, index, 8 * words);
         if ty.is_scalar() {
             let value = self.b.ins().load(I64, TRUSTED, address, 0);
@@ -341,7 +347,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn branch(&mut self, condition: Value, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
-        let [first, second, after] = [(); 3].map(|()| self.b.create_block());
+        let [first, second, after] = self.new_blocks();
         let before = (self.pending, self.room);
         self.b.ins().brif(condition, first, &[], second, &[]);
         let room = self.arm(first, before, after, then).min(self.arm(second, before, after, otherwise));
@@ -362,10 +368,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn spend(&mut self, count: SlotId, site: Option<Arc<Site>>) {
-        let (count, spent, most) = (self.bits(count), self.load(SPENT), self.int(MAX_REPETITIONS));
+        let count = self.bits(count);
+        let spent = self.load(SPENT);
+        let most = self.int(MAX_REPETITIONS);
         let left = self.b.ins().isub(most, spent);
         let is_over = self.b.ins().icmp(IntCC::UnsignedGreaterThan, count, left);
-        let (over, within) = (self.b.create_block(), self.b.create_block());
+        let [over, within] = self.new_blocks();
         self.settled_cursor();
         self.b.ins().brif(is_over, over, &[], within, &[]);
         self.b.set_cold_block(over);
@@ -378,7 +386,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn count(&mut self, count: SlotId, index: SlotId, body: BlockId) {
-        let (head, after) = (self.b.create_block(), self.b.create_block());
+        let [head, after] = self.new_blocks();
         let (count, zero) = (self.bits(count), self.int(0));
         self.settled_cursor();
         self.b.ins().brif(count, head, &[zero.into()], after, &[]);

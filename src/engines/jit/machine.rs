@@ -1,8 +1,10 @@
 //! Driving Cranelift, and owning the code that it makes.
 
+use super::coverage::MAX_COPY;
 use super::functions::Functions;
-use super::lower::Lowering;
-use super::runtime::{NativeFn, PinnedClosure, SharedSlots};
+use super::lower::{Lowering, PlanContext};
+use super::pinned::Pinned;
+use super::runtime::{NativeFn, SharedSlots};
 use crate::engines::vector::ColumnPasses;
 use crate::plan::{Plan, Step, WriteStep};
 use cranelift_codegen::ir::{AbiParam, types::I64};
@@ -10,16 +12,6 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError, default_libcall_names};
 use parking_lot::Mutex;
-
-/// What native code holds the addresses of. Each is on the heap, and stays where it is.
-#[derive(Default)]
-pub(crate) struct Pinned {
-    #[allow(clippy::vec_box)]
-    pub callees: Vec<Box<PinnedClosure>>,
-    /// Tables by the address of what they were made from, which many steps may share.
-    pub lookups: foldhash::HashMap<usize, Box<[u64]>>,
-    pub picks: foldhash::HashMap<usize, super::write::PickTable>,
-}
 
 /// Machine code, which is freed when this is dropped.
 pub(crate) struct Machine {
@@ -38,10 +30,10 @@ impl Drop for Machine {
     }
 }
 
-/// More than the code of a plan can take. It is only reserved, in one piece so that every call can reach its target.
+/// An upper bound on the size of the code. It is only reserved, in one piece so that every call can reach its target.
 fn code_bytes(plan: &Plan, functions: usize) -> usize {
     let step_bytes = |step: &Step| {
-        if let Step::Write(_, WriteStep::Copy(text)) = step { 400 + 3 * text.len().min(256) } else { 400 }
+        if let Step::Write(_, WriteStep::Copy(text)) = step { 400 + 3 * text.len().min(MAX_COPY) } else { 400 }
     };
     (64 << 10) + 256 * functions + plan.blocks.iter().flatten().map(step_bytes).sum::<usize>()
 }
@@ -78,11 +70,12 @@ impl Machine {
         signature.returns = vec![AbiParam::new(I64)];
         let ids: Vec<FuncId> =
             functions.list.iter().map(|_| module.declare_anonymous_function(&signature).ok()).collect::<Option<_>>()?;
-        let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+        let mut context = module.make_context();
+        let mut scratch = FunctionBuilderContext::new();
         for (function, &id) in functions.list.iter().zip(&ids) {
             context.func.signature = signature.clone();
             let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-            let shared = super::lower::Shared { plan, functions, columns, layout, ids: &ids };
+            let shared = PlanContext { plan, functions, columns, layout, ids: &ids };
             // Lowering recurses as deep as a function's blocks nest.
             stacker::maybe_grow(2 << 20, 4 << 20, || {
                 Lowering::function(builder, module, shared, &mut machine.pinned, function)

@@ -1,14 +1,15 @@
 //! Compiling the steps of a plan to machine code with Cranelift.
 
-mod census;
+mod coverage;
 mod functions;
 mod lower;
 mod machine;
+mod pinned;
 mod primitives;
 mod runtime;
 mod write;
 
-pub(crate) use census::steps;
+pub(crate) use coverage::steps;
 pub(crate) use functions::Functions;
 pub(crate) use machine::Machine;
 pub(crate) use runtime::{NO_BUFFER, NativeFn, ROOM, SharedSlots};

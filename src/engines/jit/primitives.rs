@@ -1,4 +1,4 @@
-//! The lowering of each primitive. A test holds it to the primitive's formula. None may trap, whatever the bits.
+//! The lowering of each primitive. A test compares it with the primitive's formula. None may trap, whatever the bits.
 
 use super::lower::Lowering;
 use crate::comprehension::GOLDEN_GAMMA;
@@ -7,26 +7,26 @@ use crate::plan::SlotId;
 use crate::text::ZEROS;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I8X16, I32, I32X4, I64, I64X2};
-use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
 
-/// A number, or a constant that becomes one.
-trait Operand: Copy {
+/// An SSA value, or a constant that becomes one.
+trait IntoValue: Copy {
     fn value(self, lowering: &mut Lowering<'_>) -> Value;
 }
 
-impl Operand for Value {
+impl IntoValue for Value {
     fn value(self, _: &mut Lowering<'_>) -> Value {
         self
     }
 }
 
-impl Operand for u64 {
+impl IntoValue for u64 {
     fn value(self, lowering: &mut Lowering<'_>) -> Value {
         lowering.int(self)
     }
 }
 
-impl Operand for f64 {
+impl IntoValue for f64 {
     fn value(self, lowering: &mut Lowering<'_>) -> Value {
         lowering.b.ins().f64const(self)
     }
@@ -35,7 +35,7 @@ impl Operand for f64 {
 /// Instructions as nested calls: `op!(self, iadd(imul(x, 3), 1))`.
 macro_rules! op {
     ($this:ident, $instruction:ident($($arguments:tt)*)) => { op!(@arguments $this, $instruction, [], [], $($arguments)*,) };
-    ($this:ident, $operand:expr) => { Operand::value($operand, $this) };
+    ($this:ident, $operand:expr) => { IntoValue::value($operand, $this) };
     (@arguments $this:ident, $instruction:ident, [$($done:tt)*], [$($last:tt)+], , $($rest:tt)*) => {{
         let argument = op!($this, $($last)+);
         op!(@arguments $this, $instruction, [$($done)* argument], [], $($rest)*)
@@ -49,49 +49,23 @@ macro_rules! op {
 const LOW: u64 = 0xffff_ffff;
 
 impl Lowering<'_> {
-    pub(super) fn as_bits(&mut self, value: Value) -> Value {
-        if self.b.func.dfg.value_type(value) == I64 {
+    pub(super) fn bitcast(&mut self, ty: Type, value: Value) -> Value {
+        if self.b.func.dfg.value_type(value) == ty {
             value
         } else {
-            self.b.ins().bitcast(I64, MemFlagsData::new(), value)
-        }
-    }
-
-    fn float(&mut self, slot: SlotId) -> Value {
-        let value = self.value(slot);
-        if self.b.func.dfg.value_type(value) == F64 {
-            value
-        } else {
-            self.b.ins().bitcast(F64, MemFlagsData::new(), value)
+            self.b.ins().bitcast(ty, MemFlagsData::new(), value)
         }
     }
 
     pub(super) fn primitive(&mut self, prim: Prim, operands: [SlotId; 3]) -> Value {
         use Prim::*;
-        let on_floats = matches!(
-            prim,
-            FloatAdd
-                | FloatSub
-                | FloatMul
-                | FloatMulAdd
-                | FloatDiv
-                | FloatEq
-                | FloatNe
-                | FloatLt
-                | FloatLe
-                | Abs
-                | Sqrt
-                | Floor
-                | Ceil
-                | Round
-                | Saturate
-                | SignedSaturate
-                | Nearest
-                | RoundsSurely
-        );
+        let on_floats = matches!(prim, FloatAdd | FloatSub | FloatMul | FloatMulAdd | FloatDiv)
+            || matches!(prim, FloatEq | FloatNe | FloatLt | FloatLe | Abs | Sqrt | Floor | Ceil | Round)
+            || matches!(prim, Saturate | SignedSaturate | Nearest | RoundsSurely);
         let mut values = Vec::new();
         for &slot in &operands[..prim.arity()] {
-            values.push(if on_floats { self.float(slot) } else { self.bits(slot) });
+            let value = self.value(slot);
+            values.push(self.bitcast(if on_floats { F64 } else { I64 }, value));
         }
         let [x, y, z] = [0, 1, 2].map(|index| values[index.min(values.len() - 1)]);
         match prim {
@@ -175,16 +149,14 @@ impl Lowering<'_> {
             Tail => op!(self, ushr(x, ineg(ishl(y, 3)))),
             Nearest => {
                 let shifted = op!(self, fadd(x, Prim::TWO_TO_52));
-                let bits = self.as_bits(shifted);
+                let bits = self.bitcast(I64, shifted);
                 op!(self, band(bits, (1 << 52) - 1))
             }
             RoundsSurely => {
                 let distance = op!(self, fabs(fsub(x, fsub(fadd(x, Prim::TWO_TO_52), Prim::TWO_TO_52))));
                 let half = op!(self, 0.5);
-                let (fits, is_clear) = (
-                    self.compare_floats(FloatCC::LessThan, x, y),
-                    self.compare_floats(FloatCC::NotEqual, distance, half),
-                );
+                let fits = self.compare_floats(FloatCC::LessThan, x, y);
+                let is_clear = self.compare_floats(FloatCC::NotEqual, distance, half);
                 op!(self, band(fits, is_clear))
             }
         }

@@ -5,9 +5,10 @@
 //! is a null cursor, with its message left in the `Execution`.
 
 use crate::diagnostics::{Diagnostic, Result};
+use crate::encode::Buffer;
 use crate::engines::closures::Closure;
-use crate::engines::frame::Execution;
-use crate::ir::Slot;
+use crate::engines::memory::Execution;
+use crate::ir::{BUFFER_BYTES, Slot};
 use crate::plan::{BufferId, Plan, SlotId};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,10 +19,10 @@ pub(crate) const ROOM: usize = 512;
 /// The cursor of code that has no buffer.
 pub(crate) const NO_BUFFER: usize = 1;
 
-/// Takes the slots, the present row's place in the first column, and a cursor. Gives the cursor, or 0.
+/// Takes the slots, the current row's address in the first column, and a cursor. Gives the cursor, or 0.
 pub(crate) type NativeFn = unsafe extern "C" fn(slots: *const Cell<Slot>, lane: usize, cursor: usize) -> usize;
 
-/// The slots, after the plan's own, that Rust and native code share. Each holds one address or offset.
+/// The slots, after the plan's own, that Rust and native code share. Each holds an address.
 #[derive(Clone, Copy)]
 pub(crate) struct SharedSlots {
     first: SlotId,
@@ -35,23 +36,23 @@ impl SharedSlots {
     }
 
     /// The `Execution`.
-    pub fn run(self) -> SlotId {
+    pub fn execution(self) -> SlotId {
         self.first
     }
 
-    /// The present row's place in the first column.
+    /// The current row's address in the first column.
     pub fn lane(self) -> SlotId {
         self.first + 1
     }
 
-    /// The place after that of the last row to write.
+    /// The address after that of the last row to write.
     pub fn end_lane(self) -> SlotId {
         self.first + 2
     }
 
     /// The start of a buffer's text.
     pub fn base(self, buffer: BufferId) -> SlotId {
-        self.first + 3 + 3 * buffer as SlotId
+        self.first + 3 + 4 * buffer as SlotId
     }
 
     /// The last cursor that has `ROOM` after it.
@@ -59,21 +60,30 @@ impl SharedSlots {
         self.base(buffer) + 1
     }
 
-    /// The buffer's `row`.
+    /// Where the current row starts.
     pub fn row(self, buffer: BufferId) -> SlotId {
         self.base(buffer) + 2
     }
 
+    /// The row loop starts another row only below this: the buffer is not yet due to be drained, and has `ROOM`.
+    pub fn stop(self, buffer: BufferId) -> SlotId {
+        self.base(buffer) + 3
+    }
+
     /// Hands a buffer to native code, and gives the cursor.
     #[inline]
-    fn lend(self, buffer: BufferId, run: &mut Execution<'_>) -> usize {
-        let (row, text) = (run.buffers[buffer].row, &mut run.buffers[buffer].text);
+    fn lend(self, buffer: BufferId, exec: &mut Execution<'_>) -> usize {
+        let Buffer { text, row, .. } = &mut exec.buffers[buffer];
         text.reserve(ROOM);
         // SAFETY: nothing is written here. Taking the address from the vector makes it good for the whole capacity.
         let base = unsafe { text.as_mut_vec() }.as_mut_ptr().expose_provenance();
-        let (limit, cursor) = (base + text.capacity() - ROOM, base + text.len());
-        for (slot, value) in [(self.base(buffer), base), (self.limit(buffer), limit), (self.row(buffer), row)] {
-            run.set_bits(slot, value as u64);
+        let cursor = base + text.len();
+        let limit = text.capacity() - ROOM;
+        let offsets =
+            [(self.row(buffer), *row), (self.limit(buffer), limit), (self.stop(buffer), limit.min(BUFFER_BYTES))];
+        exec.set_bits(self.base(buffer), base as u64);
+        for (slot, offset) in offsets {
+            exec.set_bits(slot, (base + offset) as u64);
         }
         cursor
     }
@@ -81,34 +91,35 @@ impl SharedSlots {
     /// Takes a buffer back. Without a cursor, it keeps only its whole rows.
     ///
     /// # Safety
-    /// The buffer was lent, and native code has written whole pieces of UTF-8 up to the cursor.
+    /// The buffer was lent, and native code has written valid UTF-8 up to the cursor.
     #[inline]
-    unsafe fn reclaim(self, buffer: BufferId, cursor: usize, run: &mut Execution<'_>) {
-        let row = run.bits(self.row(buffer)) as usize;
-        let len = if cursor == 0 { row } else { cursor - run.bits(self.base(buffer)) as usize };
-        run.buffers[buffer].row = row;
+    unsafe fn reclaim(self, buffer: BufferId, cursor: usize, exec: &mut Execution<'_>) {
+        let base = exec.bits(self.base(buffer)) as usize;
+        let row = exec.bits(self.row(buffer)) as usize - base;
+        let len = if cursor == 0 { row } else { cursor - base };
+        exec.buffers[buffer].row = row;
         // SAFETY: the caller's promise.
-        unsafe { run.buffers[buffer].text.as_mut_vec().set_len(len) };
+        unsafe { exec.buffers[buffer].text.as_mut_vec().set_len(len) };
     }
 
     /// Calls native code.
     ///
     /// # Safety
-    /// `function` was compiled for the plan of this run and this layout, and writes to `buffer` if to any.
+    /// `function` was compiled for the plan of `exec` and this layout, and writes to `buffer` if to any.
     #[inline]
-    pub unsafe fn call(self, function: NativeFn, buffer: Option<BufferId>, run: &mut Execution<'_>) -> Result<()> {
-        let cursor = buffer.map_or(NO_BUFFER, |buffer| self.lend(buffer, run));
-        let (slots, lane) = (run.slots, run.bits(self.lane()) as usize);
+    pub unsafe fn call(self, function: NativeFn, buffer: Option<BufferId>, exec: &mut Execution<'_>) -> Result<()> {
+        let cursor = buffer.map_or(NO_BUFFER, |buffer| self.lend(buffer, exec));
+        let (slots, lane) = (exec.slots, exec.bits(self.lane()) as usize);
         let outer =
-            slots[self.run() as usize].replace(Slot::scalar(std::ptr::from_mut(run).expose_provenance() as u64));
+            slots[self.execution() as usize].replace(Slot::scalar(std::ptr::from_mut(exec).expose_provenance() as u64));
         // SAFETY: the caller's promise. The `Execution` is reached only through its slot until the function returns.
         let cursor = unsafe { function(slots.as_ptr(), lane, cursor) };
-        slots[self.run() as usize].set(outer);
+        slots[self.execution() as usize].set(outer);
         if let Some(buffer) = buffer {
             // SAFETY: the buffer was lent above.
-            unsafe { self.reclaim(buffer, cursor, run) };
+            unsafe { self.reclaim(buffer, cursor, exec) };
         }
-        if cursor == 0 { Err(run.failure.take().expect("a failure leaves its message")) } else { Ok(()) }
+        if cursor == 0 { Err(exec.failure.take().expect("a failure leaves its message")) } else { Ok(()) }
     }
 }
 
@@ -133,21 +144,21 @@ pub(crate) enum Access {
 /// The one function that native code calls.
 ///
 /// # Safety
-/// `run` is that of the innermost `SharedSlots::call`, and `cursor` is in the buffer that the callee writes to, if any.
-pub(super) unsafe extern "C" fn call_closure(run: &mut Execution<'_>, callee: &PinnedClosure, cursor: usize) -> usize {
+/// `exec` is that of the innermost `SharedSlots::call`, and `cursor` is in the buffer that the callee writes to, if any.
+pub(super) unsafe extern "C" fn call_closure(exec: &mut Execution<'_>, callee: &PinnedClosure, cursor: usize) -> usize {
     if let Access::Writes(buffer) | Access::Closes(buffer) = callee.access {
         // SAFETY: the caller's promise.
-        unsafe { callee.layout.reclaim(buffer, cursor, run) };
+        unsafe { callee.layout.reclaim(buffer, cursor, exec) };
     }
-    let outcome = catch_unwind(AssertUnwindSafe(|| (callee.closure)(run)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| (callee.closure)(exec)));
     let cursor = match callee.access {
         Access::Nothing | Access::Closes(_) => cursor,
-        Access::Writes(buffer) | Access::Opens(buffer) => callee.layout.lend(buffer, run),
+        Access::Writes(buffer) | Access::Opens(buffer) => callee.layout.lend(buffer, exec),
     };
     match outcome {
         Ok(Ok(())) => return cursor,
-        Ok(Err(failure)) => run.failure = Some(failure),
-        Err(_) => run.failure = Some(Diagnostic::new("internal error: a step panicked")),
+        Ok(Err(failure)) => exec.failure = Some(failure),
+        Err(_) => exec.failure = Some(Diagnostic::new("internal error: a step panicked")),
     }
     0
 }

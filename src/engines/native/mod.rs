@@ -1,12 +1,12 @@
-//! P3: native code. Cranelift functions run the plan, and call a step's closure where it has no lowering.
+//! The native engine. Cranelift functions run the plan, and call a step's closure where it has no lowering.
 //! In a stream, the cheap steps are first taken out of them and run as column passes, many rows at a time.
 
 mod stream;
 #[cfg(test)]
 mod tests;
 
-use super::frame::{Code, Execution, Memory};
 use super::jit::{Functions, Machine, NativeFn, SharedSlots};
+use super::memory::{Code, Execution, Memory};
 use super::planned::Planned;
 use super::vector::{ColumnPasses, SimdLevel};
 use crate::diagnostics::Result;
@@ -26,7 +26,7 @@ pub(super) fn is_available() -> bool {
     cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64", target_arch = "s390x"))
 }
 
-/// Whether the system lets memory that was written be run. Cranelift panics where it does not.
+/// Whether the system lets written memory be made executable. Cranelift panics where it does not.
 pub(super) fn is_permitted() -> bool {
     region::alloc(1, Protection::READ_WRITE).is_ok_and(|page| {
         // SAFETY: the page is this function's own, and is never touched.
@@ -49,20 +49,20 @@ pub(super) fn compile(mut plan: Plan, level: Option<SimdLevel>) -> Option<Planne
 
 impl Code for Native {
     #[inline]
-    fn block(&self, block: BlockId, run: &mut Execution<'_>) -> Result<()> {
+    fn block(&self, block: BlockId, exec: &mut Execution<'_>) -> Result<()> {
         let (function, buffer) = self.entries[block].expect("every block that a closure runs is a function");
-        // SAFETY: the function was compiled from the plan that the frame was made for.
-        unsafe { self.layout.call(function, buffer, run) }
+        // SAFETY: the function was compiled from the plan that the memory was made for.
+        unsafe { self.layout.call(function, buffer, exec) }
     }
 
     #[inline(always)]
-    fn pull(&self, block: BlockId, frame: &mut Memory) -> Result<()> {
+    fn pull(&self, block: BlockId, memory: &mut Memory) -> Result<()> {
         match self.entries[block] {
             // SAFETY: as above. Code that calls no closure never looks for its `Execution`, and cannot fail.
             Some((function, None)) if self.machine.pinned.callees.is_empty() => unsafe {
-                function(frame.slots.as_ptr(), 0, super::jit::NO_BUFFER)
+                function(memory.slots.as_ptr(), 0, super::jit::NO_BUFFER)
             },
-            _ => return self.pull_with_closures(block, frame),
+            _ => return self.pull_with_closures(block, memory),
         };
         Ok(())
     }
@@ -70,7 +70,7 @@ impl Code for Native {
 
 impl Native {
     #[inline(never)]
-    fn pull_with_closures(&self, block: BlockId, frame: &mut Memory) -> Result<()> {
-        self.block(block, &mut frame.run(self, &mut crate::ir::NoSink))
+    fn pull_with_closures(&self, block: BlockId, memory: &mut Memory) -> Result<()> {
+        self.block(block, &mut memory.execution(self, &mut crate::ir::NoSink))
     }
 }

@@ -2,24 +2,24 @@
 
 use super::Native;
 use crate::encode::Buffer;
-use crate::engines::frame::{Code, Memory, with_stack_for};
 use crate::engines::jit::ROOM;
 use crate::engines::keys::Keys;
+use crate::engines::memory::{Code, Memory, with_stack_for};
 use crate::engines::planned::Planned;
+use crate::engines::traits::{Engine, Failure, RowWriter, Steps, Stream, Summary, finish_row};
 use crate::engines::vector::{LANES, Lanes};
-use crate::engines::{Engine, Failure, RowWriter, Steps, Stream, Summary, finish_row};
 use crate::ir::{BUFFER_BYTES, RowSink, Slot};
 use crate::plan::ROWS;
 
-struct Streaming<'a> {
+struct NativeWriter<'a> {
     program: &'a Planned<Native>,
-    frame: Memory,
+    memory: Memory,
     columns: Box<[Lanes]>,
 }
 
 impl Stream for Planned<Native> {
     fn writer(&self) -> Box<dyn RowWriter + '_> {
-        Box::new(Streaming { program: self, frame: Memory::new(&self.plan), columns: self.code.columns.allocate() })
+        Box::new(NativeWriter { program: self, memory: Memory::new(&self.plan), columns: self.code.columns.allocate() })
     }
 
     fn steps(&self) -> Steps {
@@ -28,35 +28,34 @@ impl Stream for Planned<Native> {
 
     fn summary(&self) -> Summary {
         let Native { machine, columns, .. } = &self.code;
-        let (native_segments, closure_steps) = (machine.functions, machine.pinned.callees.len());
         Summary {
             engine: Engine::Native,
-            native_segments,
+            native_segments: machine.functions,
             column_passes: columns.passes(),
-            closure_steps,
+            closure_steps: machine.pinned.callees.len(),
             interpreted_nodes: 0,
         }
     }
 }
 
-impl Streaming<'_> {
+impl NativeWriter<'_> {
     /// Writes at least one row, and at most `LANES`.
     fn batch(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {
         let Planned { plan, code, .. } = self.program;
-        code.columns.fill(&mut self.columns, keys, &mut self.frame.run(code, sink));
+        code.columns.fill(&mut self.columns, keys, &mut self.memory.execution(code, sink));
         let count = keys.rows();
         let lanes = self.columns.as_ptr().expose_provenance() as u64;
         let mut done = 0;
         while done < count {
-            // The row function checks only that a row starts before the buffer is full.
-            let text = &mut self.frame.buffers[ROWS].text;
+            // Only for speed: the row function returns early when the buffer is short of room.
+            let text = &mut self.memory.buffers[ROWS].text;
             text.reserve((BUFFER_BYTES + 2 * ROOM).saturating_sub(text.len()));
-            let mut run = self.frame.run(code, sink);
-            run.set(code.layout.lane(), Slot::scalar(lanes + 8 * done));
-            run.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * count));
-            let written = code.block(plan.entries[0].block, &mut run);
-            let last = (run.bits(code.layout.lane()) - lanes) / 8;
-            let finished = written.and_then(|()| finish_row(&mut self.frame.buffers[ROWS], sink));
+            let mut exec = self.memory.execution(code, sink);
+            exec.set(code.layout.lane(), Slot::scalar(lanes + 8 * done));
+            exec.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * count));
+            let written = code.block(plan.entries[0].block, &mut exec);
+            let last = (exec.bits(code.layout.lane()) - lanes) / 8;
+            let finished = written.and_then(|()| finish_row(&mut self.memory.buffers[ROWS], sink));
             finished.map_err(|cause| Failure { row: last, cause })?;
             done = last + 1;
         }
@@ -64,9 +63,9 @@ impl Streaming<'_> {
     }
 }
 
-impl RowWriter for Streaming<'_> {
+impl RowWriter for NativeWriter<'_> {
     fn buffer(&mut self) -> &mut Buffer {
-        &mut self.frame.buffers[ROWS]
+        &mut self.memory.buffers[ROWS]
     }
 
     fn write(&mut self, keys: Keys<'_>, sink: &mut dyn RowSink) -> Result<(), Failure> {

@@ -1,9 +1,10 @@
-//! Each primitive's lowering and column passes against its formula.
+//! Each primitive's lowering and column passes against its formula, and the bounds of native writes.
 
-use crate::engines::frame::{Code, Memory};
+use crate::engines::memory::{Code, Memory};
 use crate::engines::vector::{LANES, Lanes, SimdLevel};
-use crate::ir::{Build, Graph, Input, NoSink, Prim, Slot};
-use crate::plan::{Plan, Retention};
+use crate::engines::{Keys, Stream};
+use crate::ir::{Build, Graph, Input, NoSink, Prim, Slot, WriteOp};
+use crate::plan::{Plan, ROWS, Retention};
 use crate::value::Type;
 
 /// Awkward integers and floats, as bits, and then seeded ones of every size.
@@ -37,21 +38,20 @@ fn visible(prim: Prim, operands: [u64; 3], result: u64) -> u64 {
 #[test]
 fn lowerings_equal_formulas() {
     let mut graph = Graph::default();
-    let inputs = [(); 3]
-        .map(|()| graph.add_input(Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key: 0 }));
+    let inputs = [(); 3].map(|()| graph.add_input(Input::key(0)));
     let roots: Vec<_> =
         Prim::ALL.iter().map(|&prim| Build::new(&mut graph).prim(prim, &inputs[..prim.arity()], Type::U64)).collect();
     let program = super::compile(Plan::pull(&graph, &roots, Retention::AllButArithmetic), None).unwrap();
-    let (plan, mut frame, samples) = (&program.plan, Memory::new(&program.plan), samples());
+    let (plan, mut memory, samples) = (&program.plan, Memory::new(&program.plan), samples());
     for (turn, (&a, &b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))).enumerate() {
         let operands = [a, b, samples[turn % 61]];
         plan.inputs
             .iter()
             .zip(operands)
-            .for_each(|(input, bits)| frame.slots[input.slot as usize].set(Slot::scalar(bits)));
+            .for_each(|(input, bits)| memory.slots[input.slot as usize].set(Slot::scalar(bits)));
         for (&prim, entry) in Prim::ALL.iter().zip(&plan.entries) {
-            program.code.block(entry.block, &mut frame.run(&program.code, &mut NoSink)).unwrap();
-            let results = [frame.slots[entry.result.slot as usize].get().bits, prim.apply(operands)];
+            program.code.block(entry.block, &mut memory.execution(&program.code, &mut NoSink)).unwrap();
+            let results = [memory.slots[entry.result.slot as usize].get().bits, prim.apply(operands)];
             let [native, formula] = results.map(|result| visible(prim, operands, result));
             assert_eq!(native, formula, "{prim:?} of {operands:x?}");
         }
@@ -85,4 +85,37 @@ fn round_equals_the_standard_one() {
     for x in halves.flat_map(|x| [x.next_down(), x, x.next_up(), -x]) {
         assert_eq!(Prim::Round.apply([x.to_bits(), 0, 0]), x.round().to_bits(), "{x:?}");
     }
+}
+
+#[test]
+fn writes_stay_in_bounds() {
+    let mut graph = Graph::default();
+    let key = graph.add_input(Input::key(0));
+    let b = Build::new(&mut graph);
+    let bits = b.constant(u64::from_le_bytes(*b"12345678"));
+    let writes = [key, b.constant(u64::MAX - 1)].into_iter().flat_map(|wild| {
+        [
+            WriteOp::Pick { index: wild, texts: ["é", "b", "c"].map(str::to_owned).into() },
+            WriteOp::Word { bits, len: wild },
+            WriteOp::Excerpt { text: "wxyz", start: wild, len: wild, most: 3 },
+        ]
+    });
+    let row = b.render(writes.collect());
+    let program = super::compile(Plan::stream(&graph, row), Some(SimdLevel::available()[0])).unwrap();
+
+    let mut writer = program.writer();
+    let columns = [vec![0, 1, 3, 9, 1 << 40, u64::MAX]];
+    assert!(writer.write(Keys::Listed { columns: &columns, first: 0, count: 6 }, &mut NoSink).is_ok());
+    let rows = ["é", "b1x", "123z\0\0", "b12345678\0\0\0", "é12345678\0\0\0", "12345678\0\0\0"];
+    assert_eq!(writer.buffer().text, rows.map(|row| format!("{row}c12345678\0\0\0")).concat());
+
+    // In a buffer with nothing reserved, the row loop stops where the room ends, which is after one row.
+    let code = &program.code;
+    let columns = code.columns.allocate();
+    let lanes = columns.as_ptr().expose_provenance() as u64;
+    let mut memory = Memory::new(&program.plan);
+    memory.slots[code.layout.lane() as usize].set(Slot::scalar(lanes));
+    memory.slots[code.layout.end_lane() as usize].set(Slot::scalar(lanes + 8 * LANES as u64));
+    code.block(program.plan.entries[0].block, &mut memory.execution(code, &mut NoSink)).unwrap();
+    assert_eq!(memory.buffers[ROWS].text, "éc12345678\0\0\0");
 }

@@ -7,9 +7,9 @@ use crate::plan::{Plan, SlotId, Step, WriteStep};
 use crate::value::View;
 use foldhash::HashMap;
 
-/// The longest entry of a table that is copied whole, whatever its length.
+/// Table entries are padded to this length, so that each copy has a fixed size.
 const SHORT: usize = 32;
-/// The most columns of text. They are not counted in the size of a row, to which they must add next to nothing.
+/// The most columns of text. They do not count towards a row's size limit, so together they must stay small.
 const MOST_TEXTS: usize = 64;
 
 /// Where a cell's values come from, by the numbers of columns.
@@ -21,11 +21,12 @@ pub(crate) enum Filler {
     Excerpts { text: &'static str, start: usize, len: usize },
 }
 
-/// Takes the cells that can be filled so out of a plan's row, and gives each with its filler.
+/// Removes the cells that can be filled from columns from a plan's row, and gives each with its filler.
 pub(crate) fn take_cells(plan: &mut Plan, columns: &HashMap<SlotId, usize>) -> Vec<(usize, Filler)> {
     let mut reads = vec![0u32; plan.slots.len()];
     plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| reads[slot as usize] += 1));
-    let (row, mut taken, mut texts) = (plan.entries[0].block, Vec::new(), 0);
+    let row = plan.entries[0].block;
+    let (mut taken, mut texts) = (Vec::new(), 0);
     for step in std::mem::take(&mut plan.blocks[row]) {
         let filler = match &step {
             &Step::Write(_, WriteStep::Cell { column, value }) if value.ty.is_scalar() => {
@@ -58,7 +59,7 @@ fn scalar_filler(plan: &Plan, value: Operand, columns: &HashMap<SlotId, usize>) 
     }
 }
 
-/// What can stand for a step that puts a text in `slot`.
+/// The filler that replaces a step which puts a text in `slot`.
 fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> Option<Filler> {
     match step {
         Step::Lookup { table, index, out, .. } if *out == slot => {
@@ -87,7 +88,7 @@ impl Filler {
             Filler::Same(bits) => words.resize(words.len() + rows, *bits),
             Filler::Bits(bits) => words.extend_from_slice(column(bits)),
             Filler::Optional { bits, present } => {
-                // Every row is noted, and only one that is None stays: no branch could be predicted.
+                // Without a branch, which could not be predicted: every row is stored, and counted only if it is None.
                 let (mut missing, mut count) = ([0; LANES], 0);
                 for (row, &flag) in (words.len()..).zip(column(present)) {
                     missing[count] = row;

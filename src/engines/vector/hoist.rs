@@ -1,4 +1,4 @@
-//! Taking the total steps of a stream out of its row, to run them over many rows at a time.
+//! Hoisting the steps that cannot fail out of the row, to run them over many rows at a time.
 
 use crate::ir::{Flags, Prim};
 use crate::plan::{BlockId, CallStep, ONE, Plan, SlotId, Step, ZERO};
@@ -10,26 +10,27 @@ const SPECULATION_DEPTH: usize = 4;
 /// Keeps the columns of any program within a few tens of MiB for each thread.
 const MAX_PASSES: usize = 100_000;
 
-/// A step that was taken out. A call is made only in the rows where `guard` is not 0.
-pub(crate) struct Taken {
+/// A call is made only in the rows where `guard` is not 0.
+pub(crate) struct Hoisted {
     pub step: Step,
     pub out: SlotId,
     pub guard: SlotId,
 }
 
-/// The steps that were taken out of the row, each after those that it reads.
-pub(crate) fn hoist(plan: &mut Plan) -> Vec<Taken> {
-    let (row, columnar) = (plan.entries[0].block, plan.inputs.iter().map(|key| key.slot).collect());
-    let mut hoister = Hoister { visited: vec![false; plan.blocks.len()], plan, columnar, taken: Vec::new() };
+/// The hoisted steps, each after those that it reads.
+pub(crate) fn hoist(plan: &mut Plan) -> Vec<Hoisted> {
+    let row = plan.entries[0].block;
+    let columnar = plan.inputs.iter().map(|key| key.slot).collect();
+    let mut hoister = Hoister { visited: vec![false; plan.blocks.len()], plan, columnar, hoisted: Vec::new() };
     hoister.take_from(row, 0, Some(&[]));
-    hoister.taken
+    hoister.hoisted
 }
 
 struct Hoister<'a> {
     plan: &'a mut Plan,
     columnar: HashSet<SlotId>,
     visited: Vec<bool>,
-    taken: Vec<Taken>,
+    hoisted: Vec<Hoisted>,
 }
 
 /// The conditions on the way to a block, each with whether it holds there.
@@ -47,7 +48,7 @@ impl Hoister<'_> {
 
     fn take(&mut self, step: Step, out: SlotId, guard: SlotId) {
         self.columnar.insert(out);
-        self.taken.push(Taken { step, out, guard });
+        self.hoisted.push(Hoisted { step, out, guard });
     }
 
     fn select(&mut self, operands: [SlotId; 3], out: SlotId) {
@@ -67,13 +68,13 @@ impl Hoister<'_> {
         })
     }
 
-    /// Without a `path`, it cannot be told ahead which rows run the block.
+    /// `path` is None if the rows that run the block are not known in advance.
     fn take_from(&mut self, block: BlockId, depth: usize, path: Option<&Path>) {
         if depth > SPECULATION_DEPTH || std::mem::replace(&mut self.visited[block], true) {
             return;
         }
         for step in std::mem::take(&mut self.plan.blocks[block]) {
-            let mut is_ready = self.taken.len() < MAX_PASSES;
+            let mut is_ready = self.hoisted.len() < MAX_PASSES;
             step.visit_reads(|slot| is_ready &= self.is_ready(slot));
             match (&step, path) {
                 (&Step::Prim { out, .. }, _) if is_ready => self.take(step, out, ONE),

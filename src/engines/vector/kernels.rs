@@ -2,7 +2,7 @@
 
 use crate::ir::{Formula, Prim, Visitor};
 
-/// How many rows a pass takes at a time. All the columns of a usual row then fit the first cache.
+/// How many rows a pass takes at a time. All the columns of a usual row then fit the L1 cache.
 pub(crate) const LANES: usize = 64;
 
 #[derive(Clone, Copy)]

@@ -1,11 +1,11 @@
 //! The columns of a stream, and the passes that fill them.
 
 use super::cells::{Filler, take_cells};
-use super::hoist::{Taken, hoist};
+use super::hoist::{Hoisted, hoist};
 use super::kernels::{LANES, Lanes, SimdLevel, VectorFn, look_up};
 use crate::engines::closures::{Closure, closure};
-use crate::engines::frame::Execution;
 use crate::engines::keys::Keys;
+use crate::engines::memory::Execution;
 use crate::plan::{Plan, ROWS, SlotId, Step};
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 #[derive(Default)]
 pub(crate) struct ColumnPasses {
     passes: Vec<Pass>,
-    /// The column of each constant that one holds in every lane.
+    /// For each constant, the column that holds it in every lane.
     broadcasts: HashMap<u64, usize>,
     count: usize,
     cells: Vec<(usize, Filler)>,
@@ -22,7 +22,7 @@ pub(crate) struct ColumnPasses {
     pub of_slot: HashMap<SlotId, usize>,
 }
 
-/// Its column `out` is none of those that it reads.
+/// A pass never writes to a column that it reads.
 enum Pass {
     Vector {
         kernel: VectorFn,
@@ -40,7 +40,7 @@ enum Pass {
     },
 }
 
-impl Taken {
+impl Hoisted {
     fn reads(&self) -> SmallVec<[SlotId; 4]> {
         let mut reads = smallvec::smallvec![self.guard];
         self.step.visit_reads(|slot| reads.push(slot));
@@ -50,35 +50,35 @@ impl Taken {
 
 impl ColumnPasses {
     pub fn hoist(plan: &mut Plan, level: SimdLevel) -> ColumnPasses {
-        let mut taken = hoist(plan);
+        let mut hoisted = hoist(plan);
         // Going backwards, the first read of a column is its last, unless the row function reads it too.
         let mut is_read = vec![false; plan.slots.len()];
         plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| is_read[slot as usize] = true));
         let mut passes = Vec::new();
-        while let Some(taken) = taken.pop() {
-            if is_read[taken.out as usize] {
-                let mut ended = taken.reads();
+        while let Some(hoisted) = hoisted.pop() {
+            if is_read[hoisted.out as usize] {
+                let mut ended = hoisted.reads();
                 ended.retain(|slot| !std::mem::replace(&mut is_read[*slot as usize], true));
-                passes.push((taken, ended));
+                passes.push((hoisted, ended));
             }
         }
 
         let of_slot = plan.inputs.iter().map(|key| key.slot).zip(0..).collect();
-        let (mut columns, mut free) =
-            (ColumnPasses { count: plan.inputs.len(), of_slot, ..ColumnPasses::default() }, Vec::new());
-        for (taken, ended) in passes.into_iter().rev() {
+        let mut columns = ColumnPasses { count: plan.inputs.len(), of_slot, ..ColumnPasses::default() };
+        let mut free = Vec::new();
+        for (hoisted, ended) in passes.into_iter().rev() {
             let out = free.pop().unwrap_or_else(|| columns.add());
-            let pass = columns.pass(plan, level, &taken, out);
+            let pass = columns.pass(plan, level, &hoisted, out);
             columns.passes.push(pass);
-            columns.of_slot.insert(taken.out, out);
+            columns.of_slot.insert(hoisted.out, out);
             free.extend(ended.iter().filter_map(|slot| columns.of_slot.remove(slot)));
         }
         columns.cells = take_cells(plan, &columns.of_slot);
         columns
     }
 
-    fn pass(&mut self, plan: &Plan, level: SimdLevel, taken: &Taken, out: usize) -> Pass {
-        match taken.step {
+    fn pass(&mut self, plan: &Plan, level: SimdLevel, hoisted: &Hoisted, out: usize) -> Pass {
+        match hoisted.step {
             Step::Prim { prim, operands, .. } => {
                 let uniform = operands[1..prim.arity()].iter().all(|&slot| plan.constant(slot).is_some());
                 let constants = operands.map(|slot| plan.constant(slot).unwrap_or(0)).into();
@@ -92,8 +92,8 @@ impl ColumnPasses {
             ref call => {
                 let mut operands = Vec::new();
                 call.visit_reads(|slot| operands.extend(self.of_slot.get(&slot).map(|&column| (slot, column))));
-                let guard = self.column(plan, taken.guard);
-                Pass::Calls { call: closure(call), out, result: taken.out, operands, guard }
+                let guard = self.column(plan, hoisted.guard);
+                Pass::Calls { call: closure(call), out, result: hoisted.out, operands, guard }
             }
         }
     }
@@ -123,7 +123,7 @@ impl ColumnPasses {
     }
 
     /// Computes the columns of at most `LANES` rows.
-    pub fn fill(&self, columns: &mut [Lanes], keys: Keys<'_>, run: &mut Execution<'_>) {
+    pub fn fill(&self, columns: &mut [Lanes], keys: Keys<'_>, exec: &mut Execution<'_>) {
         assert_eq!(columns.len(), self.count);
         let rows = keys.rows() as usize;
         (0..keys.depth()).for_each(|key| keys.copy(key, &mut columns[key].0));
@@ -142,15 +142,15 @@ impl ColumnPasses {
                     while lanes != 0 {
                         let lane = lanes.trailing_zeros() as usize;
                         lanes &= lanes - 1;
-                        operands.iter().for_each(|&(slot, column)| run.set_bits(slot, columns[column].0[lane]));
-                        call(run).expect("only a total call is a pass");
-                        columns[*out].0[lane] = run.bits(*result);
+                        operands.iter().for_each(|&(slot, column)| exec.set_bits(slot, columns[column].0[lane]));
+                        call(exec).expect("only a total call is a pass");
+                        columns[*out].0[lane] = exec.bits(*result);
                     }
                 }
             }
         }
         for (cell, filler) in &self.cells {
-            filler.append(columns, rows, &mut run.buffers[ROWS].cells[*cell]);
+            filler.append(columns, rows, &mut exec.buffers[ROWS].cells[*cell]);
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::value::View;
 use std::cell::Cell;
 use std::sync::Arc;
 
-/// A slot that is no scalar borrows from the plan's constants, a held input, a scratch or a buffer. The plan reads it
+/// A non-scalar slot borrows from the plan's constants, a held input, a scratch or a buffer. The plan reads it
 /// only after the step that fills it, and before that step or what it borrows from runs again.
 pub(super) struct Memory {
     pub slots: Box<[Cell<Slot>]>,
@@ -16,7 +16,7 @@ pub(super) struct Memory {
     pub buffers: Box<[Buffer]>,
 }
 
-/// A frame while it runs, with what its steps may call.
+/// What a running step is given: the memory, and the code and sink that it may call.
 pub(super) struct Execution<'a> {
     pub slots: &'a [Cell<Slot>],
     pub scratches: &'a mut [Scratch],
@@ -30,20 +30,20 @@ pub(super) struct Execution<'a> {
 
 /// The blocks of a plan in a form that runs.
 pub(super) trait Code: Send + Sync + 'static {
-    fn block(&self, block: BlockId, run: &mut Execution<'_>) -> Result<()>;
+    fn block(&self, block: BlockId, exec: &mut Execution<'_>) -> Result<()>;
 
     /// Runs the entry of a pull.
     #[inline]
-    fn pull(&self, block: BlockId, frame: &mut Memory) -> Result<()>
+    fn pull(&self, block: BlockId, memory: &mut Memory) -> Result<()>
     where
         Self: Sized,
     {
-        self.block(block, &mut frame.run(self, &mut NoSink))
+        self.block(block, &mut memory.execution(self, &mut NoSink))
     }
 }
 
 impl Memory {
-    /// The frame must not outlive the plan.
+    /// The memory must not outlive the plan.
     pub fn new(plan: &Plan) -> Memory {
         Memory {
             slots: plan
@@ -57,7 +57,7 @@ impl Memory {
     }
 
     #[inline]
-    pub fn run<'a>(&'a mut self, code: &'a dyn Code, sink: &'a mut dyn RowSink) -> Execution<'a> {
+    pub fn execution<'a>(&'a mut self, code: &'a dyn Code, sink: &'a mut dyn RowSink) -> Execution<'a> {
         Execution {
             slots: &self.slots,
             scratches: &mut self.scratches,
@@ -74,7 +74,7 @@ impl<'a> Execution<'a> {
     #[inline(always)]
     pub fn slot(&self, slot: SlotId) -> &'a Cell<Slot> {
         debug_assert!((slot as usize) < self.slots.len());
-        // SAFETY: a plan names only its own slots, and its code runs only in a frame that was made for it.
+        // SAFETY: a plan names only its own slots, and its code runs only in memory that was made for it.
         unsafe { self.slots.get_unchecked(slot as usize) }
     }
 

@@ -1,0 +1,56 @@
+//! The closures and tables whose addresses are compiled into native code.
+
+use super::runtime::{PinnedClosure, ROOM};
+use foldhash::HashMap;
+
+/// Each is on the heap and never moves. A table's key is the address of its source, which many steps may share.
+#[derive(Default)]
+pub(crate) struct Pinned {
+    #[allow(clippy::vec_box)]
+    pub callees: Vec<Box<PinnedClosure>>,
+    pub lookups: HashMap<usize, Box<[u64]>>,
+    pub picks: HashMap<usize, PickTable>,
+}
+
+impl Pinned {
+    /// A padded copy of a text, and the last offset from which `ROOM` bytes of it may be loaded.
+    pub fn text(&mut self, text: &'static str) -> (*const u64, usize) {
+        let words = self.lookups.entry(text.as_ptr().addr()).or_insert_with(|| {
+            assert!(text.is_ascii(), "an excerpt may be cut at any byte");
+            words(&[text.as_bytes(), &[0; ROOM]].concat())
+        });
+        (words.as_ptr(), 8 * words.len() - ROOM)
+    }
+}
+
+/// The texts of a `Pick`, each padded to `stride` bytes and with its length in the last.
+pub(crate) struct PickTable {
+    pub words: Box<[u64]>,
+    pub longest: usize,
+    pub stride: usize,
+    /// Keeps any index within the table, which is filled up to a power of two with empty texts.
+    pub mask: usize,
+}
+
+impl PickTable {
+    pub fn new(texts: &[String]) -> PickTable {
+        let longest = texts.iter().map(String::len).max().unwrap_or(0);
+        let stride = (longest + 1).next_power_of_two().max(8);
+        let entries = texts.len().next_power_of_two();
+        let mut bytes = vec![0; stride * entries];
+        for (entry, text) in bytes.chunks_mut(stride).zip(texts) {
+            entry[..text.len()].copy_from_slice(text.as_bytes());
+            entry[stride - 1] = text.len() as u8;
+        }
+        PickTable { words: words(&bytes), longest, stride, mask: entries - 1 }
+    }
+}
+
+fn words(bytes: &[u8]) -> Box<[u64]> {
+    bytes.chunks(8).map(|word| u64::from_ne_bytes(padded(word))).collect()
+}
+
+/// The first bytes of a text, with zeros after them.
+pub(super) fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
+    std::array::from_fn(|index| text.get(index).copied().unwrap_or(0))
+}
