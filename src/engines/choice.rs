@@ -1,12 +1,12 @@
 //! The one place that chooses an engine, and compiles a graph for it.
 
 use super::traits::{Engine, Pulls, Stream};
-use super::{closures, interpreter};
 #[cfg(feature = "jit")]
 use super::{
+    SimdLevel,
     native::{self, is_available as has_native, is_permitted as may_run_native},
-    vector::SimdLevel,
 };
+use super::{closures, interpreter};
 use crate::diagnostics::{Result, bail};
 use crate::ir::{Graph, Wire};
 use crate::opt::{OptLevel, Usage, specialise};

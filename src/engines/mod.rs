@@ -21,5 +21,5 @@ pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
 pub(crate) use keys::Keys;
 pub use traits::Engine;
 pub(crate) use traits::{CallOut, Failure, Pulls, RowWriter, Steps, Stream, Summary};
-#[cfg(all(test, feature = "jit"))]
+#[cfg(feature = "jit")]
 pub(crate) use vector::SimdLevel;

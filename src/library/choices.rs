@@ -1,14 +1,22 @@
-//! Many small choices from one uniform word. Any change to how they are made changes the rows of every node that uses them.
+//! Choosing among values. Any change to how that is done changes the rows of every node that chooses so.
 
+use super::prelude::*;
 use crate::comprehension::{GOLDEN_GAMMA, splitmix64};
-use crate::ir::Build;
-use crate::ir::Wire;
+
+/// Value number `index mod n` of `n` values.
+pub(super) fn cyclic<T: Into<Value>>(b: &Build<'_>, values: Vec<T>, index: Wire) -> Result<Wire> {
+    if values.is_empty() {
+        bail!("it needs at least one value to choose from");
+    }
+    let index = b.rem(index, values.len() as u64);
+    Ok(b.table(values, index))
+}
 
 /// The most outcomes that 32 bits choose among. Each is then within a thousandth of its fair share.
 const MOST_OUTCOMES: u64 = 1 << 22;
 
-/// Choices as primitives, from the halves of `r`, `H(r)`, `H(H(r))` and so on. They need only 32-bit products, which
-/// every vector unit has.
+/// Many small choices as primitives, from the halves of `r`, `H(r)`, `H(H(r))` and so on. They need only 32-bit
+/// products, which every vector unit has.
 pub(super) struct SmallChoices<'a, 'b> {
     b: &'a Build<'b>,
     word: Wire,

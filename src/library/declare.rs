@@ -22,16 +22,15 @@
 //!   after that names several outputs.
 //! - The `where` block runs once, at compile time, and an error in it refuses the call. The body may use its variables.
 //!   `where setup { … }` also gets the [`Setup`](super::Setup), for files and the environment.
-//! - `#[intrinsic(…)]`, after the flags, gives a function its [`Meaning`](super::Meaning).
+//! - `#[intrinsic(…)]`, after the flags, gives a function its [`Intrinsic`](crate::ir::Intrinsic).
 //! - `-> Result<T>` marks a node that may fail. The engines add the node's name and position to the message.
 //! - `fn f(…) into out -> String` fills a buffer that it is lent: a `String` or a `Vec`.
 //!   With `into work -> Working<W, T>` it returns a `T`, and is lent a `W` that lasts from row to row.
 //! - `fn f(…) using b -> T` is a composite. Its body runs at compile time with wires for arguments, and expands to
-//!   primitives through the [`Build`](super::Build) `b`. Those run as native code and as column passes.
+//!   primitives through the [`Build`](crate::ir::Build) `b`. Those run as native code and as column passes.
 
 use super::node::Outputs;
-use crate::ir::Wire;
-use crate::ir::{Many, Typed};
+use crate::ir::{Many, Typed, Wire};
 use crate::value::{Type, Value, View};
 use std::slice::Iter;
 
@@ -155,8 +154,8 @@ impl IntoOutputs for Vec<Wire> {
     }
 }
 
-/// A typed function as a [`Func`](super::Func), for a composite to call. It is written as a node is, without the name:
-/// `func!(Flags::COSTLY, (s: &str) into out -> String { … })`. It takes what it captures.
+/// A typed function as a `Func`, for a composite to call. It is written as a node is, without the name:
+/// `func!(Flags::COSTLY, (s: &str) into out -> String { … })`. It captures by move.
 macro_rules! func {
     ($flags:expr, ($($first:ident $($second:ident)?: $ty:ty),*) -> $result:ty $body:block) => {{
         use $crate::ir::{Func, Returned};

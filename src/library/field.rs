@@ -44,10 +44,12 @@ impl FieldFormat {
             (Some(side), None) => (Some(side), None, &text[1..]),
             (None, None) => (None, None, text),
         };
-        let (plus, prefixed) = (take(&mut rest, '+'), take(&mut rest, '#'));
+        let plus = take(&mut rest, '+');
+        let prefixed = take(&mut rest, '#');
         let zeros = rest.strip_prefix('0').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         let (width, mut rest) = HoleFormat::number(rest)?;
-        let (grouped, mut places) = (take(&mut rest, ','), None);
+        let grouped = take(&mut rest, ',');
+        let mut places = None;
         if let Some((number @ Some(_), after)) = rest.strip_prefix('.').map(HoleFormat::number).transpose()? {
             (places, rest) = (number, after);
         }
@@ -101,7 +103,7 @@ impl FieldFormat {
         if filler == ' ' && !self.plus && !self.prefixed && !self.grouped {
             return Ok(WriteOp::Hole(value, Encoder::bare(Notation::Shown, HoleFormat { width, fill, ..digits })));
         }
-        // The marks are added to a text, since the passes take it that a number needs no escaping.
+        // The marks are added to a text, since the passes assume that a number needs no escaping.
         let adorn = func!(Flags::empty(), (text: &str) into out -> String { self.write(out, text, fill, filler) });
         Ok(WriteOp::Hole(b.call(adorn, &[b.formatted("", value, digits)]), Encoder::default()))
     }

@@ -1,6 +1,6 @@
 //! A host's own Rust functions as nodes.
 //!
-//! The flags are `pub` because `Compiler::node` is bound by them. No path leads to them from outside, which seals them.
+//! The traits are `pub` because they are bounds of `Compiler::node`. They are not exported, which seals them.
 
 use super::node::Param;
 use crate::diagnostics::{Diagnostic, Result};
@@ -24,7 +24,7 @@ impl HostNode {
         let param = |(&ty, name)| Param { name, ty, constant: false, repeats: false, default: None };
         let body = move |args: Args<'_>, scratch: &mut Scratch| {
             // A scratch only ever has its whole content replaced, so a panic leaves nothing half done.
-            catch_unwind(AssertUnwindSafe(|| function.run(Arguments(args), Keeper(scratch)).0))
+            catch_unwind(AssertUnwindSafe(|| function.run(HostArgs(args), HostScratch(scratch)).0))
                 .unwrap_or_else(|payload| Err(panicked(&*payload)))
         };
         // SAFETY: each `Outcome` makes a slot of its `TYPE`, which borrows from the scratch or from a static.
@@ -39,29 +39,29 @@ fn panicked(payload: &(dyn Any + Send)) -> Diagnostic {
     Diagnostic::new(message.map_or("it panicked".to_owned(), |message| format!("it panicked: {message}")))
 }
 
-// These keep the crate's own types out of the flags' signatures.
-pub struct Arguments<'a>(Args<'a>);
-pub struct Keeper<'a>(&'a mut Scratch);
-pub struct Kept(Result<Slot>);
+// These keep the crate's own types out of the traits' signatures.
+pub struct HostArgs<'a>(Args<'a>);
+pub struct HostScratch<'a>(&'a mut Scratch);
+pub struct HostResult(Result<Slot>);
 
 /// A Rust type that a host node can take.
-pub trait Parameter {
-    /// Without one, it takes every type unconverted.
+pub trait HostParam {
+    /// If None, it takes every type unconverted.
     const TYPE: Option<Type>;
     /// The same type, with the lifetime of one call.
     type Borrowed<'a>;
 
-    fn read<'a>(arguments: &mut Arguments<'a>) -> Self::Borrowed<'a>;
+    fn read<'a>(arguments: &mut HostArgs<'a>) -> Self::Borrowed<'a>;
 }
 
 macro_rules! parameters {
     ($($ty:ty: $name:ident, $read:ty => $borrowed:ty;)*) => {$(
-        impl Parameter for $ty {
+        impl HostParam for $ty {
             const TYPE: Option<Type> = Some(Type::$name);
             type Borrowed<'a> = $borrowed;
 
             #[inline]
-            fn read<'a>(arguments: &mut Arguments<'a>) -> Self::Borrowed<'a> {
+            fn read<'a>(arguments: &mut HostArgs<'a>) -> Self::Borrowed<'a> {
                 <$read as Arg>::read(&mut arguments.0).into()
             }
         }
@@ -87,21 +87,21 @@ parameters! {
     Vec<i64>: VecI64, &[i64] => Vec<i64>;
 }
 
-impl Parameter for serde_json::Value {
+impl HostParam for serde_json::Value {
     const TYPE: Option<Type> = Some(Type::Json);
     type Borrowed<'a> = serde_json::Value;
 
-    fn read(arguments: &mut Arguments<'_>) -> serde_json::Value {
+    fn read(arguments: &mut HostArgs<'_>) -> serde_json::Value {
         <&Json as Arg>::read(&mut arguments.0).to_serde()
     }
 }
 
-impl Parameter for ValueRef<'_> {
+impl HostParam for ValueRef<'_> {
     const TYPE: Option<Type> = None;
     type Borrowed<'a> = ValueRef<'a>;
 
     #[inline]
-    fn read<'a>(arguments: &mut Arguments<'a>) -> ValueRef<'a> {
+    fn read<'a>(arguments: &mut HostArgs<'a>) -> ValueRef<'a> {
         ValueRef(View::read(&mut arguments.0))
     }
 }
@@ -110,7 +110,7 @@ impl Parameter for ValueRef<'_> {
 pub trait Outcome {
     const TYPE: Type;
 
-    fn keep(self, keeper: Keeper<'_>) -> Kept;
+    fn into_result(self, scratch: HostScratch<'_>) -> HostResult;
 }
 
 macro_rules! outcomes {
@@ -119,10 +119,10 @@ macro_rules! outcomes {
             const TYPE: Type = Type::$name;
 
             #[inline]
-            fn keep(self, Keeper($scratch): Keeper<'_>) -> Kept {
+            fn into_result(self, HostScratch($scratch): HostScratch<'_>) -> HostResult {
                 let $value = self;
                 let view = View::$name($held);
-                Kept(checked_len(view.size() as u64, 1).map(|_| Slot::of(view)))
+                HostResult(checked_len(view.size() as u64, 1).map(|_| Slot::of(view)))
             }
         }
     )*};
@@ -143,8 +143,8 @@ fn hold<T: Default + Send + 'static>(scratch: &mut Scratch, value: T) -> &T {
 impl Outcome for serde_json::Value {
     const TYPE: Type = Type::Json;
 
-    fn keep(self, Keeper(scratch): Keeper<'_>) -> Kept {
-        Kept(Json::try_from(self).store(scratch))
+    fn into_result(self, HostScratch(scratch): HostScratch<'_>) -> HostResult {
+        HostResult(Json::try_from(self).store(scratch))
     }
 }
 
@@ -152,8 +152,11 @@ impl<T: Outcome, E: Display> Outcome for Result<T, E> {
     const TYPE: Type = T::TYPE;
 
     #[inline]
-    fn keep(self, keeper: Keeper<'_>) -> Kept {
-        self.map_or_else(|error| Kept(Err(Diagnostic::new(error.to_string()))), |value| value.keep(keeper))
+    fn into_result(self, scratch: HostScratch<'_>) -> HostResult {
+        self.map_or_else(
+            |error| HostResult(Err(Diagnostic::new(error.to_string()))),
+            |value| value.into_result(scratch),
+        )
     }
 }
 
@@ -166,13 +169,13 @@ pub trait HostFn<Signature>: Send + Sync + 'static {
     const PARAMETERS: &'static [Option<Type>];
     const RESULT: Type;
 
-    fn run(&self, arguments: Arguments<'_>, keeper: Keeper<'_>) -> Kept;
+    fn run(&self, arguments: HostArgs<'_>, scratch: HostScratch<'_>) -> HostResult;
 }
 
 macro_rules! host_fn {
     ($($A:ident)*) => {
         // The first `Fn` lets the types be inferred, and the second lets the arguments be borrowed for one call.
-        impl<F, R: Outcome, $($A: Parameter),*> HostFn<fn($($A),*) -> R> for F
+        impl<F, R: Outcome, $($A: HostParam),*> HostFn<fn($($A),*) -> R> for F
         where
             F: Fn($($A),*) -> R + for<'a> Fn($($A::Borrowed<'a>),*) -> R + Send + Sync + 'static,
         {
@@ -181,12 +184,12 @@ macro_rules! host_fn {
 
             #[inline]
             #[allow(unused_mut, unused_variables, non_snake_case)]
-            fn run(&self, mut arguments: Arguments<'_>, keeper: Keeper<'_>) -> Kept {
+            fn run(&self, mut arguments: HostArgs<'_>, scratch: HostScratch<'_>) -> HostResult {
                 // Within this function only one of the two `Fn` bounds is in sight.
                 fn call<R, $($A),*>(function: impl Fn($($A),*) -> R, ($($A,)*): ($($A,)*)) -> R {
                     function($($A),*)
                 }
-                call::<R, $($A::Borrowed<'_>),*>(self, ($($A::read(&mut arguments),)*)).keep(keeper)
+                call::<R, $($A::Borrowed<'_>),*>(self, ($($A::read(&mut arguments),)*)).into_result(scratch)
             }
         }
     };

@@ -1,4 +1,4 @@
-//! The nodes, a file for each family, and what they are made of: primitives and typed functions.
+//! The built-in nodes, the means to declare and find them, and what the language's operators expand to.
 
 #[macro_use]
 mod declare;
@@ -17,8 +17,7 @@ mod text_builder;
 pub(crate) use field::FieldFormat;
 pub(crate) use host::{HostFn, HostNode};
 pub(crate) use node::{NodeDef, Outputs, Param, Rules, Setup};
-pub(crate) use nodes::joined;
-pub(crate) use operators::{Arithmetic, CalculationStep};
+pub(crate) use operators::{Arithmetic, CalculationStep, joined};
 pub(crate) use registry::{all_nodes, families, find, yields_to_modules};
 
 /// What every family's file uses.

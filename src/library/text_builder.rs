@@ -1,8 +1,7 @@
-//! A skeleton, put together from left to right.
+//! Builds a skeleton from left to right.
 
 use crate::encode::{Encoder, HoleFormat, Notation};
-use crate::ir::Wire;
-use crate::ir::{Build, WriteOp, push_text};
+use crate::ir::{Build, Wire, WriteOp, push_text};
 
 #[derive(Default)]
 #[must_use]
@@ -28,7 +27,7 @@ impl TextBuilder {
         self
     }
 
-    /// The text made from `source`. Even a fixed one evaluates that, and is None if it is.
+    /// The finished text. Even a constant one evaluates `source`, and is None if that is.
     pub fn finish(mut self, b: &Build<'_>, source: Wire) -> Wire {
         if matches!(self.0[..], [] | [WriteOp::Copy(_)]) {
             self.0.push(WriteOp::Demand(source));

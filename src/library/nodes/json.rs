@@ -6,7 +6,6 @@ use crate::ir::Intrinsic;
 use crate::library::node::Setup;
 use crate::library::prelude::*;
 use crate::text::{Escape, write_plain, write_shown};
-use crate::tile::Compactor;
 use crate::value::Members;
 use std::sync::Arc;
 
@@ -48,7 +47,8 @@ fn repeated_key(key: &str) -> Diagnostic {
 /// `json_object`, as the merger of objects, one for each key and its value.
 fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
     let json_with = crate::library::registry::find("json_with").expect("it is declared here");
-    let (mut objects, mut keys, mut known) = (Vec::new(), Vec::new(), foldhash::HashSet::default());
+    let (mut objects, mut keys) = (Vec::new(), Vec::new());
+    let mut known = foldhash::HashSet::default();
     let mut parts = parts.iter().copied().enumerate();
     while let Some((place, part)) = parts.next() {
         let ty = b.type_of(part);
@@ -92,23 +92,6 @@ fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
 
 fn member<'a>(json: &'a Json, key: &str) -> Option<&'a Json> {
     if let Json::Object(members) = json { members.get(key) } else { None }
-}
-
-impl Build<'_> {
-    /// JSON text without white space outside its strings. It fails unless the text is valid, as only a raw hole can make it.
-    pub fn compact_json(&self, text: Wire) -> Wire {
-        self.call(func!(Flags::empty(), (text: &str) into out -> Result<String> { write_compact(out, text) }), &[text])
-    }
-}
-
-fn write_compact(out: &mut String, text: &str) -> Result<()> {
-    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
-        let error = Diagnostic::new(format!("a raw hole makes {}, which is not valid JSON: {error}", quoted(text)));
-        return Err(error.help("remove the hole's `!`, or to get a string, bind the tile `as str`"));
-    }
-    let mut compactor = Compactor::default();
-    out.extend(text.chars().filter(|&c| compactor.keeps(c)));
-    Ok(())
 }
 
 fn write_pretty(out: &mut String, json: &Json, depth: usize) -> Result<()> {
@@ -230,7 +213,7 @@ fn write_column(out: &mut Vec<i32>, body: &Json, key: &str) -> Result<()> {
     Ok(())
 }
 
-/// The items of a list in text. A comma in brackets or in double quotes parts none.
+/// The items of a list in text. A comma in brackets or in double quotes is no separator.
 fn list_items(text: &str) -> Result<impl Iterator<Item = &str> + Clone> {
     let Some(inside) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
         let error = Diagnostic::new(format!("{} is no list in `[` and `]`", quoted(text)));

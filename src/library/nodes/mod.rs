@@ -8,5 +8,3 @@ mod people;
 mod random;
 mod text;
 mod time;
-
-pub(crate) use text::joined;

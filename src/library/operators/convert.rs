@@ -1,5 +1,6 @@
 //! Implicit conversions, casts and conditions.
 
+use super::text::joined;
 use crate::diagnostics::Diagnostic;
 use crate::encode::{Encoder, HoleFormat, Notation};
 use crate::ir::WriteOp;
@@ -19,13 +20,13 @@ impl Build<'_> {
             (I64, F64) => self.signed_float(x),
             (U64 | I64, Bool) => self.retype(self.ne(x, 0), Bool),
             (F64, Bool) => self.retype(self.float_lt(0.0, self.abs(x)), Bool),
-            (U64 | I64 | F64 | Bool | Json | VecI32 | VecI64, Str) => self.to_text(x),
+            (U64 | I64 | F64 | Bool | Date | Timestamp | Decimal { .. } | Json | VecI32 | VecI64, Str) => {
+                self.to_text(x)
+            }
             (U64 | I64 | F64 | Bool | Str | VecF32 | VecF64 | VecI32 | VecI64, Bytes) => {
                 self.call(func!(Flags::empty(), (value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
             }
-            (U64 | I64 | Bool | VecI32 | VecI64, Json) => self.to_json(x),
-            (Date | Timestamp | Decimal { .. }, Str) => self.to_text(x),
-            (Date | Timestamp | Decimal { .. }, Json) => self.to_json(x),
+            (U64 | I64 | Bool | Date | Timestamp | Decimal { .. } | VecI32 | VecI64, Json) => self.to_json(x),
             (U64 | I64 | Bool, Decimal { scale }) => self.to_decimal(self.counted(x), scale.into()).ok()?,
             (Decimal { scale: own }, Decimal { scale }) if own < scale => self.to_decimal(x, scale.into()).ok()?,
             (VecI32, VecI64) => self.call(
@@ -91,7 +92,7 @@ impl Build<'_> {
             ty if ty.is_scalar() => self.retype(x, Type::U64),
             _ => {
                 let hash = func!(Flags::empty(), (text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) });
-                self.call(hash, &[crate::library::nodes::joined(self, &[x])])
+                self.call(hash, &[joined(self, &[x])])
             }
         }
     }
@@ -169,7 +170,7 @@ fn parse_bool(text: &str) -> Result<bool> {
     Ok(is("true", "1"))
 }
 
-/// Processors differ in the bits of the NaN that they make, so none may show.
+/// Replaces any NaN by one fixed NaN, since processors differ in the bits of those that they make.
 pub(crate) fn canonical(x: f64) -> f64 {
     if x.is_nan() { f64::NAN } else { x }
 }

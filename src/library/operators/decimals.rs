@@ -1,5 +1,6 @@
 //! Decimals. Their bits are a count of the last place's units, and all arithmetic on them is primitives and a check.
 
+use crate::encode::HoleFormat;
 use crate::library::prelude::*;
 use crate::value::parse_decimal;
 
@@ -56,7 +57,7 @@ impl Build<'_> {
     pub fn decimal_sum(&self, x: Wire, y: Wire, subtracts: bool) -> Wire {
         let (left, right, ty) = self.aligned(x, y);
         let (bits, operator) = if subtracts { (self.sub(left, right), " - ") } else { (self.add(left, right), " + ") };
-        // Two saturated operands cannot meet, as one of them has the scale already.
+        // At most one operand is saturated, since the other has the scale already.
         self.bounded(bits, ty, None, operator, &[x, y])
     }
 
@@ -73,7 +74,8 @@ impl Build<'_> {
 
     /// An integer, float or decimal at a scale. Halves go away from zero.
     pub fn to_decimal(&self, x: Wire, scale: u64) -> Result<Wire> {
-        let (from, ty) = (self.type_of(x), Type::decimal(scale)?);
+        let from = self.type_of(x);
+        let ty = Type::decimal(scale)?;
         Ok(match from {
             _ if from == ty => x,
             Type::F64 => {
@@ -81,7 +83,8 @@ impl Build<'_> {
                 self.bounded(self.negated_if(self.float_lt(x, 0.0), units), ty, Some(is_finite), "", &[x])
             }
             Type::Decimal { scale: own } if u64::from(own) > scale => {
-                let (unit, is_negative) = (10u64.pow(u32::from(own) - scale as u32), self.signed_lt(x, 0));
+                let unit = 10u64.pow(u32::from(own) - scale as u32);
+                let is_negative = self.signed_lt(x, 0);
                 self.retype(self.negated_if(is_negative, self.div(self.add(self.magnitude(x), unit / 2), unit)), ty)
             }
             Type::U64 | Type::I64 | Type::Decimal { .. } => {
@@ -89,6 +92,14 @@ impl Build<'_> {
             }
             _ => bail!("a {from} cannot be made a decimal: it takes an integer, an f64 or a decimal"),
         })
+    }
+
+    /// A value and what is left of its format, once a decimal is rounded to the format's places.
+    pub fn with_places(&self, value: Wire, format: HoleFormat) -> Result<(Wire, HoleFormat)> {
+        match format.places.filter(|_| self.type_of(value).is_decimal()) {
+            Some(places) => Ok((self.to_decimal(value, places.into())?, HoleFormat { places: None, ..format })),
+            None => Ok((value, format)),
+        }
     }
 
     /// The integer nearest to the exact product of `x ≥ 0` and a power of ten, and whether that is small enough to hold.

@@ -1,7 +1,7 @@
 //! Exact arithmetic on integers, which gives the true result or fails.
 //!
-//! The value is always wrapping primitives. Beside it stands a quick test that folds away where the ranges allow, and
-//! only a row that fails this test calls the function that decides.
+//! The value is always wrapping primitives. A quick overflow test goes with it, which folds away where the ranges
+//! allow. Only a row that fails the test calls the exact check.
 
 use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
@@ -159,7 +159,7 @@ impl Build<'_> {
         self.after(self.require(self.signed_le(0, x), refuse, &[x]), self.retype(self.signed_max(x, 0), Type::U64))
     }
 
-    /// Whether the product of two u64 is one.
+    /// Whether the product of two u64 fits a u64.
     fn product_fits(&self, x: Wire, y: Wire) -> Wire {
         let most = |factor| self.known_integer(factor).map(|factor| u64::MAX / (factor as u64).max(1));
         match (most(x), most(y)) {

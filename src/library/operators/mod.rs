@@ -9,8 +9,10 @@ mod integers;
 mod rounding;
 mod storable;
 mod tables;
+mod text;
 mod version;
 
 pub(crate) use convert::canonical;
 pub(crate) use integers::{Arithmetic, division_by_zero};
 pub(crate) use rounding::CalculationStep;
+pub(crate) use text::joined;

@@ -1,6 +1,6 @@
 //! `to_decimal` of a whole calculation, whose true result is rounded once.
 //!
-//! Primitives give the result wherever they are sure of it. The other rows call a function that works it out in
+//! Primitives give the result wherever it is sure to be right. The other rows call a function that works it out in
 //! fractions of any size.
 
 use super::integers::{Arithmetic, division_by_zero};
@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 /// Every number on the way stays below this magnitude, so that a sum of two cannot overflow.
 const LIMIT: u64 = 1 << 61;
-/// How near to a tie, for its size, a float's errors could have carried it.
-const DOUBT: f64 = 1.0 / (1u64 << 40) as f64;
+/// A float this near to a tie, relative to its size, may be on the wrong side of it through rounding errors.
+const TIE_MARGIN: f64 = 1.0 / (1u64 << 40) as f64;
 
 /// A step of a calculation in postfix order.
 #[derive(Clone, Copy)]
@@ -25,10 +25,11 @@ pub(crate) enum CalculationStep {
     Apply(Arithmetic),
 }
 
-/// Works a calculation out with values of any kind.
+/// Evaluates a calculation over values of any type.
 fn evaluate<T>(
     steps: &[CalculationStep],
-    mut leaf: impl FnMut(CalculationStep) -> Result<T>,
+    number: impl Fn(Fraction) -> T,
+    operand: impl Fn(usize) -> Result<T>,
     apply: impl Fn(Arithmetic, T, T) -> Result<T>,
 ) -> Result<T> {
     let mut stack = Vec::new();
@@ -38,7 +39,8 @@ fn evaluate<T>(
                 let (y, x) = stack.pop().zip(stack.pop()).expect("an operation comes after its operands");
                 apply(operation, x, y)?
             }
-            _ => leaf(step)?,
+            CalculationStep::Number(fraction) => number(fraction),
+            CalculationStep::Operand(place) => operand(place)?,
         };
         stack.push(value);
     }
@@ -46,15 +48,15 @@ fn evaluate<T>(
 }
 
 /// A numerator and a denominator.
-type Ratio = (BigInt, BigInt);
+type BigRatio = (BigInt, BigInt);
 
-fn scaled(units: impl Into<BigInt>, exponent: i32) -> Ratio {
+fn scaled(units: impl Into<BigInt>, exponent: i32) -> BigRatio {
     let power = BigInt::from(10).pow(exponent.unsigned_abs());
     if exponent < 0 { (units.into(), power) } else { (units.into() * power, 1.into()) }
 }
 
 /// A float counts as the digits that it is shown with, so that a rate of 1.075 in an extern is just that.
-fn ratio_of(value: View<'_>) -> Result<Ratio> {
+fn ratio_of(value: View<'_>) -> Result<BigRatio> {
     Ok(match value {
         View::Decimal(units, scale) => scaled(units, -i32::from(scale)),
         View::F64(x) if !x.is_finite() => bail!("{} cannot be made a decimal", value.shown()),
@@ -72,12 +74,9 @@ fn ratio_of(value: View<'_>) -> Result<Ratio> {
 /// The units of the true result at a scale.
 fn true_units(steps: &[CalculationStep], operands: Many<View>, scale: u8) -> Result<i64> {
     let operands: Vec<_> = operands.collect();
-    let leaf = |step| match step {
-        CalculationStep::Number(Fraction { units, places }) => Ok(scaled(units, -i32::from(places))),
-        CalculationStep::Operand(place) => ratio_of(operands[place]),
-        CalculationStep::Apply(_) => unreachable!("it is no leaf"),
-    };
-    let (numerator, denominator) = evaluate(steps, leaf, |operation, (a, b), (c, d)| match operation {
+    let number = |Fraction { units, places }| scaled(units, -i32::from(places));
+    let operand = |place: usize| ratio_of(operands[place]);
+    let (numerator, denominator) = evaluate(steps, number, operand, |operation, (a, b), (c, d)| match operation {
         Arithmetic::Add => Ok((a * &d + c * &b, b * d)),
         Arithmetic::Sub => Ok((a * &d - c * &b, b * d)),
         Arithmetic::Mul => Ok((a * c, b * d)),
@@ -153,17 +152,10 @@ impl Integers<'_, '_> {
 
     fn units(&self, steps: &[CalculationStep], operands: &[Wire], scale: u8) -> Result<Wire> {
         let b = self.b;
-        let leaf = |step| {
-            let (numerator, places) = match step {
-                CalculationStep::Number(Fraction { units, places }) => (self.constant(Some(units)), places.into()),
-                CalculationStep::Operand(place) => {
-                    (self.checked(operands[place]), b.type_of(operands[place]).scale().into())
-                }
-                CalculationStep::Apply(_) => unreachable!("it is no leaf"),
-            };
-            Ok(Scaled { numerator, denominator: b.constant(1i64), places })
-        };
-        let result = evaluate(steps, leaf, |operation, x, y| Ok(self.apply(operation, x, y)))?;
+        let leaf = |numerator, places| Scaled { numerator, denominator: b.constant(1i64), places };
+        let number = |Fraction { units, places }| leaf(self.constant(Some(units)), places.into());
+        let operand = |place: usize| Ok(leaf(self.checked(operands[place]), b.type_of(operands[place]).scale().into()));
+        let result = evaluate(steps, number, operand, |operation, x, y| Ok(self.apply(operation, x, y)))?;
         let numerator = self.shifted(result.numerator, i32::from(scale) - result.places);
         let denominator = self.shifted(result.denominator, result.places - i32::from(scale));
         let divisor = b.magnitude(denominator);
@@ -180,12 +172,9 @@ impl Build<'_> {
 
     /// The result of a calculation in floats.
     fn estimate(&self, steps: &[CalculationStep], operands: &[Wire]) -> Result<Wire> {
-        let leaf = |step| match step {
-            CalculationStep::Number(fraction) => Ok(self.constant(fraction.to_float())),
-            CalculationStep::Operand(place) => Ok(self.cast(operands[place], Type::F64).expect("it is a number")),
-            CalculationStep::Apply(_) => unreachable!("it is no leaf"),
-        };
-        evaluate(steps, leaf, |operation, x, y| {
+        let number = |fraction: Fraction| self.constant(fraction.to_float());
+        let operand = |place: usize| Ok(self.cast(operands[place], Type::F64).expect("it is a number"));
+        evaluate(steps, number, operand, |operation, x, y| {
             Ok(match operation {
                 Arithmetic::Add => self.float_add(x, y),
                 Arithmetic::Sub => self.float_sub(x, y),
@@ -198,7 +187,9 @@ impl Build<'_> {
 
     /// The true result of a calculation at a scale.
     pub fn rounded(&self, steps: Vec<CalculationStep>, operands: &[Wire], scale: u64) -> Result<Wire> {
-        let (ty, scale, steps) = (Type::decimal(scale)?, scale as u8, Arc::<[CalculationStep]>::from(steps));
+        let ty = Type::decimal(scale)?;
+        let scale = scale as u8;
+        let steps = Arc::<[CalculationStep]>::from(steps);
         // Without None among them, the tests can fold away.
         let unwrap = |x: Wire| if self.is_nullable(x) { self.push(Op::Unwrap, &[x], self.type_of(x)) } else { x };
         let present: Vec<_> = operands.iter().copied().map(unwrap).collect();
@@ -208,7 +199,7 @@ impl Build<'_> {
                 let size = self.float_mul(self.abs(x), 10u64.pow(scale.into()) as f64);
                 let from_tie = self.abs(self.float_sub(self.float_sub(size, self.floor(size)), 0.5));
                 let units = self.negated_if(self.float_lt(x, 0.0), self.saturate(self.round(size)));
-                (units, self.float_lt(self.float_mul(size, DOUBT), from_tie))
+                (units, self.float_lt(self.float_mul(size, TIE_MARGIN), from_tie))
             }
             None => {
                 let integers = Integers { b: self, is_sure: self.constant(1u64).into() };

@@ -4,7 +4,7 @@ use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
 
 impl Build<'_> {
-    /// A u64 that fails from 2^63.
+    /// Gives `n`, and fails if it is 2^63 or more.
     pub fn within_i64(&self, n: Wire) -> Wire {
         let refuse = func!(Flags::empty(), (n: u64) -> Result<u64> {
             let error = Diagnostic::new(format!("{n} does not fit the signed 64-bit column that this u64 gets"));
@@ -13,7 +13,7 @@ impl Build<'_> {
         self.after(self.require(self.le(n, i64::MAX as u64), refuse, &[n]), n)
     }
 
-    /// A float that fails if it is NaN, which `store` has no form for.
+    /// Gives `x`, and fails if it is NaN, which `store` cannot hold.
     pub fn without_nan(&self, x: Wire, store: &'static str) -> Wire {
         let refuse = func!(Flags::empty(), (_x: f64) -> Result<u64> { bail!("{store} cannot store NaN") });
         self.after(self.require(self.float_eq(x, x), refuse, &[x]), x)

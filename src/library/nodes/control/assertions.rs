@@ -5,13 +5,13 @@ use crate::library::nodes::text::compile;
 use crate::library::prelude::*;
 use std::io::Write;
 
-/// `x` where `holds` does, and else a failure. Only the failure is a call, so the check itself runs as primitives.
+/// Gives `x`, and fails unless `holds`. Only the failure is a call, so the check itself runs as primitives.
 fn checked(b: &Build<'_>, x: Wire, holds: Wire, complaint: impl Fn(u64) -> String + Send + Sync + 'static) -> Wire {
     let fail = func!(Flags::empty(), (x: u64) -> Result<u64> { Err(Diagnostic::new(complaint(x))) });
     b.branch(holds, x, b.call(fail, &[x]))
 }
 
-/// `value`, once it was written to stderr after `prefix`. Without a prefix nothing is written.
+/// Gives `value`, and writes it to stderr after `prefix`. Without a prefix nothing is written.
 fn reported(b: &Build<'_>, value: Wire, prefix: Option<String>) -> Wire {
     let report = func!(Flags::ORDERED | Flags::SEES_NONE, (value: View) -> bool {
         prefix.as_ref().is_some_and(|prefix| {

@@ -4,5 +4,3 @@ mod assertions;
 mod context;
 mod partitions;
 mod selection;
-
-pub(crate) use selection::cyclic;

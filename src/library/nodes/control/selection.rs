@@ -1,15 +1,7 @@
 //! Comparison, selection and constants.
 
+use crate::library::choices::cyclic;
 use crate::library::prelude::*;
-
-/// Value number `index mod n` of `n` values.
-pub(crate) fn cyclic<T: Into<Value>>(b: &Build<'_>, values: Vec<T>, index: Wire) -> Result<Wire> {
-    if values.is_empty() {
-        bail!("it needs at least one value to choose from");
-    }
-    let index = b.rem(index, values.len() as u64);
-    Ok(b.table(values, index))
-}
 
 /// `x > y` is `y < x`, but `x` is still evaluated first.
 fn mirrored(b: &Build<'_>, x: Wire, comparison: Wire) -> Wire {

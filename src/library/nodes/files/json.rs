@@ -1,19 +1,20 @@
 //! JSON rows: one on each line, or the items of one array.
 
 use super::lines::{LINE_ENDS, Places, Raw, lines};
-use super::rows::{Column, Part, Room, Rows};
+use super::rows::{CopyBudget, Extractor, FileColumn, FileRows};
 use crate::diagnostics::{Diagnostic, Result, quoted};
+use crate::tile::Compactor;
 use crate::value::Json;
 use serde_json::Value as Serde;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// How many paths are compared with one that no row has, and from how many rows they are taken.
+/// The most paths, and rows, that are searched for a suggestion when no row has a path.
 const PATHS_COMPARED: usize = 10_000;
 const ROWS_COMPARED: usize = 1000;
 
 pub(super) struct Documents {
-    pub rows: Rows,
+    pub rows: FileRows,
     /// Whether each row is a line as it stands.
     are_lines: bool,
 }
@@ -25,21 +26,23 @@ impl Documents {
         known: &'a mut Option<Documents>,
         text: &Arc<str>,
         is_document: bool,
-        room: &mut Room,
+        budget: &mut CopyBudget,
     ) -> Result<&'a Documents> {
         match known {
             Some(documents) => Ok(documents),
-            None => Ok(known.insert(Documents::parse(text, is_document, room)?)),
+            None => Ok(known.insert(Documents::parse(text, is_document, budget)?)),
         }
     }
 
-    fn parse(text: &Arc<str>, is_document: bool, room: &mut Room) -> Result<Documents> {
+    fn parse(text: &Arc<str>, is_document: bool, budget: &mut CopyBudget) -> Result<Documents> {
         let is_comment = |line: &Raw<'_>| line.text.trim_start().starts_with("//");
         let content = || lines(text).filter(|line| !line.is_fence()).skip_while(is_comment);
-        let (mut ends, mut places) = (content(), None);
+        let mut ends = content();
+        let mut places = None;
         if let Some(first) = ends.next() {
             let last = ends.last();
-            let (body, start) = (&text[..last.unwrap_or(first).place().end], first.before.len());
+            let body = &text[..last.unwrap_or(first).place().end];
+            let start = first.before.len();
             let goes_on = || serde_json::from_str::<Serde>(first.text).is_err_and(|error| error.is_eof());
             if first.text.trim_start().starts_with('[') && last.map_or(is_document, |_| goes_on()) {
                 places = Some(Values { text: body, at: start }.items()?);
@@ -49,18 +52,18 @@ impl Documents {
         }
         let are_lines = places.is_none();
         let places = places.map_or_else(|| Places::of(content().map(|line| line.place())), Ok)?;
-        Ok(Documents { rows: Rows::new(text, places, room), are_lines })
+        Ok(Documents { rows: FileRows::new(text, places, budget), are_lines })
     }
 
     /// Each row on one line.
-    pub fn whole(&self, room: &mut Room) -> Result<Column> {
-        if self.are_lines { self.rows.whole() } else { self.rows.part(OneLine, room) }
+    pub fn whole(&self, budget: &mut CopyBudget) -> Result<FileColumn> {
+        if self.are_lines { self.rows.whole() } else { self.rows.part(OneLine, budget) }
     }
 
-    pub fn member(&self, path: &str, room: &mut Room) -> Result<Column> {
+    pub fn member(&self, path: &str, budget: &mut CopyBudget) -> Result<FileColumn> {
         let has_it = |row| parse(row).map(|document| follow(&document, path).is_some());
         if self.rows.len() == 0 || self.rows.iter().any(|row| has_it(row) != Ok(false)) {
-            return self.rows.part(Member(path.to_owned()), room);
+            return self.rows.part(Member(path.to_owned()), budget);
         }
         let mut known = BTreeSet::new();
         for row in self.rows.iter().take(ROWS_COMPARED) {
@@ -80,7 +83,7 @@ impl Documents {
     }
 }
 
-/// A reader of JSON values that need not keep to their lines.
+/// A reader of JSON values that may span lines.
 struct Values<'a> {
     text: &'a str,
     at: usize,
@@ -187,7 +190,7 @@ fn gather_paths(json: &Serde, prefix: &str, paths: &mut BTreeSet<String>) {
 
 struct Member(String);
 
-impl Part for Member {
+impl Extractor for Member {
     type Workspace = ();
 
     fn write(&self, row: Raw<'_>, _: &mut (), out: &mut String) -> Result<bool> {
@@ -203,16 +206,13 @@ impl Part for Member {
 /// A valid value as it is written or, if that takes several lines, without its white space.
 struct OneLine;
 
-impl Part for OneLine {
+impl Extractor for OneLine {
     type Workspace = ();
 
     fn write(&self, row: Raw<'_>, _: &mut (), out: &mut String) -> Result<bool> {
-        let (keeps_all, mut in_string, mut is_escaped) = (!row.text.contains(LINE_ENDS), false, false);
-        out.extend(row.text.chars().filter(|&c| {
-            in_string ^= c == '"' && !is_escaped;
-            is_escaped = c == '\\' && !is_escaped;
-            keeps_all || in_string || !c.is_ascii_whitespace()
-        }));
+        let is_one_line = !row.text.contains(LINE_ENDS);
+        let mut compactor = Compactor::default();
+        out.extend(row.text.chars().filter(|&c| is_one_line || compactor.keeps(c)));
         Ok(true)
     }
 }

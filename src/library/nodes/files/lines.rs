@@ -4,7 +4,7 @@ use crate::diagnostics::{Result, bail, quoted};
 use std::ops::Range;
 
 pub(super) const LINE_ENDS: [char; 2] = ['\r', '\n'];
-/// It stands within a file where two were joined.
+/// It also occurs in the middle of a file, where two files were joined.
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_ROWS: usize = 1 << 25;
 

@@ -8,7 +8,7 @@ mod rows;
 use self::csv::Sheet;
 use self::json::Documents;
 use self::lines::{Places, lines};
-use self::rows::{Column, Room, Rows};
+use self::rows::{CopyBudget, FileColumn, FileRows};
 use crate::diagnostics::Diagnostic;
 use crate::library::node::Setup;
 use crate::library::prelude::*;
@@ -17,22 +17,22 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::Arc;
 
-/// What a call takes from each row.
+/// Which column of a file a call reads.
 #[derive(PartialEq, Eq, Hash)]
-enum Taken {
+enum ColumnKey {
     Line,
     Csv(Option<usize>),
     Json(Option<String>),
 }
 
-/// A file and what was made of it, which all calls share.
+/// A file with its parse and its columns, which all calls share.
 struct DataFile {
     text: Arc<str>,
     is_json: bool,
-    room: Room,
+    budget: CopyBudget,
     sheet: Option<Sheet>,
     documents: Option<Documents>,
-    columns: HashMap<Taken, Column>,
+    columns: HashMap<ColumnKey, FileColumn>,
 }
 
 impl DataFile {
@@ -42,51 +42,57 @@ impl DataFile {
                 .help("save it as UTF-8"));
         }
         let is_json = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        let room = Room::for_file(&text);
-        Ok(DataFile { text, is_json, room, sheet: None, documents: None, columns: Default::default() })
+        let budget = CopyBudget::for_file(&text);
+        Ok(DataFile { text, is_json, budget, sheet: None, documents: None, columns: Default::default() })
     }
 
-    fn line(&mut self) -> Result<&Column> {
+    fn line(&mut self) -> Result<&FileColumn> {
         let words = lines(&self.text).map(|line| line.before.len()..line.before.len() + line.text.trim_end().len());
-        once(&mut self.columns, Taken::Line, || Rows::new(&self.text, Places::of(words)?, &mut self.room).whole())
+        once(&mut self.columns, ColumnKey::Line, || {
+            FileRows::new(&self.text, Places::of(words)?, &mut self.budget).whole()
+        })
     }
 
     fn csv_count(&mut self) -> Result<u64> {
-        Ok(Sheet::of(&mut self.sheet, &self.text, None, &mut self.room)?.rows.len() as u64)
+        Ok(Sheet::of(&mut self.sheet, &self.text, None, &mut self.budget)?.rows.len() as u64)
     }
 
     /// A column, or else the whole row.
-    fn csv(&mut self, column: Option<&str>) -> Result<&Column> {
-        let sheet = Sheet::of(&mut self.sheet, &self.text, column, &mut self.room)?;
+    fn csv(&mut self, column: Option<&str>) -> Result<&FileColumn> {
+        let sheet = Sheet::of(&mut self.sheet, &self.text, column, &mut self.budget)?;
         let position = column.map(|column| sheet.position(column)).transpose()?;
-        once(&mut self.columns, Taken::Csv(position), || match position {
-            Some(position) => sheet.field(position, &mut self.room),
-            None => sheet.whole(&mut self.room),
+        once(&mut self.columns, ColumnKey::Csv(position), || match position {
+            Some(position) => sheet.field(position, &mut self.budget),
+            None => sheet.whole(&mut self.budget),
         })
     }
 
     fn json_count(&mut self) -> Result<u64> {
-        Ok(Documents::of(&mut self.documents, &self.text, self.is_json, &mut self.room)?.rows.len() as u64)
+        Ok(Documents::of(&mut self.documents, &self.text, self.is_json, &mut self.budget)?.rows.len() as u64)
     }
 
     /// A member, or else the whole row.
-    fn json(&mut self, path: Option<&str>) -> Result<&Column> {
-        let documents = Documents::of(&mut self.documents, &self.text, self.is_json, &mut self.room)?;
-        once(&mut self.columns, Taken::Json(path.map(str::to_owned)), || match path {
-            Some(path) => documents.member(path, &mut self.room),
-            None => documents.whole(&mut self.room),
+    fn json(&mut self, path: Option<&str>) -> Result<&FileColumn> {
+        let documents = Documents::of(&mut self.documents, &self.text, self.is_json, &mut self.budget)?;
+        once(&mut self.columns, ColumnKey::Json(path.map(str::to_owned)), || match path {
+            Some(path) => documents.member(path, &mut self.budget),
+            None => documents.whole(&mut self.budget),
         })
     }
 }
 
-fn once(columns: &mut HashMap<Taken, Column>, taken: Taken, make: impl FnOnce() -> Result<Column>) -> Result<&Column> {
-    match columns.entry(taken) {
+fn once(
+    columns: &mut HashMap<ColumnKey, FileColumn>,
+    key: ColumnKey,
+    make: impl FnOnce() -> Result<FileColumn>,
+) -> Result<&FileColumn> {
+    match columns.entry(key) {
         Entry::Occupied(entry) => Ok(entry.into_mut()),
         Entry::Vacant(entry) => Ok(entry.insert(make()?)),
     }
 }
 
-/// What `make` gives for a data file. A refusal names the file.
+/// Runs `make` on a data file, and adds the path to any error.
 fn from_file(setup: &mut Setup, path: &str, make: impl FnOnce(&mut DataFile) -> Result<Wire>) -> Result<Wire> {
     let file = setup.loader.data(path, |text| DataFile::new(path, text))?;
     file.as_mut().map_err(|error| error.clone()).and_then(make).map_err(|error| error.within(format!("`{path}`")))

@@ -2,29 +2,30 @@
 
 use super::lines::{Places, Raw};
 use crate::ir::{Func, Lent, Scratch, Slot};
-use crate::library::nodes::control::cyclic;
+use crate::library::choices::cyclic;
 use crate::library::prelude::*;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-/// Rows within both limits become a table, whose entries tiles escape ahead. More are cheaper to keep packed.
+/// Rows within both limits become a table, whose entries a tile escapes at compile time. Others stay packed,
+/// which is cheaper for so many.
 const MAX_TABLE_ROWS: usize = 1 << 14;
 const MAX_TABLE_BYTES: usize = 4 << 20;
-/// The room that even the smallest file has for copies.
-const LEAST_ROOM: usize = 16 << 20;
+/// The `CopyBudget` of even the smallest file.
+const LEAST_BUDGET: usize = 16 << 20;
 
 /// A file, cut into rows.
 #[derive(Clone)]
-pub(super) struct Rows {
+pub(super) struct FileRows {
     pub text: Arc<str>,
     places: Arc<Places>,
 }
 
 /// How many more bytes may be spent on copies of parts of one file.
-pub(super) struct Room(usize);
+pub(super) struct CopyBudget(usize);
 
-/// The same part of every row.
-pub(super) trait Part: Send + Sync + 'static {
+/// Extracts the same part of every row, such as a field.
+pub(super) trait Extractor: Send + Sync + 'static {
     type Workspace: Default + Send + 'static;
 
     /// Appends the part of one row, and tells whether it has a value.
@@ -32,29 +33,29 @@ pub(super) trait Part: Send + Sync + 'static {
 }
 
 /// A text or None for each of at least one row.
-pub(super) struct Column {
+pub(super) struct FileColumn {
     count: u64,
-    texts: Texts,
+    texts: ColumnData,
     /// A bit for each row that has a value, unless all have.
     present: Option<Vec<u64>>,
 }
 
-enum Texts {
+enum ColumnData {
     Table(Vec<Value>),
     /// A function of a row's number, modulo their count.
     Func(Arc<Func>),
 }
 
-impl Room {
-    pub fn for_file(text: &str) -> Room {
-        Room(text.len().max(LEAST_ROOM))
+impl CopyBudget {
+    pub fn for_file(text: &str) -> CopyBudget {
+        CopyBudget(text.len().max(LEAST_BUDGET))
     }
 }
 
-impl Rows {
-    pub fn new(text: &Arc<str>, places: Places, room: &mut Room) -> Rows {
-        room.0 = room.0.saturating_sub(places.bytes());
-        Rows { text: text.clone(), places: Arc::new(places) }
+impl FileRows {
+    pub fn new(text: &Arc<str>, places: Places, budget: &mut CopyBudget) -> FileRows {
+        budget.0 = budget.0.saturating_sub(places.bytes());
+        FileRows { text: text.clone(), places: Arc::new(places) }
     }
 
     pub fn len(&self) -> usize {
@@ -78,20 +79,24 @@ impl Rows {
     }
 
     /// Each row as it is written, which takes no copy.
-    pub fn whole(&self) -> Result<Column> {
-        let (count, rows) = (self.count()?, self.clone());
+    pub fn whole(&self) -> Result<FileColumn> {
+        let count = self.count()?;
+        let rows = self.clone();
         let bytes = self.iter().map(|row| checked_len(row.text.len() as u64, 1)).sum::<Result<usize>>()?;
-        let texts = Texts::table(bytes, (0..self.len()).map(|row| self.get(row).text)).unwrap_or_else(|| {
-            Texts::func(func!(Flags::empty(), (i: u64) -> &str { &rows.text[rows.places.get((i % count) as usize)] }))
+        let texts = ColumnData::table(bytes, (0..self.len()).map(|row| self.get(row).text)).unwrap_or_else(|| {
+            ColumnData::func(
+                func!(Flags::empty(), (i: u64) -> &str { &rows.text[rows.places.get((i % count) as usize)] }),
+            )
         });
-        Ok(Column { count, texts, present: None })
+        Ok(FileColumn { count, texts, present: None })
     }
 
-    /// A part of each row. It is copied out if there is room, and else found in its row each time that it is read.
-    pub fn part<P: Part>(&self, part: P, room: &mut Room) -> Result<Column> {
-        let (count, mut present) = (self.count()?, vec![0u64; self.len().div_ceil(64)]);
+    /// A part of each row. It is copied out if the budget allows, and else extracted each time that it is read.
+    pub fn part<P: Extractor>(&self, part: P, budget: &mut CopyBudget) -> Result<FileColumn> {
+        let count = self.count()?;
+        let mut present = vec![0u64; self.len().div_ceil(64)];
         let (mut workspace, mut text) = (P::Workspace::default(), String::new());
-        let most_bytes = room.0.checked_sub(self.len() * size_of::<u32>());
+        let most_bytes = budget.0.checked_sub(self.len() * size_of::<u32>());
         let mut copy = most_bytes.map(|_| Packed { text: String::new(), offsets: vec![0] });
         for (number, row) in self.iter().enumerate() {
             text.clear();
@@ -104,41 +109,41 @@ impl Rows {
             Some(mut copy) => {
                 copy.text.shrink_to_fit();
                 copy.offsets.shrink_to_fit();
-                room.0 -= copy.text.len() + self.len() * size_of::<u32>();
-                Texts::table(copy.text.len(), (0..self.len()).map(|row| copy.get(row))).unwrap_or_else(|| {
-                    Texts::func(func!(Flags::empty(), (i: u64) -> &str { copy.get((i % count) as usize) }))
+                budget.0 -= copy.text.len() + self.len() * size_of::<u32>();
+                ColumnData::table(copy.text.len(), (0..self.len()).map(|row| copy.get(row))).unwrap_or_else(|| {
+                    ColumnData::func(func!(Flags::empty(), (i: u64) -> &str { copy.get((i % count) as usize) }))
                 })
             }
             None => {
                 let rows = self.clone();
-                Texts::func(func!(Flags::empty(), (i: u64) into lent -> Writing<P::Workspace> {
+                ColumnData::func(func!(Flags::empty(), (i: u64) into lent -> Writing<P::Workspace> {
                     let written = part.write(rows.get((i % count) as usize), &mut lent.0, &mut lent.1);
                     written.expect("every row was read once before");
                 }))
             }
         };
         let is_full = present.iter().map(|bits| u64::from(bits.count_ones())).sum::<u64>() == count;
-        Ok(Column { count, texts, present: (!is_full).then_some(present) })
+        Ok(FileColumn { count, texts, present: (!is_full).then_some(present) })
     }
 }
 
-impl Texts {
-    fn table<'a>(bytes: usize, texts: impl ExactSizeIterator<Item = &'a str>) -> Option<Texts> {
+impl ColumnData {
+    fn table<'a>(bytes: usize, texts: impl ExactSizeIterator<Item = &'a str>) -> Option<ColumnData> {
         (texts.len() <= MAX_TABLE_ROWS && bytes <= MAX_TABLE_BYTES)
-            .then(|| Texts::Table(texts.map(Into::into).collect()))
+            .then(|| ColumnData::Table(texts.map(Into::into).collect()))
     }
 
-    fn func(func: Func) -> Texts {
-        Texts::Func(Arc::new(func))
+    fn func(func: Func) -> ColumnData {
+        ColumnData::Func(Arc::new(func))
     }
 }
 
-impl Column {
+impl FileColumn {
     /// Row number `index mod rows`.
     pub fn cyclic(&self, b: &Build<'_>, index: Wire) -> Result<Wire> {
         let text = match &self.texts {
-            Texts::Table(values) => cyclic(b, values.clone(), index)?,
-            Texts::Func(func) => b.call(func.clone(), &[index]),
+            ColumnData::Table(values) => cyclic(b, values.clone(), index)?,
+            ColumnData::Func(func) => b.call(func.clone(), &[index]),
         };
         let Some(present) = &self.present else { return Ok(text) };
         let row = b.rem(index, self.count);
@@ -166,7 +171,7 @@ impl Packed {
     }
 }
 
-/// The text of a function that is lent a workspace `W` beside its buffer.
+/// The result of a text function that is lent a workspace `W` beside its buffer.
 struct Writing<W>(PhantomData<W>);
 
 impl<W: Default + Send + 'static> Lent for Writing<W> {

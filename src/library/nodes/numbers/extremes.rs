@@ -3,7 +3,7 @@
 use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
 
-/// Values as ones that can be compared: integers of either kind, or all of one other type.
+/// Converts values so that they can be compared: integers of either kind, or all of one other type.
 fn comparable(b: &Build<'_>, values: &[Wire]) -> Result<Vec<Wire>> {
     let values: Vec<_> = values.iter().map(|&value| b.counted(value)).collect();
     let mut types = values.iter().map(|&value| b.type_of(value));

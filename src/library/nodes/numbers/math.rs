@@ -11,7 +11,7 @@ fn to_multiple(b: &Build<'_>, x: Wire, step: Wire, round: impl Fn(Wire) -> Wire)
     b.after(x, b.after(Rule::Positive.check(b, "step", step), multiple))
 }
 
-/// The width of a range that is divided by.
+/// The width of a range, unless it is unfit to divide by.
 fn width(min: f64, max: f64) -> Result<f64> {
     if !(max - min).is_normal() {
         bail!("no number has a place in the range from {min:?} to {max:?}"; help "make its ends differ, and keep both finite");

@@ -38,7 +38,7 @@ fn dot(v: &[f32], w: &[f32]) -> f64 {
     lane_sum(v, w, |x, y| x * y)
 }
 
-/// The length of a vector that is divided by.
+/// The length of a vector, as a divisor: it fails for 0.
 fn magnitude(v: &[f32]) -> Result<f64> {
     match dot(v, v).sqrt() {
         0.0 => bail!("a vector of zeros has no direction"; help "test it first, with `vec_dot(v, v) > 0.0`"),
@@ -107,7 +107,7 @@ fn position<T: Copy + Into<i64>>(v: &[T], x: i64) -> u64 {
     widened(v).position(|element| element == x).unwrap_or(v.len()) as u64
 }
 
-/// Room for the distinct values of two vectors.
+/// Scratch space for the distinct values of two vectors.
 #[derive(Default)]
 struct Sets([Vec<i64>; 2]);
 

@@ -99,7 +99,7 @@ fn ipv6(b: &Build<'_>, r: Wire, network: u128, prefix: u64) -> Wire {
     if network >> 32 == 0xffff {
         return dotted(b, "::ffff:", r, network as u64, prefix - 96);
     }
-    // In two steps, since a shift by 64 is one by 0.
+    // In two steps, since a shift by 64 would shift by 0.
     let host = |word, fixed: u64| b.shr(b.shr(word, fixed / 2), fixed.div_ceil(2));
     let halves = [
         ((network >> 64) as u64, host(b.hash(r), prefix.min(64))),

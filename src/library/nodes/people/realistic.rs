@@ -52,7 +52,7 @@ const AWKWARD_TEXTS: &[&str] = &[
     "😀", "👍🏽", "👩\u{200d}👩\u{200d}👧", "🇳🇿", "❤\u{fe0f}", "\"🎉\",\n\\é",
 ];
 
-/// A list of names with the common ones first, and the number of one: three times in four it is among those.
+/// A list of names, common ones first, and an index into it, which is of a common name three times in four.
 fn name(
     b: &Build<'_>,
     choices: &mut SmallChoices,
@@ -73,7 +73,7 @@ fn person(b: &Build<'_>, i: Wire, key: u64) -> Vec<Wire> {
     let in_email = |(names, index): &(Vec<&str>, Wire)| {
         b.table(names.iter().map(|name| name.replace('\'', "").to_ascii_lowercase()), *index)
     };
-    // No name has a digit, so the address tells `i`.
+    // No name has a digit, so each `i` has its own address.
     let email = TextBuilder::default()
         .show(in_email(&given))
         .show(choices.choose(EMAIL_JOINTS))

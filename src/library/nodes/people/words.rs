@@ -4,9 +4,9 @@
 //! of every program that draws on that list.
 
 use crate::comprehension::splitmix64;
-use crate::library::nodes::control::cyclic;
+use crate::library::choices::cyclic;
 use crate::library::nodes::random::alias_index;
-use crate::library::nodes::text::joined;
+use crate::library::operators::joined;
 use crate::library::prelude::*;
 
 use std::sync::LazyLock;

@@ -1,16 +1,18 @@
 //! Draws, None, and the samplers that choose evenly or among values.
 
-use super::weighted::checked_total;
+use super::weighted::{MOST_COMPARISONS, checked_total};
 use crate::comprehension::GOLDEN_GAMMA;
 use crate::library::prelude::*;
-
-/// Up to this many values, comparing with every threshold is faster than a search.
-const MOST_COMPARISONS: usize = 16;
 
 impl Build<'_> {
     /// The number at `x` of the stream that has this key.
     pub fn draw(&self, x: Wire, key: u64) -> Wire {
         self.hash(self.add(self.mul(x, GOLDEN_GAMMA), key))
+    }
+
+    /// The top 53 bits of `r` as a float in [0, 1).
+    pub fn below_one(&self, r: Wire) -> Wire {
+        self.float_mul(self.float(self.shr(r, 11)), 1.0 / (1u64 << 53) as f64)
     }
 
     fn flip(&self, r: Wire, p: Wire) -> Wire {
@@ -25,8 +27,8 @@ impl Build<'_> {
         let ty = self.type_of(lo);
         let (are_in_order, value) = match ty {
             Type::F64 => {
-                let unit = self.float_mul(self.float(self.shr(r, 11)), 1.0 / (1u64 << 53) as f64);
-                // Halves, since the whole distance may be too large a float.
+                let unit = self.below_one(r);
+                // In halves, since `hi − lo` may overflow.
                 let half = self.float_mul(unit, self.float_sub(self.float_mul(hi, 0.5), self.float_mul(lo, 0.5)));
                 let x = self.float_add(self.float_add(lo, half), half);
                 let are_finite = self.and(self.float_le(f64::MIN, lo), self.float_le(hi, f64::MAX));
@@ -47,7 +49,7 @@ impl Build<'_> {
         Ok(self.after(r, self.after(self.require(are_in_order, refuse, &[lo, hi]), value)))
     }
 
-    /// Value number `index`, which is below their number. Only that one is evaluated.
+    /// Value number `index`, which must be in range. Only that one is evaluated.
     fn nth(&self, values: &[Wire], index: Wire) -> Wire {
         let constant = |&value: &Wire| self.known(value).filter(|value| !value.view().is_none());
         match values.iter().map(constant).collect::<Option<Vec<_>>>() {
@@ -69,7 +71,8 @@ impl Build<'_> {
         let weight = |pair: &[Wire]| self.known(pair[1]).and_then(|weight| weight.as_ref().as_f64());
         let weights: Vec<_> = pairs.chunks(2).map(|pair| weight(pair).expect("the front end made it so")).collect();
         let total = checked_total(&weights)?;
-        let (mut values, mut thresholds, mut sum) = (Vec::new(), Vec::new(), 0.0);
+        let (mut values, mut thresholds) = (Vec::new(), Vec::new());
+        let mut sum = 0.0;
         for (pair, weight) in pairs.chunks(2).zip(weights).filter(|&(_, weight)| weight > 0.0) {
             thresholds.extend((!values.is_empty()).then_some((sum / total * u64::MAX as f64) as u64));
             values.push(pair[0]);

@@ -39,7 +39,8 @@ impl Build<'_> {
         let k = self.float_sub(k, Prim::TWO_TO_52 + 1023.0);
         let f = self.float_sub(self.retype(self.add(self.and(shifted, (1 << 52) - 1), root), Type::F64), 1.0);
         let s = self.float_div(f, self.float_add(f, 2.0));
-        let (z, half_square) = (self.float_mul(s, s), self.float_mul(self.float_mul(f, 0.5), f));
+        let z = self.float_mul(s, s);
+        let half_square = self.float_mul(self.float_mul(f, 0.5), f);
         let rest = self.float_mul_add(
             s,
             self.float_mul_add(z, self.polynomial(&LOG_TERMS, z), half_square),
@@ -50,7 +51,7 @@ impl Build<'_> {
 
     /// `ln(1 + x)`, for `x > −1`.
     pub(super) fn ln_1p(&self, x: Wire) -> Wire {
-        // What rounding the sum lost is, to first order, what its logarithm lacks.
+        // The second term corrects for the rounding of the sum, to first order.
         let sum = self.float_add(x, 1.0);
         self.float_add(self.ln(sum), self.float_div(self.float_sub(x, self.float_sub(sum, 1.0)), sum))
     }
@@ -83,8 +84,8 @@ fn both_are_good_to_the_last_place() {
     };
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..3000 {
-        let (any, small) =
-            (f64::from_bits(random.u64(1 << 52..0x7ff << 52)), (random.f64() - 0.5) * 0.5f64.powi(random.i32(0..70)));
+        let any = f64::from_bits(random.u64(1 << 52..0x7ff << 52));
+        let small = (random.f64() - 0.5) * 0.5f64.powi(random.i32(0..70));
         assert!(apply(|b, x| b.ln(x), any).abs_diff(libm::log(any).to_bits()) <= 1, "{any}");
         assert!(apply(|b, x| b.ln(x), 1.0 + small).abs_diff(libm::log(1.0 + small).to_bits()) <= 1, "{small}");
         assert!(apply(|b, x| b.ln_1p(x), small).abs_diff(libm::log1p(small).to_bits()) <= 2, "{small}");

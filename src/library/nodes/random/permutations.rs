@@ -6,7 +6,7 @@ use crate::library::prelude::*;
 
 /// Taps that are much wider than the range make a walk take up to 2^64 steps.
 const LOG_MOST_SHUFFLE_STEPS: u32 = 26;
-/// Up to this size every walk is tried ahead, so that such taps are refused before any row.
+/// Up to this size every walk is tried at compile time, so that such taps are refused before any row.
 const LARGEST_TRIED: u64 = 1024;
 
 fn bit_length(n: u64) -> u32 {

@@ -3,7 +3,7 @@
 use super::samplers::Rule;
 use super::weighted::first_failing;
 use crate::comprehension::{GOLDEN_GAMMA, splitmix64};
-use crate::library::nodes::control::cyclic;
+use crate::library::choices::cyclic;
 use crate::library::prelude::*;
 
 const TWO_TO_64: f64 = u64::MAX as f64;

@@ -6,9 +6,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 /// Up to this many values, comparing with every running sum is faster than a search.
-const MOST_COMPARISONS: usize = 16;
+pub(super) const MOST_COMPARISONS: usize = 16;
 
-/// The least number in `0..=end` of which `holds` is false. It is false of `end`, and of all after the first such.
+/// The least number in `0..=end` for which `holds` is false. It must be false from there up to `end`.
 pub(super) fn first_failing(end: u64, holds: impl Fn(u64) -> bool) -> u64 {
     let (mut low, mut high) = (0, end);
     while low < high {
@@ -18,7 +18,7 @@ pub(super) fn first_failing(end: u64, holds: impl Fn(u64) -> bool) -> u64 {
     low
 }
 
-/// The sum of weights that are fit to choose by.
+/// The sum of the weights, unless they are invalid.
 pub(super) fn checked_total(weights: &[f64]) -> Result<f64> {
     if weights.is_empty() {
         bail!("the list of weights is empty"; help "give it at least one entry");
@@ -158,7 +158,7 @@ fn running_index(b: &Build<'_>, weights: &[f64], u: Wire) -> Result<Wire> {
     Ok(passed.unwrap_or_else(|| b.float_lt(1.0, u)))
 }
 
-/// A list that came over a wire. It is parsed again only when it changes.
+/// A list that is given at run time. It is parsed again only when it changes.
 #[derive(Default)]
 struct LatestList {
     text: String,

@@ -4,9 +4,7 @@ use super::strings::{window, window_len};
 use crate::comprehension::splitmix64;
 use crate::library::prelude::*;
 use crate::text::write_hex_bytes;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
-use data_encoding::{BASE32, Encoding, HEXLOWER_PERMISSIVE};
+use data_encoding::{BASE32, BASE64, Encoding, HEXLOWER_PERMISSIVE};
 use md5::Md5;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use sha2::{Digest, Sha256};
@@ -109,12 +107,13 @@ nodes! {
 
     /// Base64 by RFC 4648, with the standard alphabet and padding.
     #[example("to_base64(bytes_from_hash(cycle, 4))")]
-    fn to_base64(bytes: &[u8]) into out -> String { BASE64.encode_string(bytes, out) }
+    fn to_base64(bytes: &[u8]) into out -> String { BASE64.encode_append(bytes, out) }
 
     /// Undoes `to_base64`. Any other text fails, even if it only lacks padding or holds white space.
     #[example(r#"from_base64("cm9{cycle % 10}")"#)]
     fn from_base64(text: &str) into out -> Result<Vec<u8>> {
-        if BASE64.decode_vec(text, out).is_err() {
+        // The crate would take padding in the middle, as in `YQ==YQ==`.
+        if text.trim_end_matches('=').contains('=') || !decode(&BASE64, text, out) {
             bail!("{} is not Base64", quoted(text);
                 help "write only letters, digits, `+` and `/`, padded with `=` to a multiple of 4, as in `YQ==`");
         }
@@ -162,7 +161,8 @@ nodes! {
     #[example("byte_image_extract(hash(cycle), 4096, 8, 1)")]
     fn byte_image_extract(offset: u64, const size: u64, const length: u64, const seed: u64) -> &[u8]
     where {
-        let (mut image, length) = (Vec::new(), window_len(length, size)?);
+        let length = window_len(length, size)?;
+        let mut image = Vec::new();
         fill_hashed(&mut image, seed, checked_len(size, 1)?);
     }
     { &image[window(offset, image.len(), length)] }

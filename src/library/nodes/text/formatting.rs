@@ -1,39 +1,13 @@
 //! Nodes that are skeletons: `printf`, `str_concat` and `tile_encode`.
 
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Encoder, HoleContext, HoleFormat, Notation};
+use crate::encode::{HoleContext, HoleFormat, Notation};
 use crate::ir::{WriteOp, push_text};
 use crate::library::field::FieldFormat;
+use crate::library::operators::joined;
 use crate::library::prelude::*;
 use crate::text::Escape;
 use crate::tile::Encoding;
-
-impl Build<'_> {
-    /// A value and what is left of its format, once a decimal is rounded to the format's places.
-    pub fn with_places(&self, value: Wire, format: HoleFormat) -> Result<(Wire, HoleFormat)> {
-        match format.places.filter(|_| self.type_of(value).is_decimal()) {
-            Some(places) => Ok((self.to_decimal(value, places.into())?, HoleFormat { places: None, ..format })),
-            None => Ok((value, format)),
-        }
-    }
-}
-
-fn read_utf8(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|_| {
-        crate::diagnostics::Diagnostic::new("these bytes are not UTF-8, so they cannot be joined as text")
-            .help("write them as `to_hex(…)` or `to_base64(…)`")
-    })
-}
-
-/// `str_concat`, which is also what `+` does to strings.
-pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
-    let write_op = |&value: &Wire| {
-        let read = || func!(Flags::empty(), (bytes: &[u8]) -> Result<&str> { read_utf8(bytes) });
-        let value = if b.type_of(value) == Type::Bytes { b.call(read(), &[value]) } else { value };
-        WriteOp::Hole(value, Encoder::bare(Notation::Plain, HoleFormat::default()))
-    };
-    b.text(values.iter().map(write_op).collect())
-}
 
 fn printf(b: &Build<'_>, mut text: &str, values: &[Wire]) -> Result<Wire> {
     let (mut writes, mut unused) = (Vec::new(), values.iter());
@@ -67,9 +41,8 @@ fn printf(b: &Build<'_>, mut text: &str, values: &[Wire]) -> Result<Wire> {
 fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
     let mut parts = spec.split('|').map(str::trim);
     let [encoding, position, declared, format, flags] = std::array::from_fn(|_| parts.next().unwrap_or(""));
-    let refusal = |message: String| crate::diagnostics::Diagnostic::new(message);
     if parts.next().is_some() || flags.contains(|flag| !"rc".contains(flag)) {
-        let error = refusal(format!("{} has an unknown flag, or too many parts", quoted(spec)));
+        let error = Diagnostic::new(format!("{} has an unknown flag, or too many parts", quoted(spec)));
         return Err(error.help("write `encoding|position|type|format|flags`, where the flags are `r` and `c`"));
     }
     let encoding = if encoding.is_empty() { Encoding::Text } else { Encoding::parse(encoding)? };
@@ -87,8 +60,10 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
         (Encoding::Sql, "value") => HoleContext::SqlValue,
         (Encoding::Sql, "string") => HoleContext::Inside(Escape::Apostrophes),
         (Encoding::Json | Encoding::Sql, _) => {
-            let error =
-                refusal(format!("{} does not say where the value stands, so it cannot be escaped", quoted(spec)));
+            let error = Diagnostic::new(format!(
+                "{} does not say where the value stands, so it cannot be escaped",
+                quoted(spec)
+            ));
             return Err(
                 error.help("after the encoding, write `|value` for a whole value, or `|string` for the inside of one")
             );

@@ -7,6 +7,5 @@ mod from_regex;
 mod patterns;
 mod strings;
 
-pub(crate) use formatting::joined;
 pub(crate) use patterns::compile;
 pub(crate) use strings::{Charset, xxh3};

@@ -116,7 +116,8 @@ nodes! {
     #[flags(COSTLY)]
     fn regex_replace(text: &str, const pattern: String, const replacement: String) into out -> Result<String>
     where {
-        let (regex, parts) = (compile(&pattern)?, replacement_parts(&replacement));
+        let regex = compile(&pattern)?;
+        let parts = replacement_parts(&replacement);
         check_references(&replacement, &regex)?;
     }
     { write_replaced(out, text, &regex, &parts) }

@@ -3,7 +3,7 @@
 use crate::comprehension::splitmix64;
 use crate::encode::Encoder;
 use crate::ir::WriteOp;
-use crate::library::nodes::control::cyclic;
+use crate::library::choices::cyclic;
 use crate::library::prelude::*;
 use std::ops::{Range, RangeInclusive};
 
@@ -21,7 +21,7 @@ pub(super) fn window_len(length: u64, size: u64) -> Result<usize> {
     checked_len(length, 1)
 }
 
-/// The `len` places from `x mod (size − len + 1)`.
+/// The `len` positions from `x mod (size − len + 1)`.
 #[inline]
 pub(super) fn window(x: u64, size: usize, len: usize) -> Range<usize> {
     let start = (x % (size - len + 1) as u64) as usize;
@@ -119,11 +119,8 @@ struct Combinations {
 impl Combinations {
     fn parse(pattern: &str) -> Result<Combinations> {
         check_charset_len(pattern, pattern.split(';'))?;
-        let places = pattern
-            .split(';')
-            .filter(|write_op| !write_op.is_empty())
-            .map(Charset::parse)
-            .collect::<Result<Vec<_>>>()?;
+        let places =
+            pattern.split(';').filter(|set| !set.is_empty()).map(Charset::parse).collect::<Result<Vec<_>>>()?;
         let count = places.iter().try_fold(1u64, |count, set| count.checked_mul(set.chars.len() as u64));
         Ok(Combinations { places, overflows: count.is_none() })
     }

@@ -1,8 +1,8 @@
 //! Date and time, from milliseconds since 1970-01-01 UTC.
 
-use crate::encode::{Encoder, HoleFormat, Notation, Radix};
-use crate::ir::WriteOp;
+use crate::encode::{HoleFormat, Radix};
 use crate::library::prelude::*;
+use crate::library::text_builder::TextBuilder;
 use crate::text::{DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS};
 
 fn divide(b: &Build<'_>, n: Wire, divisor: u64) -> (Wire, Wire) {
@@ -41,11 +41,10 @@ fn components(b: &Build<'_>, time: Wire) -> [Wire; 7] {
 
 fn timestamp(b: &Build<'_>, time: Wire) -> Wire {
     let fields = [(4, "-"), (2, "-"), (2, "T"), (2, ":"), (2, ":"), (2, "."), (3, "Z")];
-    let writes = components(b, time).into_iter().zip(fields).flat_map(|(component, (digits, after))| {
-        let encoder = Encoder::bare(Notation::Shown, HoleFormat::zero_padded(digits, Radix::Decimal));
-        [WriteOp::Hole(component, encoder), WriteOp::Copy(after.to_owned())]
-    });
-    b.text(writes.collect())
+    let append = |text: TextBuilder, (component, (digits, after))| {
+        text.formatted(component, HoleFormat::zero_padded(digits, Radix::Decimal)).text(after)
+    };
+    components(b, time).into_iter().zip(fields).fold(TextBuilder::default(), append).finish(b, time)
 }
 
 nodes! {

@@ -5,7 +5,7 @@ use crate::library::prelude::*;
 use crate::value::Timestamp;
 
 fn arrival(b: &Build<'_>, i: Wire, start: Wire, per_second: Wire, key: u64) -> Wire {
-    let jitter = b.float_mul(b.float(b.shr(b.draw(i, key), 11)), 1.0 / (1u64 << 53) as f64);
+    let jitter = b.below_one(b.draw(i, key));
     // Every step rounds monotonically, and `f(i) + jitter` never rounds past `f(i + 1)`.
     let elapsed = b.float_div(b.float_mul(b.float_add(b.float(i), jitter), 1000.0), per_second);
     b.after(Rule::Positive.check(b, "per_second", per_second), b.shifted(start, b.saturate(elapsed), false))

@@ -26,19 +26,19 @@ struct Time<'a, 'b> {
 }
 
 /// `%`, `modifiers` and `letter`.
-struct Directive<'a> {
+struct TimeDirective<'a> {
     text: &'a str,
     modifiers: &'a str,
     letter: char,
 }
 
-impl Directive<'_> {
+impl TimeDirective<'_> {
     /// The directive that `rest` starts with.
-    fn read(rest: &str) -> Result<Directive<'_>> {
+    fn read(rest: &str) -> Result<TimeDirective<'_>> {
         let is_letter = |&(_, c): &(usize, char)| !c.is_ascii_digit() && !"-_^#:.".contains(c);
         match rest.char_indices().skip(1).find(is_letter) {
             Some((at, letter)) => {
-                Ok(Directive { text: &rest[..at + letter.len_utf8()], modifiers: &rest[1..at], letter })
+                Ok(TimeDirective { text: &rest[..at + letter.len_utf8()], modifiers: &rest[1..at], letter })
             }
             None => Err(refusal(rest)),
         }
@@ -89,7 +89,7 @@ fn expansion(directive: &str) -> Option<&'static str> {
 impl Time<'_, '_> {
     fn write(&self, mut format: &str, mut out: TextBuilder) -> Result<TextBuilder> {
         while let Some(at) = format.find('%') {
-            let directive = Directive::read(&format[at..])?;
+            let directive = TimeDirective::read(&format[at..])?;
             out = out.text(&format[..at]);
             out = match expansion(directive.text) {
                 Some(expansion) => self.write(expansion, out)?,
@@ -109,7 +109,7 @@ impl Time<'_, '_> {
         b.select(in_winter, b.sub(since_march, DAYS_FROM_MARCH_TO_JANUARY), b.add(since_march, b.add(is_leap, 59)))
     }
 
-    fn directive(&self, directive: &Directive, out: TextBuilder) -> Result<TextBuilder> {
+    fn directive(&self, directive: &TimeDirective, out: TextBuilder) -> Result<TextBuilder> {
         let (b, date) = (self.b, self.date);
         let seconds = b.div(self.milliseconds, 1000);
         // 1 March of the year 0 was a Wednesday.

@@ -21,13 +21,14 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// The name of a column settles which line is the header where the file alone does not.
+    /// Where the file leaves it open which line is the header, the name of a column decides.
     pub fn find(text: &str, column: Option<&str>) -> Result<Layout> {
-        let (start, end, named) = frame(text);
+        let (start, end, named) = table_bounds(text);
         let text = &text[..end];
         let start = after_comments(text, start);
         let separator = named.map_or_else(|| find_separator(text, start, SEPARATORS.len()), Ok)?;
-        let (layout, sample) = (Layout { separator, start, end }, sample(text, start, separator));
+        let layout = Layout { separator, start, end };
+        let sample = sample(text, start, separator);
         if let Some(header) = header_below_titles(&sample, column) {
             return Ok(Layout { start: header.before.len(), ..layout });
         }
@@ -39,8 +40,9 @@ impl Layout {
 }
 
 /// Where the table starts and ends, within a code fence and below Excel's `sep=;`, and the separator which that names.
-fn frame(text: &str) -> (usize, usize, Option<u8>) {
-    let (mut all, mut start, mut end) = (lines(text).peekable(), 0, text.len());
+fn table_bounds(text: &str) -> (usize, usize, Option<u8>) {
+    let mut all = lines(text).peekable();
+    let (mut start, mut end) = (0, text.len());
     if let Some(fence) = all.next_if(Raw::is_fence) {
         start = fence.place().end;
         end = lines(text).skip(1).last().filter(Raw::is_fence).map_or(end, |fence| fence.before.len());
@@ -60,7 +62,8 @@ fn frame(text: &str) -> (usize, usize, Option<u8>) {
 
 /// Skips lines such as `# Exported: 6 May`. A header may start with `#` too, but then it stands right above the values.
 fn after_comments(text: &str, start: usize) -> usize {
-    let (mut all, mut end, mut count) = (lines(&text[start..]).peekable(), start, 0);
+    let mut all = lines(&text[start..]).peekable();
+    let (mut end, mut count) = (start, 0);
     while let Some(line) = all.next_if(|line| line.text.starts_with("# ")) {
         let Some(next) = all.peek() else { break };
         let is_above_values = next.text.split([',', ';', '\t', '|']).any(is_number);
@@ -73,18 +76,19 @@ fn after_comments(text: &str, start: usize) -> usize {
 }
 
 /// A line, as far as it can be read before the separator is known.
-struct Outline<'a> {
+struct ScannedLine<'a> {
     raw: Raw<'a>,
     /// Which of `SEPARATORS` stand outside its quoted fields.
     holds: [bool; SEPARATORS.len()],
 }
 
 /// The lines that hold more than white space and separators, of which only the first `kinds` count.
-fn outlines(text: &str, start: usize, kinds: usize) -> impl Iterator<Item = Outline<'_>> {
+fn scan_lines(text: &str, start: usize, kinds: usize) -> impl Iterator<Item = ScannedLine<'_>> {
     let mut rest = text[start..].chars();
     let lines = std::iter::from_fn(move || {
         let start = text.len() - rest.as_str().len();
-        let (mut holds, mut starts_field, mut end) = ([false; SEPARATORS.len()], true, start);
+        let mut holds = [false; SEPARATORS.len()];
+        let (mut starts_field, mut end) = (true, start);
         while let Some(c) = rest.next().filter(|c| !LINE_ENDS.contains(c)) {
             if c == '"' && starts_field {
                 rest = after_quoted(rest.as_str()).unwrap_or(rest.as_str()).chars();
@@ -93,17 +97,18 @@ fn outlines(text: &str, start: usize, kinds: usize) -> impl Iterator<Item = Outl
             if let Some(index) = separator {
                 holds[index] = true;
             }
-            (starts_field, end) = (separator.is_some() || starts_field && c == ' ', text.len() - rest.as_str().len());
+            starts_field = separator.is_some() || starts_field && c == ' ';
+            end = text.len() - rest.as_str().len();
         }
-        (start < text.len()).then(|| Outline { raw: Raw::at(text, start..end), holds })
+        (start < text.len()).then(|| ScannedLine { raw: Raw::at(text, start..end), holds })
     });
     lines.filter(|line| line.raw.text.contains(|c: char| !c.is_whitespace() && !",;|".contains(c)))
 }
 
-/// The separator that a line is the first to share with the next that holds any. A file of one column is read as if
-/// it had commas.
+/// The first separator that two lines in a row share, leaving out lines without any. A file of one column is read as
+/// if it had commas.
 fn find_separator(text: &str, start: usize, kinds: usize) -> Result<u8> {
-    let lines: Vec<_> = outlines(text, start, kinds).take(SAMPLE).filter(|line| line.holds.contains(&true)).collect();
+    let lines: Vec<_> = scan_lines(text, start, kinds).take(SAMPLE).filter(|line| line.holds.contains(&true)).collect();
     let pairs = lines.windows(2).map(|pair| (&pair[0], &pair[1]));
     for (line, next) in pairs.chain(lines.first().map(|line| (line, line))) {
         let shared: Vec<_> = (0..kinds).filter(|&kind| line.holds[kind] && next.holds[kind]).collect();
@@ -145,7 +150,7 @@ fn header_below_titles<'a>(sample: &[(Raw<'a>, Fields)], column: Option<&str>) -
     let (titles, [(raw, header), rows @ ..]) = sample.split_at(sample.iter().position(is_full)?) else { return None };
     let (_, first) = titles.first().filter(|_| !rows.is_empty())?;
 
-    let has_column = |names| column.is_some_and(|column| !super::columns_named(names, column).is_empty());
+    let has_column = |names: &Fields| column.is_some_and(|column| !names.positions_of(column).is_empty());
     let has_number = |fields: &Fields| fields.iter().any(is_number);
     let is_header = match (has_column(first), has_column(header)) {
         (true, false) => false,

@@ -1,4 +1,4 @@
-//! CSV as people save it: it reads as the clean file would, or is refused with the cause.
+//! CSV as people save it: an untidy file is read as the tidy one would be, or is refused with the reason.
 
 mod layout;
 mod record;
@@ -7,7 +7,7 @@ mod summary;
 use self::layout::Layout;
 use self::record::{Fields, Splitter};
 use super::lines::{BYTE_ORDER_MARK, Places, Raw};
-use super::rows::{Column, Part, Room, Rows};
+use super::rows::{CopyBudget, Extractor, FileColumn, FileRows};
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::text::Escape;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// A file whose separator, quotes and widths were found to be sound.
 pub(super) struct Sheet {
-    pub rows: Rows,
+    pub rows: FileRows,
     layout: Layout,
     header: Range<usize>,
     names: Fields,
@@ -29,26 +29,31 @@ impl Sheet {
         known: &'a mut Option<Sheet>,
         text: &Arc<str>,
         column: Option<&str>,
-        room: &mut Room,
+        budget: &mut CopyBudget,
     ) -> Result<&'a Sheet> {
         let layout = Layout::find(text, column.map(str::trim).filter(|column| column.parse::<u64>().is_err()))?;
         let sheet = match known {
             Some(sheet) => sheet,
-            None => known.insert(Sheet::parse(text, layout, room)?),
+            None => known.insert(Sheet::parse(text, layout, budget)?),
         };
         if sheet.layout != layout {
-            let (own, other) = (Sheet::parse(text, layout, room)?, sheet.header());
+            let (own, other) = (Sheet::parse(text, layout, budget)?, sheet.header());
             let message = format!("the header is ambiguous: it is {} here, and {other} in another call", own.header());
             return Err(Diagnostic::new(message).help("remove what stands above the header"));
         }
         Ok(sheet)
     }
 
-    fn parse(file: &Arc<str>, layout: Layout, room: &mut Room) -> Result<Sheet> {
-        let (text, mut at, mut splitter) = (&file[..layout.end], layout.start, Splitter::new(layout.separator));
+    fn parse(file: &Arc<str>, layout: Layout, budget: &mut CopyBudget) -> Result<Sheet> {
+        let text = &file[..layout.end];
+        let mut at = layout.start;
+        let mut splitter = Splitter::new(layout.separator);
         let header = splitter.next(text, &mut at)?.unwrap_or_default();
-        let (names, mut places, mut too_wide) = (splitter.fields.clone(), Places::default(), None);
-        let (named, mut width) = (names.width(), names.width());
+        let names = splitter.fields.clone();
+        let named = names.width();
+        let mut width = named;
+        let mut places = Places::default();
+        let mut too_wide = None;
         while let Some(row) = splitter.next(text, &mut at)? {
             let (fields, own) = (&splitter.fields, splitter.fields.width());
             if own > named && fields.len() > names.len() {
@@ -74,7 +79,7 @@ impl Sheet {
                 format!("{} may be units or a row: it has text only above numbers", Raw::at(text, places.get(0)));
             return Err(Diagnostic::new(message).help("remove it if it gives units; if it is a row, move it down"));
         }
-        Ok(Sheet { rows: Rows::new(file, places, room), layout, header: header.place(), names, width })
+        Ok(Sheet { rows: FileRows::new(file, places, budget), layout, header: header.place(), names, width })
     }
 
     fn header(&self) -> Raw<'_> {
@@ -82,19 +87,20 @@ impl Sheet {
     }
 
     /// Each row, with commas between its fields.
-    pub fn whole(&self, room: &mut Room) -> Result<Column> {
+    pub fn whole(&self, budget: &mut CopyBudget) -> Result<FileColumn> {
         match self.layout.separator {
             b',' => self.rows.whole(),
-            separator => self.rows.part(WithCommas { separator }, room),
+            separator => self.rows.part(WithCommas { separator }, budget),
         }
     }
 
-    pub fn field(&self, position: usize, room: &mut Room) -> Result<Column> {
-        self.rows.part(Field { separator: self.layout.separator, position }, room)
+    pub fn field(&self, position: usize, budget: &mut CopyBudget) -> Result<FileColumn> {
+        self.rows.part(Field { separator: self.layout.separator, position }, budget)
     }
 
     pub fn position(&self, column: &str) -> Result<usize> {
-        let (column, header, width) = (column.trim(), self.header(), self.width);
+        let column = column.trim();
+        let (header, width) = (self.header(), self.width);
         let shown = quoted(column);
         if width == 0 {
             bail!("it has no rows");
@@ -105,7 +111,7 @@ impl Sheet {
             }
             return Ok(position as usize);
         }
-        match columns_named(&self.names, column)[..] {
+        match self.names.positions_of(column)[..] {
             [position] => Ok(position),
             [] => Err(Diagnostic::new(format!("there is no column {shown} in the header, {header}"))
                 .help("give one of its names or a position from 0; if that line is a title, remove it")
@@ -116,23 +122,12 @@ impl Sheet {
     }
 }
 
-/// The columns that have this name or, failing that, have it in another letter case, or written as other words.
-fn columns_named(names: &Fields, column: &str) -> Vec<usize> {
-    let as_words = |name: &str| name.to_lowercase().replace(|c: char| c.is_whitespace() || "_-()（）".contains(c), "");
-    let forms: [fn(&str) -> String; 3] = [str::to_owned, str::to_lowercase, as_words];
-    let matches = forms.iter().map(|form| {
-        let wanted = form(column);
-        (0..names.width()).filter(|&position| form(names.get(position)) == wanted).collect()
-    });
-    matches.into_iter().find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
-}
-
 struct Field {
     separator: u8,
     position: usize,
 }
 
-impl Part for Field {
+impl Extractor for Field {
     type Workspace = Option<Splitter>;
 
     fn write(&self, row: Raw<'_>, splitter: &mut Option<Splitter>, out: &mut String) -> Result<bool> {
@@ -147,7 +142,7 @@ struct WithCommas {
     separator: u8,
 }
 
-impl Part for WithCommas {
+impl Extractor for WithCommas {
     type Workspace = Option<Splitter>;
 
     fn write(&self, row: Raw<'_>, splitter: &mut Option<Splitter>, out: &mut String) -> Result<bool> {

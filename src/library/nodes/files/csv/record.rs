@@ -47,6 +47,18 @@ impl Fields {
         (0..self.len()).map(|position| self.get(position))
     }
 
+    /// The fields that are this name or, failing that, are it but for letter case, or also for spaces and punctuation.
+    pub fn positions_of(&self, column: &str) -> Vec<usize> {
+        let as_words =
+            |name: &str| name.to_lowercase().replace(|c: char| c.is_whitespace() || "_-()（）".contains(c), "");
+        let forms: [fn(&str) -> String; 3] = [str::to_owned, str::to_lowercase, as_words];
+        let matches = forms.iter().map(|form| {
+            let wanted = form(column);
+            (0..self.width()).filter(|&position| form(self.get(position)) == wanted).collect()
+        });
+        matches.into_iter().find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
+    }
+
     /// The number of fields up to the last that is not blank.
     pub fn width(&self) -> usize {
         (0..self.len()).rfind(|&position| !is_blank(self.untrimmed(position))).map_or(0, |last| last + 1)
@@ -105,7 +117,8 @@ impl Splitter {
             if rest.is_empty() {
                 return Ok(None);
             }
-            let (start, (len, is_sound)) = (text.len() - rest.len(), self.split(rest, usize::MAX));
+            let start = text.len() - rest.len();
+            let (len, is_sound) = self.split(rest, usize::MAX);
             *at = start + len;
             let raw = Raw::at(text, start..*at);
             if !is_sound {

@@ -1,4 +1,4 @@
-//! Records that are about the rows, and are none themselves: units below the header, and totals below the last row.
+//! Finding records that are not data: units below the header, and totals below the last row.
 
 use super::layout::{is_number, sample};
 use super::record::{Fields, Splitter};

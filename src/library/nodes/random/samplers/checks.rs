@@ -47,14 +47,14 @@ impl Rule {
         })
     }
 
-    /// The parameter `x`, if it keeps the rule.
+    /// The parameter `x`, if it obeys the rule.
     #[inline]
     pub fn kept(self, name: &str, x: f64) -> Result<f64> {
         let (least, most) = self.bounds();
         if (least..=most).contains(&x) { Ok(x) } else { Err(self.refusal(name, x)) }
     }
 
-    /// A wire for `after`, which fails unless the parameter `x` keeps the rule.
+    /// A wire for `after`, which fails unless the parameter `x` obeys the rule.
     pub fn check(self, b: &Build<'_>, name: &'static str, x: Wire) -> Wire {
         let (least, most) = self.bounds();
         let refuse = func!(Flags::empty(), (x: f64) -> Result<u64> { Err(self.refusal(name, x)) });

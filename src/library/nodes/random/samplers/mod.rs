@@ -1,6 +1,6 @@
 //! Exact samplers.
 //!
-//! Each checks its parameters apart from sampling, so that the check folds away for constants. The sampling functions
+//! Each checks its parameters in a separate step, so that the check folds away for constants. The sampling functions
 //! cannot fail: they end, without a panic, for any bits.
 
 mod checks;
@@ -9,44 +9,20 @@ mod poisson;
 mod quantiles;
 #[cfg(test)]
 mod tests;
+mod uniform;
 mod zipf;
 
-use crate::comprehension::splitmix64;
+use crate::comprehension::GOLDEN_GAMMA;
 use crate::ir::Working;
 use crate::library::prelude::*;
 pub(crate) use checks::Rule;
 use checks::{check_count, check_overflow, checked};
 use poisson::Poisson;
 use quantiles::{EXPONENTIAL_BOUND, NORMAL_BOUND, standard_exponential, standard_normal};
+use uniform::STEP;
 
-/// The probability of one value of `r`: 2^−64.
-const STEP: f64 = 1.0 / u64::MAX as f64;
 /// A little below the logarithm of the largest f64.
 const LARGEST_EXPONENT: f64 = 709.0;
-/// Ends a rejection loop should `H` have a short cycle. No try is rejected with a probability above ½.
-const MOST_TRIES: u32 = 128;
-
-/// `r`, `H(r)`, `H(H(r))`, …
-struct Draws(u64);
-
-impl Draws {
-    fn bits(&mut self) -> u64 {
-        let drawn = self.0;
-        self.0 = splitmix64(drawn);
-        drawn
-    }
-
-    /// A number above 0, and at most 1.
-    fn unit(&mut self) -> f64 {
-        (self.bits() as f64 + 0.5) * STEP
-    }
-}
-
-/// `⌊bits × n / 2^64⌋`
-fn scaled(bits: u64, n: u64) -> u64 {
-    crate::ir::Prim::MulHigh.apply([bits, n, 0])
-}
-
 /// Changes no value below `n`, but tells the optimiser its range.
 fn known_below(b: &Build<'_>, value: Wire, n: Wire) -> Wire {
     b.min(value, b.sub(n, 1))
@@ -168,7 +144,7 @@ nodes! {
             bail!("`i` must be below `n`, which is {n}, but is {i}")
         });
         let place = func!(Flags::empty(), (i: u64, n: u64, key: u64) -> u64 { permutation::place(i, n, key) });
-        let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, crate::comprehension::GOLDEN_GAMMA)))]);
+        let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, GOLDEN_GAMMA)))]);
         b.after(b.require(b.lt(i, n), refuse, &[i, n]), known_below(b, value, n))
     }
 }

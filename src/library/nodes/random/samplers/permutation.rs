@@ -1,6 +1,6 @@
 //! Keyed permutations of any range, one element at a time.
 
-use super::scaled;
+use super::uniform::scaled;
 use crate::comprehension::splitmix64;
 
 /// Up to here the halves of a Feistel network are too narrow to mix well, and a true shuffle is about as quick.
@@ -31,7 +31,8 @@ fn shuffled(i: u64, n: u64, key: u64) -> u64 {
 /// A Feistel network on a grid that is nearly square and has less than a row to spare, so one pass nearly always does.
 fn enciphered(i: u64, n: u64, key: u64) -> u64 {
     let bits = (n - 1).ilog2().div_ceil(2);
-    let (rows, double_rounds) = (((n - 1) >> bits) + 1, if n <= LARGEST_NARROW { 6 } else { 3 });
+    let rows = ((n - 1) >> bits) + 1;
+    let double_rounds = if n <= LARGEST_NARROW { 6 } else { 3 };
     let (mut row, mut column) = (i >> bits, i & ((1 << bits) - 1));
     // A pass permutes the grid, so passes lead back below `n`.
     loop {

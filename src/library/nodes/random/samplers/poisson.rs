@@ -1,14 +1,14 @@
 //! The Poisson distribution.
 
-use super::{Draws, MOST_TRIES, STEP};
+use super::uniform::{HashChain, MOST_TRIES, STEP};
 use crate::comprehension::log_density;
 
-/// Every count then fits a u64.
+/// Up to this mean, every count fits a u64.
 pub(super) const LARGEST_MEAN: f64 = 1e19;
 /// From here on, rejection is quicker than a search. It is valid from 10.
 const LEAST_FOR_REJECTION: f64 = 32.0;
 
-/// What follows from the mean. The default is right for a mean of 0.
+/// Values precomputed from the mean. The default is right for a mean of 0.
 #[derive(Default)]
 pub(super) struct Poisson {
     mean: f64,
@@ -53,7 +53,7 @@ impl Poisson {
 
 /// Inverts the upper tail, in which the events of a tiny mean are not lost to rounding.
 fn search(r: u64, mean: f64, mut exactly: f64, mut beyond: f64) -> u64 {
-    let tail = Draws(!r).unit();
+    let tail = HashChain(!r).unit();
     let mut count = 0u32;
     // Rounding may keep `beyond` above 0 for ever, but `exactly` falls.
     while tail < beyond && exactly > STEP / 2.0 {
@@ -91,7 +91,7 @@ impl Hat {
     }
 
     fn sample(&self, r: u64, mean: f64) -> u64 {
-        let mut draws = Draws(r);
+        let mut draws = HashChain(r);
         for _ in 0..MOST_TRIES {
             let (u, height) = (draws.unit() - 0.5, draws.unit());
             let margin = 0.5 - u.abs();

@@ -2,6 +2,7 @@
 //!
 //! A float near 1 has only 53 bits, so each tail is measured from its own end, where all 64 bits of `r` count.
 
+use super::uniform::STEP;
 use crate::library::prelude::*;
 
 /// No normal quantile is this far from 0.
@@ -12,10 +13,10 @@ pub(super) const EXPONENTIAL_BOUND: f64 = 45.1;
 const SIGN: u64 = 1 << 63;
 
 /// A numerator and a denominator of Wichura's algorithm AS 241, highest power first.
-type Ratio = [[f64; 8]; 2];
+type Coefficients = [[f64; 8]; 2];
 
 /// In `0.425² − q²`, where `q` is the probability less ½.
-const CENTRE: Ratio = [
+const CENTRE: Coefficients = [
     [
         2509.0809287301227,
         33430.57558358813,
@@ -38,7 +39,7 @@ const CENTRE: Ratio = [
     ],
 ];
 /// In `√−ln p − 1.6`, until the root is 5.
-const NEAR_TAIL: Ratio = [
+const NEAR_TAIL: Coefficients = [
     [
         0.0007745450142783414,
         0.022723844989269184,
@@ -61,7 +62,7 @@ const NEAR_TAIL: Ratio = [
     ],
 ];
 /// In `√−ln p − 5`.
-const FAR_TAIL: Ratio = [
+const FAR_TAIL: Coefficients = [
     [
         2.0103343992922881e-07,
         2.7115555687434876e-05,
@@ -86,7 +87,7 @@ const FAR_TAIL: Ratio = [
 
 /// `(count + ½) / 2^64`
 fn midpoint(b: &Build<'_>, count: Wire) -> Wire {
-    b.float_mul(b.float_add(b.signed_float(count), 0.5), super::STEP)
+    b.float_mul(b.float_add(b.signed_float(count), 0.5), STEP)
 }
 
 /// The probability between `r` and the nearer end.
@@ -113,9 +114,10 @@ pub(super) fn standard_normal(b: &Build<'_>, r: Wire) -> Wire {
 
 /// `−ln(1 − u)`, by one logarithm and no branch.
 pub(super) fn standard_exponential(b: &Build<'_>, r: Wire) -> Wire {
-    let (is_low, tail) = (b.lt(r, SIGN), tail(b, r));
+    let is_low = b.lt(r, SIGN);
+    let tail = tail(b, r);
     let rest = b.select_float(is_low, b.float_sub(1.0, tail), tail);
-    // What rounding `1 − u` lost is, to first order, what its logarithm lacks.
+    // Corrects for the rounding of `1 − u`, to first order.
     let lost = b.select_float(is_low, b.float_sub(tail, b.float_sub(1.0, rest)), 0.0);
     b.float_sub(lost, b.ln(rest))
 }

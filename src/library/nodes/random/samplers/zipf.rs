@@ -3,7 +3,7 @@
 //! A point is drawn from the area under `x^−s`, and its `x` rounded to a rank. Floats cannot tell large ranks apart
 //! evenly, or past 2^53 at all, so there the point only chooses a block of ranks, and integers choose within the block.
 
-use super::{Draws, MOST_TRIES, STEP, scaled};
+use super::uniform::{HashChain, MOST_TRIES, STEP, scaled};
 use crate::ir::Working;
 use crate::library::prelude::*;
 use libm::{exp, expm1, log, log1p, pow};
@@ -17,7 +17,7 @@ const STEEPEST: f64 = 128.0;
 /// Stands in for a `1 − s` of 0. The formulas then give their limits, to the last bit.
 const NEARLY_ZERO: f64 = 1.0 / (1u128 << 100) as f64;
 
-/// What follows from the parameters. The default has an `n` of 0, for which nothing is prepared.
+/// Values precomputed from the parameters. The default has an `n` of 0, for which nothing is prepared.
 #[derive(Default)]
 pub(super) struct Zipf {
     n: u64,
@@ -29,7 +29,7 @@ pub(super) struct Zipf {
     end: f64,
 }
 
-/// What follows from the exponent alone, since `n` may change with every row.
+/// Values precomputed from the exponent alone, since `n` may change with every row.
 #[derive(Default)]
 struct Curve {
     s: f64,
@@ -65,11 +65,13 @@ impl Curve {
     }
 
     /// A rank of the block that holds `rank`, by their weights. These differ so little that few tries need `pow`.
-    fn within_block(&self, rank: u64, draws: &mut Draws) -> u64 {
+    fn within_block(&self, rank: u64, draws: &mut HashChain) -> u64 {
         let mask = block_mask(rank);
-        let (first, squeeze) = (rank & !mask, 1.0 - self.s / f64::from(1 << BLOCK_BITS));
+        let first = rank & !mask;
+        let squeeze = 1.0 - self.s / f64::from(1 << BLOCK_BITS);
         for _ in 0..MOST_TRIES {
-            let (rank, height) = (first + scaled(draws.bits(), mask + 1), draws.unit());
+            let rank = first + scaled(draws.bits(), mask + 1);
+            let height = draws.unit();
             if height <= squeeze || height <= pow(first as f64 / rank as f64, self.s) {
                 return rank;
             }
@@ -103,7 +105,7 @@ impl Zipf {
 
     /// A rank less 1.
     pub fn sample(&self, r: u64) -> u64 {
-        let (curve, mut draws) = (&self.curve, Draws(r));
+        let (curve, mut draws) = (&self.curve, HashChain(r));
         for _ in 0..MOST_TRIES {
             let point = curve.start + draws.unit() * self.area;
             let x = curve.inverse(point);
@@ -152,6 +154,6 @@ fn a_block_leans_towards_its_first_rank() {
     let (curve, first) = (Curve::new(STEEPEST), FIRST_IN_BLOCKS);
     let weight = |ranks: u64| (first..first + ranks).map(|rank| pow(first as f64 / rank as f64, STEEPEST)).sum::<f64>();
     let low = (0..40_000)
-        .filter(|&r| curve.within_block(first + 7, &mut Draws(crate::comprehension::splitmix64(r))) < first + 2048);
+        .filter(|&r| curve.within_block(first + 7, &mut HashChain(crate::comprehension::splitmix64(r))) < first + 2048);
     assert!((low.count() as f64 / 40_000.0 - weight(2048) / weight(4096)).abs() < 0.01);
 }

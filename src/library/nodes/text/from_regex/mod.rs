@@ -1,37 +1,37 @@
 //! Strings that match a regular expression.
 
-mod shape;
+mod pattern;
 
 use crate::library::choices::{ChoiceStream, SmallChoices};
 use crate::library::prelude::*;
 use crate::library::text_builder::TextBuilder;
-use shape::Shape;
+use pattern::Pattern;
 
-// A pattern within both limits is a skeleton, and any other is walked for each row. The two roll differently, so
+// A pattern within both limits is a skeleton, and any other is walked for each row. The two choose differently, so
 // moving a limit changes rows.
 const MOST_PICKS: usize = 64;
 const LARGEST_TABLE: usize = 256;
 
-fn texts(arms: &[Shape]) -> Option<Vec<&str>> {
-    arms.iter().map(|arm| if let Shape::Text(text) = arm { Some(text.as_str()) } else { None }).collect()
+fn texts(arms: &[Pattern]) -> Option<Vec<&str>> {
+    arms.iter().map(|arm| if let Pattern::Text(text) = arm { Some(text.as_str()) } else { None }).collect()
 }
 
-/// The most choices among texts that the skeleton of a shape takes.
-fn picks(shape: &Shape) -> usize {
-    match shape {
-        Shape::Class(class) if class.len > LARGEST_TABLE => usize::MAX,
-        Shape::Text(_) | Shape::Class(_) => 1,
-        Shape::Choice(arms) if arms.len() <= LARGEST_TABLE && texts(arms).is_some() => 1,
-        Shape::Sequence(parts) | Shape::Choice(parts) => parts.iter().map(picks).fold(0, usize::saturating_add),
-        Shape::Repeat { most, body, .. } => picks(body).saturating_mul(*most),
+/// The most choices among texts that the skeleton of a pattern takes.
+fn picks(pattern: &Pattern) -> usize {
+    match pattern {
+        Pattern::Class(class) if class.len > LARGEST_TABLE => usize::MAX,
+        Pattern::Text(_) | Pattern::Class(_) => 1,
+        Pattern::Choice(arms) if arms.len() <= LARGEST_TABLE && texts(arms).is_some() => 1,
+        Pattern::Sequence(parts) | Pattern::Choice(parts) => parts.iter().map(picks).fold(0, usize::saturating_add),
+        Pattern::Repeat { most, body, .. } => picks(body).saturating_mul(*most),
     }
 }
 
-/// Appends a shape without a branch, which no processor could predict: unless `wanted` is 1, each pick is empty.
+/// Appends a pattern without a branch, which no processor could predict: unless `wanted` is 1, each pick is empty.
 fn unroll(
     b: &Build<'_>,
     choices: &mut SmallChoices,
-    shape: &Shape,
+    pattern: &Pattern,
     wanted: Option<Wire>,
     out: TextBuilder,
 ) -> TextBuilder {
@@ -43,22 +43,22 @@ fn unroll(
         }
     };
     let wanted_if = |condition| Some(wanted.map_or(condition, |wanted| b.and(wanted, condition)));
-    match shape {
-        Shape::Text(text) if wanted.is_none() => out.text(text),
-        Shape::Text(text) => pick(out, vec![text]),
-        Shape::Class(class) => {
+    match pattern {
+        Pattern::Text(text) if wanted.is_none() => out.text(text),
+        Pattern::Text(text) => pick(out, vec![text]),
+        Pattern::Class(class) => {
             let characters: Vec<_> = (0..class.len).map(|n| class.nth(n).to_string()).collect();
             pick(out, characters.iter().map(String::as_str).collect())
         }
-        Shape::Sequence(parts) => parts.iter().fold(out, |out, part| unroll(b, choices, part, wanted, out)),
-        Shape::Choice(arms) => match texts(arms) {
+        Pattern::Sequence(parts) => parts.iter().fold(out, |out, part| unroll(b, choices, part, wanted, out)),
+        Pattern::Choice(arms) => match texts(arms) {
             Some(texts) => pick(out, texts),
             None => {
                 let chosen = choices.below(arms.len());
                 (0u64..).zip(arms).fold(out, |out, (k, arm)| unroll(b, choices, arm, wanted_if(b.eq(chosen, k)), out))
             }
         },
-        Shape::Repeat { least, most, body } => {
+        Pattern::Repeat { least, most, body } => {
             let extra = choices.below(most - least + 1);
             let out = (0..*least).fold(out, |out, _| unroll(b, choices, body, wanted, out));
             (0..(most - least) as u64).fold(out, |out, k| unroll(b, choices, body, wanted_if(b.lt(k, extra)), out))
@@ -66,13 +66,13 @@ fn unroll(
     }
 }
 
-fn walk(shape: &Shape, stream: &mut ChoiceStream, out: &mut String) {
-    match shape {
-        Shape::Text(text) => out.push_str(text),
-        Shape::Class(class) => out.push(class.nth(stream.below(class.len))),
-        Shape::Sequence(parts) => parts.iter().for_each(|part| walk(part, stream, out)),
-        Shape::Choice(arms) => walk(&arms[stream.below(arms.len())], stream, out),
-        Shape::Repeat { least, most, body } => {
+fn walk(pattern: &Pattern, stream: &mut ChoiceStream, out: &mut String) {
+    match pattern {
+        Pattern::Text(text) => out.push_str(text),
+        Pattern::Class(class) => out.push(class.nth(stream.below(class.len))),
+        Pattern::Sequence(parts) => parts.iter().for_each(|part| walk(part, stream, out)),
+        Pattern::Choice(arms) => walk(&arms[stream.below(arms.len())], stream, out),
+        Pattern::Repeat { least, most, body } => {
             (0..least + stream.below(most - least + 1)).for_each(|_| walk(body, stream, out))
         }
     }
@@ -89,12 +89,13 @@ nodes! {
     /// 10,000 bytes, and one that could give over a million characters.
     #[example(r#"from_regex(hash(cycle), "(INV|ORD)-[A-Z]{2}-\d{4,6}")"#)]
     fn from_regex(r: u64, const re: String) using b -> String
-    where { let shape = Shape::parse(&re)?; }
+    where { let pattern = Pattern::parse(&re)?; }
     {
-        if picks(&shape) <= MOST_PICKS {
-            unroll(b, &mut SmallChoices::new(b, r), &shape, None, TextBuilder::default()).finish(b, r)
+        if picks(&pattern) <= MOST_PICKS {
+            unroll(b, &mut SmallChoices::new(b, r), &pattern, None, TextBuilder::default()).finish(b, r)
         } else {
-            b.call(func!(Flags::COSTLY, (r: u64) into out -> String { walk(&shape, &mut ChoiceStream(r), out) }), &[r])
+            let text = func!(Flags::COSTLY, (r: u64) into out -> String { walk(&pattern, &mut ChoiceStream(r), out) });
+            b.call(text, &[r])
         }
     }
 }

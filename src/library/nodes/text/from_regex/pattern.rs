@@ -1,4 +1,4 @@
-//! From a regular expression to the shape of the strings that are made for it.
+//! Parses a regular expression into a tree from which matching strings are generated.
 
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetBinaryOpKind, ClassSetItem};
@@ -10,12 +10,12 @@ const MAX_LENGTH: u64 = 1_000_000;
 /// The most repetitions of `*` and `+`.
 const OPEN_ENDED: u32 = 8;
 
-pub(super) enum Shape {
+pub(super) enum Pattern {
     Text(String),
     Class(Class),
-    Sequence(Vec<Shape>),
-    Choice(Vec<Shape>),
-    Repeat { least: usize, most: usize, body: Box<Shape> },
+    Sequence(Vec<Pattern>),
+    Choice(Vec<Pattern>),
+    Repeat { least: usize, most: usize, body: Box<Pattern> },
 }
 
 /// At least one character.
@@ -61,8 +61,8 @@ impl Class {
     }
 }
 
-impl Shape {
-    pub fn parse(pattern: &str) -> Result<Shape> {
+impl Pattern {
+    pub fn parse(pattern: &str) -> Result<Pattern> {
         if pattern.len() > MAX_PATTERN_BYTES {
             bail!("the pattern is longer than {MAX_PATTERN_BYTES} bytes");
         }
@@ -72,22 +72,22 @@ impl Shape {
         let mut ast = ast::parse::Parser::new().parse(pattern).map_err(|error| invalid(error.kind()))?;
         narrow(&mut ast);
         let hir = hir::translate::Translator::new().translate(pattern, &ast).map_err(|error| invalid(error.kind()))?;
-        let shape = Shape::of(&hir, true, true).map_err(|error| error.within(quoted(pattern)))?;
-        if shape.longest() > MAX_LENGTH {
+        let tree = Pattern::of(&hir, true, true).map_err(|error| error.within(quoted(pattern)))?;
+        if tree.longest() > MAX_LENGTH {
             let message = format!("{} could repeat to more than {MAX_LENGTH} characters", quoted(pattern));
             return Err(Diagnostic::new(message).help("nested repetitions multiply; give them bounds, such as `{1,3}`"));
         }
-        Ok(shape)
+        Ok(tree)
     }
 
     /// `is_first` and `is_last` tell whether nothing can come before this part, and after it.
-    fn of(hir: &Hir, is_first: bool, is_last: bool) -> Result<Shape> {
+    fn of(hir: &Hir, is_first: bool, is_last: bool) -> Result<Pattern> {
         Ok(match hir.kind() {
-            HirKind::Empty => Shape::Text(String::new()),
-            HirKind::Literal(literal) => Shape::Text(String::from_utf8_lossy(&literal.0).into_owned()),
-            HirKind::Class(hir::Class::Unicode(set)) => Shape::Class(Class::new(set.clone())?),
+            HirKind::Empty => Pattern::Text(String::new()),
+            HirKind::Literal(literal) => Pattern::Text(String::from_utf8_lossy(&literal.0).into_owned()),
+            HirKind::Class(hir::Class::Unicode(set)) => Pattern::Class(Class::new(set.clone())?),
             HirKind::Class(hir::Class::Bytes(set)) => {
-                Shape::Class(Class::new(set.to_unicode_class().expect("the translator allows only ASCII bytes"))?)
+                Pattern::Class(Class::new(set.to_unicode_class().expect("the translator allows only ASCII bytes"))?)
             }
             HirKind::Look(look) => {
                 let holds = match look {
@@ -98,34 +98,34 @@ impl Shape {
                 if !holds {
                     bail!("an anchor can stand only at the start or the end");
                 }
-                Shape::Text(String::new())
+                Pattern::Text(String::new())
             }
-            HirKind::Capture(group) => Shape::of(&group.sub, is_first, is_last)?,
+            HirKind::Capture(group) => Pattern::of(&group.sub, is_first, is_last)?,
             HirKind::Repetition(hir::Repetition { min, max, sub, .. }) => {
                 let most = max.unwrap_or((*min).max(1).saturating_add(OPEN_ENDED - 1));
-                let body = Shape::of(sub, is_first && most <= 1, is_last && most <= 1)?;
-                Shape::Repeat { least: *min as usize, most: most as usize, body: Box::new(body) }
+                let body = Pattern::of(sub, is_first && most <= 1, is_last && most <= 1)?;
+                Pattern::Repeat { least: *min as usize, most: most as usize, body: Box::new(body) }
             }
             HirKind::Concat(parts) => {
                 let has_text = |part: &Hir| part.properties().maximum_len() != Some(0);
                 let first = parts.iter().position(has_text).unwrap_or(parts.len());
                 let last = parts.iter().rposition(has_text).unwrap_or(0);
-                let part = |(at, part)| Shape::of(part, is_first && at <= first, is_last && at >= last);
-                Shape::Sequence(parts.iter().enumerate().map(part).collect::<Result<_>>()?)
+                let part = |(at, part)| Pattern::of(part, is_first && at <= first, is_last && at >= last);
+                Pattern::Sequence(parts.iter().enumerate().map(part).collect::<Result<_>>()?)
             }
             HirKind::Alternation(arms) => {
-                Shape::Choice(arms.iter().map(|arm| Shape::of(arm, is_first, is_last)).collect::<Result<_>>()?)
+                Pattern::Choice(arms.iter().map(|arm| Pattern::of(arm, is_first, is_last)).collect::<Result<_>>()?)
             }
         })
     }
 
     fn longest(&self) -> u64 {
         match self {
-            Shape::Text(text) => text.chars().count() as u64,
-            Shape::Class(_) => 1,
-            Shape::Sequence(parts) => parts.iter().map(Shape::longest).fold(0, u64::saturating_add),
-            Shape::Choice(arms) => arms.iter().map(Shape::longest).fold(1, u64::max),
-            Shape::Repeat { most, body, .. } => body.longest().max(1).saturating_mul(*most as u64),
+            Pattern::Text(text) => text.chars().count() as u64,
+            Pattern::Class(_) => 1,
+            Pattern::Sequence(parts) => parts.iter().map(Pattern::longest).fold(0, u64::saturating_add),
+            Pattern::Choice(arms) => arms.iter().map(Pattern::longest).fold(1, u64::max),
+            Pattern::Repeat { most, body, .. } => body.longest().max(1).saturating_mul(*most as u64),
         }
     }
 }
