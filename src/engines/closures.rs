@@ -1,4 +1,4 @@
-//! The closure engine: a closure for each step of a plan. Native code calls these too, for the steps that it has no lowering of.
+//! The closure engine: a closure for each step of a plan. Native code calls them for steps without a lowering.
 
 use super::keys::Keys;
 use super::memory::{Code, Execution, Memory, with_stack_for};

@@ -19,7 +19,9 @@ pub(crate) use choice::{Settings, compile_pulls, compile_stream};
 pub(crate) use kernel::Interface;
 pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
 pub(crate) use keys::Keys;
+#[cfg(feature = "cli")]
+pub(crate) use traits::CallOut;
 pub use traits::Engine;
-pub(crate) use traits::{CallOut, Failure, Pulls, RowWriter, Steps, Stream, Summary};
+pub(crate) use traits::{Failure, Pulls, RowWriter, Steps, Stream, Summary};
 #[cfg(feature = "jit")]
 pub(crate) use vector::SimdLevel;

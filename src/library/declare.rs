@@ -155,8 +155,9 @@ impl IntoOutputs for Vec<Wire> {
 }
 
 /// A typed function as a `Func`, for a composite to call. It is written as a node is, without the name:
-/// `func!(Flags::COSTLY, (s: &str) into out -> String { … })`. It captures by move.
+/// `func!(Flags::COSTLY, (s: &str) into out -> String { … })`. The flags are optional. It captures by move.
 macro_rules! func {
+    (($($parameters:tt)*) $($rest:tt)+) => { func!($crate::ir::Flags::empty(), ($($parameters)*) $($rest)+) };
     ($flags:expr, ($($first:ident $($second:ident)?: $ty:ty),*) -> $result:ty $body:block) => {{
         use $crate::ir::{Func, Returned};
         #[allow(unused_mut, unused_variables, clippy::redundant_closure_call)]

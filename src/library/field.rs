@@ -87,8 +87,8 @@ impl FieldFormat {
             return Err(error.help(format!("remove the `{mark}`")));
         }
         if self.prefixed && !ty.is_integer() {
-            let error = Diagnostic::new(format!("the `#` of a format is for integers, but this is of type {ty}"));
-            return Err(error.help("remove the `#` and the letter"));
+            bail!("the `#` of a format is for integers, but this is of type {ty}";
+                help "remove the `#` and the letter");
         }
         let places = self.places.filter(|_| if ty.is_integer() { self.letter == Some('f') } else { is_number });
         let radix = if ty.is_integer() { self.radix() } else { Radix::Decimal };
@@ -104,7 +104,7 @@ impl FieldFormat {
             return Ok(WriteOp::Hole(value, Encoder::bare(Notation::Shown, HoleFormat { width, fill, ..digits })));
         }
         // The marks are added to a text, since the passes assume that a number needs no escaping.
-        let adorn = func!(Flags::empty(), (text: &str) into out -> String { self.write(out, text, fill, filler) });
+        let adorn = func!((text: &str) into out -> String { self.write(out, text, fill, filler) });
         Ok(WriteOp::Hole(b.call(adorn, &[b.formatted("", value, digits)]), Encoder::default()))
     }
 

@@ -94,8 +94,8 @@ impl<'a> Lowering<'a> {
         this.b.finalize(this.module.target_config());
     }
 
-    /// Writes rows until the batch ends or the buffer is full. Each row starts with `ROOM`: the first because the buffer
-    /// was just lent, and the others because they start below `stop`, which any call may have moved.
+    /// Writes rows until the batch ends or the buffer is full. Each row starts with `ROOM`: the first because the
+    /// buffer was just lent, and the others because they start below `stop`, which any call may have moved.
     fn row_loop(&mut self, block: BlockId) {
         let layout = self.shared.layout;
         let [head, more, full] = self.new_blocks();

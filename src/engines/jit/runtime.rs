@@ -144,7 +144,7 @@ pub(crate) enum Access {
 /// The one function that native code calls.
 ///
 /// # Safety
-/// `exec` is that of the innermost `SharedSlots::call`, and `cursor` is in the buffer that the callee writes to, if any.
+/// `exec` is that of the innermost `SharedSlots::call`, and `cursor` is in the callee's buffer, if it has one.
 pub(super) unsafe extern "C" fn call_closure(exec: &mut Execution<'_>, callee: &PinnedClosure, cursor: usize) -> usize {
     if let Access::Writes(buffer) | Access::Closes(buffer) = callee.access {
         // SAFETY: the caller's promise.

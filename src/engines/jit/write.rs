@@ -1,7 +1,7 @@
 //! Writing in native code: stores that may run past their text into the buffer's room, and then a move of the cursor.
 //!
-//! Every index and length is masked or clamped here, so memory safety does not rest on the range analysis: loads stay in
-//! their table, and the cursor moves only over bytes that were stored. That a `Word` is ASCII is not checked.
+//! Every index and length is masked or clamped here, so memory safety does not rest on the range analysis: loads stay
+//! in their table, and the cursor moves only over bytes that were stored. That a `Word` is ASCII is not checked.
 
 use super::lower::Lowering;
 use super::pinned::{PickTable, padded};

@@ -16,8 +16,8 @@ fn merged<'a>(parts: impl Iterator<Item = &'a Json> + Clone) -> Result<Json> {
     let mut members = Members::with_capacity_and_hasher(largest.max(count), Default::default());
     for part in parts {
         let Json::Object(object) = part else {
-            let error = Diagnostic::new(format!("{} has no members to take", described(part)));
-            return Err(error.help("give it a key, as in `json_with(\"name\", value)`"));
+            bail!("{} has no members to take", described(part);
+                help "give it a key, as in `json_with(\"name\", value)`");
         };
         for (key, member) in object.iter() {
             members.insert(key.clone(), member.clone());
@@ -59,8 +59,8 @@ fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
         let Some((_, value)) = parts.next().filter(|_| ty == Type::Str) else {
             let problem =
                 if ty == Type::Str { "a key without a value".to_owned() } else { format!("a {ty} without a key") };
-            let error = Diagnostic::new(format!("argument {} is {problem}", place + 1));
-            return Err(error.help("write keys and values in turn, as in `json_object(\"id\", 1, \"name\", \"x\")`"));
+            bail!("argument {} is {problem}", place + 1;
+                help "write keys and values in turn, as in `json_object(\"id\", 1, \"name\", \"x\")`");
         };
         keys.push(part);
         objects.push(match b.known(part).filter(|key| !key.view().is_none()) {
@@ -83,7 +83,7 @@ fn object(b: &Build<'_>, setup: &mut Setup, parts: &[Wire]) -> Result<Wire> {
     if keys.len() <= known.len().max(1) {
         return Ok(object);
     }
-    let check = func!(Flags::empty(), (keys: Many<&str>) -> Result<bool> {
+    let check = func!((keys: Many<&str>) -> Result<bool> {
         let mut seen = foldhash::HashSet::default();
         keys.into_iter().find(|&key| !seen.insert(key)).map_or(Ok(true), |key| Err(repeated_key(key)))
     });
@@ -256,9 +256,8 @@ fn write_normalized(out: &mut String, list: &str) -> Result<()> {
     let numbers = list_items(list)?.map(number).collect::<Result<Vec<_>>>()?;
     let length = numbers.iter().map(|v| v * v).sum::<f64>().sqrt();
     if !numbers.is_empty() && !length.is_normal() {
-        let error =
-            Diagnostic::new(format!("the length of {} comes to {length}, so it has no direction", quoted(list)));
-        return Err(error.help("pass a vector whose largest item lies between 1e-150 and 1e150 in size"));
+        bail!("the length of {} comes to {length}, so it has no direction", quoted(list);
+            help "pass a vector whose largest item lies between 1e-150 and 1e150 in size");
     }
     write_number_list(out, numbers.iter().map(|v| v / length))
 }

@@ -1,7 +1,6 @@
 //! Implicit conversions, casts and conditions.
 
 use super::text::joined;
-use crate::diagnostics::Diagnostic;
 use crate::encode::{Encoder, HoleFormat, Notation};
 use crate::ir::WriteOp;
 use crate::library::prelude::*;
@@ -24,7 +23,7 @@ impl Build<'_> {
                 self.to_text(x)
             }
             (U64 | I64 | F64 | Bool | Str | VecF32 | VecF64 | VecI32 | VecI64, Bytes) => {
-                self.call(func!(Flags::empty(), (value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
+                self.call(func!((value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
             }
             (U64 | I64 | Bool | Date | Timestamp | Decimal { .. } | VecI32 | VecI64, Json) => self.to_json(x),
             (U64 | I64 | Bool, Decimal { scale }) => self.to_decimal(self.counted(x), scale.into()).ok()?,
@@ -47,14 +46,13 @@ impl Build<'_> {
     /// What `as` does, if it can.
     pub fn cast(&self, x: Wire, to: Type) -> Option<Wire> {
         use Type::*;
-        let pure = Flags::empty();
         Some(match (self.type_of(x), to) {
             (U64, I64) => self.retype(x, to),
             (F64, I64) => self.truncated(x),
-            (Str, U64) => self.call(func!(pure, (s: &str) -> Result<u64> { parse(s, to) }), &[x]),
-            (Str, I64) => self.call(func!(pure, (s: &str) -> Result<i64> { parse(s, to) }), &[x]),
-            (Str, F64) => self.call(func!(pure, (s: &str) -> Result<f64> { parse(s, to) }), &[x]),
-            (Str, Bool) => self.call(func!(pure, (s: &str) -> Result<bool> { parse_bool(s) }), &[x]),
+            (Str, U64) => self.call(func!((s: &str) -> Result<u64> { parse(s, to) }), &[x]),
+            (Str, I64) => self.call(func!((s: &str) -> Result<i64> { parse(s, to) }), &[x]),
+            (Str, F64) => self.call(func!((s: &str) -> Result<f64> { parse(s, to) }), &[x]),
+            (Str, Bool) => self.call(func!((s: &str) -> Result<bool> { parse_bool(s) }), &[x]),
             (Str, Date | Timestamp) => self.read_time(x, to),
             (Str, Decimal { scale }) => self.read_decimal(x, scale),
             (Date | Timestamp, I64) => self.retype(x, to),
@@ -76,7 +74,7 @@ impl Build<'_> {
             ty if ty.is_time() => Some(self.present(x)),
             ty if ty.is_scalar() => Some(x),
             ty if ty.is_ext() => None,
-            _ => Some(self.call(func!(Flags::empty(), (value: View) -> bool { value.holds() }), &[x])),
+            _ => Some(self.call(func!((value: View) -> bool { value.holds() }), &[x])),
         }
     }
 
@@ -88,10 +86,10 @@ impl Build<'_> {
     /// A u64 that differs for different values, to key a draw with.
     pub fn as_key(&self, x: Wire) -> Wire {
         match self.type_of(x) {
-            Type::F64 => self.call(func!(Flags::empty(), (x: f64) -> u64 { canonical(x).to_bits() }), &[x]),
+            Type::F64 => self.call(func!((x: f64) -> u64 { canonical(x).to_bits() }), &[x]),
             ty if ty.is_scalar() => self.retype(x, Type::U64),
             _ => {
-                let hash = func!(Flags::empty(), (text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) });
+                let hash = func!((text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) });
                 self.call(hash, &[joined(self, &[x])])
             }
         }
@@ -101,18 +99,18 @@ impl Build<'_> {
         if let Some(n) = self.known(x).and_then(|n| i64::try_from(n.as_ref().as_u64()?).ok()) {
             return self.constant(n);
         }
-        let refuse = func!(Flags::empty(), (n: u64) -> Result<i64> {
-            let error = Diagnostic::new(format!("{n} is too large for an i64"));
-            Err(error.help("convert the value beside it with `as u64`, or this one with `as f64`"))
+        let refuse = func!((n: u64) -> Result<i64> {
+            bail!("{n} is too large for an i64";
+                help "convert the value beside it with `as u64`, or this one with `as f64`")
         });
         self.after(self.require(self.le(x, i64::MAX as u64), refuse, &[x]), self.retype(x, Type::I64))
     }
 
     /// A float without its fraction, which fails unless an i64 holds that.
     fn truncated(&self, x: Wire) -> Wire {
-        let refuse = func!(Flags::empty(), (x: View) -> Result<bool> {
-            let error = Diagnostic::new(format!("{} does not fit an i64", x.shown()));
-            Err(error.help("bound it first, as in `clamp(x, -1e18, 1e18)`; `x == x` is false only for NaN"))
+        let refuse = func!((x: View) -> Result<bool> {
+            bail!("{} does not fit an i64", x.shown();
+                help "bound it first, as in `clamp(x, -1e18, 1e18)`; `x == x` is false only for NaN")
         });
         let fits = self.and(self.float_le(i64::MIN as f64, x), self.float_lt(x, i64::MAX as f64));
         self.after(self.require(fits, refuse, &[x]), self.signed_saturate(x))
@@ -120,14 +118,13 @@ impl Build<'_> {
 
     /// The scalar that a JSON value is, or None for `null`.
     fn json_scalar(&self, x: Wire, to: Type) -> Wire {
-        let pure = Flags::empty();
         let read = match to {
-            Type::U64 => func!(pure, (j: &Json) -> Result<u64> { json_bits(j, to) }),
-            Type::I64 => func!(pure, (j: &Json) -> Result<i64> { json_bits(j, to).map(u64::cast_signed) }),
-            Type::F64 => func!(pure, (j: &Json) -> Result<f64> { json_bits(j, to).map(f64::from_bits) }),
-            _ => func!(pure, (j: &Json) -> Result<bool> { json_bits(j, to).map(|bits| bits != 0) }),
+            Type::U64 => func!((j: &Json) -> Result<u64> { json_bits(j, to) }),
+            Type::I64 => func!((j: &Json) -> Result<i64> { json_bits(j, to).map(u64::cast_signed) }),
+            Type::F64 => func!((j: &Json) -> Result<f64> { json_bits(j, to).map(f64::from_bits) }),
+            _ => func!((j: &Json) -> Result<bool> { json_bits(j, to).map(|bits| bits != 0) }),
         };
-        let is_there = self.call(func!(pure, (j: &Json) -> bool { !matches!(j, Json::Null) }), &[x]);
+        let is_there = self.call(func!((j: &Json) -> bool { !matches!(j, Json::Null) }), &[x]);
         self.branch(is_there, self.call(read, &[x]), self.none(to))
     }
 

@@ -43,8 +43,8 @@ impl Build<'_> {
             return self.constant(time.to_value());
         }
         let read = match ty {
-            Type::Date => func!(Flags::empty(), (s: &str) -> Result<Date> { Date::parse(s) }),
-            _ => func!(Flags::empty(), (s: &str) -> Result<Timestamp> { Timestamp::parse(s) }),
+            Type::Date => func!((s: &str) -> Result<Date> { Date::parse(s) }),
+            _ => func!((s: &str) -> Result<Timestamp> { Timestamp::parse(s) }),
         };
         self.call(read, &[text])
     }

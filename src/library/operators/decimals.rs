@@ -29,7 +29,7 @@ impl Build<'_> {
         operands: &[Wire],
     ) -> Wire {
         let fits = self.is_within(bits, ty);
-        let refuse = func!(Flags::empty(), (operands: Many<View>) -> Result<bool> {
+        let refuse = func!((operands: Many<View>) -> Result<bool> {
             Err(ty.exceeded_by(operands.map(View::shown).collect::<Vec<_>>().join(operator)))
         });
         let check = self.require(is_exact.map_or(fits, |is_exact| self.and(fits, is_exact)), refuse, operands);
@@ -119,7 +119,7 @@ impl Build<'_> {
 
     /// What `as` makes of a text, where the scale is known.
     pub fn read_decimal(&self, text: Wire, scale: u8) -> Wire {
-        let read = func!(Flags::empty(), (s: &str) -> Result<u64> { parse_decimal(s, Some(scale)).map(View::bits) });
+        let read = func!((s: &str) -> Result<u64> { parse_decimal(s, Some(scale)).map(View::bits) });
         self.retype(self.call(read, &[text]), Type::Decimal { scale })
     }
 }

@@ -6,7 +6,7 @@ use crate::library::prelude::*;
 impl Build<'_> {
     /// `**`
     pub fn power(&self, x: Wire, y: Wire) -> Wire {
-        self.call(func!(Flags::empty(), (x: f64, y: f64) -> f64 { libm::pow(x, y) }), &[x, y])
+        self.call(func!((x: f64, y: f64) -> f64 { libm::pow(x, y) }), &[x, y])
     }
 
     /// `/` on floats.
@@ -16,7 +16,7 @@ impl Build<'_> {
 
     /// `%` on floats.
     pub fn float_remainder(&self, x: Wire, y: Wire) -> Wire {
-        let remainder = func!(Flags::empty(), (x: f64, y: f64) -> f64 { libm::fmod(x, y) });
+        let remainder = func!((x: f64, y: f64) -> f64 { libm::fmod(x, y) });
         self.unless_zero(x, y, self.call(remainder, &[x, y]))
     }
 
@@ -25,12 +25,12 @@ impl Build<'_> {
         if self.known(y).and_then(|y| y.as_ref().as_f64()).is_some_and(|y| y != 0.0) {
             return result;
         }
-        let refuse = func!(Flags::empty(), (x: View, _y: View) -> Result<bool> { Err(division_by_zero(x.shown())) });
+        let refuse = func!((x: View, _y: View) -> Result<bool> { Err(division_by_zero(x.shown())) });
         self.after(x, self.after(self.require(self.float_ne(y, 0.0), refuse, &[x, y]), result))
     }
 
     /// The i64 −1, 0 or 1, as the bytes of `x` come before, with or after those of `y`.
     pub fn compare_text(&self, x: Wire, y: Wire) -> Wire {
-        self.call(func!(Flags::empty(), (x: &str, y: &str) -> i64 { x.cmp(y) as i64 }), &[x, y])
+        self.call(func!((x: &str, y: &str) -> i64 { x.cmp(y) as i64 }), &[x, y])
     }
 }

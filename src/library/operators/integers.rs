@@ -127,7 +127,7 @@ impl Build<'_> {
             }
             (Rem, _) => (self.negated_if(self.is_negative(x), self.rem(self.unsigned(x), self.unsigned(y))), y),
         };
-        let decide = func!(Flags::empty(), (x: View, y: View) -> Result<bool> {
+        let decide = func!((x: View, y: View) -> Result<bool> {
             operation.checked(wide(x), wide(y), ty).map(|_| true)
         });
         let checked = self.after(self.require(is_safe, decide, &[x, y]), self.retype(bits, ty));
@@ -138,7 +138,7 @@ impl Build<'_> {
     /// `**` on integers, which has the type of its base.
     pub fn integer_power(&self, base: Wire, exponent: Wire, wraps: bool) -> Wire {
         let ty = self.type_of(base);
-        let raise = func!(Flags::empty(), (x: View, y: View) -> Result<u64> { power(wide(x), wide(y), ty, wraps) });
+        let raise = func!((x: View, y: View) -> Result<u64> { power(wide(x), wide(y), ty, wraps) });
         let known = self.known_integer(base).zip(self.known_integer(exponent));
         match known.map(|(x, y)| power(x, y, ty, wraps)) {
             Some(Ok(bits)) => self.constant(Value::scalar(ty, bits)),
@@ -151,9 +151,9 @@ impl Build<'_> {
         if let Some(n) = self.known_integer(x).and_then(|n| value_of(n, Type::U64)) {
             return self.constant(n);
         }
-        let refuse = func!(Flags::empty(), (n: i64) -> Result<bool> {
-            let error = Diagnostic::new(format!("{n} is negative, and a u64 cannot be"));
-            Err(error.help("test for that with `if`, or raise it to 0 with `max(x, 0)`"))
+        let refuse = func!((n: i64) -> Result<bool> {
+            bail!("{n} is negative, and a u64 cannot be";
+                help "test for that with `if`, or raise it to 0 with `max(x, 0)`")
         });
         // The maximum only tells the optimiser the range.
         self.after(self.require(self.signed_le(0, x), refuse, &[x]), self.retype(self.signed_max(x, 0), Type::U64))

@@ -167,7 +167,7 @@ impl Integers<'_, '_> {
 impl Build<'_> {
     /// An f64 that fails in every row where neither factor is None.
     pub fn refused_product(&self, refusal: Diagnostic, x: Wire, y: Wire) -> Wire {
-        self.call(func!(Flags::empty(), (_x: View, _y: View) -> Result<f64> { Err(refusal.clone()) }), &[x, y])
+        self.call(func!((_x: View, _y: View) -> Result<f64> { Err(refusal.clone()) }), &[x, y])
     }
 
     /// The result of a calculation in floats.
@@ -208,11 +208,10 @@ impl Build<'_> {
         };
         // This call cannot fail, so that the result can still be a column pass. The check after it gives the reason.
         let own = steps.clone();
-        let slow = func!(Flags::empty(), (operands: Many<View>) -> u64 {
+        let slow = func!((operands: Many<View>) -> u64 {
             true_units(&own, operands, scale).unwrap_or(i64::MAX) as u64
         });
-        let refuse =
-            func!(Flags::empty(), (operands: Many<View>) -> Result<i64> { true_units(&steps, operands, scale) });
+        let refuse = func!((operands: Many<View>) -> Result<i64> { true_units(&steps, operands, scale) });
         let units = self.branch(is_sure, quick, self.call(slow, &present));
         let check = self.require(self.is_within(units, ty), refuse, &present);
         Ok(self.unless_none(operands, self.after(check, self.retype(units, ty))))

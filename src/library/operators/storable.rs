@@ -1,21 +1,20 @@
 //! Checks that a value fits the column that a database or a file has for it.
 
-use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
 
 impl Build<'_> {
     /// Gives `n`, and fails if it is 2^63 or more.
     pub fn within_i64(&self, n: Wire) -> Wire {
-        let refuse = func!(Flags::empty(), (n: u64) -> Result<u64> {
-            let error = Diagnostic::new(format!("{n} does not fit the signed 64-bit column that this u64 gets"));
-            Err(error.help("write `as i64` to keep its bits, or `as str` to keep its digits"))
+        let refuse = func!((n: u64) -> Result<u64> {
+            bail!("{n} does not fit the signed 64-bit column that this u64 gets";
+                help "write `as i64` to keep its bits, or `as str` to keep its digits")
         });
         self.after(self.require(self.le(n, i64::MAX as u64), refuse, &[n]), n)
     }
 
     /// Gives `x`, and fails if it is NaN, which `store` cannot hold.
     pub fn without_nan(&self, x: Wire, store: &'static str) -> Wire {
-        let refuse = func!(Flags::empty(), (_x: f64) -> Result<u64> { bail!("{store} cannot store NaN") });
+        let refuse = func!((_x: f64) -> Result<u64> { bail!("{store} cannot store NaN") });
         self.after(self.require(self.float_eq(x, x), refuse, &[x]), x)
     }
 }

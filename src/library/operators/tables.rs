@@ -6,7 +6,7 @@ use crate::library::prelude::*;
 impl Build<'_> {
     /// A wire for `after`, which fails unless a table of `count` rows has row `number`.
     pub fn require_row(&self, number: Wire, count: Wire) -> Wire {
-        let refuse = func!(Flags::empty(), (number: u64, count: u64) -> Result<bool> {
+        let refuse = func!((number: u64, count: u64) -> Result<bool> {
             bail!("there is no row {number} among {count}, which are numbered from 0")
         });
         self.require(self.lt(number, count), refuse, &[number, count])

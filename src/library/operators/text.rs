@@ -16,7 +16,7 @@ fn read_utf8(bytes: &[u8]) -> Result<&str> {
 /// `str_concat`, which is also what `+` does to strings.
 pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
     let hole = |&value: &Wire| {
-        let read = || func!(Flags::empty(), (bytes: &[u8]) -> Result<&str> { read_utf8(bytes) });
+        let read = || func!((bytes: &[u8]) -> Result<&str> { read_utf8(bytes) });
         let value = if b.type_of(value) == Type::Bytes { b.call(read(), &[value]) } else { value };
         WriteOp::Hole(value, Encoder::bare(Notation::Plain, HoleFormat::default()))
     };
@@ -26,14 +26,14 @@ pub(crate) fn joined(b: &Build<'_>, values: &[Wire]) -> Wire {
 impl Build<'_> {
     /// JSON text without white space outside its strings. It fails for invalid JSON, which only a raw hole can write.
     pub fn compact_json(&self, text: Wire) -> Wire {
-        self.call(func!(Flags::empty(), (text: &str) into out -> Result<String> { write_compact(out, text) }), &[text])
+        self.call(func!((text: &str) into out -> Result<String> { write_compact(out, text) }), &[text])
     }
 }
 
 fn write_compact(out: &mut String, text: &str) -> Result<()> {
     if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
-        let error = Diagnostic::new(format!("a raw hole makes {}, which is not valid JSON: {error}", quoted(text)));
-        return Err(error.help("remove the hole's `!`, or to get a string, bind the tile `as str`"));
+        bail!("a raw hole makes {}, which is not valid JSON: {error}", quoted(text);
+            help "remove the hole's `!`, or to get a string, bind the tile `as str`");
     }
     let mut compactor = Compactor::default();
     out.extend(text.chars().filter(|&c| compactor.keeps(c)));

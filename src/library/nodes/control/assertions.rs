@@ -7,7 +7,7 @@ use std::io::Write;
 
 /// Gives `x`, and fails unless `holds`. Only the failure is a call, so the check itself runs as primitives.
 fn checked(b: &Build<'_>, x: Wire, holds: Wire, complaint: impl Fn(u64) -> String + Send + Sync + 'static) -> Wire {
-    let fail = func!(Flags::empty(), (x: u64) -> Result<u64> { Err(Diagnostic::new(complaint(x))) });
+    let fail = func!((x: u64) -> Result<u64> { Err(Diagnostic::new(complaint(x))) });
     b.branch(holds, x, b.call(fail, &[x]))
 }
 

@@ -8,15 +8,15 @@ use crate::value::Partition;
 impl Build<'_> {
     /// The first ordinal of a partition, and its size. The rest of a formula can then be primitives.
     pub fn start_and_size(&self, partition: Wire) -> [Wire; 2] {
-        let start = func!(Flags::empty(), (p: &Partition) -> u64 { p.start });
-        let size = func!(Flags::empty(), (p: &Partition) -> u64 { p.size() });
+        let start = func!((p: &Partition) -> u64 { p.start });
+        let size = func!((p: &Partition) -> u64 { p.size() });
         [self.call(start, &[partition]), self.call(size, &[partition])]
     }
 
     /// A field of a cursor's slice.
     pub fn slice_field(&self, slice: Wire, name: &str) -> Result<Wire> {
-        let integer = |read: fn(&Partition) -> u64| func!(Flags::empty(), (p: &Partition) -> u64 { read(p) });
-        let float = |read: fn(&Partition) -> f64| func!(Flags::empty(), (p: &Partition) -> f64 { read(p) });
+        let integer = |read: fn(&Partition) -> u64| func!((p: &Partition) -> u64 { read(p) });
+        let float = |read: fn(&Partition) -> f64| func!((p: &Partition) -> f64 { read(p) });
         let fields = [
             ("idx", integer(|p| p.idx)),
             ("partition_count", integer(|p| p.count)),
@@ -54,7 +54,7 @@ impl Build<'_> {
 
     /// The only partition of a list, or else the one at `choice`. `advice` says how else to come by one.
     pub fn cursor_slice(&self, list: Wire, choice: Option<u64>, advice: fn(usize) -> String) -> Wire {
-        let slice = func!(Flags::empty(), (list: &[Partition]) -> Result<Partition> {
+        let slice = func!((list: &[Partition]) -> Result<Partition> {
             match (list, choice) {
                 ([only], _) => Ok(*only),
                 (_, Some(index)) => item(list, index),
@@ -70,7 +70,7 @@ impl Build<'_> {
 
 /// The first ordinal of a partition, and its size, which fails if it is 0.
 fn ordinals(b: &Build<'_>, partition: Wire) -> [Wire; 2] {
-    let refuse = func!(Flags::empty(), (_size: u64) -> Result<u64> {
+    let refuse = func!((_size: u64) -> Result<u64> {
         bail!("the partition is empty, so it has no ordinal to give"; help "test it first, with `cardinality(partition) > 0`")
     });
     let [start, size] = b.start_and_size(partition);

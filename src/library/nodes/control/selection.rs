@@ -99,7 +99,7 @@ nodes! {
         let chosen = operands.iter().zip(values).rev().fold(values[0], |rest, (&flag, &value)| b.branch(flag, value, rest));
         let count = conditions.len();
         operands.extend(values);
-        let check = func!(Flags::empty(), (all: Many<View>) -> Result<bool> {
+        let check = func!((all: Many<View>) -> Result<bool> {
             match all.take(count).filter(|flag| flag.holds()).count() {
                 1 => Ok(true),
                 held => bail!("{held} of its conditions are true, and exactly one must be"),

@@ -61,10 +61,7 @@ impl DataFile {
     fn csv(&mut self, column: Option<&str>) -> Result<&FileColumn> {
         let sheet = Sheet::of(&mut self.sheet, &self.text, column, &mut self.budget)?;
         let position = column.map(|column| sheet.position(column)).transpose()?;
-        once(&mut self.columns, ColumnKey::Csv(position), || match position {
-            Some(position) => sheet.field(position, &mut self.budget),
-            None => sheet.whole(&mut self.budget),
-        })
+        once(&mut self.columns, ColumnKey::Csv(position), || sheet.column(position, &mut self.budget))
     }
 
     fn json_count(&mut self) -> Result<u64> {

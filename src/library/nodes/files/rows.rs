@@ -84,9 +84,7 @@ impl FileRows {
         let rows = self.clone();
         let bytes = self.iter().map(|row| checked_len(row.text.len() as u64, 1)).sum::<Result<usize>>()?;
         let texts = ColumnData::table(bytes, (0..self.len()).map(|row| self.get(row).text)).unwrap_or_else(|| {
-            ColumnData::func(
-                func!(Flags::empty(), (i: u64) -> &str { &rows.text[rows.places.get((i % count) as usize)] }),
-            )
+            ColumnData::func(func!((i: u64) -> &str { &rows.text[rows.places.get((i % count) as usize)] }))
         });
         Ok(FileColumn { count, texts, present: None })
     }
@@ -110,13 +108,12 @@ impl FileRows {
                 copy.text.shrink_to_fit();
                 copy.offsets.shrink_to_fit();
                 budget.0 -= copy.text.len() + self.len() * size_of::<u32>();
-                ColumnData::table(copy.text.len(), (0..self.len()).map(|row| copy.get(row))).unwrap_or_else(|| {
-                    ColumnData::func(func!(Flags::empty(), (i: u64) -> &str { copy.get((i % count) as usize) }))
-                })
+                ColumnData::table(copy.text.len(), (0..self.len()).map(|row| copy.get(row)))
+                    .unwrap_or_else(|| ColumnData::func(func!((i: u64) -> &str { copy.get((i % count) as usize) })))
             }
             None => {
                 let rows = self.clone();
-                ColumnData::func(func!(Flags::empty(), (i: u64) into lent -> Writing<P::Workspace> {
+                ColumnData::func(func!((i: u64) into lent -> Writing<P::Workspace> {
                     let written = part.write(rows.get((i % count) as usize), &mut lent.0, &mut lent.1);
                     written.expect("every row was read once before");
                 }))

@@ -10,7 +10,7 @@ fn digit_limit(count: u64) -> Result<u16> {
 
 /// `whole`, which was rounded from `x`, as a u64. It fails unless that holds it.
 fn unsigned(b: &Build<'_>, x: Wire, whole: Wire) -> Wire {
-    let refuse = func!(Flags::empty(), (x: f64) -> Result<u64> {
+    let refuse = func!((x: f64) -> Result<u64> {
         let help = match x {
             _ if !x.is_finite() => Rule::NOT_FINITE,
             ..0.0 => "bound it, as in `max(x, 0.0)`; or keep its sign, as in `round_nearest(x, 1.0) as i64`",

@@ -8,8 +8,8 @@ fn comparable(b: &Build<'_>, values: &[Wire]) -> Result<Vec<Wire>> {
     let values: Vec<_> = values.iter().map(|&value| b.counted(value)).collect();
     let mut types = values.iter().map(|&value| b.type_of(value));
     if let Some(ty) = types.clone().find(|ty| !ty.is_scalar()) {
-        let error = Diagnostic::new(format!("it takes numbers, dates or timestamps, but was given a {ty}"));
-        return Err(error.help("convert it first, as in `x as f64` or `x as date`"));
+        bail!("it takes numbers, dates or timestamps, but was given a {ty}";
+            help "convert it first, as in `x as f64` or `x as date`");
     }
     let Some(first) = types.next() else {
         return Err(Diagnostic::new("it needs at least one value").help("pass it the values to choose from"));
@@ -54,9 +54,8 @@ fn check_order(min: View<'_>, max: View<'_>) -> Result<bool> {
         _ => min.bits() as i64 <= max.bits() as i64,
     };
     if !is_in_order {
-        let error =
-            Diagnostic::new(format!("the lower bound {} is above the upper bound {}", min.shown(), max.shown()));
-        return Err(error.help("it is called as `clamp(x, min, max)`"));
+        bail!("the lower bound {} is above the upper bound {}", min.shown(), max.shown();
+            help "it is called as `clamp(x, min, max)`");
     }
     Ok(true)
 }
@@ -73,7 +72,7 @@ fn clamp(b: &Build<'_>, values: [Wire; 3]) -> Result<Wire> {
         [_, Type::U64] => b.and(b.signed_le(min, max), b.signed_le(0, max)),
         _ => b.signed_le(min, max),
     };
-    let decide = func!(Flags::empty(), (min: View, max: View) -> Result<bool> { check_order(min, max) });
+    let decide = func!((min: View, max: View) -> Result<bool> { check_order(min, max) });
     let value = extreme(b, extreme(b, x, min, true), max, false);
     Ok(b.after(x, b.after(b.require(is_in_order, decide, &[min, max]), value)))
 }
@@ -85,8 +84,7 @@ fn abs(b: &Build<'_>, x: Wire) -> Result<Wire> {
         Type::U64 | Type::I64 => b.unsigned(x),
         ty @ Type::Decimal { .. } => b.retype(b.magnitude(x), ty),
         ty => {
-            let error = Diagnostic::new(format!("it takes a number, but was given a {ty}"));
-            return Err(error.help("convert it first, as in `x as f64`"));
+            bail!("it takes a number, but was given a {ty}"; help "convert it first, as in `x as f64`");
         }
     })
 }

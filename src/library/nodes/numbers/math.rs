@@ -161,7 +161,7 @@ nodes! {
         let stable = func!(Flags::COSTLY, (samples: &[f64], median: f64) -> u64 {
             (deviation(samples) <= margin * median.abs().max(1.0)).into()
         });
-        let suffice = func!(Flags::empty(), (samples: &[f64]) -> bool { samples.len() as u64 >= min_samples.max(1) });
+        let suffice = func!((samples: &[f64]) -> bool { samples.len() as u64 >= min_samples.max(1) });
         let median = b.call(middle, &[samples]);
         let stable = b.branch(b.call(suffice, &[samples]), b.call(stable, &[samples, median]), 0);
         vec![median, b.unless_none(&[samples], stable)]

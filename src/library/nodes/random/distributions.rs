@@ -13,7 +13,7 @@ const MOST_ZIPF_TERMS: u64 = 10_000_000;
 /// Reads a table of at least two entries, spread evenly over [0, 1], at `u`.
 fn interpolate(b: &Build<'_>, u: Wire, table: &[f64]) -> Wire {
     let intervals = table.len() - 1;
-    let refuse = func!(Flags::empty(), (u: f64) -> Result<u64> {
+    let refuse = func!((u: f64) -> Result<u64> {
         bail!("`u` must be from 0 to 1, but is {u:?}"; help "it is a probability: pass `unit_interval(draw())`")
     });
     let check = b.require(b.and(b.float_le(0.0, u), b.float_le(u, 1.0)), refuse, &[u]);

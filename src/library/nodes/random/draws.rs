@@ -16,8 +16,7 @@ impl Build<'_> {
     }
 
     fn flip(&self, r: Wire, p: Wire) -> Wire {
-        let refuse =
-            func!(Flags::empty(), (p: f64) -> Result<bool> { bail!("the probability {p:?} is outside [0, 1]") });
+        let refuse = func!((p: f64) -> Result<bool> { bail!("the probability {p:?} is outside [0, 1]") });
         let check = self.require(self.and(self.float_le(0.0, p), self.float_le(p, 1.0)), refuse, &[p]);
         let holds = self.lt(self.shr(r, 1), self.saturate(self.float_mul(p, (1u64 << 63) as f64)));
         self.after(r, self.after(check, self.retype(holds, Type::Bool)))
@@ -41,7 +40,7 @@ impl Build<'_> {
             }
             _ => bail!("its bounds are of type {ty}, but must be numbers, dates or timestamps"),
         };
-        let refuse = func!(Flags::empty(), (lo: View, hi: View) -> Result<bool> {
+        let refuse = func!((lo: View, hi: View) -> Result<bool> {
             let is_odd = |bound| matches!(bound, View::F64(x) if !x.is_finite());
             let problem = if is_odd(lo) || is_odd(hi) { "not both finite" } else { "reversed" };
             bail!("the bounds {} and {} are {problem}", lo.shown(), hi.shown())
@@ -81,7 +80,7 @@ impl Build<'_> {
         let index = if values.len() <= MOST_COMPARISONS {
             thresholds.iter().fold(self.and(r, 0), |index, &threshold| self.add(index, self.le(threshold, r)))
         } else {
-            let search = func!(Flags::empty(), (r: u64) -> u64 { thresholds.partition_point(|&at| at <= r) as u64 });
+            let search = func!((r: u64) -> u64 { thresholds.partition_point(|&at| at <= r) as u64 });
             self.call(search, &[r])
         };
         Ok(self.nth(&values, index))
@@ -112,7 +111,7 @@ nodes! {
     /// One of `0..n`, each as likely: `⌊r × n / 2^64⌋`. It fails when `n` is 0.
     #[example("below(draw(), 1000)")]
     fn below(r: u64, n: u64) using b -> u64 {
-        let refuse = func!(Flags::empty(), (_n: u64) -> Result<bool> { bail!("`n` is 0, so there is nothing to choose from") });
+        let refuse = func!((_n: u64) -> Result<bool> { bail!("`n` is 0, so there is nothing to choose from") });
         b.after(r, b.after(b.require(n, refuse, &[n]), b.mul_high(r, n)))
     }
 

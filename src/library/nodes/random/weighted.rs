@@ -150,7 +150,7 @@ fn running_index(b: &Build<'_>, weights: &[f64], u: Wire) -> Result<Wire> {
     });
     let sums: Vec<f64> = running.collect();
     if weights.len() > MOST_COMPARISONS {
-        let search = func!(Flags::empty(), (u: f64) -> u64 { sums.partition_point(|&sum| sum < u) as u64 });
+        let search = func!((u: f64) -> u64 { sums.partition_point(|&sum| sum < u) as u64 });
         return Ok(b.call(search, &[u]));
     }
     // A single value still reads `u`, which may be None.

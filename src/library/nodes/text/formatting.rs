@@ -42,8 +42,8 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
     let mut parts = spec.split('|').map(str::trim);
     let [encoding, position, declared, format, flags] = std::array::from_fn(|_| parts.next().unwrap_or(""));
     if parts.next().is_some() || flags.contains(|flag| !"rc".contains(flag)) {
-        let error = Diagnostic::new(format!("{} has an unknown flag, or too many parts", quoted(spec)));
-        return Err(error.help("write `encoding|position|type|format|flags`, where the flags are `r` and `c`"));
+        bail!("{} has an unknown flag, or too many parts", quoted(spec);
+            help "write `encoding|position|type|format|flags`, where the flags are `r` and `c`");
     }
     let encoding = if encoding.is_empty() { Encoding::Text } else { Encoding::parse(encoding)? };
     if b.type_of(value).is_ext() {

@@ -128,7 +128,7 @@ impl Combinations {
     /// A short pattern is a skeleton, which a tile writes in place.
     fn build(self, b: &Build<'_>, x: Wire) -> Wire {
         if self.places.len() > SHORT_TEXT || self.places.iter().any(|set| set.chars.len() > SMALL_SET) {
-            return b.call(func!(Flags::empty(), (x: u64) into out -> String { self.write(out, x) }), &[x]);
+            return b.call(func!((x: u64) into out -> String { self.write(out, x) }), &[x]);
         }
         let mut rest = if self.overflows { b.select(b.eq(x, u64::MAX), 0, x) } else { x };
         let writes = self.places.into_iter().map(|set| {

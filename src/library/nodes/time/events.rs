@@ -12,7 +12,7 @@ fn arrival(b: &Build<'_>, i: Wire, start: Wire, per_second: Wire, key: u64) -> W
 }
 
 fn uuid_v7(b: &Build<'_>, r: Wire, t: Wire) -> Wire {
-    let refuse = func!(Flags::empty(), (t: View) -> Result<bool> {
+    let refuse = func!((t: View) -> Result<bool> {
         bail!("a version 7 UUID cannot hold {}, which is before 1970", t.shown())
     });
     let milliseconds = b.after(b.require(b.signed_le(0, t), refuse, &[t]), t);

@@ -86,16 +86,12 @@ impl Sheet {
         Raw::at(&self.rows.text, self.header.clone())
     }
 
-    /// Each row, with commas between its fields.
-    pub fn whole(&self, budget: &mut CopyBudget) -> Result<FileColumn> {
-        match self.layout.separator {
-            b',' => self.rows.whole(),
-            separator => self.rows.part(WithCommas { separator }, budget),
+    /// The field at a position, or without one, each row with commas between its fields.
+    pub fn column(&self, position: Option<usize>, budget: &mut CopyBudget) -> Result<FileColumn> {
+        match (self.layout.separator, position) {
+            (b',', None) => self.rows.whole(),
+            (separator, _) => self.rows.part(CsvExtractor { separator, position }, budget),
         }
-    }
-
-    pub fn field(&self, position: usize, budget: &mut CopyBudget) -> Result<FileColumn> {
-        self.rows.part(Field { separator: self.layout.separator, position }, budget)
     }
 
     pub fn position(&self, column: &str) -> Result<usize> {
@@ -122,35 +118,26 @@ impl Sheet {
     }
 }
 
-struct Field {
+/// The field at a position, or without one, all fields with commas between them.
+struct CsvExtractor {
     separator: u8,
-    position: usize,
+    position: Option<usize>,
 }
 
-impl Extractor for Field {
+impl Extractor for CsvExtractor {
     type Workspace = Option<Splitter>;
 
     fn write(&self, row: Raw<'_>, splitter: &mut Option<Splitter>, out: &mut String) -> Result<bool> {
         let splitter = splitter.get_or_insert_with(|| Splitter::new(self.separator));
-        splitter.split(row.text, self.position + 1);
-        out.push_str(splitter.fields.get(self.position));
-        Ok(true)
-    }
-}
-
-struct WithCommas {
-    separator: u8,
-}
-
-impl Extractor for WithCommas {
-    type Workspace = Option<Splitter>;
-
-    fn write(&self, row: Raw<'_>, splitter: &mut Option<Splitter>, out: &mut String) -> Result<bool> {
-        let splitter = splitter.get_or_insert_with(|| Splitter::new(self.separator));
-        splitter.split(row.text, usize::MAX);
-        for position in 0..splitter.fields.len() {
-            out.push_str(if position > 0 { "," } else { "" });
-            Escape::CsvField.write(out, splitter.fields.untrimmed(position));
+        splitter.split(row.text, self.position.map_or(usize::MAX, |position| position + 1));
+        match self.position {
+            Some(position) => out.push_str(splitter.fields.get(position)),
+            None => {
+                for position in 0..splitter.fields.len() {
+                    out.push_str(if position > 0 { "," } else { "" });
+                    Escape::CsvField.write(out, splitter.fields.untrimmed(position));
+                }
+            }
         }
         Ok(true)
     }

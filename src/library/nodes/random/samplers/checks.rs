@@ -57,14 +57,14 @@ impl Rule {
     /// A wire for `after`, which fails unless the parameter `x` obeys the rule.
     pub fn check(self, b: &Build<'_>, name: &'static str, x: Wire) -> Wire {
         let (least, most) = self.bounds();
-        let refuse = func!(Flags::empty(), (x: f64) -> Result<u64> { Err(self.refusal(name, x)) });
+        let refuse = func!((x: f64) -> Result<u64> { Err(self.refusal(name, x)) });
         b.require(b.and(b.float_le(least, x), b.float_le(x, most)), refuse, &[x])
     }
 }
 
 /// A wire for `after`, which fails when there are no values to choose from.
 pub(super) fn check_count(b: &Build<'_>, n: Wire) -> Wire {
-    let refuse = func!(Flags::empty(), (n: u64) -> Result<u64> { bail!("`n` must be at least 1, but is {n}") });
+    let refuse = func!((n: u64) -> Result<u64> { bail!("`n` must be at least 1, but is {n}") });
     b.require(b.ne(n, 0), refuse, &[n])
 }
 
@@ -78,7 +78,7 @@ pub(super) fn check_overflow(
     advice: &'static str,
 ) -> Wire {
     let (names, wires): (Vec<_>, Vec<_>) = shown.iter().map(|&(name, wire)| (name.to_owned(), wire)).unzip();
-    let refuse = func!(Flags::empty(), (values: Many<f64>) -> Result<u64> {
+    let refuse = func!((values: Many<f64>) -> Result<u64> {
         let given: Vec<_> = names.iter().zip(values).map(|(name, value)| format!("`{name}` = {value:?}")).collect();
         bail!("with {}, some values are too large for an f64: {advice}", given.join(" and "))
     });

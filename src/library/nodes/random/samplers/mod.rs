@@ -103,7 +103,7 @@ nodes! {
     /// not grow with the mean. It fails unless `mean` is from 0 to 1e19.
     #[example("poisson(hash(cycle), 4)")]
     fn poisson(r: u64, mean: f64) using b -> u64 {
-        let sample = func!(Flags::empty(), (r: u64, mean: f64) into poisson -> Working<Poisson, u64> {
+        let sample = func!((r: u64, mean: f64) into poisson -> Working<Poisson, u64> {
             poisson.with_mean(mean).sample(r)
         });
         b.after(Rule::PoissonMean.check(b, "mean", mean), b.call(sample, &[r, mean]))
@@ -140,10 +140,10 @@ nodes! {
     fn permute(i: u64, n: u64, key: u64 = 0) using b -> u64
     where setup { let stream = setup.key(&setup.label.clone()); }
     {
-        let refuse = func!(Flags::empty(), (i: u64, n: u64) -> Result<u64> {
+        let refuse = func!((i: u64, n: u64) -> Result<u64> {
             bail!("`i` must be below `n`, which is {n}, but is {i}")
         });
-        let place = func!(Flags::empty(), (i: u64, n: u64, key: u64) -> u64 { permutation::place(i, n, key) });
+        let place = func!((i: u64, n: u64, key: u64) -> u64 { permutation::place(i, n, key) });
         let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, GOLDEN_GAMMA)))]);
         b.after(b.require(b.lt(i, n), refuse, &[i, n]), known_below(b, value, n))
     }

@@ -108,7 +108,7 @@ pub(super) fn standard_normal(b: &Build<'_>, r: Wire) -> Wire {
     let q = midpoint(b, b.xor(r, SIGN));
     let x = b.float_sub(0.180625, b.float_mul(q, q));
     let [above, below] = CENTRE.map(|terms| b.polynomial(&terms, x));
-    let outer = func!(Flags::empty(), (p: f64, q: f64) -> f64 { normal_tail(p).copysign(q) });
+    let outer = func!((p: f64, q: f64) -> f64 { normal_tail(p).copysign(q) });
     b.branch(b.float_le(0.0, x), b.float_div(b.float_mul(above, q), below), b.call(outer, &[tail(b, r), q]))
 }
 

@@ -131,9 +131,9 @@ impl Zipf {
 /// A rank less 1. The first try is primitives, and nearly always needs no test; `Zipf::sample` does all others.
 pub(super) fn sampled(b: &Build<'_>, r: Wire, n: Wire, s: Wire) -> Wire {
     let of_curve = |field: fn(&Curve) -> f64| {
-        b.call(func!(Flags::empty(), (s: f64) into zipf -> Working<Zipf, f64> { field(&zipf.with(1, s).curve) }), &[s])
+        b.call(func!((s: f64) into zipf -> Working<Zipf, f64> { field(&zipf.with(1, s).curve) }), &[s])
     };
-    let area = func!(Flags::empty(), (n: u64, s: f64) into zipf -> Working<Zipf, f64> { zipf.with(n, s).area });
+    let area = func!((n: u64, s: f64) into zipf -> Working<Zipf, f64> { zipf.with(n, s).area });
     let unit = b.float_mul(b.float_add(b.float(r), 0.5), STEP);
     let point = b.float_mul_add(unit, b.call(area, &[n, s]), of_curve(|curve| curve.start));
     let growth = b.float_mul(point, of_curve(|curve| curve.power));
@@ -143,8 +143,7 @@ pub(super) fn sampled(b: &Build<'_>, r: Wire, n: Wire, s: Wire) -> Wire {
     let is_in_range = b.and(b.float_lt(-1.0, growth), b.float_lt(b.abs(exponent), 20.0));
     let is_single = b.and(b.float_le(1.0, rank), b.float_le(rank, b.float(b.min(n, FIRST_IN_BLOCKS - 1))));
     let is_accepted = b.float_le(b.float_sub(rank, x), of_curve(|curve| curve.squeeze));
-    let sample =
-        func!(Flags::empty(), (r: u64, n: u64, s: f64) into zipf -> Working<Zipf, u64> { zipf.with(n, s).sample(r) });
+    let sample = func!((r: u64, n: u64, s: f64) into zipf -> Working<Zipf, u64> { zipf.with(n, s).sample(r) });
     b.branch(b.and(b.and(is_in_range, is_single), is_accepted), b.sub(b.nearest(rank), 1), b.call(sample, &[r, n, s]))
 }
 
