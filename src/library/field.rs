@@ -44,10 +44,12 @@ impl FieldFormat {
             (Some(side), None) => (Some(side), None, &text[1..]),
             (None, None) => (None, None, text),
         };
-        let (plus, prefixed) = (take(&mut rest, '+'), take(&mut rest, '#'));
+        let plus = take(&mut rest, '+');
+        let prefixed = take(&mut rest, '#');
         let zeros = rest.strip_prefix('0').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         let (width, mut rest) = HoleFormat::number(rest)?;
-        let (grouped, mut places) = (take(&mut rest, ','), None);
+        let grouped = take(&mut rest, ',');
+        let mut places = None;
         if let Some((number @ Some(_), after)) = rest.strip_prefix('.').map(HoleFormat::number).transpose()? {
             (places, rest) = (number, after);
         }
@@ -85,8 +87,8 @@ impl FieldFormat {
             return Err(error.help(format!("remove the `{mark}`")));
         }
         if self.prefixed && !ty.is_integer() {
-            let error = Diagnostic::new(format!("the `#` of a format is for integers, but this is of type {ty}"));
-            return Err(error.help("remove the `#` and the letter"));
+            bail!("the `#` of a format is for integers, but this is of type {ty}";
+                help "remove the `#` and the letter");
         }
         let places = self.places.filter(|_| if ty.is_integer() { self.letter == Some('f') } else { is_number });
         let radix = if ty.is_integer() { self.radix() } else { Radix::Decimal };
@@ -101,8 +103,8 @@ impl FieldFormat {
         if filler == ' ' && !self.plus && !self.prefixed && !self.grouped {
             return Ok(WriteOp::Hole(value, Encoder::bare(Notation::Shown, HoleFormat { width, fill, ..digits })));
         }
-        // The marks are added to a text, since the passes take it that a number needs no escaping.
-        let adorn = func!(Flags::empty(), (text: &str) into out -> String { self.write(out, text, fill, filler) });
+        // The marks are added to a text, since the passes assume that a number needs no escaping.
+        let adorn = func!((text: &str) into out -> String { self.write(out, text, fill, filler) });
         Ok(WriteOp::Hole(b.call(adorn, &[b.formatted("", value, digits)]), Encoder::default()))
     }
 

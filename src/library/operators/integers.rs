@@ -1,7 +1,7 @@
 //! Exact arithmetic on integers, which gives the true result or fails.
 //!
-//! The value is always wrapping primitives. Beside it stands a quick test that folds away where the ranges allow, and
-//! only a row that fails this test calls the function that decides.
+//! The value is always wrapping primitives. A quick overflow test goes with it, which folds away where the ranges
+//! allow. Only a row that fails the test calls the exact check.
 
 use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
@@ -127,7 +127,7 @@ impl Build<'_> {
             }
             (Rem, _) => (self.negated_if(self.is_negative(x), self.rem(self.unsigned(x), self.unsigned(y))), y),
         };
-        let decide = func!(Flags::empty(), (x: View, y: View) -> Result<bool> {
+        let decide = func!((x: View, y: View) -> Result<bool> {
             operation.checked(wide(x), wide(y), ty).map(|_| true)
         });
         let checked = self.after(self.require(is_safe, decide, &[x, y]), self.retype(bits, ty));
@@ -138,7 +138,7 @@ impl Build<'_> {
     /// `**` on integers, which has the type of its base.
     pub fn integer_power(&self, base: Wire, exponent: Wire, wraps: bool) -> Wire {
         let ty = self.type_of(base);
-        let raise = func!(Flags::empty(), (x: View, y: View) -> Result<u64> { power(wide(x), wide(y), ty, wraps) });
+        let raise = func!((x: View, y: View) -> Result<u64> { power(wide(x), wide(y), ty, wraps) });
         let known = self.known_integer(base).zip(self.known_integer(exponent));
         match known.map(|(x, y)| power(x, y, ty, wraps)) {
             Some(Ok(bits)) => self.constant(Value::scalar(ty, bits)),
@@ -151,15 +151,15 @@ impl Build<'_> {
         if let Some(n) = self.known_integer(x).and_then(|n| value_of(n, Type::U64)) {
             return self.constant(n);
         }
-        let refuse = func!(Flags::empty(), (n: i64) -> Result<bool> {
-            let error = Diagnostic::new(format!("{n} is negative, and a u64 cannot be"));
-            Err(error.help("test for that with `if`, or raise it to 0 with `max(x, 0)`"))
+        let refuse = func!((n: i64) -> Result<bool> {
+            bail!("{n} is negative, and a u64 cannot be";
+                help "test for that with `if`, or raise it to 0 with `max(x, 0)`")
         });
         // The maximum only tells the optimiser the range.
         self.after(self.require(self.signed_le(0, x), refuse, &[x]), self.retype(self.signed_max(x, 0), Type::U64))
     }
 
-    /// Whether the product of two u64 is one.
+    /// Whether the product of two u64 fits a u64.
     fn product_fits(&self, x: Wire, y: Wire) -> Wire {
         let most = |factor| self.known_integer(factor).map(|factor| u64::MAX / (factor as u64).max(1));
         match (most(x), most(y)) {

@@ -11,7 +11,7 @@ fn to_multiple(b: &Build<'_>, x: Wire, step: Wire, round: impl Fn(Wire) -> Wire)
     b.after(x, b.after(Rule::Positive.check(b, "step", step), multiple))
 }
 
-/// The width of a range that is divided by.
+/// The width of a range, unless it is unfit to divide by.
 fn width(min: f64, max: f64) -> Result<f64> {
     if !(max - min).is_normal() {
         bail!("no number has a place in the range from {min:?} to {max:?}"; help "make its ends differ, and keep both finite");
@@ -161,7 +161,7 @@ nodes! {
         let stable = func!(Flags::COSTLY, (samples: &[f64], median: f64) -> u64 {
             (deviation(samples) <= margin * median.abs().max(1.0)).into()
         });
-        let suffice = func!(Flags::empty(), (samples: &[f64]) -> bool { samples.len() as u64 >= min_samples.max(1) });
+        let suffice = func!((samples: &[f64]) -> bool { samples.len() as u64 >= min_samples.max(1) });
         let median = b.call(middle, &[samples]);
         let stable = b.branch(b.call(suffice, &[samples]), b.call(stable, &[samples, median]), 0);
         vec![median, b.unless_none(&[samples], stable)]

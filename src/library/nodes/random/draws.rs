@@ -1,11 +1,8 @@
 //! Draws, None, and the samplers that choose evenly or among values.
 
-use super::weighted::checked_total;
+use super::weighted::{MOST_COMPARISONS, checked_total};
 use crate::comprehension::GOLDEN_GAMMA;
 use crate::library::prelude::*;
-
-/// Up to this many values, comparing with every threshold is faster than a search.
-const MOST_COMPARISONS: usize = 16;
 
 impl Build<'_> {
     /// The number at `x` of the stream that has this key.
@@ -13,9 +10,13 @@ impl Build<'_> {
         self.hash(self.add(self.mul(x, GOLDEN_GAMMA), key))
     }
 
+    /// The top 53 bits of `r` as a float in [0, 1).
+    pub fn below_one(&self, r: Wire) -> Wire {
+        self.float_mul(self.float(self.shr(r, 11)), 1.0 / (1u64 << 53) as f64)
+    }
+
     fn flip(&self, r: Wire, p: Wire) -> Wire {
-        let refuse =
-            func!(Flags::empty(), (p: f64) -> Result<bool> { bail!("the probability {p:?} is outside [0, 1]") });
+        let refuse = func!((p: f64) -> Result<bool> { bail!("the probability {p:?} is outside [0, 1]") });
         let check = self.require(self.and(self.float_le(0.0, p), self.float_le(p, 1.0)), refuse, &[p]);
         let holds = self.lt(self.shr(r, 1), self.saturate(self.float_mul(p, (1u64 << 63) as f64)));
         self.after(r, self.after(check, self.retype(holds, Type::Bool)))
@@ -25,8 +26,8 @@ impl Build<'_> {
         let ty = self.type_of(lo);
         let (are_in_order, value) = match ty {
             Type::F64 => {
-                let unit = self.float_mul(self.float(self.shr(r, 11)), 1.0 / (1u64 << 53) as f64);
-                // Halves, since the whole distance may be too large a float.
+                let unit = self.below_one(r);
+                // In halves, since `hi − lo` may overflow.
                 let half = self.float_mul(unit, self.float_sub(self.float_mul(hi, 0.5), self.float_mul(lo, 0.5)));
                 let x = self.float_add(self.float_add(lo, half), half);
                 let are_finite = self.and(self.float_le(f64::MIN, lo), self.float_le(hi, f64::MAX));
@@ -39,7 +40,7 @@ impl Build<'_> {
             }
             _ => bail!("its bounds are of type {ty}, but must be numbers, dates or timestamps"),
         };
-        let refuse = func!(Flags::empty(), (lo: View, hi: View) -> Result<bool> {
+        let refuse = func!((lo: View, hi: View) -> Result<bool> {
             let is_odd = |bound| matches!(bound, View::F64(x) if !x.is_finite());
             let problem = if is_odd(lo) || is_odd(hi) { "not both finite" } else { "reversed" };
             bail!("the bounds {} and {} are {problem}", lo.shown(), hi.shown())
@@ -47,7 +48,7 @@ impl Build<'_> {
         Ok(self.after(r, self.after(self.require(are_in_order, refuse, &[lo, hi]), value)))
     }
 
-    /// Value number `index`, which is below their number. Only that one is evaluated.
+    /// Value number `index`, which must be in range. Only that one is evaluated.
     fn nth(&self, values: &[Wire], index: Wire) -> Wire {
         let constant = |&value: &Wire| self.known(value).filter(|value| !value.view().is_none());
         match values.iter().map(constant).collect::<Option<Vec<_>>>() {
@@ -69,7 +70,8 @@ impl Build<'_> {
         let weight = |pair: &[Wire]| self.known(pair[1]).and_then(|weight| weight.as_ref().as_f64());
         let weights: Vec<_> = pairs.chunks(2).map(|pair| weight(pair).expect("the front end made it so")).collect();
         let total = checked_total(&weights)?;
-        let (mut values, mut thresholds, mut sum) = (Vec::new(), Vec::new(), 0.0);
+        let (mut values, mut thresholds) = (Vec::new(), Vec::new());
+        let mut sum = 0.0;
         for (pair, weight) in pairs.chunks(2).zip(weights).filter(|&(_, weight)| weight > 0.0) {
             thresholds.extend((!values.is_empty()).then_some((sum / total * u64::MAX as f64) as u64));
             values.push(pair[0]);
@@ -78,7 +80,7 @@ impl Build<'_> {
         let index = if values.len() <= MOST_COMPARISONS {
             thresholds.iter().fold(self.and(r, 0), |index, &threshold| self.add(index, self.le(threshold, r)))
         } else {
-            let search = func!(Flags::empty(), (r: u64) -> u64 { thresholds.partition_point(|&at| at <= r) as u64 });
+            let search = func!((r: u64) -> u64 { thresholds.partition_point(|&at| at <= r) as u64 });
             self.call(search, &[r])
         };
         Ok(self.nth(&values, index))
@@ -109,7 +111,7 @@ nodes! {
     /// One of `0..n`, each as likely: `⌊r × n / 2^64⌋`. It fails when `n` is 0.
     #[example("below(draw(), 1000)")]
     fn below(r: u64, n: u64) using b -> u64 {
-        let refuse = func!(Flags::empty(), (_n: u64) -> Result<bool> { bail!("`n` is 0, so there is nothing to choose from") });
+        let refuse = func!((_n: u64) -> Result<bool> { bail!("`n` is 0, so there is nothing to choose from") });
         b.after(r, b.after(b.require(n, refuse, &[n]), b.mul_high(r, n)))
     }
 
