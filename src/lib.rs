@@ -19,7 +19,7 @@
 //! ```
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 // Reports and tuning options serve only the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
 #[cfg(feature = "cli")]

@@ -186,6 +186,7 @@ impl Compiler {
     pub(crate) fn compile_text(&self, name: &str, text: Arc<str>, mut setup: Setup) -> Result<Program, Error> {
         self.settings.check().map_err(|error| Error::new(ErrorKind::Usage, error))?;
         (setup.quiet, setup.seed) = (self.quiet, self.options.seed.unwrap_or(0));
-        crate::dsl::compile(name, text, &self.options, setup).map(|compiled| Program::new(compiled, self))
+        crate::dsl::compile(name, text, &self.options, setup)
+            .map(|compiled| Program::new(compiled, &self.options, self.settings))
     }
 }

@@ -1,17 +1,14 @@
 //! A compiled program, and the two ways to run it.
 
 use super::activations::{Activations, BodyScope};
-use super::rows::Rows;
 use super::tables::Table;
 use crate::diagnostics::Error;
-use crate::dsl::{Compiled, Named};
+use crate::dsl::{CompileOptions, Compiled, CompiledTable, Named};
 use crate::engines;
 use crate::engines::{Engine, Interface, Kernel, Pulls, Settings};
 use crate::ir::Effects;
 use crate::loader::Snapshot;
-#[cfg(test)]
-use crate::run::Job;
-use crate::run::{Run, RunOptions};
+use crate::run::{ProgramInputs, Run, RunOptions, Schema};
 use crate::value::Type;
 use std::sync::{Arc, OnceLock};
 
@@ -22,8 +19,9 @@ pub struct Program(Arc<ProgramData>);
 struct ProgramData {
     compiled: Compiled,
     settings: Settings,
-    #[cfg(feature = "cli")]
-    origin: crate::run::ProgramInputs,
+    inputs: ProgramInputs,
+    /// The schema of each table.
+    schemas: Vec<Schema>,
     /// Made when the first kernel is.
     pulls: OnceLock<(Arc<dyn Pulls>, Arc<Interface>)>,
     /// Made when the first traversal is stepped through.
@@ -31,47 +29,37 @@ struct ProgramData {
 }
 
 impl Program {
-    pub(crate) fn new(compiled: Compiled, compiler: &crate::Compiler) -> Program {
+    pub(crate) fn new(compiled: Compiled, options: &CompileOptions, settings: Settings) -> Program {
+        let schema = |(number, table): (usize, &CompiledTable)| {
+            Schema::of(&compiled, Some(number), &compiled.graph, table.columns())
+        };
+        let schemas = compiled.tables.iter().enumerate().map(schema).collect();
+        let inputs = ProgramInputs::new(options);
         Program(Arc::new(ProgramData {
             compiled,
-            settings: compiler.settings,
-            #[cfg(feature = "cli")]
-            origin: crate::run::ProgramInputs::new(&compiler.options),
+            settings,
+            inputs,
+            schemas,
             pulls: OnceLock::new(),
             top: OnceLock::new(),
         }))
-    }
-
-    #[cfg(feature = "cli")]
-    pub(crate) fn origin(&self) -> &crate::run::ProgramInputs {
-        &self.0.origin
     }
 
     pub(crate) fn compiled(&self) -> &Compiled {
         &self.0.compiled
     }
 
-    #[cfg(test)]
-    pub(crate) fn job(&self, request: &crate::run::Request) -> Result<Job<'_>, Error> {
-        Job::new(self.compiled(), request, self.0.settings)
+    pub(crate) fn settings(&self) -> Settings {
+        self.0.settings
     }
 
-    pub(crate) fn prepare(&self, order: &RunOptions) -> Result<Run<'_>, Error> {
-        Run::new(self.compiled(), order, self.0.settings)
+    /// What it was made from.
+    pub(crate) fn made_from(&self) -> &ProgramInputs {
+        &self.0.inputs
     }
 
-    #[cfg(feature = "arrow")]
-    pub(crate) fn record_batches(&self, order: RunOptions) -> Result<crate::RecordBatches, Error> {
-        crate::RecordBatches::new(self.clone(), Program::compiled, order, self.0.settings)
-    }
-
-    #[cfg(feature = "cli")]
-    pub(crate) fn for_each_sampler(
-        &self,
-        order: &RunOptions,
-        each: impl FnMut(crate::run::Sampler<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        crate::run::Sampler::for_each(self.compiled(), order, self.0.settings, each)
+    pub(crate) fn prepare(&self, options: &RunOptions) -> Result<Run<'_>, Error> {
+        Run::new(self.compiled(), options, self.0.settings)
     }
 
     fn named_outputs(&self) -> impl Iterator<Item = &Named> {
@@ -95,7 +83,7 @@ impl Program {
 
     /// The tables, in the order of the source.
     pub fn tables(&self) -> impl Iterator<Item = Table<'_>> {
-        Table::all(self.compiled())
+        Table::all(self.compiled(), &self.0.schemas)
     }
 
     /// The compiler's warnings, each with its line of source.
@@ -152,11 +140,6 @@ impl Program {
     pub fn activations(&self, index: usize) -> Result<Activations<'_>, Error> {
         let top = self.0.top.get_or_init(|| BodyScope::top(self.compiled()));
         Activations::of_top(self.compiled(), self.0.settings, top, index)
-    }
-
-    /// Rows to write, as `polydat run` does: by default all tables, or else the outputs of cycles 0 to 9.
-    pub fn rows(&self) -> Rows {
-        Rows::new(self.clone())
     }
 }
 

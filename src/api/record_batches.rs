@@ -1,9 +1,10 @@
 //! Record batches for a host to pull. A thread runs the job, and waits while a batch is not taken.
 
-use crate::diagnostics::{Diagnostic, Error, ErrorKind};
-use crate::dsl::Compiled;
+use super::program::Program;
+use crate::diagnostics::Error;
 use crate::engines::{Engine, Settings};
-use crate::run::{Batches, Format, Run, RunControl, RunOptions};
+use crate::run::format::{ARROW_STREAM, arrow_schema, each_batch};
+use crate::run::{Run, RunControl, RunOptions};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use std::io;
@@ -30,33 +31,22 @@ enum Producer {
 }
 
 impl RecordBatches {
-    /// `compiled` borrows the program from its owner, which goes to another thread.
-    pub(crate) fn new<P: Send + 'static>(
-        owner: P,
-        compiled: fn(&P) -> &Compiled,
-        mut order: RunOptions,
-        settings: Settings,
-    ) -> Result<RecordBatches, Error> {
-        let control = Arc::new(RunControl::cancelled_by(order.request.control.cancel.clone()));
-        (order.request.format, order.request.control) = (Some(Format::ArrowStream), control.clone());
+    pub(super) fn new(program: Program, mut options: RunOptions) -> Result<RecordBatches, Error> {
+        let control = Arc::new(RunControl::cancelled_by(options.request.control.cancel.clone()));
+        options.request.format = Some(&ARROW_STREAM);
+        options.request.control = control.clone();
         // This makes every check of the real run, and compiles nothing.
-        let plain = Settings { engine: Engine::Interpreter, unoptimised: true, ..settings };
-        let schema = match &Run::new(compiled(&owner), &order, plain)?.tables[..] {
-            [table] => table.first.schema(),
-            tables => {
-                let names: Vec<_> = tables.iter().map(|table| table.name()).collect();
-                let error = Diagnostic::new("several tables cannot share one stream of batches");
-                return Err(Error::new(
-                    ErrorKind::Usage,
-                    error.help(format!("name one of them: {}", names.join(", "))),
-                ));
-            }
-        };
+        let plain = Settings { engine: Engine::Interpreter, unoptimised: true, ..program.settings() };
+        let trial = Run::new(program.compiled(), &options, plain)?;
+        trial.check_one_table("batches", "name one of them")?;
+        let schema = arrow_schema(&trial.tables[0].first.output.schema);
+        drop(trial);
         let produce = move |batches: SyncSender<RecordBatch>| {
-            let run = Run::new(compiled(&owner), &order, settings)?;
-            let job = &run.tables[0].first;
-            let mut send = |batch| batches.send(batch).map_err(|_| io::ErrorKind::BrokenPipe.into());
-            job.each_part(&Batches, &mut send).map(drop).map_err(|stop| job.explain(stop))
+            let run = program.prepare(&options)?;
+            let send =
+                |batch: &mut RecordBatch| batches.send(batch.clone()).map_err(|_| io::ErrorKind::BrokenPipe.into());
+            let sent = each_batch(&run.tables[0].first.output, send);
+            sent.map(drop).map_err(|stop| stop.into_error(&program.compiled().sources))
         };
         Ok(RecordBatches { schema, control, state: Producer::Unstarted(Box::new(produce)) })
     }

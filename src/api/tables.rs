@@ -1,14 +1,15 @@
 //! What a host can learn of a program's tables.
 
-use crate::dsl;
-use crate::dsl::{Compiled, TableRows};
+use crate::dsl::{Compiled, CompiledTable, TableRows};
+use crate::run::Schema;
 use crate::value::Type;
 
 /// A `table` of a [`Program`](crate::Program).
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
     program: &'a Compiled,
-    table: &'a dsl::CompiledTable,
+    table: &'a CompiledTable,
+    schema: &'a Schema,
 }
 
 /// A column of a [`Table`].
@@ -24,8 +25,8 @@ pub struct Column<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub(crate) fn all(program: &'a Compiled) -> impl Iterator<Item = Table<'a>> {
-        program.tables.iter().map(move |table| Table { program, table })
+    pub(crate) fn all(program: &'a Compiled, schemas: &'a [Schema]) -> impl Iterator<Item = Table<'a>> {
+        program.tables.iter().zip(schemas).map(move |(table, schema)| Table { program, table, schema })
     }
 
     /// Its name.
@@ -48,11 +49,7 @@ impl<'a> Table<'a> {
 
     /// Its columns, in written order.
     pub fn columns(&self) -> impl Iterator<Item = Column<'a>> + use<'a> {
-        let graph = &self.program.graph;
-        self.table.columns().map(move |named| {
-            let node = &graph[named.wire];
-            Column { name: &named.name, ty: node.ty, nullable: node.nullable }
-        })
+        self.schema.fields.iter().map(|field| Column { name: &field.name, ty: field.ty, nullable: field.nullable })
     }
 }
 

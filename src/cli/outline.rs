@@ -1,6 +1,6 @@
 //! The names, types and positions of a traced program, for `explain` and `viz`.
 
-use super::text::brief;
+use super::text::{TextTable, brief};
 use crate::diagnostics::{Span, cut};
 use crate::dsl::trace::{EntryKind, GroupKind, Trace, TraceEntry};
 use crate::dsl::{Compiled, Modifiers};
@@ -85,4 +85,19 @@ impl<'a> Outline<'a> {
             GroupKind::Traversal { .. } => Some(format!("for {}", self.source(group.span, 60))),
         }
     }
+}
+
+/// A table with a row for each entry that has one, under the titles of their bodies.
+pub(super) fn by_group<const N: usize>(
+    outline: &Outline<'_>,
+    row: impl Fn(usize, &TraceEntry) -> Option<[String; N]>,
+) -> String {
+    let mut text = String::new();
+    for (number, group) in outline.trace.groups.iter().enumerate() {
+        let rows: Vec<_> = group.entries.clone().filter_map(|at| row(at, &outline.trace.entries[at])).collect();
+        let title = outline.title(number).filter(|_| !rows.is_empty());
+        text.extend(title.iter().map(|title| format!("  {title}\n")));
+        text += &TextTable::default().table(if title.is_some() { "    " } else { "  " }, rows);
+    }
+    text
 }

@@ -3,15 +3,16 @@
 use super::values;
 use super::values::Emit;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::run::{Destination, Dialect, Format, Parts, Style};
+use crate::run::format::{CSV, SQL, TSV};
+use crate::run::{Destination, Dialect, OutputFormat, Parts, Style};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct Output {
-    /// The format: map, csv, tsv, jsonl, sql, parquet, arrow or tile:NAME [default: csv; on a terminal, a table]
     #[arg(long, value_name = "FORMAT", value_parser = values::emit)]
+    #[arg(help = format!("The format: {} or tile:NAME [default: csv; on a terminal, a table]", OutputFormat::names("")))]
     emit: Option<Emit>,
     /// A file, whose extension tells the format (a further .gz or .zst compresses), or a folder for several
     #[arg(long, value_name = "PATH")]
@@ -46,22 +47,22 @@ enum DialectName {
 
 impl Output {
     /// The files to write, unless the rows go to stdout.
-    pub fn target(&self) -> Result<Option<Destination>, Error> {
+    pub fn destination(&self) -> Result<Option<Destination>, Error> {
         let path = self.out.as_deref().filter(|path| !matches!(path.to_str(), Some("-" | "/dev/stdout")));
         if path.is_none() && self.parts.is_some() && self.shard.is_none() {
             return Err(Error::usage("--parts writes a file for each part, so --out must name a folder"));
         }
         let Some(path) = path else { return Ok(None) };
         let refused = |error| Error::new(ErrorKind::Usage, error);
-        let target = Destination::new(path, self.format()).map_err(refused)?;
+        let destination = Destination::new(path, self.format()).map_err(refused)?;
         if self.emit.as_ref().is_some_and(|emit| !emit.is_any_json) {
-            target.check_holds_lines().map_err(refused)?;
+            destination.check_holds_lines().map_err(refused)?;
         }
-        Ok(Some(target))
+        Ok(Some(destination))
     }
 
     /// The format that `--emit` names.
-    pub fn format(&self) -> Option<Format> {
+    pub fn format(&self) -> Option<&'static OutputFormat> {
         self.emit.as_ref().map(|emit| emit.format)
     }
 
@@ -79,24 +80,29 @@ impl Output {
     }
 
     /// The options of the format. One that belongs to another format is refused, since it would do nothing.
-    pub fn style(&self, format: Option<Format>) -> Result<Style, Error> {
+    pub fn style(&self, format: Option<&'static OutputFormat>) -> Result<Style, Error> {
         let options = [
-            (self.no_header && format != Some(Format::Tsv), "--no-header", Format::Csv),
-            (self.null.is_some(), "--null", Format::Csv),
-            (self.spreadsheet, "--spreadsheet", Format::Csv),
-            (self.dialect.is_some(), "--dialect", Format::Sql),
+            (self.no_header && format != Some(&TSV), "--no-header", &CSV),
+            (self.null.is_some(), "--null", &CSV),
+            (self.spreadsheet, "--spreadsheet", &CSV),
+            (self.dialect.is_some(), "--dialect", &SQL),
         ];
         if let Some((_, option, owner)) =
             options.iter().find(|(is_given, _, owner)| *is_given && format != Some(*owner))
         {
-            return Err(Error::usage(format!("{option} is only for --emit {}", owner.name())));
+            return Err(Error::usage(format!("{option} is only for --emit {}", owner.name)));
         }
         let dialect = match self.dialect {
             None | Some(DialectName::Postgres) => Dialect::Postgres,
             Some(DialectName::Sqlite) => Dialect::Sqlite,
             Some(DialectName::Duckdb) => Dialect::DuckDb,
         };
-        let (omits_header, null, spreadsheet) = (self.no_header, self.null.clone(), self.spreadsheet);
-        Ok(Style { omits_header, null, spreadsheet, dialect, ..Style::default() })
+        Ok(Style {
+            omits_header: self.no_header,
+            null: self.null.clone(),
+            spreadsheet: self.spreadsheet,
+            dialect,
+            is_part: false,
+        })
     }
 }

@@ -6,7 +6,8 @@ use super::output::Output;
 use super::progress::Goal;
 use super::{check, interrupt, preview, progress, timing, values};
 use crate::diagnostics::{Diagnostic, Error};
-use crate::run::{Format, Length, Request, RunControl, RunOptions, Staging, refuse_terminal};
+use crate::run::format::{CSV, MAP, TEXT};
+use crate::run::{Length, OutputFormat, Request, RunControl, RunOptions, Staging, refuse_terminal};
 use clap::Args;
 use std::io::{IsTerminal, stderr, stdout};
 use std::sync::Arc;
@@ -75,41 +76,40 @@ impl RunCommand {
     pub fn execute(&self) -> Result<(), Error> {
         let started = Instant::now();
         let program = self.source.compile()?;
-        let target = self.output.target()?;
-        let chosen = target.as_ref().map(|target| target.format).or(self.output.format());
+        let destination = self.output.destination()?;
+        let chosen = destination.as_ref().map(|destination| destination.format).or(self.output.format());
         let lists_itself = !program.compiled().top.traversals.is_empty();
         let has_no_format = chosen.is_none() && self.timing.is_none() && !lists_itself;
         let is_preview = has_no_format && stdout().is_terminal();
-        let format = if has_no_format && !is_preview { Some(Format::Csv) } else { chosen };
-        let on_stdout = format.filter(|_| target.is_none());
+        let format = if has_no_format && !is_preview { Some(&CSV) } else { chosen };
+        let on_stdout = format.filter(|_| destination.is_none());
         on_stdout.map_or(Ok(()), |format| refuse_terminal(format, &stdout()))?;
-        let mut order = self.order(on_stdout.map(Format::streamed).or(format))?;
-        order.request.is_json_array = target.as_ref().is_some_and(|target| target.is_json_array());
+        let mut options = self.options(on_stdout.and_then(|format| format.on_stdout).or(format))?;
         if is_preview {
-            order.request.format = Some(Format::Csv);
+            options.request.format = Some(&CSV);
         }
-        let run = program.prepare(&order)?;
+        let run = program.prepare(&options)?;
         let compile_time = started.elapsed();
         if self.fibers.is_some() && program.compiled().cursors.is_empty() && !self.source.quiet {
             let warning = Diagnostic::new("--fibers changes nothing, as the top level has no cursor over partitions");
             notify(&program.compiled().sources.warning(&warning.help("--threads sets the number of threads")));
         }
 
-        let reports_to_stderr = on_stdout.is_some_and(|format| !matches!(format, Format::Map | Format::Text));
+        let reports_to_stderr = on_stdout.is_some_and(|format| format != &MAP && format != &TEXT);
         report(&self.reports.text(&program, &run.summary()), reports_to_stderr)?;
-        let control = &order.request.control;
+        let control = &options.request.control;
         let staging = Arc::<Staging>::default();
-        interrupt::handle(control.clone(), staging.clone(), order.length == Length::Open);
+        interrupt::handle(control.clone(), staging.clone(), options.length == Length::Open);
         if is_preview {
-            let is_sample = order.length == Length::Usual && program.tables().next().is_some();
+            let is_sample = options.length == Length::Usual && program.tables().next().is_some();
             return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
         }
         widen_pipe();
-        let write = || match &target {
-            Some(target) => run.save(target, program.origin(), &staging),
+        let write = || match &destination {
+            Some(destination) => run.save(destination, program.made_from(), &staging),
             None => run.write(&mut stdout().lock()),
         };
-        let rows_are_seen = target.is_none() && (format.is_some() || lists_itself) && stdout().is_terminal();
+        let rows_are_seen = destination.is_none() && (format.is_some() || lists_itself) && stdout().is_terminal();
         let outcome = if self.source.quiet || rows_are_seen || !stderr().is_terminal() {
             write()?
         } else {
@@ -121,7 +121,7 @@ impl RunCommand {
         })
     }
 
-    fn order(&self, format: Option<Format>) -> Result<RunOptions, Error> {
+    fn options(&self, format: Option<&'static OutputFormat>) -> Result<RunOptions, Error> {
         let tile = self.output.tile().map(|name| vec![name.to_owned()]);
         let listed = self
             .outputs

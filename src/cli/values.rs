@@ -1,12 +1,13 @@
 //! How the values of options are written.
 
-use crate::run::{Format, Parts};
+use crate::run::format::TEXT;
+use crate::run::{OutputFormat, Parts};
 use std::time::Duration;
 
 /// A format, and for `tile:NAME` the wire.
 #[derive(Clone)]
 pub(super) struct Emit {
-    pub format: Format,
+    pub format: &'static OutputFormat,
     pub tile: Option<String>,
     /// Whether it is `json`, which leaves it to the name of a file whether that holds lines or an array.
     pub is_any_json: bool,
@@ -16,12 +17,11 @@ pub(super) fn emit(text: &str) -> Result<Emit, String> {
     let is_any_json = text.eq_ignore_ascii_case("json");
     match text.split_once(':') {
         Some((kind, name)) if kind.eq_ignore_ascii_case("tile") => {
-            Ok(Emit { format: Format::Text, tile: Some(name.to_owned()), is_any_json: false })
+            Ok(Emit { format: &TEXT, tile: Some(name.to_owned()), is_any_json: false })
         }
-        _ => Format::named(text).map(|format| Emit { format, tile: None, is_any_json }).ok_or_else(|| {
-            let names: Vec<_> = Format::NAMED.iter().map(|format| format.name()).collect();
-            format!("the formats are {} and tile:NAME", names.join(", "))
-        }),
+        _ => OutputFormat::named(text)
+            .map(|format| Emit { format, tile: None, is_any_json })
+            .ok_or_else(|| format!("the formats are {} and tile:NAME", OutputFormat::names(""))),
     }
 }
 

@@ -3,60 +3,31 @@
 //! `POLYDAT_DIFFERENTIAL_FROM` gives the first seed.
 
 mod expression;
+mod loops;
 mod program;
+mod setup;
 mod tables;
 mod template;
 mod traversals;
 
-use crate::api::{Compiler, Program};
-use crate::engines::{Engine, Settings};
-use crate::run::{Dialect, Format, Request, Style};
+use crate::api::Program;
+use crate::engines::Settings;
+use crate::run::format::TEXT;
+use crate::run::{Dialect, Format, Length, OutputFormat, Request, RunOptions, Style};
 use crate::value::{Type, Value};
 use fastrand::Rng;
-use program::Generator;
+use program::{DocumentShape, Generator};
+use setup::{compile, reference, rivals};
 use std::time::Instant;
 
-const FORMATS: &[Format] = &[
-    Format::Map,
-    Format::Csv,
-    Format::Tsv,
-    Format::Jsonl,
-    Format::Sql,
-    #[cfg(feature = "arrow")]
-    Format::Parquet,
-    #[cfg(feature = "arrow")]
-    Format::Arrow,
-    #[cfg(feature = "arrow")]
-    Format::ArrowStream,
-];
 const DIALECTS: [Dialect; 3] = [Dialect::Postgres, Dialect::Sqlite, Dialect::DuckDb];
 
 const EDGES: [u64; 8] =
     [0, 1, 99_999_970, (1 << 32) - 30, 9_999_999_999_999_970, (1 << 63) - 30, 1 << 63, u64::MAX - 30];
 
-fn compile(source: &str, settings: Settings) -> Result<Program, crate::Error> {
-    let compiler = Compiler { settings, quiet: true, ..Compiler::new() };
-    let picky =
-        |text: &str, n: u64| if n % 16 == 9 { Err(format!("{n} is unlucky")) } else { Ok(n / 2 + text.len() as u64) };
-    compiler.node("picky", picky).compile(source)
-}
-
-fn reference() -> Settings {
-    let mut settings = Settings::default();
-    (settings.engine, settings.unoptimised) = (Engine::Interpreter, true);
-    settings
-}
-
-fn rivals() -> Vec<Settings> {
-    let on = |engine| Settings { engine, ..Settings::default() };
-    let all = [on(Engine::Interpreter), on(Engine::Closures)].into_iter();
-    #[cfg(feature = "jit")]
-    let all = all.chain(
-        crate::engines::SimdLevel::available()
-            .into_iter()
-            .map(|level| Settings { level: Some(level), ..on(Engine::Native) }),
-    );
-    all.collect()
+/// Every format that has a name, and the forms of those on standard output.
+fn formats() -> Vec<&'static OutputFormat> {
+    OutputFormat::all().into_iter().flat_map(|format| [Some(format), format.on_stdout]).flatten().collect()
 }
 
 /// What a host sees in a seeded series of sets and pulls, and the costly steps after each pull. With `is_fresh`, each
@@ -97,9 +68,9 @@ fn pulled(program: &Program, seed: u64, is_fresh: bool) -> (Vec<String>, Vec<Str
 fn streamed(program: &Program, seed: u64) -> Vec<String> {
     let (mut random, mut seen) = (Rng::with_seed(seed), Vec::new());
     let outputs: Vec<_> = program.outputs().map(|(name, _)| name.to_owned()).collect();
-    for &format in FORMATS.iter().chain([&Format::Text]) {
+    for format in formats().into_iter().chain([&TEXT]) {
         let mut selection: Vec<_> = match format {
-            Format::Text => vec![outputs[outputs.len() - 1].clone()],
+            _ if format == &TEXT => vec![outputs[outputs.len() - 1].clone()],
             _ => random
                 .choice(&outputs)
                 .into_iter()
@@ -107,7 +78,7 @@ fn streamed(program: &Program, seed: u64) -> Vec<String> {
                 .cloned()
                 .collect(),
         };
-        if format == Format::Sql || format.is_binary() {
+        if format.column_type.is_some() {
             // A schema has each column once.
             selection.sort();
             selection.dedup();
@@ -130,11 +101,15 @@ fn streamed(program: &Program, seed: u64) -> Vec<String> {
 /// The lines of each table, with and without a filter, and its error if it has one.
 fn tables_streamed(program: &Program, seed: u64) -> Vec<String> {
     let (mut random, mut seen) = (Rng::with_seed(seed), Vec::new());
-    for table in &program.compiled().tables {
+    for (number, table) in program.tables().enumerate() {
+        let format = random.choice(formats());
+        // Random bits soon fail in the signed columns of a schema.
+        let columns = table.columns().filter(|column| column.name != "seed").map(|column| column.name.to_owned());
         let request = Request {
-            table: Some(table.name.clone()),
+            table: Some(number),
+            selection: Some(columns.collect()),
             filter: random.bool().then(|| "last".to_owned()),
-            format: random.choice(FORMATS).copied(),
+            format,
             start: random.u64(..20),
             cycles: 40,
             chunk: random.u64(1..40),
@@ -147,11 +122,12 @@ fn tables_streamed(program: &Program, seed: u64) -> Vec<String> {
 
 fn run(program: &Program, request: &Request, seen: &mut Vec<String>) {
     let mut bytes = Vec::new();
-    let outcome = program.job(request).and_then(|job| job.run(&mut bytes));
-    if request.format.is_some_and(Format::is_binary) {
-        seen.extend(
-            bytes.chunks(64).map(|line| format!("{:?}: {}", request.format, data_encoding::HEXLOWER.encode(line))),
-        );
+    let table = request.table.map(|table| program.compiled().tables[table].name.clone());
+    let length = Length::Cycles(request.cycles);
+    let options = RunOptions { request: request.clone(), tables: Vec::from_iter(table), length, parts: None };
+    let outcome = program.prepare(&options).and_then(|run| run.write(&mut bytes));
+    if let Some(format) = request.format.filter(|format| format.is_binary) {
+        seen.extend(bytes.chunks(64).map(|line| format!("{}: {}", format.name, data_encoding::HEXLOWER.encode(line))));
     } else {
         seen.extend(String::from_utf8(bytes).expect("rows are UTF-8").split_inclusive('\n').map(str::to_owned));
     }
@@ -191,8 +167,8 @@ fn read_back(generator: &Generator, seed: u64) {
         for (name, shape) in &generator.documents {
             let Ok(text) = kernel.pull(name).map(|text| text.to_string()) else { continue };
             let is_valid = match shape {
-                template::Shape::Json => serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(),
-                template::Shape::Csv { fields } => {
+                DocumentShape::Json => serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(),
+                DocumentShape::Csv { fields } => {
                     let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
                     reader.records().map(|record| record.map(|record| record.len()).ok()).eq([Some(*fields)])
                 }

@@ -1,6 +1,5 @@
 //! Growing a well-typed program a statement at a time. The compiler is the judge: what it refuses is left out.
 
-use super::template::Shape;
 use crate::ir::Effects;
 use crate::library::NodeDef;
 use crate::value::Type;
@@ -37,7 +36,7 @@ pub(super) struct Generator<'a> {
     /// The modules, which each take a u64 and a str.
     pub modules: Vec<(String, Type)>,
     /// The tiles that are promised to be valid documents.
-    pub documents: Vec<(String, Shape)>,
+    pub documents: Vec<(String, DocumentShape)>,
     pub tiles: Vec<(String, &'static str)>,
     names: usize,
 }
@@ -56,7 +55,7 @@ impl<'a> Generator<'a> {
             tiles,
             names: 0,
         };
-        let prelude = super::compile(PRELUDE, super::reference()).unwrap();
+        let prelude = super::setup::compile(PRELUDE, super::setup::reference()).unwrap();
         generator.wires = prelude.inputs().chain(prelude.outputs()).map(|(name, ty)| (name.to_owned(), ty)).collect();
 
         generator
@@ -65,7 +64,7 @@ impl<'a> Generator<'a> {
     /// A program that calls `node`, if that can be compared at all, and ends in a tile.
     pub fn program(seed: u64, nodes: &'a [&'static NodeDef], node: &NodeDef) -> Generator<'a> {
         let mut generator = Generator::new(seed, nodes);
-        let example = super::compile(&format!("x := {}", node.example), super::reference()).unwrap();
+        let example = super::setup::compile(&format!("x := {}", node.example), super::setup::reference()).unwrap();
         if is_comparable(&example) && !(0..20).any(|_| generator.bind_with(|generator| generator.call(node, 1))) {
             assert!(
                 (0..50).any(|_| generator.bind_with(|_| node.example.to_owned())),
@@ -98,7 +97,7 @@ impl<'a> Generator<'a> {
     /// Adds statements that end by binding `name`, if they compile and its value is small, and gives its type.
     pub fn add(&mut self, name: &str, statements: &str) -> Option<Type> {
         let source = format!("{}{statements}\n", self.source);
-        let program = super::compile(&source, super::reference()).ok().filter(is_comparable)?;
+        let program = super::setup::compile(&source, super::setup::reference()).ok().filter(is_comparable)?;
         let (_, ty) = program.outputs().find(|(output, _)| *output == name)?;
         // Texts that hold texts in loops grow exponentially, and large ones show nothing more.
         let (mut kernel, may_fail) = (program.kernel(), self.random.u8(..4) == 0);
@@ -150,4 +149,10 @@ pub(super) fn is_comparable(program: &crate::Program) -> bool {
         }
         _ => true,
     })
+}
+
+/// What a tile's text must read back as.
+pub(super) enum DocumentShape {
+    Json,
+    Csv { fields: usize },
 }

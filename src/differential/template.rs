@@ -1,13 +1,7 @@
 //! Random tiles, of every encoding, hole shape and directive.
 
-use super::program::Generator;
+use super::program::{DocumentShape, Generator};
 use crate::value::Type;
-
-/// What a tile's text must read back as.
-pub(super) enum Shape {
-    Json,
-    Csv { fields: usize },
-}
 
 impl Generator<'_> {
     pub fn tile(&mut self) -> bool {
@@ -15,8 +9,10 @@ impl Generator<'_> {
             (self.name("t"), self.one_of(&["json", "json", "json", "csv", "csv", "sql", "xml", "text"]));
         let fields = self.random.usize(2..6);
         let (body, shape) = match encoding {
-            "json" => (self.json(3), Some(Shape::Json)),
-            "csv" => ((0..fields).map(|_| self.field()).collect::<Vec<_>>().join(","), Some(Shape::Csv { fields })),
+            "json" => (self.json(3), Some(DocumentShape::Json)),
+            "csv" => {
+                ((0..fields).map(|_| self.field()).collect::<Vec<_>>().join(","), Some(DocumentShape::Csv { fields }))
+            }
             "sql" => {
                 let (run, operator) = (self.run(2, "sql"), self.one_of(&["-", "!=", "%", "="]));
                 let (hole, prefix, text) = (self.hole(), self.one_of(&["", "E"]), self.text(1));

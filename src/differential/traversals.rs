@@ -2,7 +2,8 @@
 
 use super::{assert_same, compile, reference, rivals, run};
 use crate::api::Program;
-use crate::run::{Format, Request};
+use crate::run::format::CSV;
+use crate::run::{Job, Request};
 use fastrand::Rng;
 
 /// With a sibling, no traversal is plain.
@@ -44,7 +45,7 @@ fn nest(random: &mut Rng) -> String {
 fn request(seed: u64) -> Request {
     let mut random = Rng::with_seed(seed);
     Request {
-        format: Some(Format::Csv),
+        format: Some(&CSV),
         filter: (random.u8(..4) == 0).then(|| "even".to_owned()),
         start: random.u64(..9),
         cycles: random.u64(1..4),
@@ -70,7 +71,9 @@ fn plain_traversals_agree_with_their_loops() {
         for settings in rivals() {
             assert_same(&wanted, &lines(&compile(&source, settings).unwrap(), seed), &source, seed, settings);
         }
-        plain += u32::from(!compile(&source, reference()).unwrap().job(&request(seed)).unwrap().walks_loops());
+        let program = compile(&source, reference()).unwrap();
+        let job = Job::new(program.compiled(), &request(seed), reference()).unwrap();
+        plain += u32::from(!job.output.rows.source.is_nested());
     }
     assert!(plain >= 45, "only {plain} were plain");
 }

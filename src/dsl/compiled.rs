@@ -3,7 +3,7 @@
 use super::syntax::ast::Modifiers;
 use super::trace;
 use crate::diagnostics::{Diagnostic, Result, Sources, Span, quoted};
-use crate::ir::{Graph, Loop, Wire};
+use crate::ir::{Domain, Graph, Loop, Wire};
 use std::sync::Arc;
 
 /// A program as a graph, with the names by which a user can ask for its parts.
@@ -34,14 +34,21 @@ pub(crate) struct CompiledTable {
     pub looks_up: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) enum TableRows {
+    /// So many cycles.
     Root(u64),
-    /// `count` is the number of rows for a row of the parent: a u64 that is never None.
-    Per {
-        parent: usize,
-        count: Wire,
-    },
+    /// A counted loop within a row of the parent, whose index is the table's `index`.
+    Per { parent: usize, rows: Loop },
+}
+
+impl TableRows {
+    /// The index and the count of a child's loop.
+    pub fn counted_loop(&self) -> Option<(Wire, Wire)> {
+        match *self {
+            TableRows::Per { rows: Loop { index, domain: Domain::Count(count), .. }, .. } => Some((index, count)),
+            _ => None,
+        }
+    }
 }
 
 impl CompiledTable {
@@ -72,6 +79,19 @@ impl Compiled {
         let mut lineage: Vec<_> = std::iter::successors(Some(&self.tables[table]), parent).collect();
         lineage.reverse();
         lineage
+    }
+
+    /// The name of a table, or without one, of the program's file.
+    pub fn name_of(&self, table: Option<usize>) -> &str {
+        table.map_or(self.sources.stem(), |table| &self.tables[table].name)
+    }
+
+    /// The graph with the loops of all child tables opened, as a run of each has them.
+    pub fn graph_by_keys(&self) -> Graph {
+        let key = |(number, table): (usize, &CompiledTable)| {
+            Some((table.rows.counted_loop()?.0, self.lineage(number).len() - 1))
+        };
+        self.graph.opened_to_keys(self.tables.iter().enumerate().filter_map(key))
     }
 
     /// How many rows a table's root has.

@@ -117,7 +117,7 @@ pub(super) fn write_row(
     heading: Option<u32>,
     body: impl FnOnce(&mut Execution<'_>) -> Result<()>,
 ) -> Result<()> {
-    if exec.sink.claim(&mut exec.buffers[ROWS], heading)? {
+    if exec.sink.begin_row(&mut exec.buffers[ROWS], heading)? {
         body(exec)?;
         exec.sink.end_row(&mut exec.buffers[ROWS])?;
     }

@@ -3,9 +3,7 @@
 use super::budget;
 use super::func::{Flags, Func, Scratch};
 use super::graph::{Effects, Graph, Input, Node, Scope, deeper};
-use super::loops::Carried;
-use super::loops::Domain;
-use super::loops::Loop;
+use super::loops::{Carried, Domain, Loop};
 use super::op::Op;
 use super::primitive::Prim;
 use super::sink::{NoSink, RowSink};
@@ -343,7 +341,7 @@ impl Evaluator {
                     deeper(|| this.render(graph, body, buffer, sink))
                 })?,
                 WriteOp::Row { heading, body } => {
-                    if sink.claim(buffer, *heading)? {
+                    if sink.begin_row(buffer, *heading)? {
                         self.render(graph, body, buffer, sink)?;
                         sink.end_row(buffer)?;
                     }

@@ -2,8 +2,7 @@
 
 use super::slot::{Arg, Args, Slot, Typed};
 use crate::diagnostics::Result;
-use crate::value::Value;
-use crate::value::{Json, Partition, Type, View, checked_len};
+use crate::value::{Json, Partition, Type, Value, View, checked_len};
 use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;

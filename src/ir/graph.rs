@@ -5,8 +5,7 @@ use super::func::Flags;
 use super::loops::Loop;
 use super::op::Op;
 use super::wire::Wire;
-use super::write_op::any_write;
-use super::write_op::{WriteOp, visit_wires, visit_writes};
+use super::write_op::{WriteOp, any_write, visit_wires, visit_writes};
 use crate::diagnostics::Site;
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
@@ -215,6 +214,15 @@ impl Graph {
         self.scopes.push((self.scope, self.depth(self.scope) + 1));
         self.scope = Scope(self.scopes.len() as u32 - 1);
         self.push(Op::Element, &[], Type::U64)
+    }
+
+    /// Makes the scope of a child table within another, without entering it. Gives its index, which varies with the row.
+    pub fn add_rows(&mut self, within: Scope) -> Wire {
+        let outer = std::mem::replace(&mut self.scope, within);
+        let index = self.enter_loop();
+        self.nodes[index.index()].effects |= Effects::INPUT;
+        self.scope = outer;
+        index
     }
 
     pub fn leave_loop(&mut self) {

@@ -28,5 +28,4 @@ pub(crate) use sink::{BUFFER_BYTES, NoSink, RowSink};
 pub(crate) use slot::{Arg, Args, Many, Operand, Slot, Typed};
 pub(crate) use verify::verify;
 pub(crate) use wire::Wire;
-pub(crate) use write_op::any_write;
-pub(crate) use write_op::{WriteOp, push_text, visit_wires, visit_writes};
+pub(crate) use write_op::{WriteOp, any_write, push_text, visit_wires, visit_writes};

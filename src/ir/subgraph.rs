@@ -54,7 +54,7 @@ impl Graph {
     }
 
     /// Opens loops, so that something outside the graph can drive them: a copy, with the same wires, in which the `given`
-    /// wires are these inputs. They include every input, and all elements of each loop that one of them varies with.
+    /// wires are these inputs. They include all elements of each loop that one of them varies with. Other inputs follow.
     pub fn opened(&self, given: impl IntoIterator<Item = (Wire, Input)>) -> Graph {
         let mut graph = Graph::default();
         let mut numbers = vec![None; self.len()];
@@ -71,14 +71,20 @@ impl Graph {
         // Pushing each node anew works out what it now depends on.
         for (node, number) in self.nodes.iter().zip(numbers) {
             (graph.scope, graph.site) = (scopes[node.scope.index()], node.site.clone());
-            let copy = match number {
-                Some(number) => graph.push(Op::Input(number), &[], node.ty),
-                None => graph.push(node.op.clone(), &node.operands, node.ty),
+            let copy = match (number, &node.op) {
+                (Some(number), _) => graph.push(Op::Input(number), &[], node.ty),
+                (None, &Op::Input(index)) => graph.add_input(self.inputs[index].clone()),
+                (None, op) => graph.push(op.clone(), &node.operands, node.ty),
             };
             graph.nodes[copy.index()].is_document = node.is_document;
         }
         (graph.scope, graph.site) = (Scope::CYCLE, None);
         graph
+    }
+
+    /// Opens counted loops for a run: each index becomes the key of that number.
+    pub fn opened_to_keys(&self, indices: impl IntoIterator<Item = (Wire, usize)>) -> Graph {
+        self.opened(indices.into_iter().map(|(index, key)| (index, Input::key(key))))
     }
 }
 

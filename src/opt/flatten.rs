@@ -6,9 +6,7 @@ use super::axes::{Axes, FUEL, LoopAxis, enumerate};
 use super::goal::{Goal, OptLevel, Usage};
 use super::rewriter::{Plain, Rewriter};
 use crate::comprehension::{Binding, Clause, Source, Space};
-use crate::ir::Evaluator;
-use crate::ir::Wire;
-use crate::ir::{Domain, Effects, Graph, Input, Loop};
+use crate::ir::{Domain, Effects, Evaluator, Graph, Input, Loop, Wire};
 use crate::value::Type;
 use std::sync::Arc;
 

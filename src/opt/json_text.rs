@@ -3,9 +3,7 @@
 use super::goal::Goal;
 use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::encode::{Encoder, Notation};
-use crate::ir::Graph;
-use crate::ir::Wire;
-use crate::ir::{Intrinsic, Op, WriteOp, push_text};
+use crate::ir::{Graph, Intrinsic, Op, Wire, WriteOp, push_text};
 use crate::text::Escape;
 use crate::value::Type;
 

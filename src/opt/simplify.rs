@@ -3,8 +3,7 @@
 use super::goal::{Goal, OptLevel};
 use super::range::Range;
 use crate::diagnostics::Site;
-use crate::ir::Wire;
-use crate::ir::{Build, Builder, Flags, Graph, Op, Prim, Scratch, compute};
+use crate::ir::{Build, Builder, Flags, Graph, Op, Prim, Scratch, Wire, compute};
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
 use std::sync::Arc;

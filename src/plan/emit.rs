@@ -6,9 +6,7 @@ use super::{
     Step, WriteStep, ZERO,
 };
 use crate::diagnostics::Site;
-use crate::ir::Carried;
-use crate::ir::Wire;
-use crate::ir::{Domain, Effects, Flags, Func, Graph, Loop, Node, Op, Operand, Prim, WriteOp, deeper};
+use crate::ir::{Carried, Domain, Effects, Flags, Func, Graph, Loop, Node, Op, Operand, Prim, Wire, WriteOp, deeper};
 use crate::value::{Type, Value};
 use std::sync::Arc;
 

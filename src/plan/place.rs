@@ -4,10 +4,7 @@
 //! computed at its first read if all other reads lie within that place. A cheap, total one may move up to where they
 //! all do. Any other gets a region of its own, which runs once behind a flag.
 
-use crate::ir::Loop;
-use crate::ir::Wire;
-use crate::ir::deeper;
-use crate::ir::{Domain, Effects, Flags, Graph, Node, Op, Scope, WriteOp};
+use crate::ir::{Domain, Effects, Flags, Graph, Loop, Node, Op, Scope, Wire, WriteOp, deeper};
 
 pub(super) type Place = usize;
 

@@ -1,4 +1,4 @@
-//! A run in time: how fast and how long it may go, how far it has come, and how another thread ends it.
+//! Controlling a run while it goes: its rate and duration, its progress, and cancelling it from another thread.
 
 use super::pace::Pace;
 use std::io::{self, Write};
@@ -39,7 +39,7 @@ impl RunControl {
     }
 
     /// For rows that are not written. They stop with the run, but have no pace and count for nothing.
-    pub(super) fn aside(&self) -> RunControl {
+    pub fn aside(&self) -> RunControl {
         let (is_ended, is_aborted) = (self.is_ended.clone(), self.is_aborted.clone());
         RunControl { is_ended, is_aborted, ..RunControl::cancelled_by(self.cancel.clone()) }
     }
@@ -58,17 +58,21 @@ impl RunControl {
         self.is_aborted.load(Relaxed) || self.cancel.as_ref().is_some_and(|cancel| cancel.load(Relaxed))
     }
 
-    /// Whether it was ended or aborted. Unlike `is_over`, this reads no clock.
-    pub(super) fn is_stopped(&self) -> bool {
-        self.is_ended.load(Relaxed) || self.is_aborted()
+    pub fn check_not_aborted(&self) -> io::Result<()> {
+        if self.is_aborted() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
     }
 
-    pub(super) fn is_over(&self) -> bool {
-        self.is_stopped() || self.duration.is_some_and(|most| self.elapsed() >= most)
+    /// Whether it was ended or aborted, or its duration has passed.
+    pub fn is_over(&self) -> bool {
+        self.is_ended.load(Relaxed) || self.is_aborted() || self.duration.is_some_and(|most| self.elapsed() >= most)
     }
 
-    /// The time since this was first asked, which is at the first row.
-    pub(super) fn elapsed(&self) -> Duration {
+    /// The time since the first row, unless the run is over.
+    pub fn running_time(&self) -> Option<Duration> {
+        Some(self.elapsed()).filter(|_| !self.is_over())
+    }
+
+    fn elapsed(&self) -> Duration {
         self.started.get_or_init(Instant::now).elapsed()
     }
 
@@ -77,13 +81,13 @@ impl RunControl {
         [&self.cycles, &self.rows, &self.bytes].map(|count| count.load(Relaxed))
     }
 
-    pub(super) fn advance(&self, cycles: u64, rows: u64) {
+    pub fn advance(&self, cycles: u64, rows: u64) {
         self.cycles.fetch_add(cycles, Relaxed);
         self.rows.fetch_add(rows, Relaxed);
     }
 
     /// Does what may have to wait for another process.
-    pub(super) fn wait_for_reader<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn wait_for_reader<T>(&self, work: impl FnOnce() -> T) -> T {
         self.waits.fetch_add(1, Relaxed);
         let outcome = work();
         self.waits.fetch_add(1, Relaxed);
@@ -96,7 +100,7 @@ impl RunControl {
     }
 
     /// Counts the bytes that are written and, if the output `may_stall`, the waits.
-    pub(super) fn counted<W: Write>(&self, out: W, may_stall: bool) -> impl Write {
+    pub fn counted<W: Write>(&self, out: W, may_stall: bool) -> impl Write {
         Counted { out, control: self, may_stall }
     }
 }

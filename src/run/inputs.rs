@@ -1,5 +1,7 @@
 //! What a program was made from: the files that a run must not replace, and all that its rows depend on.
 
+use super::options::Request;
+use super::parts::Parts;
 use super::sink::FileId;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use crate::dsl::{CompileOptions, Compiled};
@@ -68,4 +70,16 @@ impl ProgramInputs {
         ]);
         xxh3_128(all.to_string().as_bytes())
     }
+}
+
+/// A digest of all that the files of a table depend on, given that of the program.
+pub(super) fn run_digest(program: u128, request: &Request, parts: Option<Parts>, suffix: &str) -> u128 {
+    let style = &request.style;
+    let run = serde_json::json!([
+        format!("{program:x}"),
+        [request.start, request.cycles, parts.unwrap_or(Parts::WHOLE).count],
+        (&request.selection, &request.filter),
+        (suffix, &style.null, style.spreadsheet, format!("{:?}", style.dialect)),
+    ]);
+    xxh3_128(run.to_string().as_bytes())
 }

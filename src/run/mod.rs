@@ -1,30 +1,43 @@
-//! x
+//! A run: from a compiled program to stored bytes.
+//!
+//! ```text
+//! layout ─▶ keys ─▶ schedule ─▶ format ─▶ sink
+//! ```
+//!
+//! `layout` makes a table's row one skeleton, `keys` finds its rows, and `schedule` has threads write them in order. A
+//! `format` encodes them and knows no file, and a `sink` stores bytes and knows no format. A `Job` puts those together
+//! for one table, and a `Run` has a job for each.
 
 mod control;
 mod destination;
 mod execute;
-mod format;
+pub(crate) mod format;
 mod inputs;
-mod inspect;
 mod job;
 mod keys;
 mod layout;
+mod options;
 mod pace;
+mod parts;
+mod report;
 mod requests;
 mod sample;
 mod save;
 mod schedule;
+mod schema;
 mod sink;
 
 pub(crate) use control::RunControl;
-pub(crate) use destination::Destination;
-pub(crate) use execute::{Length, Parts, Run, RunOptions, TableRun};
-pub(crate) use format::{Batches, Style};
+pub(crate) use destination::{Destination, refuse_terminal};
+pub(crate) use execute::{Run, TableRun};
 pub use format::{Dialect, Format};
+pub(crate) use format::{OutputFormat, Style};
 pub(crate) use inputs::ProgramInputs;
 #[cfg(test)]
 pub(crate) use job::Job;
-pub(crate) use job::{Report, Request, refuse_terminal};
-pub(crate) use layout::Selection;
+pub(crate) use options::{Length, Request, RunOptions, Selection};
+pub(crate) use parts::Parts;
+pub(crate) use report::Report;
 pub(crate) use sample::{Certainty, Sampled, Sampler};
+pub(crate) use schema::Schema;
 pub(crate) use sink::Staging;

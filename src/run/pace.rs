@@ -1,10 +1,9 @@
-//! Letting rows go at a rate. Row `n` of a run is due `n / rate` seconds after the first, so delays never add up.
+//! Releasing rows at a rate. Row `n` of a run is due `n / rate` seconds after the first, so delays never add up.
 
-use super::control::RunControl;
 use parking_lot::Mutex;
 use std::time::Duration;
 
-/// Rows are let go at most this often, so that a high rate does not cost a write for each.
+/// Rows are released at most this often, so that a high rate does not cost a write for each.
 const SHORTEST_WAIT: f64 = 0.001;
 /// A wait looks this often whether the run was ended.
 const LONGEST_NAP: f64 = 0.05;
@@ -16,10 +15,10 @@ pub(crate) struct Pace {
 
 #[derive(Default)]
 struct Allowance {
-    /// How many rows were let go, and how many of those were taken.
+    /// How many rows were released, and how many of those were taken.
     due: u64,
     taken: u64,
-    /// The second before which no more are let go.
+    /// The second before which no more are released.
     not_before: f64,
 }
 
@@ -28,7 +27,7 @@ impl Pace {
         Pace { per_second, state: Mutex::default() }
     }
 
-    /// Takes up to `wanted` of the rows that were let go.
+    /// Takes up to `wanted` of the rows that were released.
     pub fn take(&self, wanted: u64) -> u64 {
         let mut state = self.state.lock();
         let rows = wanted.min(state.due - state.taken);
@@ -36,15 +35,12 @@ impl Pace {
         rows
     }
 
-    /// Waits until more rows are due, and lets them go. Gives false if the run ends first.
-    pub fn wait(&self, control: &RunControl) -> bool {
+    /// Waits until more rows are due, and releases them. Gives false if the run ends first, when it has no `running_time`.
+    pub fn wait(&self, running_time: impl Fn() -> Option<Duration>) -> bool {
         let mut state = self.state.lock();
         let next = (state.due as f64 / self.per_second).max(state.not_before);
         loop {
-            let now = control.elapsed().as_secs_f64();
-            if control.is_over() {
-                return false;
-            }
+            let Some(now) = running_time().map(|time| time.as_secs_f64()) else { return false };
             if now >= next {
                 state.due = ((now * self.per_second) as u64).max(state.due).saturating_add(1);
                 state.not_before = now + SHORTEST_WAIT;

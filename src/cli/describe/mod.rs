@@ -13,7 +13,8 @@ use super::values::Emit;
 use super::{values, withheld};
 use crate::api::Program;
 use crate::diagnostics::Error;
-use crate::run::{Format, Length, Request, RunOptions, Sampled, Sampler};
+use crate::run::format::TEXT;
+use crate::run::{Length, Request, RunOptions, Sampled, Sampler};
 use clap::Args;
 use profile::{Profile, TableProfile};
 use sketch::Sketch;
@@ -54,7 +55,7 @@ pub(super) struct Describe {
 
 fn text_format(text: &str) -> Result<Emit, String> {
     let emit = values::emit(text)?;
-    if emit.format.is_binary() { Err("only the size of a text format can be estimated".to_owned()) } else { Ok(emit) }
+    if emit.format.is_binary { Err("only the size of a text format can be estimated".to_owned()) } else { Ok(emit) }
 }
 
 impl Describe {
@@ -62,8 +63,8 @@ impl Describe {
         let program = self.source.trace()?;
         let mut all = Vec::new();
         let withheld = withheld::names(&Outline::new(program.compiled()));
-        let format = if self.emit.format == Format::Text { "text" } else { self.emit.format.name() };
-        program.for_each_sampler(&self.order(&program), |sampler| {
+        let format = if self.emit.format == &TEXT { "text" } else { self.emit.format.name };
+        Sampler::for_each(program.compiled(), &self.options(&program), program.settings(), |sampler| {
             let mut table = self.describe(&program, &sampler)?;
             let is_withheld = |column: &&mut Profile| withheld.contains(&(sampler.table(), &column.name));
             table.columns.iter_mut().filter(is_withheld).for_each(Profile::withhold);
@@ -81,7 +82,7 @@ impl Describe {
         }
     }
 
-    fn order(&self, program: &Program) -> RunOptions {
+    fn options(&self, program: &Program) -> RunOptions {
         let has_own_length = program.tables().next().is_some() || program.traversals() > 0;
         let usual = if has_own_length { Length::Usual } else { Length::Cycles(self.sample.unwrap_or(USUAL_SAMPLE)) };
         let selection = self.emit.tile.clone().map(|name| vec![name]).or_else(|| self.source.kept());
@@ -98,15 +99,14 @@ impl Describe {
         let usual =
             |trial: Sampled| (USUAL_BYTES * trial.seen.max(1) / trial.bytes.max(1)).clamp(TRIAL_ROWS, USUAL_SAMPLE);
         let wanted = self.sample.map_or_else(|| sampler.sample(TRIAL_ROWS, &mut |_, _| ()).map(usual), Ok)?;
-        let mut sketches: Vec<_> =
-            sampler.columns.iter().map(|&(_, ty)| Sketch::new(ty, sampler.columns.len())).collect();
+        let fields = &sampler.schema.fields;
+        let mut sketches: Vec<_> = fields.iter().map(|field| Sketch::new(field.ty, fields.len())).collect();
         let sampled = sampler.sample(wanted, &mut |column, value| sketches[column].add(value))?;
-        let columns =
-            sampler.columns.iter().zip(sketches).map(|((name, _), sketch)| Profile::new(name, sketch)).collect();
+        let columns = fields.iter().zip(sketches).map(|(field, sketch)| Profile::new(&field.name, sketch)).collect();
         let sources = &program.compiled().sources;
         let name = match sampler.traversal {
             Some(span) => format!("for {}", super::text::brief(sources.text(span), 60)),
-            None => sampler.table().unwrap_or(sources.stem()).to_owned(),
+            None => sampler.schema.name.clone(),
         };
         Ok(TableProfile { name, sampled, header: sampler.header, columns })
     }

@@ -5,8 +5,8 @@ use crate::cli::outline::Outline;
 use crate::cli::text::{TextTable, counted, grouped, listed};
 use crate::diagnostics::cut;
 use crate::engines::{CallOut, Engine, Steps};
-use crate::ir::Wire;
-use crate::ir::{Effects, Graph, Op, WriteOp, visit_writes};
+use crate::ir::{Effects, Graph, Op, Wire, WriteOp, visit_writes};
+use crate::opt::{OptLevel, Usage, specialise};
 use crate::run::{Run, TableRun};
 use indexmap::IndexMap;
 
@@ -57,7 +57,10 @@ fn census(graph: &Graph, row: Wire) -> [usize; 7] {
 pub(super) fn fusion(outline: &Outline<'_>, run: &Run<'_>) -> String {
     let Optimised { graph, wires } = Optimised::new(outline);
     by_table(outline, run, |table, group, indent| {
-        let [before, after] = table.graphs().map(|(graph, row)| census(&graph, row));
+        let (written, row) = table.graph(outline.compiled);
+        let (rewritten, roots) = specialise(&written, &[row], Usage::Stream(table.stream().1), OptLevel::Usual);
+        let before = census(&written, row);
+        let after = census(&rewritten, roots[0]);
         let rows = (0..KINDS.len()).filter(|&kind| before[kind] + after[kind] > 0);
         let rows = rows.map(|kind| [KINDS[kind].to_owned(), grouped(before[kind]), grouped(after[kind])]);
         let names = ["a row's", "as written", "rewritten"].map(str::to_owned);
@@ -82,7 +85,9 @@ pub(super) fn fusion(outline: &Outline<'_>, run: &Run<'_>) -> String {
 pub(super) fn engines(outline: &Outline<'_>, run: &Run<'_>) -> String {
     let Optimised { graph, wires } = Optimised::new(outline);
     by_table(outline, run, |table, group, indent| {
-        let (summary, Steps { native, calls }) = table.plan();
+        let (stream, _) = table.stream();
+        let summary = stream.summary();
+        let Steps { native, calls } = stream.steps();
         let mut rows = vec![("engine", summary.engine.to_string())];
         match summary.engine {
             Engine::Native => {

@@ -1,7 +1,6 @@
 //! The phases about the source: tokens, statements, names, modules, conversions and traversals.
 
-use super::by_group;
-use crate::cli::outline::Outline;
+use crate::cli::outline::{Outline, by_group};
 use crate::cli::text::{TextTable, counted, grouped, listed, table};
 use crate::cli::withheld;
 use crate::diagnostics::cut;

@@ -2,18 +2,19 @@
 
 mod engines;
 mod front;
+mod ir;
 mod tiles;
 mod values;
 
 use super::console::report;
 use super::options::SourceOptions;
 use super::outline::Outline;
-use super::text::{TextTable, heading, printable};
+use super::text::{heading, printable};
 use super::values as written;
 use super::values::Emit;
 use crate::api::Program;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::dsl::trace::TraceEntry;
+use crate::opt::{NamedPass, PASSES};
 use crate::run::{Length, Request, RunOptions};
 use clap::{Args, ValueEnum};
 
@@ -31,11 +32,13 @@ Phases:
   outputs       the manifest, side effects and determinism
   traversals    each `for`, with its elements and the outer wires that it reads
   tiles         each hole's type, position and encoder
+  ir            the graph of a row after the passes; it is shown only if it is named
 
 Examples:
   polydat explain shop.polydat                  every phase
   polydat explain events.polydat tiles types
-  polydat explain shop.polydat engines --emit jsonl scale=100";
+  polydat explain shop.polydat engines --emit jsonl scale=100
+  polydat explain events.polydat ir --after unroll";
 
 #[derive(Args)]
 #[command(args_override_self = true, override_usage = "polydat explain [OPTIONS] <FILE> [PHASE]... [NAME=VALUE]...")]
@@ -44,7 +47,7 @@ Examples:
     .help("The phases to show [default: all], and values for externs and `shared` bindings")
     .value_parser(phase_or_assignment)))]
 pub(super) struct Explain {
-    /// The format of the run that `fusion` and `engines` tell of
+    /// The format of the run that `fusion`, `engines` and `ir` tell of
     #[arg(long, value_name = "FORMAT", default_value = "csv", value_parser = written::emit)]
     emit: Emit,
     /// The length of that run [default: without end; of a table, all]
@@ -53,6 +56,12 @@ pub(super) struct Explain {
     /// A table of that run; repeatable [default: all]
     #[arg(long, value_name = "NAME")]
     table: Vec<String>,
+    /// The last pass that `ir` shows the result of, or none [default: all]
+    #[arg(long, value_name = "PASS", value_parser = ir::passes_up_to)]
+    after: Option<&'static [NamedPass]>,
+    /// Have `ir` show what a kernel pulls from, in place of a run
+    #[arg(long)]
+    kernel: bool,
     #[command(flatten)]
     source: SourceOptions,
 }
@@ -73,6 +82,7 @@ enum Phase {
     Outputs,
     Traversals,
     Tiles,
+    Ir,
 }
 
 impl Phase {
@@ -102,7 +112,8 @@ impl Explain {
             compiled.table_named(name).map_err(|error| compiled.sources.error(ErrorKind::Usage, &error))?;
         }
         let outline = Outline::new(compiled);
-        for (number, &phase) in if named.is_empty() { Phase::value_variants() } else { &named }.iter().enumerate() {
+        let usual = Phase::value_variants().iter().filter(|phase| named.is_empty() && !matches!(phase, Phase::Ir));
+        for (number, &phase) in named.iter().chain(usual).enumerate() {
             let text = self.tell(phase, &program, &outline)?;
             let (gap, title) = (if number > 0 { "\n" } else { "" }, heading(format!("== phase: {} ==", phase.name())));
             report(&format!("{gap}{title}{}", if text.is_empty() { "  none\n" } else { &text }), false)?;
@@ -111,6 +122,7 @@ impl Explain {
     }
 
     fn tell(&self, phase: Phase, program: &Program, outline: &Outline<'_>) -> Result<String, Error> {
+        let passes = self.after.unwrap_or(PASSES);
         Ok(match phase {
             Phase::Lex => front::lex(outline),
             Phase::Parse => front::parse(outline),
@@ -120,8 +132,10 @@ impl Explain {
             Phase::Types => front::types(outline),
             Phase::Lifecycle => values::lifecycle(outline),
             Phase::Constants => values::constants(outline),
-            Phase::Fusion | Phase::Engines => match (program.prepare(&self.order(program)), phase) {
+            Phase::Ir if self.kernel => ir::of_kernel(program.compiled(), program.engine(), passes),
+            Phase::Fusion | Phase::Engines | Phase::Ir => match (program.prepare(&self.options(program)), phase) {
                 (Ok(run), Phase::Fusion) => engines::fusion(outline, &run),
+                (Ok(run), Phase::Ir) => ir::of_run(program.compiled(), &run, passes),
                 (Ok(run), _) => engines::engines(outline, &run),
                 // A program may be meant for a host, which sets its inputs.
                 (Err(error), _) if self.emit.tile.is_none() => {
@@ -136,7 +150,7 @@ impl Explain {
         })
     }
 
-    fn order(&self, program: &Program) -> RunOptions {
+    fn options(&self, program: &Program) -> RunOptions {
         let has_columns = |table: crate::Table<'_>| table.columns().next().is_some();
         let is_named = |table: &crate::Table<'_>| self.table.iter().any(|name| name == table.name());
         let has_columns = match program.tables().next() {
@@ -150,16 +164,4 @@ impl Explain {
         let length = Length::Cycles(self.cycles.unwrap_or(u64::MAX));
         RunOptions { request, tables: self.table.clone(), length, parts: None }
     }
-}
-
-/// A table with a row for each entry that has one, under the titles of their bodies.
-fn by_group<const N: usize>(outline: &Outline<'_>, row: impl Fn(usize, &TraceEntry) -> Option<[String; N]>) -> String {
-    let mut text = String::new();
-    for (number, group) in outline.trace.groups.iter().enumerate() {
-        let rows: Vec<_> = group.entries.clone().filter_map(|at| row(at, &outline.trace.entries[at])).collect();
-        let title = outline.title(number).filter(|_| !rows.is_empty());
-        text.extend(title.iter().map(|title| format!("  {title}\n")));
-        text += &TextTable::default().table(if title.is_some() { "    " } else { "  " }, rows);
-    }
-    text
 }

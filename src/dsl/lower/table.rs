@@ -5,10 +5,10 @@ use super::frame::{FrameId, FrameKind};
 use super::origin::Marks;
 use super::site::{Key, Location, Owner};
 use crate::diagnostics::{Diagnostic, Result, bail};
-use crate::dsl::compiled as dsl;
+use crate::dsl::compiled::{CompiledBody, CompiledTable};
 use crate::dsl::syntax::ast::{self, Name, Statement, Symbol};
 use crate::dsl::{Role, TableRows};
-use crate::ir::{Effects, Input, Scope, Wire, deeper};
+use crate::ir::{Domain, Effects, Input, Loop, Scope, Wire, deeper};
 use crate::value::Type;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
@@ -76,24 +76,24 @@ impl Lowerer<'_> {
         self.text(self.tables.written[table].name)
     }
 
-    /// Lowers each table for the row that a stream's keys name.
-    pub(super) fn lower_tables(&mut self) -> Result<Vec<dsl::CompiledTable>> {
+    /// Lowers each table: a root for the row that the cycle numbers, and a child in a loop within its parent's row.
+    pub(super) fn lower_tables(&mut self) -> Result<Vec<CompiledTable>> {
         let mut order: Vec<_> = (0..self.tables.parents.len()).collect();
         order.sort_by_cached_key(|&table| self.tables.ancestors(table).count());
         let mut frames = vec![0; order.len()];
         for &table in &order {
-            let key = self.tables.ancestors(table).count();
-            let input = Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key };
-            let (row, number) = (
-                Row { table, parent: self.tables.parents[table].map(|parent| frames[parent]) },
-                self.graph.add_input(input),
-            );
+            let parent = self.tables.parents[table].map(|parent| frames[parent]);
+            let number = match parent {
+                Some(parent) => self.graph.add_rows(self.frames[parent].scope),
+                None => self.graph.add_input(Input::key(0)),
+            };
+            let row = Row { table, parent };
             frames[table] = self.open_row(row, number)?;
             self.tables.frames.insert((row, number), frames[table]);
         }
         let mut tables = self.each(frames, Self::lower_table)?;
         for table in tables.iter_mut().filter(|_| !self.tables.look_ups.is_empty()) {
-            let count = if let TableRows::Per { count, .. } = table.rows { Some(count) } else { None };
+            let count = table.rows.counted_loop().map(|(_, count)| count);
             let read = self.graph.reach(table.columns().map(|column| column.wire).chain(count));
             let checks = read
                 .iter()
@@ -105,15 +105,18 @@ impl Lowerer<'_> {
         Ok(tables)
     }
 
-    fn lower_table(&mut self, frame: FrameId) -> Result<dsl::CompiledTable> {
+    fn lower_table(&mut self, frame: FrameId) -> Result<CompiledTable> {
         let FrameKind::Row(row) = self.frames[frame].kind else { unreachable!("it was opened as one") };
-        let (written, count) = (self.tables.written[row.table].clone(), self.row_count(row));
+        let written = self.tables.written[row.table].clone();
+        let count = self.row_count(row);
         self.frame = frame;
         let columns = self.declared_body(&written.body, 0..written.body.len());
         self.frame = 0;
         let count = count?;
         let rows = match self.tables.parents[row.table] {
-            Some(parent) => TableRows::Per { parent, count },
+            Some(parent) => {
+                TableRows::Per { parent, rows: Loop::new(self.tables.numbers[&frame], Domain::Count(count)) }
+            }
             None => TableRows::Root(self.graph[count].constant().expect("it is fixed").view().bits()),
         };
         let given = ["cycle", "index"].into_iter().filter_map(|name| {
@@ -122,9 +125,9 @@ impl Lowerer<'_> {
         });
         let wires = given.chain(columns).collect();
         let assertions = std::mem::take(&mut self.frames[frame].assertions);
-        let (name, body) =
-            (self.text(written.name).to_owned(), dsl::CompiledBody { wires, assertions, traversals: Vec::new() });
-        let table = dsl::CompiledTable { name, span: written.name.span, rows, body, looks_up: Vec::new() };
+        let name = self.text(written.name).to_owned();
+        let body = CompiledBody { wires, assertions, traversals: Vec::new() };
+        let table = CompiledTable { name, span: written.name.span, rows, body, looks_up: Vec::new() };
         self.mistakes.extend(table.columns().filter_map(|column| column.refusal.clone()));
         Ok(table)
     }

@@ -1,7 +1,6 @@
 //! Compacting documents, which are the texts that JSON tiles give.
 
-use crate::ir::Wire;
-use crate::ir::{Build, Builder, Effects, Graph, Node, Op, deeper};
+use crate::ir::{Build, Builder, Effects, Graph, Node, Op, Wire, deeper};
 use crate::tile::Compactor;
 use crate::value::Type;
 

@@ -2,8 +2,7 @@
 
 use super::state::Pack;
 use crate::encode::{Encoder, HoleFormat, Notation, Radix};
-use crate::ir::Wire;
-use crate::ir::{WriteOp, push_text};
+use crate::ir::{Wire, WriteOp, push_text};
 use crate::opt::rewriter::Rewriter;
 use crate::text::month_and_day;
 use crate::value::{Date, Type, View};

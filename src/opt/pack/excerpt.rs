@@ -2,8 +2,7 @@
 
 use super::state::Pack;
 use crate::encode::Encoder;
-use crate::ir::Wire;
-use crate::ir::{Intrinsic, Op, WriteOp, push_text};
+use crate::ir::{Intrinsic, Op, Wire, WriteOp, push_text};
 use crate::opt::rewriter::Rewriter;
 use crate::text::Escape;
 use crate::value::Value;

@@ -2,8 +2,7 @@
 
 use super::state::Pack;
 use crate::encode::{Encoder, Radix};
-use crate::ir::Wire;
-use crate::ir::{Scope, WriteOp, push_text};
+use crate::ir::{Scope, Wire, WriteOp, push_text};
 use crate::opt::rewriter::Rewriter;
 use crate::value::{Type, View};
 

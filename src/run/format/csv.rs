@@ -1,47 +1,58 @@
-//! The skeleton of a row of CSV. As in PostgreSQL, a value is quoted if it could be taken for None.
+//! CSV by RFC 4180, after a header. As in PostgreSQL, a value is quoted if it could be taken for None.
 
-use super::output_format::{Style, shown};
+use super::spec::OutputFormat;
+use super::style::Style;
 use crate::diagnostics::{Diagnostic, Result, quoted};
-use crate::dsl::Named;
 use crate::encode::{Encoder, Fixup};
 use crate::ir::{Build, Graph, WriteOp, push_text};
+use crate::run::schema::Schema;
 use crate::text::Escape;
 use crate::value::Type;
 
-pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
+pub(crate) static CSV: OutputFormat = OutputFormat { name: "csv", row, header, ..OutputFormat::LINES };
+
+inventory::submit!(&CSV);
+
+fn header(schema: &Schema, style: &Style) -> String {
+    let names: Vec<_> = schema.fields.iter().map(|field| field.name.as_str()).collect();
+    if style.omits_header { String::new() } else { names.join(",") + "\n" }
+}
+
+fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
     let null = style.null.as_deref().unwrap_or("");
     if !Escape::CsvField.keeps(null) {
         let error = Diagnostic::new(format!("{} cannot stand for None in CSV, since it needs quotes", quoted(null)));
         return Err(error.help("choose a text without a comma, a quote or a line end, such as `NULL`"));
     }
-    for (place, column) in columns.iter().enumerate() {
+    for (place, column) in schema.fields.iter().enumerate() {
         push_text(out, if place > 0 { "," } else { "" });
-        let (ty, is_nullable) = (graph[column.wire].ty, graph[column.wire].nullable);
+        let ty = column.ty;
         let defuses = style.spreadsheet && ty == Type::Str;
         if null.is_empty() && !defuses {
             let escape = if ty.is_scalar() { Escape::None } else { Escape::CsvValue };
-            out.push(WriteOp::Hole(column.wire, Encoder { escape, ..shown() }));
+            out.push(WriteOp::Hole(column.wire, Encoder { escape, ..Encoder::default() }));
             continue;
         }
-        let mut field = vec![WriteOp::Hole(column.wire, shown())];
+        let mut field = vec![WriteOp::Hole(column.wire, Encoder::default())];
         if !ty.is_scalar() || may_be_scalar(null) {
             let fixes = [
                 defuses.then_some(Fixup::Defuse),
                 Some(Fixup::QuoteField),
                 Some(Fixup::QuoteIfEqual(null.into())),
                 // Readers skip a blank line.
-                (columns.len() == 1).then(|| Fixup::QuoteIfEqual("".into())),
+                (schema.fields.len() == 1).then(|| Fixup::QuoteIfEqual("".into())),
             ];
             field.insert(0, WriteOp::Fixup(Fixup::Mark));
             field.extend(fixes.into_iter().flatten().map(WriteOp::Fixup));
         }
-        if is_nullable {
+        if column.nullable {
             let (condition, mut otherwise) = (Build::new(graph).present(column.wire), Vec::new());
             push_text(&mut otherwise, null);
             field = vec![WriteOp::Branch { condition, then: field, otherwise }];
         }
         out.extend(field);
     }
+    push_text(out, "\n");
     Ok(())
 }
 

@@ -1,41 +1,43 @@
-//! What stands around and between JSON lines to make them one array.
+//! One compact JSON object a line, by themselves or as the items of an array.
 
-use std::io::{self, Write};
+use super::lines::join_rows;
+use super::spec::OutputFormat;
+use super::style::Style;
+use super::table::TableOutput;
+use crate::diagnostics::Result;
+use crate::encode::{Encoder, Notation};
+use crate::ir::{Graph, WriteOp, push_text};
+use crate::run::report::{Report, Stop};
+use crate::run::schema::Schema;
+use std::io::Write;
 
-/// Takes whole JSON lines, and writes them as the items of an array, a line each.
-pub(crate) struct JsonArray<'a> {
-    out: &'a mut dyn Write,
-    is_empty: bool,
-    joined: Vec<u8>,
+pub(crate) static JSONL: OutputFormat =
+    OutputFormat { name: "jsonl", aliases: &["json", "ndjson"], row, ..OutputFormat::LINES };
+/// A file whose name ends in `.json` gets it in place of `JSONL`.
+pub(crate) static JSON_ARRAY: OutputFormat = OutputFormat { name: "json", row, write: array, ..OutputFormat::LINES };
+
+inventory::submit!(&JSONL);
+
+fn row(graph: &mut Graph, schema: &Schema, _: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
+    let mut seen = foldhash::HashSet::default();
+    for (place, field) in schema.fields.iter().filter(|field| seen.insert(&field.name)).enumerate() {
+        push_text(out, &format!("{}\"{}\":", if place > 0 { "," } else { "{" }, field.name));
+        out.push(match graph[field.wire].is_document {
+            true => WriteOp::Hole(graph.compact(field.wire), Encoder::document()),
+            false => WriteOp::Hole(field.wire, Encoder { notation: Notation::Json, ..Encoder::default() }),
+        });
+    }
+    push_text(out, "}\n");
+    Ok(())
 }
 
-impl<'a> JsonArray<'a> {
-    pub fn new(out: &'a mut dyn Write) -> JsonArray<'a> {
-        JsonArray { out, is_empty: true, joined: Vec::new() }
-    }
-
-    /// Closes the array. A run that fails leaves it open, so that no reader takes it for complete.
-    pub fn finish(self) -> io::Result<()> {
-        self.out.write_all(if self.is_empty { b"[]\n" } else { b"\n]\n" })?;
-        self.out.flush()
-    }
-}
-
-impl Write for JsonArray<'_> {
-    fn write(&mut self, lines: &[u8]) -> io::Result<usize> {
-        self.joined.clear();
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', lines) {
-            self.joined.extend_from_slice(if self.is_empty { b"[\n" } else { b",\n" });
-            self.joined.extend_from_slice(&lines[start..end]);
-            self.is_empty = false;
-            start = end + 1;
-        }
-        debug_assert_eq!(start, lines.len(), "rows come whole");
-        self.out.write_all(&self.joined).map(|()| lines.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
+/// A run that fails leaves the array open, so that no reader takes it for complete.
+fn array(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
+    let mut is_empty = true;
+    let report = join_rows(tables[0], b'\n', out, |row, joined| {
+        joined.extend_from_slice(if std::mem::take(&mut is_empty) { b"[\n" } else { b",\n" });
+        joined.extend_from_slice(row);
+    })?;
+    out.write_all(if is_empty { b"[]\n" } else { b"\n]\n" })?;
+    Ok(report)
 }

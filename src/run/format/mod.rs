@@ -1,14 +1,31 @@
-//! x
+//! The output formats, a file or folder each. A format gives the skeleton of a row, and encodes what an engine writes by it.
+//! It knows no file. `tsv.rs` is the shortest example, and a new one needs only its `mod` line here.
 
+#[cfg(feature = "arrow")]
 mod arrow;
+mod columns;
 mod csv;
 mod json;
-mod output_format;
+mod lines;
+mod map;
+#[cfg(feature = "arrow")]
 mod parquet;
-pub(super) mod sql;
+mod public;
+mod spec;
+mod sql;
+mod style;
+mod table;
+mod tsv;
 
-pub(crate) use arrow::{Batches, Encoder, Reach, Shape, unit_cycles};
-pub(crate) use json::JsonArray;
-pub use output_format::Format;
-pub(crate) use output_format::{Style, shown};
+#[cfg(feature = "arrow")]
+pub(crate) use arrow::{ARROW_STREAM, arrow_schema, each_batch};
+pub(crate) use csv::CSV;
+pub(crate) use json::{JSON_ARRAY, JSONL};
+pub(crate) use map::{MAP, TEXT};
+pub use public::Format;
+pub(crate) use spec::OutputFormat;
 pub use sql::Dialect;
+pub(crate) use sql::SQL;
+pub(crate) use style::Style;
+pub(crate) use table::TableOutput;
+pub(crate) use tsv::TSV;

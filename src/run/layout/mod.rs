@@ -1,9 +1,28 @@
 //! Turning a table, or the traversals of a program, into the graph of one row.
 
+mod columns;
+mod cursors;
+mod nest;
 mod row;
-pub(super) mod slices;
 mod traversals;
 
-pub(crate) use row::{Column, RowLayout, Selection, check_inputs, flat_rows, lay_out, select, table_of, whole_graph};
-pub(crate) use slices::{fix, passes};
-pub(crate) use traversals::default_columns;
+pub(crate) use columns::{check_inputs, default_columns, select};
+pub(crate) use cursors::{cursor_passes, set_cursors};
+pub(crate) use nest::traversal_loops;
+pub(crate) use row::{FlatRows, RowLayout, formatted, whole_graph};
+
+use super::options::Request;
+use crate::diagnostics::Result;
+use crate::dsl::Compiled;
+
+pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<RowLayout> {
+    let layout = if program.top.traversals.is_empty() {
+        row::plain(program, request)?
+    } else if let Some(flattened) = traversals::flattened(program, request)? {
+        return Ok(flattened);
+    } else {
+        nest::nested(program, request)?
+    };
+    check_inputs(program, &layout.graph, [layout.row].into_iter().chain(layout.lineage.filter))?;
+    Ok(layout)
+}

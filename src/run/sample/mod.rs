@@ -5,20 +5,23 @@
 mod spread;
 mod taker;
 
-use super::execute::RunOptions;
-use super::job::Request;
-use super::keys::{Naming, placed};
-use super::layout::{check_inputs, default_columns, flat_rows, select, slices, whole_graph};
+pub(crate) use taker::{Certainty, Sampled};
+
+use super::keys::{Counter, Lineage, Naming, compile_count};
+use super::layout::{
+    FlatRows, check_inputs, cursor_passes, default_columns, formatted, select, set_cursors, traversal_loops,
+    whole_graph,
+};
+use super::options::{Request, RunOptions};
 use super::requests;
+use super::schema::Schema;
 use crate::diagnostics::{Error, ErrorKind, Result, Span};
-use crate::dsl::{Compiled, CompiledBody, Traversal};
+use crate::dsl::{Compiled, Traversal};
 use crate::encode::Cells;
 use crate::engines::{Keys, RowWriter, Settings, Stream, compile_stream};
-use crate::ir::Wire;
-use crate::ir::{Build, Domain, Graph, Loop, NoSink, WriteOp};
-use crate::value::{Type, View};
+use crate::ir::{Build, WriteOp};
 use spread::spread;
-use taker::{Taker, cells};
+use taker::{Taker, Visit, cells};
 
 /// A traversal's rows are counted only up to this many for each that is wanted.
 const COUNTED_PER_WANTED: u64 = 100;
@@ -29,7 +32,7 @@ pub(crate) struct Sampler<'a> {
     request: Request,
     /// The comprehension, if it is a traversal.
     pub traversal: Option<Span>,
-    pub columns: Vec<(String, Type)>,
+    pub schema: Schema,
     /// The bytes before the first row.
     pub header: usize,
     naming: Naming,
@@ -38,37 +41,16 @@ pub(crate) struct Sampler<'a> {
     row: Box<dyn Stream>,
 }
 
-/// How many rows the run has, and how many of them were seen.
-#[derive(Default)]
-pub(crate) struct Sampled {
-    pub rows: u128,
-    pub certainty: Certainty,
-    pub seen: u64,
-    /// What those came to in the request's format.
-    pub bytes: u64,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Certainty {
-    #[default]
-    Exact,
-    Estimated,
-    AtLeast,
-}
-
-/// Takes the value of a column. One that is no scalar comes as its text.
-type Visit<'v> = dyn FnMut(usize, View<'_>) + 'v;
-
 impl<'a> Sampler<'a> {
-    /// Gives `each` a sampler for each kind of row of an order, in turn.
+    /// Gives `each` a sampler for each kind of row of a run, in turn.
     pub fn for_each(
         program: &'a Compiled,
-        order: &RunOptions,
+        options: &RunOptions,
         settings: Settings,
         mut each: impl FnMut(Sampler<'a>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
-        for request in requests::for_tables(program, order).map_err(refused)? {
+        for request in requests::for_tables(program, options).map_err(refused)? {
             let mut pending: Vec<Vec<&Traversal>> = vec![Vec::new()];
             while let Some(nest) = pending.pop() {
                 let inner = &nest.last().map_or(&program.top, |last| &last.body).traversals;
@@ -82,54 +64,45 @@ impl<'a> Sampler<'a> {
     }
 
     fn new(program: &'a Compiled, request: Request, nest: &[&'a Traversal], settings: Settings) -> Result<Sampler<'a>> {
-        let mut lineage = Default::default();
-        let (mut graph, flat) = match nest {
-            [] => flat_rows(program, &request, &mut lineage).map(|(graph, columns, _)| (graph, columns))?,
-            _ => (whole_graph(program), Vec::new()),
+        let (mut graph, flat, lineage) = match nest {
+            [] => FlatRows::new(program, &request).map(|rows| (rows.graph, rows.columns, rows.lineage))?,
+            _ => (whole_graph(program), Vec::new(), Lineage::default()),
         };
-        let bodies: Vec<&CompiledBody> =
-            [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
+        let bodies: Vec<_> = [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
         let columns = match nest.last() {
             Some(last) => select(&bodies, &request)?.unwrap_or_else(|| default_columns(&last.body, false)),
             None => flat.iter().collect(),
         };
-        let (mut body, mut header) = (cells(&mut graph, &columns), 0);
-        if let Some(format) = request.format.filter(|_| !columns.is_empty()) {
-            format.row(&mut graph, &columns, &request.style, &mut body)?;
-            header = format.header(&graph, &columns, &request.style).len();
-        }
+        let schema = Schema::of(program, request.table, &graph, columns);
+        let mut body = cells(&mut graph, &schema);
+        let format = request.format.filter(|_| !schema.fields.is_empty());
+        let header = format.map(|format| formatted(format, &request, &mut graph, &schema, &mut body)).transpose()?;
         let mut writes = vec![WriteOp::Row { heading: None, body }];
         for traversal in nest.iter().rev() {
-            let domain = Domain::Count(Build::new(&mut graph).min(traversal.cycles, request.cycles));
-            let cycles = WriteOp::Repeat(Box::new(Loop::new(traversal.cycle, domain)), writes);
-            let activation = traversal.constants.iter().map(|&wire| WriteOp::Demand(wire)).chain([cycles]);
-            writes = vec![WriteOp::Repeat(Box::new(traversal.activations.clone()), activation.collect())];
+            writes = vec![traversal_loops(&mut graph, traversal, request.cycles, None, writes)];
         }
         let row = Build::new(&mut graph).render(writes);
-        check_inputs(program, &graph, row)?;
-        slices::fix(program, &slices::passes(program, &request)?[0], &mut graph);
+        check_inputs(program, &graph, [row])?;
+        set_cursors(program, &cursor_passes(program, &request)?[0], &mut graph);
 
         // Rows are made one by one, which native code does not repay.
-        let compile = |graph: &Graph, row, keys| compile_stream(graph, row, &vec![(0, u64::MAX); keys], 0, settings);
-        let count = |(&value, keys): (&Wire, usize)| {
-            let cell = Build::new(&mut graph).render(vec![WriteOp::Cell { column: 0, value }]);
-            compile(&graph, cell, keys)
-        };
-        let counts: Vec<_> = lineage.counts.iter().zip(1..).map(count).collect();
+        let bounds = vec![(0, u64::MAX); lineage.counts.len() + 1];
+        let count = |(&count, keys)| compile_count(&mut graph, count, &bounds[..keys], 0, settings);
+        let counts = lineage.counts.iter().zip(1..).map(count).collect();
         Ok(Sampler {
             program,
             request,
             traversal: nest.last().map(|last| last.span),
-            columns: columns.iter().map(|named| (named.name.clone(), graph[named.wire].ty)).collect(),
-            header,
+            schema,
+            header: header.map_or(0, |header| header.len()),
             naming: lineage.naming,
-            row: compile(&graph, row, counts.len() + 1),
+            row: compile_stream(&graph, row, &bounds, 0, settings),
             counts,
         })
     }
 
     pub fn table(&self) -> Option<&str> {
-        self.request.table.as_deref()
+        self.schema.is_table.then_some(&self.schema.name)
     }
 
     /// Visits the values of up to `wanted` rows.
@@ -139,14 +112,14 @@ impl<'a> Sampler<'a> {
     }
 
     fn writer(&self) -> Box<dyn RowWriter + '_> {
-        let mut worker = self.row.writer();
-        worker.buffer().cells = self.columns.iter().map(|_| Cells::default()).collect();
-        worker
+        let mut writer = self.row.writer();
+        writer.buffer().cells = self.schema.fields.iter().map(|_| Cells::default()).collect();
+        writer
     }
 
     fn traverse(&self, wanted: u64, visit: &mut Visit<'_>) -> Result<Sampled> {
         let mut walk = |chosen: &mut dyn Iterator<Item = u128>, most| {
-            let mut taker = Taker::new(&self.columns, visit, chosen, most);
+            let mut taker = Taker::new(&self.schema, visit, chosen, most);
             let outcome = self.writer().write(Keys::Cycles { first: self.request.start, count: 1 }, &mut taker);
             outcome
                 .err()
@@ -173,21 +146,20 @@ impl<'a> Sampler<'a> {
             }
             totals.push(children);
         }
-        let (mut worker, mut all) = (self.writer(), 0..);
-        let mut taker = Taker::new(&self.columns, visit, &mut all, u128::MAX);
+        let (mut writer, mut all) = (self.writer(), 0..);
+        let mut taker = Taker::new(&self.schema, visit, &mut all, u128::MAX);
         let mut write =
-            |keys: Keys<'_>| worker.write(keys, &mut taker).map_err(|failure| placed(failure, keys, &self.naming));
+            |keys: Keys<'_>| writer.write(keys, &mut taker).map_err(|failure| self.naming.locate(failure, keys));
         self.choose(&totals, wanted, &mut write)?;
         Ok(Sampled { rows, certainty, ..taker.sampled })
     }
 
     /// What tells how many children a row of this level has.
     fn counter(&self, level: usize) -> impl FnMut(Keys<'_>) -> Result<u128> {
-        let mut worker = self.counts[level].writer();
-        worker.buffer().cells = vec![Cells::default()];
+        let mut counter = Counter::new(&*self.counts[level]);
         move |keys| {
-            worker.write(keys, &mut NoSink).map_err(|failure| placed(failure, keys, &self.naming))?;
-            Ok(worker.buffer().cells[0].words.pop().unwrap_or(0).into())
+            counter.count(keys).map_err(|failure| self.naming.locate(failure, keys))?;
+            Ok(counter.counts().pop().unwrap_or(0).into())
         }
     }
 

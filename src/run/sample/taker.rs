@@ -1,28 +1,48 @@
 //! Getting the values of single rows out of an engine.
 
-use super::{Certainty, Sampled, Visit};
 use crate::diagnostics::{Diagnostic, Result};
-use crate::dsl::Named;
 use crate::encode::Buffer;
 use crate::ir::{Build, Graph, RowSink, WriteOp};
+use crate::run::schema::{Field, Schema};
 use crate::value::{Type, View};
 
+/// How many rows the run has, and how many of them were seen.
+#[derive(Default)]
+pub(crate) struct Sampled {
+    pub rows: u128,
+    pub certainty: Certainty,
+    pub seen: u64,
+    /// What those came to in the request's format.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Certainty {
+    #[default]
+    Exact,
+    Estimated,
+    AtLeast,
+}
+
+/// Takes the value of a column. One that is no scalar comes as its text.
+pub(super) type Visit<'v> = dyn FnMut(usize, View<'_>) + 'v;
+
 /// A cell for each column: a scalar or a str as it is, and any other value as its text.
-pub(super) fn cells(graph: &mut Graph, columns: &[&Named]) -> Vec<WriteOp> {
-    let cell = |(column, named): (usize, &&Named)| {
-        let (b, wire) = (Build::new(graph), named.wire);
-        let value = match b.type_of(wire) {
-            ty if ty.is_scalar() || ty == Type::Str => wire,
-            _ => b.unless_none(&[wire], b.render(vec![WriteOp::Hole(wire, crate::run::format::shown())])),
+pub(super) fn cells(graph: &mut Graph, schema: &Schema) -> Vec<WriteOp> {
+    let cell = |(column, &Field { wire, ty, .. })| {
+        let b = Build::new(graph);
+        let value = match ty {
+            _ if ty.is_scalar() || ty == Type::Str => wire,
+            _ => b.unless_none(&[wire], b.render(vec![WriteOp::Hole(wire, Default::default())])),
         };
         WriteOp::Cell { column, value }
     };
-    columns.iter().enumerate().map(cell).collect()
+    schema.fields.iter().enumerate().map(cell).collect()
 }
 
 /// Has an engine write the chosen rows, and takes each from its buffer.
 pub(super) struct Taker<'a, 'v> {
-    columns: &'a [(String, Type)],
+    schema: &'a Schema,
     visit: &'a mut Visit<'v>,
     chosen: std::iter::Peekable<&'a mut dyn Iterator<Item = u128>>,
     /// After so many rows, chosen or not, it ends the engine's work.
@@ -32,21 +52,17 @@ pub(super) struct Taker<'a, 'v> {
 
 impl<'a, 'v> Taker<'a, 'v> {
     pub fn new(
-        columns: &'a [(String, Type)],
+        schema: &'a Schema,
         visit: &'a mut Visit<'v>,
         chosen: &'a mut dyn Iterator<Item = u128>,
         most: u128,
     ) -> Self {
-        Taker { columns, visit, chosen: chosen.peekable(), most, sampled: Sampled::default() }
+        Taker { schema, visit, chosen: chosen.peekable(), most, sampled: Sampled::default() }
     }
 }
 
 impl RowSink for Taker<'_, '_> {
-    fn drain(&mut self, _: &mut Buffer) -> Result<()> {
-        Ok(())
-    }
-
-    fn claim(&mut self, _: &mut Buffer, _: Option<u32>) -> Result<bool> {
+    fn begin_row(&mut self, _: &mut Buffer, _: Option<u32>) -> Result<bool> {
         if self.sampled.rows == self.most {
             self.sampled.certainty = Certainty::AtLeast;
             return Err(Diagnostic::new("no more rows are wanted"));
@@ -56,7 +72,7 @@ impl RowSink for Taker<'_, '_> {
     }
 
     fn end_row(&mut self, buffer: &mut Buffer) -> Result<()> {
-        for (column, (cells, &(_, ty))) in buffer.cells.iter_mut().zip(self.columns).enumerate() {
+        for (column, (cells, &Field { ty, .. })) in buffer.cells.iter_mut().zip(&self.schema.fields).enumerate() {
             let value = match ty {
                 _ if !cells.absent.is_empty() => View::None,
                 _ if ty.is_scalar() => View::scalar(ty, cells.words[0]),

@@ -1,10 +1,7 @@
 //! Starting and joining the threads of a run, of which the caller is the first.
 
-use super::queue::{Parcel, Queue};
+use super::queue::Queue;
 use std::time::Duration;
-
-/// The rows that a thread wrote, and the time in which it was not waiting.
-pub(crate) type Tally = (u64, Duration);
 
 /// The threads to use when at most `wanted` are: `usize::MAX` stands for one on each core.
 pub(crate) fn thread_count(wanted: usize) -> usize {
@@ -12,14 +9,15 @@ pub(crate) fn thread_count(wanted: usize) -> usize {
     if wanted == usize::MAX { cores } else { wanted.clamp(1, cores.max(8)) }
 }
 
-/// Runs `lead`, which is given a way to start `others`. It closes the queue after that, and gives each thread's tally.
-pub(crate) fn work<P: Parcel + Send, T>(
-    queue: &Queue<P>,
-    mut others: impl Iterator<Item = impl FnOnce() -> Tally + Send>,
-    lead: impl FnOnce(&mut dyn FnMut()) -> (Tally, T),
-) -> (Vec<u64>, Vec<Duration>, T) {
+/// Runs `lead`, which is given a way to start `others`, and then closes the queue. Gives each thread's busy time.
+pub(super) fn run_pool<C: Send, T>(
+    queue: &Queue<C>,
+    mut others: impl Iterator<Item = impl FnOnce() -> Duration + Send>,
+    lead: impl FnOnce(&mut dyn FnMut()) -> (Duration, T),
+) -> (Vec<Duration>, T) {
     std::thread::scope(|scope| {
-        let (closer, mut started) = (Closer { queue, always: true }, Vec::new());
+        let closer = Closer { queue, always: true };
+        let mut started = Vec::new();
         let (own, outcome) = lead(&mut || {
             // If the system has no more threads to give, fewer do the work.
             started.extend(others.by_ref().map_while(|other| {
@@ -33,18 +31,17 @@ pub(crate) fn work<P: Parcel + Send, T>(
         drop(closer);
         let others =
             started.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        let (rows, busy) = [own].into_iter().chain(others).unzip();
-        (rows, busy, outcome)
+        ([own].into_iter().chain(others).collect(), outcome)
     })
 }
 
 /// Closes the queue if its thread panics, or else `always`, so that no other waits for ever.
-struct Closer<'a, P: Parcel> {
-    queue: &'a Queue<P>,
+struct Closer<'a, C> {
+    queue: &'a Queue<C>,
     always: bool,
 }
 
-impl<P: Parcel> Drop for Closer<'_, P> {
+impl<C> Drop for Closer<'_, C> {
     fn drop(&mut self) {
         if self.always || std::thread::panicking() {
             self.queue.close();

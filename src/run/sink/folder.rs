@@ -5,8 +5,7 @@
 
 use super::staging::Staging;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
-use crate::run::destination::Destination;
-use crate::run::execute::{Parts, TableRun};
+use crate::run::parts::Parts;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -22,24 +21,10 @@ pub(crate) struct TableFiles<'a> {
 }
 
 impl<'a> TableFiles<'a> {
-    /// `program` is the digest of the program, which only a run in parts needs.
-    pub fn new(
-        target: &'a Destination,
-        table: &'a TableRun<'_>,
-        parts: Option<Parts>,
-        program: u128,
-    ) -> TableFiles<'a> {
-        let (request, style) = (&table.whole, &table.whole.style);
-        let suffix = target.suffix();
-        let run = serde_json::json!([
-            format!("{program:x}"),
-            [request.start, request.cycles, parts.unwrap_or(Parts::WHOLE).count],
-            (&request.selection, &request.filter),
-            (&suffix, &style.null, style.spreadsheet, format!("{:?}", style.dialect)),
-        ]);
-        let digest = xxhash_rust::xxh3::xxh3_128(run.to_string().as_bytes());
-        let marker = format!(".{}.run-v{MARKER_VERSION}-{digest:032x}", table.name());
-        TableFiles { root: &target.path, name: table.name(), suffix, parts, marker }
+    /// `digest` tells the run from others.
+    pub fn new(root: &'a Path, name: &'a str, suffix: String, parts: Option<Parts>, digest: u128) -> TableFiles<'a> {
+        let marker = format!(".{name}.run-v{MARKER_VERSION}-{digest:032x}");
+        TableFiles { root, name, suffix, parts, marker }
     }
 
     /// The folder that holds the files.
@@ -117,7 +102,7 @@ struct Leftover {
 }
 
 /// Refuses a folder in which rows of another run would stay. Gives the markers of all tables, of any version.
-pub(crate) fn check(root: &Path, tables: &[TableFiles<'_>]) -> Result<Vec<String>, Error> {
+pub(crate) fn check_folder(root: &Path, tables: &[TableFiles<'_>]) -> Result<Vec<String>, Error> {
     let markers = names_in(root, |name| name.starts_with('.') && name.contains(".run-v"))?;
     let mut leftovers = Vec::new();
     for table in tables {

@@ -32,7 +32,7 @@ impl Block {
     }
 }
 
-pub(crate) struct Gzip<W> {
+pub(super) struct Gzip<W> {
     out: W,
     threads: usize,
     /// The text of the last block.

@@ -1,5 +1,6 @@
 //! Storing bytes: compressing them, and replacing files all at once. Nothing here knows a format.
 
+mod file;
 mod folder;
 mod gzip;
 mod identity;
@@ -8,8 +9,7 @@ mod replace;
 mod staging;
 mod zstandard;
 
-pub(crate) use folder::{TableFiles, check};
-pub(crate) use gzip::Gzip;
+pub(crate) use file::{Codec, FileSink};
+pub(crate) use folder::{TableFiles, check_folder};
 pub(crate) use identity::FileId;
-pub(crate) use staging::{OpenFile, Staging};
-pub(crate) use zstandard::Zstandard;
+pub(crate) use staging::Staging;

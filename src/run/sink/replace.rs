@@ -1,7 +1,6 @@
 //! Renaming many files into place, all of them or none.
 
 use crate::diagnostics::{Diagnostic, Error};
-use crate::run::save::unwritable;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -79,4 +78,8 @@ fn undo(made: Vec<(Option<TempPath>, PathBuf)>, cause: Error) -> Error {
         false => format!("not all old files could be put back: {}", left.join("; ")),
     };
     Error::new(cause.kind(), Diagnostic::new(cause.message()).help(help))
+}
+
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Error {
+    Error::io(&format!("write `{}`", path.display()), error)
 }

@@ -2,9 +2,8 @@
 
 use super::lock::FolderLock;
 use super::replace;
-use super::replace::{Change, temporary_beside};
+use super::replace::{Change, temporary_beside, unwritable};
 use crate::diagnostics::Error;
-use crate::run::save::unwritable;
 use parking_lot::Mutex;
 use std::fs::{self, File, Metadata};
 use std::io;

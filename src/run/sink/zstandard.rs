@@ -12,7 +12,7 @@ const HEADER_BYTES: usize = 6;
 const DESCRIPTOR: usize = 4;
 const HAS_SIZE_OF_EIGHT_BYTES: u8 = 0b1100_0000;
 
-pub(crate) struct Zstandard<'a, W: Write> {
+pub(super) struct Zstandard<'a, W: Write> {
     stream: Writer<FrameWriter<W>, Encoder<'static>>,
     /// The file under the output, unless that is a pipe or the like, in which one cannot go back to tell the size.
     file: Option<&'a File>,

@@ -233,8 +233,8 @@ nodes! {
         }
     }
 
-    /// One character for each write op of `pattern`, which is split at `;`. From the left, a write op gives character
-    /// `index mod n` of the `n` in `charset(write op)` and passes on `index / n`, so the first changes fastest. Empty write ops
+    /// One character for each piece of `pattern`, which is split at `;`. From the left, a piece gives character
+    /// `index mod n` of the `n` in `charset(piece)` and passes on `index / n`, so the first changes fastest. Empty pieces
     /// are skipped. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
     #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
     fn combinations(index: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, index) }

@@ -10,7 +10,7 @@ use arrow_schema::{DataType, FieldRef};
 use std::sync::Arc;
 
 /// Takes the first `rows` rows out of a column.
-pub(crate) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
+pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
     let room = Cells {
         words: Vec::with_capacity(cells.words.capacity().min(2 * rows)),
         bytes: Vec::with_capacity(cells.bytes.len() + cells.bytes.len() / 8),

@@ -1,30 +1,40 @@
 //! Arrow's own file and stream. Their writers only copy the batches, so the workers have nothing to encode.
 
-use super::batches::Size;
-use super::encoder::Encoder;
-use crate::run::job::{Job, Report};
-use crate::run::schedule::Stop;
+use super::batcher::{BatchEncoder, Size};
+use super::schema::{COLUMNAR, arrow_schema};
+use super::units::encode_batches;
+use crate::run::format::spec::OutputFormat;
+use crate::run::format::style::Style;
+use crate::run::format::table::TableOutput;
+use crate::run::report::{Report, Stop};
 use arrow_array::RecordBatch;
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::ArrowError;
 use std::io::{self, BufWriter, Write};
 
+pub(crate) static ARROW: OutputFormat = OutputFormat {
+    name: "arrow",
+    extensions: &["feather", "ipc"],
+    on_stdout: Some(&ARROW_STREAM),
+    write: write_file,
+    ..COLUMNAR
+};
+pub(crate) static ARROW_STREAM: OutputFormat = OutputFormat { name: "arrow", write: write_stream, ..COLUMNAR };
+
+inventory::submit!(&ARROW);
+
 /// Hands the batches on as they are.
 #[derive(Clone)]
-pub(crate) struct Batches;
+struct Batches;
 
-impl Encoder for Batches {
-    type Part = RecordBatch;
+impl BatchEncoder for Batches {
+    type Chunk = RecordBatch;
     const UNIT: Size = Size { rows: 32 << 10, bytes: 4 << 20 };
     /// Most units are one batch, even if they are larger than the sample led to expect.
     const BATCH: Size = Size { rows: 64 << 10, bytes: 8 << 20 };
 
-    fn push(&mut self, batch: RecordBatch, _: Size) -> io::Result<Option<RecordBatch>> {
-        Ok(Some(batch))
-    }
-
-    fn flush(&mut self) -> io::Result<Option<RecordBatch>> {
-        Ok(None)
+    fn encode(&mut self, batch: Option<(RecordBatch, Size)>, _: bool) -> io::Result<Option<RecordBatch>> {
+        Ok(batch.map(|(batch, _)| batch))
     }
 
     fn bytes(batch: &RecordBatch) -> usize {
@@ -32,18 +42,26 @@ impl Encoder for Batches {
     }
 }
 
-pub(crate) fn write_file(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
-    let mut writer = FileWriter::try_new(BufWriter::new(out), &job.schema()).map_err(as_io)?;
-    let report = job.each_part(&Batches, &mut |batch| writer.write(&batch).map_err(as_io))?;
+/// Gives `take` each batch as soon as it is due.
+pub(crate) fn each_batch(
+    table: &TableOutput<'_>,
+    take: impl FnMut(&mut RecordBatch) -> io::Result<()>,
+) -> Result<Report, Stop> {
+    encode_batches(table, Batches, true, take)
+}
+
+/// After a failure it lacks its footer.
+fn write_file(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
+    let mut writer = FileWriter::try_new(BufWriter::new(out), &arrow_schema(&tables[0].schema)).map_err(as_io)?;
+    let report = encode_batches(tables[0], Batches, false, |batch| writer.write(batch).map_err(as_io))?;
     writer.finish().and_then(|()| writer.flush()).map_err(as_io)?;
     Ok(report)
 }
 
-/// Each batch is flushed, as its reader may be waiting for it.
-pub(crate) fn write_stream(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
-    let mut writer = StreamWriter::try_new(BufWriter::new(out), &job.schema()).map_err(as_io)?;
-    let report =
-        job.each_part(&Batches, &mut |batch| writer.write(&batch).and_then(|()| writer.flush()).map_err(as_io))?;
+/// Each batch is flushed, as its reader may be waiting for it. After a failure it lacks its closing marker.
+fn write_stream(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
+    let mut writer = StreamWriter::try_new(BufWriter::new(out), &arrow_schema(&tables[0].schema)).map_err(as_io)?;
+    let report = each_batch(tables[0], |batch| writer.write(batch).and_then(|()| writer.flush()).map_err(as_io))?;
     writer.finish().and_then(|()| writer.flush()).map_err(as_io)?;
     Ok(report)
 }

@@ -1,14 +1,16 @@
-//! x
+//! Arrow. An engine fills cells, which are cut into batches, which each thread encodes. Parquet starts from the same.
+//!
+//! The bytes depend on where the rows are cut, so no cut may know the engine or the number of threads.
 
 mod arrays;
-mod batches;
-mod encoder;
+mod batcher;
 mod ipc;
-mod probe;
 mod schema;
+mod units;
 
-pub(crate) use batches::{Reach, Shape, Size};
-pub(crate) use encoder::Encoder;
-pub(crate) use ipc::Batches;
-pub(crate) use probe::unit_cycles;
-pub(crate) use schema::row;
+pub(super) use batcher::{BatchEncoder, Size};
+pub(super) use ipc::ARROW;
+pub(crate) use ipc::{ARROW_STREAM, each_batch};
+pub(super) use schema::COLUMNAR;
+pub(crate) use schema::arrow_schema;
+pub(super) use units::encode_batches;

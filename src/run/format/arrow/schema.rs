@@ -1,43 +1,52 @@
 //! The skeleton of a row of cells, and the Arrow type of each.
 
 use crate::diagnostics::{Result, bail};
-use crate::dsl::Named;
 use crate::encode::HoleFormat;
 use crate::ir::{Build, Graph, WriteOp};
-use crate::run::format::output_format::Style;
-use crate::run::layout::Column;
+use crate::run::format::columns::signed;
+use crate::run::format::spec::OutputFormat;
+use crate::run::format::style::Style;
+use crate::run::schema::{Field, Schema};
 use crate::value::Type;
-use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use arrow_schema::{DataType, SchemaRef, TimeUnit};
 
 const DECIMAL_DIGITS: u8 = 18;
 
-/// Appends a cell for each column.
-pub(crate) fn row(graph: &mut Graph, columns: &[&Named], style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
+/// The defaults of a format that is made from record batches.
+pub(crate) const COLUMNAR: OutputFormat = OutputFormat {
+    is_binary: true,
+    row,
+    column_type: Some(|schema, field, _| data_type(schema, field).to_string()),
+    ..OutputFormat::LINES
+};
+
+fn row(graph: &mut Graph, schema: &Schema, _: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
     let mut seen = foldhash::HashSet::default();
-    for (column, named) in columns.iter().enumerate() {
-        if !seen.insert(&named.name) {
-            bail!(named.span => "`{}` is selected twice, but the columns of a schema need different names", named.name);
+    for (column, field) in schema.fields.iter().enumerate() {
+        if !seen.insert(&field.name) {
+            bail!(field.span => "`{}` is selected twice, but the columns of a schema need different names", field.name);
         }
-        let value = match graph[named.wire].ty {
+        let value = match field.ty {
             Type::Json | Type::Partition | Type::Partitions => {
-                Build::new(graph).formatted("", named.wire, HoleFormat::default())
+                Build::new(graph).formatted("", field.wire, HoleFormat::default())
             }
-            _ if style.is_signed => crate::run::format::sql::signed(graph, named),
-            _ => named.wire,
+            _ if schema.is_table => signed(graph, field),
+            _ => field.wire,
         };
         out.push(WriteOp::Cell { column, value });
     }
     Ok(())
 }
 
-pub(crate) fn of(columns: &[Column]) -> Schema {
-    let field = |column: &Column| Field::new(&column.name, data_type(column.ty), column.nullable);
-    Schema::new(columns.iter().map(field).collect::<Vec<_>>())
+pub(crate) fn arrow_schema(schema: &Schema) -> SchemaRef {
+    let field = |field: &Field| arrow_schema::Field::new(&field.name, data_type(schema, field), field.nullable);
+    arrow_schema::Schema::new(schema.fields.iter().map(field).collect::<Vec<_>>()).into()
 }
 
-fn data_type(ty: Type) -> DataType {
+fn data_type(schema: &Schema, field: &Field) -> DataType {
     let list = |item| DataType::new_list(item, false);
-    match ty {
+    match field.ty {
+        Type::U64 if schema.is_table => DataType::Int64,
         Type::U64 => DataType::UInt64,
         Type::I64 => DataType::Int64,
         Type::F64 => DataType::Float64,

@@ -5,9 +5,11 @@ mod order;
 mod text_chunk;
 mod text_values;
 
-use super::arrow::{Encoder, Size};
-use crate::run::job::{Job, Report};
-use crate::run::schedule::Stop;
+use super::arrow::{BatchEncoder, COLUMNAR, Size, arrow_schema, encode_batches};
+use super::spec::OutputFormat;
+use super::style::Style;
+use super::table::TableOutput;
+use crate::run::report::{Report, Stop};
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
 use bytes::Bytes;
@@ -28,15 +30,21 @@ use text_chunk::TextChunk;
 /// either of these.
 const ROW_GROUP: Size = Size { rows: 384 << 10, bytes: 48 << 20 };
 
-pub(super) fn write(job: &Job<'_>, out: &mut dyn Write) -> Result<Report, Stop> {
+pub(super) static PARQUET: OutputFormat =
+    OutputFormat { name: "parquet", extensions: &["parq", "pq"], write, ..COLUMNAR };
+
+inventory::submit!(&PARQUET);
+
+/// After a failure the file lacks its footer.
+fn write(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
     // Coercion gives the parts of a list the names that the format prescribes.
-    let schema = ArrowSchemaConverter::new().with_coerce_types(true).convert(&job.schema());
+    let schema = ArrowSchemaConverter::new().with_coerce_types(true).convert(&arrow_schema(&tables[0].schema));
     let schema = schema.map_err(io::Error::other)?.root_schema_ptr();
     // The writer takes only what can be sent to another thread, so it fills a buffer that is emptied into `out`.
     let mut file = file_writer(Vec::new(), &schema, properties()).map_err(io::Error::other)?;
     let mut empty = |buffer: &mut Vec<u8>| out.write_all(buffer).map(|()| buffer.clear());
-    let report = job.each_part(&RowGroups::new(schema), &mut |chunks| {
-        append(&mut file, chunks).map_err(io::Error::other)?;
+    let report = encode_batches(tables[0], RowGroups::new(schema), false, |groups| {
+        groups.drain(..).try_for_each(|group| append(&mut file, group)).map_err(io::Error::other)?;
         empty(file.inner_mut())
     })?;
     let columns = file.schema_descr().num_columns();
@@ -176,28 +184,39 @@ impl RowGroups {
     }
 }
 
-impl Encoder for RowGroups {
-    type Part = Vec<ColumnChunk>;
+impl BatchEncoder for RowGroups {
+    /// The row groups that were completed.
+    type Chunk = Vec<Vec<ColumnChunk>>;
     const UNIT: Size = Size { rows: 256 << 10, bytes: 32 << 20 };
     /// Small enough to be encoded while it is still in the cache.
     const BATCH: Size = Size { rows: 4096, bytes: 1 << 20 };
 
-    fn push(&mut self, batch: RecordBatch, size: Size) -> io::Result<Option<Self::Part>> {
-        let ended = if self.admits(&batch) { None } else { self.close().map_err(io::Error::other)? };
-        let is_full = self.write(&batch, size).map_err(io::Error::other)?;
-        if is_full && ended.is_none() { self.close().map_err(io::Error::other) } else { Ok(ended) }
+    fn encode(&mut self, batch: Option<(RecordBatch, Size)>, ends_unit: bool) -> io::Result<Option<Self::Chunk>> {
+        let mut groups = Vec::new();
+        let mut encode = || {
+            if let Some((batch, size)) = &batch {
+                if !self.admits(batch) {
+                    groups.extend(self.close()?);
+                }
+                if self.write(batch, *size)? && groups.is_empty() {
+                    groups.extend(self.close()?);
+                }
+            }
+            if ends_unit {
+                self.uneven.clear();
+                groups.extend(self.close()?);
+            }
+            Ok(())
+        };
+        encode().map_err(io::Error::other::<parquet::errors::ParquetError>)?;
+        Ok((!groups.is_empty()).then_some(groups))
     }
 
-    fn flush(&mut self) -> io::Result<Option<Self::Part>> {
-        self.uneven.clear();
-        self.close().map_err(io::Error::other)
-    }
-
-    fn bytes(chunks: &Self::Part) -> usize {
+    fn bytes(groups: &Self::Chunk) -> usize {
         let len = |chunk: &ColumnChunk| match chunk {
             ColumnChunk::Text(bytes, _) => bytes.len(),
             ColumnChunk::Other(chunk) => chunk.close().bytes_written as usize,
         };
-        chunks.iter().map(len).sum()
+        groups.iter().flatten().map(len).sum()
     }
 }

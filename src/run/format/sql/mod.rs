@@ -1,7 +1,8 @@
-//! x
+//! A script that creates the tables and fills them, for PostgreSQL, SQLite or DuckDB.
 
-pub(crate) mod rows;
-pub(crate) mod script;
+mod dialect;
+mod rows;
+mod script;
 
-pub use rows::Dialect;
-pub(crate) use rows::{copy_encoder, create_table, row, signed};
+pub use dialect::Dialect;
+pub(crate) use script::SQL;

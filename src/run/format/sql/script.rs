@@ -1,10 +1,14 @@
-//! What stands around the rows of SQL: the transaction, and the statements that the rows are cut into.
+//! What stands around the rows: the transaction, the tables, and the statements that the rows are cut into.
 
-use super::rows::{Dialect, END_OF_VALUES};
-use crate::diagnostics::Error;
-use crate::run::format::output_format::Style;
-use crate::run::job::{Job, unwritten};
-use std::io::{self, Write};
+use super::dialect::Dialect;
+use super::rows::{END_OF_VALUES, is_signed, row};
+use crate::run::format::lines::{each_text, join_rows};
+use crate::run::format::spec::OutputFormat;
+use crate::run::format::style::Style;
+use crate::run::format::table::TableOutput;
+use crate::run::report::{Report, Stop};
+use crate::run::schema::{Field, Schema};
+use std::io::Write;
 
 /// An `INSERT` ends with the row that brings it to either of these, so the cuts know no thread or engine.
 const BATCH_ROWS: usize = 500;
@@ -13,86 +17,88 @@ const BATCH_BYTES: usize = 256 << 10;
 /// The key of the advisory lock under which parts create their tables: "polydat" in ASCII.
 const CREATION_LOCK: u64 = u64::from_be_bytes(*b"\0polydat");
 
-/// Writes the script of some jobs, each of which `run` has write its header and rows.
-pub(crate) fn write(
-    jobs: &[&Job<'_>],
-    style: &Style,
-    out: &mut dyn Write,
-    mut run: impl FnMut(&Job<'_>, &mut dyn Write) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let (is_postgres, unwritten) = (style.dialect == Dialect::Postgres, |error| unwritten(&error));
-    // If `COPY` were refused and psql went on, it would run the rows as SQL.
-    let mut start = if is_postgres { "\\set ON_ERROR_STOP on\nSET client_encoding = 'UTF8';\n" } else { "" }.to_owned();
+pub(crate) static SQL: OutputFormat = OutputFormat {
+    name: "sql",
+    holds_tables: true,
+    row,
+    header: create_table,
+    column_type: Some(column_type),
+    write,
+    ..OutputFormat::LINES
+};
+
+inventory::submit!(&SQL);
+
+fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+fn column_type(schema: &Schema, field: &Field, style: &Style) -> String {
+    style.dialect.column_type(field.ty, is_signed(schema, field))
+}
+
+fn create_table(schema: &Schema, style: &Style) -> String {
+    let definition = |field: &Field| {
+        let constraint = if field.nullable { "" } else { " NOT NULL" };
+        format!("  {} {}{constraint}", identifier(&field.name), column_type(schema, field, style))
+    };
+    let definitions = schema.fields.iter().map(definition).collect::<Vec<_>>().join(",\n");
+    // Parts are loaded in any order.
+    let condition = if style.is_part { "IF NOT EXISTS " } else { "" };
+    format!("CREATE TABLE {condition}{} (\n{definitions}\n);\n", identifier(&schema.name))
+}
+
+fn write(tables: &[&TableOutput<'_>], style: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
+    let is_postgres = style.dialect == Dialect::Postgres;
+    if is_postgres {
+        // If `COPY` were refused and psql went on, it would run the rows as SQL.
+        out.write_all(b"\\set ON_ERROR_STOP on\nSET client_encoding = 'UTF8';\n")?;
+    }
     // Parts that load at the same time would collide in a table that one of them has made and not committed.
     let creates_first = is_postgres && style.is_part;
     if creates_first {
-        start += &format!("BEGIN;\nDO $$ BEGIN PERFORM pg_advisory_xact_lock({CREATION_LOCK}); END $$;\n");
-        start.extend(jobs.iter().map(|job| statements_of(job).0).chain(["COMMIT;\n"]));
+        let creations: String = tables.iter().map(|table| table.header.as_str()).collect();
+        write!(
+            out,
+            "BEGIN;\nDO $$ BEGIN PERFORM pg_advisory_xact_lock({CREATION_LOCK}); END $$;\n{creations}COMMIT;\n"
+        )?;
     }
-    out.write_all((start + "BEGIN;\n").as_bytes()).map_err(unwritten)?;
-    for job in jobs {
-        let (create, opening) = statements_of(job);
-        let (copy, insert) = if is_postgres { (opening, None) } else { ("", Some(opening)) };
-        out.write_all([if creates_first { "" } else { create }, copy].concat().as_bytes()).map_err(unwritten)?;
-        let mut statements =
-            Statements { out, header_left: job.header.len(), insert, rows: 0, bytes: 0, joined: Vec::new() };
-        run(job, &mut statements)?;
-        statements.finish().map_err(unwritten)?;
-    }
-    out.write_all(b"COMMIT;\n").and_then(|()| out.flush()).map_err(unwritten)
-}
-
-/// A table's `CREATE TABLE`, and what a statement of its rows starts with.
-fn statements_of<'a>(job: &'a Job<'_>) -> (&'a str, &'a str) {
-    job.header.split_once(char::from(END_OF_VALUES)).unwrap_or_default()
-}
-
-/// Takes one table's header, which is written already, and then its whole rows, which it writes as statements.
-struct Statements<'a> {
-    out: &'a mut dyn Write,
-    header_left: usize,
-    /// How an `INSERT` starts. `COPY` needs nothing between its rows.
-    insert: Option<&'a str>,
-    /// The size of the statement that is open.
-    rows: usize,
-    bytes: usize,
-    joined: Vec<u8>,
-}
-
-impl Statements<'_> {
-    /// Ends the last statement.
-    fn finish(self) -> io::Result<()> {
-        self.out.write_all(match self.insert {
-            None => b"\\.\n",
-            Some(_) if self.rows > 0 => b";\n",
-            Some(_) => b"",
-        })
-    }
-}
-
-impl Write for Statements<'_> {
-    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        if let skipped @ 1.. = self.header_left.min(text.len()) {
-            self.header_left -= skipped;
-            return Ok(skipped);
+    out.write_all(b"BEGIN;\n")?;
+    let mut report = Report::default();
+    for table in tables {
+        if !creates_first {
+            out.write_all(table.header.as_bytes())?;
         }
-        let Some(insert) = self.insert else { return self.out.write(text) };
-        self.joined.clear();
-        let mut start = 0;
-        for end in memchr::memchr_iter(END_OF_VALUES, text) {
-            self.joined.extend_from_slice(if self.rows == 0 { insert.as_bytes() } else { b",\n" });
-            self.joined.extend_from_slice(&text[start..end]);
-            (self.rows, self.bytes, start) = (self.rows + 1, self.bytes + end - start, end + 1);
-            if self.rows == BATCH_ROWS || self.bytes >= BATCH_BYTES {
-                self.joined.extend_from_slice(b";\n");
-                (self.rows, self.bytes) = (0, 0);
-            }
-        }
-        self.joined.extend_from_slice(&text[start..]);
-        self.out.write_all(&self.joined).map(|()| text.len())
+        // The columns are named, since a table that is there already may have others, or another order.
+        let names: Vec<_> = table.schema.fields.iter().map(|field| identifier(&field.name)).collect();
+        let target = format!("{} ({})", identifier(&table.schema.name), names.join(", "));
+        report.add(if is_postgres { copy(table, &target, out) } else { insert(table, &target, out) }?);
     }
+    out.write_all(b"COMMIT;\n")?;
+    Ok(report)
+}
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
+fn copy(table: &TableOutput<'_>, target: &str, out: &mut dyn Write) -> Result<Report, Stop> {
+    out.write_all(format!("COPY {target} FROM stdin;\n").as_bytes())?;
+    let report = each_text(table, out, |rows, out| out.write_all(rows))?;
+    out.write_all(b"\\.\n")?;
+    Ok(report)
+}
+
+fn insert(table: &TableOutput<'_>, target: &str, out: &mut dyn Write) -> Result<Report, Stop> {
+    let opening = format!("INSERT INTO {target} VALUES\n");
+    // The size of the statement that is open.
+    let (mut rows, mut bytes) = (0, 0);
+    let report = join_rows(table, END_OF_VALUES, out, |row, joined| {
+        joined.extend_from_slice(if rows == 0 { opening.as_bytes() } else { b",\n" });
+        joined.extend_from_slice(row);
+        rows += 1;
+        bytes += row.len();
+        if rows == BATCH_ROWS || bytes >= BATCH_BYTES {
+            joined.extend_from_slice(b";\n");
+            (rows, bytes) = (0, 0);
+        }
+    })?;
+    out.write_all(if rows > 0 { b";\n" } else { b"" })?;
+    Ok(report)
 }

@@ -3,11 +3,11 @@
 use crate::diagnostics::Result;
 use crate::dsl::Compiled;
 use crate::ir::{Build, Effects, Evaluator, Graph};
-use crate::run::job::Request;
+use crate::run::options::Request;
 use crate::value::{Value, View};
 
 /// For each pass over the cycles, a slice for each cursor. Their expressions are evaluated at the first cycle.
-pub(crate) fn passes(program: &Compiled, request: &Request) -> Result<Vec<Vec<Value>>> {
+pub(crate) fn cursor_passes(program: &Compiled, request: &Request) -> Result<Vec<Vec<Value>>> {
     if program.cursors.is_empty() {
         return Ok(vec![Vec::new()]);
     }
@@ -47,7 +47,7 @@ pub(crate) fn passes(program: &Compiled, request: &Request) -> Result<Vec<Vec<Va
 }
 
 /// Makes the slices of one pass the values of their cursors.
-pub(crate) fn fix(program: &Compiled, slices: &[Value], graph: &mut Graph) {
+pub(crate) fn set_cursors(program: &Compiled, slices: &[Value], graph: &mut Graph) {
     for (cursor, slice) in program.cursors.iter().zip(slices) {
         graph.inputs[cursor.input].start = Some(slice.clone());
     }

@@ -1,0 +1,15 @@
+//! The options of the formats.
+
+use super::sql::Dialect;
+
+#[derive(Clone, Default)]
+pub(crate) struct Style {
+    pub omits_header: bool,
+    /// What stands for None in CSV.
+    pub null: Option<String>,
+    /// Whether CSV keeps a spreadsheet from taking a string for a formula.
+    pub spreadsheet: bool,
+    pub dialect: Dialect,
+    /// Whether other files hold rows of the same table.
+    pub is_part: bool,
+}
