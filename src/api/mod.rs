@@ -7,6 +7,8 @@ pub(crate) mod examples;
 mod program;
 #[cfg(feature = "arrow")]
 mod record_batches;
+#[cfg(test)]
+mod reference;
 mod rows;
 mod tables;
 

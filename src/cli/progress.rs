@@ -10,14 +10,14 @@ const REFRESH: Duration = Duration::from_millis(200);
 
 /// What ends a run, if that is known.
 #[derive(Clone, Copy)]
-pub(super) enum Goal {
+pub(super) enum Finish {
     Cycles(u64),
     Time(Duration),
     Unknown,
 }
 
 /// Does the work, and draws a bar on stderr once it has taken a second. The bar is gone when it returns.
-pub(super) fn shown<T>(control: &RunControl, goal: Goal, work: impl FnOnce() -> T) -> T {
+pub(super) fn shown<T>(control: &RunControl, goal: Finish, work: impl FnOnce() -> T) -> T {
     let (working, finished) = channel::<()>();
     let goes_on = move |wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
     std::thread::scope(|scope| {
@@ -27,20 +27,20 @@ pub(super) fn shown<T>(control: &RunControl, goal: Goal, work: impl FnOnce() -> 
     })
 }
 
-fn draw(control: &RunControl, goal: Goal, goes_on: impl Fn(Duration) -> bool) {
+fn draw(control: &RunControl, goal: Finish, goes_on: impl Fn(Duration) -> bool) {
     let started = Instant::now();
     if !goes_on(DELAY) {
         return;
     }
-    let template = if let Goal::Unknown = goal { "{spinner} {msg}" } else { "{wide_bar} {percent:>3}%  {msg}" };
+    let template = if let Finish::Unknown = goal { "{spinner} {msg}" } else { "{wide_bar} {percent:>3}%  {msg}" };
     let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template(template).expect("it is well formed"));
     loop {
         let [cycles, rows, bytes] = control.counts();
         let seconds = started.elapsed().as_secs_f64();
         let share = match goal {
-            Goal::Cycles(all) => cycles as f64 / all.max(1) as f64,
-            Goal::Time(all) => seconds / all.as_secs_f64(),
-            Goal::Unknown => 0.0,
+            Finish::Cycles(all) => cycles as f64 / all.max(1) as f64,
+            Finish::Time(all) => seconds / all.as_secs_f64(),
+            Finish::Unknown => 0.0,
         };
         let left = Duration::try_from_secs_f64(seconds / share.min(1.0) - seconds)
             .map_or(String::new(), |left| format!(", {:#} left", indicatif::HumanDuration(left)));

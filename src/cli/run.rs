@@ -3,7 +3,7 @@
 use super::console::{notify, report};
 use super::options::SourceOptions;
 use super::output::Output;
-use super::progress::Goal;
+use super::progress::Finish;
 use super::{check, interrupt, preview, progress, timing, values};
 use crate::diagnostics::{Diagnostic, Error};
 use crate::run::format::{CSV, MAP, TEXT};
@@ -113,8 +113,8 @@ impl RunCommand {
         let outcome = if self.source.quiet || rows_are_seen || !stderr().is_terminal() {
             write()?
         } else {
-            let counted = run.cycles().filter(|_| !self.forever).map_or(Goal::Unknown, Goal::Cycles);
-            progress::shown(control, self.duration.map_or(counted, Goal::Time), write)?
+            let counted = run.cycles().filter(|_| !self.forever).map_or(Finish::Unknown, Finish::Cycles);
+            progress::shown(control, self.duration.map_or(counted, Finish::Time), write)?
         };
         self.timing.map_or(Ok(()), |format| {
             report(&timing::describe(format, compile_time, &run.summary(), &outcome), reports_to_stderr)

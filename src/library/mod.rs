@@ -9,8 +9,6 @@ mod host;
 mod node;
 mod nodes;
 mod operators;
-#[cfg(test)]
-mod reference;
 mod registry;
 mod text_builder;
 
@@ -18,6 +16,8 @@ pub(crate) use field::FieldFormat;
 pub(crate) use host::{HostFn, HostNode};
 pub(crate) use node::{NodeDef, Outputs, Param, Rules, Setup};
 pub(crate) use operators::{Arithmetic, CalculationStep, joined};
+#[cfg(test)]
+pub(crate) use registry::Family;
 pub(crate) use registry::{all_nodes, families, find, yields_to_modules};
 
 /// What every family's file uses.

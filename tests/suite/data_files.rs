@@ -59,3 +59,15 @@ fn none_is_kept_for_more_rows_than_a_table_holds() {
         assert!(out == wanted.as_bytes());
     }
 }
+
+#[test]
+fn rows_are_saved_and_read_back_without_the_command() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.csv");
+    for engine in crate::engines() {
+        let compile = |source: &str| polydat::Compiler::new().engine(engine).compile(source).unwrap();
+        compile("n := cycle * 7").rows().range(0..3).save(&path).unwrap();
+        let mut kernel = compile(&format!("n := csv_field(2, {path:?}, \"n\")")).kernel();
+        assert_eq!(kernel.pull("n").unwrap().as_str(), Some("14"));
+    }
+}

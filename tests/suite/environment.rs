@@ -42,6 +42,8 @@ fn no_report_shows_a_variable_or_what_is_made_of_it() {
         assert!(printed("run", "--emit sql").contains("hunter2"));
         for (command, options, shows_values) in [
             ("explain", "", program != TRAVERSAL),
+            ("explain", "ir", false),
+            ("explain", "ir --kernel --after none", false),
             ("describe", "--cycles 3", true),
             ("describe", "--cycles 3 --format json", true),
             ("viz", "", false),

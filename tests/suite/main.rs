@@ -28,9 +28,12 @@ mod incremental;
 #[cfg(feature = "cli")]
 mod inspecting;
 mod kernel;
+mod layers;
 #[cfg(all(feature = "cli", unix))]
 mod live;
 mod markup;
+#[cfg(all(feature = "cli", feature = "jit", feature = "arrow"))]
+mod passes;
 mod realistic;
 mod samplers;
 #[cfg(feature = "cli")]

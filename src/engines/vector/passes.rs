@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 /// The passes of a stream. The first columns hold the keys.
 #[derive(Default)]
 pub(crate) struct ColumnPasses {
-    passes: Vec<Pass>,
+    passes: Vec<ColumnPass>,
     /// For each constant, the column that holds it in every lane.
     broadcasts: HashMap<u64, usize>,
     count: usize,
@@ -23,7 +23,7 @@ pub(crate) struct ColumnPasses {
 }
 
 /// A pass never writes to a column that it reads.
-enum Pass {
+enum ColumnPass {
     Vector {
         kernel: VectorFn,
         out: usize,
@@ -77,23 +77,23 @@ impl ColumnPasses {
         columns
     }
 
-    fn pass(&mut self, plan: &Plan, level: SimdLevel, hoisted: &Hoisted, out: usize) -> Pass {
+    fn pass(&mut self, plan: &Plan, level: SimdLevel, hoisted: &Hoisted, out: usize) -> ColumnPass {
         match hoisted.step {
             Step::Prim { prim, operands, .. } => {
                 let uniform = operands[1..prim.arity()].iter().all(|&slot| plan.constant(slot).is_some());
                 let constants = operands.map(|slot| plan.constant(slot).unwrap_or(0)).into();
                 let operands = if uniform { [operands[0]; 3] } else { operands }.map(|slot| self.column(plan, slot));
-                Pass::Vector { kernel: level.kernel(prim, uniform), out, operands, constants }
+                ColumnPass::Vector { kernel: level.kernel(prim, uniform), out, operands, constants }
             }
             Step::Lookup { ref table, index, .. } => {
                 let constants = table.iter().map(|value| value.view().bits()).collect();
-                Pass::Vector { kernel: look_up, out, operands: [self.column(plan, index); 3], constants }
+                ColumnPass::Vector { kernel: look_up, out, operands: [self.column(plan, index); 3], constants }
             }
             ref call => {
                 let mut operands = Vec::new();
                 call.visit_reads(|slot| operands.extend(self.of_slot.get(&slot).map(|&column| (slot, column))));
                 let guard = self.column(plan, hoisted.guard);
-                Pass::Calls { call: closure(call), out, result: hoisted.out, operands, guard }
+                ColumnPass::Calls { call: closure(call), out, result: hoisted.out, operands, guard }
             }
         }
     }
@@ -129,14 +129,14 @@ impl ColumnPasses {
         (0..keys.depth()).for_each(|key| keys.copy(key, &mut columns[key].0));
         for pass in &self.passes {
             match pass {
-                Pass::Vector { kernel, out, operands: [a, b, c], constants } => {
+                ColumnPass::Vector { kernel, out, operands: [a, b, c], constants } => {
                     let memory = columns.as_mut_ptr();
                     // SAFETY: all four are below `count`, `out` is none of the others, and a `SimdLevel` is one that is available.
                     unsafe {
                         kernel(&mut *memory.add(*out), &*memory.add(*a), &*memory.add(*b), &*memory.add(*c), constants)
                     };
                 }
-                Pass::Calls { call, out, result, operands, guard } => {
+                ColumnPass::Calls { call, out, result, operands, guard } => {
                     let needed = columns[*guard].0[..rows].iter().rev();
                     let mut lanes = needed.fold(0, |lanes, &flag| lanes << 1 | u64::from(flag != 0));
                     while lanes != 0 {

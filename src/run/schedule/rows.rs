@@ -3,7 +3,7 @@
 use super::encoder::ChunkEncoder;
 use super::pool::run_pool;
 use super::queue::Queue;
-use super::worker::{Output, Worker, Workload};
+use super::worker::{ChunkOutput, Worker, Workload};
 use crate::diagnostics::Diagnostic;
 use crate::run::control::RunControl;
 use crate::run::keys::{KeyCursor, KeySource};
@@ -49,7 +49,7 @@ impl ScheduledRows<'_> {
     pub fn encode<E: ChunkEncoder + Clone>(
         &self,
         encoder_for: impl Fn(&KeySource) -> E,
-        output: Output<'_, E::Chunk>,
+        output: ChunkOutput<'_, E::Chunk>,
     ) -> Result<Report, Stop> {
         let control = &*self.schedule.control;
         let later = self.later.as_ref().map_err(|failure| Stop::Failed(failure.clone()))?;
@@ -66,7 +66,7 @@ impl ScheduledRows<'_> {
         source: &KeySource,
         warms_up: bool,
         encoder_for: impl Fn(&KeySource) -> E,
-        output: Output<'_, E::Chunk>,
+        output: ChunkOutput<'_, E::Chunk>,
     ) -> Result<Report, Stop> {
         let Schedule { threads, most_cycles, ref control, .. } = self.schedule;
         let mut cursor = KeyCursor::new(source);
@@ -100,7 +100,7 @@ pub(crate) fn run_aside<E: ChunkEncoder>(
     places: Range<u64>,
     encoder: E,
     control: &RunControl,
-    output: Output<'_, E::Chunk>,
+    output: ChunkOutput<'_, E::Chunk>,
 ) -> Result<(), Stop> {
     let queue = Queue::new(1, places.start, E::CREDIT_BYTES);
     let work = Workload { queue, end: places.end, threads: 1, most_cycles: u64::MAX, control: &control.aside() };

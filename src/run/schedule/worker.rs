@@ -16,7 +16,7 @@ use std::time::Duration;
 const FIRST_UNIT: u64 = 64;
 
 /// Stores the next chunk.
-pub(crate) type Output<'a, C> = &'a mut dyn FnMut(&mut C) -> io::Result<()>;
+pub(crate) type ChunkOutput<'a, C> = &'a mut dyn FnMut(&mut C) -> io::Result<()>;
 
 /// What the threads share.
 pub(super) struct Workload<'a, C> {
@@ -45,7 +45,7 @@ pub(super) struct Worker<'a, E: ChunkEncoder> {
 /// The further duties of the calling thread: it starts the others, and stores the chunks of all.
 struct Leader<'a, C> {
     start_others: Option<&'a mut dyn FnMut()>,
-    output: Output<'a, C>,
+    output: ChunkOutput<'a, C>,
     stored_rows: u64,
     /// How the run ended, once that is known.
     outcome: Option<Result<(), Stop>>,
@@ -75,7 +75,7 @@ impl<'a, E: ChunkEncoder> Worker<'a, E> {
     pub fn lead(
         mut self,
         cursor: &mut KeyCursor<'_>,
-        output: Output<'a, E::Chunk>,
+        output: ChunkOutput<'a, E::Chunk>,
         start_others: &'a mut dyn FnMut(),
     ) -> (Duration, Result<u64, Stop>) {
         self.leader = Some(Leader { start_others: Some(start_others), output, stored_rows: 0, outcome: None });

@@ -1,9 +1,8 @@
 //! The node reference, guides/nodes.md, made from the declarations. `UPDATE_GUIDES=1 cargo test` rewrites it.
 
-use super::node::NodeDef;
-use super::registry::{Family, all_nodes, families};
-use crate::api::examples;
+use super::examples;
 use crate::engines::Engine;
+use crate::library::{Family, NodeDef, all_nodes, families};
 use std::fmt::Write;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/guides/nodes.md");
