@@ -186,7 +186,8 @@ impl Compiler {
     pub(crate) fn compile_text(&self, name: &str, text: Arc<str>, mut setup: Setup) -> Result<Program, Error> {
         self.settings.check().map_err(|error| Error::new(ErrorKind::Usage, error))?;
         (setup.quiet, setup.seed) = (self.quiet, self.options.seed.unwrap_or(0));
-        crate::dsl::compile(name, text, &self.options, setup)
+        let prefix_sums = |graph, count, cycles| crate::run::prefix_sums(graph, count, cycles, self.settings);
+        crate::dsl::compile(name, text, &self.options, setup, &prefix_sums)
             .map(|compiled| Program::new(compiled, &self.options, self.settings))
     }
 }

@@ -102,7 +102,7 @@ impl Output {
             null: self.null.clone(),
             spreadsheet: self.spreadsheet,
             dialect,
-            is_part: false,
+            ..Style::default()
         })
     }
 }

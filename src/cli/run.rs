@@ -40,6 +40,9 @@ pub(super) struct RunCommand {
     /// The most rows a second, such as 0.5, 20K or 90/min
     #[arg(long, value_name = "RATE", value_parser = values::rate)]
     rate: Option<f64>,
+    /// Write each row of an ordered table when its time is due, X times as fast as the clock
+    #[arg(long, value_name = "X", value_parser = values::speed, conflicts_with = "rate")]
+    speed: Option<f64>,
     /// Count cycles up until Ctrl-C
     #[arg(long, conflicts_with_all = ["cycles", "duration", "parts", "shard"])]
     forever: bool,
@@ -99,9 +102,10 @@ impl RunCommand {
         report(&self.reports.text(&program, &run.summary()), reports_to_stderr)?;
         let control = &options.request.control;
         let staging = Arc::<Staging>::default();
-        interrupt::handle(control.clone(), staging.clone(), options.length == Length::Open);
+        interrupt::handle(control.clone(), staging.clone(), options.length == Length::Open || self.speed.is_some());
         if is_preview {
-            let is_sample = options.length == Length::Usual && program.tables().next().is_some();
+            let is_sample =
+                options.length == Length::Usual && self.speed.is_none() && program.tables().next().is_some();
             return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
         }
         widen_pipe();
@@ -138,7 +142,7 @@ impl RunCommand {
             chunk: self.chunk.filter(|&chunk| chunk > 0).unwrap_or(defaults.chunk),
             warmup: self.warmup,
             filter: self.filter.clone(),
-            control: Arc::new(RunControl::new(self.rate, self.duration)),
+            control: Arc::new(RunControl::new(self.rate, self.speed, self.duration)),
             ..defaults
         };
         let unlimited = if self.forever || self.duration.is_some() { Length::Open } else { Length::Usual };

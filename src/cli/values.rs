@@ -50,6 +50,10 @@ pub(super) fn shard(text: &str) -> Result<Parts, &'static str> {
 }
 
 /// Rows a second.
+pub(super) fn speed(text: &str) -> Result<f64, &'static str> {
+    amount(text).filter(|speed| speed.is_normal()).ok_or("a speed is above zero, and written like 1, 0.5 or 60")
+}
+
 pub(super) fn rate(text: &str) -> Result<f64, &'static str> {
     let (rows, unit) = text.split_once('/').unwrap_or((text, "s"));
     let rate = amount(rows).zip(seconds(unit)).map(|(rows, seconds)| rows / seconds);

@@ -1,9 +1,9 @@
 //! The result of a compile.
 
-use super::syntax::ast::Modifiers;
+use super::syntax::ast::{Modifiers, UNTIL};
 use super::trace;
 use crate::diagnostics::{Diagnostic, Result, Sources, Span, quoted};
-use crate::ir::{Domain, Graph, Loop, Wire};
+use crate::ir::{Graph, Input, Loop, Wire};
 use std::sync::Arc;
 
 /// A program as a graph, with the names by which a user can ask for its parts.
@@ -28,6 +28,9 @@ pub(crate) struct CompiledTable {
     pub name: String,
     pub span: Span,
     pub rows: TableRows,
+    /// The counted loop over its rows, which for a child stands within a row of its parent. A run opens it.
+    pub walk: Loop,
+    pub order: Option<RowOrder>,
     /// Its `cycle`, a child's `index`, and then all that it names, in written order.
     pub body: CompiledBody,
     /// The root tables that a row of it may look up.
@@ -37,18 +40,18 @@ pub(crate) struct CompiledTable {
 pub(crate) enum TableRows {
     /// So many cycles.
     Root(u64),
-    /// A counted loop within a row of the parent, whose index is the table's `index`.
-    Per { parent: usize, rows: Loop },
+    /// So many under each row of the parent.
+    Per { parent: usize, count: Wire },
 }
 
-impl TableRows {
-    /// The index and the count of a child's loop.
-    pub fn counted_loop(&self) -> Option<(Wire, Wire)> {
-        match *self {
-            TableRows::Per { rows: Loop { index, domain: Domain::Count(count), .. }, .. } => Some((index, count)),
-            _ => None,
-        }
-    }
+/// `order by`
+pub(crate) struct RowOrder {
+    pub name: String,
+    pub span: Span,
+    pub column: Wire,
+    /// For each table from the root down to this one: a value of the column's type that never falls within a family, and
+    /// that the column is not below in that row or its descendants, if one is known.
+    pub floors: Vec<Option<Wire>>,
 }
 
 impl CompiledTable {
@@ -86,12 +89,20 @@ impl Compiled {
         table.map_or(self.sources.stem(), |table| &self.tables[table].name)
     }
 
-    /// The graph with the loops of all child tables opened, as a run of each has them.
-    pub fn graph_by_keys(&self) -> Graph {
-        let key = |(number, table): (usize, &CompiledTable)| {
-            Some((table.rows.counted_loop()?.0, self.lineage(number).len() - 1))
-        };
-        self.graph.opened_to_keys(self.tables.iter().enumerate().filter_map(key))
+    /// The graph with the loops of all tables opened, and the bounds of its keys.
+    pub fn graph_by_keys(&self) -> (Graph, Vec<(u64, u64)>) {
+        let depths: Vec<_> = (0..self.tables.len()).map(|table| self.lineage(table).len()).collect();
+        // No run gets so far, and nearer the end of a u64 most sums would need a check.
+        let mut bounds = vec![(0, 1 << 48); depths.iter().copied().max().unwrap_or(1)];
+        let mut inputs = Vec::new();
+        for (table, depth) in self.tables.iter().zip(depths) {
+            inputs.push((table.walk.index, Input::key(depth - 1)));
+            for carried in &table.walk.carried {
+                inputs.push((carried.previous, Input::typed_key(bounds.len(), self.graph[carried.previous].ty)));
+                bounds.push((0, u64::MAX));
+            }
+        }
+        (self.graph.opened(inputs), bounds)
     }
 
     /// How many rows a table's root has.
@@ -160,7 +171,7 @@ pub(crate) enum Role {
 
 impl Named {
     pub fn is_output(&self) -> bool {
-        matches!(self.role, Role::Binding(_) | Role::Tile) && !self.name.starts_with("__")
+        matches!(self.role, Role::Binding(_) | Role::Tile) && !self.name.starts_with("__") && self.name != UNTIL
     }
 }
 

@@ -64,7 +64,7 @@ pub(super) struct Files {
     standard: Option<HashMap<Symbol, Rc<Module>>>,
     found: HashMap<Symbol, Option<Found>>,
     /// The files whose mistakes were already reported.
-    blamed: HashSet<usize>,
+    pub blamed: HashSet<usize>,
 }
 
 impl Files {

@@ -68,6 +68,10 @@ impl Buffer {
     /// Writes a `WriteOp::Cell` that is no scalar.
     #[inline]
     pub fn push_cell(&mut self, column: usize, value: View<'_>) -> Result<()> {
+        if let Some(values) = &mut self.cells[column].values {
+            values.push(value.to_value());
+            return Ok(());
+        }
         self.cell_bytes += value.size();
         if self.cell_bytes > MAX_VALUE_BYTES {
             return Err(self.too_large());

@@ -1,6 +1,6 @@
 //! A column of unencoded values, for the binary formats.
 
-use crate::value::View;
+use crate::value::{Value, View};
 
 /// What a `WriteOp::Cell` has appended, a row at a time.
 #[derive(Default)]
@@ -11,6 +11,8 @@ pub(crate) struct Cells {
     pub bytes: Vec<u8>,
     /// The rows that are None, in order.
     pub absent: Vec<usize>,
+    /// If it is there, it takes the values that are no scalars, of any type, in place of all the above.
+    pub values: Option<Vec<Value>>,
 }
 
 impl Cells {
@@ -40,5 +42,6 @@ impl Cells {
         self.words.clear();
         self.bytes.clear();
         self.absent.clear();
+        self.values.iter_mut().for_each(Vec::clear);
     }
 }

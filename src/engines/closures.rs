@@ -89,12 +89,16 @@ pub(super) fn closure(step: &Step) -> Closure {
             let site = site.clone();
             Box::new(move |exec| exec.spend(exec.bits(count), &site))
         }
-        Step::Count { count, index, buffer, body } => Box::new(move |exec| {
-            (0..exec.bits(count)).try_for_each(|number| {
+        Step::Count { count, index, until, buffer, body } => Box::new(move |exec| {
+            for number in 0..exec.bits(count) {
                 exec.set(index, Slot::scalar(number));
                 exec.block(body)?;
-                buffer.map_or(Ok(()), |buffer| exec.buffers[buffer].check_size())
-            })
+                buffer.map_or(Ok(()), |buffer| exec.buffers[buffer].check_size())?;
+                if until.is_some_and(|until| exec.bits(until) != 0) {
+                    break;
+                }
+            }
+            Ok(())
         }),
         Step::Enumerate(ref each) => {
             let each = (**each).clone();
@@ -309,7 +313,7 @@ impl RowWriter for ClosureWriter<'_> {
         with_stack_for(plan, || {
             write_each(&mut self.memory, keys.rows(), sink, |memory, row, sink| {
                 for (key, input) in plan.inputs.iter().enumerate() {
-                    memory.slots[input.slot as usize].set(Slot::scalar(keys.get(key, row)));
+                    memory.slots[input.slot as usize].set(keys.slot(key, row));
                 }
                 code.block(block, &mut memory.execution(code, sink)).map(|()| &mut memory.buffers[ROWS])
             })

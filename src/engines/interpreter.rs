@@ -74,7 +74,12 @@ impl RowWriter for InterpreterWriter<'_> {
         let Interpreted { graph, roots } = self.program;
         let Op::Render(writes) = &graph[roots[0]].op else { unreachable!("a row is a skeleton") };
         write_each(self, keys.rows(), sink, |this, row, sink| {
-            (0..keys.depth()).for_each(|key| this.evaluator.set_scalar(key, Type::U64, keys.get(key, row)));
+            for key in 0..keys.depth() {
+                match keys.value(key, row) {
+                    Some(value) => this.evaluator.set(key, value.clone()),
+                    None => this.evaluator.set_scalar(key, Type::U64, keys.get(key, row)),
+                }
+            }
             this.evaluator.write(graph, writes, &mut this.buffer, sink).map(|()| &mut this.buffer)
         })
     }

@@ -18,7 +18,7 @@ mod vector;
 pub(crate) use choice::{Settings, compile_pulls, compile_stream};
 pub(crate) use kernel::Interface;
 pub use kernel::{Counts, InputIndex, Kernel, OutputIndex};
-pub(crate) use keys::Keys;
+pub(crate) use keys::{KeyColumn, Keys};
 #[cfg(feature = "cli")]
 pub(crate) use traits::CallOut;
 pub use traits::Engine;

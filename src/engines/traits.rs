@@ -76,7 +76,7 @@ pub(crate) trait Stream: Send + Sync {
 }
 
 /// One thread's state for a stream.
-pub(crate) trait RowWriter {
+pub(crate) trait RowWriter: Send {
     /// The rows that were written and not yet handed over.
     fn buffer(&mut self) -> &mut Buffer;
 

@@ -1,6 +1,6 @@
 //! The repetitions that one row, or one pull, may take. Every engine counts the same ones.
 //!
-//! A counted loop spends them all on entry, and a loop over a space one for each tuple and each expression that it
+//! A counted loop spends them all on entry, unless it has an `until`, and a loop over a space one for each tuple and each expression that it
 //! evaluates. A traversal is a stream: it spends one at a time, and each of its rows starts a new budget. What an
 //! `Op::Memo` holds has a budget of its own, so that it makes no difference which row computed it.
 

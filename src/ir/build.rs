@@ -1,7 +1,7 @@
 //! Composing operations, in a form that reads like an expression: `b.rem(b.hash(x), n)`.
 
 use super::func::Func;
-use super::loops::{Carried, Domain, Loop};
+use super::loops::Loop;
 use super::op::Op;
 use super::primitive::{Prim, primitive_methods};
 use super::wire::Wire;
@@ -88,6 +88,11 @@ impl<'a> Build<'a> {
         self.push(Op::Const(Value::NONE), &[], ty)
     }
 
+    /// The value of a type that stands in where none is needed.
+    pub fn zero(&self, ty: Type) -> Wire {
+        self.push(Op::Const(Value::zero(ty)), &[], ty)
+    }
+
     pub fn prim(&self, prim: Prim, operands: &[Wire], ty: Type) -> Wire {
         self.push(Op::Prim(prim), operands, ty)
     }
@@ -131,6 +136,10 @@ impl<'a> Build<'a> {
         self.branch(self.present(value), self.push(Op::Unwrap, &[value], self.type_of(value)), fallback)
     }
 
+    pub fn or_zero(&self, value: Wire) -> Wire {
+        if self.is_nullable(value) { self.or_else(value, self.zero(self.type_of(value))) } else { value }
+    }
+
     /// `value`, once `effect` was evaluated. It is None just when `value` is.
     pub fn after(&self, effect: Wire, value: Wire) -> Wire {
         self.push(Op::After, &[effect, value], self.type_of(value))
@@ -160,10 +169,13 @@ impl<'a> Build<'a> {
         self.push(Op::Memo, &keys, self.type_of(value))
     }
 
-    /// Runs a loop that carries one value, and gives the last.
-    pub fn fold(&self, index: Wire, count: Wire, carried: Carried) -> Wire {
-        let head = Loop { index, domain: Domain::Count(count), carried: vec![carried] };
-        self.push(Op::Loop(Arc::new(head)), &[], self.type_of(carried.previous))
+    /// Runs a loop that carries something, and gives the last value of each thing that it does.
+    pub fn fold(&self, head: Loop) -> Vec<Wire> {
+        let types: Vec<_> = head.carried.iter().map(|carried| self.type_of(carried.previous)).collect();
+        let first = self.push(Op::Loop(Arc::new(head)), &[], types[0]);
+        let last =
+            |number: usize| if number == 0 { first } else { self.push(Op::Final(number), &[first], types[number]) };
+        (0..types.len()).map(last).collect()
     }
 
     /// The text of a skeleton, whose holes see None.
@@ -195,6 +207,20 @@ impl<'a> Build<'a> {
             (true, _) => self.add(self.min(steps, u64::MAX - 1), self.le(from, to)),
             (false, 1) => steps,
             (false, _) => self.add(steps, self.ne(self.rem(span, step), 0)),
+        }
+    }
+
+    /// A u64 whose order is that of a scalar. The two zeros of a float are equal, and NaN is greatest.
+    pub fn sort_key(&self, x: Wire) -> Wire {
+        const SIGN: u64 = 1 << 63;
+        match self.type_of(x) {
+            Type::U64 | Type::Bool => self.retype(x, Type::U64),
+            Type::F64 => {
+                let x = self.float_add(x, 0.0);
+                let flipped = self.select(self.signed_lt(x, 0), u64::MAX, SIGN);
+                self.select(self.float_eq(x, x), self.xor(x, flipped), u64::MAX)
+            }
+            _ => self.xor(x, SIGN),
         }
     }
 

@@ -108,19 +108,25 @@ impl Evaluator {
         mut body: impl FnMut(&mut Evaluator) -> Result<()>,
     ) -> Result<()> {
         self.make_room(graph);
-        let is_prepaid = !writes_rows && matches!(head.domain, Domain::Count(_));
-        self.carry(graph, head, |carried| carried.first)?;
+        let is_prepaid = head.is_prepaid(writes_rows);
+        self.carry(graph, head, |carried| carried.first, None)?;
+        // It tells whether the repetition was the last.
         let mut step = |this: &mut Evaluator, index: u64| {
             this.spend(graph, head.index, u64::from(!is_prepaid))?;
             this.bind(graph, head.index, index.into());
             body(this)?;
-            this.carry(graph, head, |carried| carried.next)
+            this.carry(graph, head, |carried| carried.next, head.until)
         };
         match &head.domain {
             Domain::Count(count) => {
                 let count = self.bits(graph, *count)?;
                 self.spend(graph, head.index, if is_prepaid { count } else { 0 })?;
-                (0..count).try_for_each(|index| step(self, index))
+                for index in 0..count {
+                    if step(self, index)? {
+                        break;
+                    }
+                }
+                Ok(())
             }
             Domain::Space { space, expressions, elements } => {
                 let mut host = GraphHost { evaluator: self, graph, index: head.index, expressions, elements };
@@ -137,12 +143,13 @@ impl Evaluator {
         }
     }
 
-    /// Evaluates a new value for all that a loop carries, and then binds them.
-    fn carry(&mut self, graph: &Graph, head: &Loop, new: fn(&Carried) -> Wire) -> Result<()> {
+    /// Evaluates a new value for all that a loop carries, and then binds them. Gives whether `until` held before that.
+    fn carry(&mut self, graph: &Graph, head: &Loop, new: fn(&Carried) -> Wire, until: Option<Wire>) -> Result<bool> {
         let values = head.carried.iter().map(|carried| self.get(graph, new(carried)).cloned());
         let values: SmallVec<[Value; 2]> = values.collect::<Result<_>>()?;
+        let is_last = until.map_or(Ok(0), |until| self.bits(graph, until))? != 0;
         head.carried.iter().zip(values).for_each(|(carried, value)| self.bind(graph, carried.previous, value));
-        Ok(())
+        Ok(is_last)
     }
 
     #[inline]
@@ -281,6 +288,11 @@ impl Evaluator {
                 self.repeat(graph, head, false, |_| Ok(()))?;
                 self.get(graph, head.carried[0].previous).cloned()
             }
+            &Op::Final(number) => {
+                self.get(graph, node.operands[0])?;
+                let head = graph.head_of(node.operands[0]).expect("the verifier checks it");
+                Ok(self.values[head.carried[number].previous.index()].1.clone())
+            }
             Op::Version => {
                 self.get(graph, node.operands[0])?;
                 Ok(Value::from(match graph[node.operands[0]].op {
@@ -390,7 +402,15 @@ pub(crate) fn compute(op: &Op, operands: &[Value], ty: Type, scratch: &mut Scrat
         _ if any_none => Value::NONE,
         Op::Prim(prim) => Value::scalar(ty, prim.apply([bits(0), bits(1), bits(2)])),
         Op::Table(values) => values[bits(0).min(values.len() as u64 - 1) as usize].clone(),
-        Op::Input(_) | Op::Element | Op::If | Op::Memo | Op::Loop(_) | Op::Version | Op::Call(_) | Op::Render(_) => {
+        Op::Input(_)
+        | Op::Element
+        | Op::If
+        | Op::Memo
+        | Op::Loop(_)
+        | Op::Final(_)
+        | Op::Version
+        | Op::Call(_)
+        | Op::Render(_) => {
             unreachable!("{op:?} needs an evaluator")
         }
     })

@@ -42,6 +42,8 @@ pub(crate) enum Intrinsic {
     JsonObject,
     JsonArray,
     JsonText,
+    /// It gives the sum of some count over all rows of a root table before the one that its operand numbers.
+    PrefixSum,
 }
 
 /// A node's function with its constants prepared.

@@ -18,6 +18,8 @@ pub(crate) struct Graph {
     /// Each scope's parent and depth.
     pub(super) scopes: Vec<(Scope, u32)>,
     pub inputs: Vec<Input>,
+    /// In a stream, how many keys follow the row's own index. They hold values that the row carries.
+    pub own_values: usize,
     /// One copy of each list of constants, since every call of a node such as `person` makes the same.
     lists: foldhash::HashSet<Arc<[Value]>>,
     /// The compact form of each document that has needed one.
@@ -153,7 +155,16 @@ pub(crate) struct Input {
 impl Input {
     /// The nameless u64 that takes one of a row's keys.
     pub fn key(key: usize) -> Input {
-        Input { name: String::new(), ty: Type::U64, start: None, nullable: false, key }
+        Input::typed_key(key, Type::U64)
+    }
+
+    /// The same for a key that holds a value of any type. Being nameless, it is not converted.
+    pub fn typed_key(key: usize, ty: Type) -> Input {
+        Input { name: String::new(), ty, start: None, nullable: false, key }
+    }
+
+    pub fn is_key(&self) -> bool {
+        self.name.is_empty() && self.start.is_none()
     }
 
     /// One that a host sets in place of a node.
@@ -174,6 +185,7 @@ impl Default for Graph {
             nodes: Vec::new(),
             scopes: vec![(Scope::CYCLE, 0)],
             inputs: Vec::new(),
+            own_values: 0,
             lists: Default::default(),
             compacted: Default::default(),
             site: None,
@@ -216,13 +228,32 @@ impl Graph {
         self.push(Op::Element, &[], Type::U64)
     }
 
-    /// Makes the scope of a child table within another, without entering it. Gives its index, which varies with the row.
+    /// Makes the scope of a table's rows within another, without entering it. Gives its index, which varies with the row.
     pub fn add_rows(&mut self, within: Scope) -> Wire {
         let outer = std::mem::replace(&mut self.scope, within);
         let index = self.enter_loop();
         self.nodes[index.index()].effects |= Effects::INPUT;
         self.scope = outer;
         index
+    }
+
+    /// A further value that the loop with this index gives.
+    pub fn add_element(&mut self, index: Wire, ty: Type) -> Wire {
+        let Node { scope, effects, .. } = self[index];
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let element = self.push(Op::Element, &[], ty);
+        self.nodes[element.index()].effects |= effects;
+        self.scope = outer;
+        element
+    }
+
+    /// The head of an `Op::Loop`, which may be memoized.
+    pub fn head_of(&self, wire: Wire) -> Option<&Loop> {
+        match &self[wire].op {
+            Op::Loop(head) => Some(head),
+            Op::Memo => self.head_of(*self[wire].operands.last()?),
+            _ => None,
+        }
     }
 
     pub fn leave_loop(&mut self) {
@@ -323,7 +354,7 @@ impl Graph {
             Op::Call(func) if func.flags.contains(Flags::SEES_NONE) => false,
             Op::Prim(_) | Op::Table(_) | Op::Call(_) | Op::Memo | Op::Volatile => any_nullable(&node.operands),
             Op::If | Op::After => any_nullable(&node.operands[1..]),
-            Op::Element | Op::Present | Op::Unwrap | Op::Version | Op::Loop(_) | Op::Render(_) => false,
+            Op::Element | Op::Present | Op::Unwrap | Op::Version | Op::Loop(_) | Op::Final(_) | Op::Render(_) => false,
         };
         if node.nullable {
             node.effects |= Effects::HEAVY;
@@ -332,7 +363,7 @@ impl Graph {
             node.site.clone_from(&self.site);
         }
         match &node.op {
-            Op::Const(_) | Op::Prim(_) | Op::Table(_) => {}
+            Op::Const(_) | Op::Prim(_) | Op::Table(_) | Op::Final(_) => {}
             Op::Input(index) => {
                 node.effects |= if self.inputs[*index].start.is_some() { Effects::EXTERN } else { Effects::INPUT };
                 node.inputs = 1 << (index % 64);

@@ -11,6 +11,9 @@ pub(crate) struct Loop {
     pub index: Wire,
     pub domain: Domain,
     pub carried: Vec<Carried>,
+    /// For a counted loop, a scalar that is never None. The repetition in which it is not 0 is the last.
+    /// It is evaluated after each `next`, and before any `previous` changes.
+    pub until: Option<Wire>,
 }
 
 /// What a loop runs over.
@@ -36,7 +39,12 @@ pub(crate) struct Carried {
 impl Loop {
     /// A loop that carries nothing.
     pub fn new(index: Wire, domain: Domain) -> Loop {
-        Loop { index, domain, carried: Vec::new() }
+        Loop { index, domain, carried: Vec::new(), until: None }
+    }
+
+    /// Whether it spends all its repetitions on entry, rather than one at a time.
+    pub fn is_prepaid(&self, writes_rows: bool) -> bool {
+        !writes_rows && self.until.is_none() && matches!(self.domain, Domain::Count(_))
     }
 
     /// The wires that it reads before its body, in order.
@@ -50,7 +58,7 @@ impl Loop {
 
     /// The wires that it reads after its body.
     pub fn reads_after(&self) -> impl Iterator<Item = Wire> {
-        self.carried.iter().map(|carried| carried.next)
+        self.carried.iter().map(|carried| carried.next).chain(self.until)
     }
 
     /// The `Op::Element`s that it gives values to.
@@ -62,12 +70,17 @@ impl Loop {
 
     /// Replaces each wire that it names.
     pub fn map_wires(&mut self, mut map: impl FnMut(Wire) -> Wire) {
+        self.wires_mut().into_iter().for_each(|wire| *wire = map(*wire));
+    }
+
+    pub fn wires_mut(&mut self) -> Vec<&mut Wire> {
         let mut wires = vec![&mut self.index];
+        wires.extend(&mut self.until);
         match &mut self.domain {
             Domain::Count(count) => wires.push(count),
             Domain::Space { expressions, elements, .. } => wires.extend(expressions.iter_mut().chain(elements)),
         }
         wires.extend(self.carried.iter_mut().flat_map(|Carried { previous, first, next }| [previous, first, next]));
-        wires.into_iter().for_each(|wire| *wire = map(*wire));
+        wires
     }
 }

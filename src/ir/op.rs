@@ -33,6 +33,8 @@ pub(crate) enum Op {
     Memo,
     /// Runs a loop, and gives the last value of the first thing that it carries. It has no operands of its own.
     Loop(Arc<Loop>),
+    /// The last value of the thing with this number that the operand, a `Loop` or a `Memo` of one, carries.
+    Final(usize),
     /// A u64 that changes whenever its operand, an `Input` or a `Memo`, may have.
     Version,
     /// The text that a skeleton writes, which is never None. It has no operands of its own.

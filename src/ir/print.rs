@@ -75,6 +75,7 @@ impl Printer<'_> {
             Op::Table(values) => format!("table {}", list(values, |value| self.value(value))),
             Op::Call(_) => format!("call {}", node.site.as_ref().map_or("a function", |site| &site.subject)),
             Op::Loop(_) => "loop".to_owned(),
+            Op::Final(number) => format!("final {number} of"),
             Op::Render(_) => "render".to_owned(),
             plain => format!("{plain:?}").to_lowercase(),
         };
@@ -102,6 +103,9 @@ impl Printer<'_> {
         for carried in &head.carried {
             let [previous, first, next] = [carried.previous, carried.first, carried.next].map(|wire| self.name(wire));
             self.line(depth + 1, &format!("carry {previous} from {first} by {next}"));
+        }
+        if let Some(until) = head.until.map(|until| self.name(until)) {
+            self.line(depth + 1, &format!("until {until}"));
         }
     }
 

@@ -82,9 +82,10 @@ impl Graph {
         graph
     }
 
-    /// Opens counted loops for a run: each index becomes the key of that number.
-    pub fn opened_to_keys(&self, indices: impl IntoIterator<Item = (Wire, usize)>) -> Graph {
-        self.opened(indices.into_iter().map(|(index, key)| (index, Input::key(key))))
+    /// Opens loops for a run: each of these wires becomes the key of its position. `unread` are their other elements.
+    pub fn opened_to_keys(&self, keys: &[Wire], unread: &[Wire]) -> Graph {
+        let numbered = keys.iter().copied().zip(0..).chain(unread.iter().map(|&wire| (wire, usize::MAX)));
+        self.opened(numbered.map(|(wire, key)| (wire, Input::typed_key(key, self[wire].ty))))
     }
 }
 

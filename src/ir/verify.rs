@@ -83,6 +83,10 @@ impl Verifier<'_> {
                 self.repeat(head, &[])?;
                 head.carried.first().is_some_and(|result| self.fits(result.previous, ty))
             }
+            (&Op::Final(number), &[of]) => {
+                let carried = self.graph.head_of(of).and_then(|head| head.carried.get(number));
+                carried.is_some_and(|carried| self.fits(carried.previous, ty))
+            }
             (Op::Render(writes), []) => self.writes(writes).map(|()| ty == Type::Str)?,
             _ => false,
         };
@@ -102,6 +106,8 @@ impl Verifier<'_> {
             self.read(count)?;
             require(self.is_number(count), "a count is a number that is never None")?;
         }
+        let may_end = |until| self.is_number(until) && matches!(head.domain, Domain::Count(_));
+        require(head.until.is_none_or(may_end), "only a counted loop has an `until`, which is never None")?;
         self.loops.push(scope);
         head.reads_before().chain(head.reads_after()).try_for_each(|wire| self.read(wire))?;
         self.writes(body)?;

@@ -21,7 +21,7 @@ pub(crate) enum WriteOp {
     Fixup(Fixup),
     /// Evaluates a wire and writes nothing.
     Demand(Wire),
-    /// Appends a value, which is neither JSON nor an `ext`, to one of the buffer's `cells`. It stands only in a stream's row.
+    /// Appends a value to one of the buffer's `cells`. It stands only in a stream's row. JSON and `ext` need cells that keep values.
     Cell {
         column: usize,
         value: Wire,

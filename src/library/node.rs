@@ -51,6 +51,14 @@ bitflags::bitflags! {
         const READS_ENVIRONMENT = 1 << 17;
         /// It is a quantile function named `PREFIX_NAME`. For random bits, the help names the sampler `NAME`.
         const QUANTILE = 1 << 18;
+        /// Its result is never below 0. This and the next four tell `order by` what can stream.
+        const NEVER_NEGATIVE = 1 << 19;
+        /// Its result never falls as its only wire rises, and is not negative unless that is.
+        const MONOTONE = 1 << 20;
+        /// It gives the least of its arguments, the greatest, or the first within the other two.
+        const LEAST = 1 << 21;
+        const GREATEST = 1 << 22;
+        const CLAMPS = 1 << 23;
     }
 }
 

@@ -4,6 +4,7 @@ use super::goal::{Goal, OptLevel, Usage};
 use super::simplify::Simplifier;
 use crate::encode::Encoder;
 use crate::ir::{Build, Builder, Carried, Domain, Graph, Input, Loop, Op, Scope, Wire, WriteOp, deeper, push_text};
+use crate::value::Type;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -65,8 +66,14 @@ impl<'a, P: Pass> Rewriter<'a, P> {
         let inputs = match goal.usage {
             Usage::Pull => source.inputs.iter().map(|input| target.graph.add_input(input.clone())).collect(),
             Usage::Stream(keys) => {
+                // A key is a u64, which its readers retype, unless it holds a value that is no scalar.
+                let mut types = vec![Type::U64; keys.len()];
+                for input in source.inputs.iter().filter(|input| input.is_key() && !input.ty.is_scalar()) {
+                    types.get_mut(input.key).into_iter().for_each(|ty| *ty = input.ty);
+                }
+                target.graph.own_values = source.own_values;
                 let add_key = |(number, &bounds)| {
-                    let key = target.graph.add_input(Input::key(number));
+                    let key = target.graph.add_input(Input::typed_key(number, types[number]));
                     target.narrow(key, bounds);
                     key
                 };
@@ -142,6 +149,10 @@ impl<'a, P: Pass> Rewriter<'a, P> {
         match &input.start {
             _ if !self.target.is_stream => self.inputs[index],
             Some(value) => self.target.push(Op::Const(value.clone()), &[], input.ty),
+            None if input.is_key() => {
+                let key = self.inputs[input.key];
+                self.build().retype(key, input.ty)
+            }
             None => {
                 let key = self.inputs[input.key];
                 self.target.graph.site = None;
@@ -227,6 +238,7 @@ impl<'a, P: Pass> Rewriter<'a, P> {
         for (carried, first) in head.carried.iter().zip(firsts) {
             copy.carried.push(Carried { previous: self.copy(carried.previous), first, next: self.copy(carried.next) });
         }
+        copy.until = head.until.map(|until| self.copy(until));
         self.target.graph.leave_loop();
         (copy, body)
     }

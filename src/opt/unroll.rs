@@ -46,7 +46,7 @@ impl Pass for Unroll {
     const FOLDS_CALLS: bool = true;
 
     fn repeat(rewriter: &mut Rewriter<'_, Self>, head: &Loop, body: &[WriteOp], out: &mut Vec<WriteOp>) {
-        if !head.carried.is_empty() || !rewriter.unroll(head, body, out) {
+        if !head.carried.is_empty() || head.until.is_some() || !rewriter.unroll(head, body, out) {
             rewriter.copy_repeat(head, body, out);
         }
     }

@@ -208,6 +208,11 @@ impl<'a> Emitter<'a> {
                 self.repeat(head, None, at, &mut inner);
                 self.demand(head.carried[0].previous, at)
             }
+            &Op::Final(number) => {
+                self.demand(node.operands[0], at);
+                let head = self.graph.head_of(node.operands[0]).expect("the verifier checks it");
+                self.demand(head.carried[number].previous, at)
+            }
             Op::Render(writes) => self.render(wire, writes, at),
             _ => {
                 let operands: Vec<_> = node.operands.iter().map(|&operand| self.demand(operand, at)).collect();
@@ -243,7 +248,7 @@ impl<'a> Emitter<'a> {
                 self.step(at, Step::Lookup { table: table.clone(), ty, index: operands[0].slot, out });
                 out
             }
-            Op::Element | Op::If | Op::Memo | Op::Loop(_) | Op::Render(_) => {
+            Op::Element | Op::If | Op::Memo | Op::Loop(_) | Op::Final(_) | Op::Render(_) => {
                 unreachable!("{:?} is not computed from its operands", node.op)
             }
         };
@@ -415,11 +420,12 @@ impl<'a> Emitter<'a> {
         let site = self.graph[head.index].site.clone();
         let buffer = body.map(|(_, buffer)| buffer);
         let writes_rows = body.is_some_and(|(writes, _)| writes.iter().any(WriteOp::writes_rows));
+        let until = head.until.map(|wire| (wire, self.slot(None)));
         let repetition = |emitter: &mut Self, inner: &mut Place| {
             let place = take(inner);
             let (block, ()) = emitter.fill(place, |emitter| {
                 body.inspect(|&(writes, buffer)| emitter.writes(writes, place, buffer, inner));
-                emitter.carry(&head.carried, place);
+                emitter.carry(&head.carried, until, place);
             });
             block
         };
@@ -427,11 +433,11 @@ impl<'a> Emitter<'a> {
             Domain::Count(count) => {
                 let count = self.demand(*count, at).slot;
                 let body = repetition(self, inner);
-                match writes_rows {
-                    true => self.plan.blocks[body].insert(0, Step::Spend { count: ONE, site }),
-                    false => self.step(at, Step::Spend { count, site }),
+                match head.is_prepaid(writes_rows) {
+                    true => self.step(at, Step::Spend { count, site }),
+                    false => self.plan.blocks[body].insert(0, Step::Spend { count: ONE, site }),
                 }
-                Step::Count { count, index, buffer, body }
+                Step::Count { count, index, until: until.map(|(_, slot)| slot), buffer, body }
             }
             Domain::Space { space, expressions, elements } => {
                 let elements = elements.iter().map(|&element| self.element(element)).collect();
@@ -451,9 +457,13 @@ impl<'a> Emitter<'a> {
         self.step(at, step);
     }
 
-    /// Hands the next values to the next repetition.
-    fn carry(&mut self, carried: &[Carried], at: Place) {
+    /// Hands the next values to the next repetition, and moves `until` to its slot.
+    fn carry(&mut self, carried: &[Carried], until: Option<(Wire, SlotId)>, at: Place) {
         let mut values: Vec<_> = carried.iter().map(|carried| self.demand(carried.next, at)).collect();
+        if let Some((until, slot)) = until {
+            let holds = self.demand(until, at).slot;
+            self.copy_bits(at, holds, slot);
+        }
         if values.len() > 1 {
             // One may be, or borrow from, the previous value of another.
             for value in &mut values {

@@ -121,6 +121,8 @@ pub(crate) enum Step {
     Count {
         count: SlotId,
         index: SlotId,
+        /// A slot that the body moves a value to. The loop ends once that is not 0.
+        until: Option<SlotId>,
         /// The buffer that the body writes to, if any.
         buffer: Option<BufferId>,
         body: BlockId,

@@ -1,6 +1,7 @@
 //! Controlling a run while it goes: its rate and duration, its progress, and cancelling it from another thread.
 
 use super::pace::Pace;
+use crate::diagnostics::{Diagnostic, Result};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -13,6 +14,8 @@ const PIPE_WRITE_BYTES: usize = 256 << 10;
 #[derive(Default)]
 pub(crate) struct RunControl {
     pub pace: Option<Pace>,
+    /// How many times as fast as the clock the rows of an ordered stream are written.
+    pub speed: Option<f64>,
     duration: Option<Duration>,
     started: OnceLock<Instant>,
     /// The cycles, or rows of root tables, that are done, and the rows and bytes that came of them.
@@ -28,9 +31,9 @@ pub(crate) struct RunControl {
 }
 
 impl RunControl {
-    /// For a run of at most `rate` rows a second, which ends after `duration`.
-    pub fn new(rate: Option<f64>, duration: Option<Duration>) -> RunControl {
-        RunControl { pace: rate.map(Pace::new), duration, ..RunControl::default() }
+    /// For a run of at most `rate` rows a second, or at a `speed`, which ends after `duration`.
+    pub fn new(rate: Option<f64>, speed: Option<f64>, duration: Option<Duration>) -> RunControl {
+        RunControl { pace: rate.map(Pace::new), speed, duration, ..RunControl::default() }
     }
 
     /// For a run that a host may cancel.
@@ -67,12 +70,23 @@ impl RunControl {
         self.is_ended.load(Relaxed) || self.is_aborted() || self.duration.is_some_and(|most| self.elapsed() >= most)
     }
 
+    /// Fails once it is over, which is how the work on its rows is left.
+    #[inline]
+    pub fn check_goes_on(&self) -> Result<()> {
+        if self.is_over() { Err(Diagnostic::new("the run has ended")) } else { Ok(()) }
+    }
+
+    /// Whether rows wait for the clock.
+    pub fn is_paced(&self) -> bool {
+        self.pace.is_some() || self.speed.is_some()
+    }
+
     /// The time since the first row, unless the run is over.
     pub fn running_time(&self) -> Option<Duration> {
         Some(self.elapsed()).filter(|_| !self.is_over())
     }
 
-    fn elapsed(&self) -> Duration {
+    pub fn elapsed(&self) -> Duration {
         self.started.get_or_init(Instant::now).elapsed()
     }
 

@@ -72,6 +72,10 @@ impl Destination {
         self.format.holds_tables && self.extension == self.format.name
     }
 
+    pub(super) fn has_extension(&self) -> bool {
+        !self.extension.is_empty()
+    }
+
     pub(super) fn ends_in_slash(&self) -> bool {
         self.path.to_string_lossy().ends_with(std::path::is_separator)
     }

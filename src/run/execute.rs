@@ -3,10 +3,10 @@
 use super::format::OutputFormat;
 use super::job::Job;
 use super::layout::lay_out;
-use super::options::{Request, RunOptions};
+use super::options::{Length, Request, RunOptions};
 use super::parts::Parts;
 use super::report::{Report, unwritten};
-use super::requests::{check_look_ups, for_tables};
+use super::requests::{can_merge, check_look_ups, for_tables, not_one_stream};
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use crate::dsl::Compiled;
 use crate::engines::{Settings, Stream, Summary};
@@ -20,6 +20,8 @@ pub(crate) struct Run<'a> {
     /// A program without tables has one, which is named after its file.
     pub tables: Vec<TableRun<'a>>,
     pub(super) parts: Option<Parts>,
+    /// Whether it has no end, or follows the clock.
+    is_live: bool,
 }
 
 pub(crate) struct TableRun<'a> {
@@ -58,7 +60,8 @@ impl<'a> Run<'a> {
         };
         let tables = for_tables(program, options).and_then(|requests| requests.into_iter().map(table).collect());
         let tables = tables.map_err(|error| program.sources.error(ErrorKind::Usage, &error))?;
-        Ok(Run { program, settings, tables, parts: options.parts })
+        let is_live = options.length == Length::Open || options.request.control.speed.is_some();
+        Ok(Run { program, settings, tables, parts: options.parts, is_live })
     }
 
     /// What all the tables' requests have in common.
@@ -81,11 +84,28 @@ impl<'a> Run<'a> {
 
     /// Writes all the rows to one stream. After a failure, all earlier ones were written, whole.
     pub fn write(&self, out: &mut dyn Write) -> Result<Report, Error> {
-        if let Some(format) = self.request().format.filter(|format| !format.holds_tables) {
+        if let Some(format) = self.request().format.filter(|format| !format.holds_tables && !self.can_merge()) {
             self.check_one_table(format.name, "name a folder with --out, or one table with --table")?;
         }
         self.check_look_ups()?;
         self.write_tables(&mut self.request().control.counted(out, true))
+    }
+
+    fn table_numbers(&self) -> Vec<usize> {
+        self.tables.iter().filter_map(|table| table.whole.table).collect()
+    }
+
+    /// Whether one stream gets the rows of several tables in their common order.
+    pub(super) fn can_merge(&self) -> bool {
+        can_merge(self.program, self.request(), &self.table_numbers())
+    }
+
+    /// Refuses to write the tables one after another if the first would never end, or the clock would go back.
+    pub(super) fn check_not_live(&self) -> Result<(), Error> {
+        match self.is_live && self.tables.len() > 1 {
+            true => Err(self.refusal(not_one_stream(self.program, &self.table_numbers()))),
+            false => Ok(()),
+        }
     }
 
     /// Refuses several tables for one stream of `what`.
@@ -113,7 +133,13 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn write_tables(&self, out: &mut dyn Write) -> Result<Report, Error> {
-        self.write_jobs(self.tables.iter().map(|table| &table.first), out)
+        if !self.can_merge() {
+            return self.write_jobs(self.tables.iter().map(|table| &table.first), out);
+        }
+        let parts = self.parts.unwrap_or(Parts::WHOLE);
+        let requests: Vec<_> = self.tables.iter().map(|table| table.whole.part(parts, parts.numbers().start)).collect();
+        let job = Job::merged(self.program, &requests, self.settings).map_err(|error| self.refusal(error))?;
+        self.write_jobs([&job], out)
     }
 
     pub(super) fn write_part(&self, table: &TableRun<'a>, part: u64, out: &mut dyn Write) -> Result<Report, Error> {

@@ -1,9 +1,10 @@
 //! Checking and compiling the request for one table.
 
-use super::format::TableOutput;
+use super::format::{Style, TableOutput};
 use super::keys::{Extent, KeySource};
 use super::layout::{RowLayout, cursor_passes, lay_out, set_cursors};
 use super::options::Request;
+use super::requests::common_order;
 use super::schedule::{LaterPass, Schedule, ScheduledRows, thread_count};
 use crate::diagnostics::{Diagnostic, Result, Site, bail};
 use crate::dsl::Compiled;
@@ -23,9 +24,17 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>> {
         let RowLayout { mut graph, row, schema, header, lineage, mut extent } = lay_out(program, request)?;
-        let roots = || lineage.counts.iter().chain(&lineage.filter).copied().chain([row]);
+        let roots = || lineage.counts().chain(lineage.filter).chain([row]);
         let effects = roots().fold(Effects::empty(), |all, wire| all | graph[wire].effects);
         let stateful = effects.contains(Effects::IMPURE).then(|| stateful_call(&graph, roots())).flatten();
+        if let Some((site, order)) = stateful.as_ref().zip(lineage.order.as_ref()) {
+            let message =
+                format!("`order by` would change the values of {}, which depend on the rows before", site.subject);
+            return Err(Diagnostic::new(message)
+                .at(site.span)
+                .note("the rows are ordered here", order.span)
+                .help("number the rows with `row_number()`"));
+        }
         // Each thread of a nest computes the outer wires for itself, so all must get the same.
         let is_nested = matches!(extent, Extent::Nested { .. });
         let is_serial = effects.intersects(if is_nested { Effects::IMPURE } else { Effects::ORDERED });
@@ -34,7 +43,7 @@ impl<'a> Job<'a> {
             *may_spread = !is_serial && *warmup == 0;
         }
         let schedule = Schedule {
-            threads: if is_serial || pace.is_some() { 1 } else { thread_count(request.threads) },
+            threads: if is_serial || request.control.is_paced() { 1 } else { thread_count(request.threads) },
             // Progress is counted by units, so a paced run has several a second.
             most_cycles: pace.map_or(request.chunk, |pace| request.chunk.min(pace.per_second as u64 / 8)).max(1),
             is_serial,
@@ -46,6 +55,9 @@ impl<'a> Job<'a> {
             set_cursors(program, &passes.remove(0), &mut graph);
         }
         let source = KeySource::new(&mut graph, row, &lineage, extent, settings);
+        if !request.is_dry {
+            source.check_held()?;
+        }
         let shared = Rc::new((graph, lineage));
         let later_pass = |slices: Vec<Value>| -> LaterPass<'a> {
             let shared = shared.clone();
@@ -56,8 +68,24 @@ impl<'a> Job<'a> {
             })
         };
         let later = passes.map(|passes| passes.into_iter().map(later_pass).collect());
-        let rows = ScheduledRows { source, later, schedule };
+        let rows = ScheduledRows { source, merged: Vec::new(), later, schedule };
         Ok(Job { output: TableOutput { schema, header, rows }, stateful })
+    }
+
+    /// The job that writes the rows of several ordered tables in their common order.
+    pub fn merged(program: &'a Compiled, requests: &[Request], settings: Settings) -> Result<Job<'a>> {
+        let order_type = Some(common_order(program, requests)?);
+        let job = |request: &Request| {
+            let style = Style { is_merged: true, ..request.style.clone() };
+            Job::new(program, &Request { style, order_type, ..request.clone() }, settings)
+        };
+        let mut first = job(&requests[0])?;
+        for request in &requests[1..] {
+            let rows = job(request)?.output.rows;
+            first.output.rows.schedule.threads = first.output.rows.schedule.threads.min(rows.schedule.threads);
+            first.output.rows.merged.push(rows.source);
+        }
+        Ok(first)
     }
 
     /// Refuses rows that would be others if their cycles were run in parts.

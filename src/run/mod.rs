@@ -35,6 +35,7 @@ pub(crate) use format::{OutputFormat, Style};
 pub(crate) use inputs::ProgramInputs;
 #[cfg(test)]
 pub(crate) use job::Job;
+pub(crate) use keys::prefix_sums;
 pub(crate) use options::{Length, Request, RunOptions, Selection};
 pub(crate) use parts::Parts;
 pub(crate) use report::Report;

@@ -3,6 +3,7 @@
 use super::control::RunControl;
 use super::format::{OutputFormat, Style};
 use super::parts::Parts;
+use crate::value::Type;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -39,6 +40,8 @@ pub(crate) struct Request {
     /// Without one the selection is evaluated and not written, or a traversal is listed.
     pub format: Option<&'static OutputFormat>,
     pub style: Style,
+    /// For merged tables: the type that their order's columns have in common, and whether any can be None.
+    pub order_type: Option<(Type, bool)>,
     /// The cycles. For a table they are rows of its root.
     pub start: u64,
     pub cycles: u64,
@@ -62,6 +65,7 @@ impl Default for Request {
             filter: None,
             format: None,
             style: Style::default(),
+            order_type: None,
             start: 0,
             cycles: 10,
             threads: usize::MAX,

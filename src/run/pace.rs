@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use std::time::Duration;
 
 /// Rows are released at most this often, so that a high rate does not cost a write for each.
-const SHORTEST_WAIT: f64 = 0.001;
+pub(super) const SHORTEST_WAIT: f64 = 0.001;
 /// A wait looks this often whether the run was ended.
 const LONGEST_NAP: f64 = 0.05;
 
@@ -39,14 +39,20 @@ impl Pace {
     pub fn wait(&self, running_time: impl Fn() -> Option<Duration>) -> bool {
         let mut state = self.state.lock();
         let next = (state.due as f64 / self.per_second).max(state.not_before);
-        loop {
-            let Some(now) = running_time().map(|time| time.as_secs_f64()) else { return false };
-            if now >= next {
-                state.due = ((now * self.per_second) as u64).max(state.due).saturating_add(1);
-                state.not_before = now + SHORTEST_WAIT;
-                return true;
-            }
-            std::thread::sleep(Duration::from_secs_f64((next - now).min(LONGEST_NAP)));
+        let Some(now) = sleep_until(next, running_time) else { return false };
+        state.due = ((now * self.per_second) as u64).max(state.due).saturating_add(1);
+        state.not_before = now + SHORTEST_WAIT;
+        true
+    }
+}
+
+/// Waits for a second of the run, and gives the time then. Gives nothing if the run ends first.
+pub(super) fn sleep_until(second: f64, running_time: impl Fn() -> Option<Duration>) -> Option<f64> {
+    loop {
+        let now = running_time()?.as_secs_f64();
+        if now >= second {
+            return Some(now);
         }
+        std::thread::sleep(Duration::from_secs_f64((second - now).min(LONGEST_NAP)));
     }
 }

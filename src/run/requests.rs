@@ -1,9 +1,10 @@
 //! From the options of a run to a request for each of its tables.
 
-use super::format::{SQL, Style};
+use super::format::{SQL, Style, TEXT};
 use super::options::{Length, Request, RunOptions};
 use crate::diagnostics::{Diagnostic, Result, bail};
-use crate::dsl::{Compiled, TableRows};
+use crate::dsl::{Compiled, RowOrder, TableRows};
+use crate::value::Type;
 
 /// A request for all the wanted rows of each wanted table. There is at least one.
 pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec<Request>> {
@@ -19,10 +20,13 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
         let style = Style { is_part: options.parts.is_some(), ..shared.style.clone() };
         Request { table, cycles: cycles(program, options, table), style, ..shared.clone() }
     };
+    let is_merged = can_merge(program, shared, &tables);
+    check_live(program, options, &tables, is_merged)?;
     let requests = match tables.len() {
         0 => vec![request(None)],
-        _ if options.length == Length::Open => bail!("a program with tables cannot run on, since its rows have an end"),
-        2.. if shared.selection.is_some() || shared.filter.is_some() => {
+        2.. if shared.selection.is_some() && !(is_merged && shared.format == Some(&TEXT))
+            || shared.filter.is_some() =>
+        {
             let names: Vec<_> = tables.iter().map(|&table| program.tables[table].name.as_str()).collect();
             let error = Diagnostic::new("choosing wires or rows needs exactly one table");
             return Err(error.help(format!("name one with --table: {}", names.join(", "))));
@@ -34,6 +38,81 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
         shared.style.dialect.check_name(program.name_of(request.table), &mut seen)?;
     }
     Ok(requests)
+}
+
+/// Whether the rows of these tables can share one stream, in their common order.
+pub(super) fn can_merge(program: &Compiled, request: &Request, tables: &[usize]) -> bool {
+    let are_ordered = tables.iter().all(|&table| program.tables[table].order.is_some());
+    tables.len() > 1 && are_ordered && request.format.is_some_and(|format| format.merges_tables)
+}
+
+/// The type in which the rows of some ordered tables are compared, and whether any can be None.
+pub(super) fn common_order(program: &Compiled, requests: &[Request]) -> Result<(Type, bool)> {
+    let orders: Vec<_> = requests.iter().filter_map(|request| program.tables[request.table?].order.as_ref()).collect();
+    let node = |order: &RowOrder| &program.graph[order.column];
+    let common = orders.iter().try_fold(node(orders[0]).ty, |so_far, order| {
+        let ty = node(order).ty;
+        let common = match (so_far, ty) {
+            (Type::Date, time) | (time, Type::Date) if time.is_time() => Some(time),
+            // Any other number would be rounded.
+            (Type::F64, other) | (other, Type::F64) if other != Type::F64 => None,
+            _ => so_far.common_with(ty),
+        };
+        common.ok_or_else(|| {
+            let error =
+                Diagnostic::new(format!("rows that are ordered by a {ty} cannot go among those ordered by a {so_far}"));
+            error.at(order.span).help("order all by the same type, or name a folder with --out")
+        })
+    })?;
+    Ok((common, orders.iter().any(|order| node(order).nullable)))
+}
+
+/// Refuses a run without an end, or at a speed, that cannot be what was meant.
+fn check_live(program: &Compiled, options: &RunOptions, tables: &[usize], is_merged: bool) -> Result<()> {
+    let (is_open, has_speed) = (options.length == Length::Open, options.request.control.speed.is_some());
+    if has_speed && tables.is_empty() {
+        let error = Diagnostic::new("--speed needs a table whose rows are in the order of their time");
+        return Err(error.help("write `table NAME rows … order by COLUMN { … }`, or set the rows a second with --rate"));
+    } else if tables.len() > 1 && !is_merged && (is_open || has_speed) {
+        return Err(not_one_stream(program, tables));
+    }
+    for &table in tables {
+        let (root, own) = (program.lineage(table)[0], &program.tables[table]);
+        let Some(RowOrder { name, span, column, floors }) = &own.order else {
+            if has_speed {
+                let error =
+                    Diagnostic::new(format!("--speed needs the rows of `{}` in the order of their time", own.name));
+                return Err(error.at(own.span).help("add `order by COLUMN` before its `{`"));
+            }
+            continue;
+        };
+        let node = &program.graph[*column];
+        if has_speed && (!node.ty.is_time() || node.nullable) {
+            let error =
+                Diagnostic::new(format!("--speed needs a time in every row, which `{name}` does not have")).at(*span);
+            return Err(error.help("order by a timestamp that is never None, such as `start + index * 1s`"));
+        } else if is_open && floors[0].is_none() {
+            let root = &root.name;
+            let message =
+                format!("`{root}` would run on past its count, and any later row could come first by `{name}`");
+            return Err(Diagnostic::new(message).at(*span).help(format!(
+                "have `{name}` start from a time that rises with the rows of `{root}`, such as `arrival(cycle, …)`; \
+                 or raise the `rows` that are to last, and leave out --forever and --duration"
+            )));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn not_one_stream(program: &Compiled, tables: &[usize]) -> Diagnostic {
+    let names: Vec<_> = tables.iter().map(|&table| program.tables[table].name.as_str()).collect();
+    Diagnostic::new(
+        "--forever, --duration and --speed need one stream, but these tables would be written one after another",
+    )
+    .help(format!(
+        "name one with --table: {}; or give each an `order by`, and write them together as jsonl or as a tile",
+        names.join(", ")
+    ))
 }
 
 /// Refuses a table that is cut short, though another one that has rows in the run may look up any row of it.
@@ -81,7 +160,8 @@ fn cycles(program: &Compiled, options: &RunOptions, table: Option<usize>) -> u64
     let asked = match options.length {
         Length::Cycles(cycles) => cycles,
         Length::Usual if table.is_none() => Request::default().cycles,
-        Length::Usual | Length::Open => u64::MAX,
+        Length::Usual => u64::MAX,
+        Length::Open => return u64::MAX - table.map_or(0, |_| options.request.start),
     };
     table.map_or(asked, |table| asked.min(program.root_rows(table).saturating_sub(options.request.start)))
 }

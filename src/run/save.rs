@@ -16,7 +16,8 @@ impl Run<'_> {
     pub fn save(&self, to: &Destination, inputs: &ProgramInputs, staging: &Staging) -> Result<Report, Error> {
         self.check_look_ups()?;
         let has_parts = self.parts.is_some_and(|parts| parts.only.is_none());
-        let is_folder = has_parts || to.ends_in_slash() || self.tables.len() > 1 && !to.holds_tables();
+        let holds_all = to.holds_tables() || self.can_merge() && to.has_extension();
+        let is_folder = has_parts || to.ends_in_slash() || self.tables.len() > 1 && !holds_all;
         staging.scope(|| {
             if is_folder { self.save_folder(to, inputs, staging) } else { self.save_single(to, inputs, staging) }
         })
@@ -40,6 +41,7 @@ impl Run<'_> {
     }
 
     fn save_folder(&self, to: &Destination, inputs: &ProgramInputs, staging: &Staging) -> Result<Report, Error> {
+        self.check_not_live()?;
         self.check_names()?;
         let root = &to.path;
         let program = self.parts.map_or(0, |_| inputs.digest(self.program));

@@ -28,6 +28,11 @@ impl Type {
         }
     }
 
+    /// How long it is from one date or timestamp to the next.
+    pub(crate) fn seconds_in_step(self) -> Option<f64> {
+        self.is_time().then(|| if self == Type::Date { 86_400.0 } else { 0.001 })
+    }
+
     pub(crate) fn decimal(scale: u64) -> Result<Type> {
         if scale > MAX_SCALE.into() {
             bail!("a decimal has at most {MAX_SCALE} places, but this would have {scale}");

@@ -30,15 +30,14 @@ pub(super) struct Optimised {
 
 impl Optimised {
     pub fn new(outline: &Outline<'_>) -> Optimised {
-        let mut graph = outline.compiled.graph_by_keys();
+        let (mut graph, keys) = outline.compiled.graph_by_keys();
         let row = Build::new(&mut graph).render(Vec::new());
-        let has_stream = graph.inputs.iter().all(|input| input.start.is_some() || input.ty.takes_cycle_number());
+        let has_stream =
+            graph.inputs.iter().all(|input| input.start.is_some() || input.is_key() || input.ty.takes_cycle_number());
         let is_root =
             |node: &Node| node.scope == Scope::CYCLE && (has_stream || !node.effects.contains(Effects::INPUT));
         let wires = outline.trace.entries.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.wire?)));
         let (numbers, roots): (Vec<_>, Vec<_>) = wires.filter(|&(_, wire)| is_root(&graph[wire])).unzip();
-        // No run gets so far, and nearer the end of a u64 most sums would need a check.
-        let keys = vec![(0, 1 << 48); graph.inputs.iter().map(|input| input.key + 1).max().unwrap_or(1)];
         // The first root of a stream is its row.
         let (graph, roots) = specialise(&graph, &[&[row], &roots[..]].concat(), Usage::Stream(&keys), OptLevel::Usual);
         Optimised { graph, wires: numbers.into_iter().zip(roots.into_iter().skip(1)).collect() }
@@ -50,7 +49,7 @@ pub(super) fn is_computed(entry: &TraceEntry) -> bool {
 }
 
 pub(super) fn lifecycle(outline: &Outline<'_>) -> String {
-    let graph = outline.compiled.graph_by_keys();
+    let (graph, _) = outline.compiled.graph_by_keys();
     let groups = &outline.trace.groups;
     let keys = outline.trace.entries.iter().filter(|entry| entry.kind == EntryKind::Key);
     let cycles: HashMap<_, _> = keys.filter_map(|key| Some((key.group, graph[key.wire?].scope))).collect();

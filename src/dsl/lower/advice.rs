@@ -58,6 +58,9 @@ impl Lowerer<'_> {
                 error.help(format!("it is a function: write `{text}()`")).patch([(name.span.after(), "()")])
             }
             Some(_) => error.help(format!("it is a function: write `{text}(…)`")),
+            None if text == "row_number" && !self.tables.is_empty() => {
+                error.help("it is a function: write `row_number()`").patch([(name.span.after(), "()")])
+            }
             None if matches!(text, "i" | "row" | "index" | "rownum" | "row_number") => {
                 error.help("the number of the row is `cycle`")
             }

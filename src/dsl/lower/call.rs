@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::advice::with_quotes;
 use super::arguments::{Lowered, NodeCall};
 use super::expression::Overflow;
+use super::formula::Formula;
 use super::origin::Marks;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
@@ -115,11 +116,14 @@ impl<'a> Lowerer<'a> {
         if node.rules.contains(Rules::ROUNDS_EXACTLY) {
             self.blame(&call.subject, call.span);
             let rounded = self.rounded(wires[0], constants[0].view().bits(), call.span);
-            return rounded.map(|wire| smallvec![wire]).map_err(|error| error.within(&call.subject).at(call.span));
+            let rounded = rounded.map_err(|error| error.within(&call.subject).at(call.span))?;
+            self.note_formula(rounded, Formula::Call(node.rules, wires));
+            return Ok(smallvec![rounded]);
         }
         let outputs = self.build_node(node, &call.subject, &constants, &wires, call.span)?;
         let marks = self.marks_of_result(node, &wires, outputs[0]);
         self.mark(outputs[0], marks);
+        self.note_formula(outputs[0], Formula::Call(node.rules, wires.clone()));
         self.asserts |= node.rules.contains(Rules::ASSERTS);
         self.unset.tested.extend(wires.first().filter(|_| node.rules.contains(Rules::TESTS_NONE)));
         Ok(outputs)

@@ -1,6 +1,7 @@
 //! Expressions other than calls and operators.
 
 use super::Lowerer;
+use super::formula::Formula;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Expr, ExprKind, Name, Unary};
@@ -42,8 +43,8 @@ impl Lowerer<'_> {
     fn compound(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         match &expr.kind {
             ExprKind::Text(literal) => self.literal(literal, expr.span),
-            ExprKind::Field(name, fields) if self.sees_table(*name) => self.ancestor_column(*name, fields, expr.span),
-            ExprKind::LookUp(table, row, column) => self.look_up(*table, row, *column, expr.span),
+            ExprKind::Field(name, _) if self.sees_table(*name) => self.look_up(expr),
+            ExprKind::Path(_) => self.look_up(expr),
             ExprKind::Field(name, fields) => self.field(*name, fields, expr.span),
             ExprKind::Call(..) => Ok(self.call(expr, Wanted::First, overflow)?[0]),
             ExprKind::Output(call, name) => Ok(self.call(call, Wanted::Named(*name), overflow)?[0]),
@@ -98,6 +99,7 @@ impl Lowerer<'_> {
         }
         self.blame(format!("`as {to}`"), name.span);
         let cast = self.build().cast(wire, to);
+        cast.inspect(|&cast| self.note_formula(cast, Formula::Cast(wire)));
         cast.ok_or_else(|| {
             let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);
             self.mismatch("", wire, to).advice().map_or(error.clone(), |help| error.help(help))

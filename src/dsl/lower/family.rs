@@ -66,7 +66,8 @@ impl Lowerer<'_> {
                 halt!(table.name.span => "tables are nested more than {MAX_ANCESTORS} deep");
             }
         }
-        let Tables { written, parents, owners, .. } = &mut self.tables;
+        let Tables { written, parents, owners, has_order, .. } = &mut self.tables;
+        *has_order = written.values().any(|table| table.order.is_some());
         written.retain(|name, _| !unclear.contains(name));
         *parents = written.values().map(|table| written.get_index_of(&table.parent?.symbol)).collect();
         for (number, table) in written.values().enumerate().rev() {

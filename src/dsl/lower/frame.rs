@@ -218,6 +218,9 @@ impl Lowerer<'_> {
 
     /// The wires of a statement, which is lowered on first use.
     pub(super) fn statement_outputs(&mut self, frame: FrameId, number: usize) -> Result<Outputs> {
+        if frame == 0 && self.trial.is_some() {
+            return self.outside_trial(|this| this.statement_outputs(frame, number));
+        }
         let table = self.row_of(frame).map(|row| row.table);
         match self.frames[frame].states.get(&number) {
             Some(Progress::Done(outputs)) => return Ok(outputs.clone()),
@@ -277,7 +280,7 @@ impl Lowerer<'_> {
         }
         let error = Diagnostic::new(format!("`{}` depends on itself{}", self.text(*names[0]), others.join(", ")));
         error.at(names[0].span).help(match others.is_empty() {
-            true => "no row sees the one before it; compute the value from `cycle`, the number of the row",
+            true => "compute the value from `cycle`, the number of the row; in a table, `prev(x, first)` reads the row before",
             false => "compute one of them without the others",
         })
     }
@@ -294,6 +297,11 @@ impl Lowerer<'_> {
 
     pub(super) fn row_of(&self, frame: FrameId) -> Option<Row> {
         if let FrameKind::Row(row) = self.frames[frame].kind { Some(row) } else { None }
+    }
+
+    /// `row_of` for a frame that is known to be of a row.
+    pub(super) fn row_at(&self, frame: FrameId) -> Row {
+        self.row_of(frame).expect("the frame was opened for a row")
     }
 
     pub(super) fn visible_frames(&self) -> impl Iterator<Item = FrameId> {

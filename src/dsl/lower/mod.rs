@@ -4,17 +4,22 @@ mod advice;
 mod arguments;
 mod arms;
 mod call;
+mod carried;
 mod cursor;
 mod exact;
 mod expression;
 mod family;
+mod formula;
 mod frame;
+mod inference;
 mod integers;
 mod literal;
 mod look_up;
 mod module;
 mod money;
+mod numbering;
 mod operator;
+mod order;
 mod origin;
 mod outline;
 mod outputs;
@@ -26,19 +31,22 @@ mod space;
 mod statement;
 mod table;
 mod tile;
+mod totals;
 mod tracing;
 mod traversal;
 mod unset;
+mod walk;
 
 use super::mistakes::Mistakes;
 use super::modules::Files;
 use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
-use super::{CompileOptions, Compiled, CompiledBody, CompiledTable, Named, TopCursor};
+use super::{CompileOptions, Compiled, CompiledBody, CompiledTable, Named, PrefixSums, TopCursor};
 use crate::diagnostics::{Diagnostic, Error, Result, Site, Span, halt, quoted};
 use crate::ir::{Build, Effects, Evaluator, Flags, Graph, Op, Scope, Wire};
 use crate::library::Setup;
 use crate::value::{Type, Value};
 use foldhash::{HashMap, HashSet};
+use formula::Formula;
 use frame::{Frame, FrameId, FrameKind};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -82,6 +90,9 @@ pub(super) struct Lowerer<'a> {
     asserts: bool,
     tracing: Option<Box<tracing::Tracing>>,
     tables: table::Tables,
+    walks: walk::Walks,
+    trial: Option<inference::Trial>,
+    prefix_sums: PrefixSums<'a>,
     cursors: Vec<TopCursor>,
     assigned: HashSet<&'a str>,
     /// The values of `const` and `volatile` bindings, which may read non-deterministic nodes in strict mode.
@@ -96,7 +107,7 @@ pub(super) struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub fn new(options: &'a CompileOptions, setup: Setup) -> Lowerer<'a> {
+    pub fn new(options: &'a CompileOptions, setup: Setup, prefix_sums: PrefixSums<'a>) -> Lowerer<'a> {
         Lowerer {
             files: Files::default(),
             options,
@@ -121,6 +132,9 @@ impl<'a> Lowerer<'a> {
             asserts: false,
             tracing: options.traces.then(Box::default),
             tables: Default::default(),
+            walks: Default::default(),
+            trial: None,
+            prefix_sums,
             cursors: Vec::new(),
             assigned: HashSet::default(),
             marked: Vec::new(),
@@ -275,7 +289,7 @@ impl<'a> Lowerer<'a> {
         }
         self.trace_conversion(wire, to, span);
         self.blame(format!("the conversion to {to}"), span);
-        self.build().convert(wire, to)
+        self.build().convert(wire, to).inspect(|&converted| self.note_formula(converted, Formula::Cast(wire)))
     }
 
     /// The implicit conversion of the value of `what`.
@@ -283,7 +297,9 @@ impl<'a> Lowerer<'a> {
         if (self.type_of(wire), to) == (Type::I64, Type::U64) {
             self.trace_conversion(wire, to, span);
             self.blame(what.to_string(), span);
-            return Ok(self.build().checked_unsigned(wire));
+            let unsigned = self.build().checked_unsigned(wire);
+            self.note_formula(unsigned, Formula::Cast(wire));
+            return Ok(unsigned);
         }
         self.convert(wire, to, span).ok_or_else(|| self.mismatch(what, wire, to).at(span))
     }

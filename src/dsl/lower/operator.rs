@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::expression::{Overflow, Term};
+use super::formula::Formula;
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Binary, Expr, ExprKind, Link, Unary};
@@ -141,6 +142,14 @@ impl Lowerer<'_> {
         span: Span,
         overflow: Overflow,
     ) -> Result<Wire> {
+        let wire = self.binary(operator, x, y, span, overflow)?;
+        if let Some(operation) = operator.arithmetic().filter(|_| overflow == Overflow::Fails) {
+            self.note_formula(wire, Formula::Arithmetic(operation, x.wire, y.wire));
+        }
+        Ok(wire)
+    }
+
+    fn binary(&mut self, operator: Binary, x: Term, y: Term, span: Span, overflow: Overflow) -> Result<Wire> {
         let counts = |ty: Type| ty.is_integer() || ty == Type::Bool;
         if !operator.is_logical() && counts(self.type_of(x.wire)) && counts(self.type_of(y.wire)) {
             return self.integer_binary(operator, x, y, span, overflow);

@@ -131,6 +131,6 @@ impl Lowerer<'_> {
         }
         Err(Diagnostic::new("in a child table `cycle` is a key for `draw`, `person` and hashes, not a row number")
             .at(span)
-            .help("`index` counts a parent's children, and with the parent's key it is unique"))
+            .help("`row_number()` numbers all the table's rows from 1, and `index` those of one parent from 0"))
     }
 }

@@ -5,7 +5,7 @@ use super::tracing::Read;
 use crate::diagnostics::Span;
 use crate::dsl::syntax::ast::{self, Modifiers, Name, Statement};
 use crate::dsl::trace::{EntryKind, Group, GroupKind, Trace, TraceEntry};
-use crate::dsl::{CompiledBody, CompiledTable, Named, Role, syntax};
+use crate::dsl::{CompiledBody, CompiledTable, Named, Role, TableRows, syntax};
 use crate::ir::{Wire, deeper};
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -75,7 +75,7 @@ impl Outliner<'_> {
         let (number, start) = (self.trace.groups.len(), self.trace.entries.len());
         if let (GroupKind::Table(table), Some(header @ Statement::Binding { value, .. })) = (kind, header) {
             let CompiledTable { name, rows, .. } = &self.tables[table];
-            let count = rows.counted_loop().map(|(_, count)| count);
+            let count = if let TableRows::Per { count, .. } = *rows { Some(count) } else { None };
             self.target(Some(Read::Rows(table)));
             self.add(&format!("rows({name})"), EntryKind::Header, span, count, Some(header.span())).definition =
                 Some(value.span);

@@ -16,11 +16,11 @@ impl Lowerer<'_> {
         let place = (self.frame, self.graph.scope, self.producer_depth, self.tile, self.location.clone());
         let frames = self.frames.len();
         let calls = self.inlining.len();
-        let columns = self.tables.lowering.len();
+        let columns = self.tables.cache.lowering.len();
         lower(self).map_err(|mistake| {
             (self.frame, self.graph.scope, self.producer_depth, self.tile, self.location) = place;
             self.inlining.truncate(calls);
-            self.tables.lowering.truncate(columns);
+            self.tables.cache.lowering.truncate(columns);
             // The frames of rows are never closed.
             while self.frames.len() > frames
                 && self.frames.pop_if(|frame| !matches!(frame.kind, FrameKind::Row(_))).is_some()
@@ -71,7 +71,9 @@ impl Lowerer<'_> {
         for Argument { value, .. } in arguments {
             let depends_on_parameter = match value.kind {
                 ExprKind::Text(_) | ExprKind::List(_) => true,
-                ExprKind::Name(_) | ExprKind::Field(..) => self.is_null(value) || !self.tables.is_empty(),
+                ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Path(_) => {
+                    self.is_null(value) || !self.tables.is_empty()
+                }
                 _ => false,
             };
             if !depends_on_parameter {

@@ -1,14 +1,17 @@
 //! Tables. A row is a frame over the table's statements, so reading another row lowers just the columns that it needs.
 
 use super::Lowerer;
+use super::carried::Shape;
+use super::formula::Formula;
 use super::frame::{FrameId, FrameKind};
+use super::numbering::RootCounts;
 use super::origin::Marks;
 use super::site::{Key, Location, Owner};
-use crate::diagnostics::{Diagnostic, Result, bail};
+use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::compiled::{CompiledBody, CompiledTable};
 use crate::dsl::syntax::ast::{self, Name, Statement, Symbol};
 use crate::dsl::{Role, TableRows};
-use crate::ir::{Domain, Effects, Input, Loop, Scope, Wire, deeper};
+use crate::ir::{Domain, Effects, Loop, Scope, Wire, deeper};
 use crate::value::Type;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
@@ -28,7 +31,30 @@ pub(super) struct Row {
 pub(super) struct Tables {
     pub written: IndexMap<Symbol, Rc<ast::TableDecl>>,
     pub parents: Vec<Option<usize>>,
-    /// Cached row counts: of a root table, or of a child table under one row.
+    pub cache: RowCache,
+    /// For each column name, the first table that has it.
+    pub owners: HashMap<Symbol, usize>,
+    /// The frame of each row by its `cycle`, and its number among the rows of its table or its parent.
+    pub cycles: HashMap<Wire, FrameId>,
+    pub numbers: HashMap<FrameId, Wire>,
+    /// The check of each look-up in a root table, with that table.
+    pub look_ups: Vec<(Wire, usize)>,
+    /// The shapes of carried columns, by table and column.
+    pub shapes: HashMap<(usize, Symbol), Result<Option<Shape>>>,
+    /// Each `prev` without a first value, with its row and its column.
+    pub unstarted: HashMap<Wire, (FrameId, Symbol, Span)>,
+    /// For each table that calls `row_number()`.
+    pub root_counts: HashMap<usize, Option<RootCounts>>,
+    /// Whether any table has an `order by`. Only then are formulas noted.
+    pub has_order: bool,
+    pub formulas: HashMap<Wire, Formula>,
+}
+
+/// What was lowered of the tables' rows so far.
+#[derive(Default)]
+pub(super) struct RowCache {
+    /// For a root table, or a child table under one row: what its header gives, and how many rows `until` leaves.
+    limits: HashMap<Row, Wire>,
     counts: HashMap<Row, Wire>,
     /// The frame of each row that was looked up, by its number.
     pub frames: HashMap<(Row, Wire), FrameId>,
@@ -38,13 +64,6 @@ pub(super) struct Tables {
     pub lowering: IndexSet<(usize, usize)>,
     /// The statements that failed in one row, which are not tried again in another.
     failed: HashSet<(usize, usize)>,
-    /// For each column name, the first table that has it.
-    pub owners: HashMap<Symbol, usize>,
-    /// The frame of each row by its `cycle`, and its number among the rows of its table or its parent.
-    pub cycles: HashMap<Wire, FrameId>,
-    pub numbers: HashMap<FrameId, Wire>,
-    /// The check of each look-up in a root table, with that table.
-    pub look_ups: Vec<(Wire, usize)>,
 }
 
 impl Tables {
@@ -76,25 +95,28 @@ impl Lowerer<'_> {
         self.text(self.tables.written[table].name)
     }
 
-    /// Lowers each table: a root for the row that the cycle numbers, and a child in a loop within its parent's row.
+    /// Lowers each table as a walk, which for a child stands within its parent's row.
     pub(super) fn lower_tables(&mut self) -> Result<Vec<CompiledTable>> {
         let mut order: Vec<_> = (0..self.tables.parents.len()).collect();
         order.sort_by_cached_key(|&table| self.tables.ancestors(table).count());
         let mut frames = vec![0; order.len()];
         for &table in &order {
             let parent = self.tables.parents[table].map(|parent| frames[parent]);
-            let number = match parent {
-                Some(parent) => self.graph.add_rows(self.frames[parent].scope),
-                None => self.graph.add_input(Input::key(0)),
-            };
+            let number = self.graph.add_rows(parent.map_or(Scope::CYCLE, |parent| self.frames[parent].scope));
             let row = Row { table, parent };
-            frames[table] = self.open_row(row, number)?;
-            self.tables.frames.insert((row, number), frames[table]);
+            frames[table] = self.open_walk(row, number)?;
+            self.tables.cache.frames.insert((row, number), frames[table]);
         }
-        let mut tables = self.each(frames, Self::lower_table)?;
+        let tables = self.each(frames.clone(), Self::lower_table);
+        // A child may have its parent carry more.
+        order.reverse();
+        let carried =
+            self.each(&order, |this, &table| this.close_walk(frames[table], this.tables.written[table].name.span));
+        let mut tables = tables?;
+        order.iter().zip(carried?).for_each(|(&table, carried)| tables[table].walk.carried = carried);
         for table in tables.iter_mut().filter(|_| !self.tables.look_ups.is_empty()) {
-            let count = table.rows.counted_loop().map(|(_, count)| count);
-            let read = self.graph.reach(table.columns().map(|column| column.wire).chain(count));
+            let of_walk = table.walk.reads_before().chain(table.walk.reads_after());
+            let read = self.graph.reach(table.columns().map(|column| column.wire).chain(of_walk));
             let checks = read
                 .iter()
                 .filter_map(|wire| self.tables.look_ups.binary_search_by_key(wire, |&(check, _)| check).ok());
@@ -106,16 +128,19 @@ impl Lowerer<'_> {
     }
 
     fn lower_table(&mut self, frame: FrameId) -> Result<CompiledTable> {
-        let FrameKind::Row(row) = self.frames[frame].kind else { unreachable!("it was opened as one") };
+        let row = self.row_at(frame);
         let written = self.tables.written[row.table].clone();
         let count = self.row_count(row);
         self.frame = frame;
         let columns = self.declared_body(&written.body, 0..written.body.len());
         self.frame = 0;
-        let count = count?;
+        let order = written.order.map(|name| self.recover(|this| this.row_order(frame, name))).transpose();
+        let (count, order) = (count?, order?);
+        let mut walk = Loop::new(self.tables.numbers[&frame], Domain::Count(count));
         let rows = match self.tables.parents[row.table] {
             Some(parent) => {
-                TableRows::Per { parent, rows: Loop::new(self.tables.numbers[&frame], Domain::Count(count)) }
+                (walk.domain, walk.until) = (Domain::Count(self.most_rows(row)?), self.until(frame)?);
+                TableRows::Per { parent, count }
             }
             None => TableRows::Root(self.graph[count].constant().expect("it is fixed").view().bits()),
         };
@@ -127,7 +152,7 @@ impl Lowerer<'_> {
         let assertions = std::mem::take(&mut self.frames[frame].assertions);
         let name = self.text(written.name).to_owned();
         let body = CompiledBody { wires, assertions, traversals: Vec::new() };
-        let table = CompiledTable { name, span: written.name.span, rows, body, looks_up: Vec::new() };
+        let table = CompiledTable { name, span: written.name.span, rows, walk, order, body, looks_up: Vec::new() };
         self.mistakes.extend(table.columns().filter_map(|column| column.refusal.clone()));
         Ok(table)
     }
@@ -154,7 +179,7 @@ impl Lowerer<'_> {
         (self.frames[frame].scope, self.frames[frame].row) = (scope, Some(frame));
         self.frames[frame].location =
             Location { item: None, owner: Owner::Table(written.name.symbol), key: Key::Row(cycle) };
-        match *self.tables.first_rows.entry(row.table).or_insert(frame) {
+        match *self.tables.cache.first_rows.entry(row.table).or_insert(frame) {
             first if first == frame => self.declare(&written.body, 0..written.body.len()),
             first => self.declare_as_in(first),
         }
@@ -166,13 +191,35 @@ impl Lowerer<'_> {
         self.frames[row].given[&self.files.names.intern("cycle")]
     }
 
-    /// How many rows a root table has, or a child table under one row.
+    /// How many rows a root table has, which is a constant, or a child table under one row.
     pub(super) fn row_count(&mut self, row: Row) -> Result<Wire> {
-        if let Some(&count) = self.tables.counts.get(&row) {
+        let Some(until) = self.tables.written[row.table].until else { return self.most_rows(row) };
+        if row.parent.is_none() && self.trial.is_some() {
+            return self.outside_trial(|this| this.row_count(row));
+        } else if let Some(&count) = self.tables.cache.counts.get(&row) {
+            return Ok(count);
+        }
+        let scope = row.parent.map_or(Scope::CYCLE, |parent| self.frames[parent].scope);
+        let outer = std::mem::replace(&mut self.graph.scope, scope);
+        let mut count = self.sum_over(row, "`until`", until.span, |this, _| Ok(this.build().constant(1u64)))?;
+        self.graph.scope = outer;
+        if row.parent.is_none() {
+            let rows = self.starting_value(count, until.span)?;
+            count = self.build().constant(rows);
+        }
+        self.tables.cache.counts.insert(row, count);
+        Ok(count)
+    }
+
+    /// The number after `rows`, of which `until` may leave fewer.
+    pub(super) fn most_rows(&mut self, row: Row) -> Result<Wire> {
+        if row.parent.is_none() && self.trial.is_some() {
+            return self.outside_trial(|this| this.most_rows(row));
+        } else if let Some(&count) = self.tables.cache.limits.get(&row) {
             return Ok(count);
         }
         let count = self.in_column(row.table, HEADER, |this| this.header(row))?;
-        self.tables.counts.insert(row, count);
+        self.tables.cache.limits.insert(row, count);
         Ok(count)
     }
 
@@ -202,8 +249,7 @@ impl Lowerer<'_> {
             bail!(value.span => "{what} is not deterministic; bind it with `const` at the top level first");
         }
         let count = if row.parent.is_some() {
-            let b = self.build();
-            if b.is_nullable(count) { b.or_else(count, b.constant(0u64)) } else { count }
+            self.build().or_zero(count)
         } else {
             match self.starting_value(count, value.span)? {
                 none if none.view().is_none() => bail!(value.span => "{what} is None"),
@@ -222,19 +268,19 @@ impl Lowerer<'_> {
         number: usize,
         lower: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        if self.tables.failed.contains(&(table, number)) {
+        if self.tables.cache.failed.contains(&(table, number)) {
             return Err(Diagnostic::reported());
         }
         let lowered = self.recover(|this| {
             this.enter_column(table, number)?;
-            lower(this).inspect(|_| _ = this.tables.lowering.pop())
+            lower(this).inspect(|_| _ = this.tables.cache.lowering.pop())
         });
-        lowered.inspect_err(|_| _ = self.tables.failed.insert((table, number)))
+        lowered.inspect_err(|_| _ = self.tables.cache.failed.insert((table, number)))
     }
 
     /// Records that a table's statement is being lowered. Fails if it already is, for any row.
     pub(super) fn enter_column(&mut self, table: usize, number: usize) -> Result<()> {
-        let (first, is_new) = self.tables.lowering.insert_full((table, number));
+        let (first, is_new) = self.tables.cache.lowering.insert_full((table, number));
         if is_new {
             return Ok(());
         }
@@ -244,13 +290,16 @@ impl Lowerer<'_> {
         };
         let name = |&(table, number): &(usize, usize)| match number {
             HEADER => format!("`rows({})`", self.table_name(table)),
-            _ => format!("`{}.{}`", self.table_name(table), self.text(item((table, number)).statement.names()[0])),
+            _ => match self.text(item((table, number)).statement.names()[0]) {
+                ast::UNTIL => format!("the `until` of `{}`", self.table_name(table)),
+                column => format!("`{}.{column}`", self.table_name(table)),
+            },
         };
-        let others: Vec<_> = self.tables.lowering.iter().skip(first + 1).take(8).map(name).collect();
+        let others: Vec<_> = self.tables.cache.lowering.iter().skip(first + 1).take(8).map(name).collect();
         let through = if others.is_empty() { String::new() } else { format!(", through {}", others.join(", ")) };
         let error = Diagnostic::new(format!("{} depends on itself{through}", name(&(table, number))));
         Err(error
             .at(item((table, number)).statement.span())
-            .help("every row is computed anew, so none can build on another's value of the same column"))
+            .help("to build on the row before, write `prev(x, first)`, where `first` is for the row that has none"))
     }
 }

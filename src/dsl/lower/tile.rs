@@ -95,14 +95,14 @@ impl Lowerer<'_> {
                 Part::Branch { condition: condition?, then: then?, otherwise: otherwise?, span: *span }
             }
             TemplatePart::Projection { space, separator, body, span } => {
-                let Entered { head, elements, poisoned } = self.enter_space(space)?;
+                let Entered { mut head, elements, poisoned } = self.enter_space(space)?;
                 self.note_projection(head.index, elements.iter().map(|&(_, wire)| wire));
                 let outer =
                     self.open_elements(self.frame, elements.into_iter().map(|(name, wire)| (name.symbol, wire)));
                 self.frames[self.frame].poisoned.extend(poisoned);
                 let key = self.location.key.within(head.index);
                 let key = std::mem::replace(&mut self.location.key, key);
-                let body = self.inner_parts(tile, body, stack)?;
+                let body = self.in_projection(&mut head, |this| this.inner_parts(tile, body, stack))?;
                 self.location.key = key;
                 self.close_frame(outer);
                 self.graph.leave_loop();

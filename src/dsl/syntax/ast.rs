@@ -168,12 +168,18 @@ pub(crate) struct Cursor {
     pub over: Option<Expr>,
 }
 
-/// `table name [per parent] rows … { body }`
+/// The name of the binding that the condition after `until` becomes, at the end of its table's body.
+pub(crate) const UNTIL: &str = "#until";
+
+/// `table name [per parent] rows … [until …] [order by column] { body }`
 pub(crate) struct TableDecl {
     pub name: Name,
     pub parent: Option<Name>,
     /// The number of rows, as a binding of the name `#rows`.
     pub header: Rc<Item>,
+    /// The name `UNTIL`, where its keyword stands.
+    pub until: Option<Name>,
+    pub order: Option<Name>,
     pub body: Body,
 }
 
@@ -204,8 +210,8 @@ pub(crate) enum ExprKind {
     Name(Symbol),
     /// `a.b.c`
     Field(Name, Vec<Name>),
-    /// `table[row].column`
-    LookUp(Name, Box<Expr>, Name),
+    /// `table[row].child[row].column`: at least two names, of which some have the number of a row.
+    Path(Vec<(Name, Option<Expr>)>),
     /// With its place among the `calls` of its statement.
     Call(Name, Vec<Argument>, u32),
     /// `call(…).name`

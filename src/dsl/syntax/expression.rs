@@ -114,17 +114,29 @@ impl Parser<'_, '_> {
             self.bump();
             return Ok(ExprKind::Output(Box::new(call), self.name("the name of an output")?));
         }
-        if self.context.has_tables && self.peek() == Token::Mark(b'[') {
-            let row = self.between(SQUARE, Self::expression)?;
-            self.expect(Token::Mark(b'.'), "`.` and the name of a column")?;
-            return Ok(ExprKind::LookUp(name, Box::new(row), self.name("the name of a column")?));
+        let mut path = vec![(name, self.row_number()?)];
+        if path[0].1.is_none() {
+            self.context.reads.push(name.symbol);
         }
-        self.context.reads.push(name.symbol);
-        let mut fields = Vec::new();
         while self.eat_mark(b'.') {
-            fields.push(self.name("the name of a field")?);
+            let is_look_up = path.iter().any(|(_, row)| row.is_some());
+            let name = self.name(if is_look_up { "the name of a column" } else { "the name of a field" })?;
+            path.push((name, self.row_number()?));
         }
-        Ok(if fields.is_empty() { ExprKind::Name(name.symbol) } else { ExprKind::Field(name, fields) })
+        Ok(match &path[..] {
+            [(_, None)] => ExprKind::Name(name.symbol),
+            [.., (_, Some(_))] => return Err(self.unexpected("`.` and the name of a column")),
+            [(_, None), rest @ ..] if rest.iter().all(|(_, row)| row.is_none()) => {
+                ExprKind::Field(name, rest.iter().map(|&(field, _)| field).collect())
+            }
+            _ => ExprKind::Path(path),
+        })
+    }
+
+    /// `[row]` after the name of a table.
+    fn row_number(&mut self) -> Result<Option<Expr>> {
+        let is_there = self.context.has_tables && self.peek() == Token::Mark(b'[');
+        is_there.then(|| self.between(SQUARE, Self::expression)).transpose()
     }
 
     pub fn arguments(&mut self) -> Result<Vec<Argument>> {

@@ -1,6 +1,6 @@
 //! Statements and bodies.
 
-use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, ParamDecl, Statement, TableDecl};
+use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, ParamDecl, Statement, TableDecl, UNTIL};
 use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
@@ -258,14 +258,38 @@ impl Parser<'_, '_> {
         }
         let name = self.name("the table's name")?;
         let parent = self.eat_word("per").then(|| self.name("the name of the parent table")).transpose()?;
-        let rows = Name { symbol: self.context.names.intern("#rows"), span: self.span() };
-        if !self.eat_word("rows") {
+        let Some(header) = self.clause("rows", "#rows")? else {
             return Err(self.unexpected("`rows` and the number of rows"));
+        };
+        let ending = self.clause("until", UNTIL)?;
+        let order = self.eat_word("order").then(|| self.order_by()).transpose()?;
+        let until = ending.as_ref().map(|item| item.statement.names()[0]);
+        let body = self.body()?.iter().cloned().chain(ending).collect();
+        Ok(Statement::Table(Rc::new(TableDecl { name, parent, header, until, order, body })))
+    }
+
+    /// The expression after a keyword of a table's header, as a binding of a name that no program can spell.
+    fn clause(&mut self, keyword: &str, name: &str) -> Result<Option<Rc<Item>>> {
+        let name = Name { symbol: self.context.names.intern(name), span: self.span() };
+        if !self.eat_word(keyword) {
+            return Ok(None);
         }
         let value = self.expression()?;
-        let header =
-            self.finish_item(Statement::Binding { name: rows, modifiers: Modifiers::default(), ty: None, value });
-        Ok(Statement::Table(Rc::new(TableDecl { name, parent, header, body: self.body()? })))
+        Ok(Some(self.finish_item(Statement::Binding { name, modifiers: Modifiers::default(), ty: None, value })))
+    }
+
+    fn order_by(&mut self) -> Result<Name> {
+        if !self.eat_word("by") {
+            return Err(self.unexpected("`by` and the name of a column"));
+        }
+        let column = self.name("the name of a column")?;
+        if self.peek() == Token::Mark(b'{') {
+            return Ok(column);
+        }
+        Err(self.unexpected("`{`").help(match self.word() {
+            Some("until") => "`until` comes before `order by`",
+            _ => "rows rise by one column; for any other order, compute a hidden one, such as `_rank := -score`",
+        }))
     }
 
     fn module(&mut self) -> Result<Statement> {

@@ -291,7 +291,7 @@ impl<'a> Lowering<'a> {
                 self.store(slot, count);
             }
             Step::Spend { count, ref site } => self.spend(count, site.clone()),
-            Step::Count { count, index, body, .. } => self.count(count, index, body),
+            Step::Count { count, index, until, body, .. } => self.count(count, index, until, body),
             Step::Render { buffer, body, out } => {
                 let (outer, room) = (self.settled_cursor(), self.room);
                 self.call_closure(total(move |exec| exec.buffers[buffer].clear()), Access::Opens(buffer));
@@ -385,7 +385,7 @@ impl<'a> Lowering<'a> {
         self.store(SPENT, spent);
     }
 
-    fn count(&mut self, count: SlotId, index: SlotId, body: BlockId) {
+    fn count(&mut self, count: SlotId, index: SlotId, until: Option<SlotId>, body: BlockId) {
         let [head, after] = self.new_blocks();
         let (count, zero) = (self.bits(count), self.int(0));
         self.settled_cursor();
@@ -396,6 +396,12 @@ impl<'a> Lowering<'a> {
         self.room = 0;
         self.block(body);
         self.settled_cursor();
+        if let Some(until) = until {
+            let is_last = self.load(until);
+            let more = self.b.create_block();
+            self.b.ins().brif(is_last, after, &[], more, &[]);
+            self.b.switch_to_block(more);
+        }
         let next = self.b.ins().iadd_imm_u(number, 1);
         let goes_on = self.b.ins().icmp(IntCC::UnsignedLessThan, next, count);
         self.b.ins().brif(goes_on, head, &[next.into()], after, &[]);

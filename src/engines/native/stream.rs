@@ -15,11 +15,15 @@ struct NativeWriter<'a> {
     program: &'a Planned<Native>,
     memory: Memory,
     columns: Box<[Lanes]>,
+    /// The keys that are no scalars, and so have no column.
+    values: Vec<usize>,
 }
 
 impl Stream for Planned<Native> {
     fn writer(&self) -> Box<dyn RowWriter + '_> {
-        Box::new(NativeWriter { program: self, memory: Memory::new(&self.plan), columns: self.code.columns.allocate() })
+        let values = (0..self.plan.inputs.len()).filter(|&key| !self.plan.inputs[key].ty.is_scalar()).collect();
+        let columns = self.code.columns.allocate();
+        Box::new(NativeWriter { program: self, memory: Memory::new(&self.plan), columns, values })
     }
 
     fn steps(&self) -> Steps {
@@ -52,7 +56,10 @@ impl NativeWriter<'_> {
             text.reserve((BUFFER_BYTES + 2 * ROOM).saturating_sub(text.len()));
             let mut exec = self.memory.execution(code, sink);
             exec.set(code.layout.lane(), Slot::scalar(lanes + 8 * done));
-            exec.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * count));
+            // Such keys are put in their slots here, so the row function must return after each row.
+            self.values.iter().for_each(|&key| exec.set(plan.inputs[key].slot, keys.slot(key, done)));
+            let end = if self.values.is_empty() { count } else { done + 1 };
+            exec.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * end));
             let written = code.block(plan.entries[0].block, &mut exec);
             let last = (exec.bits(code.layout.lane()) - lanes) / 8;
             let finished = written.and_then(|()| finish_row(&mut self.memory.buffers[ROWS], sink));

@@ -20,7 +20,7 @@ pub(crate) struct Hoisted {
 /// The hoisted steps, each after those that it reads.
 pub(crate) fn hoist(plan: &mut Plan) -> Vec<Hoisted> {
     let row = plan.entries[0].block;
-    let columnar = plan.inputs.iter().map(|key| key.slot).collect();
+    let columnar = plan.inputs.iter().filter(|key| key.ty.is_scalar()).map(|key| key.slot).collect();
     let mut hoister = Hoister { visited: vec![false; plan.blocks.len()], plan, columnar, hoisted: Vec::new() };
     hoister.take_from(row, 0, Some(&[]));
     hoister.hoisted

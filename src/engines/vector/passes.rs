@@ -63,7 +63,8 @@ impl ColumnPasses {
             }
         }
 
-        let of_slot = plan.inputs.iter().map(|key| key.slot).zip(0..).collect();
+        let scalars = plan.inputs.iter().zip(0..).filter(|(key, _)| key.ty.is_scalar());
+        let of_slot = scalars.map(|(key, column)| (key.slot, column)).collect();
         let mut columns = ColumnPasses { count: plan.inputs.len(), of_slot, ..ColumnPasses::default() };
         let mut free = Vec::new();
         for (hoisted, ended) in passes.into_iter().rev() {
@@ -126,7 +127,8 @@ impl ColumnPasses {
     pub fn fill(&self, columns: &mut [Lanes], keys: Keys<'_>, exec: &mut Execution<'_>) {
         assert_eq!(columns.len(), self.count);
         let rows = keys.rows() as usize;
-        (0..keys.depth()).for_each(|key| keys.copy(key, &mut columns[key].0));
+        let scalars = (0..keys.depth()).filter(|&key| keys.value(key, 0).is_none());
+        scalars.for_each(|key| keys.copy(key, &mut columns[key].0));
         for pass in &self.passes {
             match pass {
                 ColumnPass::Vector { kernel, out, operands: [a, b, c], constants } => {

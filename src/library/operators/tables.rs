@@ -1,4 +1,4 @@
-//! The checks behind look-ups and sums.
+//! What look-ups, sums and carried columns need beyond primitives.
 
 use super::integers::Arithmetic;
 use crate::library::prelude::*;
@@ -10,6 +10,18 @@ impl Build<'_> {
             bail!("there is no row {number} among {count}, which are numbered from 0")
         });
         self.require(self.lt(number, count), refuse, &[number, count])
+    }
+
+    /// The number of a text among some that it is one of.
+    pub fn position_among(&self, texts: indexmap::IndexSet<Value>, text: Wire) -> Wire {
+        let position =
+            func!((text: View) -> u64 { texts.iter().position(|own| own.view() == text).unwrap_or(0) as u64 });
+        self.call(position, &[text])
+    }
+
+    /// Roughly the bytes that a value takes.
+    pub fn size_of(&self, value: Wire) -> Wire {
+        self.call(func!((value: View) -> u64 { value.size() as u64 }), &[value])
     }
 
     /// The sum of two numbers of one type, which fails rather than wraps.

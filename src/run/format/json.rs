@@ -12,16 +12,18 @@ use crate::run::schema::Schema;
 use std::io::Write;
 
 pub(crate) static JSONL: OutputFormat =
-    OutputFormat { name: "jsonl", aliases: &["json", "ndjson"], row, ..OutputFormat::LINES };
+    OutputFormat { name: "jsonl", aliases: &["json", "ndjson"], row, merges_tables: true, ..OutputFormat::LINES };
 /// A file whose name ends in `.json` gets it in place of `JSONL`.
-pub(crate) static JSON_ARRAY: OutputFormat = OutputFormat { name: "json", row, write: array, ..OutputFormat::LINES };
+pub(crate) static JSON_ARRAY: OutputFormat =
+    OutputFormat { name: "json", row, write: array, merges_tables: true, ..OutputFormat::LINES };
 
 inventory::submit!(&JSONL);
 
-fn row(graph: &mut Graph, schema: &Schema, _: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
+fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
+    let opening = if style.is_merged { format!("{{\"_table\":\"{}\",", schema.name) } else { "{".to_owned() };
     let mut seen = foldhash::HashSet::default();
     for (place, field) in schema.fields.iter().filter(|field| seen.insert(&field.name)).enumerate() {
-        push_text(out, &format!("{}\"{}\":", if place > 0 { "," } else { "{" }, field.name));
+        push_text(out, &format!("{}\"{}\":", if place > 0 { "," } else { &opening }, field.name));
         out.push(match graph[field.wire].is_document {
             true => WriteOp::Hole(graph.compact(field.wire), Encoder::document()),
             false => WriteOp::Hole(field.wire, Encoder { notation: Notation::Json, ..Encoder::default() }),

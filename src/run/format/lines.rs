@@ -26,7 +26,7 @@ pub(super) fn each_text(
     out: &mut dyn Write,
     mut write: impl FnMut(&[u8], &mut dyn Write) -> io::Result<()>,
 ) -> Result<Report, Stop> {
-    let is_paced = table.rows.schedule.control.pace.is_some();
+    let is_paced = table.rows.schedule.control.is_paced();
     table.rows.encode(|_| TextEncoder, &mut |text: &mut String| {
         write(text.as_bytes(), out)?;
         if is_paced { out.flush() } else { Ok(()) }

@@ -9,7 +9,8 @@ use crate::run::schema::Schema;
 
 pub(crate) static MAP: OutputFormat = OutputFormat { name: "map", row: pairs, ..OutputFormat::LINES };
 /// It is chosen as `tile:NAME`.
-pub(crate) static TEXT: OutputFormat = OutputFormat { name: "txt", row: text, ..OutputFormat::LINES };
+pub(crate) static TEXT: OutputFormat =
+    OutputFormat { name: "txt", row: text, merges_tables: true, ..OutputFormat::LINES };
 
 inventory::submit!(&MAP);
 

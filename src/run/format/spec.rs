@@ -19,6 +19,8 @@ pub(crate) struct OutputFormat {
     pub is_binary: bool,
     /// Whether one stream can hold several tables.
     pub holds_tables: bool,
+    /// Whether one stream can hold the rows of several ordered tables, in their common order.
+    pub merges_tables: bool,
     /// The form of it that standard output gets, if that is another.
     pub on_stdout: Option<&'static OutputFormat>,
     /// Appends the skeleton of a row, with its line end, or refuses the schema. That has at least one field.
@@ -41,6 +43,7 @@ impl OutputFormat {
         extensions: &[],
         is_binary: false,
         holds_tables: false,
+        merges_tables: false,
         on_stdout: None,
         row: |_, _, _, _| Ok(()),
         header: |_, _| String::new(),

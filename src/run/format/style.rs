@@ -12,4 +12,6 @@ pub(crate) struct Style {
     pub dialect: Dialect,
     /// Whether other files hold rows of the same table.
     pub is_part: bool,
+    /// Whether the rows go among those of other tables.
+    pub is_merged: bool,
 }

@@ -1,7 +1,8 @@
 //! Listing the keys of the rows that some parents become, in batches.
 
+use super::walker::Take;
 use crate::diagnostics::Result;
-use crate::engines::Keys;
+use crate::engines::{KeyColumn, Keys};
 
 /// The rows whose keys are found at a time.
 pub(super) const BATCH: usize = 1024;
@@ -10,8 +11,8 @@ const FEW: usize = 8;
 
 pub(crate) struct Children {
     /// A column for each key of the parents, and perhaps one for the children's own, and how many rows those hold.
-    pub keys: Vec<Vec<u64>>,
-    pub len: usize,
+    keys: Vec<KeyColumn>,
+    len: usize,
     /// For each row, its parent's place and its own key.
     places: Box<[u16; BATCH + FEW]>,
     own: Box<[u64; BATCH + FEW]>,
@@ -22,16 +23,11 @@ pub(crate) struct Children {
 impl Children {
     pub fn new(depth: usize, is_running: bool) -> Children {
         let (places, own) = (Box::new([0; _]), Box::new([0; _]));
-        Children { keys: vec![vec![0; BATCH]; depth], len: 0, places, own, running: is_running.then_some(0) }
+        Children { keys: vec![vec![0; BATCH].into(); depth], len: 0, places, own, running: is_running.then_some(0) }
     }
 
-    /// Appends so many children for each of at most `BATCH` parents. `empty` must take the rows of a full batch.
-    pub fn list(
-        &mut self,
-        parents: Keys<'_>,
-        counts: &[u64],
-        empty: &mut impl FnMut(&mut Children) -> Result<()>,
-    ) -> Result<()> {
+    /// Appends so many children for each of at most `BATCH` parents, and gives `take` each batch that is full.
+    pub fn list(&mut self, parents: Keys<'_>, counts: &[u64], take: Take<'_>) -> Result<()> {
         let mut len = self.len;
         for (place, &count) in (0..).zip(counts) {
             let mut next = self.running.as_mut().map_or(0, |next| std::mem::replace(next, *next + count));
@@ -43,7 +39,7 @@ impl Children {
                 (len, next) = (len + listed as usize, next + listed);
                 if len == BATCH {
                     self.gather(parents, std::mem::take(&mut len));
-                    empty(self)?;
+                    self.flush(take)?;
                 }
                 if next == end {
                     break;
@@ -54,14 +50,26 @@ impl Children {
         Ok(())
     }
 
+    /// Gives `take` the rows that are listed.
+    pub fn flush(&mut self, take: Take<'_>) -> Result<()> {
+        match std::mem::take(&mut self.len) {
+            0 => Ok(()),
+            count => take(Keys::Listed { columns: &self.keys, first: 0, count }),
+        }
+    }
+
     /// Fills the columns up to `len`.
     fn gather(&mut self, parents: Keys<'_>, len: usize) {
         let new = std::mem::replace(&mut self.len, len)..len;
         for (key, column) in self.keys.iter_mut().enumerate() {
-            let (column, places) = (&mut column[new.clone()], &self.places[new.clone()]);
-            match key < parents.depth() {
-                true => column.iter_mut().zip(places).for_each(|(out, &place)| *out = parents.get(key, place.into())),
-                false => column.copy_from_slice(&self.own[new.clone()]),
+            let (words, places) = (&mut column.words[new.clone()], &self.places[new.clone()]);
+            if key == parents.depth() {
+                words.copy_from_slice(&self.own[new.clone()]);
+            } else if parents.value(key, 0).is_none() {
+                words.iter_mut().zip(places).for_each(|(out, &place)| *out = parents.get(key, place.into()));
+            } else {
+                column.values.truncate(new.start);
+                column.values.extend(places.iter().filter_map(|&place| parents.value(key, place.into())).cloned());
             }
         }
     }

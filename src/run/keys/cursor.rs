@@ -1,12 +1,13 @@
-//! One thread's way through the rows of a source.
+//! One thread's way through the rows of a source, in the order of their keys.
 
 use super::children::{BATCH, Children};
-use super::consumer::RowConsumer;
+use super::consumer::{RowConsumer, RowCursor, write_rows};
 use super::counter::Counter;
 use super::nest::write_nest;
 use super::source::{KeySource, Numbering};
 use super::stride::Stride;
-use crate::diagnostics::{Diagnostic, Result, bail};
+use super::walker::{NO_PARENT, Take, Walker};
+use crate::diagnostics::{Result, bail};
 use crate::encode::Buffer;
 use crate::engines::{Failure, Keys, RowWriter};
 use crate::run::control::RunControl;
@@ -17,6 +18,8 @@ const PROGRESS_STEP: usize = 1 << 14;
 
 pub(crate) struct KeyCursor<'a> {
     source: &'a KeySource,
+    /// It is there if the cycles have further keys.
+    roots: Option<Walker<'a>>,
     stages: Vec<Stage<'a>>,
     writer: Box<dyn RowWriter + 'a>,
     stride: Stride,
@@ -27,32 +30,22 @@ pub(crate) struct KeyCursor<'a> {
 /// Turns a batch of rows into those that they become: their children, or those that pass the filter.
 struct Stage<'a> {
     counter: Counter<'a>,
-    children: Children,
+    lister: Lister<'a>,
     stride: Stride,
 }
 
-impl<'a> KeyCursor<'a> {
-    pub fn new(source: &'a KeySource) -> KeyCursor<'a> {
-        let mut depth = 1;
-        let stages = source.stages.iter().map(|(stream, adds_key)| {
-            depth += usize::from(*adds_key);
-            let is_running = *adds_key && source.lineage.running_key == Some(depth - 1);
-            Stage {
-                counter: Counter::new(&**stream),
-                children: Children::new(depth, is_running),
-                stride: Stride::new(),
-            }
-        });
-        KeyCursor { source, stages: stages.collect(), writer: source.row.writer(), stride: Stride::new(), counted: 0 }
-    }
+enum Lister<'a> {
+    /// For whole families whose rows have no key but their index.
+    Plain(Children),
+    Walking(Box<Walker<'a>>),
+}
 
-    pub fn buffer(&mut self) -> &mut Buffer {
+impl RowCursor for KeyCursor<'_> {
+    fn buffer(&mut self) -> &mut Buffer {
         self.writer.buffer()
     }
 
-    /// Writes the rows of each unit that the consumer gives, in order. After a failure it was told of all earlier rows.
-    /// This also fails if the run is ended meanwhile.
-    pub fn run(&mut self, consumer: &mut dyn RowConsumer, control: &RunControl) -> Result<()> {
+    fn run(&mut self, consumer: &mut dyn RowConsumer, control: &RunControl) -> Result<()> {
         if let Numbering::Nested { cycle } = self.source.numbering {
             return write_nest(&mut *self.writer, cycle, consumer);
         }
@@ -67,10 +60,34 @@ impl<'a> KeyCursor<'a> {
             }
         }
     }
+}
+
+impl<'a> KeyCursor<'a> {
+    pub fn new(source: &'a KeySource) -> KeyCursor<'a> {
+        let naming = &source.lineage.naming;
+        let stage = |stream, lister| Stage { counter: Counter::new(stream, 1), lister, stride: Stride::new() };
+        let mut stages = Vec::new();
+        for (number, level) in source.levels.iter().enumerate().skip(1) {
+            let is_cut = number == 1 && matches!(source.numbering, Numbering::Children { .. });
+            let lister = match level.is_plain() && !is_cut {
+                true => Lister::Plain(Children::new(level.width, source.lineage.running_key == Some(number))),
+                false => Lister::Walking(Box::new(Walker::new(level, naming))),
+            };
+            stages.extend(level.count.as_deref().map(|count| stage(count, lister)));
+        }
+        stages.extend(
+            source
+                .filter
+                .as_deref()
+                .map(|filter| stage(filter, Lister::Plain(Children::new(source.bounds.len(), false)))),
+        );
+        let roots = (!source.levels[0].is_plain()).then(|| Walker::new(&source.levels[0], naming));
+        KeyCursor { source, roots, stages, writer: source.row.writer(), stride: Stride::new(), counted: 0 }
+    }
 
     /// Writes the rows of some places, and gives how many cycles that completes.
     fn walk(&mut self, places: Range<u64>, consumer: &mut dyn RowConsumer, control: &RunControl) -> Result<u64> {
-        let KeyCursor { source, stages, writer, stride, counted } = self;
+        let KeyCursor { source, roots, stages, writer, stride, counted } = self;
         let walk = Descent { source, control };
         let count = places.end - places.start;
         if let Some(key) = source.lineage.running_key {
@@ -84,22 +101,26 @@ impl<'a> KeyCursor<'a> {
         let (start, ends) = match &source.numbering {
             Numbering::Children { start, ends } => (start, ends),
             Numbering::Cycles { start } | Numbering::Nested { cycle: start } => {
-                let cycles = Keys::Cycles { first: start.wrapping_add(places.start), count };
-                return walk.descend(stages, cycles, &mut write).map(|()| count);
+                let first = start.wrapping_add(places.start);
+                return walk
+                    .cycles(roots, first, count, &mut |keys| walk.descend(stages, keys, &mut write))
+                    .map(|()| count);
             }
         };
-        let (first, rest) = stages.split_first_mut().expect("children have a stage");
-        let keys = &mut first.children.keys;
+        let [Stage { lister: Lister::Walking(walker), .. }, rest @ ..] = &mut stages[..] else {
+            unreachable!("a walker cuts families")
+        };
         let family_of = |child| ends.partition_point(|&end| end <= child);
         let mut next = places.start;
         while next < places.end {
             let family = family_of(next);
-            let index = next - family.checked_sub(1).map_or(0, |before| ends[before]);
-            let len = (ends[family].min(places.end) - next).min(BATCH as u64);
-            keys[0][..len as usize].fill(start + family as u64);
-            Keys::Cycles { first: index, count: len }.copy(0, &mut keys[1][..len as usize]);
-            walk.descend(rest, Keys::Listed { columns: keys, first: 0, count: len as usize }, &mut write)?;
-            next += len;
+            let before = family.checked_sub(1).map_or(0, |before| ends[before]);
+            let end = ends[family].min(places.end);
+            walk.cycles(roots, start + family as u64, 1, &mut |parent| {
+                walker.seek(parent, next - before..end - before, control)?;
+                walker.each_row(control, &mut |keys| walk.descend(rest, keys, &mut write))
+            })?;
+            next = end;
         }
         Ok((family_of(next) - if places.start == 0 { 0 } else { family_of(places.start) }) as u64)
     }
@@ -123,21 +144,6 @@ impl<'a> KeyCursor<'a> {
     }
 }
 
-/// Has the engine write some rows, as fast as the consumer admits them.
-fn write_rows(writer: &mut dyn RowWriter, keys: Keys<'_>, consumer: &mut dyn RowConsumer) -> Result<(), Failure> {
-    let mut done = 0;
-    while done < keys.rows() {
-        let at = |row| move |cause| Failure { row, cause };
-        let count = consumer.admit(writer.buffer(), keys.rows() - done).map_err(at(done))?;
-        let written = writer.write(keys.part(done..done + count), consumer);
-        let noted = consumer.wrote(writer.buffer(), written.as_ref().map_or_else(|failure| failure.row, |()| count));
-        written.map_err(|failure| at(done + failure.row)(failure.cause))?;
-        noted.map_err(at(done))?;
-        done += count;
-    }
-    Ok(())
-}
-
 #[derive(Clone, Copy)]
 struct Descent<'a> {
     source: &'a KeySource,
@@ -145,30 +151,47 @@ struct Descent<'a> {
 }
 
 impl Descent<'_> {
+    /// Gives `take` the keys of some cycles.
+    fn cycles(self, roots: &mut Option<Walker<'_>>, first: u64, count: u64, take: Take<'_>) -> Result<()> {
+        let Some(walker) = roots else { return take(Keys::Cycles { first, count }) };
+        walker.seek(NO_PARENT, first..first + count, self.control)?;
+        walker.each_row(self.control, take)
+    }
+
     /// Takes some rows through the stages, and gives `last` the batches of rows that they become.
-    fn descend(
-        self,
-        stages: &mut [Stage<'_>],
-        parents: Keys<'_>,
-        last: &mut dyn FnMut(Keys<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let Some((Stage { counter, children, stride }, rest)) = stages.split_first_mut() else { return last(parents) };
-        let mut hand_down = |children: &mut Children| match std::mem::take(&mut children.len) {
-            0 => Ok(()),
-            count => self.descend(rest, Keys::Listed { columns: &children.keys, first: 0, count }, last),
-        };
+    fn descend(self, stages: &mut [Stage<'_>], parents: Keys<'_>, last: Take<'_>) -> Result<()> {
+        let Some((Stage { counter, lister, stride }, rest)) = stages.split_first_mut() else { return last(parents) };
+        let mut take = |keys: Keys<'_>| self.descend(rest, keys, last);
         for (_, parents) in parents.chunks(BATCH) {
-            counter.counts().clear();
-            let counted = stride.each_part(parents, |part| match self.control.is_over() {
-                true => Err(Failure { row: 0, cause: Diagnostic::new("the run has ended") }),
-                false => counter.count(part),
+            counter.column(0).clear();
+            let counted = stride.each_part(parents, |part| {
+                self.control.check_goes_on().map_err(|cause| Failure { row: 0, cause })?;
+                counter.append(part)
             });
             let good = counted.as_ref().map_or_else(|failure| failure.row, |()| parents.rows());
-            children.list(parents, &counter.counts()[..good as usize], &mut hand_down)?;
+            lister.list(parents, &counter.column(0)[..good as usize], self.control, &mut take)?;
             if let Err(failure) = counted {
-                return hand_down(children).and(Err(self.source.lineage.naming.locate(failure, parents)));
+                return lister.flush(&mut take).and(Err(self.source.lineage.naming.locate(failure, parents)));
             }
         }
-        hand_down(children)
+        lister.flush(&mut take)
+    }
+}
+
+impl Lister<'_> {
+    /// Gives `take` so many rows for each parent. It may hold back the last of them.
+    fn list(&mut self, parents: Keys<'_>, counts: &[u64], control: &RunControl, take: Take<'_>) -> Result<()> {
+        match self {
+            Lister::Plain(children) => children.list(parents, counts, take),
+            Lister::Walking(walker) => {
+                walker.families.truncate(0);
+                walker.open(parents, counts);
+                walker.each_row(control, take)
+            }
+        }
+    }
+
+    fn flush(&mut self, take: Take<'_>) -> Result<()> {
+        if let Lister::Plain(children) = self { children.flush(take) } else { Ok(()) }
     }
 }

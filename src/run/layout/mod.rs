@@ -2,6 +2,7 @@
 
 mod columns;
 mod cursors;
+mod levels;
 mod nest;
 mod row;
 mod traversals;
@@ -9,7 +10,7 @@ mod traversals;
 pub(crate) use columns::{check_inputs, default_columns, select};
 pub(crate) use cursors::{cursor_passes, set_cursors};
 pub(crate) use nest::traversal_loops;
-pub(crate) use row::{FlatRows, RowLayout, formatted, whole_graph};
+pub(crate) use row::{FlatRows, Purpose, RowLayout, formatted, whole_graph};
 
 use super::options::Request;
 use crate::diagnostics::Result;

@@ -27,7 +27,7 @@ pub(super) fn nested(program: &Compiled, request: &Request) -> Result<RowLayout>
         row,
         schema,
         header,
-        lineage: Lineage::default(),
+        lineage: Lineage::of_counts([]),
         extent: Extent::Nested { cycle: request.start },
     })
 }

@@ -1,11 +1,12 @@
 //! The skeleton of a row that is all that a cycle writes, which is how tables and programs without traversals run.
 
 use super::columns::{assertions_of, condition, filter, row_checks, select};
+use super::levels::open_levels;
 use crate::diagnostics::{Result, Site, bail};
 use crate::dsl::{Compiled, Named};
-use crate::ir::{Build, Effects, Graph, Wire, WriteOp};
+use crate::ir::{Build, Effects, Graph, Loop, Wire, WriteOp};
 use crate::run::format::OutputFormat;
-use crate::run::keys::{Extent, Lineage, Naming};
+use crate::run::keys::{Extent, Lineage, Naming, Ordering};
 use crate::run::options::Request;
 use crate::run::schema::Schema;
 use std::sync::Arc;
@@ -29,8 +30,15 @@ pub(crate) struct FlatRows {
     pub lineage: Lineage,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Run,
+    /// Single rows are taken, so they need no order, and share nothing with their siblings.
+    Sample,
+}
+
 impl FlatRows {
-    pub fn new(program: &Compiled, request: &Request) -> Result<FlatRows> {
+    pub fn new(program: &Compiled, request: &Request, purpose: Purpose) -> Result<FlatRows> {
         let table = request.table.map(|number| &program.tables[number]);
         let bodies: Vec<_> = [&program.top].into_iter().chain(table.map(|table| &table.body)).collect();
         let mut chooser = filter(&bodies, request)?.cloned();
@@ -40,19 +48,11 @@ impl FlatRows {
         });
         let mut columns: Vec<_> = columns.into_iter().cloned().collect();
         let mut assertions = assertions_of(&bodies);
-        let mut lineage = Lineage::default();
-        let mut graph = match request.table {
-            None => whole_graph(program),
+        let (mut graph, mut lineage) = match request.table {
+            None => (whole_graph(program), Lineage::of_counts([])),
             Some(table) => {
-                let tables = program.lineage(table);
-                lineage.naming = Naming::Tables(tables.iter().map(|table| table.name.clone()).collect());
-                let loops = tables.iter().filter_map(|table| table.rows.counted_loop());
-                let mut indices: Vec<_>;
-                (indices, lineage.counts) = loops.unzip();
                 let roots = columns.iter_mut().chain(&mut chooser).map(|named| &mut named.wire);
-                let roots = roots.chain(&mut indices).chain(&mut lineage.counts).chain(&mut assertions);
-                let graph = program.graph.subgraph(&mut roots.collect::<Vec<_>>());
-                graph.opened_to_keys(indices.into_iter().zip(1..))
+                opened_table(program, table, request, purpose, roots.chain(&mut assertions).collect())
             }
         };
         if let Some(named) = chooser {
@@ -67,11 +67,53 @@ impl FlatRows {
     }
 }
 
+/// The graph of just what a table's rows read, with its loops opened. The roots are changed to its wires.
+fn opened_table(
+    program: &Compiled,
+    table: usize,
+    request: &Request,
+    purpose: Purpose,
+    mut roots: Vec<&mut Wire>,
+) -> (Graph, Lineage) {
+    let tables = program.lineage(table);
+    let order = program.tables[table].order.as_ref().filter(|_| purpose == Purpose::Run);
+    let mut heads: Vec<_> = tables.iter().map(|table| table.walk.clone()).collect();
+    let mut column = order.map(|order| order.column);
+    let mut floors = order.map_or(Vec::new(), |order| order.floors.clone());
+    let of_order = column.iter_mut().chain(floors.iter_mut().flatten());
+    let mut wires: Vec<_> = roots.iter_mut().map(|root| &mut **root).chain(of_order).collect();
+    let read = wires.len();
+    wires.extend(heads.iter_mut().flat_map(Loop::wires_mut));
+    let closed = program.graph.subgraph(&mut wires);
+    let read = wires[..read].iter().map(|wire| **wire).collect();
+    let (mut graph, levels) = open_levels(&closed, &heads, read, purpose == Purpose::Run);
+
+    let indices = levels.iter().scan(0, |key, level| Some(std::mem::replace(key, *key + level.own_keys())));
+    let naming = Naming::Tables(tables.iter().map(|table| table.name.clone()).zip(indices).collect());
+    let mut lineage = Lineage { naming, levels, ..Lineage::of_counts([]) };
+    if let Some((order, column)) = order.zip(column) {
+        let (ty, nullable) = request.order_type.unwrap_or((graph[column].ty, graph[column].nullable));
+        graph.site = Some(Arc::new(Site { subject: "`order by`".to_owned(), span: order.span, is_tile: false }));
+        let b = Build::new(&mut graph);
+        let key =
+            |wire| b.sort_key(b.convert(wire, ty).or_else(|| b.cast(wire, ty)).expect("the type is common to all"));
+        let keys = nullable.then(|| b.present(column)).into_iter().chain([b.or_zero(key(column))]).collect();
+        for (level, floor) in lineage.levels.iter_mut().zip(floors) {
+            // Where None comes first, the first sort key is only whether the value is there.
+            level.floor = floor.filter(|_| !nullable).map(key);
+        }
+        graph.site = None;
+        let seconds = ty.seconds_in_step().filter(|_| !nullable);
+        lineage.order = Some(Ordering { name: order.name.clone(), span: order.span, keys, seconds });
+    }
+    (graph, lineage)
+}
+
 pub(super) fn plain(program: &Compiled, request: &Request) -> Result<RowLayout> {
-    let FlatRows { mut graph, columns, assertions, lineage } = FlatRows::new(program, request)?;
+    let FlatRows { mut graph, columns, assertions, lineage } = FlatRows::new(program, request, Purpose::Run)?;
     let (row, schema, header) = flat_row(program, request, &mut graph, &Vec::from_iter(&columns), &assertions)?;
     let left = request.table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
-    let [count, warmup] = [request.cycles, request.warmup].map(|cycles| cycles.min(left));
+    let (count, warmup) = (request.cycles, request.warmup.min(left));
     let extent = Extent::Cycles { start: request.start, count, warmup, may_spread: false };
     Ok(RowLayout { graph, row, schema, header, lineage, extent })
 }
@@ -91,9 +133,10 @@ pub(super) fn flat_row(
         Some(format) => header = formatted(format, request, graph, &schema, &mut writes)?,
         None => writes.extend(columns.iter().map(|column| WriteOp::Demand(column.wire))),
     }
-    if request.format.is_some_and(|format| format.is_binary) && schema.fields.iter().any(|field| !field.ty.is_scalar())
-    {
-        // Any row may be the one that fills a batch, so the sink hears of each.
+    // The sink hears of each row if any may be the one that fills a batch, or if it must tell their texts apart.
+    let has_sized_cells = request.format.is_some_and(|format| format.is_binary)
+        && schema.fields.iter().any(|field| !field.ty.is_scalar());
+    if has_sized_cells || request.style.is_merged {
         writes.push(WriteOp::Row { heading: None, body: Vec::new() });
     }
     if let [only] = columns {

@@ -39,8 +39,8 @@ pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
         running_key: flat.running_key(),
         heading_key: innermost.filter(|&key| key > 0 && format.column_type.is_none()),
         naming: Naming::Activations(flat.keys),
-        counts: flat.counts,
         filter: flat.roots.get(1).copied(),
+        ..Lineage::of_counts(flat.counts)
     };
     let extent = Extent::Cycles { start: 0, count: flat.first_count, warmup: 0, may_spread: false };
     Ok(Some(RowLayout { graph: flat.graph, row: flat.roots[0], schema, header, lineage, extent }))

@@ -7,9 +7,9 @@ mod taker;
 
 pub(crate) use taker::{Certainty, Sampled};
 
-use super::keys::{Counter, Lineage, Naming, compile_count};
+use super::keys::{Counter, Extent, KeyCursor, KeySource, Lineage, Naming, RowCursor, compile_counts};
 use super::layout::{
-    FlatRows, check_inputs, cursor_passes, default_columns, formatted, select, set_cursors, traversal_loops,
+    FlatRows, Purpose, check_inputs, cursor_passes, default_columns, formatted, select, set_cursors, traversal_loops,
     whole_graph,
 };
 use super::options::{Request, RunOptions};
@@ -17,13 +17,13 @@ use super::requests;
 use super::schema::Schema;
 use crate::diagnostics::{Error, ErrorKind, Result, Span};
 use crate::dsl::{Compiled, Traversal};
-use crate::encode::Cells;
-use crate::engines::{Keys, RowWriter, Settings, Stream, compile_stream};
+use crate::encode::{Buffer, Cells};
+use crate::engines::{KeyColumn, Keys, Settings, Stream, compile_stream};
 use crate::ir::{Build, WriteOp};
 use spread::spread;
 use taker::{Taker, Visit, cells};
 
-/// A traversal's rows are counted only up to this many for each that is wanted.
+/// Rows that come only in order are counted up to this many for each that is wanted.
 const COUNTED_PER_WANTED: u64 = 100;
 
 /// The rows of a table, of an innermost traversal, or of a program that has neither.
@@ -38,7 +38,14 @@ pub(crate) struct Sampler<'a> {
     naming: Naming,
     /// For each table below the root, the number of its rows under one parent.
     counts: Vec<Box<dyn Stream>>,
-    row: Box<dyn Stream>,
+    rows: SampledRows,
+}
+
+enum SampledRows {
+    /// A row for any keys, or a skeleton that holds the loops of a traversal.
+    Any(Box<dyn Stream>),
+    /// Rows that carry values, which are found only in order.
+    InOrder(Box<KeySource>),
 }
 
 impl<'a> Sampler<'a> {
@@ -65,8 +72,9 @@ impl<'a> Sampler<'a> {
 
     fn new(program: &'a Compiled, request: Request, nest: &[&'a Traversal], settings: Settings) -> Result<Sampler<'a>> {
         let (mut graph, flat, lineage) = match nest {
-            [] => FlatRows::new(program, &request).map(|rows| (rows.graph, rows.columns, rows.lineage))?,
-            _ => (whole_graph(program), Vec::new(), Lineage::default()),
+            [] => FlatRows::new(program, &request, Purpose::Sample)
+                .map(|rows| (rows.graph, rows.columns, rows.lineage))?,
+            _ => (whole_graph(program), Vec::new(), Lineage::of_counts([])),
         };
         let bodies: Vec<_> = [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
         let columns = match nest.last() {
@@ -86,9 +94,16 @@ impl<'a> Sampler<'a> {
         set_cursors(program, &cursor_passes(program, &request)?[0], &mut graph);
 
         // Rows are made one by one, which native code does not repay.
-        let bounds = vec![(0, u64::MAX); lineage.counts.len() + 1];
-        let count = |(&count, keys)| compile_count(&mut graph, count, &bounds[..keys], 0, settings);
-        let counts = lineage.counts.iter().zip(1..).map(count).collect();
+        let bounds = vec![(0, u64::MAX); lineage.levels.len()];
+        let mut counts = Vec::new();
+        let rows = if lineage.levels.iter().any(|level| level.walk.is_some()) {
+            let extent = Extent::Cycles { start: request.start, count: request.cycles, warmup: 0, may_spread: false };
+            SampledRows::InOrder(Box::new(KeySource::new(&mut graph, row, &lineage, extent, settings)))
+        } else {
+            let count = |(count, keys)| compile_counts(&mut graph, &[count], &bounds[..keys], 0, settings);
+            counts.extend(lineage.counts().zip(1..).map(count));
+            SampledRows::Any(compile_stream(&graph, row, &bounds, 0, settings))
+        };
         Ok(Sampler {
             program,
             request,
@@ -96,7 +111,7 @@ impl<'a> Sampler<'a> {
             schema,
             header: header.map_or(0, |header| header.len()),
             naming: lineage.naming,
-            row: compile_stream(&graph, row, &bounds, 0, settings),
+            rows,
             counts,
         })
     }
@@ -107,30 +122,47 @@ impl<'a> Sampler<'a> {
 
     /// Visits the values of up to `wanted` rows.
     pub fn sample(&self, wanted: u64, visit: &mut Visit<'_>) -> Result<Sampled, Error> {
-        let sampled = if self.traversal.is_some() { self.traverse(wanted, visit) } else { self.descend(wanted, visit) };
+        let sampled = match &self.rows {
+            SampledRows::Any(row) if self.traversal.is_none() => self.descend(&**row, wanted, visit),
+            _ => self.traverse(wanted, visit),
+        };
         sampled.map_err(|failure| self.program.sources.error(ErrorKind::Runtime, &failure))
     }
 
-    fn writer(&self) -> Box<dyn RowWriter + '_> {
-        let mut writer = self.row.writer();
-        writer.buffer().cells = self.schema.fields.iter().map(|_| Cells::default()).collect();
-        writer
+    fn prepare(&self, buffer: &mut Buffer) {
+        buffer.cells = self.schema.fields.iter().map(|_| Cells::default()).collect();
+    }
+
+    /// Offers all the rows to a taker, in order.
+    fn offer(&self, taker: &mut Taker<'_, '_>) -> Result<()> {
+        match &self.rows {
+            SampledRows::Any(row) => {
+                let mut writer = row.writer();
+                self.prepare(writer.buffer());
+                writer
+                    .write(Keys::Cycles { first: self.request.start, count: 1 }, taker)
+                    .map_err(|failure| failure.cause)
+            }
+            SampledRows::InOrder(source) => {
+                let mut cursor = KeyCursor::new(source);
+                self.prepare(cursor.buffer());
+                taker.places = 0..source.places;
+                cursor.run(taker, &self.request.control)
+            }
+        }
     }
 
     fn traverse(&self, wanted: u64, visit: &mut Visit<'_>) -> Result<Sampled> {
         let mut walk = |chosen: &mut dyn Iterator<Item = u128>, most| {
             let mut taker = Taker::new(&self.schema, visit, chosen, most);
-            let outcome = self.writer().write(Keys::Cycles { first: self.request.start, count: 1 }, &mut taker);
-            outcome
-                .err()
-                .filter(|_| taker.sampled.certainty == Certainty::Exact)
-                .map_or(Ok(taker.sampled), |failure| Err(failure.cause))
+            let failure = self.offer(&mut taker).err().filter(|_| taker.sampled.certainty == Certainty::Exact);
+            failure.map_or(Ok(taker.sampled), Err)
         };
         let counted = walk(&mut std::iter::empty(), u128::from(wanted) * u128::from(COUNTED_PER_WANTED))?;
         Ok(Sampled { certainty: counted.certainty, ..walk(&mut spread(counted.rows, wanted), counted.rows)? })
     }
 
-    fn descend(&self, wanted: u64, visit: &mut Visit<'_>) -> Result<Sampled> {
+    fn descend(&self, row: &dyn Stream, wanted: u64, visit: &mut Visit<'_>) -> Result<Sampled> {
         // For each level, how many rows the chosen parents have.
         let mut totals = vec![u128::from(self.request.cycles)];
         let (mut rows, mut certainty) = (totals[0], Certainty::Exact);
@@ -146,7 +178,8 @@ impl<'a> Sampler<'a> {
             }
             totals.push(children);
         }
-        let (mut writer, mut all) = (self.writer(), 0..);
+        let (mut writer, mut all) = (row.writer(), 0..);
+        self.prepare(writer.buffer());
         let mut taker = Taker::new(&self.schema, visit, &mut all, u128::MAX);
         let mut write =
             |keys: Keys<'_>| writer.write(keys, &mut taker).map_err(|failure| self.naming.locate(failure, keys));
@@ -156,17 +189,18 @@ impl<'a> Sampler<'a> {
 
     /// What tells how many children a row of this level has.
     fn counter(&self, level: usize) -> impl FnMut(Keys<'_>) -> Result<u128> {
-        let mut counter = Counter::new(&*self.counts[level]);
+        let mut counter = Counter::new(&*self.counts[level], 1);
         move |keys| {
             counter.count(keys).map_err(|failure| self.naming.locate(failure, keys))?;
-            Ok(counter.counts().pop().unwrap_or(0).into())
+            Ok(counter.column(0)[0].into())
         }
     }
 
     /// Visits the keys of each chosen row of the last level that has a total.
     fn choose(&self, totals: &[u128], wanted: u64, visit: &mut dyn FnMut(Keys<'_>) -> Result<()>) -> Result<()> {
         let level = totals.len() - 1;
-        let (mut chosen, mut columns) = (spread(totals[level], wanted).peekable(), vec![vec![0]; level + 1]);
+        let (mut chosen, mut columns) =
+            (spread(totals[level], wanted).peekable(), vec![KeyColumn::from(vec![0]); level + 1]);
         if level == 0 {
             let first = |row| self.request.start.wrapping_add(row as u64);
             return chosen.try_for_each(|row| visit(Keys::Cycles { first: first(row), count: 1 }));
@@ -174,9 +208,9 @@ impl<'a> Sampler<'a> {
         let (mut counter, mut passed) = (self.counter(level - 1), 0);
         self.choose(&totals[..level], wanted, &mut |parent| {
             let end = passed + counter(parent)?;
-            (0..level).for_each(|key| columns[key][0] = parent.get(key, 0));
+            (0..level).for_each(|key| columns[key].words[0] = parent.get(key, 0));
             while let Some(row) = chosen.next_if(|&row| row < end) {
-                columns[level][0] = (row - passed) as u64;
+                columns[level].words[0] = (row - passed) as u64;
                 visit(Keys::Listed { columns: &columns, first: 0, count: 1 })?;
             }
             passed = end;

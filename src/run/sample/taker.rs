@@ -3,8 +3,10 @@
 use crate::diagnostics::{Diagnostic, Result};
 use crate::encode::Buffer;
 use crate::ir::{Build, Graph, RowSink, WriteOp};
+use crate::run::keys::RowConsumer;
 use crate::run::schema::{Field, Schema};
 use crate::value::{Type, View};
+use std::ops::Range;
 
 /// How many rows the run has, and how many of them were seen.
 #[derive(Default)]
@@ -48,6 +50,8 @@ pub(super) struct Taker<'a, 'v> {
     /// After so many rows, chosen or not, it ends the engine's work.
     most: u128,
     pub sampled: Sampled,
+    /// What it has yet to ask of a cursor.
+    pub places: Range<u64>,
 }
 
 impl<'a, 'v> Taker<'a, 'v> {
@@ -57,7 +61,7 @@ impl<'a, 'v> Taker<'a, 'v> {
         chosen: &'a mut dyn Iterator<Item = u128>,
         most: u128,
     ) -> Self {
-        Taker { schema, visit, chosen: chosen.peekable(), most, sampled: Sampled::default() }
+        Taker { schema, visit, chosen: chosen.peekable(), most, sampled: Sampled::default(), places: 0..0 }
     }
 }
 
@@ -84,6 +88,20 @@ impl RowSink for Taker<'_, '_> {
         self.sampled.seen += 1;
         self.sampled.bytes += buffer.text.len() as u64;
         buffer.clear();
+        Ok(())
+    }
+}
+
+impl RowConsumer for Taker<'_, '_> {
+    fn next_unit(&mut self, _: &mut Buffer) -> Result<Range<u64>> {
+        Ok(std::mem::take(&mut self.places))
+    }
+
+    fn admit(&mut self, _: &mut Buffer, wanted: u64) -> Result<u64> {
+        Ok(wanted)
+    }
+
+    fn wrote(&mut self, _: &mut Buffer, _: u64) -> Result<()> {
         Ok(())
     }
 }

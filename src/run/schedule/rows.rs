@@ -6,7 +6,7 @@ use super::queue::Queue;
 use super::worker::{ChunkOutput, Worker, Workload};
 use crate::diagnostics::Diagnostic;
 use crate::run::control::RunControl;
-use crate::run::keys::{KeyCursor, KeySource};
+use crate::run::keys::{Feed, KeyCursor, KeySource, OrderedCursor, RowCursor};
 use crate::run::report::{Report, Stop, timed};
 use std::ops::Range;
 use std::sync::Arc;
@@ -26,6 +26,8 @@ pub(crate) type LaterPass<'a> = Box<dyn Fn() -> KeySource + 'a>;
 /// The rows of a job, ready to be encoded.
 pub(crate) struct ScheduledRows<'a> {
     pub source: KeySource,
+    /// Further ordered tables, whose rows go among those of the first.
+    pub merged: Vec<KeySource>,
     /// That a cursor has no slice is a failure of the run, not of the program.
     pub later: Result<Vec<LaterPass<'a>>, Diagnostic>,
     pub schedule: Schedule,
@@ -37,7 +39,7 @@ impl ScheduledRows<'_> {
     }
 
     pub fn is_one_row(&self) -> bool {
-        self.source.is_one_row() && !self.has_later_passes()
+        self.source.is_one_row() && self.merged.is_empty() && !self.has_later_passes()
     }
 
     pub fn has_header(&self) -> bool {
@@ -68,29 +70,46 @@ impl ScheduledRows<'_> {
         encoder_for: impl Fn(&KeySource) -> E,
         output: ChunkOutput<'_, E::Chunk>,
     ) -> Result<Report, Stop> {
-        let Schedule { threads, most_cycles, ref control, .. } = self.schedule;
+        let control = &*self.schedule.control;
         let mut cursor = KeyCursor::new(source);
         let (encoder, sampling) = timed(|| encoder_for(source));
         if warms_up && source.warmup > 0 {
             run_aside(&mut cursor, 0..source.warmup, encoder.clone(), control, &mut |_| Ok(()))?;
         }
-        let units = source.places.div_ceil(encoder.fixed_unit().unwrap_or(1).max(1));
-        let threads = units.clamp(1, threads as u64) as usize;
-        let work = &Workload {
-            queue: Queue::new(threads, 0, E::CREDIT_BYTES),
-            end: source.places,
-            threads,
-            most_cycles,
-            control,
+        let report = if source.is_ordered() {
+            let sources: Vec<_> = [source].into_iter().chain(&self.merged).collect();
+            Feed::with(&sources, control, self.schedule.threads > 1, |feed| {
+                let new_cursor = || OrderedCursor::new(&sources, feed);
+                self.share(u64::MAX, new_cursor(), new_cursor, encoder, output)
+            })
+        } else {
+            self.share(source.places, cursor, || KeyCursor::new(source), encoder, output)
         };
+        report.map(|report| Report { wall: report.wall + sampling, ..report })
+    }
+
+    /// Shares the places before `end` among the threads, of which this one has `cursor`.
+    fn share<E: ChunkEncoder + Clone, C: RowCursor>(
+        &self,
+        end: u64,
+        mut cursor: C,
+        new_cursor: impl Fn() -> C + Sync,
+        encoder: E,
+        output: ChunkOutput<'_, E::Chunk>,
+    ) -> Result<Report, Stop> {
+        let Schedule { threads, most_cycles, ref control, .. } = self.schedule;
+        let units = end.div_ceil(encoder.fixed_unit().unwrap_or(1).max(1));
+        let threads = units.clamp(1, threads as u64) as usize;
+        let work = &Workload { queue: Queue::new(threads, 0, E::CREDIT_BYTES), end, threads, most_cycles, control };
         let copies: Vec<_> = (1..threads).map(|thread| (thread, encoder.clone())).collect();
+        let new_cursor = &new_cursor;
         let others = copies
             .into_iter()
-            .map(|(thread, encoder)| move || Worker::new(work, thread, encoder).work(&mut KeyCursor::new(source)));
+            .map(|(thread, encoder)| move || Worker::new(work, thread, encoder).work(&mut new_cursor()));
         let lead =
             |start_others: &mut dyn FnMut()| Worker::new(work, 0, encoder).lead(&mut cursor, output, start_others);
         let ((busy, outcome), wall) = timed(|| run_pool(&work.queue, others, lead));
-        outcome.map(|rows| Report { rows, wall: wall + sampling, busy })
+        outcome.map(|rows| Report { rows, wall, busy })
     }
 }
 

@@ -6,7 +6,8 @@ use crate::diagnostics::{Result, bail};
 use crate::encode::Buffer;
 use crate::ir::{BUFFER_BYTES, RowSink};
 use crate::run::control::RunControl;
-use crate::run::keys::{KeyCursor, RowConsumer};
+use crate::run::keys::{RowConsumer, RowCursor};
+use crate::run::pace::{SHORTEST_WAIT, sleep_until};
 use crate::run::report::{Stop, timed};
 use std::io;
 use std::ops::Range;
@@ -57,7 +58,7 @@ impl<'a, E: ChunkEncoder> Worker<'a, E> {
     }
 
     /// Encodes units until there are none or the run is over. Gives the time in which it was not waiting.
-    pub fn work(&mut self, cursor: &mut KeyCursor<'_>) -> Duration {
+    pub fn work(&mut self, cursor: &mut dyn RowCursor) -> Duration {
         let control = self.work.control;
         let ((), spent) = timed(|| {
             self.encoder.prepare(cursor.buffer(), None);
@@ -74,7 +75,7 @@ impl<'a, E: ChunkEncoder> Worker<'a, E> {
     /// Does the same on the calling thread, and then stores the rest. Also gives the number of rows that were stored.
     pub fn lead(
         mut self,
-        cursor: &mut KeyCursor<'_>,
+        cursor: &mut dyn RowCursor,
         output: ChunkOutput<'a, E::Chunk>,
         start_others: &'a mut dyn FnMut(),
     ) -> (Duration, Result<u64, Stop>) {
@@ -186,9 +187,7 @@ impl<E: ChunkEncoder> RowConsumer for Worker<'_, E> {
     #[inline]
     fn admit(&mut self, buffer: &mut Buffer, wanted: u64) -> Result<u64> {
         let control = self.work.control;
-        if control.is_over() {
-            bail!("the run has ended");
-        }
+        control.check_goes_on()?;
         let wanted = wanted.min(self.encoder.room());
         let Some(pace) = &control.pace else { return Ok(wanted) };
         if let due @ 1.. = pace.take(wanted) {
@@ -200,6 +199,20 @@ impl<E: ChunkEncoder> RowConsumer for Worker<'_, E> {
         let (goes_on, waited) = timed(|| pace.wait(|| control.running_time()));
         self.waited += waited;
         if goes_on { Ok(pace.take(wanted.min(self.encoder.room()))) } else { bail!("the run has ended") }
+    }
+
+    fn await_time(&mut self, buffer: &mut Buffer, seconds: f64) -> Result<f64> {
+        let control = self.work.control;
+        let now = control.elapsed().as_secs_f64();
+        if now >= seconds {
+            return Ok(now);
+        }
+        if self.encoder.is_live() {
+            self.drain(buffer)?;
+        }
+        let (now, waited) = timed(|| sleep_until(seconds.max(now + SHORTEST_WAIT), || control.running_time()));
+        self.waited += waited;
+        now.map_or_else(|| bail!("the run has ended"), Ok)
     }
 
     fn wrote(&mut self, buffer: &mut Buffer, rows: u64) -> Result<()> {

@@ -27,32 +27,39 @@ nodes! {
 
     /// The nearest f64.
     #[example("to_f64(cycle)")]
+    #[rules(MONOTONE)]
     fn to_f64(x: u64) using b -> f64 { b.float(x) }
 
     /// The same number. It fails above 2^63 − 1.
     #[example("to_i64(cycle) - 1")]
+    #[rules(MONOTONE)]
     fn to_i64(x: u64) using b -> i64 { b.convert(x, Type::I64).expect("a u64 converts to i64") }
 
     /// `U(r)`, which is `r / 2^64`. It does not hash.
     #[example("unit_interval(hash(cycle))")]
+    #[rules(NEVER_NEGATIVE)]
     fn unit_interval(r: u64) using b -> f64 { b.unit(r) }
 
     /// `x` rounded down. It fails unless a u64 holds that, and so for NaN and negative numbers.
     #[example("floor_to_u64(cycle * 1.5)")]
+    #[rules(MONOTONE)]
     fn floor_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.floor(x)) }
 
     /// `x` without its fraction. It fails unless a u64 holds that.
     #[example("trunc_u64(cycle * 1.5)")]
     #[also(f64_to_u64)]
+    #[rules(MONOTONE)]
     fn trunc_u64(x: f64) using b -> u64 { unsigned(b, x, x) }
 
     /// The nearest integer, with halves away from zero. It fails unless a u64 holds that.
     #[example("round_to_u64(cycle * 1.5)")]
     #[also(round_u64)]
+    #[rules(MONOTONE)]
     fn round_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.round(x)) }
 
     /// `x` rounded up. It fails unless a u64 holds that.
     #[example("ceil_to_u64(cycle * 1.1)")]
+    #[rules(MONOTONE)]
     fn ceil_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.ceil(x)) }
 
     /// `min` if `x < min`, `max` if `x > max`, else `x`, so NaN stays. `min > max` is refused.

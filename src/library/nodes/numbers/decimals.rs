@@ -14,6 +14,6 @@ nodes! {
     /// [rounded once](dates-and-decimals.md#rounding), and a lone float counts at its exact binary value. It fails if the
     /// result has more than 18 digits.
     #[example("to_decimal(cycle / 8.0, 2)")]
-    #[rules(ROUNDS_EXACTLY)]
+    #[rules(ROUNDS_EXACTLY, MONOTONE)]
     fn to_decimal(x: View, const places: u64) using b -> Any { b.to_decimal(x, places)? }
 }

@@ -94,20 +94,21 @@ nodes! {
 
     /// The least of some numbers, dates or timestamps, in their common type. With NaN among them it is NaN.
     #[example("min(cycle - 1, 1)")]
-    #[rules(COMPARES)]
+    #[rules(COMPARES, LEAST)]
     fn min(values: Many<View>) using b -> Any { extreme_of(b, &values, false)? }
 
     /// The greatest, as for `min`. Among integers it is a u64 if any of them is.
     #[example("max(cycle - 1, 0)")]
-    #[rules(COMPARES)]
+    #[rules(COMPARES, GREATEST)]
     fn max(values: Many<View>) using b -> Any { extreme_of(b, &values, true)? }
 
     /// `x`, or the bound that it lies beyond: a number, date or timestamp. It fails when the bounds are reversed.
     #[example("clamp(cycle * 10, 5, 15)")]
-    #[rules(COMPARES)]
+    #[rules(COMPARES, CLAMPS)]
     fn clamp(x: View, min: View, max: View) using b -> Any { clamp(b, [x, min, max])? }
 
     /// A number without its sign. That of an integer is a u64.
     #[example("abs(cycle - 1)")]
+    #[rules(NEVER_NEGATIVE)]
     fn abs(x: View) using b -> Any { abs(b, x)? }
 }

@@ -64,10 +64,12 @@ nodes! {
 
     /// `x` without its sign.
     #[example("abs_f64(cycle - 1.5)")]
+    #[rules(NEVER_NEGATIVE)]
     fn abs_f64(x: f64) using b -> f64 { b.abs(x) }
 
     /// The square root; NaN below zero.
     #[example("sqrt(cycle)")]
+    #[rules(MONOTONE)]
     fn sqrt(x: f64) using b -> f64 { b.sqrt(x) }
 
     /// The natural logarithm; `-inf` at zero, and NaN below it.
@@ -76,6 +78,7 @@ nodes! {
 
     /// e to the power `x`.
     #[example("exp(cycle)")]
+    #[rules(NEVER_NEGATIVE)]
     fn exp(x: f64) -> f64 { libm::exp(x) }
 
     /// `base` to the power `exponent`, as in C.

@@ -25,7 +25,8 @@ pub(crate) fn encode_batches<E: BatchEncoder>(
 ) -> Result<Report, Stop> {
     let batcher = |source: &KeySource| {
         // A sample would be seen by nodes that have state or effects.
-        let is_whole = table.rows.schedule.is_serial || source.is_nested() || source.places <= 1;
+        let is_whole =
+            table.rows.schedule.is_serial || source.is_nested() || source.places <= 1 && !source.is_ordered();
         let unit = if is_whole { u64::MAX } else { unit_cycles(table, source, E::UNIT) };
         Batcher::new(encoder.clone(), &table.schema, unit, is_live)
     };
@@ -37,7 +38,7 @@ pub(crate) fn encode_batches<E: BatchEncoder>(
 /// A unit that is too large is cut further, but those that are too small would make a file of tiny row groups.
 fn unit_cycles(table: &TableOutput<'_>, source: &KeySource, wanted: Size) -> u64 {
     let span = source.places.min(MAX_UNIT_CYCLES);
-    let probes = PROBES.min(span);
+    let probes = if source.catches_up() { 1 } else { PROBES.min(span) };
     let length = (span / (16 * PROBES)).clamp(1, PROBE_CYCLES);
     let starts = (0..probes).map(|probe| probe * span / probes);
     starts.map(|start| estimate(table, source, start..start + length, wanted)).fold(1, u64::max).min(MAX_UNIT_CYCLES)
@@ -63,7 +64,9 @@ fn estimate(table: &TableOutput<'_>, source: &KeySource, places: Range<u64>, wan
         }
         cycles = next;
     }
-    let scaled = |wanted: usize, seen: usize| cycles * wanted as u64 / seen.max(1) as u64;
+    // The places of an ordered table are its rows.
+    let places = if source.is_ordered() { seen.rows.max(1) as u64 } else { cycles };
+    let scaled = |wanted: usize, seen: usize| places * wanted as u64 / seen.max(1) as u64;
     scaled(wanted.rows, seen.rows).min(scaled(wanted.bytes, seen.bytes))
 }
 

@@ -57,6 +57,7 @@ nodes! {
     /// `exp(normal(r, mu, sigma))`, so `mu` and `sigma` describe the logarithm, and the median is `exp(mu)`.
     /// It fails unless both are finite, `sigma ≥ 0`, and `mu + 9.2 × sigma ≤ 709`, beyond which values could overflow.
     #[example("lognormal(hash(cycle), 3, 0.5)")]
+    #[rules(NEVER_NEGATIVE)]
     fn lognormal(r: u64, mu: f64, sigma: f64) using b -> f64 {
         let logarithm = |z| b.float_add(mu, b.float_mul(z, sigma));
         let advice = "these are the mean and deviation of the logarithm, so for a median of m, let `mu` be ln(m)";
@@ -72,6 +73,7 @@ nodes! {
     /// `−ln(1 − u) / rate` with `u = (r + ½) / 2^64`, good to 1e-12: a waiting time whose mean is `1 / rate`.
     /// It fails unless `rate` is finite and above 0, and `45.1 / rate`, which no value exceeds, is finite.
     #[example("exponential(hash(cycle), 0.5)")]
+    #[rules(NEVER_NEGATIVE)]
     fn exponential(r: u64, rate: f64) using b -> f64 {
         let mean = b.float_div(1.0, rate);
         let checks = [
@@ -85,6 +87,7 @@ nodes! {
     /// `(scale / x)^shape`. It fails unless both are finite and above 0, and `scale × exp(45.1 / shape)`, which no value
     /// exceeds, is finite. That takes a `shape` of about 0.064 or more.
     #[example("pareto(hash(cycle), 10, 1.16)")]
+    #[rules(NEVER_NEGATIVE)]
     fn pareto(r: u64, scale: f64, shape: f64) using b -> f64 {
         let exponent = |exponential| b.float_mul(exponential, b.float_div(1.0, shape));
         let value = |exponent| b.float_mul(scale, b.exp(exponent));

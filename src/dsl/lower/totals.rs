@@ -1,0 +1,99 @@
+//! Totals over the children of a row. Each walks the family once.
+
+use super::Lowerer;
+use super::expression::{Overflow, Term};
+use super::frame::FrameId;
+use super::origin::Marks;
+use super::table::Row;
+use crate::diagnostics::{Result, Span, bail};
+use crate::dsl::syntax::ast::{Binary, Name};
+use crate::ir::{Carried, Op, Wire};
+use crate::value::Type;
+
+#[derive(Clone, Copy)]
+pub(super) enum Total {
+    Sum,
+    /// With the comparison that a better value passes.
+    Extreme(Binary),
+    Last,
+}
+
+pub(super) const TOTALS: [(&str, Total); 4] = [
+    ("sum_of", Total::Sum),
+    ("min_of", Total::Extreme(Binary::Lt)),
+    ("max_of", Total::Extreme(Binary::Gt)),
+    ("last_of", Total::Last),
+];
+
+impl Lowerer<'_> {
+    pub(super) fn total(&mut self, total: Total, subject: &str, rows: Row, column: Name, span: Span) -> Result<Wire> {
+        match total {
+            Total::Sum => self.sum_over(rows, subject, span, |this, frame| this.summand(frame, column, span)),
+            Total::Extreme(better) => self.extreme_of(rows, subject, column, better, span),
+            Total::Last => {
+                let count = self.row_count(rows)?;
+                let last = self.row_within(rows, count, count)?;
+                let value = self.column(last, column)?;
+                let b = self.build();
+                Ok(b.branch(count, value, b.none(b.type_of(value))))
+            }
+        }
+    }
+
+    fn summand(&mut self, frame: FrameId, column: Name, span: Span) -> Result<Wire> {
+        let term = self.column(frame, column)?;
+        let term = self.check_not_child_key(term, span).map(|term| self.build().counted(term))?;
+        let ty = self.type_of(term);
+        if !ty.is_scalar() || ty.is_time() {
+            bail!(span => "`sum_of` adds numbers, but `{}` is of type {ty}", self.text(column));
+        }
+        Ok(term)
+    }
+
+    /// The sum of a number over some rows. None counts as 0.
+    pub(super) fn sum_over(
+        &mut self,
+        rows: Row,
+        subject: &str,
+        span: Span,
+        term: impl FnOnce(&mut Self, FrameId) -> Result<Wire>,
+    ) -> Result<Wire> {
+        let sums = self.fold_rows(rows, subject, span, |this, frame| {
+            let term = term(this, frame)?;
+            this.blame(subject, span);
+            let b = this.build();
+            let ty = b.type_of(term);
+            let (zero, so_far) = (b.zero(ty), b.push(Op::Element, &[], ty));
+            let next = b.checked_sum(so_far, b.or_zero(term));
+            Ok(vec![Carried { previous: so_far, first: zero, next }])
+        });
+        Ok(sums?[0])
+    }
+
+    fn extreme_of(&mut self, rows: Row, subject: &str, column: Name, better: Binary, span: Span) -> Result<Wire> {
+        let mut marks = Marks::empty();
+        let results = self.fold_rows(rows, subject, span, |this, frame| {
+            let new = this.column(frame, column)?;
+            let ty = this.type_of(new);
+            if !ty.is_scalar() && ty != Type::Str {
+                bail!(span => "`{}` is of type {ty}, which has no order", this.text(column));
+            }
+            marks = this.marks(new);
+            let [best, is_found] = [ty, Type::Bool].map(|ty| this.build().push(Op::Element, &[], ty));
+            let [candidate, so_far] = [new, best].map(|wire| Term { wire, span });
+            let is_better = this.operate(better, candidate, so_far, span, Overflow::Fails)?;
+            // Anything is better than NaN.
+            let is_real = this.operate(Binary::Eq, so_far, so_far, span, Overflow::Fails)?;
+            let b = this.build();
+            let is_there = b.present(new);
+            let is_taken = b.branch(b.and(is_found, is_real), is_better, is_there);
+            Ok(vec![
+                Carried { previous: best, first: b.zero(ty), next: b.branch(is_taken, b.or_zero(new), best) },
+                Carried { previous: is_found, first: b.constant(false), next: b.or(is_found, is_there) },
+            ])
+        })?;
+        let b = self.build();
+        let value = b.branch(results[1], results[0], b.none(b.type_of(results[0])));
+        Ok(self.mark(value, marks))
+    }
+}
