@@ -1,4 +1,4 @@
-//! All outside input of a compile: module files, data files and environment variables.
+//! All outside input of a compile: module files, data files, environment variables and the clock.
 
 use crate::diagnostics::{Result, bail};
 use foldhash::HashMap;
@@ -34,6 +34,8 @@ pub struct Snapshot {
     pub variables: BTreeMap<String, String>,
     /// What `tmp_dir()` gave, if it was called.
     pub temp_dir: Option<String>,
+    /// The nanoseconds since 1970-01-01T00:00Z that `now` stood for, if it was assigned.
+    pub now: Option<i64>,
 }
 
 /// Reads each thing once, and keeps what it read.
@@ -135,6 +137,21 @@ impl Loader {
             bail!("the snapshot does not hold the folder for temporary files");
         }
         Ok(self.read.temp_dir.get_or_insert_with(|| std::env::temp_dir().to_string_lossy().into_owned()).clone())
+    }
+
+    /// The clock, in nanoseconds since 1970.
+    pub fn now(&mut self) -> Result<i64> {
+        if let Some(now) = self.read.now {
+            return Ok(now);
+        }
+        if self.is_closed {
+            bail!("the snapshot does not hold the time that `now` stands for"; help "assign the time itself");
+        }
+        let elapsed = std::time::UNIX_EPOCH.elapsed().ok().and_then(|elapsed| elapsed.as_nanos().try_into().ok());
+        let Some(now) = elapsed else {
+            bail!("the clock is outside the years 1970 to 2261"; help "assign the time itself");
+        };
+        Ok(*self.read.now.insert(now))
     }
 }
 

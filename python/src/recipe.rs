@@ -88,6 +88,7 @@ impl Made {
         state.set_item("files", files)?;
         state.set_item("variables", &snapshot.variables)?;
         state.set_item("temp_dir", &snapshot.temp_dir)?;
+        state.set_item("now", snapshot.now)?;
         Ok(state)
     }
 
@@ -105,6 +106,7 @@ impl Made {
         snapshot.files = files.into_iter().map(|(path, text)| (path.into(), text.into())).collect();
         snapshot.variables = state.get_item("variables")?.extract()?;
         snapshot.temp_dir = state.get_item("temp_dir")?.extract()?;
+        snapshot.now = state.call_method1("get", ("now",))?.extract()?;
         state.extract::<Recipe>()?.make(state.py(), Some(state.get_item("params")?.cast()?), Some(snapshot))
     }
 }

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 /// `date(1970, 1, 1).toordinal()`
 const EPOCH_ORDINAL: i32 = 719_163;
-const DAY_MILLISECONDS: i64 = 86_400_000;
+const DAY_MICROSECONDS: i64 = 86_400_000_000;
 /// A `Decimal` may have an exponent whose digits would fill the memory. One past this fits no type.
 const MAX_EXPONENT: i64 = 400;
 /// As in the library. It also ends a list that holds itself.
@@ -36,9 +36,14 @@ pub fn to_python<'py>(py: Python<'py>, value: ValueRef<'_>) -> PyResult<Bound<'p
         Ok(py.None().into_bound(py))
     } else if let Some(days) = value.as_date() {
         py.get_type::<PyDate>().call_method1("fromordinal", (days + EPOCH_ORDINAL,))
-    } else if let Some(time) = value.as_timestamp() {
-        let (days, rest) = (time.div_euclid(DAY_MILLISECONDS) as i32, time.rem_euclid(DAY_MILLISECONDS) as i32);
-        epoch(py)?.add(PyDelta::new(py, days, rest / 1000, rest % 1000 * 1000, false)?)
+    } else if let Some((units, places)) = value.as_fine_timestamp() {
+        let Some(time) = rescaled(units.into(), places, 6) else {
+            return Err(usage(format!(
+                "a datetime cannot hold the nanoseconds of {value}; read it through Arrow, or `as str`"
+            )));
+        };
+        let (days, rest) = (time.div_euclid(DAY_MICROSECONDS) as i32, time.rem_euclid(DAY_MICROSECONDS));
+        epoch(py)?.add(PyDelta::new(py, days, (rest / 1_000_000) as i32, (rest % 1_000_000) as i32, false)?)
     } else if value.as_decimal().is_some() {
         decimal_class(py)?.call1((value.to_string(),))
     } else if let Some(partition) = value.as_partition() {
@@ -68,6 +73,7 @@ pub fn untyped(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         _ if value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>() => typed(value, Type::Bytes),
         _ if value.is_instance_of::<PyDict>() => typed(value, Type::Json),
         _ if value.is_instance_of::<PyDate>() => value.call_method0("isoformat")?.extract::<String>().map(Value::from),
+        _ if value.is_instance_of::<PyDelta>() => microseconds(value).map(|count| format!("{count}us").into()),
         _ if value.is_instance(decimal_class(value.py())?)? => decimal_text(value).map(Value::from),
         _ if is_integer(value)? => typed(value, if value.lt(0)? { Type::I64 } else { Type::U64 }),
         _ => Err(PyTypeError::new_err("the language has no such type")),
@@ -97,8 +103,10 @@ fn typed(value: &Bound<'_, PyAny>, ty: Type) -> PyResult<Value> {
         Type::VecI32 => value.extract::<Vec<i32>>()?.into(),
         Type::VecI64 => value.extract::<Vec<i64>>()?.into(),
         Type::Date => date(value)?,
-        Type::Timestamp => timestamp(value.cast()?)?,
-        Type::Decimal { scale } => decimal(value, scale)?,
+        Type::Timestamp => timestamp(value.cast()?, 3)?,
+        Type::FineTimestamp { places } => timestamp(value.cast()?, places)?,
+        Type::Duration { places } => duration(value, places)?,
+        Type::Decimal { scale } => Value::decimal(decimal_units(value, scale)?, scale),
         Type::Json => json(value, 0)?.into(),
         _ => return Err(PyTypeError::new_err("Python has no value of that type")),
     })
@@ -112,22 +120,50 @@ fn date(value: &Bound<'_, PyAny>) -> PyResult<Value> {
 }
 
 /// A time without a zone is in UTC, as it is in a program.
-fn timestamp(time: &Bound<'_, PyDateTime>) -> PyResult<Value> {
+fn timestamp(time: &Bound<'_, PyDateTime>, places: u8) -> PyResult<Value> {
     let is_naive = time.call_method0("utcoffset")?.is_none();
     let origin = if is_naive { PyDateTime::new(time.py(), 1970, 1, 1, 0, 0, 0, 0, None) } else { epoch(time.py()) };
-    let millisecond = PyDelta::new(time.py(), 0, 0, 1000, false)?;
-    let (milliseconds, rest): (i64, Bound<'_, PyAny>) = time.sub(origin?)?.divmod(millisecond)?.extract()?;
-    if rest.is_truthy()? {
+    Ok(Value::fine_timestamp(units(&time.sub(origin?)?, places)?, places))
+}
+
+fn duration(value: &Bound<'_, PyAny>, places: u8) -> PyResult<Value> {
+    let units = match value {
+        _ if value.is_instance_of::<PyDelta>() => units(value, places)?,
+        _ if value.is_instance(decimal_class(value.py())?)? => decimal_units(value, places)?,
+        _ => return Err(PyTypeError::new_err("it takes a timedelta, or a Decimal of seconds")),
+    };
+    Ok(Value::duration(units, places))
+}
+
+/// A timedelta in units of the last of so many places of a second.
+fn units(delta: &Bound<'_, PyAny>, places: u8) -> PyResult<i64> {
+    let count = microseconds(delta)?;
+    if places == 3 && count % 1000 != 0 {
         return Err(PyValueError::new_err("it is finer than a millisecond"));
     }
-    Ok(Value::timestamp(milliseconds))
+    rescaled(count, 6, places).ok_or_else(|| PyValueError::new_err(format!("{places} places cannot hold it")))
+}
+
+fn microseconds(delta: &Bound<'_, PyAny>) -> PyResult<i128> {
+    let (count, rest): (i128, Bound<'_, PyAny>) = delta.divmod(PyDelta::new(delta.py(), 0, 0, 1, false)?)?.extract()?;
+    // Those of pandas have nanoseconds.
+    if rest.is_truthy()? {
+        return Err(PyValueError::new_err("it is finer than a microsecond"));
+    }
+    Ok(count)
+}
+
+/// The same time with other places, if that loses nothing.
+fn rescaled(units: i128, from: u8, to: u8) -> Option<i64> {
+    let (scaled, divisor) = (units * 10i128.pow(to.into()), 10i128.pow(from.into()));
+    (scaled / divisor).try_into().ok().filter(|_| scaled % divisor == 0)
 }
 
 fn epoch(py: Python<'_>) -> PyResult<Bound<'_, PyDateTime>> {
     PyDateTime::new(py, 1970, 1, 1, 0, 0, 0, 0, Some(&*PyTzInfo::utc(py)?))
 }
 
-fn decimal(value: &Bound<'_, PyAny>, scale: u8) -> PyResult<Value> {
+fn decimal_units(value: &Bound<'_, PyAny>, scale: u8) -> PyResult<i64> {
     let class = decimal_class(value.py())?;
     if !value.is_instance(class)? && !value.is_instance_of::<PyInt>() {
         return Err(PyTypeError::new_err("only a Decimal or an int is exact"));
@@ -138,8 +174,7 @@ fn decimal(value: &Bound<'_, PyAny>, scale: u8) -> PyResult<Value> {
     if places.len() > width {
         return Err(PyValueError::new_err(format!("it has more than {scale} places")));
     }
-    let units = format!("{whole}{places:0<width$}").parse();
-    Ok(Value::decimal(units.map_err(|_| PyValueError::new_err("it is no number of up to 18 digits"))?, scale))
+    format!("{whole}{places:0<width$}").parse().map_err(|_| PyValueError::new_err("it is no number of up to 18 digits"))
 }
 
 /// All the digits, without an exponent.

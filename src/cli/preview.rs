@@ -25,7 +25,7 @@ pub(super) fn show(program: &Compiled, run: &Run<'_>, most: u64) -> Result<(), E
         let own = program.table_named(table.name()).into_iter().flat_map(|table| &program.tables[table].body.wires);
         let types =
             program.top.wires.iter().chain(own).map(|named| (named.name.as_str(), program.graph[named.wire].ty));
-        let is_number = types.map(|(name, ty)| (name, ty.is_number() || ty.is_decimal())).collect();
+        let is_number = types.map(|(name, ty)| (name, ty.is_number() || ty.is_fixed_point())).collect();
         let mut columns = AlignedTable::new(io::stdout(), is_number, most);
         match run.write_table(table, &mut columns) {
             Err(error) if error.kind() != ErrorKind::Io(ENOUGH) => return Err(error),

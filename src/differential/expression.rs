@@ -48,6 +48,27 @@ const FRACTIONS: &[&str] = &["1.075", "0.5", "(1 - 0.15)", "(-0.005)", "1.000001
 const DECIMAL: Type = Type::Decimal { scale: 2 };
 const DECIMALS: &[&str] = &["0", "0.5", "-0.01", "12.345", "999999.99", "-9999999999999999.99", "0.000000001"];
 
+const DURATION: Type = Type::Duration { places: 3 };
+const DURATIONS: &[&str] = &[
+    "0s",
+    "1ns",
+    "250us",
+    "(-500ms)",
+    "30s",
+    "1.5h",
+    "7d",
+    "(-11000d)",
+    "999999999999999999ns",
+    "999999999999999999ms",
+];
+const FINE_TIMESTAMPS: &[&str] = &[
+    "0001-01-01 00:00:00.000001",
+    "1678-01-01 00:00:00.000000001",
+    "1969-12-31 23:59:59.999999999",
+    "2024-02-29 09:30:00.123456",
+    "2261-12-31 23:59:59.999999999",
+];
+
 /// The string literals, and the numbers, in a node's example: constants that it is likely to accept.
 fn literals(example: &str) -> (Vec<&str>, Vec<&str>) {
     static PATTERN: LazyLock<regex::Regex> =
@@ -64,9 +85,12 @@ impl Generator<'_> {
         self.expression(ty, depth)
     }
 
-    /// A date, timestamp or decimal.
+    /// A date, timestamp, duration or decimal.
     pub fn exact(&mut self, depth: u32) -> String {
-        let ty = self.random.choice([Type::Date, Type::Timestamp, DECIMAL, DECIMAL]).unwrap();
+        let ty = self
+            .random
+            .choice([Type::Date, Type::Timestamp, Type::Timestamp, DURATION, DURATION, DECIMAL, DECIMAL])
+            .unwrap();
         self.expression(ty, depth)
     }
 
@@ -88,7 +112,9 @@ impl Generator<'_> {
             Type::F64 => self.one_of(FLOATS).to_owned(),
             Type::I64 => format!("({} as i64)", self.one_of(&["0", "-1", "7", "-100000000", "-9223372036854775808"])),
             Type::Bool => self.one_of(&["true", "false"]).to_owned(),
-            Type::Date | Type::Timestamp => {
+            Type::Duration { .. } => self.one_of(DURATIONS).to_owned(),
+            _ if ty.is_timestamp() && self.random.bool() => format!("timestamp(\"{}\")", self.one_of(FINE_TIMESTAMPS)),
+            _ if ty.is_time() => {
                 format!("{ty}(\"{}\")", self.one_of(&["0001-01-01", "1970-01-01", "2024-02-29", "9999-12-30"]))
             }
             Type::Decimal { .. } => format!("decimal(\"{}\")", self.one_of(DECIMALS)),
@@ -103,7 +129,17 @@ impl Generator<'_> {
             _ => {
                 let ty = self
                     .random
-                    .choice([Type::U64, Type::U64, Type::I64, Type::F64, Type::Str, Type::Date, DECIMAL])
+                    .choice([
+                        Type::U64,
+                        Type::U64,
+                        Type::I64,
+                        Type::F64,
+                        Type::Str,
+                        Type::Date,
+                        Type::Timestamp,
+                        DURATION,
+                        DECIMAL,
+                    ])
                     .unwrap();
                 let other = if ty == Type::I64 && self.random.bool() { Type::U64 } else { ty };
                 format!(
@@ -165,7 +201,7 @@ impl Generator<'_> {
             }
             (_, 8) if ty.is_number() || ty.is_exact() => match self.one_of(&["min", "max", "clamp"]) {
                 "clamp" => format!("clamp({x}, {}, {})", self.leaf(ty), self.expression(ty, depth)),
-                node if ty.is_time() => format!("{node}({x}, {})", self.expression(ty, depth)),
+                node if ty.is_time() || ty.is_duration() => format!("{node}({x}, {})", self.expression(ty, depth)),
                 node => format!("{node}({x}, {})", self.integer(depth)),
             },
             (Type::U64, 2) if self.random.u8(..3) == 0 => format!("div_wire({x}, {} % 50)", self.expression(ty, depth)),
@@ -176,6 +212,13 @@ impl Generator<'_> {
                 self.one_of(&["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"]),
                 self.expression(ty, depth)
             ),
+            (Type::I64 | Type::F64, 0) if self.random.bool() => {
+                format!("({} as {ty})", self.expression(DURATION, depth))
+            }
+            (Type::I64, 1) if self.random.bool() => format!("({} as i64)", self.expression(Type::Timestamp, depth)),
+            (Type::F64, 1) if self.random.bool() => {
+                format!("({} / {})", self.expression(DURATION, depth), self.expression(DURATION, depth))
+            }
             (Type::I64, 0..3) => format!("({} as i64)", self.scalar(depth)),
             (Type::I64 | Type::F64, 3) => format!("(-{x})"),
             (Type::F64, 0..3) => format!("({} as f64)", self.scalar(depth)),
@@ -184,13 +227,7 @@ impl Generator<'_> {
             (Type::I64 | Type::F64, _) => {
                 format!("({x} {} {})", self.one_of(&["+", "-", "*", "/", "%"]), self.expression(ty, depth))
             }
-            (Type::Date | Type::Timestamp, 0..3) => {
-                let other = if ty == Type::Date { Type::Timestamp } else { Type::Date };
-                format!("({} as {ty})", self.expression(other, depth))
-            }
-            (Type::Date | Type::Timestamp, _) => {
-                format!("({x} {} {} % 999)", self.one_of(&["+", "-"]), self.integer(depth))
-            }
+            _ if ty.is_time() || ty.is_duration() => self.time_operation(x, ty, depth),
             (Type::Decimal { .. }, 0) => format!("(-{x})"),
             (Type::Decimal { .. }, 1) => format!("to_decimal({x}, {})", self.random.u8(..5)),
             (Type::Decimal { .. }, 2) => {
@@ -228,6 +265,34 @@ impl Generator<'_> {
                 )
             }
             _ => x,
+        }
+    }
+
+    /// An operation on `x`, which is a date, timestamp or duration.
+    fn time_operation(&mut self, x: String, ty: Type, depth: u32) -> String {
+        let sign = self.one_of(&["+", "-"]);
+        match (ty, self.random.u8(..8)) {
+            (Type::Duration { .. }, 0) => format!("({}({x}))", self.one_of(&["-", "abs"])),
+            (Type::Duration { .. }, 1) => {
+                format!("({x} {sign} ({} - {}))", self.expression(Type::Timestamp, depth), self.leaf(Type::Timestamp))
+            }
+            (Type::Duration { .. }, 2..=4) => {
+                format!("({x} {} {})", self.one_of(&["+", "-", "%"]), self.expression(ty, depth))
+            }
+            (Type::Duration { .. }, _) => {
+                let factor = self.random.choice([Type::U64, Type::I64, Type::F64, DECIMAL]).unwrap();
+                format!("({x} {} {})", self.one_of(&["*", "/"]), self.expression(factor, depth))
+            }
+            (_, 0 | 1) => {
+                let other = if ty == Type::Date { Type::Timestamp } else { Type::Date };
+                format!("({} as {ty})", self.expression(other, depth))
+            }
+            (_, 2..=4) if ty.is_timestamp() => format!("({x} {sign} {})", self.expression(DURATION, depth)),
+            (_, 5) if ty.is_timestamp() => {
+                let (number, rate) = (self.expression(Type::U64, depth), self.one_of(&["0.001", "2.5", "1M"]));
+                format!("arrival({number} % 100K, {x}, {rate}, by_weekday: [1, 0, 2.5, 1, 1, 0.001, 0])")
+            }
+            _ => format!("({x} {sign} {} % 999)", self.integer(depth)),
         }
     }
 

@@ -24,6 +24,8 @@ parts := partitions("*/3", 10 + cycle % 50)
 part := partition_at(parts, cycle % 3)
 day := between(draw(), date("0001-01-01"), date("9999-12-31"))
 moment := timestamp("1969-12-31T23:59:00") + seed % 100_000
+instant := moment + seed % 1_000_003 * 1001ns
+gap := between(draw(), -2s, 90min + 1us)
 price := between(draw(), decimal("-20.00"), decimal("2000000.00"))
 "#;
 

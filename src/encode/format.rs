@@ -64,7 +64,7 @@ impl HoleFormat {
                 return Err(Diagnostic::new(format!("unknown format {}", quoted(text))).help(help));
             }
         }
-        let takes_places = ty.is_number() || ty.is_decimal() || matches!(ty, Type::VecF32 | Type::VecF64);
+        let takes_places = ty.is_number() || ty.is_fixed_point() || matches!(ty, Type::VecF32 | Type::VecF64);
         let takes_radix = ty.is_integer() || ty == Type::Bytes;
         if format.places.is_some() && !takes_places || format.radix != Radix::Decimal && !takes_radix {
             bail!("the format `{text}` does not apply to a {ty}");
@@ -101,7 +101,7 @@ impl HoleFormat {
 
     /// Pads what `out` holds from `start` on. Zeros go after the sign of a number, and None gets spaces.
     pub(super) fn pad(self, out: &mut String, start: usize, value: View<'_>) {
-        let is_number = matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..));
+        let is_number = matches!(value, View::I64(_) | View::F64(_) | View::Decimal(..) | View::Duration(..));
         let missing = usize::from(self.width).saturating_sub(out[start..].chars().count());
         let (at, before, blanks) = match self.fill {
             Fill::Before => (start, missing, SPACES),

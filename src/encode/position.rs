@@ -28,14 +28,15 @@ impl HoleContext {
         let string = Encoder { escape, quotes: [quote; 2], null, ..text };
         let unpadded = Encoder { null, ..Encoder::bare(Notation::Shown, HoleFormat { width: 0, ..format }) };
         let looks_like_text = format.radix != Radix::Decimal || format.fill == Fill::Zeros && format.width > 0;
-        let is_number = ty.is_number() || ty.is_decimal();
+        let is_number = ty.is_number() || ty.is_fixed_point();
         match ty {
             _ if as_str.is_some() => string,
             _ if is_number && looks_like_text => Encoder { finite_only: true, ..string },
             _ if is_number => Encoder { null, finite_only: true, ..text },
             Type::Bool if sql => Encoder { notation: Notation::Sql, ..unpadded },
             Type::Bytes if sql => Encoder { quotes: ["decode('", "', 'hex')"], ..unpadded },
-            Type::Date | Type::Timestamp | Type::Str | Type::Bytes | Type::Partition | Type::Partitions => string,
+            _ if ty.is_time() => string,
+            Type::Str | Type::Bytes | Type::Partition | Type::Partitions => string,
             _ if sql => Encoder { escape, quotes: [quote; 2], ..unpadded },
             _ => Encoder { finite_only: true, ..unpadded },
         }

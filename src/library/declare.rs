@@ -17,7 +17,8 @@
 //! - A parameter is a wire unless it is `const`. `View` takes any type, and `Many<T>` or a constant `Vec<T>` takes all
 //!   remaining arguments. `= value` makes a parameter optional.
 //! - A parameter's name is its label in calls. Two names of a `u64` wire mean more: `r` must be random bits, and `key` is
-//!   hashed before any use, so it may be any integer.
+//!   hashed before any use, so it may be any integer. A `const` text whose name starts with `by_` may be given as a list.
+//! - `Timestamp` takes a timestamp of any places, so only a composite may declare one.
 //! - `#[rules(…)]`, before the flags, gives the front end its [`Rules`](super::Rules) for a call, and `#[outputs(…)]`
 //!   after that names several outputs.
 //! - The `where` block runs once, at compile time, and an error in it refuses the call. The body may use its variables.

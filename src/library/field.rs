@@ -80,7 +80,7 @@ impl FieldFormat {
             value = b.retype(value, Type::U64);
         }
         let ty = b.type_of(value);
-        let is_number = ty.is_number() || ty.is_decimal();
+        let is_number = ty.is_number() || ty.is_fixed_point();
         let fits = [('+', !self.plus || is_number), (',', !self.grouped || is_number)];
         if let Some((mark, _)) = fits.into_iter().find(|(_, fits)| !fits) {
             let error = Diagnostic::new(format!("the `{mark}` of a format is for numbers, but this is of type {ty}"));

@@ -107,6 +107,11 @@ impl Param {
         self.name == "key" && self.ty == Some(Type::U64) && !self.constant
     }
 
+    /// Whether its argument may be a list in brackets, which it gets as text.
+    pub fn takes_list(&self) -> bool {
+        self.name.starts_with("by_") && self.ty == Some(Type::Str) && self.constant
+    }
+
     /// Parameters as the guides write them: `x, #digits: u64 = 2`.
     pub fn list(params: &[Param]) -> String {
         params.iter().map(Param::to_string).collect::<Vec<_>>().join(", ")

@@ -1,13 +1,17 @@
-//! Days and milliseconds since 1970 as ISO 8601 text, in the Gregorian calendar.
+//! Days and times since 1970 as ISO 8601 text, in the Gregorian calendar.
 
 use super::integer::write_padded;
 
-pub(crate) const DAY_MILLISECONDS: i64 = 86_400_000;
 pub(crate) const DAYS_IN_400_YEARS: u64 = 146_097;
 pub(crate) const DAYS_IN_4_YEARS: u64 = 1461;
 /// From 1 March of the year 0.
 pub(crate) const DAYS_BEFORE_EPOCH: u64 = 719_468;
 pub(crate) const DAYS_FROM_MARCH_TO_JANUARY: u64 = 306;
+
+/// A day in units of the last of so many places of a second.
+pub(crate) const fn day_units(places: u8) -> i64 {
+    86_400 * 10i64.pow(places as u32)
+}
 
 /// The month and the day of the month, for a day that is counted from 1 March.
 pub(crate) fn month_and_day(day_of_year: u64) -> (u64, u64) {
@@ -28,15 +32,15 @@ pub(crate) fn write_date(out: &mut String, days: i64) {
     write_fields(out, [('-', month, 2), ('-', day, 2)]);
 }
 
-/// `YYYY-MM-DDTHH:MM:SS.mmmZ`
-pub(crate) fn write_timestamp(out: &mut String, milliseconds: i64) {
-    write_date(out, milliseconds.div_euclid(DAY_MILLISECONDS));
-    let of_day = milliseconds.rem_euclid(DAY_MILLISECONDS) as u64;
-    let seconds = of_day / 1000;
-    write_fields(
-        out,
-        [('T', seconds / 3600, 2), (':', seconds / 60 % 60, 2), (':', seconds % 60, 2), ('.', of_day % 1000, 3)],
-    );
+/// `YYYY-MM-DDTHH:MM:SS.mmmZ`, with so many places.
+#[inline]
+pub(crate) fn write_timestamp(out: &mut String, units: i64, places: u8) {
+    let (day, second) = (day_units(places), 10u64.pow(places.into()));
+    write_date(out, units.div_euclid(day));
+    let of_day = units.rem_euclid(day) as u64;
+    let seconds = of_day / second;
+    let fraction = ('.', of_day % second, places.into());
+    write_fields(out, [('T', seconds / 3600, 2), (':', seconds / 60 % 60, 2), (':', seconds % 60, 2), fraction]);
     out.push('Z');
 }
 

@@ -11,7 +11,7 @@ mod tests;
 mod unescape;
 
 pub(crate) use calendar::{
-    DAY_MILLISECONDS, DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS, month_and_day,
+    DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY, DAYS_IN_4_YEARS, DAYS_IN_400_YEARS, day_units, month_and_day,
     write_date, write_timestamp,
 };
 pub(crate) use escape::{END_OF_DATA, Escape};

@@ -74,7 +74,7 @@ pub(crate) struct Hole {
 
 impl Hole {
     pub(super) fn is_signed(&self) -> bool {
-        matches!(self.ty, Type::I64 | Type::F64 | Type::Decimal { .. })
+        matches!(self.ty, Type::I64 | Type::F64 | Type::Decimal { .. } | Type::Duration { .. })
     }
 
     pub(super) fn encoder(&self, position: HoleContext) -> Encoder {

@@ -1,8 +1,8 @@
-//! Dates, timestamps and decimals: their ranges, and reading the first two from text.
+//! The ranges of dates, timestamps, durations and decimals.
 
 use super::types::Type;
-use crate::diagnostics::{Diagnostic, Result, bail, quoted};
-use crate::text::DAY_MILLISECONDS;
+use crate::diagnostics::{Diagnostic, Result, bail};
+use crate::text::day_units;
 use std::ops::RangeInclusive;
 
 /// Days since 1970-01-01.
@@ -16,14 +16,20 @@ pub(crate) struct Timestamp(pub i64);
 const MAX_SCALE: u8 = 9;
 pub(super) const MOST_UNITS: i64 = 999_999_999_999_999_999;
 const DAYS: RangeInclusive<i64> = -719_162..=2_932_896;
+/// The whole years whose nanoseconds fit an i64: 1678 to 2261.
+const NANOSECOND_DAYS: RangeInclusive<i64> = -106_650..=106_650;
 
 impl Type {
-    /// The least and the greatest bits of a date, timestamp or decimal, as signed numbers.
+    /// The least and the greatest bits of a date, timestamp, duration or decimal, as signed numbers.
     pub(crate) fn bounds(self) -> Option<RangeInclusive<i64>> {
         match self {
             Type::Date => Some(DAYS),
-            Type::Timestamp => Some(DAYS.start() * DAY_MILLISECONDS..=(DAYS.end() + 1) * DAY_MILLISECONDS - 1),
-            Type::Decimal { .. } => Some(-MOST_UNITS..=MOST_UNITS),
+            Type::Timestamp | Type::FineTimestamp { .. } => {
+                let places = self.places()?;
+                let (days, day) = (if places == 9 { NANOSECOND_DAYS } else { DAYS }, day_units(places));
+                Some(days.start() * day..=(days.end() + 1) * day - 1)
+            }
+            Type::Decimal { .. } | Type::Duration { .. } => Some(-MOST_UNITS..=MOST_UNITS),
             _ => None,
         }
     }
@@ -37,45 +43,22 @@ impl Type {
 
     /// The error for a value outside `bounds`.
     pub(crate) fn exceeded_by(self, what: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::new(match self {
-            Type::Decimal { scale } => format!("{what} does not fit a decimal of 18 digits, {scale} of them places"),
-            _ => format!("{what} is no {self} of the years 1 to 9999"),
-        })
-    }
-}
-
-impl Date {
-    pub fn parse(text: &str) -> Result<Date> {
-        match read_time(text.trim()).filter(|_| text.trim().len() == 10) {
-            Some(milliseconds) => Ok(Date(milliseconds / DAY_MILLISECONDS)),
-            None => bail!("{} is not a valid date: write it as 2024-01-31, in the years 1 to 9999", quoted(text)),
+        match self {
+            Type::Decimal { scale } => {
+                Diagnostic::new(format!("{what} does not fit a decimal of 18 digits, {scale} of them places"))
+            }
+            Type::Duration { places } => {
+                let most = ["31 million years", "31,000 years", "31 years"][usize::from(places / 3 - 1)];
+                Diagnostic::new(format!("{what} is no duration of {places} places"))
+                    .help(format!("such a duration is finite, and reaches about {most} either way"))
+            }
+            Type::FineTimestamp { places: 9 } => {
+                Diagnostic::new(format!("{what} is no timestamp of the years 1678 to 2261"))
+                    .help("nine places cover only those; with `us` in place of `ns`, the years are 1 to 9999")
+            }
+            _ => Diagnostic::new(format!("{what} is no {self} of the years 1 to 9999")),
         }
     }
-}
-
-impl Timestamp {
-    pub fn parse(text: &str) -> Result<Timestamp> {
-        read_time(text.trim()).map(Timestamp).ok_or_else(|| {
-            let form = "write it as 2024-01-31T09:30:00.000Z, to the millisecond, in the years 1 to 9999";
-            Diagnostic::new(format!("{} is not a valid timestamp: {form}", quoted(text)))
-        })
-    }
-}
-
-/// Nothing is rounded away: a leap second, a finer fraction and a named zone are refused.
-fn read_time(text: &str) -> Option<i64> {
-    use jiff::civil::{DateTime, Time};
-    let is_extended = matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..]);
-    let pieces = jiff::fmt::temporal::Pieces::parse(text).ok().filter(|_| is_extended)?;
-    let time = pieces.time().unwrap_or(Time::MIN);
-    let is_leap = time.second() == 59 && text[11..].replace(':', "").get(4..6) == Some("60");
-    if is_leap || time.subsec_nanosecond() % 1_000_000 != 0 || text.contains('[') {
-        return None;
-    }
-    let local = pieces.date().to_datetime(time).duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
-    let offset = pieces.to_numeric_offset().map_or(0, |offset| offset.seconds());
-    Some(local.as_millis() as i64 - i64::from(offset) * 1000)
-        .filter(|time| Type::Timestamp.bounds().is_some_and(|bounds| bounds.contains(time)))
 }
 
 /// The nearest float, or for more than 15 digits perhaps its neighbour.

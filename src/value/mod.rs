@@ -7,6 +7,7 @@ mod json;
 mod owned;
 mod partition;
 mod sameness;
+mod time;
 mod types;
 mod view;
 
@@ -15,6 +16,7 @@ pub(crate) use fraction::{Fraction, parse_decimal};
 pub(crate) use json::{Json, Members, write_list};
 pub use owned::Value;
 pub(crate) use partition::Partition;
+pub(crate) use time::is_duration_unit;
 pub use types::Type;
 pub use view::ValueRef;
 pub(crate) use view::View;

@@ -28,6 +28,8 @@ enum Owned {
     Timestamp(u64),
     /// As bytes, which need no alignment, the bits and the scale fit beside the tag.
     Decimal([u8; 8], u8),
+    FineTimestamp([u8; 8], u8),
+    Duration([u8; 8], u8),
     Str(Arc<String>),
     Bytes(Arc<Vec<u8>>),
     Json(Json),
@@ -55,6 +57,27 @@ impl Value {
     /// The timestamp so many milliseconds after 1970-01-01T00:00Z, which is bounded as a date is.
     pub fn timestamp(milliseconds: i64) -> Value {
         Value::bounded(Ok(Type::Timestamp), milliseconds)
+    }
+
+    /// The timestamp `units / 10^places` seconds after 1970-01-01T00:00Z, for 3, 6 or 9 places. With any others, or
+    /// outside the years that they cover, setting or assigning it is an error.
+    pub fn fine_timestamp(units: i64, places: u8) -> Value {
+        Value::bounded(checked_places(places).map(Type::timestamp), units)
+    }
+
+    /// The duration of `units / 10^places` seconds, for 3, 6 or 9 places. With any others, or with more than 18 digits,
+    /// setting or assigning it is an error.
+    ///
+    /// ```
+    /// use polydat::Value;
+    ///
+    /// let mut kernel = polydat::compile("extern gap: duration = 30s  twice := 2 * gap")?.kernel();
+    /// kernel.set_input("gap", Value::duration(1500, 3))?;
+    /// assert_eq!(kernel.pull("twice")?.as_decimal(), Some((3000, 3)));
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    pub fn duration(units: i64, places: u8) -> Value {
+        Value::bounded(checked_places(places).map(|places| Type::Duration { places }), units)
     }
 
     /// The decimal `units / 10^scale`. With more than 18 digits or 9 places, setting or assigning it is an error.
@@ -90,6 +113,8 @@ impl Value {
             Type::Date => Owned::Date(bits),
             Type::Timestamp => Owned::Timestamp(bits),
             Type::Decimal { scale } => Owned::Decimal(bits.to_ne_bytes(), scale),
+            Type::FineTimestamp { places } => Owned::FineTimestamp(bits.to_ne_bytes(), places),
+            Type::Duration { places } => Owned::Duration(bits.to_ne_bytes(), places),
             _ => Owned::U64(bits),
         })
     }
@@ -116,6 +141,8 @@ impl Value {
             Owned::Date(bits) => Some((Type::Date, bits)),
             Owned::Timestamp(bits) => Some((Type::Timestamp, bits)),
             Owned::Decimal(bits, scale) => Some((Type::Decimal { scale }, u64::from_ne_bytes(bits))),
+            Owned::FineTimestamp(bits, places) => Some((Type::FineTimestamp { places }, u64::from_ne_bytes(bits))),
+            Owned::Duration(bits, places) => Some((Type::Duration { places }, u64::from_ne_bytes(bits))),
             _ => None,
         }
     }
@@ -125,6 +152,7 @@ impl Value {
         Value(match ty {
             Type::U64 | Type::I64 | Type::F64 | Type::Bool => return Value::scalar(ty, 0),
             Type::Date | Type::Timestamp | Type::Decimal { .. } => return Value::scalar(ty, 0),
+            Type::FineTimestamp { .. } | Type::Duration { .. } => return Value::scalar(ty, 0),
             Type::Str => Owned::Str(Arc::default()),
             Type::Bytes => Owned::Bytes(Arc::default()),
             Type::Json => Owned::Json(Json::Null),
@@ -160,6 +188,8 @@ impl Value {
             Owned::Date(bits) => View::Date(Date(*bits as i64)),
             Owned::Timestamp(bits) => View::Timestamp(Timestamp(*bits as i64)),
             Owned::Decimal(bits, scale) => View::Decimal(i64::from_ne_bytes(*bits), *scale),
+            Owned::FineTimestamp(bits, places) => View::FineTimestamp(i64::from_ne_bytes(*bits), *places),
+            Owned::Duration(bits, places) => View::Duration(i64::from_ne_bytes(*bits), *places),
             Owned::Str(text) => View::Str(text),
             Owned::Bytes(bytes) => View::Bytes(bytes),
             Owned::Json(json) => View::Json(json),
@@ -170,6 +200,13 @@ impl Value {
             Owned::Partition(partition) => View::Partition(partition),
             Owned::Partitions(items) => View::Partitions(items),
         }
+    }
+}
+
+fn checked_places(places: u8) -> Result<u8, Diagnostic> {
+    match places {
+        3 | 6 | 9 => Ok(places),
+        _ => Err(Diagnostic::new(format!("a second has 3, 6 or 9 places, not {places}"))),
     }
 }
 
@@ -185,6 +222,8 @@ impl View<'_> {
             View::Date(Date(days)) => Owned::Date(days as u64),
             View::Timestamp(Timestamp(milliseconds)) => Owned::Timestamp(milliseconds as u64),
             View::Decimal(units, scale) => Owned::Decimal(units.to_ne_bytes(), scale),
+            View::FineTimestamp(units, places) => Owned::FineTimestamp(units.to_ne_bytes(), places),
+            View::Duration(units, places) => Owned::Duration(units.to_ne_bytes(), places),
             View::Str(text) => Owned::Str(Arc::new(text.to_owned())),
             View::Bytes(bytes) => Owned::Bytes(Arc::new(bytes.to_vec())),
             View::Json(json) => Owned::Json(json.clone()),

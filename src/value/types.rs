@@ -17,12 +17,22 @@ pub enum Type {
     Bool,
     /// `date`
     Date,
-    /// `timestamp`
+    /// `timestamp`, to the millisecond.
     Timestamp,
     /// `decimal`
     Decimal {
         /// How many of its 18 digits stand after the point: 0 to 9.
         scale: u8,
+    },
+    /// `timestamp`, to the microsecond or the nanosecond.
+    FineTimestamp {
+        /// Its places of a second: 6 or 9.
+        places: u8,
+    },
+    /// `duration`
+    Duration {
+        /// Its places of a second: 3, 6 or 9.
+        places: u8,
     },
     /// `str`
     Str,
@@ -44,13 +54,14 @@ pub enum Type {
     Partitions,
 }
 
-const NAMES: [(&str, Type); 19] = [
+const NAMES: [(&str, Type); 20] = [
     ("u64", Type::U64),
     ("i64", Type::I64),
     ("f64", Type::F64),
     ("bool", Type::Bool),
     ("date", Type::Date),
     ("timestamp", Type::Timestamp),
+    ("duration", Type::Duration { places: 3 }),
     ("decimal", Type::Decimal { scale: 0 }),
     ("str", Type::Str),
     ("bytes", Type::Bytes),
@@ -76,7 +87,7 @@ impl Type {
         if other_width || name.eq_ignore_ascii_case("handle") || name.starts_with("reg") {
             bail!("the type `{name}` is not supported; numbers are u64, i64 and f64");
         }
-        let known = NAMES[..15].iter().map(|(known, _)| *known);
+        let known = NAMES[..16].iter().map(|(known, _)| *known);
         let help = format!("the types are {}", known.clone().collect::<Vec<_>>().join(", "));
         Err(Diagnostic::new(format!("unknown type `{name}`")).help(help).suggest(name, known))
     }
@@ -86,13 +97,26 @@ impl Type {
         matches!(self, Type::U64 | Type::I64 | Type::F64 | Type::Bool) || self.is_exact()
     }
 
-    /// Whether it is a date, timestamp or decimal: a signed count of steps, within bounds.
+    /// Whether it is a date, timestamp, duration or decimal: a signed count of steps, within bounds.
     pub(crate) const fn is_exact(self) -> bool {
-        self.is_time() || self.is_decimal()
+        self.is_time() || self.is_fixed_point()
     }
 
     pub(crate) const fn is_time(self) -> bool {
-        matches!(self, Type::Date | Type::Timestamp)
+        matches!(self, Type::Date) || self.is_timestamp()
+    }
+
+    pub(crate) const fn is_timestamp(self) -> bool {
+        matches!(self, Type::Timestamp | Type::FineTimestamp { .. })
+    }
+
+    pub(crate) const fn is_duration(self) -> bool {
+        matches!(self, Type::Duration { .. })
+    }
+
+    /// Whether it is written as a number with a fixed count of places: a decimal, or a duration in seconds.
+    pub(crate) const fn is_fixed_point(self) -> bool {
+        self.is_decimal() || self.is_duration()
     }
 
     pub(crate) const fn is_decimal(self) -> bool {
@@ -101,7 +125,8 @@ impl Type {
 
     /// Whether an input of this type can be given the cycle number.
     pub(crate) fn takes_cycle_number(self) -> bool {
-        self.is_scalar() && !self.is_time() || matches!(self, Type::Str | Type::Bytes | Type::Json)
+        self.is_scalar() && !self.is_time() && !self.is_duration()
+            || matches!(self, Type::Str | Type::Bytes | Type::Json)
     }
 
     /// The places of a decimal, and 0 for any other type.
@@ -109,8 +134,37 @@ impl Type {
         if let Type::Decimal { scale } = self { scale } else { 0 }
     }
 
+    /// The timestamp with 3, 6 or 9 places.
+    pub(crate) fn timestamp(places: u8) -> Type {
+        if places == 3 { Type::Timestamp } else { Type::FineTimestamp { places } }
+    }
+
+    /// The places of a second of a timestamp or a duration.
+    pub(crate) fn places(self) -> Option<u8> {
+        match self {
+            Type::Timestamp => Some(3),
+            Type::FineTimestamp { places } | Type::Duration { places } => Some(places),
+            _ => None,
+        }
+    }
+
+    /// The duration that has the same bits, for the types that a difference of timestamps has. They count milliseconds.
+    pub(crate) fn as_duration(self) -> Option<Type> {
+        match self {
+            Type::U64 | Type::I64 => Some(Type::Duration { places: 3 }),
+            Type::Decimal { scale: scale @ (3 | 6) } => Some(Type::Duration { places: scale + 3 }),
+            _ => self.is_duration().then_some(self),
+        }
+    }
+
     /// The type that values of both types can be taken as, if conversions to it exist.
     pub(crate) fn common_with(self, other: Type) -> Option<Type> {
+        if self.is_written_as(other) && self.places().is_some() {
+            return Some(if self.places() < other.places() { other } else { self });
+        }
+        if (self.is_duration() || other.is_duration()) && self != Type::Str && other != Type::Str {
+            return self.as_duration()?.common_with(other.as_duration()?);
+        }
         let is_either = |ty: &Type| self == *ty || other == *ty;
         let decimal = Type::Decimal { scale: self.scale().max(other.scale()) };
         let candidates = [Type::Str, Type::F64, decimal, Type::I64, Type::U64];
@@ -119,7 +173,8 @@ impl Type {
 
     /// Whether the two types have the same name in a program.
     pub(crate) fn is_written_as(self, other: Type) -> bool {
-        self == other || self.is_ext() && other.is_ext() || self.is_decimal() && other.is_decimal()
+        let kinds = [Type::is_ext, Type::is_decimal, Type::is_timestamp, Type::is_duration];
+        self == other || kinds.iter().any(|is_kind| is_kind(self) && is_kind(other))
     }
 
     pub(crate) fn is_number(self) -> bool {
@@ -140,6 +195,7 @@ impl Type {
             Type::Partition => "ext (a partition)".to_owned(),
             Type::Partitions => "ext (a partition list)".to_owned(),
             Type::Decimal { scale } => format!("decimal (of scale {scale})"),
+            Type::FineTimestamp { places } | Type::Duration { places } => format!("{self} (of {places} places)"),
             _ => self.to_string(),
         }
     }

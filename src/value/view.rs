@@ -27,6 +27,10 @@ pub(crate) enum View<'a> {
     Timestamp(Timestamp),
     /// Units of the last place, and the scale.
     Decimal(i64, u8),
+    /// Units of the last place since 1970, and the places of a second.
+    FineTimestamp(i64, u8),
+    /// Units of the last place, and the places of a second.
+    Duration(i64, u8),
     Str(&'a str),
     Bytes(&'a [u8]),
     Json(&'a Json),
@@ -51,6 +55,8 @@ impl View<'_> {
             Type::Date => View::Date(Date(bits as i64)),
             Type::Timestamp => View::Timestamp(Timestamp(bits as i64)),
             Type::Decimal { scale } => View::Decimal(bits as i64, scale),
+            Type::FineTimestamp { places } => View::FineTimestamp(bits as i64, places),
+            Type::Duration { places } => View::Duration(bits as i64, places),
             _ => View::Bool(bits != 0),
         }
     }
@@ -61,6 +67,7 @@ impl View<'_> {
         match self {
             View::U64(n) => n,
             View::I64(n) | View::Date(Date(n)) | View::Timestamp(Timestamp(n)) | View::Decimal(n, _) => n as u64,
+            View::FineTimestamp(n, _) | View::Duration(n, _) => n as u64,
             View::F64(x) => x.to_bits(),
             View::Bool(b) => b.into(),
             _ => 0,
@@ -92,6 +99,8 @@ impl View<'_> {
             View::Date(_) => Type::Date,
             View::Timestamp(_) => Type::Timestamp,
             View::Decimal(_, scale) => Type::Decimal { scale },
+            View::FineTimestamp(_, places) => Type::FineTimestamp { places },
+            View::Duration(_, places) => Type::Duration { places },
             View::Str(_) => Type::Str,
             View::Bytes(_) => Type::Bytes,
             View::Json(_) => Type::Json,
@@ -124,7 +133,7 @@ impl View<'_> {
         match self {
             View::None | View::Json(Json::Null) => false,
             View::U64(n) | View::Json(&Json::U64(n)) => n != 0,
-            View::I64(n) | View::Decimal(n, _) | View::Json(&Json::Decimal(n, _)) => n != 0,
+            View::I64(n) | View::Decimal(n, _) | View::Duration(n, _) | View::Json(&Json::Decimal(n, _)) => n != 0,
             View::F64(x) | View::Json(&Json::F64(x)) => x != 0.0,
             View::Bool(b) | View::Json(&Json::Bool(b)) => b,
             View::Str(text) => !matches!(text, "" | "0" | "false"),
@@ -141,8 +150,9 @@ impl View<'_> {
             View::F64(x) => write_shown(out, x),
             View::Bool(b) => out.push_str(if b { "true" } else { "false" }),
             View::Date(Date(days)) => write_date(out, days),
-            View::Timestamp(Timestamp(milliseconds)) => write_timestamp(out, milliseconds),
-            View::Decimal(units, scale) => write_decimal(out, units, scale.into()),
+            View::Timestamp(Timestamp(milliseconds)) => write_timestamp(out, milliseconds, 3),
+            View::FineTimestamp(units, places) => write_timestamp(out, units, places),
+            View::Decimal(units, scale) | View::Duration(units, scale) => write_decimal(out, units, scale.into()),
             View::Str(text) => out.push_str(text),
             View::Bytes(bytes) => write_hex_bytes(out, bytes, false),
             View::Json(json) => json.write(out),
@@ -168,7 +178,7 @@ impl View<'_> {
         match self {
             View::None => out.push_str("null"),
             View::F64(x) => write_json_float(out, x),
-            View::Date(_) | View::Timestamp(_) | View::Bytes(_) => {
+            View::Date(_) | View::Timestamp(_) | View::FineTimestamp(..) | View::Bytes(_) => {
                 out.push('"');
                 self.write_shown(out);
                 out.push('"');
@@ -198,8 +208,8 @@ impl Json {
             View::I64(n) => Json::integer(n),
             View::F64(x) => Json::float(x),
             View::Bool(b) => Json::Bool(b),
-            View::Date(_) | View::Timestamp(_) => Json::text(value.shown()),
-            View::Decimal(units, scale) => Json::Decimal(units, scale),
+            View::Date(_) | View::Timestamp(_) | View::FineTimestamp(..) => Json::text(value.shown()),
+            View::Decimal(units, scale) | View::Duration(units, scale) => Json::Decimal(units, scale),
             View::Str(text) => Json::text(text),
             View::Bytes(bytes) => Json::text(BASE64.encode(bytes)),
             View::Json(json) => json.clone(),
@@ -276,14 +286,27 @@ impl<'a> ValueRef<'a> {
         if let View::Date(Date(days)) = self.0 { Some(days as i32) } else { None }
     }
 
-    /// The milliseconds since 1970-01-01T00:00Z, if it is a `timestamp`.
+    /// The whole milliseconds since 1970-01-01T00:00Z, if it is a `timestamp`. A finer one is rounded down.
     pub fn as_timestamp(self) -> Option<i64> {
-        if let View::Timestamp(Timestamp(milliseconds)) = self.0 { Some(milliseconds) } else { None }
+        self.as_fine_timestamp().map(|(units, places)| units.div_euclid(10i64.pow((places - 3).into())))
     }
 
-    /// The units and the scale, if it is a `decimal`: `-0.50` is `(-50, 2)`.
+    /// The units since 1970-01-01T00:00Z and their places of a second, if it is a `timestamp`: 3, 6 or 9.
+    pub fn as_fine_timestamp(self) -> Option<(i64, u8)> {
+        match self.0 {
+            View::Timestamp(Timestamp(milliseconds)) => Some((milliseconds, 3)),
+            View::FineTimestamp(units, places) => Some((units, places)),
+            _ => None,
+        }
+    }
+
+    /// The units and the scale, if it is a `decimal`, or a `duration` in seconds: `-0.50` is `(-50, 2)`.
     pub fn as_decimal(self) -> Option<(i64, u8)> {
-        if let View::Decimal(units, scale) = self.0 { Some((units, scale)) } else { None }
+        if let View::Decimal(units, scale) | View::Duration(units, scale) = self.0 {
+            Some((units, scale))
+        } else {
+            None
+        }
     }
 
     /// A copy of the value, if it is a `json`.

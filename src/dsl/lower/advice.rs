@@ -113,6 +113,12 @@ impl Lowerer<'_> {
             Diagnostic::new(format!("{what} needs type {}, but this is of type {}", to.described(), from.described()));
         match conversion(from, to) {
             Some((help, ..)) => error.help(help),
+            None if to.is_duration() && (from.is_number() || from.is_decimal()) => {
+                error.help("give the number a unit, as in `30s` or `x * 1s`")
+            }
+            None if from.is_duration() && (to.is_number() || to.is_decimal()) => {
+                error.help("its seconds are `d as f64` or `to_decimal(d, 3)`, and its milliseconds `d as i64`")
+            }
             None => error,
         }
     }
@@ -187,10 +193,13 @@ fn conversion(from: Type, to: Type) -> Option<(String, &'static str, String)> {
         (Type::F64 | Type::Decimal { .. }, Type::Decimal { scale }) => {
             Some((format!("round it with `to_decimal(x, {scale})`"), "to_decimal", format!(", {scale}")))
         }
+        (Type::Str, Type::Duration { .. }) => by_cast("to read the text, write `as duration`".into()),
+        (Type::Duration { .. }, Type::F64) => by_cast("for its seconds, write `as f64`".into()),
+        (Type::Duration { .. }, Type::I64) => by_cast("for its milliseconds, write `as i64`".into()),
         (Type::Str, _) if to.is_exact() => {
             let function = match to {
                 Type::Date => "date",
-                Type::Timestamp => "timestamp",
+                Type::Timestamp | Type::FineTimestamp { .. } => "timestamp",
                 _ => "decimal",
             };
             Some((format!("to read the text, write `{function}(…)`"), function, String::new()))
@@ -199,9 +208,10 @@ fn conversion(from: Type, to: Type) -> Option<(String, &'static str, String)> {
             Some(("make it a float and round that: `round_to_u64(x as f64)`".into(), "round_to_u64", " as f64".into()))
         }
         (Type::Str, _) if to.is_scalar() => by_cast(format!("to read a number from text, use `as {to}`")),
-        (Type::Decimal { .. }, Type::F64)
-        | (Type::Date | Type::Timestamp, Type::Date | Type::Timestamp | Type::I64)
-        | (Type::F64, Type::I64) => by_cast(format!("convert it with `as {to}`")),
+        (Type::Decimal { .. }, Type::F64) | (Type::F64, Type::I64) => by_cast(format!("convert it with `as {to}`")),
+        _ if from.is_time() && (to.is_time() || to == Type::I64) && !from.is_written_as(to) => {
+            by_cast(format!("convert it with `as {to}`"))
+        }
         _ => None,
     }
 }
@@ -225,6 +235,7 @@ pub(super) fn usual_type(name: &str) -> Option<&'static str> {
         "string" | "text" | "varchar" => "str",
         "boolean" => "bool",
         "datetime" => "timestamp",
+        "interval" | "timedelta" => "duration",
         "numeric" | "money" => "decimal",
         _ => return None,
     })
@@ -256,7 +267,9 @@ fn usual_way(name: &str) -> Option<&'static str> {
         "randint" | "randrange" | "random_int" => "for a random integer, write `between(draw(), 1, 6)`",
         "choice" => "for one of some values, write `choose(draw(), \"a\", \"b\")`",
         "uuid" | "uuid4" | "gen_random_uuid" => "write `hashed_uuid(draw())`",
-        "now" | "today" => "write the time, as in `date(\"2024-01-31\")`; `current_epoch_millis()` reads the clock",
+        "now" | "today" => {
+            "declare `extern start: timestamp`, and assign it `start=now`; `current_epoch_millis()` reads the clock in each row"
+        }
         "round" => "write `round_to_u64(x)`, or `to_decimal(x, 2)` to keep two places",
         "int" => "convert with `as`, as in `x as i64`",
         "float" => "convert with `as`, as in `x as f64`",

@@ -1,7 +1,7 @@
 //! Matching arguments to parameters, and converting them to their types.
 
 use super::Lowerer;
-use super::expression::Overflow;
+use super::expression::{Overflow, Term};
 use super::origin::Marks;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name, Unary};
@@ -131,7 +131,14 @@ impl Lowerer<'_> {
                 (None, None) => {}
             }
         }
-        outcome.map(|()| lowered)
+        outcome?;
+        if call.rules.contains(Rules::COMPARES) {
+            let term = |(&wire, span): (&Wire, &Option<Span>)| Some(Term { wire, span: span.unwrap_or(call.span) });
+            let mut terms: Vec<_> = lowered.wires.iter().zip(&lowered.spans).map(term).collect();
+            self.beside_durations(&mut terms, &format!("the arguments of {}", call.subject))?;
+            lowered.wires = terms.into_iter().flatten().map(|term| term.wire).collect();
+        }
+        Ok(lowered)
     }
 
     fn node_argument(
@@ -151,6 +158,12 @@ impl Lowerer<'_> {
         };
         let mut wire = match &expr.kind {
             ExprKind::Text(literal) if param.constant => self.as_written(literal),
+            ExprKind::List(items) if param.takes_list() && items.is_empty() => {
+                return Err(Diagnostic::new(format!("{what} is an empty list"))
+                    .at(span)
+                    .help("fill it, or leave it out"));
+            }
+            ExprKind::List(_) if param.takes_list() => self.expression(expr)?,
             _ => self.argument(expr, overflow)?,
         };
         let is_member = place == 0 && call.rules & (Rules::SERIES | Rules::RISES) == Rules::SERIES;
@@ -165,6 +178,7 @@ impl Lowerer<'_> {
         wire = self.wrapped(wire, overflow);
         match wanted {
             Some(ty) if param.constant => lowered.constants.push(self.constant_argument(what, wire, ty, span)?),
+            Some(Type::Timestamp) if self.type_of(wire).is_timestamp() => lowered.wires.push(wire),
             Some(ty) => lowered.wires.push(self.wire_argument(what, wire, ty, span)?),
             None => lowered.wires.push(wire),
         }
@@ -268,6 +282,7 @@ impl Lowerer<'_> {
         match (value.view().as_integer(), ty) {
             _ if value.view().is_none() => bail!(span => "{what} needs a constant, but this is None"),
             _ if self.type_of(wire) == ty => Ok(value),
+            _ if ty.places().is_some() && self.type_of(wire).is_written_as(ty) => Ok(value),
             (Some(n), Type::F64) => self.check_float(what, wire, span).map(|()| (n as f64).into()),
             (Some(n), Type::U64) => u64::try_from(n).map(Value::from).map_err(|_| self.negative(what, wire, span)),
             _ => Err(self.with_conversion(self.mismatch(what, wire, ty).at(span), wire, ty, span)),

@@ -55,6 +55,7 @@ impl Lowerer<'_> {
     /// Converts arms to their common type.
     pub(super) fn unified(&mut self, arms: &[Arm], what: &str, span: Span) -> Result<Vec<Wire>> {
         let mut arms = arms.to_vec();
+        self.beside_durations(&mut arms, what)?;
         self.spell_arms(&mut arms);
         let mut types = arms.iter().flatten().map(|term| self.type_of(term.wire));
         let first = types.next().ok_or_else(|| untyped_null(span))?;
@@ -95,7 +96,7 @@ impl Lowerer<'_> {
         Ok(values.into_iter().zip(weights).flat_map(<[Wire; 2]>::from).collect())
     }
 
-    /// A value and its fallback, which takes the value's type. Integers and decimals are unified as arms are.
+    /// A value and its fallback, which takes the value's type. Integers and types with places are unified as arms are.
     pub(super) fn with_fallback(&mut self, call: &NodeCall<'_>, first: &Expr, fallback: &Expr) -> Result<Vec<Wire>> {
         let &NodeCall { ref subject, overflow, .. } = call;
         let value = self.recover(|this| this.argument(first, overflow).map(|wire| this.wrapped(wire, overflow)));
@@ -108,7 +109,9 @@ impl Lowerer<'_> {
             Some(wire) => self.wrapped(wire, overflow),
         };
         let own = self.type_of(wire);
-        if ty.is_decimal() && own.is_decimal() || (ty, own) == (Type::U64, Type::I64) {
+        let are_durations =
+            (ty.is_duration() || own.is_duration()) && ty.as_duration().and(own.as_duration()).is_some();
+        if ty.is_exact() && ty.is_written_as(own) || are_durations || (ty, own) == (Type::U64, Type::I64) {
             let arms = [Term { wire: value, span: first.span }, Term { wire, span }].map(Some);
             return self.unified(&arms, &format!("the arguments of {subject}"), span);
         }

@@ -1,4 +1,4 @@
-//! Operators on dates, timestamps and decimals.
+//! Operators on decimals.
 
 use super::Lowerer;
 use super::expression::Term;
@@ -9,10 +9,14 @@ use crate::ir::Wire;
 use crate::value::Type;
 
 impl Lowerer<'_> {
-    /// An operator with at least one such operand. A comparison gives 1 or 0.
+    /// An operator with at least one operand that is a decimal, date, timestamp or duration. A comparison gives 1 or 0.
     pub(super) fn exact_binary(&mut self, operator: Binary, first: Term, second: Term, span: Span) -> Result<Wire> {
         use Binary::*;
         let written = [first, second].map(|term| self.build().counted(term.wire));
+        if written.iter().map(|&wire| self.type_of(wire)).any(|ty| ty.is_time() || ty.is_duration()) {
+            let (x, y) = (Term { wire: written[0], ..first }, Term { wire: written[1], ..second });
+            return self.time_binary(operator, x, y, span);
+        }
         let mut spelt = written;
         self.spell_beside_decimals(&mut spelt);
         let is_overlong =
@@ -32,15 +36,11 @@ impl Lowerer<'_> {
                 let (x, y, _) = b.aligned(x, y);
                 compare(&b, operator, x, y, SIGNED)
             }
-            _ if operator.is_logical() && left == right => compare(&b, operator, x, y, SIGNED),
             Add | Sub if are_numbers => b.decimal_sum(x, y, operator == Sub),
             Mul if are_numbers => match b.decimal_product(x, y) {
                 Ok(product) => product,
                 Err(refusal) => self.overlong_product(refusal, first, second),
             },
-            Add | Sub if left.is_time() && right.is_integer() => b.shifted(x, y, operator == Sub),
-            Add if left.is_integer() && right.is_time() => b.after(x, b.shifted(y, x, false)),
-            Sub if left == right => b.retype(b.sub(x, y), Type::I64),
             _ => return Err(inapplicable(operator, left, right).at(span)),
         })
     }
@@ -48,15 +48,5 @@ impl Lowerer<'_> {
 
 fn inapplicable(operator: Binary, left: Type, right: Type) -> Diagnostic {
     let error = Diagnostic::new(format!("`{}` does not apply to {left} and {right}", operator.text()));
-    let (time, other) = if left.is_time() { (left, right) } else { (right, left) };
-    match other {
-        Type::Str if !time.is_time() => error,
-        _ if !time.is_time() => error.help("convert the decimal with `as f64`"),
-        Type::Str => error.help(format!("to read the text, write `{time}(…)`")),
-        Type::F64 if matches!(operator, Binary::Add | Binary::Sub) => {
-            error.help("days and milliseconds are integers: convert the number with `as i64`")
-        }
-        _ if other.is_time() && other != time => error.help("convert one of them with `as timestamp` or `as date`"),
-        _ => error.help(format!("for the number of a {time}, write `as i64`")),
-    }
+    if left == Type::Str || right == Type::Str { error } else { error.help("convert the decimal with `as f64`") }
 }

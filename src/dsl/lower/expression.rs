@@ -41,6 +41,7 @@ impl Lowerer<'_> {
 
     fn compound(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         match &expr.kind {
+            ExprKind::Duration(spelling) => self.duration_literal(spelling, expr.span),
             ExprKind::Text(literal) => self.literal(literal, expr.span),
             ExprKind::Field(name, fields) if self.sees_table(*name) => self.ancestor_column(*name, fields, expr.span),
             ExprKind::LookUp(table, row, column) => self.look_up(*table, row, *column, expr.span),
@@ -97,6 +98,10 @@ impl Lowerer<'_> {
             return Err(error.at(name.span).help("write `to_decimal(x, places)` for a number, or `decimal(\"1.50\")`"));
         }
         self.blame(format!("`as {to}`"), name.span);
+        if to.is_duration() && self.type_of(wire).as_duration().is_some() {
+            return self.counted_duration(Term { wire, span: name.span });
+        }
+        let to = self.build().with_places_of(to, wire);
         let cast = self.build().cast(wire, to);
         cast.ok_or_else(|| {
             let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);

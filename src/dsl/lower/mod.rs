@@ -26,6 +26,7 @@ mod space;
 mod statement;
 mod table;
 mod tile;
+mod time;
 mod tracing;
 mod traversal;
 mod unset;

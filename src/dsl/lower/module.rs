@@ -113,7 +113,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Converts a value to the type in a module's signature. That has no scale, so a decimal keeps its own.
+    /// Converts a value to the type in a module's signature. That has no places, so the value keeps its own.
     fn declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         let wire = if ty.is_decimal() { self.as_spelt(wire) } else { wire };
         if ty == Type::Json && self.graph[wire].is_document {

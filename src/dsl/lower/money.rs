@@ -67,7 +67,8 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Wire {
         let ty = self.type_of(wire);
-        if operation == Arithmetic::Rem || ty != Type::F64 && !ty.is_decimal() {
+        let is_of_times = [x, y].iter().any(|&operand| self.type_of(operand).places().is_some());
+        if operation == Arithmetic::Rem || is_of_times || ty != Type::F64 && !ty.is_decimal() {
             return wire;
         }
         let spelt = self.fraction_of(x).zip(self.fraction_of(y)).and_then(|(x, y)| match operation {
@@ -130,7 +131,7 @@ impl Lowerer<'_> {
                 return Ok(self.build().push(node.op, &operands, ty));
             }
         }
-        if self.is_none(x) && (node.ty.is_number() || node.ty.is_decimal()) {
+        if self.is_none(x) && (node.ty.is_number() || node.ty.is_fixed_point()) {
             return Ok(self.build().none(ty));
         }
         let mut calculation = Calculation::default();

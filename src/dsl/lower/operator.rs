@@ -46,7 +46,7 @@ impl Lowerer<'_> {
         }
         let b = self.build();
         let wire = match ty {
-            Type::Decimal { .. } => b.retype(b.sub(0, x.wire), ty),
+            Type::Decimal { .. } | Type::Duration { .. } => b.retype(b.sub(0, x.wire), ty),
             Type::F64 => b.float_sub(0.0, x.wire),
             _ => bail!(span => "`-` does not apply to {ty}"),
         };

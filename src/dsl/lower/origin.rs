@@ -21,6 +21,10 @@ bitflags::bitflags! {
         const QUOTIENT = 1 << 3;
         /// An exact decimal number, which an f64 only approximates.
         const DECIMAL = 1 << 4;
+        /// The difference of two dates.
+        const DAYS = 1 << 5;
+        /// The difference of two timestamps.
+        const MILLISECONDS = 1 << 6;
     }
 }
 

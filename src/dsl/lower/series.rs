@@ -40,7 +40,7 @@ impl Lowerer<'_> {
             .help(format!(
                 "give it a label of its own, as in `{name}(…, \"{own}\")`; to share them, read `{other}[k].x`"
             ));
-        let label = lowered.spans.last().copied().flatten();
+        let label = call.params.iter().position(|param| param.name == "label").and_then(|place| lowered.spans[place]);
         let last = call.arguments[call.arguments.len() - 1].value.span;
         Err(error.patch([label.map_or((last.after(), format!(", \"{own}\"")), |span| (span, format!("\"{own}\"")))]))
     }
@@ -87,7 +87,7 @@ impl Lowerer<'_> {
 
     /// What a value varies with: the numbers of the current rows, elements, inputs and non-deterministic calls.
     /// It does not look behind a row's number, so that the answer is the same when that row is looked up.
-    fn sources(&mut self, wire: Wire, span: Span) -> Result<HashSet<Wire>> {
+    pub(super) fn sources(&mut self, wire: Wire, span: Span) -> Result<HashSet<Wire>> {
         let numbers: Vec<_> = self.present_rows().map(|(frame, _)| self.tables.numbers[&frame]).collect();
         let (mut pending, mut seen, mut sources) = (vec![wire], HashSet::default(), HashSet::default());
         while let Some(wire) = pending.pop() {

@@ -88,8 +88,11 @@ impl Lowerer<'_> {
         }
     }
 
-    /// `ty`, but a decimal gets the scale of the value.
-    fn with_scale_of(&self, ty: Type, wire: Wire, span: Span) -> Result<Type> {
+    /// `ty`, but with the places of the value.
+    fn with_scale_of(&mut self, ty: Type, wire: Wire, span: Span) -> Result<Type> {
+        if ty.places().is_some() {
+            return Ok(self.build().with_places_of(ty, wire));
+        }
         match self.graph[wire].constant().and_then(|value| value.as_ref().as_str()) {
             Some(text) if ty.is_decimal() => {
                 Ok(parse_decimal(text, None).map_err(|error| error.at(span))?.ty().unwrap_or(ty))
@@ -116,11 +119,15 @@ impl Lowerer<'_> {
         if value.view().is_none() {
             bail!(name.span => "cannot assign None to `{key}`");
         }
-        let digits = match value.view() {
-            View::Str(text) if ty.is_integer() => plain_digits(text),
+        let meant = match value.view() {
+            View::Str(text) if ty.is_integer() => plain_digits(text).map(Value::from),
+            View::Str("now") if ty.is_time() => Some(self.now(ty).map_err(|error| error.at(name.span))?),
             _ => None,
         };
-        let wire = self.build().constant(digits.map_or_else(|| value.clone(), Value::from));
+        if let Some(reason) = meant.as_ref().and_then(Value::refusal) {
+            bail!(name.span => "cannot assign to `{key}`: {}", reason.message());
+        }
+        let wire = self.build().constant(meant.unwrap_or_else(|| value.clone()));
         let wire = self.fit(&format!("assigning {} to `{key}`", quoted(&value.to_string())), wire, ty, name.span)?;
         self.starting_value(wire, name.span).map(Some)
     }

@@ -200,6 +200,8 @@ pub(crate) enum ExprKind {
     Integer(u64),
     /// With the exact value of its digits, unless there are too many.
     Float(f64, Option<Box<Fraction>>),
+    /// The lowerer reads its spelling, so that one which is out of range ends no more than its expression.
+    Duration(Box<str>),
     Text(Box<Literal>),
     Name(Symbol),
     /// `a.b.c`

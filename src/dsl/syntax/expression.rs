@@ -69,6 +69,11 @@ impl Parser<'_, '_> {
                 self.bump();
                 ExprKind::Float(x, spelt.map(Box::new))
             }
+            Token::Duration => {
+                let spelling = self.spelling(&self.next).into();
+                self.bump();
+                ExprKind::Duration(spelling)
+            }
             Token::Quoted | Token::Heredoc => ExprKind::Text(Box::new(self.string()?)),
             Token::Operator(Binary::Sub) | Token::Mark(b'!') => {
                 let operator = if self.peek() == Token::Mark(b'!') { Unary::Flip } else { Unary::Negate };

@@ -94,7 +94,7 @@ impl Parser<'_, '_> {
     }
 
     fn starts_operand(&self) -> bool {
-        matches!(self.next.token, Token::Word | Token::Integer(_) | Token::Float(_) | Token::Quoted)
+        matches!(self.next.token, Token::Word | Token::Integer(_) | Token::Float(_) | Token::Duration | Token::Quoted)
     }
 
     /// The help for a statement that starts as one of another language does.

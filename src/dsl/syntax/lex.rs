@@ -1,6 +1,7 @@
 //! Tokens, read one at a time: a `for` header and a tile's body have rules of their own, which the parser applies.
 
 use super::ast::Binary;
+use crate::value::is_duration_unit;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -8,6 +9,7 @@ pub(super) enum Token {
     Word,
     Integer(u64),
     Float(f64),
+    Duration,
     Quoted,
     Heredoc,
     Operator(Binary),
@@ -142,6 +144,8 @@ fn digits_end(bytes: &[u8], mut at: usize, is_digit: fn(&u8) -> bool) -> usize {
     at
 }
 
+const UNKNOWN_SUFFIX: &str = "a number may end only in K, M, G, T, P, Ki, Mi, Gi, Ti, Pi, m, u or n, \
+                              and a duration in one of ns, us, ms, s, min, h and d";
 const TOO_LARGE: Token = Token::Bad("this integer is above 18446744073709551615, the greatest u64");
 
 fn number(text: &str) -> (Token, usize) {
@@ -172,7 +176,8 @@ fn number(text: &str) -> (Token, usize) {
     let whole_if_it_is =
         |x: f64| if x.fract() == 0.0 && x < u64::MAX as f64 { Token::Integer(x as u64) } else { Token::Float(x) };
     let token = match (scale(suffix), end == whole) {
-        (None, _) => Token::Bad("a number may end only in K, M, G, T, P, Ki, Mi, Gi, Ti, Pi, m, u or n"),
+        (None, _) if is_duration_unit(suffix) => Token::Duration,
+        (None, _) => Token::Bad(UNKNOWN_SUFFIX),
         (Some(Scale::Times(factor)), true) => {
             integer(&bytes[..end], 10).and_then(|n| n.checked_mul(factor)).map_or(TOO_LARGE, Token::Integer)
         }

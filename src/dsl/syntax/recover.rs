@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
                     head.defines_at = Some(word.range.end);
                     break;
                 }
-                Token::Mark(b'(' | b')' | b',' | b':') | Token::Integer(_) | Token::Bad(_) => {}
+                Token::Mark(b'(' | b')' | b',' | b':') | Token::Integer(_) | Token::Duration | Token::Bad(_) => {}
                 _ => break,
             }
             is_type = word.token == Token::Mark(b':');

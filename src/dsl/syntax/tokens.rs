@@ -31,6 +31,7 @@ fn kind(token: Token) -> &'static str {
         Token::Word => "word",
         Token::Integer(_) => "integer",
         Token::Float(_) => "float",
+        Token::Duration => "duration",
         Token::Quoted | Token::Heredoc => "string",
         Token::Operator(_) => "operator",
         _ => "punctuation",

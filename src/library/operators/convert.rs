@@ -19,13 +19,16 @@ impl Build<'_> {
             (I64, F64) => self.signed_float(x),
             (U64 | I64, Bool) => self.retype(self.ne(x, 0), Bool),
             (F64, Bool) => self.retype(self.float_lt(0.0, self.abs(x)), Bool),
-            (U64 | I64 | F64 | Bool | Date | Timestamp | Decimal { .. } | Json | VecI32 | VecI64, Str) => {
-                self.to_text(x)
-            }
+            (U64 | I64 | F64 | Bool | Json | VecI32 | VecI64, Str) => self.to_text(x),
+            (_, Str) if from.is_exact() => self.to_text(x),
             (U64 | I64 | F64 | Bool | Str | VecF32 | VecF64 | VecI32 | VecI64, Bytes) => {
                 self.call(func!((value: View) into out -> Vec<u8> { write_bytes(out, value) }), &[x])
             }
-            (U64 | I64 | Bool | Date | Timestamp | Decimal { .. } | VecI32 | VecI64, Json) => self.to_json(x),
+            (U64 | I64 | Bool | VecI32 | VecI64, Json) => self.to_json(x),
+            (_, Json) if from.is_exact() => self.to_json(x),
+            _ if from.is_written_as(to) && from.places() < to.places() => self.widened(x, to.places()?),
+            // Only zero needs no unit.
+            (U64 | I64, Duration { .. }) if self.known(x)?.view().as_integer()? == 0 => self.constant(Value::zero(to)),
             (U64 | I64 | Bool, Decimal { scale }) => self.to_decimal(self.counted(x), scale.into()).ok()?,
             (Decimal { scale: own }, Decimal { scale }) if own < scale => self.to_decimal(x, scale.into()).ok()?,
             (VecI32, VecI64) => self.call(
@@ -46,20 +49,24 @@ impl Build<'_> {
     /// What `as` does, if it can.
     pub fn cast(&self, x: Wire, to: Type) -> Option<Wire> {
         use Type::*;
-        Some(match (self.type_of(x), to) {
+        let from = self.type_of(x);
+        Some(match (from, to) {
             (U64, I64) => self.retype(x, to),
             (F64, I64) => self.truncated(x),
             (Str, U64) => self.call(func!((s: &str) -> Result<u64> { parse(s, to) }), &[x]),
             (Str, I64) => self.call(func!((s: &str) -> Result<i64> { parse(s, to) }), &[x]),
             (Str, F64) => self.call(func!((s: &str) -> Result<f64> { parse(s, to) }), &[x]),
             (Str, Bool) => self.call(func!((s: &str) -> Result<bool> { parse_bool(s) }), &[x]),
-            (Str, Date | Timestamp) => self.read_time(x, to),
+            (Str, Date | Timestamp | FineTimestamp { .. } | Duration { .. }) => self.read_time(x, to),
             (Str, Decimal { scale }) => self.read_decimal(x, scale),
-            (Date | Timestamp, I64) => self.retype(x, to),
-            (U64 | I64, Date | Timestamp) => self.time_of(x, to),
-            (Date, Timestamp) => self.midnight(x),
-            (Timestamp, Date) => self.day_and_time(x).0,
-            (Decimal { .. }, F64) => self.decimal_as_float(x),
+            (Date, I64) => self.retype(x, to),
+            (Timestamp | FineTimestamp { .. } | Duration { .. }, I64) => self.milliseconds(x),
+            (U64 | I64, Date) => self.time_of(x, to),
+            (U64 | I64, Timestamp | FineTimestamp { .. }) => self.convert(self.time_of(x, Timestamp), to)?,
+            (U64 | I64 | Decimal { .. }, Duration { .. }) => self.convert(self.time_of(x, from.as_duration()?), to)?,
+            (Date, Timestamp | FineTimestamp { .. }) => self.convert(self.midnight(x), to)?,
+            (Timestamp | FineTimestamp { .. }, Date) => self.day_and_time(x).0,
+            (Decimal { .. } | Duration { .. }, F64) => self.decimal_as_float(self.seconds(x)),
             (Json, U64 | I64 | F64 | Bool) => self.json_scalar(x, to),
             (Bytes | VecF32 | VecF64, Str) => self.to_text(x),
             (F64 | VecF32 | VecF64, Json) => self.to_json(x),

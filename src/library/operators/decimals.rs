@@ -5,20 +5,20 @@ use crate::library::prelude::*;
 use crate::value::parse_decimal;
 
 /// An operand of a greater magnitude counts as this, which leaves every result either exact or out of range.
-const SATURATED: u64 = 2_000_000_000_000_000_000;
+pub(super) const SATURATED: u64 = 2_000_000_000_000_000_000;
 
 fn scale_of(b: &Build<'_>, x: Wire) -> u8 {
     b.type_of(x).scale()
 }
 
 impl Build<'_> {
-    /// Whether `bits` are those of a date, timestamp or decimal.
+    /// Whether `bits` are those of a date, timestamp, duration or decimal.
     pub fn is_within(&self, bits: Wire, ty: Type) -> Wire {
         let (least, greatest) = ty.bounds().expect("only such types are bounded").into_inner();
         self.le(self.sub(bits, least as u64), greatest.abs_diff(least))
     }
 
-    /// `bits` as a date, timestamp or decimal. Unless they are in its range, and `is_exact` holds, it fails with
+    /// `bits` as such a type. Unless they are in its range, and `is_exact` holds, it fails with
     /// `operands` joined by `operator`.
     pub fn bounded(
         &self,
@@ -30,7 +30,8 @@ impl Build<'_> {
     ) -> Wire {
         let fits = self.is_within(bits, ty);
         let refuse = func!((operands: Many<View>) -> Result<bool> {
-            Err(ty.exceeded_by(operands.map(View::shown).collect::<Vec<_>>().join(operator)))
+            let shown = |x: View<'_>| x.shown() + if matches!(x, View::Duration(..)) { "s" } else { "" };
+            Err(ty.exceeded_by(operands.map(shown).collect::<Vec<_>>().join(operator)))
         });
         let check = self.require(is_exact.map_or(fits, |is_exact| self.and(fits, is_exact)), refuse, operands);
         self.after(check, self.retype(bits, ty))
@@ -39,9 +40,13 @@ impl Build<'_> {
     /// An integer or decimal in the units of a scale that is not below its own, saturated.
     fn units(&self, x: Wire, scale: u8) -> Wire {
         let factor = 10u64.pow((scale - scale_of(self, x)).into());
-        let most = SATURATED / factor;
+        if factor == 1 && self.type_of(x).is_decimal() { x } else { self.saturated(x, factor, SATURATED) }
+    }
+
+    /// The bits of `x` times `factor`, but of a magnitude of at most `limit`.
+    pub(super) fn saturated(&self, x: Wire, factor: u64, limit: u64) -> Wire {
+        let most = limit / factor;
         let within = match self.type_of(x) {
-            Type::Decimal { .. } if factor == 1 => return x,
             Type::U64 => self.min(x, most),
             _ => self.signed_max(self.signed_min(x, most), most.wrapping_neg()),
         };
@@ -72,8 +77,9 @@ impl Build<'_> {
         self.float_div(self.signed_float(x), 10u64.pow(scale_of(self, x).into()) as f64)
     }
 
-    /// An integer, float or decimal at a scale. Halves go away from zero.
+    /// An integer, float, decimal or the seconds of a duration at a scale. Halves go away from zero.
     pub fn to_decimal(&self, x: Wire, scale: u64) -> Result<Wire> {
+        let x = self.seconds(x);
         let from = self.type_of(x);
         let ty = Type::decimal(scale)?;
         Ok(match from {
@@ -94,9 +100,9 @@ impl Build<'_> {
         })
     }
 
-    /// A value and what is left of its format, once a decimal is rounded to the format's places.
+    /// A value and what is left of its format, once a decimal or a duration is rounded to the format's places.
     pub fn with_places(&self, value: Wire, format: HoleFormat) -> Result<(Wire, HoleFormat)> {
-        match format.places.filter(|_| self.type_of(value).is_decimal()) {
+        match format.places.filter(|_| self.type_of(value).is_fixed_point()) {
             Some(places) => Ok((self.to_decimal(value, places.into())?, HoleFormat { places: None, ..format })),
             None => Ok((value, format)),
         }

@@ -4,6 +4,7 @@ mod convert;
 mod dates;
 mod decimals;
 mod documents;
+mod durations;
 mod floats;
 mod integers;
 mod rounding;

@@ -72,7 +72,7 @@ fn ratio_of(value: View<'_>) -> Result<BigRatio> {
 }
 
 /// The units of the true result at a scale.
-fn true_units(steps: &[CalculationStep], operands: Many<View>, scale: u8) -> Result<i64> {
+fn true_units(steps: &[CalculationStep], operands: Many<View>, ty: Type, scale: u8) -> Result<i64> {
     let operands: Vec<_> = operands.collect();
     let number = |Fraction { units, places }| scaled(units, -i32::from(places));
     let operand = |place: usize| ratio_of(operands[place]);
@@ -86,12 +86,12 @@ fn true_units(steps: &[CalculationStep], operands: Many<View>, scale: u8) -> Res
     let doubled = numerator.magnitude() * 10u64.pow(scale.into()) * 2u8;
     let magnitude = (doubled + denominator.magnitude()) / (denominator.magnitude() * 2u8);
     let units = BigInt::from_biguint(numerator.sign() * denominator.sign(), magnitude);
-    let ty = Type::Decimal { scale };
     let fits = |units: &i64| ty.bounds().is_some_and(|bounds| bounds.contains(units));
     i64::try_from(units).ok().filter(fits).ok_or_else(|| {
         let operands: Vec<_> = operands.iter().map(|operand| operand.shown()).collect();
         let from = if operands.is_empty() { String::new() } else { format!(" from {}", operands.join(", ")) };
-        ty.exceeded_by(format_args!("the result{from}")).help("round it to fewer places, or keep it an f64")
+        let error = ty.exceeded_by(format_args!("the result{from}"));
+        if ty.is_decimal() { error.help("round it to fewer places, or keep it an f64") } else { error }
     })
 }
 
@@ -187,8 +187,17 @@ impl Build<'_> {
 
     /// The true result of a calculation at a scale.
     pub fn rounded(&self, steps: Vec<CalculationStep>, operands: &[Wire], scale: u64) -> Result<Wire> {
-        let ty = Type::decimal(scale)?;
-        let scale = scale as u8;
+        self.rounded_as(steps, operands, Type::decimal(scale)?, scale as u8)
+    }
+
+    /// The same as a decimal or a duration, which has `scale` places.
+    pub(super) fn rounded_as(
+        &self,
+        steps: Vec<CalculationStep>,
+        operands: &[Wire],
+        ty: Type,
+        scale: u8,
+    ) -> Result<Wire> {
         let steps = Arc::<[CalculationStep]>::from(steps);
         // Without None among them, the tests can fold away.
         let unwrap = |x: Wire| if self.is_nullable(x) { self.push(Op::Unwrap, &[x], self.type_of(x)) } else { x };
@@ -209,9 +218,9 @@ impl Build<'_> {
         // This call cannot fail, so that the result can still be a column pass. The check after it gives the reason.
         let own = steps.clone();
         let slow = func!((operands: Many<View>) -> u64 {
-            true_units(&own, operands, scale).unwrap_or(i64::MAX) as u64
+            true_units(&own, operands, ty, scale).unwrap_or(i64::MAX) as u64
         });
-        let refuse = func!((operands: Many<View>) -> Result<i64> { true_units(&steps, operands, scale) });
+        let refuse = func!((operands: Many<View>) -> Result<i64> { true_units(&steps, operands, ty, scale) });
         let units = self.branch(is_sure, quick, self.call(slow, &present));
         let check = self.require(self.is_within(units, ty), refuse, &present);
         Ok(self.unless_none(operands, self.after(check, self.retype(units, ty))))

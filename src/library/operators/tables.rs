@@ -12,11 +12,12 @@ impl Build<'_> {
         self.require(self.lt(number, count), refuse, &[number, count])
     }
 
-    /// The sum of two numbers of one type, which fails rather than wraps.
+    /// The sum of two numbers or durations of one type, which fails rather than wraps.
     pub fn checked_sum(&self, x: Wire, y: Wire) -> Wire {
         match self.type_of(x) {
             Type::F64 => self.float_add(x, y),
             Type::Decimal { .. } => self.decimal_sum(x, y, false),
+            Type::Duration { .. } => self.duration_sum(x, y, false),
             _ => self.exact(Arithmetic::Add, x, y),
         }
     }

@@ -1,4 +1,4 @@
-//! Dates, timestamps and decimals as packed digits and choices among finished texts.
+//! Dates, timestamps, durations and decimals as packed digits and choices among finished texts.
 
 use super::state::Pack;
 use crate::encode::{Encoder, HoleFormat, Notation, Radix};
@@ -21,31 +21,40 @@ static SECONDS: Texts = LazyLock::new(|| (0..60).map(|n| format!("{n:02}.")).col
 static MILLISECONDS: Texts = LazyLock::new(|| (0..1000).map(|n| format!("{n:03}Z")).collect());
 
 impl Rewriter<'_, Pack> {
-    /// Appends an unpadded hole that shows a date, timestamp or decimal which is never None.
+    /// Appends an unpadded hole that shows a date, timestamp, duration or decimal which is never None.
     pub(super) fn pack_exact(&mut self, value: Wire, encoder: &Encoder, out: &mut Vec<WriteOp>) {
         let ty = self.target.graph[value].ty;
         let quotes = if encoder.notation == Notation::Json && ty.is_time() { ["\""; 2] } else { encoder.quotes };
         push_text(out, quotes[0]);
         match ty {
-            Type::Decimal { scale } => {
+            Type::Decimal { scale } | Type::Duration { places: scale } => {
                 let magnitude = self.integer_sign(value, out);
                 self.with_point(magnitude, scale.into(), out);
             }
             Type::Date => self.date(value, out),
-            _ => {
-                let b = self.build();
-                let (date, time) = b.day_and_time(value);
-                let seconds = b.div(time, 1000);
-                let fields = [
-                    (b.div(seconds, 60), &MINUTES),
-                    (b.rem(seconds, 60), &SECONDS),
-                    (b.rem(time, 1000), &MILLISECONDS),
-                ];
-                self.date(date, out);
-                fields.into_iter().for_each(|(index, texts)| self.listed_text(index, texts, out));
-            }
+            _ => self.timestamp(value, out),
         }
         push_text(out, quotes[1]);
+    }
+
+    fn timestamp(&mut self, value: Wire, out: &mut Vec<WriteOp>) {
+        let b = self.build();
+        let ((date, time), places) = (b.day_and_time(value), b.places_of(value));
+        let second = 10u64.pow(places.into());
+        let seconds = b.div(time, second);
+        let fields = [(b.div(seconds, 60), &MINUTES), (b.rem(seconds, 60), &SECONDS)];
+        let fraction = b.rem(time, second);
+        self.date(date, out);
+        fields.into_iter().for_each(|(index, texts)| self.listed_text(index, texts, out));
+        if places == 3 {
+            return self.listed_text(fraction, &MILLISECONDS, out);
+        }
+        self.pack(
+            fraction,
+            &Encoder::bare(Notation::Shown, HoleFormat::zero_padded(places.into(), Radix::Decimal)),
+            out,
+        );
+        push_text(out, "Z");
     }
 
     fn date(&mut self, date: Wire, out: &mut Vec<WriteOp>) {

@@ -110,7 +110,7 @@ nodes! {
     }
 
     /// `fallback` when `value` is None, else `value`. `fallback` is converted to the type of `value`, and evaluated only
-    /// when needed. Integers meet as an i64 if either is one, and decimals at the larger scale.
+    /// when needed. Integers meet as an i64 if either is one, and decimals, durations and timestamps at the larger places.
     #[example("default_or(cycle, 7)")]
     #[rules(TESTS_NONE, FALLS_BACK)]
     fn default_or(value: View, fallback: View) using b -> Any {

@@ -82,7 +82,7 @@ fn abs(b: &Build<'_>, x: Wire) -> Result<Wire> {
     Ok(match b.type_of(x) {
         Type::F64 => b.abs(x),
         Type::U64 | Type::I64 => b.unsigned(x),
-        ty @ Type::Decimal { .. } => b.retype(b.magnitude(x), ty),
+        ty if ty.is_fixed_point() => b.retype(b.magnitude(x), ty),
         ty => {
             bail!("it takes a number, but was given a {ty}"; help "convert it first, as in `x as f64`");
         }
@@ -92,7 +92,7 @@ fn abs(b: &Build<'_>, x: Wire) -> Result<Wire> {
 nodes! {
     #![family("Least, greatest and absolute values", yields_to_modules)]
 
-    /// The least of some numbers, dates or timestamps, in their common type. With NaN among them it is NaN.
+    /// The least of some numbers, durations, dates or timestamps, in their common type. With NaN among them it is NaN.
     #[example("min(cycle - 1, 1)")]
     #[rules(COMPARES)]
     fn min(values: Many<View>) using b -> Any { extreme_of(b, &values, false)? }
@@ -102,12 +102,12 @@ nodes! {
     #[rules(COMPARES)]
     fn max(values: Many<View>) using b -> Any { extreme_of(b, &values, true)? }
 
-    /// `x`, or the bound that it lies beyond: a number, date or timestamp. It fails when the bounds are reversed.
+    /// `x`, or the bound that it lies beyond: a number, duration, date or timestamp. It fails when the bounds are reversed.
     #[example("clamp(cycle * 10, 5, 15)")]
     #[rules(COMPARES)]
     fn clamp(x: View, min: View, max: View) using b -> Any { clamp(b, [x, min, max])? }
 
-    /// A number without its sign. That of an integer is a u64.
+    /// A number or a duration without its sign. That of an integer is a u64.
     #[example("abs(cycle - 1)")]
     fn abs(x: View) using b -> Any { abs(b, x)? }
 }

@@ -12,4 +12,4 @@ mod weighted;
 
 pub(crate) use hashing::uuid_text;
 pub(crate) use samplers::Rule;
-pub(crate) use weighted::alias_index;
+pub(crate) use weighted::{alias_index, checked_total};

@@ -19,7 +19,7 @@ pub(super) fn first_failing(end: u64, holds: impl Fn(u64) -> bool) -> u64 {
 }
 
 /// The sum of the weights, unless they are invalid.
-pub(super) fn checked_total(weights: &[f64]) -> Result<f64> {
+pub(crate) fn checked_total(weights: &[f64]) -> Result<f64> {
     if weights.is_empty() {
         bail!("the list of weights is empty"; help "give it at least one entry");
     }

@@ -1,21 +1,25 @@
 //! The times of events, and texts that are made of a time.
 
+use super::week::Week;
 use crate::library::nodes::random::{Rule, uuid_text};
 use crate::library::prelude::*;
 use crate::value::Timestamp;
 
-fn arrival(b: &Build<'_>, i: Wire, start: Wire, per_second: Wire, key: u64) -> Wire {
+fn arrival(b: &Build<'_>, [i, start, per_second]: [Wire; 3], key: u64, week: Option<Week>) -> Wire {
     let jitter = b.below_one(b.draw(i, key));
+    let second = 10u64.pow(b.places_of(start).into()) as f64;
     // Every step rounds monotonically, and `f(i) + jitter` never rounds past `f(i + 1)`.
-    let elapsed = b.float_div(b.float_mul(b.float_add(b.float(i), jitter), 1000.0), per_second);
-    b.after(Rule::Positive.check(b, "per_second", per_second), b.shifted(start, b.saturate(elapsed), false))
+    let evenly = b.float_div(b.float_mul(b.float_add(b.float(i), jitter), second), per_second);
+    let rate = Rule::Positive.check(b, "per_second", per_second);
+    let elapsed = week.map_or_else(|| b.saturate(evenly), |week| week.stretched(b, start, evenly));
+    b.after(rate, b.stepped(start, elapsed, 1, false))
 }
 
 fn uuid_v7(b: &Build<'_>, r: Wire, t: Wire) -> Wire {
     let refuse = func!((t: View) -> Result<bool> {
         bail!("a version 7 UUID cannot hold {}, which is before 1970", t.shown())
     });
-    let milliseconds = b.after(b.require(b.signed_le(0, t), refuse, &[t]), t);
+    let milliseconds = b.after(b.require(b.signed_le(0, t), refuse, &[t]), b.milliseconds(t));
     let high = b.or(b.shl(milliseconds, 16), b.or(b.shr(b.hash(r), 52), 0x7000));
     uuid_text(b, high, b.or(b.shr(r, 2), 1 << 63))
 }
@@ -26,12 +30,18 @@ nodes! {
     /// The time of event `i` in a stream of `per_second` events a second: `start + ⌊(f(i) + u) × 1000 / per_second⌋`
     /// milliseconds, where `u` is `(draw(i, "arrival") >> 11) / 2^53`. It never falls as `i` rises. It fails unless the
     /// rate is finite and above 0, and past the year 9999. A rate that varies with `i` is refused. Each label `L` gives
-    /// other times, from the stream `arrival:L`.
+    /// other times, from the stream `arrival:L`. A finer `start` gives times with as many places.
+    ///
+    /// `by_hour` is a list of 24 weights for the hours of the day in UTC, and `by_weekday` one of 7 from Monday. An hour's
+    /// share of the events is then the product of its two weights, and `per_second` is the mean over a week.
     #[example(r#"arrival(cycle, timestamp("2024-01-31 09:30"), 2.5)"#)]
     #[rules(SERIES, RISES)]
-    fn arrival(i: u64, start: Timestamp, per_second: f64, const label: String = "") using b -> Timestamp
-    where setup {}
-    { arrival(b, i, start, per_second, setup.series_key("arrival", &label)) }
+    fn arrival(
+        i: u64, start: Timestamp, per_second: f64,
+        const label: String = "", const by_hour: String = "", const by_weekday: String = ""
+    ) using b -> Timestamp
+    where setup { let week = Week::new(&by_hour, &by_weekday)?; }
+    { arrival(b, [i, start, per_second], setup.series_key("arrival", &label), week) }
 
     /// A version 7 UUID in lower case: the milliseconds of `t`, the top 12 bits of `H(r)` and the top 62 of `r`, with the
     /// version and variant between them. Those of different times sort as the times do. It fails before 1970.

@@ -4,3 +4,4 @@ mod dates;
 mod epoch;
 mod events;
 mod strftime;
+mod week;

@@ -3,7 +3,7 @@
 
 use super::epoch::civil_date;
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Fill, HoleFormat};
+use crate::encode::{Fill, HoleFormat, Radix};
 use crate::library::prelude::*;
 use crate::library::text_builder::TextBuilder;
 use crate::text::{DAYS_BEFORE_EPOCH, DAYS_FROM_MARCH_TO_JANUARY};
@@ -21,8 +21,9 @@ type Setter = fn(&mut BrokenDownTime, i16) -> Result<(), jiff::Error>;
 struct Time<'a, 'b> {
     b: &'a Build<'b>,
     date: Wire,
-    /// Since midnight.
-    milliseconds: Wire,
+    /// Since midnight, in units of the last of `places` of a second.
+    time: Wire,
+    places: u8,
 }
 
 /// `%`, `modifiers` and `letter`.
@@ -109,9 +110,33 @@ impl Time<'_, '_> {
         b.select(in_winter, b.sub(since_march, DAYS_FROM_MARCH_TO_JANUARY), b.add(since_march, b.add(is_leap, 59)))
     }
 
+    /// A fraction of a second that has too many values to list.
+    fn fine_fraction(&self, directive: &TimeDirective, out: TextBuilder) -> Result<TextBuilder> {
+        let (b, format) = (self.b, directive.text.to_owned());
+        let write = move |nanoseconds: u64, out: &mut String| {
+            let mut time = BrokenDownTime::default();
+            time.set_subsec_nanosecond(Some(nanoseconds as i32))
+                .and_then(|()| time.format(&format, out))
+                .map_err(|_| refusal(&format))
+        };
+        let (mut full, mut zero) = (String::new(), String::new());
+        write(123_456_789, &mut full)?;
+        write(0, &mut zero)?;
+        let second = 10u64.pow(self.places.into());
+        let nanoseconds = b.mul(b.rem(self.time, second), 1_000_000_000 / second);
+        let digits = full.trim_start_matches('.');
+        if full.len() == zero.len() && !digits.is_empty() && "123456789".starts_with(digits) {
+            let shown = b.div(nanoseconds, 10u64.pow(9 - digits.len() as u32));
+            let format = HoleFormat::zero_padded(digits.len() as u16, Radix::Decimal);
+            return Ok(out.text(&full[..full.len() - digits.len()]).formatted(shown, format));
+        }
+        let trimmed = func!((nanoseconds: u64) into out -> Result<String> { write(nanoseconds, out) });
+        Ok(out.show(b.call(trimmed, &[nanoseconds])))
+    }
+
     fn directive(&self, directive: &TimeDirective, out: TextBuilder) -> Result<TextBuilder> {
         let (b, date) = (self.b, self.date);
-        let seconds = b.div(self.milliseconds, 1000);
+        let seconds = b.div(self.time, 10u64.pow(self.places.into()));
         // 1 March of the year 0 was a Wednesday.
         let since_monday = || b.rem(b.add(date, DAYS_BEFORE_EPOCH + 2), 7);
         let since_sunday = || b.rem(b.add(date, DAYS_BEFORE_EPOCH + 3), 7);
@@ -158,9 +183,10 @@ impl Time<'_, '_> {
                 bail!("{} does not say how many digits it has", quoted(directive.text);
                     help "write `%3f` for milliseconds, or `%6f` for microseconds")
             }
-            'f' | 'N' => (b.rem(self.milliseconds, 1000), 0..=999, |time, n| {
-                time.set_subsec_nanosecond(Some(i32::from(n) * 1_000_000))
-            }),
+            'f' | 'N' if self.places > 3 => return self.fine_fraction(directive, out),
+            'f' | 'N' => {
+                (b.rem(self.time, 1000), 0..=999, |time, n| time.set_subsec_nanosecond(Some(i32::from(n) * 1_000_000)))
+            }
             _ => return Err(refusal(directive.text)),
         };
         Ok(out.show(b.table(directive.texts(values, set)?, index)))
@@ -175,8 +201,8 @@ pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str) -> Result<Wire> 
         bail!("the format {} has no directive, so it shows nothing of the time", quoted(format);
             help "write the fields with `%`, as in `%Y-%m-%d %H:%M:%S`");
     }
-    let (date, milliseconds) = match b.type_of(t) {
-        Type::Timestamp => b.day_and_time(t),
+    let (date, time) = match b.type_of(t) {
+        ty if ty.is_timestamp() => b.day_and_time(t),
         // Not a constant, so that the time of day is None when the date is.
         Type::Date => (t, b.and(t, 0)),
         other => {
@@ -184,5 +210,6 @@ pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str) -> Result<Wire> 
             return Err(refusal.help("`as timestamp` reads a text, or a number of milliseconds since 1970"));
         }
     };
-    Ok(Time { b, date, milliseconds }.write(format, TextBuilder::default())?.finish(b, t))
+    let places = b.type_of(t).places().unwrap_or(3);
+    Ok(Time { b, date, time, places }.write(format, TextBuilder::default())?.finish(b, t))
 }

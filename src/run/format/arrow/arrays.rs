@@ -2,11 +2,12 @@
 
 use crate::encode::Cells;
 use arrow_array::types::{
-    Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, TimestampMillisecondType, UInt64Type,
+    Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType,
+    TimestampMillisecondType, TimestampNanosecondType, UInt64Type,
 };
 use arrow_array::{ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
-use arrow_schema::{DataType, FieldRef};
+use arrow_schema::{DataType, FieldRef, TimeUnit};
 use std::sync::Arc;
 
 /// Takes the first `rows` rows out of a column.
@@ -32,6 +33,12 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
         DataType::Float64 => {
             words.iter_mut().for_each(|bits| *bits = one_nan(f64::from_bits(*bits)).to_bits());
             scalars::<Float64Type>(Buffer::from_vec(words).into(), nulls, ty)
+        }
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+            scalars::<TimestampNanosecondType>(Buffer::from_vec(words).into(), nulls, ty)
+        }
+        DataType::Timestamp(TimeUnit::Microsecond, _) => {
+            scalars::<TimestampMicrosecondType>(Buffer::from_vec(words).into(), nulls, ty)
         }
         DataType::Timestamp(..) => scalars::<TimestampMillisecondType>(Buffer::from_vec(words).into(), nulls, ty),
         DataType::Date32 => scalars::<Date32Type>(words.iter().map(|&days| days as i32).collect(), nulls, ty),

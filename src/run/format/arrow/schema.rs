@@ -53,7 +53,11 @@ fn data_type(schema: &Schema, field: &Field) -> DataType {
         Type::Bool => DataType::Boolean,
         Type::Date => DataType::Date32,
         Type::Timestamp => DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
-        Type::Decimal { scale } => DataType::Decimal128(DECIMAL_DIGITS, scale.cast_signed()),
+        Type::FineTimestamp { places: 6 } => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        Type::FineTimestamp { .. } => DataType::Timestamp(TimeUnit::Nanosecond, Some("UTC".into())),
+        Type::Decimal { scale } | Type::Duration { places: scale } => {
+            DataType::Decimal128(DECIMAL_DIGITS, scale.cast_signed())
+        }
         Type::Str | Type::Json | Type::Partition | Type::Partitions => DataType::Utf8,
         Type::Bytes => DataType::Binary,
         Type::VecF32 => list(DataType::Float32),

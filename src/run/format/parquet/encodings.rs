@@ -3,9 +3,12 @@
 //! The writer's default tries a dictionary for every column, which costs more than generating the rows.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType, UInt64Type};
+use arrow_array::types::{
+    Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType, TimestampMillisecondType,
+    TimestampNanosecondType, UInt64Type,
+};
 use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray, RecordBatch};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 use parquet::basic::Encoding;
 use parquet::file::properties::WriterPropertiesBuilder;
 use parquet::schema::types::ColumnPath;
@@ -110,6 +113,8 @@ fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
     Some(match array.data_type() {
         DataType::Int64 => (wide(array.as_primitive::<Int64Type>()), 64),
         DataType::UInt64 => (wide(array.as_primitive::<UInt64Type>()), 64),
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => (wide(array.as_primitive::<TimestampNanosecondType>()), 64),
+        DataType::Timestamp(TimeUnit::Microsecond, _) => (wide(array.as_primitive::<TimestampMicrosecondType>()), 64),
         DataType::Timestamp(..) => (wide(array.as_primitive::<TimestampMillisecondType>()), 64),
         DataType::Date32 => (converted(array.as_primitive::<Date32Type>(), i64::from), 32),
         DataType::Decimal128(..) => (converted(array.as_primitive::<Decimal128Type>(), |units| units as i64), 64),

@@ -41,9 +41,11 @@ impl Dialect {
             Type::Bool => ["BOOLEAN"; 3],
             Type::Bytes => ["BYTEA", "BLOB", "BLOB"],
             Type::Date => ["DATE", "TEXT", "DATE"],
-            Type::Timestamp => ["TIMESTAMPTZ", "TEXT", "TIMESTAMPTZ"],
-            Type::Decimal { .. } if self == Dialect::Sqlite => return "REAL".to_owned(),
-            Type::Decimal { scale } => return format!("NUMERIC(18,{scale})"),
+            // `TIMESTAMPTZ` would round to microseconds.
+            Type::FineTimestamp { places: 9 } => ["TEXT", "TEXT", "TIMESTAMP_NS"],
+            Type::Timestamp | Type::FineTimestamp { .. } => ["TIMESTAMPTZ", "TEXT", "TIMESTAMPTZ"],
+            _ if ty.is_fixed_point() && self == Dialect::Sqlite => return "REAL".to_owned(),
+            Type::Decimal { scale } | Type::Duration { places: scale } => return format!("NUMERIC(18,{scale})"),
             _ => ["TEXT"; 3],
         };
         match self {

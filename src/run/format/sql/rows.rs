@@ -52,7 +52,7 @@ fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
     let quoted = Encoder { quotes: ["'"; 2], ..bare };
     match ty {
         Type::U64 if is_sqlite && !is_signed => quoted,
-        Type::U64 | Type::I64 | Type::Decimal { .. } => bare,
+        Type::U64 | Type::I64 | Type::Decimal { .. } | Type::Duration { .. } => bare,
         Type::Bool => Encoder { notation: Notation::Sql, ..bare },
         Type::Bytes => Encoder { quotes: if is_sqlite { ["X'", "'"] } else { ["unhex('", "')"] }, ..bare },
         // Floats too: DuckDB would read a bare one as a decimal first, and round twice.
