@@ -268,7 +268,7 @@ fn usual_way(name: &str) -> Option<&'static str> {
         "choice" => "for one of some values, write `choose(draw(), \"a\", \"b\")`",
         "uuid" | "uuid4" | "gen_random_uuid" => "write `hashed_uuid(draw())`",
         "now" | "today" => {
-            "declare `extern start: timestamp`, and assign it `start=now`; `current_epoch_millis()` reads the clock in each row"
+            "declare `extern start: timestamp`, and assign `start=now`; `current_epoch_millis()` reads the clock"
         }
         "round" => "write `round_to_u64(x)`, or `to_decimal(x, 2)` to keep two places",
         "int" => "convert with `as`, as in `x as i64`",

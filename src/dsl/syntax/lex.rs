@@ -144,7 +144,7 @@ fn digits_end(bytes: &[u8], mut at: usize, is_digit: fn(&u8) -> bool) -> usize {
     at
 }
 
-const UNKNOWN_SUFFIX: &str = "a number may end only in K, M, G, T, P, Ki, Mi, Gi, Ti, Pi, m, u or n, \
+pub(super) const UNKNOWN_SUFFIX: &str = "a number may end only in K, M, G, T, P, Ki, Mi, Gi, Ti, Pi, m, u or n, \
                               and a duration in one of ns, us, ms, s, min, h and d";
 const TOO_LARGE: Token = Token::Bad("this integer is above 18446744073709551615, the greatest u64");
 

@@ -3,8 +3,9 @@
 use super::Delimiters;
 use super::ast::{CallRef, Interner, Name, Symbol};
 use super::excerpt::Origin;
-use super::lex::{Lexeme, Token, UNCLOSED_STRING, lex};
+use super::lex::{Lexeme, Token, UNCLOSED_STRING, UNKNOWN_SUFFIX, lex};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
+use crate::value::is_duration_unit;
 use smallvec::SmallVec;
 use std::cell::OnceCell;
 
@@ -219,6 +220,10 @@ impl<'a, 'c> Parser<'a, 'c> {
             Token::Bad(UNCLOSED_STRING) => return self.unclosed_string(self.next.range.start),
             // All the rest is within the heredoc or the comment.
             Token::Bad(problem) if matches!(text, "<<<" | "/*") => return Diagnostic::new(problem).at(span).fatal(),
+            Token::Bad(UNKNOWN_SUFFIX) if text.split(|c: char| c.is_ascii_digit()).any(is_duration_unit) => {
+                let error = Diagnostic::new(format!("a duration has one unit: {}", quoted(text))).at(span);
+                return error.help("add its parts, as in `1h + 30min`");
+            }
             Token::Bad(problem) => match text.chars().next().filter(|c| !c.is_ascii_graphic()) {
                 Some(c) if c.is_alphabetic() => {
                     let error = Diagnostic::new(format!("{problem}: {}", quoted(text))).at(span);

@@ -115,8 +115,8 @@ nodes! {
         b.after(r, b.after(b.require(n, refuse, &[n]), b.mul_high(r, n)))
     }
 
-    /// A value of the bounds' common type, each as likely. Integers, decimals, durations, dates and timestamps go from `lo` to
-    /// `hi` in steps of their last place, with both ends: `lo + below(r, hi − lo + 1)`. An f64 is in [lo, hi).
+    /// A value of the bounds' common type, each as likely. Integers, decimals, durations, dates and timestamps go from
+    /// `lo` to `hi` in steps of their last place, with both ends: `lo + below(r, hi − lo + 1)`. An f64 is in [lo, hi).
     /// It fails when the bounds are reversed.
     #[example(r#"between(draw(), decimal("-5.00"), decimal("20.00"))"#)]
     #[rules(TAKES_BOUNDS)]
