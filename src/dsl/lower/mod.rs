@@ -32,6 +32,7 @@ mod statement;
 mod table;
 mod tile;
 mod totals;
+mod time;
 mod tracing;
 mod traversal;
 mod unset;
