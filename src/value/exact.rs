@@ -36,7 +36,7 @@ impl Type {
 
     /// How long it is from one date or timestamp to the next.
     pub(crate) fn seconds_in_step(self) -> Option<f64> {
-        self.is_time().then(|| if self == Type::Date { 86_400.0 } else { 0.001 })
+        self.is_time().then(|| self.places().map_or(86_400.0, |places| 1.0 / 10u64.pow(places.into()) as f64))
     }
 
     pub(crate) fn decimal(scale: u64) -> Result<Type> {

@@ -19,12 +19,13 @@ use indexmap::IndexMap;
 use std::mem::{swap, take};
 
 /// What is tried in turn for a column that cannot be lowered without a guess. Text fits nearly all, so it comes late.
-const CANDIDATES: [Type; 12] = [
+const CANDIDATES: [Type; 13] = [
     Type::U64,
     Type::F64,
     Type::Decimal { scale: 0 },
     Type::Timestamp,
     Type::Date,
+    Type::Duration { places: 3 },
     Type::Str,
     Type::Json,
     Type::Bytes,

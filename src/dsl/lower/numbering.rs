@@ -94,7 +94,8 @@ impl Lowerer<'_> {
         let rows = self.row_count(root)?;
         let rows = self.graph[rows].constant().expect("that of a root is fixed").view().bits();
         let mut number = self.graph.add_rows(Scope::CYCLE);
-        let outer = std::mem::replace(&mut self.graph.scope, self.graph[number].scope);
+        let scope = self.graph[number].scope;
+        let outer = std::mem::replace(&mut self.graph.scope, scope);
         let frame = self.open_walk(root, number)?;
         let mut count = self.descendants(frame, table, span)?;
         self.graph.scope = outer;

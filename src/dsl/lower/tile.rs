@@ -170,7 +170,7 @@ impl Lowerer<'_> {
             Some((text, span)) => HoleFormat::parse(text, ty).map_err(|error| error.at(*span))?,
             None => HoleFormat::default(),
         };
-        if ty.is_decimal() {
+        if ty.is_fixed_point() {
             self.blame("this hole", hole.span);
         }
         let (value, format) = self.build().with_places(value, format).map_err(|error| error.at(hole.span))?;

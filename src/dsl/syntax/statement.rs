@@ -258,10 +258,10 @@ impl Parser<'_, '_> {
         }
         let name = self.name("the table's name")?;
         let parent = self.eat_word("per").then(|| self.name("the name of the parent table")).transpose()?;
-        let Some(header) = self.clause("rows", "#rows")? else {
+        let Some(header) = self.header_clause("rows", "#rows")? else {
             return Err(self.unexpected("`rows` and the number of rows"));
         };
-        let ending = self.clause("until", UNTIL)?;
+        let ending = self.header_clause("until", UNTIL)?;
         let order = self.eat_word("order").then(|| self.order_by()).transpose()?;
         let until = ending.as_ref().map(|item| item.statement.names()[0]);
         let body = self.body()?.iter().cloned().chain(ending).collect();
@@ -269,7 +269,7 @@ impl Parser<'_, '_> {
     }
 
     /// The expression after a keyword of a table's header, as a binding of a name that no program can spell.
-    fn clause(&mut self, keyword: &str, name: &str) -> Result<Option<Rc<Item>>> {
+    fn header_clause(&mut self, keyword: &str, name: &str) -> Result<Option<Rc<Item>>> {
         let name = Name { symbol: self.context.names.intern(name), span: self.span() };
         if !self.eat_word(keyword) {
             return Ok(None);

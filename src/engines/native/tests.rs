@@ -105,7 +105,7 @@ fn writes_stay_in_bounds() {
 
     let mut writer = program.writer();
     let columns = [vec![0, 1, 3, 9, 1 << 40, u64::MAX]];
-    let columns = columns.map(KeyColumn::from);
+    let columns = columns.map(Into::into);
     assert!(writer.write(Keys::Listed { columns: &columns, first: 0, count: 6 }, &mut NoSink).is_ok());
     let rows = ["é", "b1x", "123z\0\0", "b12345678\0\0\0", "é12345678\0\0\0", "12345678\0\0\0"];
     assert_eq!(writer.buffer().text, rows.map(|row| format!("{row}c12345678\0\0\0")).concat());

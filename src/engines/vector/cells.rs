@@ -82,7 +82,7 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
 }
 
 impl Filler {
-    pub fn append(&self, columns: &[Lanes], rows: usize, Cells { words, bytes, absent }: &mut Cells) {
+    pub fn append(&self, columns: &[Lanes], rows: usize, Cells { words, bytes, absent, .. }: &mut Cells) {
         let column = |number: &usize| &columns[*number].0[..rows];
         match self {
             Filler::Same(bits) => words.resize(words.len() + rows, *bits),

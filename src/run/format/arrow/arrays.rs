@@ -16,8 +16,9 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
         words: Vec::with_capacity(cells.words.capacity().min(2 * rows)),
         bytes: Vec::with_capacity(cells.bytes.len() + cells.bytes.len() / 8),
         absent: Vec::new(),
+        values: None,
     };
-    let Cells { mut words, mut bytes, mut absent } = std::mem::replace(cells, room);
+    let Cells { mut words, mut bytes, mut absent, .. } = std::mem::replace(cells, room);
     // Column passes run ahead of the row. Any other rest is a failed row's.
     cells.words.extend(words.drain(rows..));
     cells.absent.extend(absent.drain(absent.partition_point(|&row| row < rows)..).map(|row| row - rows));
