@@ -83,6 +83,12 @@ def output_of(command: Command) -> tuple[int, int, str]:
         return json.loads(report.stdout)["cycles"], path.stat().st_size, digest
 
 
+def rows_of(command: Command) -> int:
+    """Give the number of rows that a command writes."""
+    report = subprocess.run([*command, "--timing=json"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return int(json.loads(report.stderr)["cycles"])
+
+
 def programs(binaries: list[str]) -> None:
     """Print nanoseconds a row on one thread, start-up included."""
     row("Program", "Bytes a row", *binaries)
@@ -98,14 +104,21 @@ def programs(binaries: list[str]) -> None:
         sys.exit(f"the binaries write different bytes for: {'; '.join(unlike)}")
 
 
+def built_rival(name: str) -> str:
+    """Build one of the programs in benches/rival, and give its path."""
+    target = HERE.parent / "target" / "rival"
+    build = ["cargo", "build", "-q", "--release", "--bin", name, "--target-dir", str(target)]
+    subprocess.run(build, cwd=HERE / "rival", check=True)
+    return f"{target}/release/{name}"
+
+
 def by_hand(binaries: list[str]) -> None:
     """Race the same programs as tuned scalar Rust, whose bytes must match."""
-    target = HERE.parent / "target" / "rival"
-    subprocess.run(["cargo", "build", "-q", "--release", "--target-dir", target], cwd=HERE / "rival", check=True)
+    by_hand_binary = built_rival("rival")
     row("Program", "polydat", "By hand", "Ratio")
     for _, program, options, _, size in PROGRAMS[:4]:
         small, large = (
-            [run(binaries[0], program, f"{options} --cycles={rows}"), [f"{target}/release/rival", program, str(rows)]]
+            [run(binaries[0], program, f"{options} --cycles={rows}"), [by_hand_binary, program, str(rows)]]
             for rows in (50_000, size * 2)
         )
         if subprocess.check_output(small[0]) != subprocess.check_output(small[1]):
@@ -141,6 +154,56 @@ def tpchgen(binaries: list[str]) -> None:
         own, rival = ((times[at + 1] - times[at]) * 1e9 / LINEITEM_ROWS for at in (0, 2))
         sizes = [len(subprocess.run(commands[at], capture_output=True, check=True).stdout) for at in (0, 2)]
         row(form, own, rival, rival / own, f"{sizes[0] / sizes[1]:.2f}")
+
+
+def peak_mib(command: Command) -> float:
+    """Give the most memory that a command holds."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+
+
+def state(binaries: list[str]) -> None:
+    """Print what carried values and the order of time cost, each against a variant of the same program."""
+    ledger, clicks, devices = (
+        ("ledger", "--table entries --emit csv"),
+        ("clickstream", "--table clicks --emit csv"),
+        ("devices", "--table readings --emit csv"),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+
+        def edited(program: tuple[str, str], old: str, new: str) -> Command:
+            command, path = run(binaries[0], *program), Path(folder) / f"{program[0]}.polydat"
+            path.write_text(Path(command[2]).read_text().replace(old, new))
+            return [*command[:2], str(path), *command[3:]]
+
+        def sized(program: tuple[str, str], sizes: str = "", threads: int = 1) -> Command:
+            return run(binaries[0], program[0], f"{program[1]} {sizes}", threads)
+
+        row("Program", "Against", "ns a row", "The other", "Ratio", "Peak MiB")
+        plain = edited(ledger, "prev(balance, holders.opening)", "holders.opening")
+        for label, own, against, other in [
+            ("ledger", sized(ledger), "no carried column", plain),
+            ("ledger accounts=10 most=2M", sized(ledger, "accounts=10 most=2M"), "its default", sized(ledger)),
+            ("clickstream", sized(clicks), "no `order by`", edited(clicks, "order by at", "")),
+            ("devices", sized(devices), "no `order by`", edited(devices, "order by at", "")),
+            ("clickstream, two threads", sized(clicks, threads=2), "one", sized(clicks)),
+            ("clickstream visits=10M", sized(clicks, "visits=10M"), "its default", sized(clicks)),
+            ("devices ticks=25K", sized(devices, "ticks=25K"), "its default", sized(devices)),
+        ]:
+            each = [taken * 1e9 / rows_of(c) for c, taken in zip([own, other], best([own, other], 3), strict=True)]
+            row(label, against, *each, f"{each[0] / each[1]:.2f}", peak_mib(own))
+
+
+def nexmark(binaries: list[str]) -> None:
+    """Race the crate nexmark, each writing its own auction stream as JSON lines on one thread."""
+    example = str(HERE.parent / "examples" / "auctions.polydat")
+    ours = [binaries[0], "run", example, "members=100K", "--emit=jsonl", "--threads=1"]
+    events = rows_of(ours)
+    commands = [ours, [built_rival("nexmark"), str(events)]]
+    row("Generator", "ns an event", "Bytes an event")
+    for label, command, taken in zip(["polydat", "nexmark"], commands, best(commands, 3), strict=True):
+        size = int(subprocess.check_output(["sh", "-c", '"$@" | wc -c', "sh", *command]))
+        row(label, taken * 1e9 / events, round(size / events))
 
 
 def threads(binaries: list[str]) -> None:
@@ -220,7 +283,8 @@ def chart(_binaries: list[str]) -> None:
 
 
 SECTIONS: dict[str, Callable[[list[str]], None]] = {
-    section.__name__: section for section in (programs, by_hand, duckdb, tpchgen, threads, sinks, start, chart)
+    section.__name__: section
+    for section in (programs, by_hand, duckdb, tpchgen, state, nexmark, threads, sinks, start, chart)
 }
 
 

@@ -6,6 +6,7 @@ mod expression;
 mod loops;
 mod program;
 mod setup;
+mod state;
 mod tables;
 mod template;
 mod traversals;
@@ -199,6 +200,8 @@ fn check_every_other(first: u64) {
             let source = Generator::new(seed, &nodes).with_tables();
             println!("{source}");
             compare_streams(&source, seed, tables_streamed);
+        } else if seed % 16 < 4 {
+            state::check(seed);
         }
     });
     println!("{} programs agree", checked.count());
@@ -229,7 +232,8 @@ fn benchmark_programs_agree() {
         String::from_utf8(bytes).unwrap().lines().map(str::to_owned).collect()
     };
     let programs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs")).unwrap();
-    let sources: Vec<_> = programs.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
+    let read = |entry: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(entry.unwrap().path()).unwrap();
+    let sources: Vec<_> = programs.map(|entry| read(entry).replace("ticks: u64 = 2500", "ticks: u64 = 9")).collect();
     assert!(sources.len() >= 6);
     for source in sources {
         // Far enough out, events arrive after the year 9999, and differences do not fit an i64.

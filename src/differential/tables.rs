@@ -55,6 +55,8 @@ impl Generator<'_> {
         const TABLES: [&str; 3] = ["root", "child", "grandchild"];
         let mut seen = vec![(if level > 0 { "index" } else { "cycle" }.to_owned(), Type::U64)];
         seen.extend((level > 0).then(|| ("permute(index % 20, 20)".to_owned(), Type::U64)));
+        seen.push(("row_number()".to_owned(), Type::U64));
+        seen.extend(columns[level].iter().map(|(name, ty)| (format!("prev({name}, {name})"), *ty)));
         for (table, columns) in TABLES.into_iter().zip(columns).take(level + 2) {
             for (name, ty) in columns {
                 let operand = match (TABLES.get(level + 1) == Some(&table), self.random.u8(..4)) {
@@ -62,7 +64,7 @@ impl Generator<'_> {
                     (false, _) => format!("{table}.{name}"),
                     (true, 0) => format!("(if rows({table}) {{ {table}[0].{name} }} else {{ null }})"),
                     (true, 1) if ty.is_number() || ty.is_decimal() => format!("sum_of({table}.{name})"),
-                    (true, _) => format!("{}({table}.{name})", self.one_of(&["min_of", "max_of"])),
+                    (true, _) => format!("{}({table}.{name})", self.one_of(&["min_of", "max_of", "last_of"])),
                 };
                 seen.push((operand, *ty));
             }

@@ -102,15 +102,21 @@ pub(super) fn provenance(outline: &Outline<'_>) -> String {
     let sources = entries.iter().enumerate().filter(|(_, entry)| is_source(entry));
     let sources: HashMap<_, _> = sources.filter_map(|(number, entry)| Some((entry.wire?, number as u32))).collect();
     // Only the first few sources of each node are kept, and one more to tell that there are others.
-    let mut reached: Vec<SmallVec<[u32; 4]>> = Vec::with_capacity(graph.len());
-    for wire in graph.wires() {
-        let mut own = Vec::from_iter(sources.get(&wire).copied());
-        if own.is_empty() {
-            graph[wire].visit_reads(|read| own.extend_from_slice(&reached[read.index()]));
+    let mut reached: Vec<SmallVec<[u32; 4]>> = vec![SmallVec::new(); graph.len()];
+    let carried = outline.compiled.tables.iter().flat_map(|table| &table.walk.carried);
+    let nexts: HashMap<_, _> = carried.map(|carried| (carried.previous, carried.next)).collect();
+    // What a row is handed comes later in the graph, so that takes further rounds.
+    for _ in 0..=nexts.len().min(MOST_LISTED) {
+        for wire in graph.wires() {
+            let mut own = Vec::from_iter(sources.get(&wire).copied());
+            if own.is_empty() {
+                graph[wire].visit_reads(|read| own.extend_from_slice(&reached[read.index()]));
+                own.extend(nexts.get(&wire).into_iter().flat_map(|next| &reached[next.index()]));
+            }
+            own.sort_unstable();
+            own.dedup();
+            reached[wire.index()] = own.iter().copied().take(MOST_LISTED + 1).collect();
         }
-        own.sort_unstable();
-        own.dedup();
-        reached.push(own.iter().copied().take(MOST_LISTED + 1).collect());
     }
     by_group(outline, |_, entry| {
         let reached = &reached[entry.wire.filter(|_| is_computed(entry) && !is_source(entry))?.index()];

@@ -121,7 +121,11 @@ impl Lowerer<'_> {
         let name = self.table_name(rows.table);
         if rows.parent.is_none() {
             let message = format!("a row of `{name}` that is looked up cannot build on the rows before it");
-            return Err(Diagnostic::new(message).at(span).help(format!(
+            let mut error = Diagnostic::new(message).at(span);
+            if let Some(&(reader, number)) = self.lowering.iter().rfind(|&&(reader, _)| reader != frame) {
+                error = error.note("it is looked up here", self.frames[reader].items[number].statement.span());
+            }
+            return Err(error.help(format!(
                 "each look-up would compute all of `{name}` up to that row; read the value from a child of `{name}`, or put the rows under a parent"
             )));
         }

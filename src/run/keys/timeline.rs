@@ -16,7 +16,8 @@ use crate::run::control::RunControl;
 use std::iter::repeat_n;
 
 /// The rows of a round, unless many more wait, and the most that are handed on at a time.
-const WINDOW: usize = 8192;
+/// The crate's own tests have many rounds in few rows.
+const WINDOW: usize = if cfg!(test) { 16 } else { 8192 };
 
 /// The open families of one table of the lineage.
 struct Tier<'a> {
