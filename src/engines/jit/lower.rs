@@ -4,6 +4,7 @@ use super::coverage::has_lowering;
 use super::functions::{Function, Functions};
 use super::pinned::Pinned;
 use super::runtime::{Access, PinnedClosure, ROOM, SharedSlots, call_closure};
+use super::staging::{STAGED, Stage};
 use crate::diagnostics::Site;
 use crate::engines::closures::{Closure, closure, end_render, total, write_row};
 use crate::engines::vector::{ColumnPasses, Lanes};
@@ -29,6 +30,7 @@ pub(crate) struct PlanContext<'a> {
     pub functions: &'a Functions,
     pub columns: &'a ColumnPasses,
     pub layout: SharedSlots,
+    pub stages: &'a [Stage],
     pub ids: &'a [FuncId],
 }
 
@@ -301,7 +303,12 @@ impl<'a> Lowering<'a> {
                 self.room = room;
             }
             Step::Write(buffer, ref write) if has_lowering(step) => self.write(buffer, write),
-            Step::Write(_, WriteStep::Cell { .. }) => self.call_step(step, Access::Nothing),
+            Step::Write(_, WriteStep::Cell { column, value }) => {
+                match self.shared.stages.iter().find(|stage| stage.column == column) {
+                    Some(&stage) => self.stage(stage, value.slot),
+                    None => self.call_step(step, Access::Nothing),
+                }
+            }
             Step::Write(buffer, _) => self.call_step(step, Access::Writes(buffer)),
             Step::Enumerate(ref each) => self.call_step(step, each.buffer.map_or(Access::Nothing, Access::Writes)),
             // A row without a body only tells the sink of its cells.
@@ -322,6 +329,18 @@ impl<'a> Lowering<'a> {
             }
         });
         self.call_closure(closure(step), access);
+    }
+
+    fn stage(&mut self, stage: Stage, value: SlotId) {
+        let (bits, count) = (self.bits(value), self.load(stage.count));
+        let place = self.b.ins().band_imm_u(count, STAGED as i64 - 1);
+        let offset = self.b.ins().ishl_imm_u(place, i64::from(size_of::<Slot>().ilog2()));
+        let address = self.b.ins().iadd(self.slots, offset);
+        self.b.ins().store(TRUSTED, bits, address, Self::place(stage.count + 1));
+        let count = self.b.ins().iadd_imm_u(count, 1);
+        self.store(stage.count, count);
+        let is_full = self.b.ins().band_imm_u(count, STAGED as i64);
+        self.branch(is_full, |this| this.call_closure(total(move |exec| stage.flush(exec)), Access::Nothing), |_| ());
     }
 
     fn look_up(&mut self, table: &[Constant], ty: Type, index: SlotId, out: SlotId) {

@@ -5,6 +5,7 @@ use super::functions::Functions;
 use super::lower::{Lowering, PlanContext};
 use super::pinned::Pinned;
 use super::runtime::{NativeFn, SharedSlots};
+use super::staging::Stage;
 use crate::engines::vector::ColumnPasses;
 use crate::plan::{Plan, Step, WriteStep};
 use cranelift_codegen::ir::{AbiParam, types::I64};
@@ -45,6 +46,7 @@ impl Machine {
         functions: &Functions,
         columns: &ColumnPasses,
         layout: SharedSlots,
+        stages: &[Stage],
     ) -> Option<(Machine, Vec<NativeFn>)> {
         // The passes have done what Cranelift's optimiser would, and it would move constants out of loops into spills.
         let flags = [
@@ -75,7 +77,7 @@ impl Machine {
         for (function, &id) in functions.list.iter().zip(&ids) {
             context.func.signature = signature.clone();
             let builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-            let shared = PlanContext { plan, functions, columns, layout, ids: &ids };
+            let shared = PlanContext { plan, functions, columns, layout, stages, ids: &ids };
             // Lowering recurses as deep as a function's blocks nest.
             stacker::maybe_grow(2 << 20, 4 << 20, || {
                 Lowering::function(builder, module, shared, &mut machine.pinned, function)

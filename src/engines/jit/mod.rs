@@ -7,9 +7,11 @@ mod machine;
 mod pinned;
 mod primitives;
 mod runtime;
+mod staging;
 mod write;
 
 pub(crate) use coverage::steps;
 pub(crate) use functions::Functions;
 pub(crate) use machine::Machine;
 pub(crate) use runtime::{NO_BUFFER, NativeFn, ROOM, SharedSlots};
+pub(super) use staging::{Stage, reserve_stages};

@@ -5,7 +5,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use super::jit::{Functions, Machine, NativeFn, SharedSlots};
+use super::jit::{Functions, Machine, NativeFn, SharedSlots, Stage, reserve_stages};
 use super::memory::{Code, Execution, Memory};
 use super::planned::Planned;
 use super::vector::{ColumnPasses, SimdLevel};
@@ -18,6 +18,7 @@ pub(super) struct Native {
     entries: Vec<Option<(NativeFn, Option<BufferId>)>>,
     layout: SharedSlots,
     columns: ColumnPasses,
+    stages: Vec<Stage>,
     machine: Machine,
 }
 
@@ -37,14 +38,15 @@ pub(super) fn is_permitted() -> bool {
 /// Compiles a pull plan, or given a vector level, a stream's. It gives nothing if the system refuses memory for code.
 pub(super) fn compile(mut plan: Plan, level: Option<SimdLevel>) -> Option<Planned<Native>> {
     let columns = level.map_or_else(ColumnPasses::default, |level| ColumnPasses::hoist(&mut plan, level));
+    let stages = reserve_stages(&mut plan);
     let layout = SharedSlots::reserve(&mut plan);
     let functions = Functions::cut(&mut plan, level.is_some());
-    let (machine, addresses) = Machine::compile(&plan, &functions, &columns, layout)?;
+    let (machine, addresses) = Machine::compile(&plan, &functions, &columns, layout, &stages)?;
     let mut entries = vec![None; plan.blocks.len()];
     for (function, address) in functions.list.iter().zip(addresses) {
         entries[function.block] = Some((address, function.buffer));
     }
-    Some(Planned::new(plan, Native { entries, layout, columns, machine }))
+    Some(Planned::new(plan, Native { entries, layout, columns, stages, machine }))
 }
 
 impl Code for Native {

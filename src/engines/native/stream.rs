@@ -61,6 +61,7 @@ impl NativeWriter<'_> {
             let end = if self.values.is_empty() { count } else { done + 1 };
             exec.set(code.layout.end_lane(), Slot::scalar(lanes + 8 * end));
             let written = code.block(plan.entries[0].block, &mut exec);
+            code.stages.iter().for_each(|stage| stage.flush(&mut exec));
             let last = (exec.bits(code.layout.lane()) - lanes) / 8;
             let finished = written.and_then(|()| finish_row(&mut self.memory.buffers[ROWS], sink));
             finished.map_err(|cause| Failure { row: last, cause })?;

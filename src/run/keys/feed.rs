@@ -13,8 +13,8 @@ use std::sync::mpsc::sync_channel;
 
 /// Consecutive rows of the sequence.
 pub(super) struct Window {
-    /// For each table, its rows.
-    pub parts: Vec<Batch>,
+    /// For each table, a batch and the first of its rows that belongs here.
+    pub parts: Vec<(Arc<Batch>, usize)>,
     /// If there are several, the table of each row.
     pub turns: Vec<u32>,
     /// Each row's last sort key.
@@ -27,16 +27,24 @@ struct Strand<'a> {
     /// How many sort keys end its rows.
     words: usize,
     /// The rows that it gave last, of which so many were taken. There are none once it has ended.
-    rows: Option<Batch>,
+    rows: Option<Arc<Batch>>,
     taken: usize,
 }
 
+/// A row's first sort key and its last, which may be the same.
+type SortKey = (u64, u64);
+
 impl Strand<'_> {
-    /// The first and the last sort key of its next row.
+    /// Those of the rows that are not taken.
     #[inline]
-    fn head(&self) -> Option<(u64, u64)> {
+    fn sort_keys(&self) -> Option<[&[u64]; 2]> {
         let columns = &self.rows.as_ref()?.columns;
-        Some((columns[columns.len() - self.words].words[self.taken], columns[columns.len() - 1].words[self.taken]))
+        Some([self.words, 1].map(|back| &columns[columns.len() - back].words[self.taken..]))
+    }
+
+    #[inline]
+    fn head(&self) -> Option<SortKey> {
+        self.sort_keys().map(|[first, last]| (first[0], last[0]))
     }
 }
 
@@ -45,34 +53,34 @@ fn next_window(strands: &mut [Strand<'_>]) -> Result<Option<Window>> {
     if let [only] = strands {
         let window = |rows: Batch| {
             let times = rows.columns[rows.columns.len() - 1].words.clone();
-            Window { parts: vec![rows], turns: Vec::new(), times }
+            Window { parts: vec![(Arc::new(rows), 0)], turns: Vec::new(), times }
         };
         return Ok(only.timeline.next_rows()?.map(window));
     }
     for strand in strands.iter_mut().filter(|strand| strand.rows.as_ref().is_some_and(|rows| rows.len == strand.taken))
     {
-        (strand.rows, strand.taken) = (strand.timeline.next_rows()?, 0);
+        (strand.rows, strand.taken) = (strand.timeline.next_rows()?.map(Arc::new), 0);
     }
-    let starts: Vec<_> = strands.iter().map(|strand| strand.taken).collect();
+    let parts = strands.iter().map(|strand| (strand.rows.clone().unwrap_or_default(), strand.taken)).collect();
     let mut heads: Vec<_> = strands.iter().map(Strand::head).collect();
     let (mut turns, mut times) = (Vec::new(), Vec::new());
-    while let Some(((_, time), table)) = heads.iter().zip(0..).filter_map(|(&head, table)| Some((head?, table))).min() {
-        turns.push(table);
-        times.push(time);
-        let strand = &mut strands[table as usize];
-        strand.taken += 1;
-        if strand.rows.as_ref().is_some_and(|rows| rows.len == strand.taken) {
+    let earliest =
+        |heads: &[Option<SortKey>]| heads.iter().zip(0..).filter_map(|(&head, table)| Some((head?, table))).min();
+    while let Some((_, table)) = earliest(&heads) {
+        heads[table as usize] = None;
+        let (rival, strand) = (earliest(&heads), &mut strands[table as usize]);
+        let [first, last] = strand.sort_keys().expect("it has a head");
+        let is_ahead = |&(&first, &last): &(&u64, &u64)| rival.is_none_or(|rival| ((first, last), table) < rival);
+        let (count, left) = (first.iter().zip(last).take_while(is_ahead).count(), last.len());
+        times.extend_from_slice(&last[..count]);
+        turns.resize(times.len(), table);
+        strand.taken += count;
+        if count == left {
             break;
         }
         heads[table as usize] = strand.head();
     }
-    let part = |(strand, start): (&Strand<'_>, usize)| {
-        let Some(rows) = &strand.rows else { return Batch::default() };
-        let mut part = Batch { len: strand.taken - start, ..Batch::new(rows.columns.len() - strand.words) };
-        part.columns.iter_mut().zip(&rows.columns).for_each(|(to, from)| to.extend(from, start..strand.taken));
-        part
-    };
-    Ok((!turns.is_empty()).then(|| Window { parts: strands.iter().zip(starts).map(part).collect(), turns, times }))
+    Ok((!turns.is_empty()).then_some(Window { parts, turns, times }))
 }
 
 type Windows<'a> = &'a mut (dyn Iterator<Item = Result<Window>> + Send);
@@ -96,7 +104,7 @@ impl Feed<'_> {
             Strand {
                 timeline,
                 words: source.sort.as_ref().map_or(0, |(words, _)| *words),
-                rows: Some(Batch::default()),
+                rows: Some(Arc::default()),
                 taken: 0,
             }
         };

@@ -6,7 +6,7 @@ use crate::ir::{Graph, Wire};
 use crate::value::Type;
 use std::sync::Arc;
 
-/// The most rows and open families that may wait for their turn at once.
+/// The most rows that may wait for their turn at once, and the most open families of one table.
 pub(super) const MOST_HELD: u64 = 64_000_000;
 
 /// The cycles that a job runs.
@@ -51,6 +51,8 @@ pub(crate) struct Level {
 pub(crate) struct Walk {
     pub graph: Graph,
     pub row: Wire,
+    /// The same for just one row, without a loop. It is there if all the values are scalars.
+    pub step: Option<(Graph, Wire)>,
     /// Those of the carried values, which have a cell each.
     pub types: Vec<Type>,
     /// Whether a last cell holds `ENDED` and `PAUSED`. The walk stops after a row that has either.

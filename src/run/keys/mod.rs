@@ -16,8 +16,10 @@ mod lineage;
 mod nest;
 mod ordered;
 mod prefix;
+mod sort;
 mod source;
 mod stride;
+mod tier;
 mod timeline;
 mod walker;
 

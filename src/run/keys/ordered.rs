@@ -10,6 +10,7 @@ use crate::engines::RowWriter;
 use crate::ir::{BUFFER_BYTES, RowSink};
 use crate::run::control::RunControl;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The most rows of several tables that are written at a time, before their texts are put in order.
 const MOST_MERGED: usize = 2048;
@@ -20,6 +21,8 @@ pub(crate) struct OrderedCursor<'a, 'f> {
     /// For several tables: their rows in order, and how many are written at a time.
     merged: Buffer,
     merged_rows: usize,
+    /// The window that was written from last, and the row in it that the tables have come to.
+    reached: Option<(Arc<Window>, usize)>,
     stride: Stride,
     /// For a run that follows the clock: the first row's sort key, and the second in which it was written.
     origin: Option<(u64, f64)>,
@@ -28,7 +31,7 @@ pub(crate) struct OrderedCursor<'a, 'f> {
 struct TableWriter<'a> {
     source: &'a KeySource,
     writer: Box<dyn RowWriter + 'a>,
-    /// The first of its rows in the window that is not written yet.
+    /// The first row of its batch in the window that is not written yet.
     next: usize,
     texts: RowTexts,
 }
@@ -76,8 +79,7 @@ impl RowCursor for OrderedCursor<'_, '_> {
             while !unit.is_empty() {
                 let Some((window, mut rows)) = self.feed.take(unit.clone())? else { return Ok(()) };
                 unit.start += rows.len() as u64;
-                self.tables.iter_mut().for_each(|table| table.next = 0);
-                window.turns.iter().take(rows.start).for_each(|&table| self.tables[table as usize].next += 1);
+                self.skip_to(&window, rows.clone());
                 while !rows.is_empty() {
                     let due =
                         rows.start..rows.start + self.await_due(&window.times[rows.clone()], consumer, control)?;
@@ -97,7 +99,25 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
             texts: RowTexts::default(),
         };
         let tables = sources.iter().map(table).collect();
-        OrderedCursor { feed, tables, merged: Buffer::default(), merged_rows: 1, stride: Stride::new(), origin: None }
+        OrderedCursor {
+            feed,
+            tables,
+            merged: Buffer::default(),
+            merged_rows: 1,
+            reached: None,
+            stride: Stride::new(),
+            origin: None,
+        }
+    }
+
+    /// Moves each table on to its first among some rows of a window, which are about to be written.
+    fn skip_to(&mut self, window: &Arc<Window>, rows: Range<usize>) {
+        let reached = self.reached.replace((window.clone(), rows.end)).filter(|(last, _)| Arc::ptr_eq(last, window));
+        if reached.is_none() {
+            self.tables.iter_mut().zip(&window.parts).for_each(|(table, &(_, first))| table.next = first);
+        }
+        let skipped = window.turns.get(reached.map_or(0, |(_, row)| row)..rows.start).unwrap_or_default();
+        skipped.chunk_by(|a, b| a == b).for_each(|run| self.tables[run[0] as usize].next += run.len());
     }
 
     /// Waits until the first of some rows is due, and gives how many are.
@@ -116,22 +136,22 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
             let count = consumer.admit(&mut self.merged, rows.len().min(self.merged_rows) as u64)? as usize;
             return self.write_merged(window, &window.turns[rows.start..][..count], consumer).map(|()| count);
         };
-        let keys = window.parts[0].first_keys(source.bounds.len(), rows.clone());
+        let keys = window.parts[0].0.first_keys(source.bounds.len(), rows.clone());
         let written = self.stride.each_part(keys, |part| write_rows(&mut **writer, part, consumer));
         written.map(|()| rows.len()).map_err(|failure| source.lineage.naming.locate(failure, keys))
     }
 
     /// Has each table write its rows as one batch, which keeps its column passes, and then takes them in turns.
     fn write_merged(&mut self, window: &Window, turns: &[u32], consumer: &mut dyn RowConsumer) -> Result<()> {
-        let mut counts = vec![0; self.tables.len()];
-        turns.iter().for_each(|&table| counts[table as usize] += 1);
+        let count = |table: u32| turns.iter().filter(|&&turn| turn == table).count();
+        let mut counts: Vec<_> = (0..self.tables.len() as u32).map(count).collect();
         let mut failures = vec![None; counts.len()];
         for (number, TableWriter { source, writer, next, texts }) in self.tables.iter_mut().enumerate() {
             texts.text.clear();
             texts.ends.clear();
             texts.ends.push(0);
             if counts[number] > 0 {
-                let keys = window.parts[number].first_keys(source.bounds.len(), *next..*next + counts[number]);
+                let keys = window.parts[number].0.first_keys(source.bounds.len(), *next..*next + counts[number]);
                 *next += counts[number];
                 failures[number] =
                     writer.write(keys, texts).err().map(|failure| source.lineage.naming.locate(failure, keys));

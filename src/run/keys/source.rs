@@ -38,6 +38,8 @@ pub(super) struct LevelStreams {
     pub width: usize,
     pub count: Option<Box<dyn Stream>>,
     pub walk: Option<(Arc<Walk>, Box<dyn Stream>)>,
+    /// `Walk::step`, for an ordered table.
+    pub step: Option<Box<dyn Stream>>,
     /// With the number of its keys.
     pub computed: Option<(usize, Box<dyn Stream>)>,
     pub floor: Option<Box<dyn Stream>>,
@@ -53,6 +55,7 @@ impl LevelStreams {
 struct StreamCompiler<'a> {
     graph: &'a mut Graph,
     settings: Settings,
+    is_ordered: bool,
     bounds: Vec<(u64, u64)>,
     /// About how many rows the next stream computes, which decides whether native code repays.
     work: u64,
@@ -72,9 +75,14 @@ impl StreamCompiler<'_> {
         skipped: u64,
     ) -> LevelStreams {
         let above = self.bounds.len();
+        let states = level.walk.iter().flat_map(|walk| &walk.types).map(|_| (0, u64::MAX));
+        let of_walk: Vec<_> = self.bounds.iter().copied().chain([index, (0, u64::MAX)]).chain(states).collect();
+        let one_step = level.walk.as_ref().and_then(|walk| walk.step.as_ref()).filter(|_| self.is_ordered);
+        let step = one_step.map(|(graph, row)| compile_stream(graph, *row, &of_walk, self.work, self.settings));
         let walk = level.walk.clone().map(|walk| {
-            let own = [(0, u64::MAX), (0, BATCH as u64)].into_iter().chain(walk.types.iter().map(|_| (0, u64::MAX)));
-            let bounds: Vec<_> = self.bounds.iter().copied().chain(own).collect();
+            // It starts from the first row, whichever are wanted.
+            let mut bounds = of_walk;
+            (bounds[above], bounds[above + 1]) = ((0, u64::MAX), (0, BATCH as u64));
             let stream =
                 compile_stream(&walk.graph, walk.row, &bounds, self.work.saturating_add(skipped), self.settings);
             (walk, stream)
@@ -88,7 +96,7 @@ impl StreamCompiler<'_> {
         });
         self.graph.own_values = level.own_keys() - 1;
         let floor = level.floor.map(|floor| self.numbers(&[floor]));
-        LevelStreams { above, width: self.bounds.len(), count, walk, computed, floor }
+        LevelStreams { above, width: self.bounds.len(), count, walk, step, computed, floor }
     }
 }
 
@@ -121,7 +129,8 @@ impl KeySource {
             }
             Extent::Nested { cycle } => (cycle, cycle),
         };
-        let mut compiler = StreamCompiler { graph, settings, bounds: Vec::new(), work };
+        let mut compiler =
+            StreamCompiler { graph, settings, is_ordered: lineage.order.is_some(), bounds: Vec::new(), work };
         let mut levels = vec![compiler.level(&lineage.levels[0], None, (first, last), first)];
         // Until a level has a floor, all its rows come before the first is written.
         let mut is_held = lineage.order.is_some() && lineage.levels[0].floor.is_none();

@@ -29,6 +29,7 @@ pub(super) struct Segment {
 pub(super) struct Walker<'a> {
     naming: &'a Naming,
     walk: Option<(&'a Walk, Box<dyn RowWriter + 'a>)>,
+    stepper: Option<Counter<'a>>,
     computer: Option<(usize, Counter<'a>)>,
     /// The open families: their parent's keys, the index of their next row and the one after their last, and their state.
     pub families: Batch,
@@ -54,9 +55,11 @@ impl<'a> Walker<'a> {
             (&**walk, writer)
         });
         let states = walk.as_ref().map_or(0, |(walk, _)| walk.types.len());
+        let cells = states + usize::from(walk.as_ref().is_some_and(|(walk, _)| walk.has_flags));
         Walker {
             naming,
             walk,
+            stepper: level.step.as_deref().map(|stream| Counter::new(stream, cells)),
             computer: level.computed.as_ref().map(|(width, stream)| (*width, Counter::new(&**stream, *width))),
             families: Batch::new(level.above + 2 + states),
             above: level.above,
@@ -103,6 +106,45 @@ impl<'a> Walker<'a> {
         self.list();
         self.move_on();
         self.compute(first).and(walked)
+    }
+
+    /// `advance` by one row each, which computes the families side by side. After a failure, nothing is listed.
+    pub fn step(&mut self, chosen: &[u32]) -> Result<()> {
+        if self.walk.is_some() && self.stepper.is_none() {
+            return self.advance(chosen, 1, false);
+        }
+        let Walker { above, input, rows, .. } = self;
+        let (above, first) = (*above, rows.len);
+        input.truncate(0);
+        input.append(self.families.keys(), chosen);
+        let (places, states) = self.families.columns[above..].split_at_mut(2);
+        chosen.iter().for_each(|&family| places[0].words[family as usize] += 1);
+        rows.columns[..=above].iter_mut().zip(&input.columns).for_each(|(to, from)| to.extend(from, 0..input.len));
+        rows.len += input.len;
+        if let Some(((walk, _), stepper)) = self.walk.as_ref().zip(self.stepper.as_mut()) {
+            let keys = input.first_keys(above + 1, 0..input.len);
+            stepper.count(input.keys()).map_err(|failure| self.naming.locate(failure, keys))?;
+            for (column, key) in rows.columns[above + 1..].iter_mut().zip(&walk.keys) {
+                column.words.extend_from_slice(match *key {
+                    CarriedKey::Next(state) => stepper.column(state),
+                    CarriedKey::Previous(state) => &input.columns[above + 2 + state].words,
+                });
+            }
+            for (number, state) in states.iter_mut().enumerate() {
+                chosen
+                    .iter()
+                    .zip(&*stepper.column(number))
+                    .for_each(|(&family, &next)| state.words[family as usize] = next);
+            }
+            if walk.has_flags {
+                let [next, end] = places else { unreachable!("there are two") };
+                for (&family, &is_last) in chosen.iter().zip(&*stepper.column(states.len())) {
+                    let end = &mut end.words[family as usize];
+                    *end = std::hint::select_unpredictable(is_last != 0, next.words[family as usize], *end);
+                }
+            }
+        }
+        self.compute(first)
     }
 
     /// Finds the segments, by running the walk if there is one.

@@ -127,7 +127,31 @@ fn walk(closed: &Graph, head: &Loop, keys: &[(Wire, CarriedKey)], above: &[Wire]
     graph.scope = Scope::CYCLE;
     let row = Build::new(&mut graph).render(vec![WriteOp::Repeat(Box::new(repeat), body)]);
     let bounds = key_bounds(closed, head, keys, above, unread);
-    Walk { graph, row, types, has_flags: until.is_some(), keys: keys.iter().map(|&(_, key)| key).collect(), bounds }
+    let step = types.iter().all(|ty| ty.is_scalar()).then(|| one_step(closed, head, above, unread));
+    Walk {
+        graph,
+        row,
+        step,
+        types,
+        has_flags: until.is_some(),
+        keys: keys.iter().map(|&(_, key)| key).collect(),
+        bounds,
+    }
+}
+
+/// The skeleton of `Walk::step`.
+fn one_step(closed: &Graph, head: &Loop, above: &[Wire], unread: &[Wire]) -> (Graph, Wire) {
+    // The key after the index is the number of rows, which nothing reads here.
+    let previous = head.carried.iter().map(|carried| carried.previous);
+    let mut given: Vec<_> = above.iter().copied().chain([head.index; 2]).chain(previous).zip(0..).collect();
+    given.remove(above.len() + 1);
+    given.extend(unread.iter().map(|&wire| (wire, usize::MAX)));
+    let mut graph = closed.opened(given.into_iter().map(|(wire, key)| (wire, Input::typed_key(key, closed[wire].ty))));
+    // Each row is of another family, so nothing is worth keeping for the next.
+    graph.own_values = above.len() + 1 + head.carried.len();
+    let cells = head.reads_after().enumerate().map(|(column, value)| WriteOp::Cell { column, value });
+    let row = Build::new(&mut graph).render(cells.collect());
+    (graph, row)
 }
 
 /// What each carried key can be, whatever the row before has handed on.
