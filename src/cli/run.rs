@@ -102,7 +102,7 @@ impl RunCommand {
         report(&self.reports.text(&program, &run.summary()), reports_to_stderr)?;
         let control = &options.request.control;
         let staging = Arc::<Staging>::default();
-        interrupt::handle(control.clone(), staging.clone(), options.length == Length::Open || self.speed.is_some());
+        interrupt::handle(control.clone(), staging.clone(), options.length == Length::Open);
         if is_preview {
             let is_sample =
                 options.length == Length::Usual && self.speed.is_none() && program.tables().next().is_some();

@@ -464,18 +464,16 @@ impl<'a> Emitter<'a> {
             let holds = self.demand(until, at).slot;
             self.copy_bits(at, holds, slot);
         }
-        if values.len() > 1 {
-            // One may be, or borrow from, the previous value of another.
-            for value in &mut values {
-                let slot = self.slot(None);
-                self.copy_value(at, *value, slot);
-                value.slot = slot;
-            }
+        let previous: Vec<_> = carried.iter().map(|carried| self.demand(carried.previous, at).slot).collect();
+        let changing: foldhash::HashSet<_> = previous.iter().collect();
+        // One may be, or borrow from, the previous value of another.
+        let is_at_risk = |value: &&mut Operand| !value.ty.is_scalar() || changing.contains(&value.slot);
+        for value in values.iter_mut().filter(|_| carried.len() > 1).filter(is_at_risk) {
+            let slot = self.slot(None);
+            self.copy_value(at, *value, slot);
+            value.slot = slot;
         }
-        for (carried, value) in carried.iter().zip(values) {
-            let previous = self.demand(carried.previous, at).slot;
-            self.copy_value(at, value, previous);
-        }
+        values.into_iter().zip(&previous).for_each(|(value, &previous)| self.copy_value(at, value, previous));
     }
 
     /// Puts a value in a slot, where it stays good when the step that made it runs again.

@@ -54,6 +54,7 @@ pub(super) fn common_order(program: &Compiled, requests: &[Request]) -> Result<(
         let ty = node(order).ty;
         let common = match (so_far, ty) {
             (Type::Date, time) | (time, Type::Date) if time.is_time() => Some(time),
+            _ if so_far.is_time() != ty.is_time() || so_far.is_duration() != ty.is_duration() => None,
             // Any other number would be rounded.
             (Type::F64, other) | (other, Type::F64) if other != Type::F64 => None,
             _ => so_far.common_with(ty),

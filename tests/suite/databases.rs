@@ -31,7 +31,7 @@ fn shop() -> Sandbox {
 }
 
 /// Writes some files on every engine, and checks that they agree.
-fn generate(shop: &Sandbox, options: &str, files: &[String]) {
+pub fn generate(shop: &Sandbox, options: &str, files: &[String]) {
     let mut runs = crate::engines().map(|engine| {
         let outcome = shop.run(&format!("run case.polydat {options}"), engine);
         assert_eq!(outcome.status, Some(0), "{options} on {engine}: {}", outcome.stderr);
@@ -53,22 +53,22 @@ fn generate_script(shop: &Sandbox, options: &str) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum System {
+pub enum System {
     Postgres,
     Sqlite,
     Duckdb,
 }
 
 /// An empty database, and the shop that is to fill it.
-struct Database {
+pub struct Database {
     system: System,
     name: String,
-    shop: Sandbox,
+    pub shop: Sandbox,
 }
 
 impl Database {
     /// None, with a note that the test is left out, if this machine lacks the system.
-    fn open(system: System, test: &str) -> Option<Database> {
+    pub fn open(system: System, test: &str) -> Option<Database> {
         let has = |tool| Command::new(tool).arg("--version").output().is_ok_and(|output| output.status.success());
         let (is_there, needs) = match system {
             System::Postgres => (socket_folder().is_some() && has("psql"), "psql and POLYDAT_TEST_POSTGRES"),
@@ -111,7 +111,7 @@ impl Database {
     }
 
     /// Feeds a script to the shell, and gives what that prints.
-    fn run(&self, script: &str) -> String {
+    pub fn run(&self, script: &str) -> String {
         self.shop.write("script", script);
         let output = self.shell().stdin(File::open(self.shop.path("script")).unwrap()).output().unwrap();
         let complaints = String::from_utf8_lossy(&output.stderr);

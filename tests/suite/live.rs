@@ -178,3 +178,31 @@ fn a_program_may_come_from_standard_input() {
         );
     }
 }
+
+const TICKS: &str = r#"table t rows 2 order by at { n := cycle  at := timestamp("2024-01-01") + cycle * 1d }"#;
+
+#[test]
+fn a_row_waits_until_its_time_is_due() {
+    let sandbox = Sandbox::new(TICKS);
+    for engine in engines() {
+        let waiting = sandbox.run("run case.polydat --outputs n --speed 1 --duration 200ms", engine);
+        assert_eq!((waiting.status, waiting.stdout.as_str()), (Some(0), "n\n0\n"));
+        let started = std::time::Instant::now();
+        let hurried = sandbox.run("run case.polydat --outputs n --speed 432K", engine);
+        assert_eq!((hurried.status, hurried.stdout.as_str()), (Some(0), "n\n0\n1\n"));
+        assert!(started.elapsed().as_millis() >= 200);
+    }
+}
+
+#[test]
+fn ordered_tables_run_on_past_their_count() {
+    let sandbox =
+        Sandbox::new(&format!("{TICKS}\ntable c per t rows 1 order by at {{ n := row_number()  at := t.at + 36h }}"));
+    for (engine, threads) in engines().flat_map(|engine| [(engine, 1), (engine, 3)]) {
+        let (mut child, out) =
+            start(sandbox.command(&format!("run case.polydat --emit jsonl --forever --threads {threads}"), engine));
+        let row = out.lines().nth(40_000).unwrap().unwrap();
+        assert!(row.starts_with(r#"{"_table":"c","n":20000,"at":"2078-10-04T12:00"#), "{row}");
+        assert_eq!(child.wait().unwrap().code(), Some(0));
+    }
+}

@@ -40,6 +40,8 @@ mod samplers;
 mod sandbox;
 mod size;
 mod snapshot;
+#[cfg(feature = "cli")]
+mod streams;
 #[cfg(all(feature = "cli", feature = "arrow", target_os = "linux"))]
 mod survival;
 

@@ -58,7 +58,10 @@ impl KeyColumn {
     #[inline]
     pub(super) fn gather(&mut self, from: &KeyColumn, rows: impl Iterator<Item = usize>) {
         match from.values.is_empty() {
-            true => self.words.extend(rows.map(|row| from.words[row])),
+            true => {
+                let words = &from.words[..];
+                self.words.extend(rows.map(|row| words[row]))
+            }
             false => self.values.extend(rows.map(|row| from.values[row].clone())),
         }
     }

@@ -13,6 +13,7 @@ mod counter;
 mod cursor;
 mod feed;
 mod lineage;
+mod merge;
 mod nest;
 mod ordered;
 mod prefix;

@@ -1,9 +1,12 @@
 //! One thread's way through a feed: its places are the rows in their order.
 
+use super::batch::Batch;
 use super::consumer::{RowConsumer, RowCursor, write_rows};
-use super::feed::{Feed, Window};
+use super::feed::Feed;
+use super::merge::Window;
 use super::source::KeySource;
 use super::stride::Stride;
+use super::timeline::Sorted;
 use crate::diagnostics::Result;
 use crate::encode::Buffer;
 use crate::engines::RowWriter;
@@ -12,8 +15,8 @@ use crate::run::control::RunControl;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The most rows of several tables that are written at a time, before their texts are put in order.
-const MOST_MERGED: usize = 2048;
+/// The most rows that are written at a time.
+const MOST_ROWS: usize = 2048;
 
 pub(crate) struct OrderedCursor<'a, 'f> {
     feed: &'a Feed<'f>,
@@ -31,9 +34,19 @@ pub(crate) struct OrderedCursor<'a, 'f> {
 struct TableWriter<'a> {
     source: &'a KeySource,
     writer: Box<dyn RowWriter + 'a>,
-    /// The first row of its batch in the window that is not written yet.
+    /// The first place in the order of its part of the window that is not written yet.
     next: usize,
+    keys: Batch,
     texts: RowTexts,
+}
+
+impl TableWriter<'_> {
+    /// Gathers the keys of its next rows.
+    fn take(&mut self, Sorted { rows, order }: &Sorted, count: usize) {
+        self.keys.truncate(0);
+        self.keys.append(rows.keys(), &order[self.next..][..count]);
+        self.next += count;
+    }
 }
 
 /// The text of some rows, and where each ends.
@@ -81,8 +94,8 @@ impl RowCursor for OrderedCursor<'_, '_> {
                 unit.start += rows.len() as u64;
                 self.skip_to(&window, rows.clone());
                 while !rows.is_empty() {
-                    let due =
-                        rows.start..rows.start + self.await_due(&window.times[rows.clone()], consumer, control)?;
+                    let wanted = rows.start..rows.end.min(rows.start + MOST_ROWS);
+                    let due = rows.start..rows.start + self.await_due(&window, wanted, consumer, control)?;
                     rows.start += self.write(&window, due, consumer)?;
                 }
             }
@@ -96,6 +109,7 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
             source,
             writer: source.row.writer(),
             next: 0,
+            keys: Batch::new(source.bounds.len()),
             texts: RowTexts::default(),
         };
         let tables = sources.iter().map(table).collect();
@@ -116,14 +130,26 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
         if reached.is_none() {
             self.tables.iter_mut().zip(&window.parts).for_each(|(table, &(_, first))| table.next = first);
         }
-        let skipped = window.turns.get(reached.map_or(0, |(_, row)| row)..rows.start).unwrap_or_default();
-        skipped.chunk_by(|a, b| a == b).for_each(|run| self.tables[run[0] as usize].next += run.len());
+        let skipped = reached.map_or(0, |(_, row)| row)..rows.start;
+        match &mut self.tables[..] {
+            [only] => only.next += skipped.len(),
+            tables => {
+                window.turns[skipped].chunk_by(|a, b| a == b).for_each(|run| tables[run[0] as usize].next += run.len())
+            }
+        }
     }
 
     /// Waits until the first of some rows is due, and gives how many are.
-    fn await_due(&mut self, times: &[u64], consumer: &mut dyn RowConsumer, control: &RunControl) -> Result<usize> {
+    fn await_due(
+        &mut self,
+        window: &Window,
+        rows: Range<usize>,
+        consumer: &mut dyn RowConsumer,
+        control: &RunControl,
+    ) -> Result<usize> {
         let unit = self.tables[0].source.lineage.order.as_ref().and_then(|order| order.seconds);
-        let Some((speed, seconds)) = control.speed.zip(unit) else { return Ok(times.len()) };
+        let Some((speed, seconds)) = control.speed.zip(unit) else { return Ok(rows.len()) };
+        let times = &window.times[rows];
         let (first, began) = *self.origin.get_or_insert_with(|| (times[0], control.elapsed().as_secs_f64()));
         let due = |time: u64| began + (time - first) as f64 * seconds / speed;
         let now = consumer.await_time(self.buffer(), due(times[0]))?;
@@ -132,11 +158,13 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
 
     /// Writes the first of some rows of a window, and gives how many.
     fn write(&mut self, window: &Window, rows: Range<usize>, consumer: &mut dyn RowConsumer) -> Result<usize> {
-        let [TableWriter { source, writer, .. }] = &mut self.tables[..] else {
+        let [table] = &mut self.tables[..] else {
             let count = consumer.admit(&mut self.merged, rows.len().min(self.merged_rows) as u64)? as usize;
             return self.write_merged(window, &window.turns[rows.start..][..count], consumer).map(|()| count);
         };
-        let keys = window.parts[0].0.first_keys(source.bounds.len(), rows.clone());
+        table.take(&window.parts[0].0, rows.len());
+        let TableWriter { source, writer, keys, .. } = table;
+        let keys = keys.keys();
         let written = self.stride.each_part(keys, |part| write_rows(&mut **writer, part, consumer));
         written.map(|()| rows.len()).map_err(|failure| source.lineage.naming.locate(failure, keys))
     }
@@ -146,13 +174,14 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
         let count = |table: u32| turns.iter().filter(|&&turn| turn == table).count();
         let mut counts: Vec<_> = (0..self.tables.len() as u32).map(count).collect();
         let mut failures = vec![None; counts.len()];
-        for (number, TableWriter { source, writer, next, texts }) in self.tables.iter_mut().enumerate() {
+        for (number, table) in self.tables.iter_mut().enumerate() {
+            table.take(&window.parts[number].0, counts[number]);
+            let TableWriter { source, writer, keys, texts, .. } = table;
             texts.text.clear();
             texts.ends.clear();
             texts.ends.push(0);
             if counts[number] > 0 {
-                let keys = window.parts[number].0.first_keys(source.bounds.len(), *next..*next + counts[number]);
-                *next += counts[number];
+                let keys = keys.keys();
                 failures[number] =
                     writer.write(keys, texts).err().map(|failure| source.lineage.naming.locate(failure, keys));
                 texts.drain(writer.buffer())?;
@@ -174,8 +203,7 @@ impl<'a, 'f> OrderedCursor<'a, 'f> {
         }
         self.merged.end_row();
         let is_small = self.merged.text.len() - start < BUFFER_BYTES / 2;
-        self.merged_rows =
-            if is_small { (2 * self.merged_rows).min(MOST_MERGED) } else { self.merged_rows * 3 / 4 + 1 };
+        self.merged_rows = if is_small { (2 * self.merged_rows).min(MOST_ROWS) } else { self.merged_rows * 3 / 4 + 1 };
         consumer.wrote(&mut self.merged, counts.iter().sum::<usize>() as u64)?;
         outcome?;
         if self.merged.text.len() >= BUFFER_BYTES { consumer.drain(&mut self.merged) } else { Ok(()) }

@@ -12,14 +12,14 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    /// Sorts by the first column, and the ties by the next ones. Rows that are equal in all keep their order.
-    pub fn sort(&mut self, rows: &mut [u32], columns: &[&[u64]]) {
+    /// The order of the rows by the first column, and of ties by the next ones. Rows that are equal in all keep theirs.
+    pub fn sort(&mut self, columns: &[&[u64]]) -> Vec<u32> {
         self.entries.clear();
-        self.entries.extend(rows.iter().map(|&row| (0, row)));
+        self.entries.extend((0..columns[0].len() as u32).map(|row| (0, row)));
         // Only the bits that vary count, so several columns mostly fit in one key.
         let mut bits = 0;
         for column in columns.iter().rev() {
-            let values = rows.iter().map(|&row| column[row as usize]);
+            let values = column.iter().copied();
             let (least, most) = values.fold((u64::MAX, 0), |(least, most), value| (value.min(least), value.max(most)));
             let Some(own) = most.saturating_sub(least).checked_ilog2().map(|log| log + 1) else { continue };
             if bits + own > u64::BITS {
@@ -30,7 +30,7 @@ impl Sorter {
             bits += own;
         }
         self.sort_by_keys(bits);
-        rows.iter_mut().zip(&self.entries).for_each(|(row, &(_, sorted))| *row = sorted);
+        self.entries.iter().map(|&(_, row)| row).collect()
     }
 
     fn sort_by_keys(&mut self, bits: u32) {
@@ -71,11 +71,9 @@ mod tests {
                 (0..len).map(|_| *random.choice(&values).unwrap()).collect::<Vec<_>>()
             };
             let columns = [column(), column(), column()];
-            let mut rows: Vec<_> = (0..len as u32).collect();
-            let mut wanted = rows.clone();
+            let mut wanted: Vec<_> = (0..len as u32).collect();
             wanted.sort_by_key(|&row| columns.each_ref().map(|column| column[row as usize]));
-            sorter.sort(&mut rows, &columns.each_ref().map(Vec::as_slice));
-            assert_eq!(rows, wanted);
+            assert_eq!(sorter.sort(&columns.each_ref().map(Vec::as_slice)), wanted);
         }
     }
 }

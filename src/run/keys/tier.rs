@@ -64,10 +64,10 @@ impl<'a> Tier<'a> {
         Ok(())
     }
 
-    /// Forgets the families that are done. Their memory is won back once they are the most.
+    /// Forgets the families that are done. The others are moved together now and then, to stay in the cache.
     pub fn close_finished(&mut self) {
         retain(&mut self.open, |family| self.walker.left(family as usize) > 0);
-        if 2 * self.open.len() < self.floors.len() {
+        if self.open.len() < self.floors.len() - self.floors.len() / 4 {
             self.walker.families.select(&self.open, &mut self.spare);
             for (new, family) in self.open.iter_mut().enumerate() {
                 self.floors[new] = self.floors[std::mem::replace(family, new as u32) as usize];

@@ -14,7 +14,7 @@ use super::tier::{Tier, retain};
 use crate::diagnostics::{Diagnostic, Result};
 use crate::run::control::RunControl;
 
-/// The rows of a round, unless many more wait, and the most that are handed on at a time.
+/// The rows of a round, unless many more wait.
 /// The crate's own tests have many rounds in few rows.
 const WINDOW: usize = if cfg!(test) { 16 } else { 8192 };
 /// How many of the waiting rows are looked at to choose how far a round goes.
@@ -23,22 +23,24 @@ const SAMPLE: usize = 64;
 /// A place in the order: a first sort key, and then indices from the root down.
 type Position = Vec<u64>;
 
+/// Some rows, each with its sort keys after its own, and their order. Whoever writes them puts them in that.
+#[derive(Default)]
+pub(super) struct Sorted {
+    pub rows: Batch,
+    pub order: Vec<u32>,
+}
+
 pub(super) struct Timeline<'a> {
     source: &'a KeySource,
     control: &'a RunControl,
     tiers: Vec<Tier<'a>>,
     filter: Option<Counter<'a>>,
     sort_keys: Counter<'a>,
-    /// Rows in the order in which they were listed: their keys, and then their sort keys.
+    /// The rows that wait, in the order in which they were listed: their keys, and then their sort keys.
     rows: Batch,
     spare: Batch,
-    /// Those of them that wait.
-    waiting: Vec<u32>,
-    /// Those that were released, in order, and how many of them were handed on.
-    released: Vec<u32>,
-    handed: usize,
     sorter: Sorter,
-    /// The position of the last that was.
+    /// The position of the last row that was released.
     last: Position,
     is_started: bool,
 }
@@ -55,49 +57,38 @@ impl<'a> Timeline<'a> {
             sort_keys: Counter::new(&**sort_keys, *words),
             rows: Batch::new(width),
             spare: Batch::new(width),
-            waiting: Vec::new(),
-            released: Vec::new(),
-            handed: 0,
             sorter: Sorter::default(),
             last: Position::new(),
             is_started: false,
         }
     }
 
-    /// The next rows, with their sort keys after their own, unless all were given.
-    pub fn next_rows(&mut self) -> Result<Option<Batch>> {
+    /// The next rows, of which there is at least one, unless all were given.
+    pub fn next_rows(&mut self) -> Result<Option<Sorted>> {
         if !std::mem::replace(&mut self.is_started, true) {
             self.tiers[0].open_root(self.source.cycles(), self.control)?;
             self.tiers[0].close_finished();
         }
-        while self.handed == self.released.len() {
-            if self.held() == 0 {
-                return Ok(None);
-            } else if 2 * self.waiting.len() < self.rows.len {
-                self.rows.select(&self.waiting, &mut self.spare);
-                self.waiting.iter_mut().zip(0..).for_each(|(row, new)| *row = new);
-            }
+        while self.held() > 0 {
             self.gather()?;
-            self.release()?;
+            if let Some(sorted) = self.release()? {
+                return Ok(Some(sorted));
+            }
         }
-        let handed = self.handed..self.released.len().min(self.handed + WINDOW);
-        self.handed = handed.end;
-        let mut batch = Batch::new(self.rows.columns.len());
-        batch.append(self.rows.keys(), &self.released[handed]);
-        Ok(Some(batch))
+        Ok(None)
     }
 
     fn held(&self) -> usize {
-        self.waiting.len() + self.tiers.iter().map(|tier| tier.open.len()).sum::<usize>()
+        self.rows.len + self.tiers.iter().map(|tier| tier.open.len()).sum::<usize>()
     }
 
-    fn times(&self) -> &[u64] {
-        &self.rows.columns[self.source.bounds.len()].words
+    fn position_in(&self, rows: &Batch, row: u32) -> impl Iterator<Item = u64> {
+        let columns = [self.source.bounds.len()].into_iter().chain(self.source.levels.iter().map(|level| level.above));
+        columns.map(move |column| rows.columns[column].words[row as usize])
     }
 
     fn row_position(&self, row: u32) -> impl Iterator<Item = u64> {
-        let indices = self.source.levels.iter().map(move |level| self.rows.columns[level.above].words[row as usize]);
-        [self.times()[row as usize]].into_iter().chain(indices)
+        self.position_in(&self.rows, row)
     }
 
     /// What a family's further rows, and those under them, do not come before.
@@ -109,8 +100,8 @@ impl<'a> Timeline<'a> {
 
     /// The position of a row that about so many of the waiting ones come before, if there are that many.
     fn horizon(&self, rows: usize) -> Option<Position> {
-        let stride = self.waiting.len().div_ceil(SAMPLE).max(1);
-        let mut sample: Vec<_> = self.waiting.iter().copied().step_by(stride).collect();
+        let stride = self.rows.len.div_ceil(SAMPLE).max(1);
+        let mut sample: Vec<_> = (0..self.rows.len as u32).step_by(stride).collect();
         sample.sort_by(|&a, &b| self.row_position(a).cmp(self.row_position(b)));
         sample.get(rows / stride).map(|&row| self.row_position(row).collect())
     }
@@ -154,7 +145,7 @@ impl<'a> Timeline<'a> {
             Some(children) => children.open_under(own)?,
             None => self.add_waiting()?,
         }
-        let mut held = self.tiers.iter().map(|tier| tier.open.len()).chain([self.waiting.len()]);
+        let mut held = self.tiers.iter().map(|tier| tier.open.len()).chain([self.rows.len]);
         if held.any(|held| held as u64 > MOST_HELD) { Err(self.source.lineage.too_many_to_sort()) } else { Ok(count) }
     }
 
@@ -177,7 +168,6 @@ impl<'a> Timeline<'a> {
         for (number, column) in self.rows.columns[width..].iter_mut().enumerate() {
             column.words.extend_from_slice(self.sort_keys.column(number));
         }
-        self.waiting.extend(first as u32..self.rows.len as u32);
         Ok(())
     }
 
@@ -193,35 +183,39 @@ impl<'a> Timeline<'a> {
         lowest.min()
     }
 
-    /// Sorts the rows that no open family can come before.
-    fn release(&mut self) -> Result<()> {
-        let (mut waiting, mut released) = (std::mem::take(&mut self.waiting), std::mem::take(&mut self.released));
-        let (watermark, times, mut count) = (self.watermark(), self.times(), 0);
-        released.resize(waiting.len(), 0);
-        retain(&mut waiting, |row| {
-            let is_safe = watermark.as_ref().is_none_or(|watermark| match times[row as usize] {
-                time if time != watermark[0] => time < watermark[0],
-                _ => self.row_position(row).lt(watermark.iter().copied()),
-            });
-            released[count] = row;
-            count += usize::from(is_safe);
-            !is_safe
-        });
-        released.truncate(count);
-
+    /// Takes out the rows that no open family can come before, if there are any, and sorts them.
+    fn release(&mut self) -> Result<Option<Sorted>> {
+        let mut rows = Batch::new(self.rows.columns.len());
+        match self.watermark() {
+            None => std::mem::swap(&mut rows, &mut self.rows),
+            Some(watermark) => {
+                let times = &self.rows.columns[self.source.bounds.len()].words[..];
+                let (mut safe, mut later, mut count) = (vec![0; times.len()], vec![0; times.len()], 0);
+                for (row, &time) in times.iter().enumerate() {
+                    let is_safe = match time == watermark[0] {
+                        true => self.row_position(row as u32).lt(watermark.iter().copied()),
+                        false => time < watermark[0],
+                    };
+                    // Without a branch, which no processor could predict.
+                    (safe[count], later[row - count]) = (row as u32, row as u32);
+                    count += usize::from(is_safe);
+                }
+                if count > 0 {
+                    rows.append(self.rows.keys(), &safe[..count]);
+                    self.rows.select(&later[..self.rows.len - count], &mut self.spare);
+                }
+            }
+        }
         // A family's rows were listed in order, so their own index is not needed.
         let above = self.source.levels[..self.tiers.len() - 1].iter().map(|level| level.above);
-        let columns = (self.source.bounds.len()..self.rows.columns.len()).chain(above);
-        let columns: Vec<_> = columns.map(|column| &self.rows.columns[column].words[..]).collect();
-        self.sorter.sort(&mut released, &columns);
-        if let Some((&first, &last)) = released.first().zip(released.last()) {
-            if self.row_position(first).lt(self.last.iter().copied()) {
-                return Err(self.fell());
-            }
-            self.last = self.row_position(last).collect();
+        let columns = (self.source.bounds.len()..rows.columns.len()).chain(above);
+        let order = self.sorter.sort(&columns.map(|column| &rows.columns[column].words[..]).collect::<Vec<_>>());
+        let Some((&first, &last)) = order.first().zip(order.last()) else { return Ok(None) };
+        if self.position_in(&rows, first).lt(self.last.iter().copied()) {
+            return Err(self.fell());
         }
-        (self.waiting, self.released, self.handed) = (waiting, released, 0);
-        Ok(())
+        self.last = self.position_in(&rows, last).collect();
+        Ok(Some(Sorted { rows, order }))
     }
 
     /// A proof that a column rises does not see NaN, nor a u64 that `as i64` makes negative.
