@@ -29,6 +29,7 @@ pub(super) fn inputs(outline: &Outline<'_>) -> String {
         let value = match (entry.kind, &input.op) {
             (EntryKind::Key, _) if entry.name == "index" => "counts the children of a parent".to_owned(),
             (EntryKind::Key, Op::Input(_)) => "the row number".to_owned(),
+            (EntryKind::Key, Op::Element) if outline.table_of(entry.group).is_some() => "the row number".to_owned(),
             (EntryKind::Key, Op::Element) => "counts the cycles of an activation".to_owned(),
             (EntryKind::Key, _) => "a key for draws, and no row number".to_owned(),
             (kind, &Op::Input(index)) if is_shared || matches!(kind, EntryKind::Input | EntryKind::Extern) => {
