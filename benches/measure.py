@@ -8,6 +8,7 @@ import argparse
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -227,6 +228,34 @@ def sinks(binaries: list[str]) -> None:
             row(count, *(size / taken / 1e9 for taken in best([command, piped, saved])))
 
 
+def partitions(binaries: list[str]) -> None:
+    """Race `lineitem` in folders against one file, on one thread and into a temporary folder that is not synced."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, out = Path(folder) / "lineitem.polydat", f"{folder}/out/"
+
+        def command(column: str, options: str) -> Command:
+            """Write lineitem with one more column, into a folder that is not there."""
+            source = (HERE / "programs" / "lineitem.polydat").read_text()
+            path.write_text(f"{source.rsplit('}', 1)[0]}    key := {column}\n}}\n")
+            shutil.rmtree(out, ignore_errors=True)
+            return [binaries[0], "run", str(path), "--table=lineitem", "--threads=1", "--out", out, *options.split()]
+
+        row("Format", "Options", "`key`", "Files", "ns a row", "As one file", "Ratio", "Peak MiB")
+        month = 'format_time(l_shipdate, "%Y-%m")'
+        for form, options, column in [
+            ("parquet", "--partition-by key", month),
+            ("parquet", "--partition-by key", "below(draw(), 2000)"),
+            ("parquet", "--file-size 32MB", month),
+            ("csv", "--partition-by key", month),
+        ]:
+            both = [f"--emit {form} {options}", f"--emit {form}"]
+            times = [[seconds(command(column, each)) for each in both] for _ in range(ROUNDS)]
+            own, whole = (min(each) * 1e9 / LINEITEM_ROWS for each in zip(*times, strict=True))
+            peak = peak_mib(command(column, both[0]))
+            files = len(list(Path(out).rglob("part-*")))
+            row(form, f"`{options}`", f"`{column}`", files, own, whole, f"{own / whole:.2f}", peak)
+
+
 def bindings(count: int) -> str:
     """Write a program of so many columns."""
     shapes = [
@@ -284,7 +313,7 @@ def chart(_binaries: list[str]) -> None:
 
 SECTIONS: dict[str, Callable[[list[str]], None]] = {
     section.__name__: section
-    for section in (programs, by_hand, duckdb, tpchgen, state, nexmark, threads, sinks, start, chart)
+    for section in (programs, by_hand, duckdb, tpchgen, state, nexmark, threads, sinks, partitions, start, chart)
 }
 
 

@@ -54,7 +54,7 @@ pub use cli::main as cli_main;
 pub use diagnostics::{Error, ErrorKind, Position};
 pub use engines::{Counts, Engine, InputIndex, Kernel, OutputIndex};
 pub use loader::Snapshot;
-pub use run::{Dialect, Format};
+pub use run::{Compression, Dialect, Format};
 pub use value::{Type, Value, ValueRef};
 
 /// The release of this crate.

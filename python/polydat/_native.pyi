@@ -64,6 +64,9 @@ class Rows:
         null: str | None = None,
         spreadsheet: bool = False,
         dialect: Literal["postgres", "sqlite", "duckdb"] = "postgres",
+        compression: Literal["zstd", "snappy", "none"] | None = None,
+        partition_by: str | Sequence[str] | None = None,
+        file_size: int | None = None,
     ) -> None: ...
     def __arrow_c_schema__(self) -> object: ...
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...

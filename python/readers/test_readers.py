@@ -18,6 +18,7 @@ import pytest
 
 PROGRAM = Path(__file__).with_name("every_type.polydat")
 ROWS = 20_000
+CODECS = ["zstd", "none"]
 
 Columns = dict[str, list[object]]
 
@@ -28,6 +29,9 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     for name in ["rows.jsonl", "rows.parquet", "rows.arrow"]:
         command = [os.environ["POLYDAT_BINARY"], "run", PROGRAM, "--cycles", str(ROWS), "--out", folder / name]
         subprocess.run(command, check=True)
+    for codec in CODECS:
+        command[-1] = folder / f"{codec}.parquet"
+        subprocess.run([*command, "--compression", codec], check=True)
     return folder
 
 
@@ -79,6 +83,15 @@ def test_duckdb(folder: Path, wanted: Columns) -> None:
     check(pa.table(rows).to_pydict(), wanted)
     # DuckDB sorts NaN last, and would skip a row group whose bounds left it out.
     assert len(rows.filter("root > 100")) == wanted["root"].count(None)
+
+
+@pytest.mark.parametrize("codec", CODECS)
+def test_every_compression_reads_alike(folder: Path, wanted: Columns, codec: str) -> None:
+    path = folder / f"{codec}.parquet"
+    check(pyarrow.parquet.read_table(path).to_pydict(), wanted)
+    check(pl.read_parquet(path).to_dict(as_series=False), wanted)
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    check(pa.table(database.read_parquet(str(path))).to_pydict(), wanted)
 
 
 def test_datafusion(folder: Path, wanted: Columns) -> None:

@@ -7,7 +7,7 @@ use crate::stream::Stream;
 use arrow_array::RecordBatchReader;
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_schema::ffi::FFI_ArrowSchema;
-use polydat::Dialect;
+use polydat::{Compression, Dialect};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use std::path::PathBuf;
@@ -17,8 +17,18 @@ use std::sync::mpsc::channel;
 
 const DIALECTS: [(&str, Dialect); 3] =
     [("postgres", Dialect::Postgres), ("sqlite", Dialect::Sqlite), ("duckdb", Dialect::DuckDb)];
+const COMPRESSIONS: [(&str, Compression); 3] =
+    [("zstd", Compression::Zstd), ("snappy", Compression::Snappy), ("none", Compression::None)];
 /// As for `polydat run`.
 const USUAL_CYCLES: u64 = 10;
+
+#[derive(FromPyObject)]
+enum Names {
+    #[pyo3(annotation = "str")]
+    One(String),
+    #[pyo3(annotation = "Sequence[str]")]
+    Several(Vec<String>),
+}
 
 /// The arguments of `Program.rows`.
 #[derive(IntoPyObjectRef)]
@@ -81,8 +91,13 @@ impl Rows {
 impl Rows {
     /// Writes a file or a folder, as `polydat run --out` does. The extension chooses the format and the compression.
     ///
-    /// `header`, `null` and `spreadsheet` are for CSV, and `dialect` is for SQL.
-    #[pyo3(signature = (path, *, header=true, null=None, spreadsheet=false, dialect="postgres"))]
+    /// `header`, `null` and `spreadsheet` are for CSV, `dialect` is for SQL, and `compression` is for Parquet.
+    /// `partition_by` names the columns of Hive's folders, and `file_size` the bytes near which a file ends.
+    #[pyo3(signature = (
+        path, *, header=true, null=None, spreadsheet=false, dialect="postgres", compression=None, partition_by=None,
+        file_size=None
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn write(
         &self,
         py: Python<'_>,
@@ -91,12 +106,26 @@ impl Rows {
         null: Option<&str>,
         spreadsheet: bool,
         dialect: &str,
+        compression: Option<&str>,
+        partition_by: Option<Names>,
+        file_size: Option<u64>,
     ) -> PyResult<()> {
         let cancel = Arc::<AtomicBool>::default();
         let mut rows = self.rows.clone().cancel_on(cancel.clone()).header(header).spreadsheet(spreadsheet);
         rows = rows.dialect(chosen("dialect", dialect, &DIALECTS)?);
         if let Some(text) = null {
             rows = rows.null(text);
+        }
+        if let Some(name) = compression {
+            rows = rows.compression(chosen("compression", name, &COMPRESSIONS)?);
+        }
+        rows = match partition_by {
+            Some(Names::One(name)) => rows.partition_by([name]),
+            Some(Names::Several(names)) => rows.partition_by(names),
+            None => rows,
+        };
+        if let Some(bytes) = file_size {
+            rows = rows.file_size(bytes);
         }
         // The thread holds the sender until it ends.
         let (sender, mut ended) = channel::<()>();

@@ -38,6 +38,7 @@ impl RecordBatches {
         // This makes every check of the real run, and compiles nothing.
         let plain = Settings { engine: Engine::Interpreter, unoptimised: true, ..program.settings() };
         let trial = Run::new(program.compiled(), &options, plain)?;
+        trial.check_not_split()?;
         trial.check_one_table("batches", "name one of them")?;
         let schema = arrow_schema(&trial.tables[0].first.output.schema);
         drop(trial);

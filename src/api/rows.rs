@@ -4,7 +4,7 @@ use super::program::Program;
 #[cfg(feature = "arrow")]
 use super::record_batches::RecordBatches;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::run::{Destination, Dialect, Format, Length, OutputFormat, Parts, Run, RunControl, RunOptions};
+use crate::run::{Compression, Destination, Dialect, Format, Length, OutputFormat, Parts, Run, RunControl, RunOptions};
 use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
@@ -102,6 +102,25 @@ impl Rows {
     /// The database that [`Format::Sql`] is written for: by default, PostgreSQL.
     pub fn dialect(mut self, dialect: Dialect) -> Rows {
         self.options.request.style.dialect = dialect;
+        self
+    }
+
+    /// How a Parquet file is compressed: by default, with Snappy. Any other format is then refused.
+    pub fn compression(mut self, compression: Compression) -> Rows {
+        self.options.request.style.compression = Some(compression);
+        self
+    }
+
+    /// Has [`save`](Rows::save) write Hive's folders for these wires, such as `TABLE/year=2024/month=1/`, and leave them
+    /// out of the files. Among several tables, each is partitioned by those that are its columns.
+    pub fn partition_by<S: Into<String>>(mut self, names: impl IntoIterator<Item = S>) -> Rows {
+        self.options.request.partition_by = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Has [`save`](Rows::save) write a folder, in which each file ends within a tenth of so many bytes.
+    pub fn file_size(mut self, bytes: u64) -> Rows {
+        self.options.request.file_size = Some(bytes);
         self
     }
 

@@ -4,7 +4,7 @@ use super::values;
 use super::values::Emit;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::run::format::{CSV, SQL, TSV};
-use crate::run::{Destination, Dialect, OutputFormat, Parts, Style};
+use crate::run::{Compression, Destination, Dialect, OutputFormat, Parts, Style};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
@@ -23,6 +23,15 @@ pub(super) struct Output {
     /// Write only part I of N, from 0
     #[arg(long, value_name = "I/N", value_parser = values::shard)]
     shard: Option<Parts>,
+    /// Write Hive's folders, such as year=2024/month=1/, for these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = values::name, requires = "out")]
+    pub partition_by: Vec<String>,
+    /// Start a new file near this size, such as 256MB
+    #[arg(long, value_name = "SIZE", value_parser = values::size, requires = "out")]
+    pub file_size: Option<u64>,
+    /// For parquet: how it is compressed [default: snappy]
+    #[arg(long, value_enum, value_name = "CODEC", ignore_case = true)]
+    compression: Option<CompressionName>,
     /// For csv: leave out the line of names
     #[arg(long)]
     no_header: bool,
@@ -43,6 +52,13 @@ enum DialectName {
     Postgres,
     Sqlite,
     Duckdb,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CompressionName {
+    Zstd,
+    Snappy,
+    None,
 }
 
 impl Output {
@@ -97,11 +113,17 @@ impl Output {
             Some(DialectName::Sqlite) => Dialect::Sqlite,
             Some(DialectName::Duckdb) => Dialect::DuckDb,
         };
+        let compression = self.compression.map(|name| match name {
+            CompressionName::Zstd => Compression::Zstd,
+            CompressionName::Snappy => Compression::Snappy,
+            CompressionName::None => Compression::None,
+        });
         Ok(Style {
             omits_header: self.no_header,
             null: self.null.clone(),
             spreadsheet: self.spreadsheet,
             dialect,
+            compression,
             ..Style::default()
         })
     }

@@ -19,6 +19,7 @@ Examples:
   polydat run orders.polydat --emit tile:doc --cycles 1M
   polydat run orders.polydat customers=50 --cycles 1000 --out orders.csv.gz
   polydat run shop.polydat scale=10 --emit parquet --out data/
+  polydat run sales.polydat --emit parquet --partition-by year,month --file-size 256MB --out lake/
   polydat run shop.polydat --emit sql | psql shop
   polydat run events.polydat --emit jsonl --rate 500 --forever";
 
@@ -92,6 +93,9 @@ impl RunCommand {
             options.request.format = Some(&CSV);
         }
         let run = program.prepare(&options)?;
+        if destination.is_none() {
+            run.check_not_split()?;
+        }
         let compile_time = started.elapsed();
         if self.fibers.is_some() && program.compiled().cursors.is_empty() && !self.source.quiet {
             let warning = Diagnostic::new("--fibers changes nothing, as the top level has no cursor over partitions");
@@ -136,6 +140,8 @@ impl RunCommand {
             selection: tile.or(listed).or_else(|| self.source.kept()),
             format,
             style: self.output.style(format)?,
+            partition_by: self.output.partition_by.clone(),
+            file_size: self.output.file_size,
             start: self.start,
             threads: self.threads.map_or(defaults.threads, |threads| threads.min(1 << 16) as usize),
             fibers: self.fibers.filter(|_| self.source.partition.is_none()),

@@ -39,6 +39,20 @@ pub(super) fn capped(text: &str) -> Result<u64, &'static str> {
     count(text).or_else(|error| if is_number { Ok(u64::MAX) } else { Err(error) })
 }
 
+/// Bytes, in units of a thousand or, with an `i`, of 1,024.
+pub(super) fn size(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let unit = unit.to_ascii_uppercase().replace('I', "i");
+    let unit = crate::dsl::count(&format!("1{}", unit.strip_suffix('B').unwrap_or(&unit)));
+    let bytes = amount(number.trim_end()).zip(unit).map(|(number, unit)| (number * unit as f64).round() as u64);
+    bytes.ok_or("a size is written like 500KB, 256MB, 1.5GB or 128MiB")
+}
+
+/// One name of a list.
+pub(super) fn name(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("columns are named like `year,month`")
+}
+
 pub(super) fn parts(text: &str) -> Result<Parts, &'static str> {
     Some(Parts { count: count(text)?, only: None }).filter(|parts| parts.count > 0).ok_or("there is at least one part")
 }

@@ -54,7 +54,9 @@ impl<'a> Run<'a> {
         let table = |whole: Request| {
             let first = Job::new(program, &whole.part(parts, parts.numbers().start), settings)?;
             if parts.count > 1 {
-                first.check_divisible()?;
+                first.check_divisible("parts")?;
+            } else if whole.is_split() {
+                first.check_divisible(if whole.partition_by.is_empty() { "files" } else { "folders" })?;
             }
             Ok(TableRun { whole, first })
         };
@@ -84,11 +86,26 @@ impl<'a> Run<'a> {
 
     /// Writes all the rows to one stream. After a failure, all earlier ones were written, whole.
     pub fn write(&self, out: &mut dyn Write) -> Result<Report, Error> {
+        self.check_not_split()?;
         if let Some(format) = self.request().format.filter(|format| !format.holds_tables && !self.can_merge()) {
             self.check_one_table(format.name, "name a folder with --out, or one table with --table")?;
         }
         self.check_look_ups()?;
         self.write_tables(&mut self.request().control.counted(out, true))
+    }
+
+    /// Whether the rows of any table decide which files there are.
+    pub(super) fn is_split(&self) -> bool {
+        self.tables.iter().any(|table| table.whole.is_split())
+    }
+
+    /// Refuses what only a folder can take.
+    pub fn check_not_split(&self) -> Result<(), Error> {
+        if !self.is_split() {
+            return Ok(());
+        }
+        let error = Diagnostic::new("--partition-by and --file-size write many files, which one stream cannot hold");
+        Err(Error::new(ErrorKind::Usage, error.help("name a folder with --out, or from a host, save the rows")))
     }
 
     fn table_numbers(&self) -> Vec<usize> {
@@ -142,17 +159,26 @@ impl<'a> Run<'a> {
         self.write_jobs([&job], out)
     }
 
-    pub(super) fn write_part(&self, table: &TableRun<'a>, part: u64, out: &mut dyn Write) -> Result<Report, Error> {
+    /// Does `work` with the job of one part.
+    pub(super) fn with_part<T>(
+        &self,
+        table: &TableRun<'a>,
+        part: u64,
+        work: impl FnOnce(&Job<'a>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let parts = self.parts.unwrap_or(Parts::WHOLE);
         if part == parts.numbers().start {
-            return self.write_table(table, out);
+            return work(&table.first);
         }
         let request = Request { warmup: 0, ..table.whole.part(parts, part) };
-        let job = Job::new(self.program, &request, self.settings).map_err(|error| self.refusal(error))?;
-        self.write_jobs([&job], out)
+        work(&Job::new(self.program, &request, self.settings).map_err(|error| self.refusal(error))?)
     }
 
-    fn write_jobs<'j>(&self, jobs: impl IntoIterator<Item = &'j Job<'a>>, out: &mut dyn Write) -> Result<Report, Error>
+    pub(super) fn write_jobs<'j>(
+        &self,
+        jobs: impl IntoIterator<Item = &'j Job<'a>>,
+        out: &mut dyn Write,
+    ) -> Result<Report, Error>
     where
         'a: 'j,
     {

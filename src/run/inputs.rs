@@ -75,11 +75,16 @@ impl ProgramInputs {
 /// A digest of all that the files of a table depend on, given that of the program.
 pub(super) fn run_digest(program: u128, request: &Request, parts: Option<Parts>, suffix: &str) -> u128 {
     let style = &request.style;
-    let run = serde_json::json!([
+    let mut run = serde_json::json!([
         format!("{program:x}"),
         [request.start, request.cycles, parts.unwrap_or(Parts::WHOLE).count],
         (&request.selection, &request.filter),
         (suffix, &style.null, style.spreadsheet, format!("{:?}", style.dialect)),
     ]);
+    // These count only if they are used, so that the markers of other runs stay valid.
+    let compression = style.compression.unwrap_or_default();
+    if request.is_split() || compression != Default::default() {
+        run = serde_json::json!([run, request.partition_by, request.file_size, format!("{compression:?}")]);
+    }
     xxh3_128(run.to_string().as_bytes())
 }

@@ -6,6 +6,7 @@ use super::layout::{RowLayout, cursor_passes, lay_out, set_cursors};
 use super::options::Request;
 use super::requests::common_order;
 use super::schedule::{LaterPass, Schedule, ScheduledRows, thread_count};
+use super::split::Finder;
 use crate::diagnostics::{Diagnostic, Result, Site, bail};
 use crate::dsl::Compiled;
 use crate::engines::Settings;
@@ -17,14 +18,17 @@ use std::sync::Arc;
 /// A request that was checked and compiled. Nothing is written until a format is given its output.
 pub(crate) struct Job<'a> {
     pub output: TableOutput<'a>,
+    /// It is there if the rows are split among files, which then get `output` a part at a time.
+    pub finder: Option<Finder>,
     /// A call by which a row may depend on those before it.
     stateful: Option<Arc<Site>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>> {
-        let RowLayout { mut graph, row, schema, header, lineage, mut extent } = lay_out(program, request)?;
-        let roots = || lineage.counts().chain(lineage.filter).chain([row]);
+        let RowLayout { mut graph, row, schema, header, partitions, lineage, mut extent } = lay_out(program, request)?;
+        let roots =
+            || lineage.counts().chain(lineage.filter).chain(partitions.iter().map(|named| named.wire)).chain([row]);
         let effects = roots().fold(Effects::empty(), |all, wire| all | graph[wire].effects);
         let stateful = effects.contains(Effects::IMPURE).then(|| stateful_call(&graph, roots())).flatten();
         if let Some((site, order)) = stateful.as_ref().zip(lineage.order.as_ref()) {
@@ -54,6 +58,8 @@ impl<'a> Job<'a> {
         if let Ok(passes) = &mut passes {
             set_cursors(program, &passes.remove(0), &mut graph);
         }
+        let finder = (request.is_split())
+            .then(|| Finder::new(graph.clone(), partitions, &lineage, extent, settings, schedule.clone()));
         let source = KeySource::new(&mut graph, row, &lineage, extent, settings);
         if !request.is_dry {
             source.check_held()?;
@@ -69,7 +75,7 @@ impl<'a> Job<'a> {
         };
         let later = passes.map(|passes| passes.into_iter().map(later_pass).collect());
         let rows = ScheduledRows { source, merged: Vec::new(), later, schedule };
-        Ok(Job { output: TableOutput { schema, header, rows }, stateful })
+        Ok(Job { output: TableOutput { schema, header, rows }, finder, stateful })
     }
 
     /// The job that writes the rows of several ordered tables in their common order.
@@ -88,15 +94,15 @@ impl<'a> Job<'a> {
         Ok(first)
     }
 
-    /// Refuses rows that would be others if their cycles were run in parts.
-    pub fn check_divisible(&self) -> Result<()> {
+    /// Refuses rows that would be others if they were cut into `pieces`.
+    pub fn check_divisible(&self, pieces: &str) -> Result<()> {
         if let Some(site) = &self.stateful {
             let reason = "since it may depend on the rows before, as `counter()` does";
-            let message = format!("rows that read {} cannot be cut into parts, {reason}", site.subject);
+            let message = format!("rows that read {} cannot be cut into {pieces}, {reason}", site.subject);
             return Err(Diagnostic::new(message).at(site.span).help("compute the value from `cycle`"));
         }
         if self.output.rows.has_later_passes() {
-            bail!("all the partitions of a cursor cannot be cut into parts; choose one");
+            bail!("all the partitions of a cursor cannot be cut into {pieces}; choose one");
         }
         Ok(())
     }

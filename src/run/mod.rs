@@ -6,7 +6,7 @@
 //!
 //! `layout` makes a table's row one skeleton, `keys` finds its rows, and `schedule` has threads write them in order. A
 //! `format` encodes them and knows no file, and a `sink` stores bytes and knows no format. A `Job` puts those together
-//! for one table, and a `Run` has a job for each.
+//! for one table, and a `Run` has a job for each. `split` spreads a table over partitions and files of a size.
 
 mod control;
 mod destination;
@@ -26,11 +26,12 @@ mod save;
 mod schedule;
 mod schema;
 mod sink;
+mod split;
 
 pub(crate) use control::RunControl;
 pub(crate) use destination::{Destination, refuse_terminal};
 pub(crate) use execute::{Run, TableRun};
-pub use format::{Dialect, Format};
+pub use format::{Compression, Dialect, Format};
 pub(crate) use format::{OutputFormat, Style};
 pub(crate) use inputs::ProgramInputs;
 #[cfg(test)]

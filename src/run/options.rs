@@ -40,6 +40,10 @@ pub(crate) struct Request {
     /// Without one the selection is evaluated and not written, or a traversal is listed.
     pub format: Option<&'static OutputFormat>,
     pub style: Style,
+    /// The wires whose values name the folders of a row, outermost first. The files leave them out.
+    pub partition_by: Vec<String>,
+    /// The bytes near which a file ends.
+    pub file_size: Option<u64>,
     /// For merged tables: the type that their order's columns have in common, and whether any can be None.
     pub order_type: Option<(Type, bool)>,
     /// The cycles. For a table they are rows of its root.
@@ -65,6 +69,8 @@ impl Default for Request {
             filter: None,
             format: None,
             style: Style::default(),
+            partition_by: Vec::new(),
+            file_size: None,
             order_type: None,
             start: 0,
             cycles: 10,
@@ -79,6 +85,11 @@ impl Default for Request {
 }
 
 impl Request {
+    /// Whether its rows decide which files there are.
+    pub fn is_split(&self) -> bool {
+        !self.partition_by.is_empty() || self.file_size.is_some()
+    }
+
     /// The request for one part of this one.
     pub fn part(&self, parts: Parts, part: u64) -> Request {
         let share = parts.share(part, self.cycles);

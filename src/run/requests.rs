@@ -2,6 +2,7 @@
 
 use super::format::{SQL, Style, TEXT};
 use super::options::{Length, Request, RunOptions};
+use super::split::{check_split, partitions_of};
 use crate::diagnostics::{Diagnostic, Result, bail};
 use crate::dsl::{Compiled, RowOrder, TableRows};
 use crate::value::Type;
@@ -16,9 +17,12 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
     }
     let shared = &options.request;
     let tables = wanted_tables(program, options)?;
+    check_compression(shared)?;
+    check_split(program, options, &tables)?;
     let request = |table: Option<usize>| {
-        let style = Style { is_part: options.parts.is_some(), ..shared.style.clone() };
-        Request { table, cycles: cycles(program, options, table), style, ..shared.clone() }
+        let style = Style { is_part: options.parts.is_some() || shared.is_split(), ..shared.style.clone() };
+        let partition_by = partitions_of(program, table.filter(|_| tables.len() > 1), &shared.partition_by);
+        Request { table, cycles: cycles(program, options, table), style, partition_by, ..shared.clone() }
     };
     let is_merged = can_merge(program, shared, &tables);
     check_live(program, options, &tables, is_merged)?;
@@ -31,13 +35,21 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
             let error = Diagnostic::new("choosing wires or rows needs exactly one table");
             return Err(error.help(format!("name one with --table: {}", names.join(", "))));
         }
-        _ => tables.into_iter().map(Some).map(request).collect(),
+        _ => tables.iter().copied().map(Some).map(request).collect(),
     };
     let mut seen = foldhash::HashMap::default();
     for request in requests.iter().filter(|_| shared.format == Some(&SQL)) {
         shared.style.dialect.check_name(program.name_of(request.table), &mut seen)?;
     }
     Ok(requests)
+}
+
+fn check_compression(request: &Request) -> Result<()> {
+    if request.style.compression.is_none() || request.format.is_some_and(|format| format.name == "parquet") {
+        return Ok(());
+    }
+    let help = "to compress text, end the name of its file or folder in `.gz` or `.zst`, as in `rows.csv.zst`";
+    Err(Diagnostic::new("--compression is only for Parquet").help(help))
 }
 
 /// Whether the rows of these tables can share one stream, in their common order.

@@ -1,23 +1,26 @@
 //! Writing a run to a file or a folder.
 
 use super::destination::{Destination, refuse_terminal};
-use super::execute::Run;
+use super::execute::{Run, TableRun};
 use super::format::TEXT;
 use super::inputs::{ProgramInputs, run_digest};
+use super::parts::Parts;
 use super::report::{Report, unwritten};
 use super::schedule::thread_count;
 use super::sink::{FileSink, Staging, TableFiles, check_folder};
+use super::split::SplitFiles;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// Writes the files. None replaces an older one until all are complete.
     pub fn save(&self, to: &Destination, inputs: &ProgramInputs, staging: &Staging) -> Result<Report, Error> {
         self.check_look_ups()?;
         let has_parts = self.parts.is_some_and(|parts| parts.only.is_none());
         let holds_all = to.holds_tables() || self.can_merge() && to.has_extension();
-        let is_folder = has_parts || to.ends_in_slash() || self.tables.len() > 1 && !holds_all;
+        let is_folder = has_parts || self.is_split() || to.ends_in_slash() || self.tables.len() > 1 && !holds_all;
         staging.scope(|| {
             if is_folder { self.save_folder(to, inputs, staging) } else { self.save_single(to, inputs, staging) }
         })
@@ -44,31 +47,77 @@ impl Run<'_> {
         self.check_not_live()?;
         self.check_names()?;
         let root = &to.path;
-        let program = self.parts.map_or(0, |_| inputs.digest(self.program));
+        // Where one table is split, each has a folder of its own.
+        let parts = self.parts.or(self.is_split().then_some(Parts::WHOLE));
+        let program = parts.map_or(0, |_| inputs.digest(self.program));
         let tables = self.tables.iter().map(|table| {
-            let digest = run_digest(program, &table.whole, self.parts, &to.suffix());
-            TableFiles::new(root, table.name(), to.suffix(), self.parts, digest)
+            let (whole, digest) = (&table.whole, run_digest(program, &table.whole, parts, &to.suffix()));
+            let files = TableFiles::new(root, table.name(), to.suffix(), parts, digest);
+            files.split(&whole.partition_by, whole.file_size.is_some())
         });
         let tables: Vec<_> = tables.collect();
         // A path such as `new/../words.csv` leads to its file only once its folders are there.
         tables.iter().try_for_each(|files| staging.folder(&files.folder()))?;
-        let paths: Vec<_> = tables.iter().flat_map(TableFiles::paths).collect();
-        inputs.protect(self.program, paths.iter().map(|(_, path)| path.as_path()))?;
-        staging.locked(root, || check_folder(root, &tables))?;
+        let numbers = parts.unwrap_or(Parts::WHOLE).numbers();
+        let unsplit = self.tables.iter().zip(&tables).filter(|(table, _)| !table.whole.is_split());
+        let mut paths: Vec<_> = unsplit.flat_map(|(_, files)| numbers.clone().map(|part| files.path(part))).collect();
+        inputs.protect(self.program, paths.iter().map(PathBuf::as_path))?;
+        staging.locked(root, || check_folder(root, &tables, &|_, _| true))?;
 
         let mut report = Report::default();
         for (table, files) in self.tables.iter().zip(&tables) {
-            for (part, path) in files.paths() {
-                let written = self.save_file(to, &path, staging, |out| self.write_part(table, part, out));
-                report.add(written.map_err(as_incomplete)?);
+            if table.whole.is_split() {
+                let known = paths.len();
+                report.add(self.save_split(table, to, files, staging, &mut paths).map_err(as_incomplete)?);
+                inputs.protect(self.program, paths[known..].iter().map(PathBuf::as_path))?;
+                continue;
+            }
+            for part in numbers.clone() {
+                let write = |out: &mut dyn Write| self.with_part(table, part, |job| self.write_jobs([job], out));
+                report.add(self.save_file(to, &files.path(part), staging, write).map_err(as_incomplete)?);
             }
         }
+        let paths: foldhash::HashSet<_> = paths.into_iter().collect();
         staging.locked(root, || {
             // Another run may have come first.
-            let markers = check_folder(root, &tables)?;
+            let markers = check_folder(root, &tables, &|_, path| paths.contains(path))?;
             tables.iter().try_for_each(|files| files.mark(&markers, staging))?;
             self.commit(staging).map(|()| report)
         })
+    }
+
+    /// Writes a table whose rows decide which files it has, and adds those to `paths`.
+    fn save_split(
+        &self,
+        table: &TableRun<'a>,
+        to: &Destination,
+        names: &TableFiles<'_>,
+        staging: &Staging,
+        paths: &mut Vec<PathBuf>,
+    ) -> Result<Report, Error> {
+        let (parts, sources) = (self.parts.unwrap_or(Parts::WHOLE), &self.program.sources);
+        let (count, mut report) = (&AtomicUsize::new(0), Report::default());
+        for part in parts.numbers() {
+            self.with_part(table, part, |job| {
+                let finder = job.finder.as_ref().expect("its request is split");
+                let mut found = finder.find(&names.folder()).map_err(|stop| stop.into_error(sources))?;
+                report.add(std::mem::take(&mut found.report));
+                if part == parts.numbers().start {
+                    // An old partition that would stay is better found now than after all the writing.
+                    let folders: foldhash::HashSet<_> = found.folders().map(|own| names.folder().join(own)).collect();
+                    let writes =
+                        |of: u64, path: &Path| of != part || path.parent().is_some_and(|own| folders.contains(own));
+                    staging.locked(&to.path, || check_folder(&to.path, std::slice::from_ref(names), &writes))?;
+                }
+                let request = &table.whole.part(parts, part);
+                let (files, written) =
+                    SplitFiles { request, part, to, names, staging, sources, count }.write(&job.output, &found)?;
+                paths.extend(files);
+                report.add(written);
+                Ok(())
+            })?;
+        }
+        Ok(report)
     }
 
     fn commit(&self, staging: &Staging) -> Result<(), Error> {

@@ -17,7 +17,7 @@ fn sandbox() -> Sandbox {
 }
 
 /// Runs what must fail and change nothing, and gives the message.
-fn refused(sandbox: &Sandbox, arguments: &str, engine: Engine) -> String {
+pub fn refused(sandbox: &Sandbox, arguments: &str, engine: Engine) -> String {
     let before = tree(&sandbox.path(""));
     let outcome = sandbox.run(&format!("run case.polydat {arguments}"), engine);
     assert_eq!(outcome.status, Some(1), "{arguments}: {}", outcome.stderr);

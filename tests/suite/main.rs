@@ -28,6 +28,8 @@ mod incremental;
 #[cfg(feature = "cli")]
 mod inspecting;
 mod kernel;
+#[cfg(all(feature = "cli", feature = "arrow"))]
+mod lakehouse;
 mod layers;
 #[cfg(all(feature = "cli", unix))]
 mod live;

@@ -4,6 +4,7 @@
 #[cfg(feature = "arrow")]
 mod arrow;
 mod columns;
+mod compression;
 mod csv;
 mod json;
 mod lines;
@@ -19,6 +20,7 @@ mod tsv;
 
 #[cfg(feature = "arrow")]
 pub(crate) use arrow::{ARROW_STREAM, arrow_schema, each_batch};
+pub use compression::Compression;
 pub(crate) use csv::CSV;
 pub(crate) use json::{JSON_ARRAY, JSONL};
 pub(crate) use map::{MAP, TEXT};

@@ -21,7 +21,7 @@ pub enum Format {
     Sql,
     /// The text of the one selected wire, usually a tile.
     Text,
-    /// A Parquet file, compressed with Snappy. It needs the feature `arrow`, as do the next two.
+    /// A Parquet file. It needs the feature `arrow`, as do the next two.
     #[cfg(feature = "arrow")]
     Parquet,
     /// The Arrow IPC file, also known as Feather, whose footer lets a reader seek to any batch.

@@ -1,5 +1,6 @@
 //! The options of the formats.
 
+use super::compression::Compression;
 use super::sql::Dialect;
 
 #[derive(Clone, Default)]
@@ -10,6 +11,7 @@ pub(crate) struct Style {
     /// Whether CSV keeps a spreadsheet from taking a string for a formula.
     pub spreadsheet: bool,
     pub dialect: Dialect,
+    pub compression: Option<Compression>,
     /// Whether other files hold rows of the same table.
     pub is_part: bool,
     /// Whether the rows go among those of other tables.

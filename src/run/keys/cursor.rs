@@ -5,6 +5,7 @@ use super::consumer::{RowConsumer, RowCursor, write_rows};
 use super::counter::Counter;
 use super::nest::write_nest;
 use super::source::{KeySource, Numbering};
+use super::stored::StoredReader;
 use super::stride::Stride;
 use super::walker::{NO_PARENT, Take, Walker};
 use crate::diagnostics::{Result, bail};
@@ -25,6 +26,7 @@ pub(crate) struct KeyCursor<'a> {
     stride: Stride,
     /// The cycles that the running key has been counted through.
     counted: u64,
+    reader: StoredReader,
 }
 
 /// Turns a batch of rows into those that they become: their children, or those that pass the filter.
@@ -82,12 +84,13 @@ impl<'a> KeyCursor<'a> {
                 .map(|filter| stage(filter, Lister::Plain(Children::new(source.bounds.len(), false)))),
         );
         let roots = (!source.levels[0].is_plain()).then(|| Walker::new(&source.levels[0], naming));
-        KeyCursor { source, roots, stages, writer: source.row.writer(), stride: Stride::new(), counted: 0 }
+        let (writer, reader) = (source.row.writer(), StoredReader::default());
+        KeyCursor { source, roots, stages, writer, stride: Stride::new(), counted: 0, reader }
     }
 
     /// Writes the rows of some places, and gives how many cycles that completes.
     fn walk(&mut self, places: Range<u64>, consumer: &mut dyn RowConsumer, control: &RunControl) -> Result<u64> {
-        let KeyCursor { source, roots, stages, writer, stride, counted } = self;
+        let KeyCursor { source, roots, stages, writer, stride, counted, reader } = self;
         let walk = Descent { source, control };
         let count = places.end - places.start;
         if let Some(key) = source.lineage.running_key {
@@ -100,6 +103,7 @@ impl<'a> KeyCursor<'a> {
         };
         let (start, ends) = match &source.numbering {
             Numbering::Children { start, ends } => (start, ends),
+            Numbering::Stored(stored) => return reader.each_batch(stored, places, &mut write).map(|()| 0),
             Numbering::Cycles { start } | Numbering::Nested { cycle: start } => {
                 let first = start.wrapping_add(places.start);
                 return walk

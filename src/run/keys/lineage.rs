@@ -103,6 +103,20 @@ impl Lineage {
         self.levels.iter().filter_map(|level| level.count)
     }
 
+    /// The type of each key of a row.
+    pub fn key_types(&self) -> Vec<Type> {
+        let mut types = Vec::new();
+        for level in &self.levels {
+            let end = types.len() + level.own_keys();
+            types.push(Type::U64);
+            if let Some(walk) = &level.walk {
+                types.extend(walk.keys.iter().map(|&(CarriedKey::Previous(n) | CarriedKey::Next(n))| walk.types[n]));
+            }
+            types.resize(end, Type::U64);
+        }
+        types
+    }
+
     pub fn too_many_to_sort(&self) -> Diagnostic {
         let Ordering { name, span, .. } = self.order.as_ref().expect("only ordered rows wait");
         let message = format!("to order the rows by `{name}`, more than {MOST_HELD} would have to be held at once");

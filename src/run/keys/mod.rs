@@ -5,6 +5,7 @@
 //! keys, so an engine sees a plain stream of rows and runs its column passes.
 //!
 //! A `Walker` adds the values that rows carry as further keys, and a `Timeline` puts keys in the order of a column.
+//! A `KeyStore` puts keys aside, to write their rows a file at a time.
 
 mod batch;
 mod children;
@@ -19,11 +20,13 @@ mod ordered;
 mod prefix;
 mod sort;
 mod source;
+mod stored;
 mod stride;
 mod tier;
 mod timeline;
 mod walker;
 
+pub(crate) use batch::Batch;
 pub(crate) use consumer::{RowConsumer, RowCursor};
 pub(crate) use counter::{Counter, compile_counts};
 pub(crate) use cursor::KeyCursor;
@@ -32,3 +35,4 @@ pub(crate) use lineage::{CarriedKey, ENDED, Extent, Level, Lineage, Naming, Orde
 pub(crate) use ordered::OrderedCursor;
 pub(crate) use prefix::prefix_sums;
 pub(crate) use source::KeySource;
+pub(crate) use stored::{KeyList, KeyStore, StoredRows};

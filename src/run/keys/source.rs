@@ -3,6 +3,7 @@
 use super::children::BATCH;
 use super::counter::{Counter, compile_counts};
 use super::lineage::{Extent, Level, Lineage, MOST_HELD, Walk, key_bounds};
+use super::stored::StoredRows;
 use crate::diagnostics::Result;
 use crate::engines::{KeyColumn, Keys, Settings, Stream, compile_stream};
 use crate::ir::{Graph, Wire};
@@ -21,7 +22,7 @@ pub(crate) struct KeySource {
     pub(super) sort: Option<(usize, Box<dyn Stream>)>,
     /// How many rows or families are sure to be held at once, to order them.
     held: u64,
-    pub row: Box<dyn Stream>,
+    pub row: Arc<dyn Stream>,
     /// The least and the greatest value of each key, for which the row was compiled.
     pub bounds: Vec<(u64, u64)>,
     pub(super) lineage: Lineage,
@@ -32,6 +33,7 @@ pub(crate) struct KeySource {
 }
 
 /// A compiled `Level`.
+#[derive(Default)]
 pub(super) struct LevelStreams {
     /// How many keys the parents have, and how many the rows.
     pub above: usize,
@@ -114,6 +116,8 @@ pub(super) enum Numbering {
     Nested {
         cycle: u64,
     },
+    /// A row that was found before.
+    Stored(StoredRows),
 }
 
 impl KeySource {
@@ -148,7 +152,7 @@ impl KeySource {
         let filter = lineage.filter.map(|filter| compiler.numbers(&[filter]));
         let sort = lineage.order.as_ref().map(|order| (order.keys.len(), compiler.numbers(&order.keys)));
         let StreamCompiler { graph, bounds, work, .. } = compiler;
-        let row = compile_stream(graph, row, &bounds, work, settings);
+        let row = compile_stream(graph, row, &bounds, work, settings).into();
         let held = if is_held && filter.is_some() { 0 } else { held };
         let lineage = lineage.clone();
         let mut source = KeySource { levels, filter, sort, held, row, bounds, lineage, numbering, places, warmup };
@@ -159,6 +163,22 @@ impl KeySource {
             source.numbering = Numbering::Children { start, ends };
         }
         source
+    }
+
+    /// The source of just some of these rows, whose keys were put aside.
+    pub fn of_stored(&self, stored: StoredRows) -> KeySource {
+        KeySource {
+            levels: vec![LevelStreams::default()],
+            filter: None,
+            sort: None,
+            held: 0,
+            row: self.row.clone(),
+            bounds: self.bounds.clone(),
+            lineage: Lineage { naming: self.lineage.naming.clone(), ..Lineage::of_counts([]) },
+            places: stored.rows.end - stored.rows.start,
+            numbering: Numbering::Stored(stored),
+            warmup: 0,
+        }
     }
 
     /// The number of children up to each cycle, if the cycles are few and have many.

@@ -10,7 +10,7 @@ pub(crate) fn select<'a>(bodies: &[&'a CompiledBody], request: &Request) -> Resu
     request.selection.as_ref().map(|names| find_all(bodies, names)).transpose()
 }
 
-fn find_all<'a>(bodies: &[&'a CompiledBody], names: &[String]) -> Result<Vec<&'a Named>> {
+pub(super) fn find_all<'a>(bodies: &[&'a CompiledBody], names: &[String]) -> Result<Vec<&'a Named>> {
     let visible = || bodies.iter().flat_map(|body| &body.wires);
     let by_name: foldhash::HashMap<_, _> = visible().map(|named| (named.name.as_str(), named)).collect();
     let find = |name: &String| {

@@ -4,6 +4,7 @@ mod columns;
 mod cursors;
 mod levels;
 mod nest;
+mod partitions;
 mod row;
 mod traversals;
 
@@ -13,7 +14,7 @@ pub(crate) use nest::traversal_loops;
 pub(crate) use row::{FlatRows, Purpose, RowLayout, formatted, whole_graph};
 
 use super::options::Request;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Diagnostic, Result};
 use crate::dsl::Compiled;
 
 pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<RowLayout> {
@@ -21,9 +22,14 @@ pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<RowLayout
         row::plain(program, request)?
     } else if let Some(flattened) = traversals::flattened(program, request)? {
         return Ok(flattened);
+    } else if request.is_split() {
+        let error = Diagnostic::new("--partition-by and --file-size need a table or a plain traversal");
+        let help = "write it as a `table`, or as one nest of `for` over ranges and short lists";
+        return Err(error.at(program.top.traversals[0].span).help(help));
     } else {
         nest::nested(program, request)?
     };
-    check_inputs(program, &layout.graph, [layout.row].into_iter().chain(layout.lineage.filter))?;
+    let partitions = layout.partitions.iter().map(|named| named.wire);
+    check_inputs(program, &layout.graph, [layout.row].into_iter().chain(layout.lineage.filter).chain(partitions))?;
     Ok(layout)
 }

@@ -27,6 +27,7 @@ pub(super) fn nested(program: &Compiled, request: &Request) -> Result<RowLayout>
         row,
         schema,
         header,
+        partitions: Vec::new(),
         lineage: Lineage::of_counts([]),
         extent: Extent::Nested { cycle: request.start },
     })

@@ -2,6 +2,7 @@
 
 use super::columns::{assertions_of, condition, filter, row_checks, select};
 use super::levels::open_levels;
+use super::partitions::take_partitions;
 use crate::diagnostics::{Result, Site, bail};
 use crate::dsl::{Compiled, Named};
 use crate::ir::{Build, Effects, Graph, Loop, Wire, WriteOp};
@@ -18,6 +19,8 @@ pub(crate) struct RowLayout {
     pub row: Wire,
     pub schema: Schema,
     pub header: String,
+    /// The wires that name the folders of a row.
+    pub partitions: Vec<Named>,
     pub lineage: Lineage,
     pub extent: Extent,
 }
@@ -26,6 +29,7 @@ pub(crate) struct RowLayout {
 pub(crate) struct FlatRows {
     pub graph: Graph,
     pub columns: Vec<Named>,
+    partitions: Vec<Named>,
     assertions: Vec<Wire>,
     pub lineage: Lineage,
 }
@@ -42,16 +46,17 @@ impl FlatRows {
         let table = request.table.map(|number| &program.tables[number]);
         let bodies: Vec<_> = [&program.top].into_iter().chain(table.map(|table| &table.body)).collect();
         let mut chooser = filter(&bodies, request)?.cloned();
-        let columns = select(&bodies, request)?.unwrap_or_else(|| match table {
+        let mut columns = select(&bodies, request)?.unwrap_or_else(|| match table {
             Some(table) => table.columns().collect(),
             None => program.top.wires.iter().filter(|named| named.is_output()).collect(),
         });
+        let mut partitions = take_partitions(&bodies, request, &program.graph, &mut columns)?;
         let mut columns: Vec<_> = columns.into_iter().cloned().collect();
         let mut assertions = assertions_of(&bodies);
         let (mut graph, mut lineage) = match request.table {
             None => (whole_graph(program), Lineage::of_counts([])),
             Some(table) => {
-                let roots = columns.iter_mut().chain(&mut chooser).map(|named| &mut named.wire);
+                let roots = columns.iter_mut().chain(&mut partitions).chain(&mut chooser).map(|named| &mut named.wire);
                 opened_table(program, table, request, purpose, roots.chain(&mut assertions).collect())
             }
         };
@@ -63,7 +68,7 @@ impl FlatRows {
             }
             lineage.filter = Some(Build::new(&mut graph).branch(condition, 1, 0));
         }
-        Ok(FlatRows { graph, columns, assertions, lineage })
+        Ok(FlatRows { graph, columns, partitions, assertions, lineage })
     }
 }
 
@@ -110,12 +115,13 @@ fn opened_table(
 }
 
 pub(super) fn plain(program: &Compiled, request: &Request) -> Result<RowLayout> {
-    let FlatRows { mut graph, columns, assertions, lineage } = FlatRows::new(program, request, Purpose::Run)?;
+    let FlatRows { mut graph, columns, partitions, assertions, lineage } =
+        FlatRows::new(program, request, Purpose::Run)?;
     let (row, schema, header) = flat_row(program, request, &mut graph, &Vec::from_iter(&columns), &assertions)?;
     let left = request.table.map_or(u64::MAX, |table| program.root_rows(table).saturating_sub(request.start));
     let (count, warmup) = (request.cycles, request.warmup.min(left));
     let extent = Extent::Cycles { start: request.start, count, warmup, may_spread: false };
-    Ok(RowLayout { graph, row, schema, header, lineage, extent })
+    Ok(RowLayout { graph, row, schema, header, partitions, lineage, extent })
 }
 
 /// A skeleton that is one row, with its schema and its header.

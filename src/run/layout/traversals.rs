@@ -1,6 +1,7 @@
 //! A lone nest of traversals as a plain stream of keys, which has column passes and runs on all threads.
 
 use super::columns::{assertions_of, condition, default_columns, filter, select};
+use super::partitions::take_partitions;
 use super::row::{RowLayout, flat_row, whole_graph};
 use crate::diagnostics::Result;
 use crate::dsl::{Compiled, Traversal};
@@ -27,12 +28,18 @@ pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
     let body = bodies[levels.len()];
     let is_lone = body.traversals.is_empty() && levels.len() <= MOST_LEVELS && program.cursors.is_empty();
     let Some(format) = request.format.filter(|_| is_lone && request.cycles > 0) else { return Ok(None) };
-    let columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(body, false));
+    let mut columns = select(&bodies, request)?.unwrap_or_else(|| default_columns(body, false));
+    let mut partitions = take_partitions(&bodies, request, &graph, &mut columns)?;
     let (row, schema, header) = flat_row(program, request, &mut graph, &columns, &assertions_of(&bodies))?;
     let chooser = filter(&bodies, request)?.map(|named| condition(named, &mut graph)).transpose()?;
     let passes = chooser.map(|holds| Build::new(&mut graph).branch(holds, 1, 0));
-    let roots: Vec<_> = [row].into_iter().chain(passes).collect();
-    let Some(flat) = flatten(&graph, &levels, &roots, request.start).filter(is_fit) else { return Ok(None) };
+    let roots: Vec<_> = [row].into_iter().chain(passes).chain(partitions.iter().map(|named| named.wire)).collect();
+    let Some(mut flat) = flatten(&graph, &levels, &roots, request.start) else { return Ok(None) };
+    let moved = flat.roots.split_off(roots.len() - partitions.len());
+    partitions.iter_mut().zip(moved).for_each(|(named, wire)| named.wire = wire);
+    if !is_fit(&flat) {
+        return Ok(None);
+    }
     // As in a nest, a header that belongs to the innermost traversal comes with its first activation.
     let innermost = flat.keys.last().map(|&(activation, _)| activation);
     let lineage = Lineage {
@@ -43,7 +50,7 @@ pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<
         ..Lineage::of_counts(flat.counts)
     };
     let extent = Extent::Cycles { start: 0, count: flat.first_count, warmup: 0, may_spread: false };
-    Ok(Some(RowLayout { graph: flat.graph, row: flat.roots[0], schema, header, lineage, extent }))
+    Ok(Some(RowLayout { graph: flat.graph, row: flat.roots[0], schema, header, partitions, lineage, extent }))
 }
 
 fn level<'a>(traversal: &'a Traversal, request: &Request, graph: &mut Graph) -> NestLevel<'a> {

@@ -11,6 +11,7 @@ use crate::run::report::{Report, Stop, timed};
 use std::ops::Range;
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub(crate) struct Schedule {
     pub threads: usize,
     /// The most places in a unit that adapts to the rows.
@@ -34,6 +35,11 @@ pub(crate) struct ScheduledRows<'a> {
 }
 
 impl ScheduledRows<'_> {
+    /// Those of one source, in one pass.
+    pub fn of(source: KeySource, schedule: Schedule) -> Self {
+        ScheduledRows { source, merged: Vec::new(), later: Ok(Vec::new()), schedule }
+    }
+
     pub fn has_later_passes(&self) -> bool {
         self.later.as_ref().is_ok_and(|later| !later.is_empty())
     }

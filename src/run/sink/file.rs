@@ -6,8 +6,9 @@ use super::zstandard::Zstandard;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
 use crate::run::control::RunControl;
 use crate::run::report::unwritten;
+use std::cell::Cell;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
 /// Each holds some text, its result and the codec's tables: a few MiB.
@@ -34,13 +35,15 @@ pub(crate) struct FileSink<'a> {
     path: &'a Path,
     opened: OpenFile,
     control: &'a RunControl,
+    /// How many more bytes it may take, or nothing once it was offered too many.
+    room: Cell<Option<u64>>,
 }
 
 impl<'a> FileSink<'a> {
     pub fn open(path: &'a Path, staging: &Staging, control: &'a RunControl) -> Result<FileSink<'a>, Error> {
         // A named pipe opens only once it has a reader.
         let opened = control.wait_for_reader(|| staging.file(path))?;
-        Ok(FileSink { path, opened, control })
+        Ok(FileSink { path, opened, control, room: Cell::new(Some(u64::MAX)) })
     }
 
     pub fn file(&self) -> &File {
@@ -54,12 +57,30 @@ impl<'a> FileSink<'a> {
         threads: usize,
         write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.compress(codec, threads.min(MAX_CODEC_THREADS), write).map_err(|error| match error.kind() {
+        self.compress(codec, threads.min(MAX_CODEC_THREADS), write).map_err(|error| self.named(error))
+    }
+
+    /// The same in place of all that the file holds. Gives its size, or gives up once that is more than `most`.
+    pub fn refill(
+        &self,
+        most: u64,
+        codec: Option<Codec>,
+        threads: usize,
+        write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
+    ) -> Result<Option<u64>, Error> {
+        self.file().set_len(0).and_then(|()| self.file().rewind()).map_err(|error| self.named(unwritten(error)))?;
+        self.room.set(Some(most));
+        let outcome = self.fill(codec, threads, write);
+        self.room.get().map(|room| outcome.map(|()| most - room)).transpose()
+    }
+
+    fn named(&self, error: Error) -> Error {
+        match error.kind() {
             kind @ ErrorKind::Io(_) => {
                 Error::new(kind, Diagnostic::new(format!("`{}`: {}", self.path.display(), error.message())))
             }
             _ => error,
-        })
+        }
     }
 
     fn compress<T>(
@@ -69,7 +90,7 @@ impl<'a> FileSink<'a> {
         write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let OpenFile { ref file, is_temporary, replaces } = self.opened;
-        let mut out = self.control.counted(file, !is_temporary);
+        let mut out = self.control.counted(Bounded { file, room: &self.room }, !is_temporary);
         // A codec is finished even after a failure, since a pipe is owed the earlier rows.
         let (written, finished) = match codec {
             None => (write(&mut out), Ok(())),
@@ -89,5 +110,22 @@ impl<'a> FileSink<'a> {
             file.sync_all().map_err(unwritten)?;
         }
         Ok(outcome)
+    }
+}
+
+struct Bounded<'a> {
+    file: &'a File,
+    room: &'a Cell<Option<u64>>,
+}
+
+impl Write for Bounded<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = self.file.write(bytes)?;
+        self.room.set(self.room.get().and_then(|room| room.checked_sub(taken as u64)));
+        self.room.get().map(|_| taken).ok_or_else(|| io::ErrorKind::FileTooLarge.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }

@@ -1,5 +1,6 @@
 //! Parquet. The workers encode and compress whole row groups, and the writer only appends them.
 
+mod codec;
 mod encodings;
 mod order;
 mod text_chunk;
@@ -36,14 +37,15 @@ pub(super) static PARQUET: OutputFormat =
 inventory::submit!(&PARQUET);
 
 /// After a failure the file lacks its footer.
-fn write(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
+fn write(tables: &[&TableOutput<'_>], style: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
     // Coercion gives the parts of a list the names that the format prescribes.
     let schema = ArrowSchemaConverter::new().with_coerce_types(true).convert(&arrow_schema(&tables[0].schema));
     let schema = schema.map_err(io::Error::other)?.root_schema_ptr();
+    let codec = codec::chosen(style.compression);
     // The writer takes only what can be sent to another thread, so it fills a buffer that is emptied into `out`.
-    let mut file = file_writer(Vec::new(), &schema, properties()).map_err(io::Error::other)?;
+    let mut file = file_writer(Vec::new(), &schema, properties(codec)).map_err(io::Error::other)?;
     let mut empty = |buffer: &mut Vec<u8>| out.write_all(buffer).map(|()| buffer.clear());
-    let report = encode_batches(tables[0], RowGroups::new(schema), false, |groups| {
+    let report = encode_batches(tables[0], RowGroups::new(schema, codec), false, |groups| {
         groups.drain(..).try_for_each(|group| append(&mut file, group)).map_err(io::Error::other)?;
         empty(file.inner_mut())
     })?;
@@ -54,11 +56,11 @@ fn write(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<
     Ok(report)
 }
 
-fn properties() -> WriterPropertiesBuilder {
+fn properties(codec: Compression) -> WriterPropertiesBuilder {
     // Without an index of the pages, the footer that waits in memory is a fraction of the size.
     WriterProperties::builder()
         .set_created_by(format!("polydat version {}", crate::VERSION))
-        .set_compression(Compression::SNAPPY)
+        .set_compression(codec)
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true)
         .set_write_batch_size(RowGroups::BATCH.rows)
@@ -110,6 +112,7 @@ impl ColumnWriter {
 
 struct RowGroups {
     schema: TypePtr,
+    codec: Compression,
     /// The columns of the row group that is being filled, and what they have taken.
     open: Option<(Vec<ColumnWriter>, Size)>,
     /// The columns whose differences grew too wide to pack in this unit.
@@ -119,25 +122,26 @@ struct RowGroups {
 /// Each thread starts its own row groups.
 impl Clone for RowGroups {
     fn clone(&self) -> RowGroups {
-        RowGroups::new(self.schema.clone())
+        RowGroups::new(self.schema.clone(), self.codec)
     }
 }
 
 impl RowGroups {
-    fn new(schema: TypePtr) -> RowGroups {
-        RowGroups { schema, open: None, uneven: Vec::new() }
+    fn new(schema: TypePtr, codec: Compression) -> RowGroups {
+        RowGroups { schema, codec, open: None, uneven: Vec::new() }
     }
 
     /// The columns of a row group that starts with this batch.
     fn columns(&self, batch: &RecordBatch) -> Result<Vec<ColumnWriter>> {
         // Each row group has its own encodings, and writers get theirs only from a file.
-        let file = file_writer(io::sink(), &self.schema, encodings::choose(batch, &self.uneven, properties()))?;
+        let file =
+            file_writer(io::sink(), &self.schema, encodings::choose(batch, &self.uneven, properties(self.codec)))?;
         let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
         let column = |(number, writer)| match batch.column(number).data_type() {
             DataType::Utf8 | DataType::Binary => {
                 let column = file.schema_descr().column(number);
                 let has_dictionary = file.properties().dictionary_enabled(column.path());
-                ColumnWriter::Text(Box::new(TextChunk::new(column, has_dictionary)))
+                ColumnWriter::Text(Box::new(TextChunk::new(column, has_dictionary, self.codec)))
             }
             _ => {
                 let encoding = file.properties().encoding(file.schema_descr().column(number).path());

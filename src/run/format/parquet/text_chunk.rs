@@ -1,5 +1,6 @@
 //! The pages of a column of text or bytes. The `parquet` crate's own writer takes several times as long for each value.
 
+use super::codec::compressed;
 use super::text_values::{Dictionary, TextBounds, TextColumn};
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
@@ -21,6 +22,7 @@ const DICTIONARY_BYTES: usize = 1 << 20;
 
 pub(super) struct TextChunk {
     column: ColumnDescPtr,
+    codec: Compression,
     /// That of the open page.
     encoding: Encoding,
     dictionary: Option<Dictionary>,
@@ -35,14 +37,14 @@ pub(super) struct TextChunk {
 }
 
 impl TextChunk {
-    pub fn new(column: ColumnDescPtr, has_dictionary: bool) -> TextChunk {
+    pub fn new(column: ColumnDescPtr, has_dictionary: bool, codec: Compression) -> TextChunk {
         let (encoding, dictionary) = match has_dictionary {
             true => (Encoding::RLE_DICTIONARY, Some(Dictionary::default())),
             false => (Encoding::PLAIN, None),
         };
         let (bounds, numbers, values, pages) = Default::default();
         let present = BooleanBufferBuilder::new(0);
-        TextChunk { column, encoding, dictionary, bounds, present, numbers, values, pages, rows: 0, nulls: 0 }
+        TextChunk { column, codec, encoding, dictionary, bounds, present, numbers, values, pages, rows: 0, nulls: 0 }
     }
 
     pub fn write(&mut self, array: &dyn Array) -> Result<()> {
@@ -100,7 +102,7 @@ impl TextChunk {
             self.values.splice(..0, (levels.len() as u32).to_le_bytes().into_iter().chain(levels));
         }
         let page = Page::DataPage {
-            buf: compressed(&self.values)?,
+            buf: compressed(&self.values, self.codec)?,
             num_values: present.len() as u32,
             encoding: self.encoding,
             def_level_encoding: Encoding::RLE,
@@ -120,7 +122,7 @@ impl TextChunk {
         }
         let mut encodings = vec![Encoding::PLAIN, Encoding::RLE];
         if let Some(dictionary) = &self.dictionary {
-            let (buf, num_values) = (compressed(&dictionary.page)?, dictionary.len());
+            let (buf, num_values) = (compressed(&dictionary.page, self.codec)?, dictionary.len());
             let page = Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false };
             self.pages.insert(0, CompressedPage::new(page, dictionary.page.len()));
             encodings.push(Encoding::RLE_DICTIONARY);
@@ -131,7 +133,7 @@ impl TextChunk {
         let written: Vec<_> = self.pages.into_iter().map(|page| writer.write_page(page)).collect::<Result<_>>()?;
         let bytes = out.into_inner()?;
         let metadata = ColumnChunkMetaData::builder(self.column)
-            .set_compression(Compression::SNAPPY)
+            .set_compression(self.codec)
             .set_encodings(encodings)
             .set_num_values(self.rows as i64)
             .set_total_compressed_size(bytes.len() as i64)
@@ -146,10 +148,6 @@ impl TextChunk {
             ColumnCloseResult { bytes_written, rows_written, metadata, bloom_filter, column_index, offset_index };
         Ok((bytes.into(), close))
     }
-}
-
-fn compressed(page: &[u8]) -> Result<Bytes> {
-    Ok(snap::raw::Encoder::new().compress_vec(page)?.into_boxed_slice().into())
 }
 
 /// Starts a bit-packed run, which is filled up to a multiple of eight values.
