@@ -157,6 +157,30 @@ def tpchgen(binaries: list[str]) -> None:
         row(form, own, rival, rival / own, f"{sizes[0] / sizes[1]:.2f}")
 
 
+NUMPY_EMBEDDINGS = """
+import sys, numpy as np, pyarrow as pa, pyarrow.parquet as pq
+rows, width, batch = int(sys.argv[1]), 768, 10_000
+pa.set_cpu_count(1)
+random = np.random.default_rng(0)
+schema = pa.schema([("id", pa.int64()), ("embedding", pa.list_(pa.float32(), width))])
+with pq.ParquetWriter(sys.stdout.buffer, schema, compression="snappy", use_dictionary=False) as file:
+    for start in range(0, rows, batch):
+        vectors = pa.FixedSizeListArray.from_arrays(random.standard_normal(batch * width, dtype=np.float32), width)
+        file.write_table(pa.table([np.arange(start, start + batch), vectors], schema=schema))
+"""
+
+
+def embeddings(binaries: list[str]) -> None:
+    """Race numpy's generator with pyarrow, from PyPI, writing 768 f32s a row as Parquet. Start-up is subtracted."""
+    sizes = (110_000, 10_000)
+    ours = [run(binaries[0], "embeddings", f"--emit parquet width=768 --cycles={rows}") for rows in sizes]
+    theirs = [[sys.executable, "-c", NUMPY_EMBEDDINGS, str(rows)] for rows in sizes]
+    times = best(ours + theirs)
+    own, rival = ((times[at] - times[at + 1]) * 1e9 / (sizes[0] - sizes[1]) for at in (0, 2))
+    row("Program", "polydat", "numpy with pyarrow", "Ratio")
+    row("embeddings", own, rival, f"{rival / own:.2f}")
+
+
 def peak_mib(command: Command) -> float:
     """Give the most memory that a command holds."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
@@ -313,7 +337,20 @@ def chart(_binaries: list[str]) -> None:
 
 SECTIONS: dict[str, Callable[[list[str]], None]] = {
     section.__name__: section
-    for section in (programs, by_hand, duckdb, tpchgen, state, nexmark, threads, sinks, partitions, start, chart)
+    for section in (
+        programs,
+        by_hand,
+        duckdb,
+        tpchgen,
+        embeddings,
+        state,
+        nexmark,
+        threads,
+        sinks,
+        partitions,
+        start,
+        chart,
+    )
 }
 
 

@@ -271,6 +271,9 @@ impl Generator<'_> {
     /// An operation on `x`, which is a date, timestamp or duration.
     fn time_operation(&mut self, x: String, ty: Type, depth: u32) -> String {
         let sign = self.one_of(&["+", "-"]);
+        if ty.is_time() && self.random.u8(..3) == 0 {
+            return self.calendar_call(x, depth);
+        }
         match (ty, self.random.u8(..8)) {
             (Type::Duration { .. }, 0) => format!("({}({x}))", self.one_of(&["-", "abs"])),
             (Type::Duration { .. }, 1) => {
@@ -290,9 +293,33 @@ impl Generator<'_> {
             (_, 2..=4) if ty.is_timestamp() => format!("({x} {sign} {})", self.expression(DURATION, depth)),
             (_, 5) if ty.is_timestamp() => {
                 let (number, rate) = (self.expression(Type::U64, depth), self.one_of(&["0.001", "2.5", "1M"]));
-                format!("arrival({number} % 100K, {x}, {rate}, by_weekday: [1, 0, 2.5, 1, 1, 0.001, 0])")
+                format!("arrival({number} % 100K, {x}, {rate}, by_weekday: [1, 0, 2.5, 1, 1, 0.001, 0]{})", self.zone())
             }
             _ => format!("({x} {sign} {} % 999)", self.integer(depth)),
+        }
+    }
+
+    /// A last argument `zone`, or none.
+    fn zone(&mut self) -> &'static str {
+        self.one_of(&[
+            "",
+            ", zone: \"Europe/Berlin\"",
+            ", zone: \"-09:30\"",
+            ", zone: choose(draw(), \"Australia/Lord_Howe\", \"America/Havana\", \"UTC\")",
+            ", zone: nullable(draw(), 0.3, \"Pacific/Apia\")",
+        ])
+    }
+
+    /// A date or timestamp that the calendar's nodes make of `x`, which is one.
+    fn calendar_call(&mut self, x: String, depth: u32) -> String {
+        let zone = self.zone();
+        match self.one_of(&["add_months", "add_workdays", "start_of_period", "year", "month", "day", "weekday", "hour"])
+        {
+            node @ ("add_months" | "add_workdays") => format!("{node}({x}, {} % 999 - 400{zone})", self.integer(depth)),
+            node @ "start_of_period" => {
+                format!("{node}({x}, \"{}\"{zone})", self.one_of(&["hour", "day", "week", "month", "quarter", "year"]))
+            }
+            field => format!("({x} - {field}({}{zone}))", self.leaf(Type::Timestamp)),
         }
     }
 
@@ -335,6 +362,19 @@ impl Generator<'_> {
     }
 
     fn argument(&mut self, node: &NodeDef, param: &Param, depth: u32) -> String {
+        // Hardly any value that is made up would do for these.
+        match param.name {
+            "time" if self.random.u8(..4) > 0 => {
+                let ty = if self.random.bool() { Type::Date } else { Type::Timestamp };
+                return self.expression(ty, depth);
+            }
+            "zone" => return self.zone().strip_prefix(", zone: ").unwrap_or("text").to_owned(),
+            "locale" => {
+                let varying = "choose(draw(), \"en_US\", \"en_GB\", \"fr_FR\", \"zh_CN\", null)";
+                return self.one_of(&["\"de_DE\"", "\"pt_BR\"", "\"ja_JP\"", varying]).to_owned();
+            }
+            _ => {}
+        }
         let Some(ty) = param.ty else { return self.showable(depth).0 };
         if param.is_random() {
             // Wrapping arithmetic brings random bits to the edges too.

@@ -148,8 +148,17 @@ impl Files {
         }
         let standard = self.standard().get(&name.symbol).cloned();
         let is_built_in = is_node || standard.is_some();
+        let yields = crate::library::yields_to_any_module(&self.names[name.symbol]);
         let mut in_folders = folders.iter().enumerate().map(|(number, folder)| {
             let is_home = number == 0 && loader.home.is_some();
+            if yields {
+                let own = folder.join(format!("{}.polydat", &self.names[name.symbol]));
+                return match self.listing(folder, loader).contains(&own) && self.may_offer(&own, name, false, loader) {
+                    true => self.find_in_own_file(folder, name, false, loader),
+                    // The programs of a folder have columns such as `day`, which are no reason to lose the node.
+                    false => self.find_in_any_file(folder, name, is_home, loader),
+                };
+            }
             match self.find_in_own_file(folder, name, is_built_in, loader)? {
                 None if !(is_built_in && is_home) => self.find_in_any_file(folder, name, is_built_in, loader),
                 found => Ok(found),
@@ -159,6 +168,11 @@ impl Files {
         let found = found.or(standard.map(|module| Found { module, kind: ModuleKind::Standard }));
         self.found.insert(name.symbol, found.clone());
         Ok(found)
+    }
+
+    /// The binding in the program's folder that `find` passed over for a node.
+    pub fn find_binding(&mut self, name: Name, loader: &mut Loader) -> Option<Found> {
+        self.find_in_any_file(&loader.home.clone()?, name, false, loader).ok()?
     }
 
     fn listing(&mut self, folder: &Path, loader: &Loader) -> Rc<[PathBuf]> {

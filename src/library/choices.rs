@@ -59,9 +59,14 @@ pub(super) struct ChoiceStream(pub u64);
 
 impl ChoiceStream {
     #[inline]
-    pub fn below(&mut self, n: usize) -> usize {
+    pub fn bits(&mut self) -> u64 {
         let word = splitmix64(self.0);
         self.0 = self.0.wrapping_add(GOLDEN_GAMMA);
-        ((u128::from(word) * n as u128) >> 64) as usize
+        word
+    }
+
+    #[inline]
+    pub fn below(&mut self, n: usize) -> usize {
+        ((u128::from(self.bits()) * n as u128) >> 64) as usize
     }
 }

@@ -91,6 +91,15 @@ impl Wired for View<'_> {
     }
 }
 
+/// A text that has a default.
+impl Wired for String {
+    type Wires = Wire;
+
+    fn take(wires: &mut Iter<'_, Wire>) -> Wire {
+        View::take(wires)
+    }
+}
+
 impl<T> Wired for Many<'_, T> {
     type Wires = Vec<Wire>;
 
@@ -126,6 +135,7 @@ macro_rules! constants {
 
 constants! {
     u64: u64, as_u64;
+    i64: i64, as_i64;
     f64: f64, as_f64;
     String: &'static str, as_str;
 }
@@ -262,7 +272,7 @@ macro_rules! nodes {
     )*) => {
         inventory::submit!($crate::library::registry::Family {
             $($flag: true,)?
-            ..$crate::library::registry::Family { title: $title, path: module_path!(), yields_to_modules: false, nodes: NODES }
+            ..$crate::library::registry::Family::new($title, module_path!(), NODES)
         });
 
         const NODES: &[$crate::library::NodeDef] = &[$($crate::library::NodeDef {

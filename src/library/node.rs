@@ -24,7 +24,7 @@ bitflags::bitflags! {
         const COMPARES = 1 << 4;
         /// Its first argument is an index into a series, which its constant `label` chooses.
         const SERIES = 1 << 5;
-        /// Its results rise with its first argument, at the rate that its last wire gives.
+        /// Its results rise with its first argument, at the rate that its third wire gives.
         const RISES = 1 << 6;
         /// A call without arguments gets a key and a label from where it is written.
         const IMPLICIT_KEY = 1 << 7;

@@ -10,7 +10,15 @@ pub(crate) struct Family {
     pub path: &'static str,
     /// Whether a file `NAME.polydat` beside a program replaces its node `NAME`.
     pub yields_to_modules: bool,
+    /// Whether its names are ordinary words that programs had for modules first, so that any such module replaces its node.
+    pub yields_to_any_module: bool,
     pub nodes: &'static [NodeDef],
+}
+
+impl Family {
+    pub const fn new(title: &'static str, path: &'static str, nodes: &'static [NodeDef]) -> Family {
+        Family { title, path, yields_to_modules: false, yields_to_any_module: false, nodes }
+    }
 }
 
 inventory::collect!(Family);
@@ -39,5 +47,9 @@ pub(crate) fn find(name: &str) -> Option<&'static NodeDef> {
 }
 
 pub(crate) fn yields_to_modules(name: &str) -> bool {
-    entry(name).is_some_and(|(family, _)| family.yields_to_modules)
+    entry(name).is_some_and(|(family, _)| family.yields_to_modules || family.yields_to_any_module)
+}
+
+pub(crate) fn yields_to_any_module(name: &str) -> bool {
+    entry(name).is_some_and(|(family, _)| family.yields_to_any_module)
 }

@@ -51,3 +51,23 @@ fn no_benchmark_program_allocates_for_a_row() {
     }
     assert!(checked >= 20);
 }
+
+#[test]
+fn nor_do_zones_locales_and_everyday_values() {
+    let source = r#"input cycle: u64
+        tz := choose(draw(), "Europe/Berlin", "Asia/Kathmandu", "-03:30")
+        at := arrival(cycle, timestamp("2024-03-01", zone: "Europe/Berlin"), 50, by_weekday: [1, 1, 1, 1, 1, 0, 0], zone: "Europe/Berlin")
+        shown := format_time(add_months(at, cycle % 9, zone: tz), "%c %Z %:z", zone: tz)
+        week := start_of_period(timestamp("2024-03-31 02:{cycle % 60:02}", zone: tz), "week", zone: tz)
+        (first, last, email, phone) := person(cycle, locale: choose(draw(), "en_US", "de_DE", "ja_JP"))
+        (street, city, region, code) := address(draw(), locale: "pt_BR")
+        size := round(normal(draw(), cycle, 2, min: 0), 2) + poisson(draw(), 3, min: 1)
+        account := iban("DE", unique_match(cycle, "\d{18}"))
+        edited := pad(trim(replace(account, "1", " ")), 30) + luhn_digit(cycle)
+        vector := normal_vector(draw(), 2)"#;
+    for engine in crate::engines().filter(|&engine| engine != Engine::Interpreter) {
+        let rows = Compiler::new().engine(engine).compile(source).unwrap().rows();
+        let [_, few, many] = [10_000, 10_000, 30_000].map(|wanted| measure(&rows, Format::Jsonl, wanted));
+        assert!(many.0 > few.0 && many.1 <= few.1, "{many:?} against {few:?} on {engine}");
+    }
+}

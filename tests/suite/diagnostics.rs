@@ -55,6 +55,11 @@ fn several() {
 }
 
 #[test]
+fn everyday() {
+    insta::assert_snapshot!(transcript(include_str!("../mistakes/everyday.txt")));
+}
+
+#[test]
 fn running() {
     insta::assert_snapshot!(transcript(include_str!("../mistakes/running.txt")));
 }

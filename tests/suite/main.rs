@@ -1,6 +1,8 @@
 //! The tests from outside the crate, in one binary, since each binary is a link.
 
 mod allocations;
+mod bounds;
+mod calendar;
 #[cfg(feature = "cli")]
 mod cases;
 #[cfg(feature = "arrow")]
@@ -13,6 +15,7 @@ mod databases;
 mod diagnostics;
 #[cfg(feature = "cli")]
 mod environment;
+mod everyday;
 #[cfg(feature = "cli")]
 mod examples;
 #[cfg(all(feature = "cli", feature = "jit", target_os = "linux"))]

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 /// The columns of a program that may read a uniform `r`, as text. Every engine must give the same, in JSON and in CSV.
-fn seeded_rows(seed: u64, bindings: &str, count: u64) -> Vec<Vec<String>> {
+pub fn seeded_rows(seed: u64, bindings: &str, count: u64) -> Vec<Vec<String>> {
     let source = format!("input cycle: u64\n__r := hash(cycle + {seed})\n{}", bindings.replace("(r", "(__r"));
     let texts = engines().map(|engine| {
         let rows = Compiler::new().engine(engine).seed(seed).compile(&source).unwrap().rows().range(0..count);
@@ -32,20 +32,20 @@ fn seeded_rows(seed: u64, bindings: &str, count: u64) -> Vec<Vec<String>> {
     rows
 }
 
-fn rows(bindings: &str, count: u64) -> Vec<Vec<String>> {
+pub fn rows(bindings: &str, count: u64) -> Vec<Vec<String>> {
     seeded_rows(0, bindings, count)
 }
 
-fn column(expression: &str, count: u64) -> Vec<String> {
+pub fn column(expression: &str, count: u64) -> Vec<String> {
     rows(&format!("x := {expression}"), count).into_iter().flatten().collect()
 }
 
-fn distinct(rows: &[Vec<String>], column: usize) -> usize {
+pub fn distinct(rows: &[Vec<String>], column: usize) -> usize {
     rows.iter().map(|row| &row[column]).collect::<HashSet<_>>().len()
 }
 
 #[track_caller]
-fn assert_all_match<'a>(texts: impl IntoIterator<Item = &'a String>, pattern: &str) {
+pub fn assert_all_match<'a>(texts: impl IntoIterator<Item = &'a String>, pattern: &str) {
     let regex = Regex::new(&format!(r"\A(?:{pattern})\z")).unwrap();
     assert_eq!(texts.into_iter().find(|text| !regex.is_match(text)), None, "against {pattern}");
 }

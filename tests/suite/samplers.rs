@@ -33,13 +33,13 @@ fn text_of(compiler: Compiler, source: &str, rows: u64, select: impl Fn(&Program
     all.split_once('\n').unwrap().1.to_owned()
 }
 
-fn column<T: FromStr<Err: Debug>>(expression: &str, rows: u64) -> Vec<T> {
+pub fn column<T: FromStr<Err: Debug>>(expression: &str, rows: u64) -> Vec<T> {
     let text = text(Compiler::new(), &format!("input cycle: u64\nx := {expression}"), rows);
     text.lines().map(|line| line.parse().unwrap()).collect()
 }
 
 /// The values of a call for each of some `r`.
-fn at<T: FromStr<Err: Debug>>(node: &str, parameters: &str, rs: &[u64]) -> Vec<T> {
+pub fn at<T: FromStr<Err: Debug>>(node: &str, parameters: &str, rs: &[u64]) -> Vec<T> {
     let listed: Vec<_> = rs.iter().map(u64::to_string).collect();
     column(
         &format!("{node}(hash(0) * 0 + fixed_values_u64(cycle, {}), {parameters})", listed.join(", ")),
@@ -49,7 +49,7 @@ fn at<T: FromStr<Err: Debug>>(node: &str, parameters: &str, rs: &[u64]) -> Vec<T
 
 /// A chi-square test of the bins between rising `edges`, where `below` is the probability of less than an edge.
 /// A bin that expects too few values joins the next.
-fn assert_fits<T: PartialOrd + Copy>(what: &str, values: &[T], edges: &[T], below: impl Fn(T) -> f64) {
+pub fn assert_fits<T: PartialOrd + Copy>(what: &str, values: &[T], edges: &[T], below: impl Fn(T) -> f64) {
     let (total, mut counts) = (values.len() as f64, vec![0.0; edges.len() + 1]);
     values.iter().for_each(|value| counts[edges.partition_point(|edge| edge <= value)] += 1.0);
     let ends = edges.iter().map(|&edge| below(edge) * total).chain([total]);
@@ -67,14 +67,14 @@ fn assert_fits<T: PartialOrd + Copy>(what: &str, values: &[T], edges: &[T], belo
 }
 
 /// Each number below `n` is as likely as the others, and no other occurs.
-fn assert_even(what: &str, values: impl IntoIterator<Item = u64>, n: u64) {
+pub fn assert_even(what: &str, values: impl IntoIterator<Item = u64>, n: u64) {
     let values: Vec<_> = values.into_iter().collect();
     assert!(values.iter().all(|&value| value < n), "{what} leaves its range");
     assert_fits(what, &values, &Vec::from_iter(1..n), |edge| edge as f64 / n as f64);
 }
 
 /// The bins are hundredths of the probability, and finer in the tails.
-fn assert_follows(expression: &str, distribution: impl Fn(f64) -> f64) {
+pub fn assert_follows(expression: &str, distribution: impl Fn(f64) -> f64) {
     let probabilities: Vec<_> = column(expression, ROWS).into_iter().map(distribution).collect();
     let mut edges: Vec<_> = (1..100).map(|i| f64::from(i) / 100.0).collect();
     edges.extend([2e-4, 1e-3, 3e-3].into_iter().flat_map(|tail| [tail, 1.0 - tail]));
@@ -82,7 +82,7 @@ fn assert_follows(expression: &str, distribution: impl Fn(f64) -> f64) {
     assert_fits(expression, &probabilities, &edges, |edge| edge);
 }
 
-fn normal_below(z: f64) -> f64 {
+pub fn normal_below(z: f64) -> f64 {
     0.5 * erfc(-z / SQRT_2)
 }
 

@@ -256,6 +256,8 @@ fn usual_node(name: &str) -> Option<&'static str> {
         "floor" => "floor_to_u64",
         "ceil" | "ceiling" => "ceil_to_u64",
         "log" => "ln",
+        "strip" => "trim",
+        "octet_length" => "byte_len",
         "format" => "printf",
         "strftime" | "to_char" => "format_time",
         "datetime" => "timestamp",
@@ -273,7 +275,8 @@ fn usual_way(name: &str) -> Option<&'static str> {
         "now" | "today" => {
             "declare `extern start: timestamp`, and assign `start=now`; `current_epoch_millis()` reads the clock"
         }
-        "round" => "write `round_to_u64(x)`, or `to_decimal(x, 2)` to keep two places",
+        "lpad" | "rpad" | "zfill" => "write `pad(text, 8, \"0\")`, and add `side: \"right\"` to fill the end",
+        "date_trunc" => "write `start_of_period(t, \"month\")`",
         "int" => "convert with `as`, as in `x as i64`",
         "float" => "convert with `as`, as in `x as f64`",
         "str" | "string" | "to_string" | "cast" => "convert with `as`, as in `x as str`",

@@ -81,7 +81,7 @@ impl Lowerer<'_> {
     }
 
     /// The arguments of a node in the order of its parameters, if none is missing.
-    fn ordered<'e>(&self, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
+    pub(super) fn ordered<'e>(&self, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
         let &NodeCall { ref subject, params, arguments, span, .. } = call;
         let usage = || format!("it is called as `{}({})`", self.text(call.name), Param::list(params));
         let names: Vec<_> = params.iter().map(Param::label).collect();
@@ -310,7 +310,8 @@ fn with_sampler(error: Diagnostic, call: &NodeCall<'_>, place: usize) -> Diagnos
     let name = call.built_in.split_once('_').filter(|_| call.rules.contains(Rules::QUANTILE));
     match name.and_then(|(_, name)| library::find(name)).filter(|sampler| place == 0 && sampler.params[0].is_random()) {
         Some(sampler) => {
-            let others: Vec<_> = sampler.params[1..].iter().map(Param::label).collect();
+            let others: Vec<_> =
+                sampler.params[1..].iter().filter(|param| param.default.is_none()).map(Param::label).collect();
             error.help(format!("for a random value, write `{}(draw(), {})`", sampler.name, others.join(", ")))
         }
         None => error,

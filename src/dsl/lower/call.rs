@@ -42,12 +42,26 @@ impl<'a> Lowerer<'a> {
                 }
                 Callee::Node(node) => {
                     (call.params, call.rules, call.built_in) = (node.params, node.rules, node.name);
-                    (node.outputs, self.call_node(node, &call, number)?)
+                    let fits = !library::yields_to_any_module(node.name) || self.ordered(&call).is_ok();
+                    let outputs = fits.then(|| self.call_node(node, &call, number));
+                    if outputs.as_ref().is_none_or(|outputs| outputs.as_ref().is_err_and(|error| !error.is_reported()))
+                        && let Some(found) = self.binding_in_place_of(&call)
+                    {
+                        return self.call_module(&found, &call, number, wanted);
+                    }
+                    (node.outputs, outputs.unwrap_or_else(|| self.call_node(node, &call, number))?)
                 }
             },
         };
         let places = self.output_places(name, (names, outputs.len()), wanted)?;
         Ok(places.into_iter().map(|place| outputs[place]).collect())
+    }
+
+    /// The binding beside the program that is meant by a call which a node of the same name cannot take.
+    fn binding_in_place_of(&mut self, call: &NodeCall<'_>) -> Option<Found> {
+        let may_yield = library::yields_to_any_module(call.built_in) && self.standard_call().is_none();
+        let found = may_yield.then(|| self.files.find_binding(call.name, &mut self.setup.loader))??;
+        self.module_arguments(&found.module, call).is_ok().then_some(found)
     }
 
     /// Resolves a name, and reports the mistakes of the file that defines it, if any.

@@ -68,7 +68,7 @@ impl Lowerer<'_> {
         outputs
     }
 
-    fn module_arguments<'e>(&self, module: &Module, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
+    pub(super) fn module_arguments<'e>(&self, module: &Module, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
         let unlabelled = call.arguments.iter().find(|argument| argument.label.is_none());
         if let Some(argument) = unlabelled.filter(|_| self.is_strict()) {
             let error = Diagnostic::new(format!("strict mode needs a label on each argument of {}", call.subject));

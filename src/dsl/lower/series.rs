@@ -45,18 +45,30 @@ impl Lowerer<'_> {
         Err(error.patch([label.map_or((last.after(), format!(", \"{own}\"")), |span| (span, format!("\"{own}\"")))]))
     }
 
-    /// Refuses a rate (the last wire) that depends on the event's number (the first).
+    /// Refuses a rate (the third wire), or a zone after it, that depends on the event's number (the first).
     pub(super) fn check_constant_rate(&mut self, call: &NodeCall<'_>, lowered: &Lowered) -> Result<()> {
-        let place = lowered.wires.len() - 1;
         let of_number = self.sources(lowered.wires[0], call.span)?;
-        if self.sources(lowered.wires[place], call.span)?.is_disjoint(&of_number) {
-            return Ok(());
+        let spans = call.params.iter().zip(&lowered.spans).filter(|(param, _)| !param.constant).skip(2);
+        let helps = [
+            (
+                "rate",
+                "keep the rate constant; for a rate for each period, make the periods a table, and number its children by `index`",
+            ),
+            (
+                "zone",
+                "keep the zone constant; for a stream in each zone, make the places a table, and number its children by `index`",
+            ),
+        ];
+        for ((&wire, (_, span)), (what, help)) in lowered.wires[2..].iter().zip(spans).zip(helps) {
+            if !self.sources(wire, call.span)?.is_disjoint(&of_number) {
+                let subject = &call.subject;
+                let message = format!(
+                    "the {what} of {subject} varies with the number of the event, so its times would jump about"
+                );
+                return Err(Diagnostic::new(message).at(span.unwrap_or(call.span)).help(help));
+            }
         }
-        let message =
-            format!("the rate of {} varies with the number of the event, so its times would jump about", call.subject);
-        Err(Diagnostic::new(message).at(lowered.spans[place].unwrap_or(call.span)).help(
-            "keep the rate constant; for a rate for each period, make the periods a table, and number its children by `index`",
-        ))
+        Ok(())
     }
 
     /// Records the elements of the projection with this loop index, under the current key.

@@ -4,6 +4,7 @@ mod csv;
 mod json;
 mod lines;
 mod rows;
+mod weights;
 
 use self::csv::Sheet;
 use self::json::Documents;
@@ -11,6 +12,7 @@ use self::lines::{Places, lines};
 use self::rows::{CopyBudget, FileColumn, FileRows};
 use crate::diagnostics::Diagnostic;
 use crate::library::node::Setup;
+use crate::library::nodes::random::WeightedIndex;
 use crate::library::prelude::*;
 use foldhash::HashMap;
 use std::collections::hash_map::Entry;
@@ -33,6 +35,8 @@ struct DataFile {
     sheet: Option<Sheet>,
     documents: Option<Documents>,
     columns: HashMap<ColumnKey, FileColumn>,
+    /// By the position of their column.
+    weights: HashMap<usize, WeightedIndex>,
 }
 
 impl DataFile {
@@ -43,7 +47,8 @@ impl DataFile {
         }
         let is_json = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let budget = CopyBudget::for_file(&text);
-        Ok(DataFile { text, is_json, budget, sheet: None, documents: None, columns: Default::default() })
+        let (columns, weights) = Default::default();
+        Ok(DataFile { text, is_json, budget, sheet: None, documents: None, columns, weights })
     }
 
     fn line(&mut self) -> Result<&FileColumn> {
@@ -78,11 +83,11 @@ impl DataFile {
     }
 }
 
-fn once(
-    columns: &mut HashMap<ColumnKey, FileColumn>,
-    key: ColumnKey,
-    make: impl FnOnce() -> Result<FileColumn>,
-) -> Result<&FileColumn> {
+fn once<K: Eq + std::hash::Hash, T>(
+    columns: &mut HashMap<K, T>,
+    key: K,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<&T> {
     match columns.entry(key) {
         Entry::Occupied(entry) => Ok(entry.into_mut()),
         Entry::Vacant(entry) => Ok(entry.insert(make()?)),

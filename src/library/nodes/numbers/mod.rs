@@ -5,5 +5,6 @@ mod conversion;
 mod decimals;
 mod extremes;
 mod math;
+mod places;
 mod round_numbers;
 mod vectors;

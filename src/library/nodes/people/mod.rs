@@ -1,5 +1,6 @@
 //! Names, addresses, companies and other realistic text.
 
 mod internet;
+mod locales;
 mod realistic;
 mod words;

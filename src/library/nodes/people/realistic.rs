@@ -1,8 +1,9 @@
 //! People, addresses, companies, products and filler.
 //!
-//! The rarer names come from the crate `fake` (see `data/LICENSE-fake`), and the other lists are model-written. Adding,
+//! The rarer names come from the crate `fake` (see `NOTICE`), and the other lists are model-written. Adding,
 //! removing or moving an entry changes the rows of every program that draws on that list.
 
+use super::locales::in_locale;
 use super::words::{FAMILY_NAMES, FEMALE_NAMES, LATIN_WORDS, MALE_NAMES};
 use crate::encode::{HoleFormat, Radix};
 use crate::library::choices::{ChoiceStream, SmallChoices};
@@ -10,8 +11,8 @@ use crate::library::prelude::*;
 use crate::library::text_builder::TextBuilder;
 use crate::text::Short;
 
-const RARER_GIVEN_NAMES: &str = include_str!("data/rarer_given_names.txt");
-const RARER_FAMILY_NAMES: &str = include_str!("data/rarer_family_names.txt");
+pub(super) const RARER_GIVEN_NAMES: &str = include_str!("data/rarer_given_names.txt");
+pub(super) const RARER_FAMILY_NAMES: &str = include_str!("data/rarer_family_names.txt");
 /// Each line is a state, the first three digits of a ZIP code, an area code and a name: `NY 100 212 New York`.
 const CITIES: &str = include_str!("data/cities.txt");
 const STREET_NAMES: &str = include_str!("data/street_names.txt");
@@ -53,7 +54,7 @@ const AWKWARD_TEXTS: &[&str] = &[
 ];
 
 /// A list of names, common ones first, and an index into it, which is of a common name three times in four.
-fn name(
+pub(super) fn name(
     b: &Build<'_>,
     choices: &mut SmallChoices,
     common: &[&'static str],
@@ -66,25 +67,36 @@ fn name(
     (names, b.select(choices.below(4), choices.below(common_count), rare))
 }
 
+/// The address of person `i`, from a list of given names and one of family names, each with an index into it.
+pub(super) fn email(b: &Build<'_>, choices: &mut SmallChoices, names: [&(Vec<&str>, Wire); 2], i: Wire) -> Wire {
+    let spelt = |line: &&str| {
+        let ascii = line.split_once('|').map_or(*line, |(_, ascii)| ascii);
+        ascii.replace(['\'', ' ', '-'], "").to_ascii_lowercase()
+    };
+    let [given, family] = names.map(|(lines, index)| b.table(lines.iter().map(spelt), *index));
+    // No name has a digit, so each `i` has its own address.
+    TextBuilder::default()
+        .show(given)
+        .show(choices.choose(EMAIL_JOINTS))
+        .show(family)
+        .show(i)
+        .show(choices.choose(EXAMPLE_DOMAINS.map(|domain| format!("@{domain}"))))
+        .finish(b, i)
+}
+
+/// A number that is kept for fiction.
+fn phone(b: &Build<'_>, choices: &mut SmallChoices, area_code: Wire) -> Wire {
+    let start = TextBuilder::default().show(area_code).text("-555-01");
+    start.formatted(choices.below(100), HoleFormat::zero_padded(2, Radix::Decimal)).finish(b, area_code)
+}
+
 fn person(b: &Build<'_>, i: Wire, key: u64) -> Vec<Wire> {
     let mut choices = SmallChoices::new(b, b.draw(i, key));
     let given = name(b, &mut choices, &[FEMALE_NAMES, MALE_NAMES], RARER_GIVEN_NAMES);
     let family = name(b, &mut choices, &[FAMILY_NAMES], RARER_FAMILY_NAMES);
-    let in_email = |(names, index): &(Vec<&str>, Wire)| {
-        b.table(names.iter().map(|name| name.replace('\'', "").to_ascii_lowercase()), *index)
-    };
-    // No name has a digit, so each `i` has its own address.
-    let email = TextBuilder::default()
-        .show(in_email(&given))
-        .show(choices.choose(EMAIL_JOINTS))
-        .show(in_email(&family))
-        .show(i)
-        .show(choices.choose(EXAMPLE_DOMAINS.map(|domain| format!("@{domain}"))));
-    let phone = TextBuilder::default()
-        .show(choices.choose(CITIES.lines().map(|line| &line[7..10])))
-        .text("-555-01")
-        .formatted(choices.below(100), HoleFormat::zero_padded(2, Radix::Decimal));
-    vec![b.table(given.0, given.1), b.table(family.0, family.1), email.finish(b, i), phone.finish(b, i)]
+    let email = email(b, &mut choices, [&given, &family], i);
+    let area_code = choices.choose(CITIES.lines().map(|line| &line[7..10]));
+    vec![b.table(given.0, given.1), b.table(family.0, family.1), email, phone(b, &mut choices, area_code)]
 }
 
 fn address(b: &Build<'_>, r: Wire) -> Vec<Wire> {
@@ -99,7 +111,8 @@ fn address(b: &Build<'_>, r: Wire) -> Vec<Wire> {
         .text(" ")
         .show(choices.choose(STREET_NAMES.lines()))
         .show(choices.choose(STREET_KINDS));
-    vec![street.finish(b, r), column(|line| &line[11..]), column(|line| &line[..2]), postal_code.finish(b, r)]
+    let phone = phone(b, &mut choices, column(|line| &line[7..10]));
+    vec![street.finish(b, r), column(|line| &line[11..]), column(|line| &line[..2]), postal_code.finish(b, r), phone]
 }
 
 fn company(b: &Build<'_>, r: Wire) -> Wire {
@@ -124,18 +137,24 @@ nodes! {
     /// are over 3,000 given and 700 family names, the common ones more often, and a few hold a `'`. The email address
     /// is both names and `i`, at a domain reserved for examples, so it differs for every `i`. The phone number has a US
     /// area code, and lies in 555-0100 to 555-0199, which are kept for fiction. Each label gives other people.
+    ///
+    /// That is for `en_US`. The other [locales](everyday.md#locales) are `en_GB`, `de_DE`, `fr_FR`, `pt_BR`, `ja_JP` and
+    /// `zh_CN`. Their names are in their own script, their email addresses in ASCII, and their phones mobile ones.
     #[example("person(cycle)")]
     #[rules(SERIES)]
     #[outputs(first, last, email, phone)]
-    fn person(i: u64, const label: String = "") using b -> Several
-    where setup {}
-    { person(b, i, setup.series_key("person", &label)) }
+    fn person(i: u64, const label: String = "", locale: String = "en_US") using b -> Several
+    where setup { let key = setup.series_key("person", &label); }
+    { in_locale(b, locale, |locale| locale.map_or_else(|| person(b, i, key), |locale| locale.person(b, i, key)))? }
 
-    /// Four strs: street, city, region and postal code. The city is one of 128 in the US, with its own state, and the
-    /// first three digits of the code are its own. The street and the last two digits are made up.
+    /// Five strs: street, city, region, postal code and phone number. In `en_US` the city is one of 128, with its own
+    /// state, its own first three digits of the code, and its own area code. The street and the other digits are made
+    /// up. The same holds in the other [locales](everyday.md#locales).
     #[example("address(hash(cycle))")]
-    #[outputs(street, city, region, postal_code)]
-    fn address(r: u64) using b -> Several { address(b, r) }
+    #[outputs(street, city, region, postal_code, phone)]
+    fn address(r: u64, locale: String = "en_US") using b -> Several {
+        in_locale(b, locale, |locale| locale.map_or_else(|| address(b, r), |locale| locale.address(b, r)))?
+    }
 
     /// A family name, a trade or a partner's name, and mostly a legal form.
     #[example("company(hash(cycle))")]

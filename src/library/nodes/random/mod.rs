@@ -11,5 +11,5 @@ mod samplers;
 mod weighted;
 
 pub(crate) use hashing::uuid_text;
-pub(crate) use samplers::Rule;
-pub(crate) use weighted::{alias_index, checked_total};
+pub(crate) use samplers::{Rule, place};
+pub(crate) use weighted::{WeightedIndex, alias_index, checked_total};

@@ -1,9 +1,10 @@
 //! Weighted choice.
 
-use crate::ir::Working;
+use crate::ir::{Func, Working};
 use crate::library::prelude::*;
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Up to this many values, comparing with every running sum is faster than a search.
 pub(super) const MOST_COMPARISONS: usize = 16;
@@ -89,6 +90,38 @@ pub(crate) fn alias_index(b: &Build<'_>, weights: &[f64], x: Wire) -> Result<Wir
     let thresholds = table.shares.iter().map(|&share| first_failing(1 << 32, |coin| AliasTable::keeps(coin, share)));
     let keeps = b.lt(b.shr(x, 32), b.table(thresholds, slot));
     Ok(b.select(keeps, slot, b.table(table.aliases.iter().map(|&alias| alias as u64), slot)))
+}
+
+/// `A(x)` for any number of weights, prepared once for all calls.
+pub(crate) enum WeightedIndex {
+    Few(Vec<f64>),
+    /// So many would be slow to compile as tables of constants.
+    Many(Arc<Func>, u64),
+}
+
+impl WeightedIndex {
+    const MOST_AS_CONSTANTS: usize = 1024;
+
+    pub fn new(mut weights: Vec<f64>) -> Result<WeightedIndex> {
+        // With the greatest as 1, neither the total nor its inverse overflows.
+        let greatest = weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        weights.iter_mut().for_each(|weight| *weight /= greatest);
+        if weights.len() <= WeightedIndex::MOST_AS_CONSTANTS {
+            return checked_total(&weights).map(|_| WeightedIndex::Few(weights));
+        }
+        let mut table = AliasTable::default();
+        table.fill(&weights)?;
+        (table.light, table.heavy) = Default::default();
+        Ok(WeightedIndex::Many(Arc::new(func!((x: u64) -> u64 { table.sample(x) as u64 })), weights.len() as u64))
+    }
+
+    pub fn of(&self, b: &Build<'_>, x: Wire) -> Result<Wire> {
+        match self {
+            WeightedIndex::Few(weights) => alias_index(b, weights, x),
+            // The minimum only tells the optimiser the range.
+            WeightedIndex::Many(sample, count) => Ok(b.min(b.call(sample.clone(), &[x]), count - 1)),
+        }
+    }
 }
 
 fn parse_weight(text: &str) -> Result<f64> {

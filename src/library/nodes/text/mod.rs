@@ -2,6 +2,8 @@
 
 mod bytes;
 mod characters;
+mod check_digits;
+mod editing;
 mod formatting;
 mod from_regex;
 mod patterns;

@@ -2,6 +2,8 @@
 //! value of that field at compile time, with whatever flags it has, and a row only picks one.
 
 use super::epoch::civil_date;
+use super::local::{Local, since_monday};
+use super::zones::Zone;
 use crate::diagnostics::Diagnostic;
 use crate::encode::{Fill, HoleFormat, Radix};
 use crate::library::prelude::*;
@@ -16,15 +18,6 @@ const MAX_FORMAT_BYTES: usize = 1000;
 const MAX_WIDTH: u16 = 20;
 
 type Setter = fn(&mut BrokenDownTime, i16) -> Result<(), jiff::Error>;
-
-/// The time that is being formatted. What no directive reads is dropped from the graph later.
-struct Time<'a, 'b> {
-    b: &'a Build<'b>,
-    date: Wire,
-    /// Since midnight, in units of the last of `places` of a second.
-    time: Wire,
-    places: u8,
-}
 
 /// `%`, `modifiers` and `letter`.
 struct TimeDirective<'a> {
@@ -73,7 +66,7 @@ fn refusal(directive: &str) -> Diagnostic {
         .help("the usual ones are %Y %m %d %H %M %S, %3f for milliseconds, %b and %a for names, and %% for `%`")
 }
 
-/// What a directive is short for, in the POSIX locale and in UTC.
+/// What a directive is short for, in the POSIX locale.
 fn expansion(directive: &str) -> Option<&'static str> {
     Some(match directive {
         "%F" => "%Y-%m-%d",
@@ -82,12 +75,12 @@ fn expansion(directive: &str) -> Option<&'static str> {
         "%R" => "%H:%M",
         "%r" => "%I:%M:%S %p",
         "%c" => "%a %b %e %H:%M:%S %Y",
-        "%Z" => "UTC",
         _ => return None,
     })
 }
 
-impl Time<'_, '_> {
+/// What no directive reads is dropped from the graph later.
+impl Local<'_, '_> {
     fn write(&self, mut format: &str, mut out: TextBuilder) -> Result<TextBuilder> {
         while let Some(at) = format.find('%') {
             let directive = TimeDirective::read(&format[at..])?;
@@ -134,11 +127,29 @@ impl Time<'_, '_> {
         Ok(out.show(b.call(trimmed, &[nanoseconds])))
     }
 
+    /// `%z` or one of its forms with colons, in a zone.
+    fn offset_text(&self, directive: &TimeDirective, zone: Wire) -> Result<Wire> {
+        let format = directive.text.to_owned();
+        let write = move |seconds: i64, out: &mut String| {
+            let mut time = BrokenDownTime::default();
+            time.set_offset(jiff::tz::Offset::from_seconds(seconds as i32).ok());
+            time.format(&format, out).map_err(|_| refusal(&format))
+        };
+        write(0, &mut String::new())?;
+        let text =
+            func!((seconds: i64, zone: u64) into out -> Result<String> { write(Zone(zone).offset_at(seconds), out) });
+        Ok(self.b.call(text, &[self.instant(), zone]))
+    }
+
+    fn abbreviation(&self, zone: Wire) -> Wire {
+        let text = func!((seconds: i64, zone: u64) into out -> String { Zone(zone).write_abbreviation(seconds, out) });
+        self.b.call(text, &[self.instant(), zone])
+    }
+
     fn directive(&self, directive: &TimeDirective, out: TextBuilder) -> Result<TextBuilder> {
         let (b, date) = (self.b, self.date);
         let seconds = b.div(self.time, 10u64.pow(self.places.into()));
-        // 1 March of the year 0 was a Wednesday.
-        let since_monday = || b.rem(b.add(date, DAYS_BEFORE_EPOCH + 2), 7);
+        let since_monday = || since_monday(b, date);
         let since_sunday = || b.rem(b.add(date, DAYS_BEFORE_EPOCH + 3), 7);
         let week = |weekday| b.div(b.sub(b.add(self.day_of_year(date), 7), weekday), 7);
         // An ISO week belongs to the year of its Thursday.
@@ -149,10 +160,14 @@ impl Time<'_, '_> {
                 let usual = HoleFormat { width: 4, fill: Fill::Zeros, ..HoleFormat::default() };
                 return Ok(out.formatted(b.min(year(), 9999), directive.padding(usual)?));
             }
-            's' => {
-                let since_epoch = b.retype(b.add(b.mul(date, 86_400), seconds), Type::I64);
-                return Ok(out.formatted(since_epoch, directive.padding(HoleFormat::default())?));
+            's' => return Ok(out.formatted(self.instant(), directive.padding(HoleFormat::default())?)),
+            'Z' if directive.modifiers.is_empty() => {
+                return Ok(match self.zone {
+                    Some(zone) => out.show(self.abbreviation(zone)),
+                    None => out.text("UTC"),
+                });
             }
+            'z' if let Some(zone) = self.zone => return Ok(out.show(self.offset_text(directive, zone)?)),
             '%' | 'n' | 't' | 'z' => {
                 let in_utc: Setter = |time, _| {
                     time.set_offset(Some(jiff::tz::Offset::UTC));
@@ -193,7 +208,7 @@ impl Time<'_, '_> {
     }
 }
 
-pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str) -> Result<Wire> {
+pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str, zone: Wire) -> Result<Wire> {
     if format.len() > MAX_FORMAT_BYTES {
         bail!("the format is longer than {MAX_FORMAT_BYTES} bytes");
     }
@@ -201,15 +216,6 @@ pub(super) fn format_time(b: &Build<'_>, t: Wire, format: &str) -> Result<Wire> 
         bail!("the format {} has no directive, so it shows nothing of the time", quoted(format);
             help "write the fields with `%`, as in `%Y-%m-%d %H:%M:%S`");
     }
-    let (date, time) = match b.type_of(t) {
-        ty if ty.is_timestamp() => b.day_and_time(t),
-        // Not a constant, so that the time of day is None when the date is.
-        Type::Date => (t, b.and(t, 0)),
-        other => {
-            let refusal = Diagnostic::new(format!("`time` must be a date or a timestamp, but is of type {other}"));
-            return Err(refusal.help("`as timestamp` reads a text, or a number of milliseconds since 1970"));
-        }
-    };
-    let places = b.type_of(t).places().unwrap_or(3);
-    Ok(Time { b, date, time, places }.write(format, TextBuilder::default())?.finish(b, t))
+    let local = Local::new(b, t, zone)?;
+    Ok(local.write(format, TextBuilder::default())?.finish(b, local.date))
 }

@@ -1,16 +1,31 @@
 //! A week whose hours have weights, through which the times of events are stretched.
 
+use super::local::since_monday;
+use super::zones::Zone;
 use crate::diagnostics::Diagnostic;
+use crate::ir::Working;
 use crate::library::nodes::random::checked_total;
 use crate::library::prelude::*;
-use crate::text::DAYS_BEFORE_EPOCH;
 use std::sync::Arc;
 
 const HOURS: usize = 7 * 24;
 
-/// The share of a week's events that come before each of its hours, from Monday in UTC, and lastly 1.
+/// The share of a week's events that come before each of its hours, from Monday, and lastly 1.
 #[derive(Clone)]
 pub(super) struct Week(Arc<[f64]>);
+
+/// A time in which a zone's offset stays the same. Events are counted in weeks' worth, from an origin of no meaning.
+struct Season {
+    /// In seconds since 1970.
+    start: i64,
+    offset: i64,
+    events_before: f64,
+    /// The events of the hours that were repeated before it, less those of the hours that were skipped.
+    extra: f64,
+}
+
+/// The seasons of each zone, as far as they have been needed.
+type Seasons = foldhash::HashMap<u64, Vec<Season>>;
 
 /// The weights of a list as shares of their total. Without a list they are even.
 fn shares(name: &str, list: &str, count: usize) -> Result<Vec<f64>> {
@@ -61,13 +76,65 @@ impl Week {
     pub fn stretched(&self, b: &Build<'_>, start: Wire, evenly: Wire) -> Wire {
         let hour = 3600 * 10u64.pow(b.places_of(start).into());
         let (date, time) = b.day_and_time(start);
-        // 1 March of the year 0 was a Wednesday.
-        let since_monday = b.add(b.mul(b.rem(b.add(date, DAYS_BEFORE_EPOCH + 2), 7), 24 * hour), time);
+        let since_monday = b.add(b.mul(since_monday(b, date), 24 * hour), time);
         let (week, same) = (self.clone(), self.clone());
         let before = b.call(func!((time: u64) -> f64 { week.share_before(time, hour) }), &[since_monday]);
         let weeks = b.float_add(before, b.float_div(evenly, (HOURS as u64 * hour) as f64));
         let time = b.call(func!((weeks: f64) -> u64 { same.time_at(weeks, hour) }), &[weeks]);
         // Rounding may put the first event just before the start.
         b.sub(b.max(time, since_monday), since_monday)
+    }
+
+    /// The week of a local time since 1970, and the share of its events that come before that time.
+    fn place(&self, local: i128, hour: u64) -> (i128, f64) {
+        // 1970 began on a Thursday.
+        let (time, week) = (local + i128::from(72 * hour), i128::from(HOURS as u64 * hour));
+        (time.div_euclid(week), self.share_before(time.rem_euclid(week) as u64, hour))
+    }
+
+    /// The number of the last season that `has_begun`. It adds seasons until it has the next one too, if there is one.
+    fn season(&self, zone: Zone, seasons: &mut Vec<Season>, has_begun: impl Fn(&Season) -> bool) -> usize {
+        if seasons.is_empty() {
+            let offset = zone.offset_at(i64::MIN);
+            seasons.push(Season { start: i64::MIN, offset, events_before: f64::MIN, extra: 0.0 });
+        }
+        while let Some(last) = seasons.last().filter(|last| has_begun(last))
+            && let Some(start) = zone.next_change(last.start)
+        {
+            let offset = zone.offset_at(start);
+            let [old, new] = [last.offset, offset].map(|offset| self.place((start + offset).into(), 3600));
+            let events_before = (old.0 as f64 + old.1 + last.extra).max(last.events_before);
+            let extra = last.extra + ((old.0 - new.0) as f64 + (old.1 - new.1));
+            seasons.push(Season { start, offset, events_before, extra });
+        }
+        seasons.partition_point(has_begun).saturating_sub(1)
+    }
+
+    /// The units from `start` to the event that has `weeks` of events between them, by the clocks of a zone.
+    fn elapsed(&self, zone: Zone, seasons: &mut Vec<Season>, start: i64, weeks: f64, second: i64) -> u64 {
+        let (hour, units) = (3600 * second as u64, |seconds: i64| i128::from(seconds) * i128::from(second));
+        let first = self.season(zone, seasons, |season| season.start <= start.div_euclid(second));
+        let (week, share) = self.place(i128::from(start) + units(seasons[first].offset), hour);
+        // Counting from the start's own week keeps the last places. No date is a million weeks from another.
+        let (weeks, extra) = (share + weeks.min(1e6), seasons[first].extra);
+        let number = self.season(zone, seasons, |season| season.events_before <= week as f64 + (weeks + extra));
+        let season = &seasons[number];
+        let weeks = weeks + (extra - season.extra);
+        let of_week = self.time_at((weeks - weeks.floor()).min(1f64.next_down()), hour);
+        let monday = ((week + weeks.floor() as i128) * HOURS as i128 - 72) * i128::from(hour);
+        // Rounding may put an event just outside its season, or the first just before the start.
+        let end = seasons.get(number + 1).map_or(i128::MAX, |next| units(next.start) - 1);
+        let instant = (monday + i128::from(of_week) - units(season.offset)).max(units(season.start)).min(end);
+        (instant - i128::from(start)).clamp(0, u64::MAX.into()) as u64
+    }
+
+    /// As `stretched`, with the hours of a zone.
+    pub fn stretched_in(self, b: &Build<'_>, zone: Wire, start: Wire, evenly: Wire) -> Wire {
+        let second = 10i64.pow(b.places_of(start).into());
+        let weeks = b.float_div(evenly, (HOURS as i64 * 3600 * second) as f64);
+        let elapsed = func!((start: i64, weeks: f64, zone: u64) into seasons -> Working<Seasons, u64> {
+            self.elapsed(Zone(zone), seasons.entry(zone).or_default(), start, weeks, second)
+        });
+        b.call(elapsed, &[b.retype(start, Type::I64), weeks, zone])
     }
 }

@@ -94,6 +94,16 @@ impl Sheet {
         }
     }
 
+    /// What `read` makes of each row's field at a position.
+    pub fn read_fields<T>(&self, position: usize, read: impl Fn(Raw<'_>, &str) -> Result<T>) -> Result<Vec<T>> {
+        let mut splitter = Splitter::new(self.layout.separator);
+        let field = |row: Raw<'_>| {
+            splitter.split(row.text, position + 1);
+            read(row, splitter.fields.get(position))
+        };
+        self.rows.iter().map(field).collect()
+    }
+
     pub fn position(&self, column: &str) -> Result<usize> {
         let column = column.trim();
         let (header, width) = (self.header(), self.width);

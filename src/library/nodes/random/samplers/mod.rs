@@ -1,15 +1,18 @@
 //! Exact samplers.
 //!
 //! Each checks its parameters in a separate step, so that the check folds away for constants. The sampling functions
-//! cannot fail: they end, without a panic, for any bits.
+//! fail only for bounds that leave no values, and end, without a panic, for any bits.
 
 mod checks;
+mod cut;
+mod cut_poisson;
 mod permutation;
 mod poisson;
 mod quantiles;
 #[cfg(test)]
 mod tests;
 mod uniform;
+mod ziggurat;
 mod zipf;
 
 use crate::comprehension::GOLDEN_GAMMA;
@@ -17,6 +20,8 @@ use crate::ir::Working;
 use crate::library::prelude::*;
 pub(crate) use checks::Rule;
 use checks::{check_count, check_overflow, checked};
+use cut::{Distribution, is_bounded};
+pub(crate) use permutation::place;
 use poisson::Poisson;
 use quantiles::{EXPONENTIAL_BOUND, NORMAL_BOUND, standard_exponential, standard_normal};
 use uniform::STEP;
@@ -37,79 +42,103 @@ fn share(b: &Build<'_>, n: Wire, fraction: Wire) -> Wire {
     b.select(b.float_eq(fraction, 1.0), n, b.min(b.saturate(count), n))
 }
 
+/// The `extreme` that `check_overflow` is to judge. Below a `max`, nothing overflows.
+fn unless_capped(b: &Build<'_>, max: Wire, extreme: Wire) -> Wire {
+    b.select_float(b.float_le(max, f64::MAX), 0.0, extreme)
+}
+
 nodes! {
     #![family("Samplers", yields_to_modules)]
 
     /// A normal variate, `mean + sd × z`, where `z` is the standard normal quantile of `(r + ½) / 2^64` by Wichura's
     /// AS 241, good to 1e-12. As in every sampler, `r` is a uniform u64, usually `draw()`. No table cuts the tails:
     /// `z` reaches ±9.15. It fails unless `sd ≥ 0` and `|mean| + 9.2 × sd` is finite.
+    ///
+    /// Here and in the next four, `min` and `max` [cut the distribution](draws.md#bounds): it keeps its shape between them,
+    /// and nothing piles up at either. It fails if they are reversed or leave no values.
     #[example("normal(hash(cycle), 100, 15)")]
-    fn normal(r: u64, mean: f64, sd: f64) using b -> f64 {
+    fn normal(r: u64, mean: f64, sd: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
         let extreme = b.float_add(b.abs(mean), b.float_mul(sd, NORMAL_BOUND));
         let checks = [
             Rule::Finite.check(b, "mean", mean),
             Rule::NotNegative.check(b, "sd", sd),
             check_overflow(b, extreme, f64::MAX, &[("mean", mean), ("sd", sd)], "bring them closer to 0"),
         ];
-        checked(b, checks, b.float_add(mean, b.float_mul(standard_normal(b, r), sd)))
+        checked(b, checks, match is_bounded(b, min, max) {
+            true => cut::sampled(b, Distribution::Normal, r, [mean, sd, min, max]),
+            false => b.float_add(mean, b.float_mul(standard_normal(b, r), sd)),
+        })
     }
 
     /// `exp(normal(r, mu, sigma))`, so `mu` and `sigma` describe the logarithm, and the median is `exp(mu)`.
-    /// It fails unless both are finite, `sigma ≥ 0`, and `mu + 9.2 × sigma ≤ 709`, beyond which values could overflow.
+    /// It fails unless both are finite, `sigma ≥ 0`, and without a `max`, `mu + 9.2 × sigma ≤ 709`, beyond which values
+    /// could overflow. `min` and `max` bound the value, not its logarithm.
     #[example("lognormal(hash(cycle), 3, 0.5)")]
     #[rules(NEVER_NEGATIVE)]
-    fn lognormal(r: u64, mu: f64, sigma: f64) using b -> f64 {
+    fn lognormal(r: u64, mu: f64, sigma: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
         let logarithm = |z| b.float_add(mu, b.float_mul(z, sigma));
         let advice = "these are the mean and deviation of the logarithm, so for a median of m, let `mu` be ln(m)";
-        let extreme = logarithm(b.constant(NORMAL_BOUND));
+        let extreme = unless_capped(b, max, logarithm(b.constant(NORMAL_BOUND)));
         let checks = [
             Rule::Finite.check(b, "mu", mu),
             Rule::NotNegative.check(b, "sigma", sigma),
             check_overflow(b, extreme, LARGEST_EXPONENT, &[("mu", mu), ("sigma", sigma)], advice),
         ];
-        checked(b, checks, b.exp(logarithm(standard_normal(b, r))))
+        checked(b, checks, match is_bounded(b, min, max) {
+            true => cut::sampled(b, Distribution::Lognormal, r, [mu, sigma, min, max]),
+            false => b.exp(logarithm(standard_normal(b, r))),
+        })
     }
 
     /// `−ln(1 − u) / rate` with `u = (r + ½) / 2^64`, good to 1e-12: a waiting time whose mean is `1 / rate`.
     /// It fails unless `rate` is finite and above 0, and `45.1 / rate`, which no value exceeds, is finite.
     #[example("exponential(hash(cycle), 0.5)")]
     #[rules(NEVER_NEGATIVE)]
-    fn exponential(r: u64, rate: f64) using b -> f64 {
+    fn exponential(r: u64, rate: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
         let mean = b.float_div(1.0, rate);
         let checks = [
             Rule::Positive.check(b, "rate", rate),
             check_overflow(b, b.float_mul(mean, EXPONENTIAL_BOUND), f64::MAX, &[("rate", rate)], "raise `rate`"),
         ];
-        checked(b, checks, b.float_mul(standard_exponential(b, r), mean))
+        checked(b, checks, match is_bounded(b, min, max) {
+            true => cut::sampled(b, Distribution::Exponential, r, [rate, rate, min, max]),
+            false => b.float_mul(standard_exponential(b, r), mean),
+        })
     }
 
     /// `scale × exp(exponential(r, shape))`, which is at least `scale`, and above `x` with the probability
     /// `(scale / x)^shape`. It fails unless both are finite and above 0, and `scale × exp(45.1 / shape)`, which no value
-    /// exceeds, is finite. That takes a `shape` of about 0.064 or more.
+    /// exceeds, is finite. That takes a `shape` of about 0.064 or more, or a `max`.
     #[example("pareto(hash(cycle), 10, 1.16)")]
     #[rules(NEVER_NEGATIVE)]
-    fn pareto(r: u64, scale: f64, shape: f64) using b -> f64 {
+    fn pareto(r: u64, scale: f64, shape: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
         let exponent = |exponential| b.float_mul(exponential, b.float_div(1.0, shape));
         let value = |exponent| b.float_mul(scale, b.exp(exponent));
         let largest = exponent(b.constant(EXPONENTIAL_BOUND));
         let extreme = b.select_float(b.float_le(largest, LARGEST_EXPONENT), value(largest), f64::INFINITY);
+        let extreme = unless_capped(b, max, extreme);
         let checks = [
             Rule::Positive.check(b, "scale", scale),
             Rule::Positive.check(b, "shape", shape),
             check_overflow(b, extreme, f64::MAX, &[("scale", scale), ("shape", shape)], "raise `shape`"),
         ];
-        checked(b, checks, value(exponent(standard_exponential(b, r))))
+        checked(b, checks, match is_bounded(b, min, max) {
+            true => cut::sampled(b, Distribution::Pareto, r, [scale, shape, min, max]),
+            false => value(exponent(standard_exponential(b, r))),
+        })
     }
 
     /// A count of independent events, `mean` of them on average. Below a mean of 32 it inverts the distribution function,
     /// and from there on it uses Hörmann's transformed rejection (PTRS) on `r`, `H(r)`, `H(H(r))`, …, so its time does
-    /// not grow with the mean. It fails unless `mean` is from 0 to 1e19.
+    /// not grow with the mean. It fails unless `mean` is from 0 to 1e19. `min` and `max` can both occur.
     #[example("poisson(hash(cycle), 4)")]
-    fn poisson(r: u64, mean: f64) using b -> u64 {
+    fn poisson(r: u64, mean: f64, min: u64 = 0, max: u64 = u64::MAX) using b -> u64 {
         let sample = func!((r: u64, mean: f64) into poisson -> Working<Poisson, u64> {
             poisson.with_mean(mean).sample(r)
         });
-        b.after(Rule::PoissonMean.check(b, "mean", mean), b.call(sample, &[r, mean]))
+        let is_open = b.known(min) == Some(0u64.into()) && b.known(max) == Some(u64::MAX.into());
+        let count = if is_open { b.call(sample, &[r, mean]) } else { cut_poisson::sampled(b, r, mean, min, max) };
+        b.after(Rule::PoissonMean.check(b, "mean", mean), count)
     }
 
     /// A key `k` from 0 to `n − 1`, with the weight `1 / (k + 1)^s`: 0 is the commonest, and `s = 0` is uniform.
@@ -147,7 +176,7 @@ nodes! {
         let refuse = func!((i: u64, n: u64) -> Result<u64> {
             bail!("`i` must be below `n`, which is {n}, but is {i}")
         });
-        let place = func!((i: u64, n: u64, key: u64) -> u64 { permutation::place(i, n, key) });
+        let place = func!((i: u64, n: u64, key: u64) -> u64 { place(i, n, key) });
         let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, GOLDEN_GAMMA)))]);
         b.after(b.require(b.lt(i, n), refuse, &[i, n]), known_below(b, value, n))
     }

@@ -9,7 +9,7 @@ const LARGEST_SHUFFLE: u64 = 32;
 const LARGEST_NARROW: u64 = 1 << 12;
 
 /// Where the permutation of `0..n` that `key` chooses takes `i`; 0 for an `i` outside it.
-pub(super) fn place(i: u64, n: u64, key: u64) -> u64 {
+pub(crate) fn place(i: u64, n: u64, key: u64) -> u64 {
     match n {
         _ if i >= n => 0,
         ..=LARGEST_SHUFFLE => shuffled(i, n, key),

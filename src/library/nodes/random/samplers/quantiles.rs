@@ -99,8 +99,19 @@ fn tail(b: &Build<'_>, r: Wire) -> Wire {
 fn normal_tail(p: f64) -> f64 {
     let root = (-libm::log(p)).sqrt();
     let (ratio, x) = if root <= 5.0 { (&NEAR_TAIL, root - 1.6) } else { (&FAR_TAIL, root - 5.0) };
+    quotient(ratio, x)
+}
+
+fn quotient(ratio: &Coefficients, x: f64) -> f64 {
     let [above, below] = ratio.map(|terms| terms[1..].iter().fold(terms[0], |sum, term| sum * x + term));
     above / below
+}
+
+/// The same for any `p` above 0 and up to ½.
+#[inline]
+pub(super) fn beyond_normal(p: f64) -> f64 {
+    let q = 0.5 - p;
+    if q <= 0.425 { q * quotient(&CENTRE, 0.180625 - q * q) } else { normal_tail(p) }
 }
 
 /// The middle 85% are primitives, and only the tails a call.

@@ -1,6 +1,8 @@
 //! Strings that match a regular expression.
 
+mod automaton;
 mod pattern;
+mod unique;
 
 use crate::library::choices::{ChoiceStream, SmallChoices};
 use crate::library::prelude::*;

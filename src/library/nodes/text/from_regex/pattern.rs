@@ -54,6 +54,12 @@ impl Class {
         Ok(class)
     }
 
+    /// The codes of each run of consecutive characters.
+    pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<u32>> {
+        let ends = self.runs[1..].iter().map(|&(number, _)| number).chain([self.len]);
+        self.runs.iter().zip(ends).map(|(&(number, code), end)| code..code + (end - number) as u32)
+    }
+
     #[inline]
     pub fn nth(&self, n: usize) -> char {
         let (number, code) = self.runs[self.runs.partition_point(|&(number, _)| number <= n) - 1];
