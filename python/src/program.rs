@@ -111,7 +111,7 @@ impl Program {
     fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (package, tables) = (py.import("polydat")?, PyDict::new(py));
         for table in self.compiled().tables() {
-            let columns = types(py, table.columns().map(|column| (column.name, column.ty)))?;
+            let columns = types(py, table.columns().map(|column| (column.name, column.type_name)))?;
             let described = package.call_method1("Table", (table.parent(), table.row_count(), columns))?;
             tables.set_item(table.name(), described)?;
         }
@@ -133,6 +133,6 @@ impl Program {
     }
 }
 
-fn types<'py, 'a>(py: Python<'py>, wires: impl Iterator<Item = (&'a str, Type)>) -> PyResult<Bound<'py, PyDict>> {
+fn types<'py, 'a>(py: Python<'py>, wires: impl Iterator<Item = (&'a str, impl ToString)>) -> PyResult<Bound<'py, PyDict>> {
     wires.map(|(name, ty)| (name, ty.to_string())).into_py_dict(py)
 }

@@ -18,8 +18,10 @@ pub struct Table<'a> {
 pub struct Column<'a> {
     /// Its name.
     pub name: &'a str,
-    /// The type of its values.
+    /// The type of its values, as they are computed. That of a list, record or map is `json`.
     pub ty: Type,
+    /// Its own type as a program would write it, such as `i16`, `decimal(7, 2)` or `list(str)`.
+    pub type_name: &'a str,
     /// Whether a value may be None.
     pub nullable: bool,
 }
@@ -49,7 +51,12 @@ impl<'a> Table<'a> {
 
     /// Its columns, in written order.
     pub fn columns(&self) -> impl Iterator<Item = Column<'a>> + use<'a> {
-        self.schema.fields.iter().map(|field| Column { name: &field.name, ty: field.ty, nullable: field.nullable })
+        self.schema.fields.iter().map(|field| Column {
+            name: &field.name,
+            ty: field.ty,
+            type_name: &field.type_name,
+            nullable: field.nullable,
+        })
     }
 }
 

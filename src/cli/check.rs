@@ -65,7 +65,7 @@ impl Check {
         let text = if self.format == ReportFormat::Json {
             let mut object = json!({"ok": true, "compile_ns": compile_ns, "stats": stats});
             if self.manifest {
-                object["manifest"] = wires.iter().map(|named| manifest_entry(&program, named)).collect();
+                object["manifest"] = wires.iter().map(manifest_entry).collect();
                 object["tables"] = program.tables().map(table_entry).collect();
             }
             if self.reports.events {
@@ -131,10 +131,9 @@ fn modifiers(named: &Named) -> Modifiers {
     if let Role::Binding(modifiers) = named.role { modifiers } else { Modifiers::default() }
 }
 
-fn manifest_entry(program: &Program, named: &Named) -> serde_json::Value {
-    let ty = program.compiled().graph[named.wire].ty;
+fn manifest_entry(named: &Named) -> serde_json::Value {
     let Modifiers { constant, shared, volatile } = modifiers(named);
-    json!({"name": named.name, "type": ty.to_string(), "const": constant, "shared": shared, "volatile": volatile})
+    json!({"name": named.name, "type": named.ty.to_string(), "const": constant, "shared": shared, "volatile": volatile})
 }
 
 fn manifest_line(program: &Program, named: &Named) -> String {
@@ -150,12 +149,12 @@ fn manifest_line(program: &Program, named: &Named) -> String {
         (volatile, "volatile "),
     ];
     let prefix: String = words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect();
-    format!("  {prefix}{}: {}\n", named.name, node.ty)
+    format!("  {prefix}{}: {}\n", named.name, named.ty)
 }
 
 fn table_entry(table: Table<'_>) -> serde_json::Value {
     let column =
-        |column: Column<'_>| json!({"name": column.name, "type": column.ty.to_string(), "nullable": column.nullable});
+        |column: Column<'_>| json!({"name": column.name, "type": column.type_name, "nullable": column.nullable});
     let columns: Vec<_> = table.columns().map(column).collect();
     json!({"name": table.name(), "parent": table.parent(), "rows": table.row_count(), "columns": columns})
 }
@@ -164,7 +163,7 @@ fn table_lines(table: Table<'_>) -> String {
     let rows =
         table.parent().map(|parent| format!("per {parent}")).or(table.row_count().map(|rows| format!("rows {rows}")));
     let column = |column: Column<'_>| {
-        format!("    {}: {}{}\n", column.name, column.ty, if column.nullable { ", nullable" } else { "" })
+        format!("    {}: {}{}\n", column.name, column.type_name, if column.nullable { ", nullable" } else { "" })
     };
     let columns: String = table.columns().map(column).collect();
     format!("  table {} {}\n{columns}", table.name(), rows.unwrap_or_default())

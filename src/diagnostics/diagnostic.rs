@@ -143,6 +143,9 @@ macro_rules! bail {
     ($message:literal $(, $value:expr)*; help $($help:tt)+) => {
         return Err($crate::diagnostics::Diagnostic::new(format!($message $(, $value)*)).help(format!($($help)+)))
     };
+    ($span:expr => $message:literal $(, $value:expr)*; help $($help:tt)+) => {
+        return Err($crate::diagnostics::Diagnostic::new(format!($message $(, $value)*)).at($span).help(format!($($help)+)))
+    };
     ($span:expr => $($message:tt)+) => {
         return Err($crate::diagnostics::Diagnostic::new(format!($($message)+)).at($span))
     };

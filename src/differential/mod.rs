@@ -4,6 +4,7 @@
 
 mod expression;
 mod loops;
+mod nested;
 mod program;
 mod setup;
 mod state;
@@ -202,6 +203,8 @@ fn check_every_other(first: u64) {
             compare_streams(&source, seed, tables_streamed);
         } else if seed % 16 < 4 {
             state::check(seed);
+        } else if seed % 16 < 6 {
+            nested::check(seed);
         }
     });
     println!("{} programs agree", checked.count());

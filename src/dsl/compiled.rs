@@ -4,6 +4,7 @@ use super::syntax::ast::{Modifiers, UNTIL};
 use super::trace;
 use crate::diagnostics::{Diagnostic, Result, Sources, Span, quoted};
 use crate::ir::{Graph, Input, Loop, Wire};
+use crate::value::ColumnType;
 use std::sync::Arc;
 
 /// A program as a graph, with the names by which a user can ask for its parts.
@@ -152,6 +153,7 @@ impl CompiledBody {
 pub(crate) struct Named {
     pub name: String,
     pub wire: Wire,
+    pub ty: ColumnType,
     pub role: Role,
     pub span: Span,
     /// Whether it is random bits, rather than a quantity.

@@ -44,6 +44,10 @@ pub(crate) enum Intrinsic {
     JsonText,
     /// It gives the sum of some count over all rows of a root table before the one that its operand numbers.
     PrefixSum,
+    /// It builds a list or a record of its operands.
+    Compose,
+    /// It is what a loop carries first, to build a list or a map. After two of its own, its operands are an entry.
+    Gather,
 }
 
 /// A node's function with its constants prepared.

@@ -6,6 +6,7 @@ mod declare;
 mod choices;
 mod field;
 mod host;
+mod nested;
 mod node;
 mod nodes;
 mod operators;
@@ -14,6 +15,9 @@ mod text_builder;
 
 pub(crate) use field::FieldFormat;
 pub(crate) use host::{HostFn, HostNode};
+#[cfg(feature = "arrow")]
+pub(crate) use nested::{Entries, Walk};
+pub(crate) use nested::{Syntax, json_leaf};
 pub(crate) use node::{NodeDef, Outputs, Param, Rules, Setup};
 pub(crate) use operators::{Arithmetic, CalculationStep, joined};
 #[cfg(test)]

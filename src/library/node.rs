@@ -59,6 +59,10 @@ bitflags::bitflags! {
         const LEAST = 1 << 21;
         const GREATEST = 1 << 22;
         const CLAMPS = 1 << 23;
+        /// It makes text or JSON of its arguments, so each is first given the form that its declared type is written in.
+        const SHOWS = 1 << 30;
+        /// It gives the length of its argument, which for a list the front end may know without building that.
+        const MEASURES = 1 << 31;
     }
 }
 

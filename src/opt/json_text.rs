@@ -4,7 +4,7 @@ use super::goal::Goal;
 use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::encode::{Encoder, Notation};
 use crate::ir::{Graph, Intrinsic, Op, Wire, WriteOp, push_text};
-use crate::text::Escape;
+use crate::library::json_leaf;
 use crate::value::Type;
 
 /// The most values that are spelt out in one graph. A shared part counts each time, which could else be exponential.
@@ -57,7 +57,8 @@ impl Rewriter<'_, JsonText> {
     fn spell(&mut self, value: Wire, depth: u32, out: &mut Vec<WriteOp>) -> Option<()> {
         self.pass.values_left = self.pass.values_left.checked_sub(1).filter(|_| depth < MOST_DEPTH)?;
         if self.target.graph[value].ty != Type::Json {
-            return self.spell_leaf(value, out);
+            let ty = self.target.graph[value].ty;
+            return (ty.is_scalar() || ty == Type::Str).then(|| json_leaf(&self.build(), value, out));
         }
         let (brackets, entries): (_, Vec<_>) = match self.intrinsic(value)? {
             (Intrinsic::JsonOf, operands) => return self.spell(operands[0], depth + 1, out),
@@ -86,29 +87,6 @@ impl Rewriter<'_, JsonText> {
             self.spell(entry, depth + 1, out)?;
         }
         push_text(out, brackets[1]);
-        Some(())
-    }
-
-    fn spell_leaf(&mut self, value: Wire, out: &mut Vec<WriteOp>) -> Option<()> {
-        let b = self.build();
-        let (quote, encoder) = match b.type_of(value) {
-            Type::Str => ("\"", Encoder { escape: Escape::Json, ..Encoder::default() }),
-            Type::F64 => ("", Encoder { notation: Notation::Json, ..Encoder::default() }),
-            ty if ty.is_scalar() => (if ty.is_time() { "\"" } else { "" }, Encoder::default()),
-            _ => return None,
-        };
-        let write = |value, out: &mut Vec<WriteOp>| {
-            push_text(out, quote);
-            out.push(WriteOp::Hole(value, encoder));
-            push_text(out, quote);
-        };
-        if b.is_nullable(value) {
-            let (condition, mut then) = (b.present(value), Vec::new());
-            write(b.push(Op::Unwrap, &[value], b.type_of(value)), &mut then);
-            out.push(WriteOp::Branch { condition, then, otherwise: vec![WriteOp::Copy("null".to_owned())] });
-        } else {
-            write(value, out);
-        }
         Some(())
     }
 }

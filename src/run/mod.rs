@@ -41,5 +41,7 @@ pub(crate) use options::{Length, Request, RunOptions, Selection};
 pub(crate) use parts::Parts;
 pub(crate) use report::Report;
 pub(crate) use sample::{Certainty, Sampled, Sampler};
+#[cfg(feature = "cli")]
+pub(crate) use schema::Field;
 pub(crate) use schema::Schema;
 pub(crate) use sink::Staging;

@@ -1,9 +1,9 @@
 //! The schema of a table, which every format, the library and `check` read.
 
-use crate::diagnostics::Span;
+use crate::diagnostics::{Site, Span};
 use crate::dsl::{Compiled, Named};
 use crate::ir::{Graph, Wire};
-use crate::value::Type;
+use crate::value::{ColumnType, Type};
 
 #[derive(Clone)]
 pub(crate) struct Schema {
@@ -19,7 +19,10 @@ pub(crate) struct Schema {
 pub(crate) struct Field {
     /// It is a name of the program, so it needs no escaping in any format.
     pub name: String,
+    /// The type of its wire, and its own.
     pub ty: Type,
+    pub column_type: ColumnType,
+    pub type_name: String,
     pub nullable: bool,
     /// Whether it is random bits, of which half would not fit a signed column.
     pub is_random: bool,
@@ -36,11 +39,45 @@ impl Schema {
         graph: &Graph,
         columns: impl IntoIterator<Item = &'a Named>,
     ) -> Schema {
-        let field = |&Named { ref name, wire, span, is_random, .. }: &Named| {
+        let field = |&Named { ref name, wire, ref ty, span, is_random, .. }: &Named| {
             let node = &graph[wire];
-            Field { name: name.clone(), ty: node.ty, nullable: node.nullable, is_random, wire, span }
+            Field {
+                name: name.clone(),
+                ty: node.ty,
+                column_type: ty.clone(),
+                type_name: ty.to_string(),
+                nullable: node.nullable,
+                is_random,
+                wire,
+                span,
+            }
         };
         let fields = columns.into_iter().map(field).collect();
         Schema { name: program.name_of(table).to_owned(), is_table: table.is_some(), fields }
+    }
+
+    /// The same columns for a format that makes text, each with a plain wire that shows as it should.
+    pub fn as_text(&self, graph: &mut Graph) -> Schema {
+        let field = |field: &Field| {
+            let wire = field.blamed(graph, |graph| graph.as_written(field.wire, &field.column_type));
+            Field { wire, ty: graph[wire].ty, ..field.clone() }
+        };
+        Schema { fields: self.fields.iter().map(field).collect(), ..self.clone() }
+    }
+}
+
+impl Field {
+    /// Builds nodes whose failure names this column.
+    pub fn blamed<T>(&self, graph: &mut Graph, build: impl FnOnce(&mut Graph) -> T) -> T {
+        let site = Site { subject: format!("writing `{}`", self.name), span: self.span, is_tile: false };
+        let outer = graph.site.replace(site.into());
+        let built = build(graph);
+        graph.site = outer;
+        built
+    }
+
+    /// Whether a binary format takes the same room for each of its values.
+    pub fn has_fixed_size(&self) -> bool {
+        self.ty.is_scalar() || self.column_type == ColumnType::Uuid
     }
 }

@@ -26,6 +26,8 @@ pub(crate) enum Escape {
     Cdata,
     /// A field of PostgreSQL's `COPY`: backslash, tab, LF and CR after a backslash.
     Copy,
+    /// The inside of a quoted item of a PostgreSQL array: `"` and backslash after a backslash.
+    ArrayItem,
     /// The inside of a string literal. `'` is doubled, and since the shells of these databases drop or act on control
     /// characters, the stretch from the first to the last of them (but tab and LF) is spliced in as hex.
     Sqlite,
@@ -51,6 +53,7 @@ static SPECIAL: [u16; 256] = {
             | (matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | ..0x20 | 0xef) as u16) << Escape::Xml as u8
             | ((matches!(byte, b']' | 0xef) || is_unsafe_control(byte)) as u16) << Escape::Cdata as u8
             | (matches!(byte, b'\\' | b'\t' | b'\n' | b'\r') as u16) << Escape::Copy as u8
+            | (matches!(byte, b'"' | b'\\') as u16) << Escape::ArrayItem as u8
             | literal << Escape::Sqlite as u8
             | literal << Escape::DuckDb as u8;
         index += 1;
@@ -111,7 +114,7 @@ impl Escape {
     fn first_special(self, bytes: &[u8]) -> Option<usize> {
         let is_special = |byte: &u8| SPECIAL[usize::from(*byte)] & 1 << self as u8 != 0;
         let clean = match self {
-            Escape::Json | Escape::JsonTile => {
+            Escape::Json | Escape::JsonTile | Escape::ArrayItem => {
                 clean_prefix(bytes, |byte| (byte == b'"') | (byte == b'\\') | (byte < 0x20))
             }
             Escape::CsvField | Escape::CsvValue => {
@@ -169,10 +172,10 @@ impl Escape {
     }
 
     fn replace(self, out: &mut String, c: char, rest: &str) {
-        use Escape::{Cdata, Copy, Json, JsonTile, Xml};
+        use Escape::{ArrayItem, Cdata, Copy, Json, JsonTile, Xml};
         out.push_str(match (self, c) {
-            (Json | JsonTile, '"') => "\\\"",
-            (Json | JsonTile | Copy, '\\') => "\\\\",
+            (Json | JsonTile | ArrayItem, '"') => "\\\"",
+            (Json | JsonTile | Copy | ArrayItem, '\\') => "\\\\",
             (Json | JsonTile | Copy, '\n') => "\\n",
             (Json | JsonTile | Copy, '\r') => "\\r",
             (Json | JsonTile | Copy, '\t') => "\\t",

@@ -40,7 +40,7 @@ impl Compactor {
                     push_text(&mut out, &text.chars().filter(|&c| self.keeps(c)).collect::<String>());
                     continue;
                 }
-                WriteOp::Hole(_, Encoder { escape: Escape::JsonTile, .. }) => write_op.clone(),
+                WriteOp::Hole(_, Encoder { escape: Escape::JsonTile | Escape::Json, .. }) => write_op.clone(),
                 WriteOp::Hole(_, Encoder { format, .. }) if format.width > 0 && format.fill != Fill::Zeros => {
                     return None;
                 }

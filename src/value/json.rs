@@ -1,7 +1,7 @@
 //! JSON values whose parts are shared, so that cloning one or taking a part of it costs O(1).
 
 use super::MAX_VALUE_BYTES;
-use crate::diagnostics::{Result, bail};
+use crate::diagnostics::{Diagnostic, Result, bail, quoted};
 use crate::text::{Escape, write_decimal, write_i64, write_json_float, write_u64};
 use indexmap::IndexMap;
 use serde_json::Value as Serde;
@@ -20,7 +20,7 @@ pub(crate) enum Json {
     U64(u64),
     /// Always negative.
     I64(i64),
-    /// Always finite.
+    /// Finite, except within a list, record or map. Any other is written as `null`.
     F64(f64),
     /// Keeps its places, as a `View::Decimal` does.
     Decimal(i64, u8),
@@ -73,6 +73,13 @@ impl Json {
     pub(super) fn number(n: &serde_json::Number) -> Json {
         let integer = n.as_u64().map(Json::U64).or_else(|| n.as_i64().map(Json::I64));
         integer.or_else(|| n.as_f64().map(Json::float)).unwrap_or_default()
+    }
+
+    pub fn parse(text: &str) -> Result<Json> {
+        Json::from_serde(&serde_json::from_str(text).map_err(|error| {
+            Diagnostic::new(format!("{} is not valid JSON: {error}", quoted(text)))
+                .help("to make a JSON string of any text, use `to_json`")
+        })?)
     }
 
     /// Copies a parsed value, whose depth the parser has bounded. `try_from` takes any other.

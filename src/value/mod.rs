@@ -1,5 +1,7 @@
 //! Types, owned values and borrowed views of them.
 
+mod column;
+mod column_text;
 mod exact;
 mod fraction;
 mod import;
@@ -11,6 +13,8 @@ mod time;
 mod types;
 mod view;
 
+pub(crate) use column::{ColumnType, Member};
+pub(crate) use column_text::f32_as_written;
 pub(crate) use exact::{Date, Timestamp, decimal_as_float};
 pub(crate) use fraction::{Fraction, parse_decimal};
 pub(crate) use json::{Json, Members, write_list};

@@ -1,5 +1,6 @@
 //! The static types of the language.
 
+use super::column::ColumnType;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use std::fmt;
 
@@ -81,6 +82,11 @@ impl Type {
     pub(crate) fn parse(name: &str) -> Result<Type> {
         if let Some(&(_, ty)) = NAMES.iter().find(|(known, _)| *known == name) {
             return Ok(ty);
+        }
+        if ColumnType::is_only_declared(name) {
+            let example = if name.contains("time") { format!("{name}(3)") } else { name.to_owned() };
+            bail!("`{name}` is the type of a column, which only a binding can declare";
+                help "write `name: {example} := value`, and use that name");
         }
         let element = name.strip_prefix("vec_").unwrap_or(name);
         let other_width = element.strip_prefix(['u', 'i', 'f']).is_some_and(|bits| bits.parse::<u16>().is_ok());
@@ -183,6 +189,15 @@ impl Type {
 
     pub(crate) fn is_integer(self) -> bool {
         matches!(self, Type::U64 | Type::I64)
+    }
+
+    /// The type of the items of a vector.
+    pub(crate) fn vector_item(self) -> Option<Type> {
+        match self {
+            Type::VecF32 | Type::VecF64 => Some(Type::F64),
+            Type::VecI32 | Type::VecI64 => Some(Type::I64),
+            _ => None,
+        }
     }
 
     pub(crate) fn is_ext(self) -> bool {

@@ -102,7 +102,7 @@ impl Describe {
         let fields = &sampler.schema.fields;
         let mut sketches: Vec<_> = fields.iter().map(|field| Sketch::new(field.ty, fields.len())).collect();
         let sampled = sampler.sample(wanted, &mut |column, value| sketches[column].add(value))?;
-        let columns = fields.iter().zip(sketches).map(|(field, sketch)| Profile::new(&field.name, sketch)).collect();
+        let columns = fields.iter().zip(sketches).map(|(field, sketch)| Profile::new(field, sketch)).collect();
         let sources = &program.compiled().sources;
         let name = match sampler.traversal {
             Some(span) => format!("for {}", super::text::brief(sources.text(span), 60)),

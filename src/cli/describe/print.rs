@@ -60,7 +60,7 @@ fn shown(value: &Value, profile: &Profile) -> String {
 fn column(profile: &Profile, seen: u64) -> String {
     let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / seen as f64);
     let about = if profile.is_distinct_exact { "" } else { "about " };
-    let mut facts = vec![profile.ty.to_string(), format!("{about}{} distinct", grouped(profile.distinct))];
+    let mut facts = vec![cut(&profile.type_name, 100), format!("{about}{} distinct", grouped(profile.distinct))];
     let counts = [(profile.nulls, "null"), (profile.not_finite, "not finite")];
     for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
         facts.push(format!("{} {what} ({})", grouped(count), share(count)));
@@ -127,7 +127,7 @@ fn column_json(profile: &Profile) -> serde_json::Value {
     let (least, most) = ends.or(profile.text_range.as_ref().map(|(least, most)| (json!(least), json!(most)))).unzip();
     json!({
         "name": profile.name,
-        "type": profile.ty.to_string(),
+        "type": profile.type_name,
         "nulls": profile.nulls,
         "not_finite": profile.not_finite,
         "distinct": profile.distinct,

@@ -2,7 +2,7 @@
 
 use super::histogram::histogram;
 use super::sketch::{Sketch, from_rank};
-use crate::run::{Certainty, Sampled};
+use crate::run::{Certainty, Field, Sampled};
 use crate::value::{Type, Value};
 use foldhash::HashMap;
 
@@ -31,7 +31,9 @@ impl TableProfile {
 
 pub(super) struct Profile {
     pub name: String,
+    /// The type that it was measured as, and its own.
     pub ty: Type,
+    pub type_name: String,
     pub nulls: u64,
     pub not_finite: u64,
     pub distinct: u64,
@@ -48,7 +50,7 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub fn new(name: &str, mut sketch: Sketch) -> Profile {
+    pub fn new(field: &Field, mut sketch: Sketch) -> Profile {
         sketch.kept.sort_unstable();
         let (distinct, is_distinct_exact) = sketch.distinct();
         let Sketch { ty, kept, .. } = &sketch;
@@ -67,8 +69,9 @@ impl Profile {
             _ => (Vec::new(), commonest_texts(&sketch, distinct <= FEW)),
         };
         Profile {
-            name: name.to_owned(),
+            name: field.name.clone(),
             ty: *ty,
+            type_name: field.type_name.clone(),
             nulls: sketch.nulls,
             not_finite: sketch.not_finite,
             distinct,

@@ -28,7 +28,16 @@ pub(super) fn all() -> Vec<Callable> {
         description: node.description.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect(),
         example: Example::Expression(node.example),
     });
-    nodes.chain(standard_modules()).chain(table_forms()).collect()
+    let record = Callable {
+        family: "Records".to_owned(),
+        names: vec!["record"],
+        signature: "record(name: any…)".to_owned(),
+        description: vec![
+            "A record with a field for each label, which is read as `x.name`. See [Lists, records and maps](nested.md).",
+        ],
+        example: Example::Expression("record(id: cycle, tags: [\"new\"])"),
+    };
+    nodes.chain([record]).chain(standard_modules()).chain(table_forms()).collect()
 }
 
 /// Reads the comments of the standard modules, whose file says how they are written.
@@ -56,7 +65,7 @@ fn standard_modules() -> Vec<Callable> {
 }
 
 /// The name, signature, description and example column of each.
-const TABLE_FORMS: [(&str, &str, &str, &str); 6] = [
+const TABLE_FORMS: [(&str, &str, &str, &str); 12] = [
     (
         "rows",
         "rows(TABLE) → u64",
@@ -80,6 +89,42 @@ const TABLE_FORMS: [(&str, &str, &str, &str); 6] = [
         "max_of(TABLE.column)",
         "In the body of a table's parent: the greatest among this row's children, passing over None. With none it is None.",
         "most := max_of(lines.amount)",
+    ),
+    (
+        "last_of",
+        "last_of(TABLE.column)",
+        "In the body of a table's parent: that of this row's last child. With none it is None.",
+        "last := last_of(lines.amount)",
+    ),
+    (
+        "list_of",
+        "list_of(TABLE.column), list_of(TABLE)",
+        "In the body of a table's parent: the list of a column of this row's children, or of a record of each child's written columns.",
+        "amounts := list_of(lines.amount)",
+    ),
+    (
+        "map_of",
+        "map_of(TABLE.key, TABLE.value)",
+        "In the body of a table's parent: the map with an entry for each of this row's children. A key that is repeated or None fails.",
+        "places := map_of(lines.amount, lines.index)",
+    ),
+    (
+        "join_of",
+        "join_of(TABLE.column, separator) → str",
+        "In the body of a table's parent: the texts of this row's children with the separator between them, passing over None.",
+        "sum := join_of(lines.amount, \" + \")",
+    ),
+    (
+        "prev",
+        "prev(column), prev(column, first)",
+        "The column of the row before, under the same parent. In the first row it is `first`, or else None.",
+        "total := prev(total, 0) + sum_of(lines.amount)",
+    ),
+    (
+        "row_number",
+        "row_number() → u64",
+        "The number of the row among all of its table, from 1 and without gaps.",
+        "id := row_number()",
     ),
     (
         "TABLE[k].column",

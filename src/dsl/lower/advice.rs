@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::frame::{FrameKind, Resolution};
-use super::look_up::TABLE_FUNCTIONS;
+use super::look_up::FORMS;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::dsl::syntax::ast::{Argument, ExprKind, Name, Statement, Symbol};
 use crate::ir::Wire;
@@ -78,13 +78,18 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn unknown_function(&mut self, name: Name, arguments: &[Argument]) -> Diagnostic {
-        if TABLE_FUNCTIONS.contains(&self.text(name)) {
+        if FORMS.contains(&self.text(name)) {
             let table = arguments.first().and_then(|argument| match argument.value.kind {
                 ExprKind::Name(symbol) => Some(Name { symbol, span: argument.value.span }),
                 ExprKind::Field(table, _) => Some(table),
                 _ => None,
             });
-            let form = if self.text(name) == "rows" { "TABLE" } else { "TABLE.column" };
+            let form = match self.text(name) {
+                "rows" => "TABLE",
+                "map_of" => "TABLE.key, TABLE.value",
+                "join_of" => "TABLE.column, separator",
+                _ => "TABLE.column",
+            };
             let misused = Diagnostic::new(format!("this is written `{}({form})`, outside any module", self.text(name)));
             let table = table.filter(|table| {
                 self.resolve_name(table.symbol).is_none_or(|found| matches!(found, Resolution::Poisoned))
@@ -107,11 +112,20 @@ impl Lowerer<'_> {
         let error = error.help("no node or module has this name; a folder of modules is added with `--lib`");
         let nodes = library::all_nodes().flat_map(NodeDef::names);
         let known = self.texts(standard.iter().chain(self.modules.keys())).chain(nodes.map(|name| -> &str { name }));
-        self.suggest(error, name, known.chain(self.options.nodes.keys().map(String::as_str)).chain(TABLE_FUNCTIONS))
+        self.suggest(error, name, known.chain(self.options.nodes.keys().map(String::as_str)).chain(FORMS))
     }
 
     pub(super) fn mismatch(&self, what: impl Display, wire: Wire, to: Type) -> Diagnostic {
         let from = self.type_of(wire);
+        if self.is_nested(wire) {
+            let own = crate::diagnostics::cut(&self.column_type(wire).to_string(), 200);
+            let error = Diagnostic::new(format!("{what} needs type {}, but this is of type {own}", to.described()));
+            return error.help(match to {
+                Type::Str => "for its JSON text, write `as str`",
+                _ if to.vector_item().is_some() => "only a list of numbers, of which none can be None, is a vector",
+                _ => "take a part of it, as in `xs[0]` or `home.city`",
+            });
+        }
         let error =
             Diagnostic::new(format!("{what} needs type {}, but this is of type {}", to.described(), from.described()));
         match conversion(from, to) {
@@ -237,6 +251,9 @@ pub(super) fn usual_type(name: &str) -> Option<&'static str> {
         "float" | "double" | "real" | "number" => "f64",
         "string" | "text" | "varchar" => "str",
         "boolean" => "bool",
+        "jsonb" => "json",
+        "smallint" => "i16",
+        "tinyint" => "i8",
         "datetime" => "timestamp",
         "interval" | "timedelta" => "duration",
         "numeric" | "money" => "decimal",
@@ -247,7 +264,7 @@ pub(super) fn usual_type(name: &str) -> Option<&'static str> {
 /// What other languages call a node that takes the same arguments.
 fn usual_node(name: &str) -> Option<&'static str> {
     Some(match name {
-        "len" | "length" | "strlen" => "str_len",
+        "length" | "strlen" | "size" => "len",
         "upper" | "uppercase" => "str_upper",
         "lower" | "lowercase" => "str_lower",
         "concat" => "str_concat",
@@ -281,6 +298,8 @@ fn usual_way(name: &str) -> Option<&'static str> {
         "float" => "convert with `as`, as in `x as f64`",
         "str" | "string" | "to_string" | "cast" => "convert with `as`, as in `x as str`",
         "count" => "`rows(TABLE)` counts a table's rows, or a row's children",
+        "list" | "array" => "a list is written `[a, b]`, or gathered by `list_of(TABLE.column)`",
+        "struct" | "object" | "dict" => "write `record(city: c, zip: z)`",
         "range" => "a range is written `0..10`",
         _ => return None,
     })

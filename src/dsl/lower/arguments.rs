@@ -7,7 +7,7 @@ use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name, Unary};
 use crate::ir::Wire;
 use crate::library::{self, Param, Rules};
-use crate::value::{Type, Value};
+use crate::value::{ColumnType, Type, Value};
 use std::fmt::Display;
 
 /// The rules of the nodes whose last arguments take their types from each other.
@@ -158,14 +158,13 @@ impl Lowerer<'_> {
         };
         let mut wire = match &expr.kind {
             ExprKind::Text(literal) if param.constant => self.as_written(literal),
-            ExprKind::List(items) if param.takes_list() && items.is_empty() => {
-                return Err(Diagnostic::new(format!("{what} is an empty list"))
-                    .at(span)
-                    .help("fill it, or leave it out"));
-            }
-            ExprKind::List(_) if param.takes_list() => self.expression(expr)?,
             _ => self.argument(expr, overflow)?,
         };
+        if param.takes_list() && self.is_nested(wire) {
+            wire = self.list_as_text(what, wire, span)?;
+        } else if call.rules.contains(Rules::SHOWS) {
+            wire = self.as_shown(wire, true);
+        }
         let is_member = place == 0 && call.rules & (Rules::SERIES | Rules::RISES) == Rules::SERIES;
         if param.is_random() && self.type_of(wire).is_scalar() && !self.has(wire, Marks::RANDOM) {
             return Err(self.not_random(call, expr, wire));
@@ -193,17 +192,31 @@ impl Lowerer<'_> {
             [lo, hi] if rules.contains(Rules::TAKES_BOUNDS) => self.bound_arguments(call, [lo, hi]),
             _ if rules.contains(Rules::CHOOSES_BY_WEIGHT) => self.weighted_arms(call, rest),
             [] => Ok(Vec::new()),
-            [Expr { kind: ExprKind::List(_), span }] => {
-                let error = Diagnostic::new(format!("a list is one text, so {subject} would always give all of it"));
-                let brackets = [Span { end: span.start + 1, ..*span }, Span { start: span.end - 1, ..*span }];
-                let error = error.at(*span).help("pass the values one by one, without `[` and `]`");
-                Err(error.patch(brackets.map(|bracket| (bracket, ""))))
-            }
             _ => {
-                let arms = self.each(rest, |this, value| this.arm(value, call.overflow))?;
+                let mut arms = self.each(rest, |this, value| this.arm(value, call.overflow))?;
+                if let [Some(Term { wire, span })] = arms[..]
+                    && matches!(self.column_type(wire), ColumnType::List(_))
+                {
+                    arms = self.items_to_choose(subject, wire, span)?;
+                }
                 self.unified(&arms, &format!("the values of {subject}"), call.span)
             }
         }
+    }
+
+    /// The items of a list that is all that a node has to choose from.
+    fn items_to_choose(&mut self, subject: &str, list: Wire, span: Span) -> Result<Vec<Option<Term>>> {
+        let count = self.graph.list_len(list);
+        let count = self.variation(count).is_none().then(|| self.starting_value(count, span)).transpose()?;
+        let Some(count) = count.and_then(|count| count.as_ref().as_u64()).filter(|&count| count > 0) else {
+            bail!(span => "{subject} needs a list of a fixed length above 0";
+                help "for an item of any list, write `xs[below(draw(), len(xs))]`");
+        };
+        let item = |place| {
+            let place = self.build().constant(place);
+            self.known_item(list, place, span).map(|wire| Some(Term { wire, span }))
+        };
+        (0..count).map(item).collect()
     }
 
     fn not_random(&self, call: &NodeCall<'_>, expr: &Expr, wire: Wire) -> Diagnostic {
@@ -226,9 +239,6 @@ impl Lowerer<'_> {
     /// An argument of any call. It may be a child's key.
     pub(super) fn argument(&mut self, expr: &Expr, overflow: Overflow) -> Result<Wire> {
         match &expr.kind {
-            ExprKind::List(_) => {
-                bail!(expr.span => "a list is text, and cannot be an argument; pass the values one by one, or bind it first")
-            }
             // Only here is `-0.0` the negative zero.
             ExprKind::Unary(Unary::Negate, operand) if matches!(operand.kind, ExprKind::Float(0.0, _)) => {
                 let ExprKind::Float(_, spelt) = &operand.kind else { unreachable!("it was matched") };
@@ -326,11 +336,7 @@ fn lacking_draw(error: Diagnostic, &NodeCall { params, arguments, span, .. }: &N
         Some(first) => (first.label.map_or(first.value.span, |label| label.span).before(), "draw(), "),
         None => (Span { start: span.end - 1, end: span.end - 1 }, "draw()"),
     };
-    let list = arguments.first().filter(|first| matches!(first.value.kind, ExprKind::List(_)));
-    match list {
-        Some(_) => error.help("pass `draw()` first, and then the values one by one, without `[` and `]`"),
-        None => error.help("pass `draw()` first, which gives the randomness").patch([edit]),
-    }
+    error.help("pass `draw()` first, which gives the randomness").patch([edit])
 }
 
 /// A parameter, as a message names it.

@@ -54,6 +54,9 @@ impl Lowerer<'_> {
 
     /// Converts arms to their common type.
     pub(super) fn unified(&mut self, arms: &[Arm], what: &str, span: Span) -> Result<Vec<Wire>> {
+        if arms.iter().flatten().any(|term| self.is_nested(term.wire)) {
+            return self.unified_nested(arms, what, span);
+        }
         let mut arms = arms.to_vec();
         self.beside_durations(&mut arms, what)?;
         self.spell_arms(&mut arms);
@@ -111,8 +114,10 @@ impl Lowerer<'_> {
         let own = self.type_of(wire);
         let are_durations =
             (ty.is_duration() || own.is_duration()) && ty.as_duration().and(own.as_duration()).is_some();
-        if ty.is_exact() && ty.is_written_as(own) || are_durations || (ty, own) == (Type::U64, Type::I64) {
-            let arms = [Term { wire: value, span: first.span }, Term { wire, span }].map(Some);
+        let is_nested = self.is_nested(value);
+        if is_nested || ty.is_exact() && ty.is_written_as(own) || are_durations || (ty, own) == (Type::U64, Type::I64) {
+            let fallback = Some(Term { wire, span }).filter(|_| !is_nested || !self.is_none(wire));
+            let arms = [Some(Term { wire: value, span: first.span }), fallback];
             return self.unified(&arms, &format!("the arguments of {subject}"), span);
         }
         if ty != Type::U64 {

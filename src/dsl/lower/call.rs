@@ -12,7 +12,7 @@ use crate::dsl::modules::{Found, ModuleKind};
 use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name};
 use crate::ir::{Build, Wire};
 use crate::library::{self, HostNode, NodeDef, Outputs, Rules};
-use crate::value::Value;
+use crate::value::{ColumnType, Value};
 use smallvec::smallvec;
 
 /// What a name calls.
@@ -30,7 +30,7 @@ impl<'a> Lowerer<'a> {
         let subject = format!("`{}`", self.text(name));
         let mut call =
             NodeCall { name, subject, params: &[], rules: Rules::empty(), built_in: "", arguments, span, overflow };
-        let (names, outputs): (&[&str], Outputs) = match self.table_call(name, arguments, span)? {
+        let (names, outputs): (&[&str], Outputs) = match self.form(name, arguments, span)? {
             Some(wire) => (&[], smallvec![wire]),
             None => match self.callee(name, arguments).map_err(|error| self.refuse_call(error, arguments))? {
                 Callee::Module(found) => return self.call_module(&found, &call, number, wanted),
@@ -53,6 +53,11 @@ impl<'a> Lowerer<'a> {
                 }
             },
         };
+        if let (Wanted::Named(field), [], &[value]) = (wanted, names, &outputs[..])
+            && self.is_nested(value)
+        {
+            return Ok(smallvec![self.field_of(value, field)?]);
+        }
         let places = self.output_places(name, (names, outputs.len()), wanted)?;
         Ok(places.into_iter().map(|place| outputs[place]).collect())
     }
@@ -134,7 +139,13 @@ impl<'a> Lowerer<'a> {
             self.note_formula(rounded, Formula::Call(node.rules, wires));
             return Ok(smallvec![rounded]);
         }
-        let outputs = self.build_node(node, &call.subject, &constants, &wires, call.span)?;
+        if node.rules.contains(Rules::MEASURES) && matches!(self.column_type(wires[0]), ColumnType::List(_)) {
+            return Ok(smallvec![self.growing(call.span, |this| this.graph.list_len(wires[0]))?]);
+        }
+        let mut outputs = self.build_node(node, &call.subject, &constants, &wires, call.span)?;
+        if let Some(ty) = self.shared_type(choices(node, &wires)) {
+            outputs[0] = self.typed(outputs[0], ty);
+        }
         let marks = self.marks_of_result(node, &wires, outputs[0]);
         self.mark(outputs[0], marks);
         self.note_formula(outputs[0], Formula::Call(node.rules, wires.clone()));
@@ -148,12 +159,8 @@ impl<'a> Lowerer<'a> {
             return Marks::RANDOM;
         } else if node.rules.contains(Rules::WRAPS) {
             return self.wrapping_marks(wires);
-        } else if !node.rules.intersects(Rules::CHOOSES | Rules::CHOOSES_BY_WEIGHT) {
-            return Marks::empty();
         }
-        // A choice among constants becomes a table, which does not pass on the marks of its values.
-        let step = if node.rules.contains(Rules::CHOOSES) { 1 } else { 2 };
-        let shared = wires[1..].iter().step_by(step).map(|&arm| self.marks(arm)).reduce(Marks::intersection);
+        let shared = choices(node, wires).map(|arm| self.marks(arm)).reduce(Marks::intersection);
         shared.filter(|_| !wires.contains(&result)).unwrap_or_default()
     }
 
@@ -199,4 +206,10 @@ impl<'a> Lowerer<'a> {
         let outputs = (node.build)(&Build::new(&mut self.graph), &mut self.setup, constants, wires);
         outputs.map_err(|error| error.within(subject).at(span))
     }
+}
+
+/// The values that a node chooses among. Constants become a table, which passes on neither their marks nor their types.
+fn choices<'w>(node: &NodeDef, wires: &'w [Wire]) -> impl Iterator<Item = Wire> + use<'w> {
+    let skipped = if node.rules.intersects(Rules::CHOOSES | Rules::CHOOSES_BY_WEIGHT) { 1 } else { wires.len() };
+    wires.iter().copied().skip(skipped).step_by(if node.rules.contains(Rules::CHOOSES) { 1 } else { 2 })
 }

@@ -9,7 +9,7 @@ use super::walk::State;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{Argument, ExprKind, Name, Symbol};
 use crate::ir::{Effects, Flags, Op, Prim, Wire};
-use crate::value::{Type, Value};
+use crate::value::{ColumnType, Type, Value};
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
@@ -28,13 +28,14 @@ pub(super) struct Shape {
     nullable: bool,
     is_random: bool,
     is_document: bool,
+    declared: Option<ColumnType>,
     /// All the texts that it can be, if they are few. A state machine then carries and compares numbers.
     choices: Option<IndexSet<Value>>,
 }
 
 impl Shape {
     pub fn of_type(ty: Type) -> Shape {
-        Shape { ty, nullable: false, is_random: false, is_document: false, choices: None }
+        Shape { ty, nullable: false, is_random: false, is_document: false, declared: None, choices: None }
     }
 
     /// The least that a column of this type can be.
@@ -49,7 +50,10 @@ impl Shape {
 
     fn holds(&self, other: &Shape) -> bool {
         let has_choices = |own: &IndexSet<Value>| other.choices.as_ref().is_some_and(|others| others.is_subset(own));
-        self.ty == other.ty && self.nullable >= other.nullable && self.choices.as_ref().is_none_or(has_choices)
+        self.ty == other.ty
+            && self.declared == other.declared
+            && self.nullable >= other.nullable
+            && self.choices.as_ref().is_none_or(has_choices)
     }
 }
 
@@ -121,10 +125,17 @@ impl Lowerer<'_> {
         let is_random = self.has(wire, Marks::RANDOM);
         let node = &self.graph[wire];
         let choices = (node.ty == Type::Str && !node.is_document).then(|| self.choices(wire)).flatten();
-        Shape { ty: node.ty, nullable: node.nullable, is_random, is_document: node.is_document, choices }
+        Shape {
+            ty: node.ty,
+            nullable: node.nullable,
+            is_random,
+            is_document: node.is_document,
+            declared: self.declared_type(wire),
+            choices,
+        }
     }
 
-    fn choices(&self, wire: Wire) -> Option<IndexSet<Value>> {
+    pub(super) fn choices(&self, wire: Wire) -> Option<IndexSet<Value>> {
         let (mut pending, mut seen, mut choices) = (vec![wire], HashSet::default(), IndexSet::new());
         while let Some(wire) = pending.pop() {
             let node = &self.graph[wire];
@@ -150,6 +161,7 @@ impl Lowerer<'_> {
         if shape.is_document {
             self.graph.mark_document(value);
         }
+        self.set_type(value, shape.declared.clone());
         let b = self.build();
         words.get(1).map_or(value, |&is_there| b.branch(is_there, value, b.none(shape.ty)))
     }

@@ -161,7 +161,8 @@ impl Lowerer<'_> {
                 let operands = [wire, self.build().constant(extent())];
                 Ok(self.build_node(node, "`partitions`", &[], &operands, span)?[0])
             }
-            _ => Err(unknown(self, "only a cursor has fields, and a spec or a partition list the field `partitions`")),
+            (Type::Json, _) => fields.iter().try_fold(wire, |record, &field| self.field_of(record, field)),
+            _ => Err(unknown(self, "a record or a cursor has fields, and a spec or a partition list has `partitions`")),
         }
     }
 }

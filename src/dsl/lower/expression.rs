@@ -3,11 +3,10 @@
 use super::Lowerer;
 use super::formula::Formula;
 use super::outputs::Wanted;
-use crate::diagnostics::{Diagnostic, Result, Span, bail};
-use crate::dsl::syntax::ast::{Expr, ExprKind, Name, Unary};
+use crate::diagnostics::{Diagnostic, Result, Span};
+use crate::dsl::syntax::ast::{Expr, ExprKind, Name};
 use crate::ir::{Wire, deeper};
-use crate::text::write_plain;
-use crate::value::Type;
+use crate::value::{ColumnType, Type};
 
 /// A lowered operand.
 #[derive(Clone, Copy)]
@@ -44,15 +43,12 @@ impl Lowerer<'_> {
         match &expr.kind {
             ExprKind::Duration(spelling) => self.duration_literal(spelling, expr.span),
             ExprKind::Text(literal) => self.literal(literal, expr.span),
-            ExprKind::Field(name, _) if self.sees_table(*name) => self.look_up(expr),
-            ExprKind::Path(_) => self.look_up(expr),
-            ExprKind::Field(name, fields) => self.field(*name, fields, expr.span),
+            ExprKind::Field(name, fields) if !self.sees_table(*name) => self.field(*name, fields, expr.span),
+            ExprKind::Field(..) | ExprKind::Path(_) => self.path(expr),
+            ExprKind::Select(base, selectors) => self.select(base, selectors),
             ExprKind::Call(..) => Ok(self.call(expr, Wanted::First, overflow)?[0]),
             ExprKind::Output(call, name) => Ok(self.call(call, Wanted::Named(*name), overflow)?[0]),
-            ExprKind::List(items) => {
-                let items = self.each(items, Self::list_item)?;
-                Ok(self.build().constant(items.join(", ")))
-            }
+            ExprKind::List(items) => self.list(items, expr.span),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand, expr.span, overflow),
             ExprKind::Cast(operand, types) => {
                 let first = self.recover(|this| this.type_named(types[0]));
@@ -90,8 +86,12 @@ impl Lowerer<'_> {
         let to = self.type_named(name)?;
         let wire = if to == Type::U64 { self.wrapped(wire, overflow) } else { wire };
         let wire = if to.is_exact() { self.build().counted(wire) } else { wire };
-        if to.is_written_as(self.type_of(wire)) {
+        let wire = if matches!(to, Type::Str | Type::Json) { self.as_shown(wire, to == Type::Json) } else { wire };
+        if self.is_nested(wire) && to != Type::Json {
+            return self.convert_for("this cast", wire, to, name.span);
+        } else if to.is_written_as(self.type_of(wire)) {
             let wire = self.unmarked(wire);
+            let wire = self.typed(wire, ColumnType::Plain(self.type_of(wire)));
             return Ok(self.graph.plain_text(wire));
         }
         if to.is_decimal() && !self.type_of(wire).is_integer() {
@@ -108,32 +108,6 @@ impl Lowerer<'_> {
         cast.ok_or_else(|| {
             let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);
             self.mismatch("", wire, to).advice().map_or(error.clone(), |help| error.help(help))
-        })
-    }
-
-    fn list_item(&mut self, item: &Expr) -> Result<String> {
-        Ok(match &item.kind {
-            ExprKind::Integer(n) => n.to_string(),
-            ExprKind::Float(x, _) => {
-                let mut text = String::new();
-                write_plain(&mut text, *x);
-                if x.fract() == 0.0 { text + ".0" } else { text }
-            }
-            ExprKind::Text(literal) if literal.segments.is_none() => literal.text.clone(),
-            ExprKind::Name(symbol) => {
-                let name = self.files.names[*symbol].to_owned();
-                if self.is_wire(&name) {
-                    let error = Diagnostic::new(format!("a list would hold the name `{name}`, not the wire's value"));
-                    return Err(error.at(item.span).help(format!("for the value, write a string in place of the list, as in \"{{{name}}}, …\"; for the word, `\"{name}\"`")));
-                }
-                name
-            }
-            ExprKind::Unary(Unary::Negate, operand) if !matches!(operand.kind, ExprKind::Unary(..)) => {
-                format!("-{}", self.list_item(operand)?)
-            }
-            _ => {
-                bail!(item.span => "a list holds only numbers, names and plain strings; to compute an item, use a string with placeholders")
-            }
         })
     }
 }

@@ -153,7 +153,7 @@ impl Lowerer<'_> {
 
     pub(super) fn named(&mut self, name: String, wire: Wire, role: Role, span: Span) -> Named {
         let refusal = self.check_not_child_key(wire, span).err();
-        Named { name, wire, role, span, is_random: self.has(wire, Marks::RANDOM), refusal }
+        Named { name, wire, ty: self.column_type(wire), role, span, is_random: self.has(wire, Marks::RANDOM), refusal }
     }
 
     pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) {

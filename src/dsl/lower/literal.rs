@@ -21,6 +21,7 @@ impl Lowerer<'_> {
                 Segment::Placeholder(expr, field) => {
                     let wire = this.expression(expr)?;
                     this.blame("the interpolation", span);
+                    let wire = this.as_shown(wire, false);
                     writes.push(field.write_op(&this.build(), wire).map_err(|error| error.at(expr.span))?);
                 }
             }

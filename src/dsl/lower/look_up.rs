@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::frame::{FrameId, Resolution};
+use super::nested::Step;
 use super::table::Row;
 use super::totals::TOTALS;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
@@ -9,10 +10,9 @@ use crate::dsl::syntax::ast::{Argument, Expr, ExprKind, Name};
 use crate::ir::{Effects, Wire};
 use crate::value::Type;
 
-pub(super) const TABLE_FUNCTIONS: [&str; 7] = ["rows", "sum_of", "min_of", "max_of", "last_of", "prev", "row_number"];
-
-/// A name of a path, and the number of a row if one follows it.
-type Step<'e> = (Name, Option<&'e Expr>);
+/// The functions that are forms of the language, since they take a table, a column's name or labels of their own.
+pub(super) const FORMS: [&str; 11] =
+    ["rows", "sum_of", "min_of", "max_of", "last_of", "list_of", "map_of", "join_of", "prev", "row_number", "record"];
 
 /// A row that a path names by its number, which must be checked before anything in it is read.
 struct Numbered {
@@ -91,9 +91,6 @@ impl Lowerer<'_> {
 
     /// The row that a table's name stands for without a number.
     fn ancestor(&self, above: Option<FrameId>, name: Name, next: Name) -> Result<FrameId> {
-        if above.is_some() && !self.sees_table(name) {
-            bail!(name.span.to(next.span) => "a column has no fields");
-        }
         let table = self.visible_table(name)?;
         self.row_in(table).filter(|_| above.is_none()).ok_or_else(|| {
             let (text, column) = (self.text(name), self.text(next));
@@ -176,44 +173,94 @@ impl Lowerer<'_> {
         self.suggest(error.at(name.span), name, self.texts(self.frames[frame].defined.keys()))
     }
 
-    /// A path that ends in a column.
-    pub(super) fn look_up(&mut self, expr: &Expr) -> Result<Wire> {
-        let (mut path, mut numbered) = (steps(expr), Vec::new());
-        let (column, _) = path.pop().expect("a path has two names");
-        let frame = self.follow(&path, column, &mut numbered)?.expect("a path has two names");
-        let value = self.column(frame, column)?;
+    /// How many names at the start of a path are those of tables. A column may have a child table's name, and the table
+    /// is then meant before `.` or `[`, and at the end of the path too if it `may_end` in one.
+    fn tables_in(&self, path: &[Step<'_>], may_end: bool) -> usize {
+        let is_table = |&(place, &(name, index)): &(usize, &Step<'_>)| {
+            let is_followed = may_end || index.is_some() || place + 1 < path.len();
+            place == 0 || is_followed && self.sees_table(name)
+        };
+        path.iter().enumerate().take_while(is_table).count()
+    }
+
+    /// Names with fields and indices: a column of another row, or a part of a value.
+    pub(super) fn path(&mut self, expr: &Expr) -> Result<Wire> {
+        let path = steps(expr);
+        let first = path[0].0;
+        let is_value = !self.sees_table(first) && self.resolve_name(first.symbol).is_some();
+        if is_value || self.tables.is_empty() {
+            return self.wire_named(first).and_then(|value| self.follow_parts(value, &path));
+        }
+        let (tables, column) = path.split_at(self.tables_in(&path, false));
+        let Some(&(name, _)) = column.first() else {
+            let table = self.visible_table(tables[tables.len() - 1].0)?;
+            bail!(expr.span => "this is a row of `{}`, which is no value", self.table_name(table);
+                help "add `.` and the name of a column; a list with the name of a table needs another to be indexed");
+        };
+        let mut numbered = Vec::new();
+        let frame = self.follow(tables, name, &mut numbered)?.expect("a path starts with a table");
+        let value = self.column(frame, name)?;
+        let value = self.follow_parts(value, column)?;
         self.checked(numbered, value, expr.span)
     }
 
-    /// Lowers the call if it is of one of the `TABLE_FUNCTIONS`.
-    pub(super) fn table_call(&mut self, function: Name, arguments: &[Argument], span: Span) -> Result<Option<Wire>> {
-        let Some(word) = TABLE_FUNCTIONS.into_iter().find(|&word| word == self.text(function)) else { return Ok(None) };
-        if matches!(word, "prev" | "row_number") {
+    /// Lowers the call if it is of one of the `FORMS`.
+    pub(super) fn form(&mut self, function: Name, arguments: &[Argument], span: Span) -> Result<Option<Wire>> {
+        let Some(word) = FORMS.into_iter().find(|&word| word == self.text(function)) else { return Ok(None) };
+        if matches!(word, "prev" | "row_number" | "record") {
             // Their arguments name no table, so a module of the same name comes first.
-            return match self.resolve_callee(function) {
-                Ok(None) if word == "prev" => self.prev(arguments, span).map(Some),
-                Ok(None) => self.row_number(arguments, span).map(Some),
+            return match (self.resolve_callee(function), word) {
+                (Ok(None), "prev") => self.prev(arguments, span).map(Some),
+                (Ok(None), "record") => self.record(arguments, span).map(Some),
+                (Ok(None), _) => self.row_number(arguments, span).map(Some),
                 _ => Ok(None),
             };
         }
-        let [Argument { value, label: None }] = arguments else { return Ok(None) };
-        let mut path = steps(value);
-        let is_path = matches!(value.kind, ExprKind::Path(_));
-        let column = path.pop_if(|_| word != "rows").map(|(column, _)| column);
-        let names_table = |&(first, _): &Step<'_>| {
-            is_path || self.sees_table(first) || word == "rows" && self.tables.written.contains_key(&first.symbol)
-        };
-        let Some(&(table, None)) = path.last().filter(|_| names_table(&path[0])) else { return Ok(None) };
+        let count = if matches!(word, "map_of" | "join_of") { 2 } else { 1 };
+        if arguments.len() != count || arguments.iter().any(|argument| argument.label.is_some()) {
+            return Ok(None);
+        }
+        let (value, last) = (&arguments[0].value, &arguments[count - 1].value);
+        let path = steps(value);
+        let Some(&(first, _)) = path.first() else { return Ok(None) };
+        let is_path = matches!(value.kind, ExprKind::Path(_)) && self.resolve_name(first.symbol).is_none();
+        if !is_path && !self.sees_table(first) && (word != "rows" || !self.tables.written.contains_key(&first.symbol)) {
+            return Ok(None);
+        }
+        // Only the last table has no row chosen, unless those before it are ancestors.
+        let known = if word == "rows" { path.len() } else { self.tables_in(&path, word == "list_of") };
+        let is_child = |end: usize| self.table_named(path[end - 1].0).ok().and_then(|table| self.tables.parents[table]);
+        let is_below = |&end: &usize| end == 1 || is_child(end) == self.table_named(path[end - 2].0).ok();
+        let (tables, column) = path.split_at((1..=known).rfind(is_below).filter(|_| word != "rows").unwrap_or(known));
+        let (&(table, index), above) = tables.split_last().expect("a path starts with a table");
+        if index.is_some() || column.is_empty() && !matches!(word, "rows" | "list_of") {
+            return Ok(None);
+        }
         let mut numbered = Vec::new();
-        let above = self.follow(&path[..path.len() - 1], table, &mut numbered)?;
+        let above = self.follow(above, table, &mut numbered)?;
         let rows = self.rows_named(above, table)?;
         self.trace_rows(table.symbol);
-        let value = match column.zip(TOTALS.into_iter().find(|&(name, _)| name == word)) {
-            None => self.row_count(rows)?,
-            Some(_) if rows.parent.is_none() => {
+        let value = match word {
+            "rows" => self.row_count(rows)?,
+            _ if rows.parent.is_none() => {
                 bail!(span => "`{word}` goes over a row's children, but `{}` is a root table", self.text(table))
             }
-            Some((column, (_, total))) => self.total(total, &format!("`{word}`"), rows, column, span)?,
+            "list_of" => self.list_of(rows, column, span)?,
+            "join_of" => self.join_of(rows, column, last, span)?,
+            "map_of" => {
+                let other = steps(last);
+                let text =
+                    |path: &[Step<'_>]| self.files.sources.text(path[0].0.span.to(path[tables.len() - 1].0.span));
+                if other.len() <= tables.len() || text(&other) != text(&path) {
+                    bail!(last.span => "the keys and the values of a map are columns of the same rows";
+                        help "write `{}.column` here too", text(&path));
+                }
+                self.map_of(rows, [column, &other[tables.len()..]], span)?
+            }
+            _ => {
+                let (_, total) = TOTALS.into_iter().find(|&(name, _)| name == word).expect("the rest are totals");
+                self.total(total, &format!("`{word}`"), rows, column, span)?
+            }
         };
         self.checked(numbered, value, span).map(Some)
     }

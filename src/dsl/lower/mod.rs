@@ -6,17 +6,20 @@ mod arms;
 mod call;
 mod carried;
 mod cursor;
+mod declared;
 mod exact;
 mod expression;
 mod family;
 mod formula;
 mod frame;
+mod gather;
 mod inference;
 mod integers;
 mod literal;
 mod look_up;
 mod module;
 mod money;
+mod nested;
 mod numbering;
 mod operator;
 mod order;
@@ -84,6 +87,7 @@ pub(super) struct Lowerer<'a> {
     location: site::Location,
     sites: site::Sites,
     origins: origin::Origins,
+    column_types: declared::ColumnTypes,
     overlong_products: money::OverlongProducts,
     series: series::Series,
     unset: unset::Unset,
@@ -127,6 +131,7 @@ impl<'a> Lowerer<'a> {
             location: Default::default(),
             sites: Default::default(),
             origins: Default::default(),
+            column_types: Default::default(),
             overlong_products: Default::default(),
             series: Default::default(),
             unset: Default::default(),
@@ -290,6 +295,11 @@ impl<'a> Lowerer<'a> {
         }
         self.trace_conversion(wire, to, span);
         self.blame(format!("the conversion to {to}"), span);
+        let wire = match self.declared_type(wire) {
+            Some(list) if list.is_nested() => return self.graph.as_vector(wire, &list, to),
+            Some(_) if matches!(to, Type::Str | Type::Json) => self.as_shown(wire, to == Type::Json),
+            _ => wire,
+        };
         self.build().convert(wire, to).inspect(|&converted| self.note_formula(converted, Formula::Cast(wire)))
     }
 

@@ -15,6 +15,7 @@ use crate::value::Type;
 use std::rc::Rc;
 
 const MAX_DEPTH: usize = 500;
+const NESTED_KINDS: [&str; 3] = ["list", "record", "map"];
 
 /// A call whose module is being inlined.
 pub(super) struct Call {
@@ -50,7 +51,12 @@ impl Lowerer<'_> {
             Ok(())
         })?;
         let outputs: Vec<_> = module.outputs.iter().map(|output| self.text(output.name)).collect();
-        let places = self.output_places(name, (&outputs, outputs.len()), wanted)?;
+        // After a module's one output, a name that is not its own may be that of a field.
+        let field = match (wanted, &outputs[..]) {
+            (Wanted::Named(field), &[only]) if only != self.text(field) && self.may_be_record(module) => Some(field),
+            _ => None,
+        };
+        let places = self.output_places(name, (&outputs, outputs.len()), field.map_or(wanted, |_| Wanted::First))?;
         let kind = match found.kind {
             ModuleKind::Standard => FrameKind::Standard(self.standard_call().unwrap_or(span)),
             _ => FrameKind::Module,
@@ -65,7 +71,17 @@ impl Lowerer<'_> {
         let outputs = self.recover(|this| this.module_body(found, subject, places));
         self.close_frame(outer);
         self.inlining.pop();
-        outputs
+        let Some(field) = field else { return outputs };
+        Ok(smallvec::smallvec![self.field_of(outputs?[0], field)?])
+    }
+
+    fn may_be_record(&self, module: &Module) -> bool {
+        module.outputs[0].ty.is_none_or(|ty| self.text(ty) == "record")
+    }
+
+    /// The type in a signature, which may also be any `list`, `record` or `map`.
+    fn signature_type(&self, name: Name) -> Result<Type> {
+        if NESTED_KINDS.contains(&self.text(name)) { Ok(Type::Json) } else { self.type_named(name) }
     }
 
     pub(super) fn module_arguments<'e>(&self, module: &Module, call: &NodeCall<'e>) -> Result<Vec<Option<&'e Expr>>> {
@@ -100,21 +116,28 @@ impl Lowerer<'_> {
             }
             return Err(Diagnostic::new(format!("{what} is missing")).at(call).help(self.usage(&found.module)));
         };
-        let ty = param.ty.map(|ty| self.type_named(ty)).transpose()?;
+        let ty = param.ty.map(|ty| self.signature_type(ty)).transpose()?;
         let overflow = if ty == Some(Type::U64) && !param.constant { written.overflow } else { Overflow::Fails };
         let wire = self.argument(expr, overflow)?;
         let wire = self.wrapped(wire, overflow);
-        match ty {
-            Some(ty) if param.constant => {
+        match param.ty.zip(ty) {
+            Some((_, ty)) if param.constant => {
                 self.constant_argument(what, wire, ty, expr.span).map(|value| self.build().constant(value))
             }
-            Some(ty) => self.declared(what, wire, ty, expr.span),
+            Some((name, _)) => self.declared(what, wire, name, expr.span),
             None => Ok(wire),
         }
     }
 
     /// Converts a value to the type in a module's signature. That has no places, so the value keeps its own.
-    fn declared(&mut self, what: impl std::fmt::Display, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
+    fn declared(&mut self, what: impl std::fmt::Display, wire: Wire, name: Name, span: Span) -> Result<Wire> {
+        let (ty, kind) = (self.signature_type(name)?, self.text(name));
+        if NESTED_KINDS.contains(&kind) {
+            let own = crate::diagnostics::cut(&self.column_type(wire).to_string(), 200);
+            if !own.starts_with(kind) {
+                bail!(span => "{what} needs a {kind}, but this is of type {own}");
+            }
+        }
         let wire = if ty.is_decimal() { self.as_spelt(wire) } else { wire };
         if ty == Type::Json && self.graph[wire].is_document {
             return Ok(wire);
@@ -128,7 +151,7 @@ impl Lowerer<'_> {
 
     fn module_body(&mut self, found: &Found, subject: &str, places: Vec<usize>) -> Result<Outputs> {
         let Module { body, outputs, .. } = &*found.module;
-        let types = self.each(outputs.iter().filter_map(|output| output.ty), |this, ty| this.type_named(ty));
+        let types = self.each(outputs.iter().filter_map(|output| output.ty), |this, ty| this.signature_type(ty));
         if let Some(item) = body.iter().find(|item| matches!(item.statement, Statement::Traversal { .. })) {
             bail!(item.statement.span() => "a traversal cannot stand in a module");
         }
@@ -162,6 +185,6 @@ impl Lowerer<'_> {
             Statement::Binding { value, .. } => value.span,
             _ => output.name.span,
         };
-        self.declared(what, wire, self.type_named(ty)?, span)
+        self.declared(what, wire, ty, span)
     }
 }

@@ -88,6 +88,7 @@ impl Lowerer<'_> {
         let terms = [head].into_iter().chain(tail);
         let wires = terms.map(|term| self.check_not_child_key(term.wire, term.span)).collect::<Result<Vec<_>>>()?;
         self.blame("joining with `+`", span);
+        let wires: Vec<_> = wires.into_iter().map(|wire| self.as_shown(wire, false)).collect();
         Ok(Term { wire: joined(&self.build(), &wires), span })
     }
 
@@ -191,9 +192,13 @@ impl Lowerer<'_> {
         };
         let converted = ty.and_then(|ty| self.convert(x.wire, ty, x.span).zip(self.convert(y.wire, ty, y.span)));
         let Some((x, y)) = converted else {
-            let error =
-                Diagnostic::new(format!("`{}` does not apply to {} and {}", operator.text(), types[0], types[1]));
+            let [left, right] =
+                [x, y].map(|term| crate::diagnostics::cut(&self.column_type(term.wire).to_string(), 200));
+            let error = Diagnostic::new(format!("`{}` does not apply to {left} and {right}", operator.text()));
             return Err(match operator {
+                _ if self.is_nested(x.wire) || self.is_nested(y.wire) => {
+                    error.help("take a part, as in `xs[0]` or `home.city`, or compare the JSON texts with `as str`")
+                }
                 Rem if types[0] == Type::Str => error.help("put values into text with braces, as in \"id-{n:04}\""),
                 _ if any(Type::Str) => error.help("to read a number from text, use `as u64` or `as f64`"),
                 BitXor if any(Type::F64) => error.help("`^` is exclusive or; a power is written `**`"),

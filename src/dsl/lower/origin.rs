@@ -66,7 +66,7 @@ impl Lowerer<'_> {
     }
 
     /// The operands, other than None, whose value this wire may pass on unchanged.
-    fn alternatives(&self, wire: Wire) -> impl Iterator<Item = Wire> {
+    pub(super) fn alternatives(&self, wire: Wire) -> impl Iterator<Item = Wire> {
         let node = &self.graph[wire];
         let operands = match node.op {
             Op::If | Op::After => &node.operands[1..],
@@ -77,7 +77,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn is_none(&self, wire: Wire) -> bool {
-        self.graph[wire].constant().is_some_and(|value| value.view().is_none())
+        self.graph.is_none(wire)
     }
 
     pub(super) fn has(&mut self, wire: Wire, mark: Marks) -> bool {
@@ -108,6 +108,7 @@ impl Lowerer<'_> {
     pub(super) fn copy_origin(&mut self, from: Wire, to: Wire) {
         let marks = self.marks(from);
         self.mark(to, marks);
+        self.set_type(to, self.declared_type(from));
         if self.variation(from).is_none() {
             self.origins.derivations.extend(self.derivation(from).map(|derivation| (to, derivation)));
         }

@@ -70,7 +70,7 @@ impl Lowerer<'_> {
         let poison = self.report(mistake);
         for Argument { value, .. } in arguments {
             let depends_on_parameter = match value.kind {
-                ExprKind::Text(_) | ExprKind::List(_) => true,
+                ExprKind::Text(_) => true,
                 ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Path(_) => {
                     self.is_null(value) || !self.tables.is_empty()
                 }

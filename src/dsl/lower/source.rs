@@ -7,7 +7,7 @@ use crate::comprehension::{
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::syntax::ast::{self, Argument, Expr, ExprKind, RangeExpr, SourceKind, Unary};
 use crate::ir::{Effects, Scope, Wire, deeper};
-use crate::value::{Type, Value};
+use crate::value::{ColumnType, Type, Value};
 
 /// The wires of a space's expressions and elements, by index.
 #[derive(Default)]
@@ -16,6 +16,12 @@ pub(super) struct Wiring {
     pub elements: Vec<Wire>,
     /// How many spaces are being lowered, one within the other.
     pub nesting: u32,
+    /// The value of a lone source, which was lowered before the loop to see whether it is a list.
+    pub lowered: Option<Wire>,
+    /// The list whose places the present source counts.
+    pub indexed: Option<Wire>,
+    /// The single values that the present source is made of, as far as it is.
+    pub listed: Vec<Wire>,
 }
 
 impl Wiring {
@@ -48,6 +54,10 @@ impl Lowerer<'_> {
         if !is_alone && matches!(typed.0, Source::Continuous { .. }) {
             bail!(written.span => "a continuous source cannot be zipped or combined");
         }
+        if wiring.indexed.is_some() && !matches!(written.kind, SourceKind::Value(_)) {
+            bail!(written.span => "only a list that is written in brackets, without None, can be spliced or combined";
+                help "walk its places, `0..len(xs)`, and read `xs[i]`");
+        }
         Ok(typed)
     }
 
@@ -64,21 +74,13 @@ impl Lowerer<'_> {
             SourceKind::List(items) => {
                 let item = |(item, spliced): &(ast::SourceExpr, bool)| match &item.kind {
                     _ if *spliced => self.source(item, false, wiring),
-                    SourceKind::Value(expr) => {
-                        self.expression(expr).map(|wire| (Source::One(wiring.expression(wire)), self.type_of(wire)))
-                    }
+                    SourceKind::Value(expr) => self.expression(expr).map(|wire| self.single(wire, wiring)),
                     _ => {
                         bail!(item.span => "an item of a list is one value; write `...` after this to splice its elements in")
                     }
                 };
                 let sources = items.iter().map(item).collect::<Result<_>>()?;
-                let (sources, ty) = self.unify(sources, written.span, wiring)?;
-                let literals =
-                    sources.iter().map(|source| self.literal_item(source, wiring)).collect::<Option<Vec<_>>>();
-                Ok(match literals.filter(|values| !values.is_empty()) {
-                    Some(values) => (Source::Values(values), ty),
-                    None => (Source::Combined { combinator: Combinator::Concat, sources, count: None }, ty),
-                })
+                self.concatenated(sources, written.span, wiring)
             }
             SourceKind::Generator(generator, arguments) => {
                 let types = generator.parameters();
@@ -100,6 +102,39 @@ impl Lowerer<'_> {
                 Ok((Source::Continuous { measure, interval }, Type::F64))
             }
         }
+    }
+
+    fn single(&mut self, wire: Wire, wiring: &mut Wiring) -> (Source, Type) {
+        wiring.listed.push(wire);
+        (Source::One(wiring.expression(wire)), self.type_of(wire))
+    }
+
+    fn concatenated(
+        &mut self,
+        sources: Vec<(Source, Type)>,
+        span: Span,
+        wiring: &mut Wiring,
+    ) -> Result<(Source, Type)> {
+        let (sources, ty) = self.unify(sources, span, wiring)?;
+        let literals = sources.iter().map(|source| self.literal_item(source, wiring)).collect::<Option<Vec<_>>>();
+        Ok(match literals.filter(|values| !values.is_empty()) {
+            Some(values) => (Source::Values(values), ty),
+            None => (Source::Combined { combinator: Combinator::Concat, sources, count: None }, ty),
+        })
+    }
+
+    /// The items of a list that is written in brackets, or else the places of any other, from which its items follow.
+    fn list_source(&mut self, list: Wire, span: Span, wiring: &mut Wiring) -> Result<(Source, Type)> {
+        let items = self.graph.listed(list).filter(|items| items.iter().all(|&item| !self.graph[item].nullable));
+        if let Some(items) = items.filter(|items| !items.is_empty()) {
+            let sources = items.into_iter().map(|item| self.single(item, wiring)).collect();
+            return self.concatenated(sources, span, wiring);
+        }
+        let (count, b) = (self.graph.list_len(list), self.build());
+        let [from, to] = [b.constant(0u64), b.or_zero(count)].map(|bound| wiring.expression(bound));
+        wiring.indexed = Some(list);
+        let bounds = Bounds { from, to, inclusive: false };
+        Ok((Source::Range { bounds, step: None, descending: false, ty: Type::U64 }, Type::U64))
     }
 
     /// The value of an item that needs no evaluation. A list of those costs nothing to open.
@@ -184,7 +219,13 @@ impl Lowerer<'_> {
     }
 
     fn value_source(&mut self, expr: &Expr, wiring: &mut Wiring) -> Result<(Source, Type)> {
-        let wire = self.expression(expr)?;
+        let wire = wiring.lowered.take().map_or_else(|| self.expression(expr), Ok)?;
+        match self.column_type(wire) {
+            ColumnType::List(_) => return self.list_source(wire, expr.span, wiring),
+            ColumnType::Map(_) => bail!("a map cannot be walked"; help "gather its rows with `list_of`, and walk that"),
+            ColumnType::Record(_) => return Ok(self.single(wire, wiring)),
+            _ => {}
+        }
         let expression = wiring.expression(wire);
         Ok(match self.type_of(wire) {
             Type::Str if matches!(&expr.kind, ExprKind::Text(literal) if literal.single_quoted) => {

@@ -4,10 +4,10 @@ use super::Lowerer;
 use super::frame::Resolution;
 use super::source::{Wiring, common_type};
 use crate::comprehension::{Binding, Clause, Element, MAX_SOBOL_AXES, Source, Space, Strategy};
-use crate::diagnostics::{Diagnostic, Result, bail, halt};
+use crate::diagnostics::{Diagnostic, Result, Span, bail, halt};
 use crate::dsl::syntax::ast::{self, Base, Name, Statement, Symbol};
 use crate::ir::{Domain, Loop, Op, Wire, deeper};
-use crate::value::Type;
+use crate::value::{ColumnType, Type};
 use std::sync::Arc;
 
 /// How deep loops may nest, and how long a chain of derived producers may be.
@@ -51,16 +51,43 @@ impl Lowerer<'_> {
         if self.graph.depth(self.graph.scope) >= MAX_DEPTH {
             halt!(space.span => "loops are nested more than {MAX_DEPTH} deep");
         }
+        let mut wiring = Wiring::default();
+        if let Some((name, expr)) = lone_value(space) {
+            let context = format!("the source of `{}`", self.text(name));
+            let value = self.expression(expr).map_err(|error| error.at(expr.span).within(context))?;
+            if matches!(self.column_type(value), ColumnType::List(_)) {
+                return self.enter_list(name, value, space.span);
+            }
+            wiring.lowered = Some(value);
+        }
         self.blame("the loop", space.span);
-        let (index, mut wiring) = (self.graph.enter_loop(), Wiring::default());
+        let index = self.graph.enter_loop();
         let typed = self.space(space, &mut wiring)?;
         self.check_sampled(&typed)?;
-        if let Some((count, element)) = self.as_count(&typed.space, &wiring, index) {
+        let is_given = wiring.elements.first() == typed.elements.first().map(|(_, wire)| wire);
+        if let Some((count, element)) = is_given.then(|| self.as_count(&typed.space, &wiring, index)).flatten() {
             return Ok((Loop::new(index, Domain::Count(count)), vec![(typed.elements[0].0, element)]));
         }
         let domain =
             Domain::Space { space: Arc::new(typed.space), expressions: wiring.expressions, elements: wiring.elements };
         Ok((Loop::new(index, domain), typed.elements))
+    }
+
+    /// A list needs no enumerator: it is a count, and an item that follows from the index.
+    fn enter_list(&mut self, name: Name, list: Wire, span: Span) -> Result<(Loop, Vec<(Name, Wire)>)> {
+        let count = self.graph.list_len(list);
+        let count = self.build().or_zero(count);
+        self.blame("the loop", span);
+        let index = self.graph.enter_loop();
+        Ok((Loop::new(index, Domain::Count(count)), vec![(name, self.walked_item(list, index, span)?)]))
+    }
+
+    /// An item of a list that is being walked, and so is not None.
+    fn walked_item(&mut self, list: Wire, index: Wire, span: Span) -> Result<Wire> {
+        let (ty, b) = (self.column_type(list), self.build());
+        let list = if b.is_nullable(list) { b.push(Op::Unwrap, &[list], Type::Json) } else { list };
+        let list = self.typed(list, ty);
+        self.known_item(list, index, span)
     }
 
     /// A plain range of u64 needs no enumerator: it is a count, and an element that follows from the index.
@@ -181,13 +208,14 @@ impl Lowerer<'_> {
             bail!(extra.bindings[0].0.span => "a comprehension has at most {MAX_CLAUSES} clauses");
         }
         let outer = self.open_elements(self.frame, []);
-        let first_expression = wiring.expressions.len();
+        let (first_expression, first_element) = (wiring.expressions.len(), wiring.elements.len());
         let (mut clauses, mut elements, mut unsampled) = (Vec::new(), Vec::<(Name, Wire)>::new(), None);
         let mut outcome = Ok(());
         for clause in written {
             let mut bindings = Vec::new();
             for (name, written) in &clause.bindings {
                 let text = self.text(*name).to_owned();
+                (wiring.indexed, wiring.listed) = (None, Vec::new());
                 let source = self.recover(|this| {
                     let source = this.source(written, clause.bindings.len() == 1, wiring);
                     source.map_err(|error| error.within(format_args!("the source of `{text}`")))
@@ -197,7 +225,13 @@ impl Lowerer<'_> {
                     continue;
                 };
                 unsampled = unsampled.or(matches!(source, Source::Continuous { .. }).then_some(*name));
-                let (element, wire) = self.element(ty, wiring);
+                let (element, mut wire) = self.element(ty, wiring);
+                if let Some(list) = wiring.indexed.take() {
+                    wire = self.walked_item(list, wire, written.span)?;
+                } else if is_listed(&source) {
+                    let declared = self.shared_type(wiring.listed.iter().copied());
+                    self.set_type(wire, declared.filter(|declared| declared.value_type() == ty));
+                }
                 bindings.push(Binding { element, name: text, span: written.span, source });
                 elements.push((*name, wire));
             }
@@ -210,7 +244,7 @@ impl Lowerer<'_> {
         }
         outcome?;
         self.close_frame(outer);
-        let dependent = self.reads_any(&wiring.expressions[first_expression..], &elements);
+        let dependent = self.reads_any(&wiring.expressions[first_expression..], &wiring.elements[first_element..]);
         if let Some(name) = unsampled.filter(|_| dependent) {
             bail!(name.span => "`{}` is continuous, so no clause beside it may read another's element", self.text(name));
         }
@@ -218,14 +252,14 @@ impl Lowerer<'_> {
     }
 
     /// Whether any of the expressions reads one of the elements, which belong to the current scope.
-    fn reads_any(&self, expressions: &[Wire], elements: &[(Name, Wire)]) -> bool {
+    fn reads_any(&self, expressions: &[Wire], elements: &[Wire]) -> bool {
         let (mut pending, mut seen) = (expressions.to_vec(), foldhash::HashSet::default());
         while let Some(wire) = pending.pop() {
-            if wire >= elements[0].1 && seen.insert(wire) {
+            if wire >= elements[0] && seen.insert(wire) {
                 self.graph[wire].visit_reads(|read| pending.push(read));
             }
         }
-        elements.iter().any(|(_, wire)| seen.contains(wire))
+        elements.iter().any(|wire| seen.contains(wire))
     }
 
     fn union(&mut self, members: Vec<TypedSpace>, wiring: &mut Wiring) -> Result<TypedSpace> {
@@ -234,6 +268,10 @@ impl Lowerer<'_> {
         };
         for member in &members {
             self.check_sampled(member)?;
+            if let Some((name, _)) = member.elements.iter().find(|(_, wire)| !wiring.elements.contains(wire)) {
+                bail!(name.span => "only a list that is written in brackets, without None, can be part of a union";
+                    help "walk its places, `0..len(xs)`, and read `xs[i]`");
+            }
             if names(member) != names(&members[0]) {
                 bail!(member.elements[0].0.span => "the members of a union must bind the same names, but one binds ({}) and this ({})", names(&members[0]), names(member));
             }
@@ -244,11 +282,28 @@ impl Lowerer<'_> {
             let ty =
                 ty.map_err(|error| error.within(format_args!("the element `{}`", self.text(name))).at(name.span))?;
             let (element, wire) = self.element(ty, wiring);
+            self.set_type(wire, self.shared_type(members.iter().map(|member| member.elements[place].1)));
             elements.push((element, ty));
             named.push((name, wire));
         }
         let members = members.into_iter().map(|member| member.space).collect();
         Ok(TypedSpace { space: Space::Union { members, elements }, elements: named, unsampled: None })
+    }
+}
+
+/// The name and the value of a space that is nothing but `name in value`.
+fn lone_value(space: &ast::SpaceExpr) -> Option<(Name, &ast::Expr)> {
+    let Base::Clauses(clauses) = &space.base else { return None };
+    let [ast::ClauseExpr { bindings, .. }] = &clauses[..] else { return None };
+    let [(name, ast::SourceExpr { kind: ast::SourceKind::Value(expr), .. })] = &bindings[..] else { return None };
+    (space.predicate.is_none() && space.order.is_none()).then_some((*name, expr))
+}
+
+/// Whether all the elements of a source are single values.
+fn is_listed(source: &Source) -> bool {
+    match source {
+        Source::Combined { sources, .. } => sources.iter().all(|source| deeper(|| is_listed(source))),
+        _ => matches!(source, Source::One(_) | Source::Values(_)),
     }
 }
 

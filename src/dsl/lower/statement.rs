@@ -6,7 +6,7 @@ use super::frame::FrameKind;
 use super::origin::Marks;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail, quoted};
-use crate::dsl::syntax::ast::{Expr, Modifiers, Name, Statement};
+use crate::dsl::syntax::ast::{DeclaredType, Expr, Modifiers, Name, Statement};
 use crate::dsl::syntax::count;
 use crate::ir::{Input, Op, Wire};
 use crate::library::Outputs;
@@ -33,9 +33,9 @@ impl Lowerer<'_> {
             Statement::Binding { name, modifiers, ty, value }
                 if matches!(kind, FrameKind::Top | FrameKind::Traversal | FrameKind::Row(_)) =>
             {
-                smallvec![self.binding(*name, *modifiers, *ty, value)?]
+                smallvec![self.binding(*name, *modifiers, ty.as_deref(), value)?]
             }
-            Statement::Binding { value, .. } => smallvec![self.operand(value, Overflow::Fails)?],
+            Statement::Binding { name, ty, value, .. } => smallvec![self.bound_value(*name, ty.as_deref(), value)?],
             Statement::Destructuring { pattern, value, .. } => {
                 self.call(value, Wanted::Pattern(pattern), Overflow::Fails)?
             }
@@ -89,7 +89,7 @@ impl Lowerer<'_> {
     }
 
     /// `ty`, but with the places of the value.
-    fn with_scale_of(&mut self, ty: Type, wire: Wire, span: Span) -> Result<Type> {
+    pub(super) fn with_scale_of(&mut self, ty: Type, wire: Wire, span: Span) -> Result<Type> {
         if ty.places().is_some() {
             return Ok(self.build().with_places_of(ty, wire));
         }
@@ -104,6 +104,9 @@ impl Lowerer<'_> {
     /// Converts a default or an assigned value to `ty`. A str is cast.
     fn fit(&mut self, what: &str, wire: Wire, ty: Type, span: Span) -> Result<Wire> {
         self.blame(what, span);
+        if self.is_nested(wire) {
+            return self.convert_for(what, wire, ty, span);
+        }
         let fitted =
             if self.type_of(wire) == Type::Str { self.build().cast(wire, ty) } else { self.build().convert(wire, ty) };
         fitted.ok_or_else(|| self.mismatch(what, wire, ty).at(span))
@@ -132,18 +135,44 @@ impl Lowerer<'_> {
         self.starting_value(wire, name.span).map(Some)
     }
 
-    fn binding(&mut self, name: Name, modifiers: Modifiers, ty: Option<Name>, value: &Expr) -> Result<Wire> {
+    /// The value of a binding, as the type that it declares.
+    pub(super) fn bound_value(&mut self, name: Name, ty: Option<&DeclaredType>, value: &Expr) -> Result<Wire> {
+        match ty {
+            Some(ty) if self.is_null(value) => self.declare_null(ty),
+            Some(ty) => {
+                self.operand(value, Overflow::Fails).and_then(|wire| self.declare_value(name, ty, wire, value.span))
+            }
+            None => self.operand(value, Overflow::Fails),
+        }
+    }
+
+    /// The starting value of a `shared` binding. A host may set any value of its type, so that must be a plain one.
+    fn shared_value(&mut self, name: Name, ty: Option<&DeclaredType>, value: &Expr) -> Result<Wire> {
+        let help = "a host can set it to any value of a plain type; declare another binding that reads it";
+        if let Some(ty) = ty.filter(|ty| !ty.arguments.is_empty()) {
+            return Err(Diagnostic::new("a `shared` binding has no column type").at(ty.span).help(help));
+        }
+        let ty = ty.map(|ty| self.type_named(ty.name)).transpose()?;
+        let wire = self.operand(value, Overflow::Fails)?;
+        let Some(ty) = ty else {
+            if self.is_nested(wire) {
+                bail!(value.span => "a `shared` binding cannot be a list or a record, as a host could set any JSON";
+                    help "write `as json` or `as vec_f64` after it, or make it a text such as \"1, 2\"");
+            }
+            return Ok(wire);
+        };
+        let what = format!("`{}`", self.text(name));
+        let wire = self.as_declared(&what, wire, ty, value.span)?;
+        let ty = self.with_scale_of(ty, wire, value.span)?;
+        self.convert_for(what, wire, ty, value.span)
+    }
+
+    fn binding(&mut self, name: Name, modifiers: Modifiers, ty: Option<&DeclaredType>, value: &Expr) -> Result<Wire> {
         if modifiers.constant && self.frames[self.frame].kind == FrameKind::Traversal {
-            return self.activation_constant(name, value);
+            return self.activation_constant(name, ty, value);
         }
-        let ty = ty.map(|ty| self.type_named(ty)).transpose()?;
-        let mut wire = self.operand(value, Overflow::Fails)?;
-        if let Some(ty) = ty {
-            let what = format!("`{}`", self.text(name));
-            wire = self.as_declared(&what, wire, ty, value.span)?;
-            let ty = self.with_scale_of(ty, wire, value.span)?;
-            wire = self.convert_for(what, wire, ty, value.span)?;
-        }
+        let mut wire =
+            if modifiers.shared { self.shared_value(name, ty, value) } else { self.bound_value(name, ty, value) }?;
         if modifiers.constant || modifiers.volatile {
             self.marked.push(wire);
         }

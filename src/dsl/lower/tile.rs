@@ -149,6 +149,10 @@ impl Lowerer<'_> {
     fn hole(&mut self, hole: &ast::HoleExpr, strict: bool) -> Result<Hole> {
         let declared = hole.ty.map(|ty| self.type_named(ty)).transpose()?;
         let mut value = self.expression(&hole.value)?;
+        if matches!(declared, None | Some(Type::Str | Type::Json)) {
+            self.blame("this hole", hole.span);
+            value = self.growing(hole.span, |this| this.as_shown(value, false))?;
+        }
         let own = self.type_of(value);
         let is_document = self.graph[value].is_document && matches!(declared, None | Some(Type::Json));
         let declared = declared.filter(|_| !is_document);

@@ -3,10 +3,11 @@
 use super::Lowerer;
 use super::expression::{Overflow, Term};
 use super::frame::FrameId;
+use super::nested::Step;
 use super::origin::Marks;
 use super::table::Row;
 use crate::diagnostics::{Result, Span, bail};
-use crate::dsl::syntax::ast::{Binary, Name};
+use crate::dsl::syntax::ast::Binary;
 use crate::ir::{Carried, Op, Wire};
 use crate::value::Type;
 
@@ -26,26 +27,35 @@ pub(super) const TOTALS: [(&str, Total); 4] = [
 ];
 
 impl Lowerer<'_> {
-    pub(super) fn total(&mut self, total: Total, subject: &str, rows: Row, column: Name, span: Span) -> Result<Wire> {
+    pub(super) fn total(
+        &mut self,
+        total: Total,
+        subject: &str,
+        rows: Row,
+        column: &[Step<'_>],
+        span: Span,
+    ) -> Result<Wire> {
         match total {
             Total::Sum => self.sum_over(rows, subject, span, |this, frame| this.summand(frame, column, span)),
             Total::Extreme(better) => self.extreme_of(rows, subject, column, better, span),
             Total::Last => {
                 let count = self.row_count(rows)?;
                 let last = self.row_within(rows, count, count)?;
-                let value = self.column(last, column)?;
+                let value = self.column(last, column[0].0)?;
+                let value = self.follow_parts(value, column)?;
                 let b = self.build();
                 Ok(b.branch(count, value, b.none(b.type_of(value))))
             }
         }
     }
 
-    fn summand(&mut self, frame: FrameId, column: Name, span: Span) -> Result<Wire> {
-        let term = self.column(frame, column)?;
-        let term = self.check_not_child_key(term, span).map(|term| self.build().counted(term))?;
+    fn summand(&mut self, frame: FrameId, column: &[Step<'_>], span: Span) -> Result<Wire> {
+        let term = self.column(frame, column[0].0)?;
+        let term = self.check_not_child_key(term, span).and_then(|term| self.follow_parts(term, column))?;
+        let term = self.build().counted(term);
         let ty = self.type_of(term);
         if !ty.is_scalar() || ty.is_time() {
-            bail!(span => "`sum_of` adds numbers, but `{}` is of type {ty}", self.text(column));
+            bail!(span => "`sum_of` adds numbers, but `{}` is of type {}", self.text(column[0].0), self.column_type(term));
         }
         Ok(term)
     }
@@ -70,15 +80,23 @@ impl Lowerer<'_> {
         Ok(sums?[0])
     }
 
-    fn extreme_of(&mut self, rows: Row, subject: &str, column: Name, better: Binary, span: Span) -> Result<Wire> {
-        let mut marks = Marks::empty();
+    fn extreme_of(
+        &mut self,
+        rows: Row,
+        subject: &str,
+        column: &[Step<'_>],
+        better: Binary,
+        span: Span,
+    ) -> Result<Wire> {
+        let (mut marks, mut declared) = (Marks::empty(), None);
         let results = self.fold_rows(rows, subject, span, |this, frame| {
-            let new = this.column(frame, column)?;
+            let new = this.column(frame, column[0].0)?;
+            let new = this.follow_parts(new, column)?;
             let ty = this.type_of(new);
             if !ty.is_scalar() && ty != Type::Str {
-                bail!(span => "`{}` is of type {ty}, which has no order", this.text(column));
+                bail!(span => "`{}` is of type {}, which has no order", this.text(column[0].0), this.column_type(new));
             }
-            marks = this.marks(new);
+            (marks, declared) = (this.marks(new), this.declared_type(new));
             let [best, is_found] = [ty, Type::Bool].map(|ty| this.build().push(Op::Element, &[], ty));
             let [candidate, so_far] = [new, best].map(|wire| Term { wire, span });
             let is_better = this.operate(better, candidate, so_far, span, Overflow::Fails)?;
@@ -94,6 +112,7 @@ impl Lowerer<'_> {
         })?;
         let b = self.build();
         let value = b.branch(results[1], results[0], b.none(b.type_of(results[0])));
+        self.set_type(value, declared);
         Ok(self.mark(value, marks))
     }
 }

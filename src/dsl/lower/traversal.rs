@@ -67,10 +67,15 @@ impl Lowerer<'_> {
     }
 
     /// A `const` of a body, which is computed once in each activation.
-    pub(super) fn activation_constant(&mut self, name: Name, value: &Expr) -> Result<Wire> {
+    pub(super) fn activation_constant(
+        &mut self,
+        name: Name,
+        ty: Option<&ast::DeclaredType>,
+        value: &Expr,
+    ) -> Result<Wire> {
         let cycles = self.graph.scope;
         self.graph.leave_loop();
-        let wire = self.expression(value)?;
+        let wire = self.bound_value(name, ty, value)?;
         self.graph.scope = cycles;
         if self.graph[wire].scope == cycles {
             bail!(name.span => "`{}` is `const`, so it is computed once in each activation and cannot depend on `cycle`", self.text(name));

@@ -82,15 +82,27 @@ impl Lowerer<'_> {
         span: Span,
         body: impl FnOnce(&mut Self, FrameId) -> Result<Vec<Carried>>,
     ) -> Result<Vec<Wire>> {
+        let (head, ()) = self.walk_rows(rows, subject, span, |this, frame| Ok((body(this, frame)?, ())))?;
+        Ok(self.build().fold(head))
+    }
+
+    /// The loop over a whole family. `body` gives what it is to carry first, and whatever else it makes of a row.
+    pub(super) fn walk_rows<T>(
+        &mut self,
+        rows: Row,
+        subject: &str,
+        span: Span,
+        body: impl FnOnce(&mut Self, FrameId) -> Result<(Vec<Carried>, T)>,
+    ) -> Result<(Loop, T)> {
         let count = self.most_rows(rows)?;
         self.blame(subject, span);
         let index = self.graph.enter_loop();
         let frame = self.open_walk(rows, index)?;
-        let mut carried = body(self, frame)?;
+        let (mut carried, made) = body(self, frame)?;
         let until = self.until(frame)?;
         carried.extend(self.close_walk(frame, span)?);
         self.graph.leave_loop();
-        Ok(self.build().fold(Loop { index, domain: Domain::Count(count), carried, until }))
+        Ok((Loop { index, domain: Domain::Count(count), carried, until }, made))
     }
 
     /// What a row was handed by the one before it. In the first row of a family it means nothing.

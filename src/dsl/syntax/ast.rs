@@ -69,7 +69,7 @@ pub(crate) enum Statement {
     Binding {
         name: Name,
         modifiers: Modifiers,
-        ty: Option<Name>,
+        ty: Option<Box<DeclaredType>>,
         value: Expr,
     },
     Destructuring {
@@ -94,6 +94,13 @@ pub(crate) enum Statement {
     Table(Rc<TableDecl>),
     Pragma(Name),
     Broken(Broken),
+}
+
+/// The type of a binding, such as `i16` or `decimal(7, 2)`.
+pub(crate) struct DeclaredType {
+    pub name: Name,
+    pub arguments: Vec<u64>,
+    pub span: Span,
 }
 
 /// A statement that did not parse, with what it was meant to define.
@@ -212,12 +219,14 @@ pub(crate) enum ExprKind {
     Name(Symbol),
     /// `a.b.c`
     Field(Name, Vec<Name>),
-    /// `table[row].child[row].column`: at least two names, of which some have the number of a row.
+    /// `table[row].child[row].column` or `list[item].field`: names, of which some have an index.
     Path(Vec<(Name, Option<Expr>)>),
     /// With its place among the `calls` of its statement.
     Call(Name, Vec<Argument>, u32),
     /// `call(…).name`
     Output(Box<Expr>, Name),
+    /// Fields and indices after anything else.
+    Select(Box<Expr>, Vec<Selector>),
     List(Vec<Expr>),
     Unary(Unary, Box<Expr>),
     Cast(Box<Expr>, Vec<Name>),
@@ -227,6 +236,11 @@ pub(crate) enum ExprKind {
     If(Vec<(Expr, Expr)>, Box<Expr>),
     /// The text of a hole or a condition that did not parse.
     Broken,
+}
+
+pub(crate) enum Selector {
+    Field(Name),
+    Index(Expr),
 }
 
 pub(crate) struct Argument {

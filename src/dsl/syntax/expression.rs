@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::ast::{Argument, Binary, CallRef, Expr, ExprKind, Link, Unary};
+use super::ast::{Argument, Binary, CallRef, Expr, ExprKind, Link, Selector, Unary};
 use super::lex::Token;
 use super::parser::Parser;
 use crate::diagnostics::{Result, bail};
@@ -81,22 +81,32 @@ impl Parser<'_, '_> {
                 ExprKind::Unary(operator, Box::new(self.nested(Self::operand)?))
             }
             Token::Mark(b'(') => self.between(ROUND, Self::expression)?.kind,
-            Token::Mark(b'[') => {
-                let before = self.context.checkpoint();
-                let items = self.list(SQUARE, Self::expression)?;
-                // A name in a list is text, but for the list after a predicate's `in`.
-                if !self.mode.predicate {
-                    self.context.roll_back(before);
-                }
-                ExprKind::List(items)
-            }
+            Token::Mark(b'[') => ExprKind::List(self.list(SQUARE, Self::expression)?),
             Token::Mark(b'{') if self.mode.braces && self.second() == Token::Word => {
                 self.between(CURLY, Self::named)?
             }
             Token::Word if self.word() == Some("if") => self.nested(Self::conditional)?,
             _ => self.named()?,
         };
-        Ok(Expr { kind, span: self.since(start) })
+        self.selectors(Expr { kind, span: self.since(start) })
+    }
+
+    /// Takes the fields and indices after an operand.
+    fn selectors(&mut self, base: Expr) -> Result<Expr> {
+        use ExprKind::*;
+        let mut selectors = Vec::new();
+        while !matches!(base.kind, Integer(_) | Float(..) | Duration(_) | Text(_)) {
+            if let Some(index) = self.index()? {
+                selectors.push(Selector::Index(index));
+            } else if self.peek() == Token::Mark(b'.') && self.second() == Token::Word {
+                self.bump();
+                selectors.push(Selector::Field(self.name("the name of a field")?));
+            } else {
+                break;
+            }
+        }
+        let span = self.since(base.span);
+        Ok(if selectors.is_empty() { base } else { Expr { kind: Select(Box::new(base), selectors), span } })
     }
 
     /// A name, a call, a look-up or a field.
@@ -119,18 +129,15 @@ impl Parser<'_, '_> {
             self.bump();
             return Ok(ExprKind::Output(Box::new(call), self.name("the name of an output")?));
         }
-        let mut path = vec![(name, self.row_number()?)];
-        if path[0].1.is_none() {
-            self.context.reads.push(name.symbol);
-        }
+        self.context.reads.push(name.symbol);
+        let mut path = vec![(name, self.index()?)];
         while self.eat_mark(b'.') {
             let is_look_up = path.iter().any(|(_, row)| row.is_some());
             let name = self.name(if is_look_up { "the name of a column" } else { "the name of a field" })?;
-            path.push((name, self.row_number()?));
+            path.push((name, self.index()?));
         }
         Ok(match &path[..] {
             [(_, None)] => ExprKind::Name(name.symbol),
-            [.., (_, Some(_))] => return Err(self.unexpected("`.` and the name of a column")),
             [(_, None), rest @ ..] if rest.iter().all(|(_, row)| row.is_none()) => {
                 ExprKind::Field(name, rest.iter().map(|&(field, _)| field).collect())
             }
@@ -138,10 +145,9 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// `[row]` after the name of a table.
-    fn row_number(&mut self) -> Result<Option<Expr>> {
-        let is_there = self.context.has_tables && self.peek() == Token::Mark(b'[');
-        is_there.then(|| self.between(SQUARE, Self::expression)).transpose()
+    /// The number of a row or an item in brackets, if that is next.
+    fn index(&mut self) -> Result<Option<Expr>> {
+        (self.peek() == Token::Mark(b'[')).then(|| self.between(SQUARE, Self::expression)).transpose()
     }
 
     pub fn arguments(&mut self) -> Result<Vec<Argument>> {

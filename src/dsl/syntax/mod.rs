@@ -40,19 +40,9 @@ pub(super) fn parse(
         let mistake = Diagnostic::new("this file has zero bytes, so it is UTF-16 or no text; save it as UTF-8");
         return (Vec::new(), vec![mistake.at(Origin::file(offset).span(0..0)).fatal()]);
     }
-    let mut context =
-        ParseContext { has_tables: may_have_tables(text), ..ParseContext::new(names, delimiters, standard) };
+    let mut context = ParseContext::new(names, delimiters, standard);
     let items = Parser::new(text, 0, &Origin::file(offset), &mut context, true).program();
     (items, context.mistakes)
-}
-
-/// Whether a text holds the words `table NAME rows` or `table NAME per`.
-fn may_have_tables(text: &str) -> bool {
-    text.match_indices("table").any(|(at, word)| {
-        let starts_word = !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        let after = |end| lex::lex(text, end, false).range;
-        starts_word && matches!(&text[after(after(at + word.len()).end)], "rows" | "per")
-    })
 }
 
 /// Refuses a name from a host that a program could not write.

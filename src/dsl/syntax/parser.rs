@@ -29,8 +29,6 @@ pub(super) struct ParseContext<'c> {
     /// What the current statement reads and calls.
     pub reads: Vec<Symbol>,
     pub calls: Vec<CallRef>,
-    /// Whether `a[k].x` is an expression. Without tables, `"{a[k].x}"` is text.
-    pub has_tables: bool,
     /// The tokens that were taken, if they are counted.
     pub taken: Option<Vec<(Span, Token)>>,
     pub depth: u32,
@@ -49,7 +47,6 @@ impl<'c> ParseContext<'c> {
             standard,
             reads: Vec::new(),
             calls: Vec::new(),
-            has_tables: false,
             taken: None,
             depth: 0,
             too_deep: false,
@@ -299,6 +296,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             Token::End => true,
             Token::Word => {
                 self.second() == Token::Define
+                    || self.second() == Token::Mark(b':') && self.starts_statement()
                     || self.starts_statement() && is_lead(self.spelling(&self.next)) && self.second() == Token::Word
             }
             _ => false,
@@ -321,6 +319,14 @@ impl<'a, 'c> Parser<'a, 'c> {
             }
             Ok(items.into_vec())
         })
+    }
+
+    /// Whether the tokens start with a type, and then `:=` or an `=` in its place.
+    pub fn declares_type(mut tokens: impl Iterator<Item = Lexeme>) -> bool {
+        let is_argument = |token| matches!(token, Token::Mark(b'(' | b',' | b')') | Token::Integer(_));
+        tokens.next().is_some_and(|name| name.token == Token::Word)
+            && (tokens.take(8).find(|lexeme| !is_argument(lexeme.token)))
+                .is_some_and(|after| matches!(after.token, Token::Define | Token::Mark(b'=')))
     }
 
     /// The token after `(name, …)`, if the tokens start with that.

@@ -35,7 +35,6 @@ impl Parser<'_, '_> {
             mistake = Diagnostic::new(format!("no statement starts with `{word}`")).at(head.broken.span).help(help);
             head.broken.names.retain(|_| head.defines_at.is_some());
         }
-        self.context.has_tables |= word == "table";
         self.context.report(mistake);
         if let Some(start) = runaway {
             self.seek(start + self.text[start..].find('\n').unwrap_or(1));
@@ -100,6 +99,7 @@ impl Parser<'_, '_> {
                 Token::Word => {
                     is_lead(self.spelling(&self.next))
                         || matches!(self.second(), Token::Define | Token::Mark(b'=' | b'('))
+                        || self.second() == Token::Mark(b':') && Self::declares_type(self.ahead().skip(2))
                 }
                 _ => Self::after_names(self.ahead()).is_some_and(|after| after.token == Token::Define),
             }

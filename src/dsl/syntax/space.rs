@@ -179,7 +179,7 @@ impl Parser<'_, '_> {
         Ok(predicate)
     }
 
-    fn integer(&mut self) -> Result<u64> {
+    pub fn integer(&mut self) -> Result<u64> {
         let Token::Integer(n) = self.peek() else { return Err(self.unexpected("an integer")) };
         self.bump();
         Ok(n)

@@ -1,6 +1,6 @@
 //! Statements and bodies.
 
-use super::ast::{Body, Cursor, Item, Modifiers, Module, Name, ParamDecl, Statement, TableDecl, UNTIL};
+use super::ast::{Body, Cursor, DeclaredType, Item, Modifiers, Module, Name, ParamDecl, Statement, TableDecl, UNTIL};
 use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
@@ -94,7 +94,7 @@ impl Parser<'_, '_> {
 
     /// Takes a word that is a keyword only at the start of a statement, unless the statement binds it.
     fn keyword(&mut self, word: &str) -> bool {
-        self.word() == Some(word) && self.second() != Token::Define && self.eat_word(word)
+        self.word() == Some(word) && !matches!(self.second(), Token::Define | Token::Mark(b':')) && self.eat_word(word)
     }
 
     fn statement(&mut self) -> Result<Statement> {
@@ -102,7 +102,7 @@ impl Parser<'_, '_> {
             return self.cursor();
         }
         match self.word() {
-            Some(word) if RESERVED.contains(&word) && self.second() == Token::Define => {
+            Some(word) if RESERVED.contains(&word) && matches!(self.second(), Token::Define | Token::Mark(b':')) => {
                 let error = Diagnostic::new(format!("`{word}` is a reserved word, and cannot be a name"));
                 Err(error.at(self.span()).help(format!("choose another, such as `{word}_`")))
             }
@@ -190,6 +190,12 @@ impl Parser<'_, '_> {
         self.eat_mark(b':').then(|| self.name("a type")).transpose()
     }
 
+    fn declared_type(&mut self) -> Result<Box<DeclaredType>> {
+        let name = self.name("a type")?;
+        let arguments = if self.peek() == Token::Mark(b'(') { self.list(ROUND, Self::integer)? } else { Vec::new() };
+        Ok(Box::new(DeclaredType { name, arguments, span: self.since(name.span) }))
+    }
+
     /// `for` and a space that ends with its line.
     fn header(&mut self) -> Result<Box<super::ast::SpaceExpr>> {
         self.bump();
@@ -217,23 +223,22 @@ impl Parser<'_, '_> {
             self.bump();
         }
         let name = self.name("a statement")?;
-        if self.peek() == Token::Mark(b':') && !modifiers.shared {
+        if self.peek() == Token::Mark(b':') && !modifiers.shared && !Self::declares_type(self.ahead().skip(1)) {
             let colon = self.bump();
-            let states_type = matches!(self.second(), Token::Define | Token::Mark(b'='));
-            if states_type {
-                bail!(self.span() => "only a `shared` binding may state its type; to convert a value, use `as`");
-            }
             let error =
                 Diagnostic::new("expected `:=`, found `:`").at(colon).help("a binding is written `name := value`");
             return Err(error.patch([(colon.after(), "=")]));
         }
-        let ty = self.stated_type()?;
+        let ty = self.eat_mark(b':').then(|| self.declared_type()).transpose()?;
         if !(fix_shown && self.eat_mark(b'=')) {
             self.define()?;
         }
         let is_tile = matches!(self.word(), Some("polytile" | "polytile_json")) && self.second() == Token::Mark(b'(');
         if let Some(modifier) = first.filter(|_| is_tile || self.word() == Some("for")) {
             bail!(name.span => "a tile or producer cannot be `{modifier}`");
+        }
+        if let Some(ty) = ty.as_ref().filter(|_| is_tile || self.word() == Some("for")) {
+            bail!(ty.span => "a tile or producer has no declared type"; help "give it a name, and declare a binding of that");
         }
         Ok(match self.word() {
             Some("for") => Statement::Producer { name, space: self.header()? },

@@ -41,7 +41,7 @@ pub(in crate::dsl) fn host_tile(
     let delimiters = Delimiters { open, close, sigil: tile.sigil.as_ref().unwrap_or(&defaults.sigil).clone() };
     delimiters.check()?;
     check_compact(tile.compact, tile.encoding)?;
-    let mut context = ParseContext { has_tables: true, ..ParseContext::new(names, defaults, false) };
+    let mut context = ParseContext::new(names, defaults, false);
     let parts = match tile.is_structural {
         true => super::structural::parts(&body, &delimiters, &mut context)?,
         false => Template::new(&body, &delimiters, &mut context).whole()?,

@@ -10,7 +10,7 @@ use super::parser::{ParseContext, Parser};
 pub(crate) fn count_tokens(text: &str, delimiters: &Delimiters) -> Vec<(&'static str, usize)> {
     let mut names = Interner::default();
     let mut context = ParseContext::new(&mut names, delimiters, false);
-    (context.has_tables, context.taken) = (super::may_have_tables(text), Some(Vec::new()));
+    context.taken = Some(Vec::new());
     Parser::new(text, 0, &Origin::file(0), &mut context, true).program();
     let mut taken = context.taken.unwrap_or_default();
     taken.sort_by_key(|(span, _)| span.start);

@@ -7,6 +7,7 @@ use super::runtime::{Access, PinnedClosure, ROOM, SharedSlots, call_closure};
 use super::staging::{STAGED, Stage};
 use crate::diagnostics::Site;
 use crate::engines::closures::{Closure, closure, end_render, total, write_row};
+use crate::engines::memory::Execution;
 use crate::engines::vector::{ColumnPasses, Lanes};
 use crate::ir::Slot;
 use crate::ir::budget::{MAX_REPETITIONS, overspent};
@@ -313,7 +314,12 @@ impl<'a> Lowering<'a> {
             Step::Enumerate(ref each) => self.call_step(step, each.buffer.map_or(Access::Nothing, Access::Writes)),
             // A row without a body only tells the sink of its cells.
             Step::Row { heading: None, body } if self.shared.plan.blocks[body].is_empty() => {
-                self.call_closure(Box::new(|exec| write_row(exec, None, |_| Ok(()))), Access::Writes(ROWS))
+                let stages = self.shared.stages.to_vec();
+                let end_row = move |exec: &mut Execution<'_>| {
+                    stages.iter().for_each(|stage| stage.flush(exec));
+                    write_row(exec, None, |_| Ok(()))
+                };
+                self.call_closure(Box::new(end_row), Access::Writes(ROWS))
             }
             Step::Row { .. } => self.call_step(step, Access::Writes(ROWS)),
             Step::Call(_) => self.call_step(step, Access::Nothing),

@@ -2,6 +2,7 @@
 
 use crate::engines::memory::Execution;
 use crate::plan::{Plan, ROWS, SlotId, Step, WriteStep};
+use std::collections::BTreeSet;
 
 /// How many values wait at most. It is a power of two.
 pub(super) const STAGED: usize = 128;
@@ -13,16 +14,23 @@ pub(crate) struct Stage {
     pub count: SlotId,
 }
 
-/// Gives slots to each such cell that stands directly in a loop. No sink is told of a row between those.
+/// Gives slots to each cell that stands directly in a loop, and never gets None or text. They are flushed before a sink is
+/// told of a row, unless that has a body: then there are none.
 pub(crate) fn reserve_stages(plan: &mut Plan) -> Vec<Stage> {
+    let steps = || plan.blocks.iter().flatten();
+    if steps().any(|step| matches!(*step, Step::Row { body, .. } if !plan.blocks[body].is_empty())) {
+        return Vec::new();
+    }
     let body = |step: &Step| if let Step::Count { body, .. } = *step { Some(&plan.blocks[body]) } else { None };
-    let column = |step: &Step| match *step {
-        Step::Write(_, WriteStep::Cell { column, value }) if value.ty.is_scalar() && value.present.is_none() => {
-            Some(column)
+    let cell = |step: &Step| match *step {
+        Step::Write(_, WriteStep::Cell { column, value }) => {
+            Some((column, value.ty.is_scalar() && value.present.is_none()))
         }
         _ => None,
     };
-    let columns: Vec<_> = plan.blocks.iter().flatten().filter_map(body).flatten().filter_map(column).collect();
+    let mut columns: BTreeSet<_> =
+        steps().filter_map(body).flatten().filter_map(cell).map(|(column, _)| column).collect();
+    steps().filter_map(cell).filter(|(_, is_plain)| !is_plain).for_each(|(column, _)| _ = columns.remove(&column));
     let stage = |column| {
         let count = plan.slots.len();
         plan.slots.resize(count + 1 + STAGED, None);

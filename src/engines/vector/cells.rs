@@ -25,10 +25,18 @@ pub(crate) enum Filler {
 pub(crate) fn take_cells(plan: &mut Plan, columns: &HashMap<SlotId, usize>) -> Vec<(usize, Filler)> {
     let mut reads = vec![0u32; plan.slots.len()];
     plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| reads[slot as usize] += 1));
+    // A cell that several steps fill must get its values in their order.
+    let mut writers = HashMap::<usize, u32>::default();
+    for step in plan.blocks.iter().flatten() {
+        if let Step::Write(_, WriteStep::Cell { column, .. }) = step {
+            *writers.entry(*column).or_default() += 1;
+        }
+    }
     let row = plan.entries[0].block;
     let (mut taken, mut texts) = (Vec::new(), 0);
     for step in std::mem::take(&mut plan.blocks[row]) {
         let filler = match &step {
+            Step::Write(_, WriteStep::Cell { column, .. }) if writers[column] > 1 => None,
             &Step::Write(_, WriteStep::Cell { column, value }) if value.ty.is_scalar() => {
                 scalar_filler(plan, value, columns).map(|filler| (column, filler))
             }

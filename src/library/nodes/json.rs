@@ -280,12 +280,14 @@ nodes! {
 
     /// `J(value)`. A string is not parsed, and None gives `null`.
     #[example("to_json(bytes_from_hash(cycle, 4))")]
+    #[rules(SHOWS)]
     #[flags(COSTLY, SEES_NONE)]
     #[intrinsic(Intrinsic::JsonOf)]
     fn to_json(value: View) -> Result<Json> { Json::of(value) }
 
     /// The object whose one member is `key: J(value)`. None gives a `null` member.
     #[example(r#"json_with("id", cycle)"#)]
+    #[rules(SHOWS)]
     #[flags(COSTLY, SEES_NONE)]
     #[intrinsic(Intrinsic::JsonMember(key.clone()))]
     fn json_with(const key: String, value: View) -> Result<Json>
@@ -295,10 +297,12 @@ nodes! {
     /// The object of keys and values in turn, each value as `J(value)`. In place of such a pair may stand a JSON object,
     /// which gives all its members. A key may come again only in that way, and keeps its first place and its last value.
     #[example(r#"json_object("id", cycle, "tag", "t{cycle}")"#)]
+    #[rules(SHOWS)]
     fn json_object(parts: Many<View>) using b -> &Json where setup {} { object(b, setup, &parts)? }
 
     /// The array of each `J(item)`.
     #[example(r#"json_array(cycle, 0.5, "x")"#)]
+    #[rules(SHOWS)]
     #[flags(COSTLY)]
     #[intrinsic(Intrinsic::JsonArray)]
     fn json_array(items: Many<View>) -> Result<Json> {
@@ -342,12 +346,7 @@ nodes! {
     /// The parsed text. It fails if that is not valid JSON, or is nested 128 or more deep.
     #[example(r#"str_to_json("[{cycle}, 2.50]")"#)]
     #[flags(COSTLY)]
-    fn str_to_json(text: &str) -> Result<Json> {
-        Json::from_serde(&serde_json::from_str(text).map_err(|error| {
-            Diagnostic::new(format!("{} is not valid JSON: {error}", quoted(text)))
-                .help("to make a JSON string of any text, use `to_json`")
-        })?)
-    }
+    fn str_to_json(text: &str) -> Result<Json> { Json::parse(text) }
 
     /// The compact text.
     #[example(r#"json_to_str(json_array(cycle, "x"))"#)]

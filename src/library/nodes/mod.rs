@@ -3,6 +3,7 @@
 mod control;
 mod files;
 mod json;
+mod lists;
 mod numbers;
 mod people;
 mod random;

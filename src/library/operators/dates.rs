@@ -102,7 +102,7 @@ impl Build<'_> {
     }
 
     /// A timestamp in whole units of `size`, which divides a day, rounded down; and what is left.
-    fn divided(&self, timestamp: Wire, size: u64) -> (Wire, Wire) {
+    pub fn divided(&self, timestamp: Wire, size: u64) -> (Wire, Wire) {
         let (ty, day) = (self.type_of(timestamp), day_units(self.places_of(timestamp)) as u64);
         // Counting from before the first timestamp makes the division unsigned.
         let origin = match ty.bounds() {

@@ -44,7 +44,7 @@ impl Build<'_> {
     }
 
     /// The bits of `x` times `factor`, but of a magnitude of at most `limit`.
-    pub(super) fn saturated(&self, x: Wire, factor: u64, limit: u64) -> Wire {
+    pub fn saturated(&self, x: Wire, factor: u64, limit: u64) -> Wire {
         let most = limit / factor;
         let within = match self.type_of(x) {
             Type::U64 => self.min(x, most),

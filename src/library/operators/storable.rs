@@ -7,9 +7,21 @@ impl Build<'_> {
     pub fn within_i64(&self, n: Wire) -> Wire {
         let refuse = func!((n: u64) -> Result<u64> {
             bail!("{n} does not fit the signed 64-bit column that this u64 gets";
-                help "write `as i64` to keep its bits, or `as str` to keep its digits")
+                help "declare it `name: u64 := …`, or write `as i64` to keep its bits, or `as str` for its digits")
         });
         self.after(self.require(self.le(n, i64::MAX as u64), refuse, &[n]), n)
+    }
+
+    /// Gives JSON text, and fails if a string in it holds U+0000, which PostgreSQL's `jsonb` refuses.
+    pub fn without_escaped_nul(&self, json: Wire) -> Wire {
+        let check = func!((json: &str) -> Result<&str> {
+            let is_escape = |at: usize| json[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+            if json.contains("\\u0000") && json.match_indices("\\u0000").any(|(at, _)| is_escape(at)) {
+                bail!("the JSON {} holds U+0000, which PostgreSQL cannot store", quoted(json));
+            }
+            Ok(json)
+        });
+        self.call(check, &[json])
     }
 
     /// Gives `x`, and fails if it is NaN, which `store` cannot hold.

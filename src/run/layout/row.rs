@@ -141,7 +141,7 @@ pub(super) fn flat_row(
     }
     // The sink hears of each row if any may be the one that fills a batch, or if it must tell their texts apart.
     let has_sized_cells = request.format.is_some_and(|format| format.is_binary)
-        && schema.fields.iter().any(|field| !field.ty.is_scalar());
+        && schema.fields.iter().any(|field| !field.has_fixed_size());
     if has_sized_cells || request.style.is_merged {
         writes.push(WriteOp::Row { heading: None, body: Vec::new() });
     }
@@ -162,7 +162,9 @@ pub(crate) fn formatted(
     if schema.fields.is_empty() {
         bail!("there is nothing to write: the selection has no wire");
     }
-    (format.row)(graph, schema, &request.style, out)?;
+    // A format that declares its columns knows their types, and any other only their texts.
+    let as_text = format.column_type.is_none().then(|| schema.as_text(graph));
+    (format.row)(graph, as_text.as_ref().unwrap_or(schema), &request.style, out)?;
     Ok((format.header)(schema, &request.style))
 }
 

@@ -82,9 +82,10 @@ impl<'a> Sampler<'a> {
             None => flat.iter().collect(),
         };
         let schema = Schema::of(program, request.table, &graph, columns);
+        let (typed, schema) = (schema.clone(), schema.as_text(&mut graph));
         let mut body = cells(&mut graph, &schema);
         let format = request.format.filter(|_| !schema.fields.is_empty());
-        let header = format.map(|format| formatted(format, &request, &mut graph, &schema, &mut body)).transpose()?;
+        let header = format.map(|format| formatted(format, &request, &mut graph, &typed, &mut body)).transpose()?;
         let mut writes = vec![WriteOp::Row { heading: None, body }];
         for traversal in nest.iter().rev() {
             writes = vec![traversal_loops(&mut graph, traversal, request.cycles, None, writes)];

@@ -49,7 +49,7 @@ impl Build<'_> {
     }
 
     /// Value number `index`, which must be in range. Only that one is evaluated.
-    fn nth(&self, values: &[Wire], index: Wire) -> Wire {
+    pub fn nth(&self, values: &[Wire], index: Wire) -> Wire {
         let constant = |&value: &Wire| self.known(value).filter(|value| !value.view().is_none());
         match values.iter().map(constant).collect::<Option<Vec<_>>>() {
             Some(constants) => self.table(constants, index),

@@ -1,29 +1,7 @@
 //! Hashes.
 
 use crate::diagnostics::Diagnostic;
-use crate::encode::{Encoder, HoleFormat, Notation, Radix};
-use crate::ir::WriteOp;
-use crate::library::prelude::*;
-
-/// The usual text of the UUID whose first and last eight bytes, read as big-endian numbers, are `high` and `low`.
-pub(crate) fn uuid_text(b: &Build<'_>, high: Wire, low: Wire) -> Wire {
-    let groups = [
-        ("", high, 32, 8),
-        ("-", high, 16, 4),
-        ("-", high, 0, 4),
-        ("-", low, 48, 4),
-        ("-", low, 32, 4),
-        ("", low, 0, 8),
-    ];
-    let writes = groups.into_iter().flat_map(|(before, half, shift, digits)| {
-        let group = b.and(b.shr(half, shift), (1 << (4 * digits)) - 1);
-        [
-            WriteOp::Copy(before.to_owned()),
-            WriteOp::Hole(group, Encoder::bare(Notation::Shown, HoleFormat::zero_padded(digits, Radix::Hex))),
-        ]
-    });
-    b.text(writes.collect())
-}
+use crate::library::nested::uuid_text;
 
 nodes! {
     #![family("Hashing")]

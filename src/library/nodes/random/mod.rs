@@ -10,6 +10,5 @@ mod probability;
 mod samplers;
 mod weighted;
 
-pub(crate) use hashing::uuid_text;
 pub(crate) use samplers::{Rule, place};
 pub(crate) use weighted::{WeightedIndex, alias_index, checked_total};

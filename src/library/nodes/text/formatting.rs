@@ -87,11 +87,13 @@ nodes! {
     /// The format with each field, `{}` or `{:format}`, replaced by the next value.
     /// See [Interpolation](language.md#interpolation-and-printf).
     #[example(r#"printf("{:04x} {:.2}", cycle + 254, cycle / 8.0)"#)]
+    #[rules(SHOWS)]
     fn printf(const format: String, values: Many<View>) using b -> String { printf(b, &format, &values)? }
 
     /// The values joined with nothing between: an f64 as `plain`, bytes read as UTF-8, which they must be,
     /// and all else as `shown`.
     #[example(r#"str_concat("n", cycle, "/", 2.0)"#)]
+    #[rules(SHOWS)]
     fn str_concat(values: Many<View>) using b -> String { joined(b, &values) }
 
     /// One value, written as a tile's hole would write it. See [`tile_encode`](tiles.md#tile_encode).

@@ -2,7 +2,8 @@
 
 use super::local::zone_number;
 use super::week::Week;
-use crate::library::nodes::random::{Rule, uuid_text};
+use crate::library::nested::uuid_text;
+use crate::library::nodes::random::Rule;
 use crate::library::prelude::*;
 use crate::value::Timestamp;
 

@@ -1,17 +1,55 @@
 //! From an engine's cells to Arrow arrays. Text and 64-bit numbers keep their memory.
 
+use super::schema::{Kind, Layout};
 use crate::encode::Cells;
-use arrow_array::types::{
-    Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType,
-    TimestampMillisecondType, TimestampNanosecondType, UInt64Type,
+use arrow_array::types::*;
+use arrow_array::{
+    ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray,
+    StringArray, StructArray, cast::AsArray,
 };
-use arrow_array::{ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, PrimitiveArray, StringArray};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType, FieldRef, TimeUnit};
 use std::sync::Arc;
 
-/// Takes the first `rows` rows out of a column.
-pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
+/// Takes the first `rows` values out of the cells of a column, or of a part of one.
+pub(super) fn take(cells: &mut [Cells], rows: usize, layout: &Layout) -> ArrayRef {
+    let ty = layout.field.data_type();
+    let mut own = |offset: usize| take_cell(&mut cells[layout.cell + offset], rows, matches!(layout.kind, Kind::Sized));
+    match &layout.kind {
+        Kind::Scalar | Kind::Sized => leaf(own(0), ty),
+        Kind::Uuid => {
+            let [high, low] = [0, 1].map(own);
+            let both = high.words.iter().zip(&low.words).map(|(high, low)| [high.to_be(), low.to_be()]);
+            Arc::new(FixedSizeBinaryArray::new(
+                16,
+                Buffer::from_vec(both.collect::<Vec<_>>().into_flattened()),
+                high.nulls,
+            ))
+        }
+        Kind::List(item) => {
+            let Taken { words: counts, nulls, .. } = own(0);
+            let offsets = OffsetBuffer::<i32>::from_lengths(counts.iter().map(|&count| count as usize));
+            let (field, items) = (item.field.clone(), take(cells, offsets[rows] as usize, item));
+            match ty {
+                DataType::Map(..) => Arc::new(MapArray::new(field, offsets, items.as_struct().clone(), nulls, false)),
+                _ => Arc::new(ListArray::new(field, offsets, items, nulls)),
+            }
+        }
+        Kind::Record { fields, is_marked } => {
+            let nulls = is_marked.then(|| own(0).nulls).flatten();
+            let arrays = fields.iter().map(|field| take(cells, rows, field)).collect();
+            Arc::new(StructArray::new(fields.iter().map(|field| field.field.clone()).collect(), arrays, nulls))
+        }
+    }
+}
+
+struct Taken {
+    words: Vec<u64>,
+    bytes: Vec<u8>,
+    nulls: Option<NullBuffer>,
+}
+
+fn take_cell(cells: &mut Cells, rows: usize, is_sized: bool) -> Taken {
     let room = Cells {
         words: Vec::with_capacity(cells.words.capacity().min(2 * rows)),
         bytes: Vec::with_capacity(cells.bytes.len() + cells.bytes.len() / 8),
@@ -23,12 +61,41 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
     cells.words.extend(words.drain(rows..));
     cells.absent.extend(absent.drain(absent.partition_point(|&row| row < rows)..).map(|row| row - rows));
     let nulls = nulls(&absent, rows);
-    if !ty.is_primitive() && *ty != DataType::Boolean {
+    if is_sized {
         let end = words.last().copied().unwrap_or(0);
         cells.bytes.extend(bytes.drain(end as usize..));
         cells.words.iter_mut().for_each(|later| *later -= end);
     }
+    Taken { words, bytes, nulls }
+}
+
+fn leaf(Taken { mut words, bytes, nulls }: Taken, ty: &DataType) -> ArrayRef {
+    macro_rules! narrow {
+        ($arrow:ty) => {
+            scalars::<$arrow>(
+                words.iter().map(|&bits| bits as <$arrow as ArrowPrimitiveType>::Native).collect(),
+                nulls,
+                ty,
+            )
+        };
+    }
+    let rows = words.len();
     match ty {
+        DataType::Int8 => narrow!(Int8Type),
+        DataType::Int16 => narrow!(Int16Type),
+        DataType::Int32 => narrow!(Int32Type),
+        DataType::UInt8 => narrow!(UInt8Type),
+        DataType::UInt16 => narrow!(UInt16Type),
+        DataType::UInt32 => narrow!(UInt32Type),
+        DataType::Date32 => narrow!(Date32Type),
+        DataType::Time32(_) => narrow!(Time32MillisecondType),
+        DataType::Time64(TimeUnit::Microsecond) => narrow!(Time64MicrosecondType),
+        DataType::Time64(_) => narrow!(Time64NanosecondType),
+        DataType::Float32 => scalars::<Float32Type>(
+            words.iter().map(|&bits| one_nan_f32(f64::from_bits(bits) as f32)).collect(),
+            nulls,
+            ty,
+        ),
         DataType::UInt64 => scalars::<UInt64Type>(Buffer::from_vec(words).into(), nulls, ty),
         DataType::Int64 => scalars::<Int64Type>(Buffer::from_vec(words).into(), nulls, ty),
         DataType::Float64 => {
@@ -42,7 +109,6 @@ pub(super) fn take(cells: &mut Cells, rows: usize, ty: &DataType) -> ArrayRef {
             scalars::<TimestampMicrosecondType>(Buffer::from_vec(words).into(), nulls, ty)
         }
         DataType::Timestamp(..) => scalars::<TimestampMillisecondType>(Buffer::from_vec(words).into(), nulls, ty),
-        DataType::Date32 => scalars::<Date32Type>(words.iter().map(|&days| days as i32).collect(), nulls, ty),
         DataType::Decimal128(..) => {
             scalars::<Decimal128Type>(words.iter().map(|units| units.cast_signed().into()).collect(), nulls, ty)
         }

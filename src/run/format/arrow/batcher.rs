@@ -1,10 +1,11 @@
 //! Cutting the cells that an engine fills into record batches, by their rows and by their bytes.
 
 use super::arrays;
-use super::schema::arrow_schema;
+use super::schema::{Layout, arrow_schema, layouts};
+use super::tally::Tally;
 use crate::encode::{Buffer, Cells};
 use crate::run::schedule::ChunkEncoder;
-use crate::run::schema::Schema;
+use crate::run::schema::{Field, Schema};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use std::io;
@@ -46,8 +47,11 @@ pub(crate) trait BatchEncoder: Clone + Send {
 pub(super) struct Batcher<E> {
     encoder: E,
     schema: SchemaRef,
-    /// The columns whose values have no fixed size. If there are any, each row ends in a `WriteOp::Row`.
-    sized: Vec<usize>,
+    columns: Vec<Layout>,
+    cells: usize,
+    tally: Tally,
+    /// If a column's values have no fixed size, each row ends in a `WriteOp::Row`.
+    hears_of_rows: bool,
     limit: Size,
     unit: u64,
     is_live: bool,
@@ -57,17 +61,17 @@ pub(super) struct Batcher<E> {
 
 impl<E: BatchEncoder> Batcher<E> {
     pub fn new(encoder: E, schema: &Schema, unit: u64, is_live: bool) -> Batcher<E> {
-        let fields = &schema.fields;
-        let sized = (0..fields.len()).filter(|&column| !fields[column].ty.is_scalar()).collect();
-        let limit = Size { rows: E::BATCH.rows.min(E::BATCH.bytes.div_ceil(8 * fields.len())), ..E::BATCH };
-        Batcher { encoder, schema: arrow_schema(schema), sized, limit, unit, is_live, rows: 0 }
+        let (columns, cells) = layouts(schema);
+        let tally = Tally::new(&columns);
+        let hears_of_rows = !schema.fields.iter().all(Field::has_fixed_size);
+        let limit = Size { rows: E::BATCH.rows.min(E::BATCH.bytes.div_ceil(tally.row_bytes())), ..E::BATCH };
+        let schema = arrow_schema(schema);
+        Batcher { encoder, schema, columns, cells, tally, hears_of_rows, limit, unit, is_live, rows: 0 }
     }
 
     #[inline]
-    fn size(&self, cells: &[Cells]) -> Size {
-        let end = |&column: &usize| self.rows.checked_sub(1).map_or(0, |last| cells[column].words[last] as usize);
-        let sized: usize = self.sized.iter().map(end).sum();
-        Size { rows: self.rows, bytes: 8 * cells.len() * self.rows + sized }
+    fn size(&mut self, cells: &[Cells]) -> Size {
+        Size { rows: self.rows, bytes: self.tally.bytes(cells, self.rows) }
     }
 
     #[inline]
@@ -90,7 +94,7 @@ impl<E: BatchEncoder> ChunkEncoder for Batcher<E> {
     }
 
     fn prepare(&mut self, buffer: &mut Buffer, _: Option<E::Chunk>) {
-        buffer.cells.resize_with(self.schema.fields.len(), Cells::default);
+        buffer.cells.resize_with(self.cells, Cells::default);
     }
 
     fn room(&self) -> u64 {
@@ -99,18 +103,18 @@ impl<E: BatchEncoder> ChunkEncoder for Batcher<E> {
 
     #[inline]
     fn note_row_end(&mut self, buffer: &Buffer) -> bool {
-        !self.sized.is_empty() && self.add_rows(buffer, 1)
+        self.hears_of_rows && self.add_rows(buffer, 1)
     }
 
     fn note_rows(&mut self, buffer: &Buffer, rows: u64) -> bool {
-        self.sized.is_empty() && self.add_rows(buffer, rows as usize)
+        !self.hears_of_rows && self.add_rows(buffer, rows as usize)
     }
 
     fn take(&mut self, buffer: &mut Buffer, ends_unit: bool) -> io::Result<Option<E::Chunk>> {
         let size = self.size(&buffer.cells);
+        self.tally.clear();
         let batch = (std::mem::take(&mut self.rows) > 0).then(|| {
-            let columns = buffer.cells.iter_mut().zip(&self.schema.fields);
-            let arrays = columns.map(|(cells, field)| arrays::take(cells, size.rows, field.data_type())).collect();
+            let arrays = self.columns.iter().map(|column| arrays::take(&mut buffer.cells, size.rows, column)).collect();
             (RecordBatch::try_new(self.schema.clone(), arrays).expect("the cells are as the schema says"), size)
         });
         self.encoder.encode(batch, ends_unit)

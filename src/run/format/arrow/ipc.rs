@@ -1,7 +1,8 @@
 //! Arrow's own file and stream. Their writers only copy the batches, so the workers have nothing to encode.
 
 use super::batcher::{BatchEncoder, Size};
-use super::schema::{COLUMNAR, arrow_schema};
+use super::row::COLUMNAR;
+use super::schema::arrow_schema;
 use super::units::encode_batches;
 use crate::run::format::spec::OutputFormat;
 use crate::run::format::style::Style;

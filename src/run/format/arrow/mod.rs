@@ -5,12 +5,15 @@
 mod arrays;
 mod batcher;
 mod ipc;
+mod row;
 mod schema;
+mod tally;
 mod units;
 
 pub(super) use batcher::{BatchEncoder, Size};
 pub(super) use ipc::ARROW;
 pub(crate) use ipc::{ARROW_STREAM, each_batch};
-pub(super) use schema::COLUMNAR;
+pub(super) use row::COLUMNAR;
 pub(crate) use schema::arrow_schema;
+pub(super) use schema::{EXTENSION, JSON, UUID};
 pub(super) use units::encode_batches;

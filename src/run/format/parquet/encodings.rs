@@ -3,15 +3,12 @@
 //! The writer's default tries a dictionary for every column, which costs more than generating the rows.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{
-    Date32Type, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType, TimestampMillisecondType,
-    TimestampNanosecondType, UInt64Type,
-};
-use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray, RecordBatch};
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use arrow_schema::{DataType, TimeUnit};
 use parquet::basic::Encoding;
 use parquet::file::properties::WriterPropertiesBuilder;
-use parquet::schema::types::ColumnPath;
+use parquet::schema::types::SchemaDescriptor;
 use std::borrow::Cow;
 use std::hash::Hash;
 
@@ -68,13 +65,14 @@ fn difference_range(values: &[i64]) -> Option<(i64, i64)> {
 
 /// The columns whose numbers are in `uneven` are not packed as differences.
 pub(super) fn choose(
-    sample: &RecordBatch,
+    schema: &SchemaDescriptor,
+    sample: &[ArrayRef],
     uneven: &[usize],
     properties: WriterPropertiesBuilder,
 ) -> WriterPropertiesBuilder {
-    let columns = sample.schema_ref().fields.iter().zip(sample.columns()).enumerate();
-    columns.fold(properties.set_dictionary_enabled(false), |properties, (number, (field, array))| {
-        let path = ColumnPath::from(field.name().as_str());
+    let columns = schema.columns().iter().zip(sample).enumerate();
+    columns.fold(properties.set_dictionary_enabled(false), |properties, (number, (column, array))| {
+        let path = column.path().clone();
         match for_column(array) {
             ColumnEncoding::Plain => properties,
             ColumnEncoding::Delta if uneven.contains(&number) => properties,
@@ -89,6 +87,7 @@ fn for_column(array: &dyn Array) -> ColumnEncoding {
     let if_few = |distinct: Option<usize>| distinct.map_or(ColumnEncoding::Plain, |_| ColumnEncoding::Dictionary);
     match array.data_type() {
         DataType::Float64 => if_few(few(array.as_primitive::<Float64Type>().iter().flatten().map(f64::to_bits), count)),
+        DataType::Float32 => if_few(few(array.as_primitive::<Float32Type>().iter().flatten().map(f32::to_bits), count)),
         DataType::Utf8 => if_few(few(array.as_string::<i32>().iter().flatten(), count)),
         DataType::Binary => if_few(few(array.as_binary::<i32>().iter().flatten(), count)),
         _ => integers(array).map_or(ColumnEncoding::Plain, |(values, width)| for_integers(&values, width)),
@@ -117,7 +116,18 @@ fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
         DataType::Timestamp(TimeUnit::Microsecond, _) => (wide(array.as_primitive::<TimestampMicrosecondType>()), 64),
         DataType::Timestamp(..) => (wide(array.as_primitive::<TimestampMillisecondType>()), 64),
         DataType::Date32 => (converted(array.as_primitive::<Date32Type>(), i64::from), 32),
-        DataType::Decimal128(..) => (converted(array.as_primitive::<Decimal128Type>(), |units| units as i64), 64),
+        DataType::Int8 => (converted(array.as_primitive::<Int8Type>(), i64::from), 32),
+        DataType::Int16 => (converted(array.as_primitive::<Int16Type>(), i64::from), 32),
+        DataType::Int32 => (converted(array.as_primitive::<Int32Type>(), i64::from), 32),
+        DataType::UInt8 => (converted(array.as_primitive::<UInt8Type>(), i64::from), 32),
+        DataType::UInt16 => (converted(array.as_primitive::<UInt16Type>(), i64::from), 32),
+        DataType::UInt32 => (converted(array.as_primitive::<UInt32Type>(), |n| n.cast_signed().into()), 32),
+        DataType::Time32(_) => (converted(array.as_primitive::<Time32MillisecondType>(), i64::from), 32),
+        DataType::Time64(TimeUnit::Microsecond) => (wide(array.as_primitive::<Time64MicrosecondType>()), 64),
+        DataType::Time64(_) => (wide(array.as_primitive::<Time64NanosecondType>()), 64),
+        &DataType::Decimal128(digits @ ..=18, _) => {
+            (converted(array.as_primitive::<Decimal128Type>(), |units| units as i64), if digits > 9 { 64 } else { 32 })
+        }
         _ => return None,
     })
 }

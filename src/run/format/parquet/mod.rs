@@ -3,6 +3,7 @@
 mod codec;
 mod encodings;
 mod order;
+mod schema;
 mod text_chunk;
 mod text_values;
 
@@ -11,18 +12,17 @@ use super::spec::OutputFormat;
 use super::style::Style;
 use super::table::TableOutput;
 use crate::run::report::{Report, Stop};
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::DataType;
 use bytes::Bytes;
 use encodings::DeltaWindow;
-use parquet::arrow::ArrowSchemaConverter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Encoding};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::TypePtr;
+use parquet::schema::types::{SchemaDescriptor, TypePtr};
 use std::io::{self, Write};
 use std::sync::Arc;
 use text_chunk::TextChunk;
@@ -38,9 +38,7 @@ inventory::submit!(&PARQUET);
 
 /// After a failure the file lacks its footer.
 fn write(tables: &[&TableOutput<'_>], style: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
-    // Coercion gives the parts of a list the names that the format prescribes.
-    let schema = ArrowSchemaConverter::new().with_coerce_types(true).convert(&arrow_schema(&tables[0].schema));
-    let schema = schema.map_err(io::Error::other)?.root_schema_ptr();
+    let schema = schema::parquet_schema(&arrow_schema(&tables[0].schema)).map_err(io::Error::other)?;
     let codec = codec::chosen(style.compression);
     // The writer takes only what can be sent to another thread, so it fills a buffer that is emptied into `out`.
     let mut file = file_writer(Vec::new(), &schema, properties(codec)).map_err(io::Error::other)?;
@@ -131,33 +129,35 @@ impl RowGroups {
         RowGroups { schema, codec, open: None, uneven: Vec::new() }
     }
 
-    /// The columns of a row group that starts with this batch.
-    fn columns(&self, batch: &RecordBatch) -> Result<Vec<ColumnWriter>> {
+    /// The columns of a row group that starts with this batch, one for each leaf.
+    fn columns(&self, batch: &RecordBatch, leaves: &[ArrayRef]) -> Result<Vec<ColumnWriter>> {
         // Each row group has its own encodings, and writers get theirs only from a file.
-        let file =
-            file_writer(io::sink(), &self.schema, encodings::choose(batch, &self.uneven, properties(self.codec)))?;
+        let chosen = encodings::choose(
+            &SchemaDescriptor::new(self.schema.clone()),
+            leaves,
+            &self.uneven,
+            properties(self.codec),
+        );
+        let file = file_writer(io::sink(), &self.schema, chosen)?;
         let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
-        let column = |(number, writer)| match batch.column(number).data_type() {
-            DataType::Utf8 | DataType::Binary => {
-                let column = file.schema_descr().column(number);
+        let column = |(number, writer): (usize, _)| {
+            let (column, leaf) = (file.schema_descr().column(number), &leaves[number]);
+            if matches!(leaf.data_type(), DataType::Utf8 | DataType::Binary) && column.path().parts().len() == 1 {
                 let has_dictionary = file.properties().dictionary_enabled(column.path());
-                ColumnWriter::Text(Box::new(TextChunk::new(column, has_dictionary, self.codec)))
+                return ColumnWriter::Text(Box::new(TextChunk::new(column, has_dictionary, self.codec)));
             }
-            _ => {
-                let encoding = file.properties().encoding(file.schema_descr().column(number).path());
-                let is_packed = encoding == Some(Encoding::DELTA_BINARY_PACKED);
-                ColumnWriter::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(batch.column(number))))
-            }
+            let is_packed = file.properties().encoding(column.path()) == Some(Encoding::DELTA_BINARY_PACKED);
+            ColumnWriter::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(leaf)))
         };
         Ok(writers.into_iter().enumerate().map(column).collect())
     }
 
     /// Tells whether the open row group, if there is one, can take a batch in the encodings that it has.
-    fn admits(&mut self, batch: &RecordBatch) -> bool {
+    fn admits(&mut self, leaves: &[ArrayRef]) -> bool {
         let known = self.uneven.len();
         for (number, column) in self.open.iter_mut().flat_map(|(columns, _)| columns).enumerate() {
             if let ColumnWriter::Other(_, Some(window)) = column
-                && !window.admits(batch.column(number))
+                && !window.admits(&leaves[number])
             {
                 self.uneven.push(number);
             }
@@ -170,17 +170,24 @@ impl RowGroups {
     }
 
     /// Tells whether the row group is now full.
-    fn write(&mut self, batch: &RecordBatch, size: Size) -> Result<bool> {
+    fn write(&mut self, batch: &RecordBatch, leaves: &[ArrayRef], size: Size) -> Result<bool> {
         let (columns, taken) = match &mut self.open {
             Some(open) => open,
-            None => self.open.insert((self.columns(batch)?, Size::default())),
+            None => self.open.insert((self.columns(batch, leaves)?, Size::default())),
         };
-        for ((column, field), array) in columns.iter_mut().zip(&batch.schema_ref().fields).zip(batch.columns()) {
-            match column {
-                ColumnWriter::Text(text) => text.write(array)?,
-                ColumnWriter::Other(writer, _) => {
-                    compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?
-                }
+        let mut next = 0;
+        for (field, array) in batch.schema_ref().fields.iter().zip(batch.columns()) {
+            if let ColumnWriter::Text(text) = &mut columns[next] {
+                text.write(array)?;
+                next += 1;
+                continue;
+            }
+            for leaf in compute_leaves(field, array)? {
+                let ColumnWriter::Other(writer, _) = &mut columns[next] else {
+                    unreachable!("only a whole column is text")
+                };
+                writer.write(&leaf)?;
+                next += 1;
             }
         }
         taken.add(size);
@@ -199,10 +206,11 @@ impl BatchEncoder for RowGroups {
         let mut groups = Vec::new();
         let mut encode = || {
             if let Some((batch, size)) = &batch {
-                if !self.admits(batch) {
+                let leaves = schema::leaves(batch);
+                if !self.admits(&leaves) {
                     groups.extend(self.close()?);
                 }
-                if self.write(batch, *size)? && groups.is_empty() {
+                if self.write(batch, &leaves, *size)? && groups.is_empty() {
                     groups.extend(self.close()?);
                 }
             }

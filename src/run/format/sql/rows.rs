@@ -2,13 +2,14 @@
 
 use super::dialect::Dialect;
 use crate::diagnostics::{Diagnostic, Result};
-use crate::encode::{Encoder, Notation};
-use crate::ir::{Graph, WriteOp, push_text};
-use crate::run::format::columns::{blaming, copy_encoder, signed, text_encoder};
+use crate::encode::{Encoder, HoleFormat, Notation};
+use crate::ir::{Build, Graph, Wire, WriteOp, push_text};
+use crate::library::Syntax;
+use crate::run::format::columns::{copy_encoder, signed, text_encoder};
 use crate::run::format::style::Style;
 use crate::run::schema::{Field, Schema};
 use crate::text::Escape;
-use crate::value::Type;
+use crate::value::{ColumnType, Type};
 
 /// Ends a row of an `INSERT`, until it is known whether the statement goes on. No literal holds one.
 pub(super) const END_OF_VALUES: u8 = 0;
@@ -32,20 +33,92 @@ pub(super) fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut V
             return Err(error.at(column.span).help("rename it"));
         }
         push_text(out, if place > 0 { between } else { open });
-        let ty = column.ty;
-        let is_signed = is_signed(schema, column);
-        let wire = if is_signed { signed(graph, column) } else { column.wire };
-        match (dialect, ty) {
-            (Dialect::Postgres, _) => out.push(WriteOp::Hole(wire, copy_encoder(column))),
-            (Dialect::Sqlite, Type::F64) => out.push(sqlite_float(graph, column)),
-            _ => out.push(WriteOp::Hole(wire, literal_encoder(ty, dialect, is_signed))),
+        if dialect == Dialect::DuckDb {
+            check_fields(&column.column_type).map_err(|error| error.at(column.span))?;
         }
+        let is_signed = is_signed(schema, column);
+        out.push(column.blamed(graph, |graph| match dialect {
+            Dialect::Postgres => copy_field(graph, column, is_signed),
+            Dialect::DuckDb if column.column_type.is_nested() => duckdb_literal(graph, column),
+            _ => literal(graph, column.wire, &column.column_type, dialect, is_signed),
+        }));
     }
     push_text(out, &if is_copy { "\n".to_owned() } else { format!("){}", char::from(END_OF_VALUES)) });
     Ok(())
 }
 
+/// Refuses a record whose fields DuckDB would not keep apart.
+fn check_fields(ty: &ColumnType) -> Result<()> {
+    if let ColumnType::Record(fields) = ty {
+        let mut seen = foldhash::HashMap::default();
+        fields.iter().try_for_each(|(name, _)| Dialect::DuckDb.check_name(name, &mut seen))?;
+    }
+    ty.members().into_iter().try_for_each(|member| check_fields(&member.ty))
+}
+
+/// A plain wire that shows as a value is stored.
+fn stored(graph: &mut Graph, value: Wire, ty: &ColumnType, is_signed: bool) -> Wire {
+    let value = if is_signed { signed(graph, value, ty) } else { value };
+    graph.as_written(value, ty)
+}
+
+fn copy_field(graph: &mut Graph, column: &Field, is_signed: bool) -> WriteOp {
+    let ty = &column.column_type;
+    let wire = if Dialect::Postgres.has_array_of(ty) {
+        let leaf = &array_item;
+        let syntax =
+            Syntax { null: "NULL", list: ["{", "}"], record: [""; 2], map: [""; 2], leaf, key: leaf, is_json: false };
+        graph.spelt(column.wire, ty, &syntax)
+    } else if ty.is_nested() || matches!(ty, ColumnType::Json(_) | ColumnType::Document) {
+        let json = graph.as_written(column.wire, ty);
+        let b = Build::new(graph);
+        b.without_escaped_nul(b.formatted("", json, HoleFormat::default()))
+    } else {
+        stored(graph, column.wire, ty, is_signed)
+    };
+    WriteOp::Hole(wire, copy_encoder(&Field { ty: graph[wire].ty, ..column.clone() }))
+}
+
+fn array_item(graph: &mut Graph, item: Wire, ty: &ColumnType, out: &mut Vec<WriteOp>) {
+    let item = stored(graph, item, ty, true);
+    let bare = Encoder { null: "NULL", ..text_encoder(graph[item].ty) };
+    let encoder = match graph[item].ty {
+        ty if ty.is_scalar() => bare,
+        Type::Bytes => Encoder { quotes: ["\"\\\\x", "\""], ..bare },
+        _ => Encoder { escape: Escape::ArrayItem, quotes: ["\""; 2], ..bare },
+    };
+    out.push(WriteOp::Hole(item, encoder));
+}
+
+fn duckdb_literal(graph: &mut Graph, column: &Field) -> WriteOp {
+    let leaf = &|graph: &mut Graph, value, ty: &ColumnType, out: &mut Vec<WriteOp>| {
+        out.push(literal(graph, value, ty, Dialect::DuckDb, true))
+    };
+    let syntax = Syntax {
+        null: "NULL",
+        list: ["[", "]"],
+        record: ["{", "}"],
+        map: ["MAP{", "}"],
+        leaf,
+        key: leaf,
+        is_json: false,
+    };
+    WriteOp::Hole(
+        graph.spelt(column.wire, &column.column_type, &syntax),
+        Encoder { null: "NULL", ..Encoder::default() },
+    )
+}
+
 /// A value of an `INSERT`.
+fn literal(graph: &mut Graph, value: Wire, ty: &ColumnType, dialect: Dialect, is_signed: bool) -> WriteOp {
+    let is_signed = if let ColumnType::Integer { bits, .. } = ty { *bits < 64 } else { is_signed };
+    let wire = stored(graph, value, ty, is_signed);
+    match (dialect, graph[wire].ty) {
+        (Dialect::Sqlite, Type::F64) => sqlite_float(graph, wire),
+        (_, ty) => WriteOp::Hole(wire, literal_encoder(ty, dialect, is_signed)),
+    }
+}
+
 fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
     let is_sqlite = dialect == Dialect::Sqlite;
     let bare = Encoder { null: "NULL", ..text_encoder(ty) };
@@ -62,16 +135,15 @@ fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
 }
 
 /// SQLite reads a number that is too large as an infinity, and has no NaN.
-fn sqlite_float(graph: &mut Graph, column: &Field) -> WriteOp {
-    let (condition, is_negative) = blaming(graph, column, |b| {
-        let x = b.without_nan(column.wire, "SQLite");
-        (b.float_eq(b.abs(x), f64::INFINITY), b.float_lt(x, 0.0))
-    });
+fn sqlite_float(graph: &mut Graph, value: Wire) -> WriteOp {
+    let b = Build::new(graph);
+    let x = b.without_nan(value, "SQLite");
+    let (condition, is_negative) = (b.float_eq(b.abs(x), f64::INFINITY), b.float_lt(x, 0.0));
     let [negative, positive] = ["-9e999", "9e999"].map(|text| vec![WriteOp::Copy(text.to_owned())]);
     let then = vec![WriteOp::Branch { condition: is_negative, then: negative, otherwise: positive }];
     WriteOp::Branch {
         condition,
         then,
-        otherwise: vec![WriteOp::Hole(column.wire, Encoder { null: "NULL", ..Encoder::default() })],
+        otherwise: vec![WriteOp::Hole(value, Encoder { null: "NULL", ..Encoder::default() })],
     }
 }

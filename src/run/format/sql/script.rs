@@ -1,6 +1,6 @@
 //! What stands around the rows: the transaction, the tables, and the statements that the rows are cut into.
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, identifier};
 use super::rows::{END_OF_VALUES, is_signed, row};
 use crate::run::format::lines::{each_text, join_rows};
 use crate::run::format::spec::OutputFormat;
@@ -29,12 +29,8 @@ pub(crate) static SQL: OutputFormat = OutputFormat {
 
 inventory::submit!(&SQL);
 
-fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
 fn column_type(schema: &Schema, field: &Field, style: &Style) -> String {
-    style.dialect.column_type(field.ty, is_signed(schema, field))
+    style.dialect.column_type(&field.column_type, is_signed(schema, field))
 }
 
 fn create_table(schema: &Schema, style: &Style) -> String {
