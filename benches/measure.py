@@ -280,6 +280,23 @@ def partitions(binaries: list[str]) -> None:
             row(form, f"`{options}`", f"`{column}`", files, own, whole, f"{own / whole:.2f}", peak)
 
 
+def nested(binaries: list[str]) -> None:
+    """Race orders that hold their lines, as Parquet, against both tables flat, and DuckDB nesting those. One thread."""
+    with tempfile.TemporaryDirectory() as folder:
+        flat = ["orders --outputs id,customer_id,placed,total", "lines"]
+        commands = [
+            run(binaries[-1], "gathered", f"scale=20 --table {table} --out {folder}/{name}.parquet")
+            for name, table in zip(["nested", "orders", "lines"], ["orders", *flat], strict=True)
+        ]
+        query = f"""SET threads = 1; COPY (
+            SELECT o.*, items FROM '{folder}/orders.parquet' o
+            JOIN (SELECT order_id, list(l) AS items FROM '{folder}/lines.parquet' l GROUP BY order_id) ON order_id = id
+        ) TO '{folder}/duckdb.parquet'"""
+        ours, orders, lines, theirs = best([*commands, ["duckdb", "-c", query]])
+    row("nested, ms", "flat, ms", "times the time", "DuckDB, ms", "times as fast")
+    row(ours * 1e3, (orders + lines) * 1e3, f"{ours / (orders + lines):.2f}", theirs * 1e3, theirs / ours)
+
+
 def bindings(count: int) -> str:
     """Write a program of so many columns."""
     shapes = [
@@ -348,6 +365,7 @@ SECTIONS: dict[str, Callable[[list[str]], None]] = {
         threads,
         sinks,
         partitions,
+        nested,
         start,
         chart,
     )

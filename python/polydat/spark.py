@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ _ASSIGNMENT = "set."
 _COMMENT = re.compile(r"/\*.*?\*/|(?://|#)[^\n]*", re.DOTALL)
 _ROWS_PER_PARTITION = 1_000_000
 _MAX_PARTITIONS = 100_000
+_UUID = pa.binary(16)
+_SIGNED = {pa.uint8(): pa.int16(), pa.uint16(): pa.int32(), pa.uint32(): pa.int64(), pa.uint64(): pa.decimal128(20, 0)}
 
 
 class PolydatSource(DataSource):
@@ -68,7 +71,7 @@ class _ShardReader(DataSourceReader):
         self._choice = choice
         # The rows are asked for first, since that refuses an unknown table.
         columns = pa.schema(program.rows(**choice, shard=(0, 1 if shards is None else shards)))
-        self.schema = from_arrow_schema(pa.schema(_signed(field) for field in columns))
+        self.schema = from_arrow_schema(pa.schema(_for_spark(field) for field in columns))
         self._shards = shards or min(math.ceil(_cycles(program, choice) / _ROWS_PER_PARTITION) or 1, _MAX_PARTITIONS)
         if self._shards > _MAX_PARTITIONS:
             raise polydat.Error(f"{shards} partitions are more than {_MAX_PARTITIONS}")
@@ -82,7 +85,8 @@ class _ShardReader(DataSourceReader):
         wanted = to_arrow_schema(self.schema, timezone="UTC")
         with pa.RecordBatchReader.from_stream(rows) as batches:
             for batch in batches:
-                yield batch.cast(wanted)
+                columns = [_with_text_uuids(column) for column in batch.columns]
+                yield pa.record_batch(columns, names=wanted.names).cast(wanted)
 
 
 def _load(options: Mapping[str, str]) -> polydat.Program:
@@ -134,6 +138,33 @@ def _cycles(program: polydat.Program, choice: Mapping[str, Any]) -> int:
     return left if choice["count"] is None else min(left, int(choice["count"]))
 
 
-def _signed(field: pa.Field) -> pa.Field:
-    """Give a field that Spark can hold, which has no unsigned integers."""
-    return field.with_type(pa.decimal128(20, 0)) if field.type == pa.uint64() else field
+def _for_spark(field: pa.Field) -> pa.Field:
+    """Give a field that Spark can hold, which has no unsigned integers, times of day, UUIDs or other extensions."""
+    kind = field.type.storage_type if isinstance(field.type, pa.BaseExtensionType) else field.type
+    if pa.types.is_list(kind):
+        kind = pa.list_(_for_spark(kind.value_field))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(_for_spark(kind.key_field), _for_spark(kind.item_field))
+    elif pa.types.is_struct(kind):
+        kind = pa.struct([_for_spark(own) for own in kind])
+    elif pa.types.is_time(kind) or kind == _UUID:
+        kind = pa.string()
+    return pa.field(field.name, _SIGNED.get(kind, kind), field.nullable)
+
+
+def _with_text_uuids(array: pa.Array) -> pa.Array:
+    """Give an array without extensions, in which each UUID is its text. No cast does that."""
+    if isinstance(array, pa.ExtensionArray):
+        array = array.storage
+    kind, nulls = array.type, array.is_null() if array.null_count else None
+    if pa.types.is_map(kind):
+        keys, items = _with_text_uuids(array.keys), _with_text_uuids(array.items)
+        return pa.MapArray.from_arrays(array.offsets, keys, items, mask=nulls)
+    if pa.types.is_list(kind):
+        return pa.ListArray.from_arrays(array.offsets, _with_text_uuids(array.values), mask=nulls)
+    if pa.types.is_struct(kind):
+        fields = [_with_text_uuids(array.field(place)) for place in range(kind.num_fields)]
+        return pa.StructArray.from_arrays(fields, names=[field.name for field in kind], mask=nulls)
+    if kind == _UUID:
+        return pa.array([bits and str(uuid.UUID(bytes=bits)) for bits in array.to_pylist()], pa.string())
+    return array

@@ -1,5 +1,6 @@
 """The data source, in a local session. What the driver alone decides is tested without one, which is quicker."""
 
+import json
 import shutil
 from collections.abc import Callable
 from datetime import date, datetime, timezone
@@ -133,3 +134,25 @@ def test_the_driver_refuses(text: str, options: dict[str, str], words: str) -> N
 def test_another_schema_is_refused() -> None:
     with pytest.raises(polydat.Error, match="the program decides the schema"):
         source_of("a := cycle", cycles="1").reader(StructType().add("a", "integer"))
+
+
+def test_declared_and_nested_columns_keep_their_types(spark: SparkSession, binary: Callable[..., bytes]) -> None:
+    program = Path(__file__).parent.parent / "readers" / "nested.polydat"
+    frame = read(spark, program, table="orders", cycles=200, partitions=2)
+    assert "; ".join(kind for _, kind in frame.dtypes) == (
+        "int; tinyint; int; bigint; decimal(20,0); float; decimal(7,2); decimal(30,3); string; string; string; "
+        "timestamp; timestamp_ntz; string; array<string>; "
+        "array<struct<sku:string,quantity:smallint,note:string,batch:string,due:date>>; "
+        "map<string,smallint>; struct<city:string,grid:array<array<tinyint>>>"
+    )
+    columns = "key,clock,tags,items,stock,home"
+    lines = binary("run", str(program), "--table=orders", "--cycles=200", f"--outputs={columns}", "--emit=jsonl")
+    rows = [row.asDict(recursive=True) for row in frame.select(columns.split(",")).collect()]
+    assert json.loads(json.dumps(rows, default=str)) == [json.loads(line) for line in lines.splitlines()]
+
+
+def test_an_ordered_table_is_in_order_within_each_partition() -> None:
+    source = source_of("table t rows 40 order by n { n := 100 - cycle }", partitions="2")
+    parts = shards(source)
+    assert all(part == sorted(part) for part in parts)
+    assert sorted(n for part in parts for n in part) == list(range(61, 101))

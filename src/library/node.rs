@@ -60,9 +60,9 @@ bitflags::bitflags! {
         const GREATEST = 1 << 22;
         const CLAMPS = 1 << 23;
         /// It makes text or JSON of its arguments, so each is first given the form that its declared type is written in.
-        const SHOWS = 1 << 30;
+        const SHOWS = 1 << 24;
         /// It gives the length of its argument, which for a list the front end may know without building that.
-        const MEASURES = 1 << 31;
+        const MEASURES = 1 << 25;
     }
 }
 

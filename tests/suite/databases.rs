@@ -248,6 +248,49 @@ fn duckdb_loads_the_script() {
     load_script(System::Duckdb, "duckdb");
 }
 
+/// The database gives each row back as JSON, which must be that of `jsonl`.
+fn load_nested(system: System, dialect: &str, query: &str) {
+    let Some(database) = Database::open(system, &format!("{dialect}_nested")) else { return };
+    let program = include_str!("../../python/readers/nested.polydat").replace("rows 9000", "rows 700");
+    database.shop.write("case.polydat", program);
+    database.run(&generate_script(&database.shop, &format!("--table orders --dialect {dialect}")));
+    generate(&database.shop, "--table orders --out rows.jsonl", &["rows.jsonl".to_owned()]);
+    let rows = |text: &str| -> Vec<Value> {
+        serde_json::Deserializer::from_str(text).into_iter().map(|row| comparable(row.unwrap())).collect()
+    };
+    let wanted = rows(&std::fs::read_to_string(database.shop.path("rows.jsonl")).unwrap());
+    let stored = rows(&database.run(query));
+    assert_eq!(stored.len(), 700);
+    stored.iter().zip(&wanted).for_each(|(stored, wanted)| assert_eq!(stored, wanted));
+}
+
+/// A row whose numbers and times are spelt in one way.
+fn comparable(mut row: Value) -> Value {
+    for name in ["share", "price", "wide"] {
+        row[name] = row[name].as_f64().into();
+    }
+    for (name, digits) in [("taken", 20), ("wall", 14), ("clock", 9)] {
+        let text = row[name].as_str().unwrap().split('+').next().unwrap().replace(|c: char| !c.is_ascii_digit(), "");
+        row[name] = format!("{text:0<digits$}").into();
+    }
+    row
+}
+
+#[test]
+fn postgres_loads_declared_and_nested_columns() {
+    load_nested(System::Postgres, "postgres", "SET TIME ZONE 'UTC'; SELECT to_json(o) FROM orders o ORDER BY id;");
+}
+
+#[test]
+fn duckdb_loads_declared_and_nested_columns() {
+    let columns = "* REPLACE (make_timestamp(epoch_us(taken)) AS taken, wide::DOUBLE AS wide)";
+    load_nested(
+        System::Duckdb,
+        "duckdb",
+        &format!("SELECT to_json(o) FROM (SELECT {columns} FROM orders) o ORDER BY id;"),
+    );
+}
+
 /// The first shard stays within its `COPY` while the others load, and then the others start at once on a new database.
 #[test]
 fn postgres_loads_shards_at_the_same_time() {

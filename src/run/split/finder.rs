@@ -57,10 +57,11 @@ impl Finder {
         let mut writes = Vec::new();
         // The line is the items of a JSON array: each value's text as a string, or null.
         for (place, named) in wires.iter().enumerate() {
-            let escape = if graph[named.wire].ty.is_scalar() { Escape::None } else { Escape::Json };
+            let value = graph.as_written(named.wire, &named.ty);
+            let escape = if graph[value].ty.is_scalar() { Escape::None } else { Escape::Json };
             push_text(&mut writes, if place > 0 { "," } else { "" });
             let encoder = Encoder { escape, quotes: ["\""; 2], null: "null", ..Encoder::default() };
-            writes.push(WriteOp::Hole(named.wire, encoder));
+            writes.push(WriteOp::Hole(value, encoder));
         }
         push_text(&mut writes, "\n");
         let types = lineage.key_types();
