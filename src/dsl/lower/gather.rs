@@ -22,7 +22,7 @@ impl Lowerer<'_> {
 
     /// `map_of(C.key, C.value)`
     pub(super) fn map_of(&mut self, rows: Row, [keys, values]: [&[Step<'_>]; 2], span: Span) -> Result<Wire> {
-        let (head, [key, value]) = self.walk_rows(rows, "`map_of`", span, |this, frame| {
+        let (mut head, [key, value]) = self.walk_rows(rows, "`map_of`", span, |this, frame| {
             Ok((Vec::new(), [this.value_in(frame, keys)?, this.value_in(frame, values)?]))
         })?;
         let key = self.graph.plain_text(key);
@@ -33,7 +33,7 @@ impl Lowerer<'_> {
                 help "use a text, an integer, a decimal, a date or a time");
         }
         self.blame("`map_of`", span);
-        let key = self.graph.distinct_key(key, &of_keys.ty, head.index);
+        let key = self.graph.distinct_key(key, &of_keys.ty, &mut head);
         of_keys.nullable = false;
         self.gather(ColumnType::Map([of_keys, self.member(value)].into()), head, &[key, value], "`map_of`", span)
     }

@@ -76,8 +76,8 @@ impl Graph {
         b.fold(head)[0]
     }
 
-    /// The key of a map in the loop with this index. It fails if it is None, or if an earlier repetition had it.
-    pub fn distinct_key(&mut self, key: Wire, ty: &ColumnType, index: Wire) -> Wire {
+    /// The key of a map in a loop. It fails if it is None, or if an earlier repetition had it.
+    pub fn distinct_key(&mut self, key: Wire, ty: &ColumnType, head: &mut Loop) -> Wire {
         // 128 bits of a hash stand for a text, so that none is copied.
         let check = func!(Flags::SEES_NONE, (index: u64, key: View) into seen -> Working<foldhash::HashSet<u128>, Result<bool>> {
             if index == 0 {
@@ -95,7 +95,10 @@ impl Graph {
             Ok(true)
         });
         let shown = self.as_written(key, ty);
+        // The loop carries the count of keys so that it is never unrolled: each copy of the check would have its own set.
+        let index = self.add_element(head.index, Type::U64);
         let b = Build::new(self);
+        head.carried.push(Carried { previous: index, first: b.constant(0u64), next: b.add(index, 1) });
         b.after(b.call(check, &[index, shown]), b.or_zero(key))
     }
 }
