@@ -91,7 +91,7 @@ impl Type {
         let element = name.strip_prefix("vec_").unwrap_or(name);
         let other_width = element.strip_prefix(['u', 'i', 'f']).is_some_and(|bits| bits.parse::<u16>().is_ok());
         if other_width || name.eq_ignore_ascii_case("handle") || name.starts_with("reg") {
-            bail!("the type `{name}` is not supported; numbers are u64, i64 and f64");
+            bail!("the type `{name}` is not supported; numbers are u64, i64 and f64, and a column may be narrower");
         }
         let known = NAMES[..16].iter().map(|(known, _)| *known);
         let help = format!("the types are {}", known.clone().collect::<Vec<_>>().join(", "));
