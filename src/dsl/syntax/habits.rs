@@ -59,7 +59,7 @@ impl Parser<'_, '_> {
             (".", _) if touches && before.ends_with([')', '"', '\'']) => {
                 "there are no methods: call a function, as in `str_upper(name)`"
             }
-            ("[", _) if touches => "only a table has an index; for one of some values, write `choose(draw(), a, b)`",
+            ("[", _) if touches => "only a table, a list or a map has an index; for a part of a text, use `substring`",
             ("{", _) if wanted == "an expression" => "JSON is written as a tile: `tile doc : json := {\"id\": ${id}}`",
             (",", _) if wanted == "`:=`" => "several names stand in parentheses: `(a, b) := …`",
             (",", _) if touches && after.starts_with(|c: char| c.is_ascii_digit()) => {
