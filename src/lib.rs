@@ -28,6 +28,7 @@ mod comprehension;
 mod diagnostics;
 #[cfg(test)]
 mod differential;
+mod draft;
 mod dsl;
 mod encode;
 mod engines;

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod console;
 mod describe;
+mod draft;
 mod explain;
 mod interrupt;
 mod nodes;
@@ -53,6 +54,9 @@ enum Command {
     /// Write a program's rows
     #[command(after_help = run::EXAMPLES)]
     Run(Box<run::RunCommand>),
+    /// Print a program that fills a database's schema, or whose rows look like a sample
+    #[command(after_help = draft::EXAMPLES)]
+    Draft(draft::Draft),
     /// Compile a program without running it
     #[command(after_help = check::EXAMPLES)]
     Check(Box<check::Check>),
@@ -78,6 +82,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Cli::try_parse_from(disambiguate_timing(arguments.into_iter().collect())) {
         Ok(Cli { command }) => match command {
             Command::Run(run) => run.execute(),
+            Command::Draft(draft) => draft.execute(),
             Command::Check(check) => check.execute(),
             Command::Describe(describe) => describe.execute(),
             Command::Explain(explain) => explain.execute(),

@@ -1,0 +1,26 @@
+//! Drafting a program from a database's schema, or from samples of data.
+
+#![allow(dead_code)]
+
+mod text;
+
+use crate::diagnostics::Error;
+use crate::run::Dialect;
+use std::path::PathBuf;
+use text::ProgramText;
+
+/// The text of a program, and what could not be put in it.
+pub(crate) struct Drafted {
+    pub program: String,
+    pub warnings: Vec<String>,
+}
+
+impl From<(ProgramText, Vec<String>)> for Drafted {
+    fn from((program, warnings): (ProgramText, Vec<String>)) -> Drafted {
+        Drafted { program: program.to_string(), warnings }
+    }
+}
+
+pub(crate) fn from_files(_paths: &[PathBuf], _dialect: Option<Dialect>) -> Result<Drafted, Error> {
+    Err(Error::usage("no file is a schema or a sample"))
+}
