@@ -194,7 +194,7 @@ impl BodyScope {
         mut visible: IndexMap<String, Wire>,
         mut handed_down: IndexSet<Wire>,
     ) -> BodyScope {
-        let public = body.wires.iter().filter(|named| !named.name.starts_with("__"));
+        let public = body.wires.iter().filter(|named| !named.is_private());
         visible.extend(public.map(|named| (named.name.clone(), named.wire)));
         let wires = body.wires.iter().map(|named| named.wire);
         handed_down.extend(wires.filter(|&wire| graph[wire].effects.intersects(Effects::IMPURE)));

@@ -4,10 +4,11 @@ use super::console::report;
 use super::options::SourceOptions;
 use crate::api::{Column, Program, Table};
 use crate::diagnostics::{Error, visible};
-use crate::dsl::{Modifiers, Named, Role};
+use crate::dsl::{Compiled, CompiledTable, ForeignKey, Modifiers, Named, Role, TableRows};
 use crate::engines::Summary;
 use crate::ir::Effects;
 use crate::run::{Length, Request, RunOptions};
+use crate::text::as_word;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::time::Instant;
@@ -15,7 +16,7 @@ use std::time::Instant;
 pub(super) const EXAMPLES: &str = "\
 Examples:
   polydat check shop.polydat --strict
-  polydat check shop.polydat --manifest             the tables and their columns
+  polydat check shop.polydat --manifest             the tables, their columns and keys
   polydat check shop.polydat --stats --format json";
 
 #[derive(Args)]
@@ -61,20 +62,23 @@ impl Check {
             .summary();
         let compile_ns = started.elapsed().as_nanos() as u64;
         let stats = stats(&program, &summary);
-        let wires = &program.compiled().top.wires;
+        let compiled = program.compiled();
+        let (wires, tables) = (&compiled.top.wires, || program.tables().zip(&compiled.tables));
         let text = if self.format == ReportFormat::Json {
             let mut object = json!({"ok": true, "compile_ns": compile_ns, "stats": stats});
             if self.manifest {
                 object["manifest"] = wires.iter().map(manifest_entry).collect();
-                object["tables"] = program.tables().map(table_entry).collect();
+                object["tables"] = tables().map(|(table, own)| table_entry(compiled, table, own)).collect();
             }
             if self.reports.events {
                 object["events"] = events(&program).collect();
             }
             format!("{object}\n")
         } else {
-            let lines =
-                wires.iter().map(|named| manifest_line(&program, named)).chain(program.tables().map(table_lines));
+            let lines = wires
+                .iter()
+                .map(|named| manifest_line(&program, named))
+                .chain(tables().map(|(table, own)| table_lines(compiled, table, own)));
             let manifest: String = lines.filter(|_| self.manifest).collect();
             let tables = if stats["tables"] == 0 { String::new() } else { format!(", {} tables", stats["tables"]) };
             let [nodes, inputs, outputs] = ["nodes", "inputs", "outputs"].map(|name| &stats[name]);
@@ -149,22 +153,31 @@ fn manifest_line(program: &Program, named: &Named) -> String {
         (volatile, "volatile "),
     ];
     let prefix: String = words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect();
-    format!("  {prefix}{}: {}\n", named.name, named.ty)
+    format!("  {prefix}{}\n", visible(&format!("{}: {}", as_word(&named.name), named.ty)))
 }
 
-fn table_entry(table: Table<'_>) -> serde_json::Value {
+fn table_entry(program: &Compiled, table: Table<'_>, own: &CompiledTable) -> serde_json::Value {
     let column =
         |column: Column<'_>| json!({"name": column.name, "type": column.type_name, "nullable": column.nullable});
     let columns: Vec<_> = table.columns().map(column).collect();
-    json!({"name": table.name(), "parent": table.parent(), "rows": table.row_count(), "columns": columns})
+    let foreign =
+        |key: &ForeignKey| json!({"columns": key.columns, "table": program.tables[key.table].name, "key": key.key});
+    let foreign: Vec<_> = own.keys.foreign.iter().map(foreign).collect();
+    json!({
+        "name": table.name(), "parent": table.parent(), "rows": table.row_count(), "columns": columns,
+        "primary_key": own.keys.primary, "unique": own.keys.unique, "foreign_keys": foreign,
+    })
 }
 
-fn table_lines(table: Table<'_>) -> String {
-    let rows =
-        table.parent().map(|parent| format!("per {parent}")).or(table.row_count().map(|rows| format!("rows {rows}")));
-    let column = |column: Column<'_>| {
-        format!("    {}: {}{}\n", column.name, column.type_name, if column.nullable { ", nullable" } else { "" })
+fn table_lines(program: &Compiled, table: Table<'_>, own: &CompiledTable) -> String {
+    let rows = match own.rows {
+        TableRows::Root(rows) => format!("rows {rows}"),
+        TableRows::Per { parent, .. } => format!("per {}", program.tables[parent].spelling()),
     };
-    let columns: String = table.columns().map(column).collect();
-    format!("  table {} {}\n{columns}", table.name(), rows.unwrap_or_default())
+    let column = |column: Column<'_>| {
+        format!("    {}: {}{}", as_word(column.name), column.type_name, if column.nullable { ", nullable" } else { "" })
+    };
+    let keys = super::outline::keys(program, own).into_iter().map(|(kind, _, text)| format!("    {kind} {text}"));
+    let lines = [format!("  table {} {rows}", own.spelling())].into_iter().chain(table.columns().map(column));
+    lines.chain(keys).map(|line| visible(&line) + "\n").collect()
 }

@@ -1,9 +1,10 @@
 //! The names, types and positions of a traced program, for `explain` and `viz`.
 
-use super::text::{TextTable, brief};
+use super::text::{TextTable, brief, printable};
 use crate::diagnostics::{Span, cut};
 use crate::dsl::trace::{EntryKind, GroupKind, Trace, TraceEntry};
-use crate::dsl::{Compiled, Modifiers};
+use crate::dsl::{Compiled, CompiledTable, ForeignKey, Modifiers, TableKeys};
+use crate::text::as_word;
 use crate::value::Type;
 
 pub(super) struct Outline<'a> {
@@ -69,9 +70,10 @@ impl<'a> Outline<'a> {
 
     /// An entry's name as the statements of a group would write it.
     pub fn name(&self, entry: &TraceEntry, from: usize) -> String {
-        let name = cut(&entry.name, 100);
+        let is_name = entry.kind != EntryKind::Header && entry.name != "#until";
+        let name = printable(&cut(&if is_name { as_word(&entry.name) } else { entry.name.as_str().into() }, 100));
         match self.table_of(entry.group).filter(|_| entry.group != from && entry.kind != EntryKind::Header) {
-            Some(table) => format!("{}.{name}", cut(&self.compiled.tables[table].name, 100)),
+            Some(table) => format!("{}.{name}", printable(&cut(&self.compiled.tables[table].spelling(), 100))),
             None => name,
         }
     }
@@ -100,4 +102,18 @@ pub(super) fn by_group<const N: usize>(
         text += &TextTable::default().table(if title.is_some() { "    " } else { "  " }, rows);
     }
     text
+}
+
+/// The keys of a table: the kind of each, its columns, and all that follows the kind in its text.
+pub(super) fn keys<'a>(program: &Compiled, table: &'a CompiledTable) -> Vec<(&'static str, &'a [String], String)> {
+    let list = |names: &[String]| {
+        printable(&format!("({})", names.iter().map(|name| as_word(name)).collect::<Vec<_>>().join(", ")))
+    };
+    let TableKeys { primary, unique, foreign } = &table.keys;
+    let stated = primary.iter().map(|key| ("primary key", key)).chain(unique.iter().map(|key| ("unique", key)));
+    let foreign = foreign.iter().map(|ForeignKey { columns, table, key }| {
+        let other = printable(&program.tables[*table].spelling());
+        ("foreign key", &columns[..], format!("{} references {other} {}", list(columns), list(key)))
+    });
+    stated.map(|(kind, key)| (kind, &key[..], list(key))).chain(foreign).collect()
 }

@@ -24,7 +24,7 @@ pub(super) struct Output {
     #[arg(long, value_name = "I/N", value_parser = values::shard)]
     shard: Option<Parts>,
     /// Write Hive's folders, such as year=2024/month=1/, for these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = values::name, requires = "out")]
+    #[arg(long, value_name = "A,B", value_parser = values::columns, requires = "out")]
     pub partition_by: Vec<String>,
     /// Start a new file near this size, such as 256MB
     #[arg(long, value_name = "SIZE", value_parser = values::size, requires = "out")]

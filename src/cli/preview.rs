@@ -18,7 +18,11 @@ pub(super) fn show(program: &Compiled, run: &Run<'_>, most: u64) -> Result<(), E
     for (number, table) in run.tables.iter().enumerate() {
         if run.tables.len() > 1 {
             report(
-                &format!("{}{}", if number > 0 { "\n" } else { "" }, heading(format!("== {} ==", table.name()))),
+                &format!(
+                    "{}{}",
+                    if number > 0 { "\n" } else { "" },
+                    heading(format!("== {} ==", printable(table.name())))
+                ),
                 false,
             )?;
         }

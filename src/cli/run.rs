@@ -131,16 +131,14 @@ impl RunCommand {
 
     fn options(&self, format: Option<&'static OutputFormat>) -> Result<RunOptions, Error> {
         let tile = self.output.tile().map(|name| vec![name.to_owned()]);
-        let listed = self
-            .outputs
-            .as_ref()
-            .map(|list| list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect());
+        let listed =
+            self.outputs.as_ref().map(|list| values::names(list).into_iter().filter(|name| !name.is_empty()).collect());
         let defaults = Request::default();
         let request = Request {
             selection: tile.or(listed).or_else(|| self.source.kept()),
             format,
             style: self.output.style(format)?,
-            partition_by: self.output.partition_by.clone(),
+            partition_by: self.output.partition_by.iter().flat_map(|list| values::names(list)).collect(),
             file_size: self.output.file_size,
             start: self.start,
             threads: self.threads.map_or(defaults.threads, |threads| threads.min(1 << 16) as usize),

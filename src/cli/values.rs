@@ -2,6 +2,7 @@
 
 use crate::run::format::TEXT;
 use crate::run::{OutputFormat, Parts};
+use crate::text::{backticked_len, without_backticks};
 use std::time::Duration;
 
 /// A format, and for `tile:NAME` the wire.
@@ -48,9 +49,22 @@ pub(super) fn size(text: &str) -> Result<u64, &'static str> {
     bytes.ok_or("a size is written like 500KB, 256MB, 1.5GB or 128MiB")
 }
 
-/// One name of a list.
-pub(super) fn name(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("columns are named like `year,month`")
+/// Names with commas between them. One that holds a comma, or has a space at an end, is in backticks.
+pub(super) fn names(mut list: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    loop {
+        list = list.trim_start();
+        let quoted = backticked_len(list.as_bytes()).unwrap_or(0);
+        let end = list[quoted..].find(',').map_or(list.len(), |at| quoted + at);
+        names.push(without_backticks(list[..end].trim_end()).into_owned());
+        let Some(rest) = list.get(end + 1..) else { return names };
+        list = rest;
+    }
+}
+
+/// A list for `names`, in which none is missing.
+pub(super) fn columns(list: &str) -> Result<String, &'static str> {
+    if names(list).iter().any(String::is_empty) { Err("columns are named like `year,month`") } else { Ok(list.into()) }
 }
 
 pub(super) fn parts(text: &str) -> Result<Parts, &'static str> {

@@ -4,6 +4,7 @@ use super::syntax::ast::{Modifiers, UNTIL};
 use super::trace;
 use crate::diagnostics::{Diagnostic, Result, Sources, Span, quoted};
 use crate::ir::{Graph, Input, Loop, Wire};
+use crate::text::as_word;
 use crate::value::ColumnType;
 use std::sync::Arc;
 
@@ -26,7 +27,9 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) struct CompiledTable {
+    /// With its schema and a dot before it, and without backticks.
     pub name: String,
+    pub schema: Option<String>,
     pub span: Span,
     pub rows: TableRows,
     /// The counted loop over its rows, which for a child stands within a row of its parent. A run opens it.
@@ -36,6 +39,32 @@ pub(crate) struct CompiledTable {
     pub body: CompiledBody,
     /// The root tables that a row of it may look up.
     pub looks_up: Vec<usize>,
+    /// The tables that its own text takes a row of, or counts, and its parent. Its rows may refer to theirs.
+    pub follows: Vec<usize>,
+    pub keys: TableKeys,
+}
+
+/// Each key is the names of written columns.
+#[derive(Clone, Default)]
+pub(crate) struct TableKeys {
+    pub primary: Option<Vec<String>>,
+    pub unique: Vec<Vec<String>>,
+    pub foreign: Vec<ForeignKey>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ForeignKey {
+    pub columns: Vec<String>,
+    /// The number of the table that it leads to, and a key of that.
+    pub table: usize,
+    pub key: Vec<String>,
+}
+
+impl TableKeys {
+    /// The primary key and the unique ones.
+    pub fn stated(&self) -> impl Iterator<Item = &Vec<String>> {
+        self.primary.iter().chain(&self.unique)
+    }
 }
 
 pub(crate) enum TableRows {
@@ -57,14 +86,26 @@ pub(crate) struct RowOrder {
 
 impl CompiledTable {
     pub fn columns(&self) -> impl Iterator<Item = &Named> {
-        self.body.wires.iter().filter(|named| named.is_output() && !named.name.starts_with('_'))
+        self.body.wires.iter().filter(|named| named.is_column())
+    }
+
+    /// Its name within its schema.
+    pub fn own_name(&self) -> &str {
+        &self.name[self.schema.as_ref().map_or(0, |schema| schema.len() + 1)..]
+    }
+
+    /// Its name as a program writes it.
+    pub fn spelling(&self) -> String {
+        let parts: Vec<_> = self.schema.as_deref().into_iter().chain([self.own_name()]).map(as_word).collect();
+        parts.join(".")
     }
 }
 
 impl Compiled {
     /// The number of the table that has this name.
     pub fn table_named(&self, name: &str) -> Result<usize> {
-        self.table_numbers.get(name).copied().ok_or_else(|| {
+        let by_spelling = || self.tables.iter().position(|table| table.spelling() == name);
+        self.table_numbers.get(name).copied().or_else(by_spelling).ok_or_else(|| {
             let known = self.tables.iter().map(|table| table.name.as_str());
             let help = match known.clone().collect::<Vec<_>>().join(", ") {
                 list if list.is_empty() => "the program has no tables".to_owned(),
@@ -151,7 +192,10 @@ impl CompiledBody {
 
 #[derive(Clone)]
 pub(crate) struct Named {
+    /// Without backticks.
     pub name: String,
+    /// Whether it needs them. It is then written whatever it starts with.
+    pub is_quoted: bool,
     pub wire: Wire,
     pub ty: ColumnType,
     pub role: Role,
@@ -173,7 +217,16 @@ pub(crate) enum Role {
 
 impl Named {
     pub fn is_output(&self) -> bool {
-        matches!(self.role, Role::Binding(_) | Role::Tile) && !self.name.starts_with("__") && self.name != UNTIL
+        matches!(self.role, Role::Binding(_) | Role::Tile) && !self.is_private()
+    }
+
+    pub fn is_private(&self) -> bool {
+        !self.is_quoted && (self.name.starts_with("__") || self.name == UNTIL)
+    }
+
+    /// Whether a table writes it.
+    pub fn is_column(&self) -> bool {
+        self.is_output() && (self.is_quoted || !self.name.starts_with('_'))
     }
 }
 

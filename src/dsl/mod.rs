@@ -9,7 +9,8 @@ mod syntax;
 pub(crate) mod trace;
 
 pub(crate) use compiled::{
-    Compiled, CompiledBody, CompiledTable, Named, Role, RowOrder, TableRows, TopCursor, Traversal,
+    Compiled, CompiledBody, CompiledTable, ForeignKey, Named, Role, RowOrder, TableKeys, TableRows, TopCursor,
+    Traversal,
 };
 #[cfg(feature = "cli")]
 pub(crate) use modules::STANDARD;

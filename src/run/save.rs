@@ -10,6 +10,7 @@ use super::schedule::thread_count;
 use super::sink::{FileSink, Staging, TableFiles, check_folder};
 use super::split::SplitFiles;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind};
+use crate::text::as_file_name;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
@@ -52,7 +53,8 @@ impl<'a> Run<'a> {
         let program = parts.map_or(0, |_| inputs.digest(self.program));
         let tables = self.tables.iter().map(|table| {
             let (whole, digest) = (&table.whole, run_digest(program, &table.whole, parts, &to.suffix()));
-            let files = TableFiles::new(root, table.name(), to.suffix(), parts, digest);
+            let name = whole.table.map_or_else(|| table.name().to_owned(), |_| as_file_name(table.name()));
+            let files = TableFiles::new(root, name, to.suffix(), parts, digest);
             files.split(&whole.partition_by, whole.file_size.is_some())
         });
         let tables: Vec<_> = tables.collect();
@@ -128,7 +130,7 @@ impl<'a> Run<'a> {
     fn check_names(&self) -> Result<(), Error> {
         let mut names = foldhash::HashMap::default();
         for name in self.tables.iter().map(|table| table.name()) {
-            if let Some(other) = names.insert(name.to_ascii_lowercase(), name) {
+            if let Some(other) = names.insert(name.to_lowercase(), name) {
                 let message = format!("`{other}` and `{name}` differ only in case, so some systems give them one file");
                 return Err(Error::usage(message));
             }

@@ -17,7 +17,7 @@ pub(crate) struct Schema {
 /// A column.
 #[derive(Clone)]
 pub(crate) struct Field {
-    /// It is a name of the program, so it needs no escaping in any format.
+    /// It may hold any character but U+0000, so each format escapes it.
     pub name: String,
     /// The type of its wire, and its own.
     pub ty: Type,

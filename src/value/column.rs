@@ -5,6 +5,7 @@
 
 use super::types::Type;
 use crate::diagnostics::{Result, bail};
+use crate::text::as_word;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -237,7 +238,8 @@ impl fmt::Display for ColumnType {
             ColumnType::Time { places } => write!(f, "time({places})"),
             ColumnType::List(item) => write!(f, "list({})", item.ty),
             ColumnType::Record(fields) => {
-                let fields: Vec<_> = fields.iter().map(|(name, member)| format!("{name}: {}", member.ty)).collect();
+                let fields: Vec<_> =
+                    fields.iter().map(|(name, member)| format!("{}: {}", as_word(name), member.ty)).collect();
                 write!(f, "record({})", fields.join(", "))
             }
             ColumnType::Map(entry) => write!(f, "map({}, {})", entry[0].ty, entry[1].ty),

@@ -66,7 +66,8 @@ fn column(profile: &Profile, seen: u64) -> String {
         facts.push(format!("{} {what} ({})", grouped(count), share(count)));
     }
     facts.extend(profile.is_withheld.then(|| withheld::NOTE.to_owned()));
-    let mut text = format!("\n{}: {}\n", styled(&std::io::stdout(), NAME, cut(&profile.name, 100)), facts.join(", "));
+    let mut text =
+        format!("\n{}: {}\n", styled(&std::io::stdout(), NAME, printable(&cut(&profile.name, 100))), facts.join(", "));
 
     let is_all_listed = profile.commonest.len() as u64 == profile.distinct;
     let has_quartiles = !is_all_listed || profile.ty.is_scalar() && profile.distinct > 2;

@@ -29,7 +29,7 @@ pub(super) fn of_run(program: &Compiled, run: &Run<'_>, passes: &[NamedPass]) ->
         if program.tables.is_empty() {
             indented(&text, "  ")
         } else {
-            format!("  table {}\n{}", table.name(), indented(&text, "    "))
+            format!("  table {}\n{}", crate::diagnostics::visible(table.name()), indented(&text, "    "))
         }
     });
     tables.collect()

@@ -152,7 +152,8 @@ impl Explain {
 
     fn options(&self, program: &Program) -> RunOptions {
         let has_columns = |table: crate::Table<'_>| table.columns().next().is_some();
-        let is_named = |table: &crate::Table<'_>| self.table.iter().any(|name| name == table.name());
+        let number = |name: &str| program.compiled().table_named(name).ok();
+        let is_named = |table: &crate::Table<'_>| self.table.iter().any(|name| number(name) == number(table.name()));
         let has_columns = match program.tables().next() {
             Some(_) if self.table.is_empty() => program.tables().any(has_columns),
             Some(_) => program.tables().filter(is_named).all(has_columns),

@@ -1,8 +1,8 @@
 //! A program's diagram, and writing it as DOT or Mermaid.
 
-use crate::cli::outline::Outline;
+use crate::cli::outline::{Outline, keys};
 use crate::cli::text::grouped;
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, cut};
 use crate::dsl::trace::{EntryKind, GroupKind};
 
 /// Each name of a destructuring has the arrows of all, so they can outnumber the words of the source.
@@ -61,7 +61,8 @@ impl Diagram {
         let mut is_shown: Vec<_> = entries.iter().map(|entry| entry.kind != EntryKind::Key).collect();
         entries.iter().flat_map(|entry| entry.reads.iter()).for_each(|&read| is_shown[read] = true);
         let (mut vertices, mut numbers) = (Vec::new(), Vec::new());
-        for (entry, is_shown) in entries.iter().zip(is_shown) {
+        let mut key_arrows = Vec::new();
+        for (place, (entry, is_shown)) in entries.iter().zip(is_shown).enumerate() {
             numbers.push(vertices.len());
             let category = match entry.kind {
                 _ if !is_shown => continue,
@@ -79,10 +80,21 @@ impl Diagram {
             };
             let lines = [outline.name(entry, entry.group) + &ty, detail];
             vertices.push(Vertex { lines, category, cluster: entry.group.checked_sub(1) });
+            // A table's keys follow its last name, with an arrow from each of their columns.
+            let own = groups[entry.group].entries.clone();
+            if let Some(table) = outline.table_of(entry.group).filter(|_| place + 1 == own.end) {
+                let boxes: foldhash::HashMap<_, _> = own.map(|at| (&entries[at].name, numbers[at])).collect();
+                for (kind, columns, text) in keys(outline.compiled, &outline.compiled.tables[table]) {
+                    key_arrows
+                        .extend(columns.iter().flat_map(|name| boxes.get(name)).map(|&from| (from, vertices.len())));
+                    let lines = [kind.to_owned(), cut(&text, 100)];
+                    vertices.push(Vertex { lines, category: Category::Given, cluster: entry.group.checked_sub(1) });
+                }
+            }
         }
         let readers = entries.iter().zip(&numbers);
         let arrows = readers.flat_map(|(entry, &to)| entry.reads.iter().map(move |&read| (read, to)));
-        let arrows = arrows.map(|(read, to)| (numbers[read], to)).collect();
+        let arrows = arrows.map(|(read, to)| (numbers[read], to)).chain(key_arrows).collect();
 
         let mut clusters: Vec<Cluster> = Vec::new();
         for (number, group) in groups.iter().enumerate().skip(1) {

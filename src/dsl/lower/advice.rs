@@ -36,7 +36,7 @@ impl Lowerer<'_> {
 
     pub(super) fn unknown(&self, what: &str, name: Name) -> Diagnostic {
         let text = self.text(name);
-        let error = Diagnostic::new(format!("unknown {what} `{text}`")).at(name.span);
+        let error = Diagnostic::new(format!("unknown {what} `{}`", self.bare(name))).at(name.span);
         let in_module = self.frames[self.body_frame()].kind == FrameKind::Module;
         if let Some(literal) = usual_literal(text) {
             return error.respell(text, literal);
@@ -58,6 +58,8 @@ impl Lowerer<'_> {
                 error.help(format!("it is a function: write `{text}()`")).patch([(name.span.after(), "()")])
             }
             Some(_) => error.help(format!("it is a function: write `{text}(…)`")),
+            None if text.starts_with('`') => error
+                .help("backticks hold a name; a string is written in quotes, with its values in braces: \"id-{n}\""),
             None if text == "row_number" && !self.tables.is_empty() => {
                 error.help("it is a function: write `row_number()`").patch([(name.span.after(), "()")])
             }

@@ -43,7 +43,7 @@ impl Lowerer<'_> {
         match &expr.kind {
             ExprKind::Duration(spelling) => self.duration_literal(spelling, expr.span),
             ExprKind::Text(literal) => self.literal(literal, expr.span),
-            ExprKind::Field(name, fields) if !self.sees_table(*name) => self.field(*name, fields, expr.span),
+            ExprKind::Field(name, fields) if !self.names_table(expr) => self.field(*name, fields, expr.span),
             ExprKind::Field(..) | ExprKind::Path(_) => self.path(expr),
             ExprKind::Select(base, selectors) => self.select(base, selectors),
             ExprKind::Call(..) => Ok(self.call(expr, Wanted::First, overflow)?[0]),

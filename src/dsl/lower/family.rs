@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::table::Tables;
 use crate::diagnostics::{Diagnostic, Result, halt};
 use crate::dsl::syntax::ast::{self, Body, Name, Statement};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 const MAX_ANCESTORS: usize = 50;
 
@@ -12,14 +12,19 @@ impl Lowerer<'_> {
     /// Declares the top level's tables. One that is defined twice or has no valid parent is poisoned, with its
     /// descendants.
     pub(super) fn declare_tables(&mut self, items: &Body) -> Result<()> {
-        let mut unclear = HashSet::default();
+        let (mut unclear, mut names) = (HashSet::default(), HashMap::default());
         for item in items.iter() {
             if let Statement::Table(table) = &item.statement {
                 let first = self.tables.written.entry(table.name.symbol).or_insert_with(|| table.clone()).name;
                 if first.span != table.name.span {
                     self.report(self.defined_twice("the table ", first, table.name));
                     unclear.insert(first.symbol);
+                } else if let Some(other) = names.insert(self.bare_table_name(table), first.span) {
+                    let error =
+                        Diagnostic::new("without their backticks, two tables have the same name").at(first.span);
+                    self.report(error.note("the other is", other).help("give one of them another name"));
                 }
+                self.tables.schemas.extend(table.parts.0.map(|schema| schema.symbol));
             }
         }
         for item in items.iter() {
@@ -74,6 +79,11 @@ impl Lowerer<'_> {
             owners.extend(table.body.iter().flat_map(|item| item.statement.names()).map(|name| (name.symbol, number)));
         }
         Ok(())
+    }
+
+    pub(super) fn bare_table_name(&self, table: &ast::TableDecl) -> String {
+        let (schema, own) = table.parts;
+        schema.into_iter().chain([own]).map(|part| self.bare(part)).collect::<Vec<_>>().join(".")
     }
 
     /// Whether a statement is not allowed in, or beside, a table. `declare_tables` reports those.

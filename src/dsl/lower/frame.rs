@@ -148,12 +148,31 @@ impl Lowerer<'_> {
                 wires.push(self.named(self.text(name).to_owned(), wire, role, name.span));
             }
         }
+        self.check_distinct(&wires);
         wires
     }
 
-    pub(super) fn named(&mut self, name: String, wire: Wire, role: Role, span: Span) -> Named {
+    /// Reports two outputs such as `index` with and without backticks, which would have one name in a file.
+    fn check_distinct(&mut self, wires: &[Named]) {
+        let is_written = if self.row_of(self.frame).is_some() { Named::is_column } else { Named::is_output };
+        let quoted: HashMap<_, _> = wires
+            .iter()
+            .filter(|named| named.is_quoted && is_written(named))
+            .map(|own| (&own.name, own.span))
+            .collect();
+        for plain in wires.iter().filter(|named| !named.is_quoted && is_written(named)) {
+            if let Some(&other) = quoted.get(&plain.name) {
+                let error = Diagnostic::new(format!("two columns would be written as `{}`", plain.name));
+                self.report(error.at(plain.span).note("the other is", other).help("give one of them another name"));
+            }
+        }
+    }
+
+    pub(super) fn named(&mut self, spelling: String, wire: Wire, role: Role, span: Span) -> Named {
+        let (name, is_quoted) = (crate::text::without_backticks(&spelling).into_owned(), spelling.starts_with('`'));
         let refusal = self.check_not_child_key(wire, span).err();
-        Named { name, wire, ty: self.column_type(wire), role, span, is_random: self.has(wire, Marks::RANDOM), refusal }
+        let is_random = self.has(wire, Marks::RANDOM);
+        Named { name, is_quoted, wire, ty: self.column_type(wire), role, span, is_random, refusal }
     }
 
     pub(super) fn declare(&mut self, items: &Body, numbers: impl Iterator<Item = usize>) {

@@ -97,7 +97,7 @@ impl Lowerer<'_> {
                 help "name a column, as in `list_of({}._x)`", self.text(table.name));
         }
         let wires = self.each(&names, |this, &name| this.value_in(frame, &[(name, None)]))?;
-        let fields = names.iter().zip(&wires).map(|(&name, &wire)| (self.text(name).into(), self.member(wire)));
+        let fields = names.iter().zip(&wires).map(|(&name, &wire)| (self.bare(name).into(), self.member(wire)));
         self.compose(ColumnType::Record(fields.collect()), &wires, "`list_of`", span)
     }
 }

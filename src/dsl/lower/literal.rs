@@ -44,7 +44,10 @@ impl Lowerer<'_> {
 
     fn are_in_scope(&self, names: &[Symbol], span: Span) -> bool {
         let is_known = |name: Name| {
-            self.resolve_name(name.symbol).is_some() || self.sees_table(name) || self.text(name) == "cycle"
+            self.resolve_name(name.symbol).is_some()
+                || self.sees_table(name)
+                || self.tables.schemas.contains(&name.symbol)
+                || self.text(name) == "cycle"
         };
         names.iter().all(|&symbol| is_known(Name { symbol, span }))
     }

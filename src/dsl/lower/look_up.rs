@@ -22,7 +22,7 @@ struct Numbered {
     count: Wire,
 }
 
-fn steps(expr: &Expr) -> Vec<Step<'_>> {
+fn written_steps(expr: &Expr) -> Vec<Step<'_>> {
     match &expr.kind {
         &ExprKind::Name(symbol) => vec![(Name { symbol, span: expr.span }, None)],
         ExprKind::Field(first, rest) => [first].into_iter().chain(rest).map(|&name| (name, None)).collect(),
@@ -35,6 +35,34 @@ impl Lowerer<'_> {
     /// Whether a name is that of a table, in a place that sees tables. A module does not.
     pub(super) fn sees_table(&self, name: Name) -> bool {
         self.tables.written.contains_key(&name.symbol) && self.visible_frames().any(|frame| frame == 0)
+    }
+
+    /// The names of a path, in which a table with its schema is one. As any table, it is meant before `.` or `[`, and at
+    /// the end too if the path `may_end` in one.
+    fn steps<'e>(&mut self, expr: &'e Expr, may_end: bool) -> Vec<Step<'e>> {
+        let (mut path, mut place) = (written_steps(expr), 0);
+        while let [(schema, index), (own, row), ref rest @ ..] = path[place..] {
+            if index.is_none() && self.tables.schemas.contains(&schema.symbol) {
+                let table = self.files.names.qualified(schema, own);
+                let is_known = self.sees_table(table) || self.frames[0].poisoned.contains(&table.symbol);
+                let is_only_schema =
+                    place == 0 && !self.sees_table(schema) && self.resolve_name(schema.symbol).is_none();
+                if is_only_schema || is_known && (may_end || row.is_some() || !rest.is_empty()) {
+                    path.splice(place..place + 2, [(table, row)]);
+                }
+            }
+            if !self.sees_table(path[place].0) {
+                break;
+            }
+            place += 1;
+        }
+        path
+    }
+
+    /// Whether names with dots between them start with that of a table.
+    pub(super) fn names_table(&mut self, expr: &Expr) -> bool {
+        let (written, first) = (written_steps(expr)[0].0, self.steps(expr, false)[0].0);
+        self.sees_table(first) || first.symbol != written.symbol
     }
 
     fn visible_table(&self, name: Name) -> Result<usize> {
@@ -185,7 +213,7 @@ impl Lowerer<'_> {
 
     /// Names with fields and indices: a column of another row, or a part of a value.
     pub(super) fn path(&mut self, expr: &Expr) -> Result<Wire> {
-        let path = steps(expr);
+        let path = self.steps(expr, false);
         let first = path[0].0;
         let is_value = !self.sees_table(first) && self.resolve_name(first.symbol).is_some();
         if is_value || self.tables.is_empty() {
@@ -200,6 +228,7 @@ impl Lowerer<'_> {
         let mut numbered = Vec::new();
         let frame = self.follow(tables, name, &mut numbered)?.expect("a path starts with a table");
         let value = self.column(frame, name)?;
+        self.note_look_up(frame, matches!(column, [(_, None)]).then_some(name), expr.span);
         let value = self.follow_parts(value, column)?;
         self.checked(numbered, value, expr.span)
     }
@@ -221,9 +250,12 @@ impl Lowerer<'_> {
             return Ok(None);
         }
         let (value, last) = (&arguments[0].value, &arguments[count - 1].value);
-        let path = steps(value);
+        let may_end = matches!(word, "rows" | "list_of");
+        let path = self.steps(value, may_end);
         let Some(&(first, _)) = path.first() else { return Ok(None) };
-        let is_path = matches!(value.kind, ExprKind::Path(_)) && self.resolve_name(first.symbol).is_none();
+        let has_schema = first.symbol != written_steps(value)[0].0.symbol;
+        let is_path =
+            (has_schema || matches!(value.kind, ExprKind::Path(_))) && self.resolve_name(first.symbol).is_none();
         if !is_path && !self.sees_table(first) && (word != "rows" || !self.tables.written.contains_key(&first.symbol)) {
             return Ok(None);
         }
@@ -240,6 +272,11 @@ impl Lowerer<'_> {
         let above = self.follow(above, table, &mut numbered)?;
         let rows = self.rows_named(above, table)?;
         self.trace_rows(table.symbol);
+        match (word, column) {
+            ("rows", _) if rows.parent.is_none() => self.note_follows(rows.table),
+            ("min_of" | "max_of" | "last_of", &[(name, None)]) => self.note_choice(rows.table, name, span),
+            _ => {}
+        }
         let value = match word {
             "rows" => self.row_count(rows)?,
             _ if rows.parent.is_none() => {
@@ -248,7 +285,7 @@ impl Lowerer<'_> {
             "list_of" => self.list_of(rows, column, span)?,
             "join_of" => self.join_of(rows, column, last, span)?,
             "map_of" => {
-                let other = steps(last);
+                let other = self.steps(last, false);
                 let text =
                     |path: &[Step<'_>]| self.files.sources.text(path[0].0.span.to(path[tables.len() - 1].0.span));
                 if other.len() <= tables.len() || text(&other) != text(&path) {

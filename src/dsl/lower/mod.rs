@@ -15,6 +15,7 @@ mod frame;
 mod gather;
 mod inference;
 mod integers;
+mod keys;
 mod literal;
 mod look_up;
 mod module;
@@ -179,6 +180,7 @@ impl<'a> Lowerer<'a> {
         if !self.mistakes.is_empty() {
             return Err(Diagnostic::reported());
         }
+        self.find_foreign_keys(&mut tables);
         self.refuse_overlong_products();
         self.check_assignments();
         if let Some(seed) = self.options.seed.filter(|_| !self.setup.is_seeded) {
@@ -261,6 +263,11 @@ impl<'a> Lowerer<'a> {
 
     fn text(&self, name: Name) -> &str {
         &self.files.names[name.symbol]
+    }
+
+    /// A name without its backticks, as the output has it.
+    fn bare(&self, name: Name) -> std::borrow::Cow<'_, str> {
+        crate::text::without_backticks(self.text(name))
     }
 
     fn type_of(&self, wire: Wire) -> Type {

@@ -67,10 +67,10 @@ impl Lowerer<'_> {
             let Some(label) = *label else {
                 bail!(value.span => "a field of a record needs a name"; help "write it as `record(city: c, zip: z)`")
             };
-            if let Some(first) = names.insert(label.symbol, label) {
+            if let Some(first) = names.insert(this.bare(label).into_owned(), label) {
                 return Err(this.defined_twice("the field ", first, label).help("give this one another name"));
             }
-            let name: Arc<str> = this.text(label).into();
+            let name: Arc<str> = this.bare(label).into();
             Ok(match this.part_value(value)? {
                 Some(Term { wire, .. }) => ((name, this.member(wire)), wire),
                 None => ((name, NULL), this.build().none(Type::Str)),
@@ -137,7 +137,7 @@ impl Lowerer<'_> {
                 _ => "only a record has fields; there are no methods, so call a function on the value".to_owned(),
             }));
         };
-        let Some(place) = fields.iter().position(|(own, _)| **own == *text) else {
+        let Some(place) = fields.iter().position(|(own, _)| **own == *self.bare(name)) else {
             let known = fields.iter().map(|(own, _)| &**own);
             let help = cut(&format!("its fields are: {}", known.clone().collect::<Vec<_>>().join(", ")), 400);
             let error = Diagnostic::new(format!("the record has no field `{text}`")).at(name.span).help(help);

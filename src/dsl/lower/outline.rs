@@ -141,7 +141,8 @@ impl Outliner<'_> {
             _ => (EntryKind::Input, None),
         };
         self.target(Some(Read::Defined(name.span)));
-        self.add(&self.names[name.symbol], kind, name.span, wire, Some(statement.span())).definition = definition;
+        let bare = crate::text::without_backticks(&self.names[name.symbol]);
+        self.add(&bare, kind, name.span, wire, Some(statement.span())).definition = definition;
     }
 }
 
@@ -170,7 +171,7 @@ fn list_statements(names: &ast::Interner, items: &ast::Body, depth: usize, out: 
                 (format!("table {}{parent}", text(&table.name)), Some(&table.body))
             }
         };
-        out.push((depth, statement.span(), description));
+        out.push((depth, statement.span(), crate::diagnostics::visible(&description)));
         body.into_iter().for_each(|body| deeper(|| list_statements(names, body, depth + 1, out)));
     }
 }

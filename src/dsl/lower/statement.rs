@@ -50,7 +50,7 @@ impl Lowerer<'_> {
     }
 
     fn add_input(&mut self, name: Name, ty: Type, start: Option<Value>, nullable: bool) -> Wire {
-        self.graph.add_input(Input { name: self.text(name).to_owned(), ty, start, nullable, key: 0 })
+        self.graph.add_input(Input { name: self.bare(name).into_owned(), ty, start, nullable, key: 0 })
     }
 
     pub(super) fn input(&mut self, name: Name, ty: Type) -> Result<Wire> {
@@ -114,7 +114,7 @@ impl Lowerer<'_> {
 
     /// The value that the user assigned to a name, if any.
     fn assignment(&mut self, name: Name, ty: Type) -> Result<Option<Value>> {
-        let Some((key, value)) = self.options.assignments.get_key_value(self.text(name)) else { return Ok(None) };
+        let Some((key, value)) = self.options.assignments.get_key_value(&*self.bare(name)) else { return Ok(None) };
         self.assigned.insert(key);
         if let Some(reason) = value.refusal() {
             bail!(name.span => "cannot assign to `{key}`: {}", reason.message());

@@ -31,6 +31,8 @@ pub(super) struct Row {
 pub(super) struct Tables {
     pub written: IndexMap<Symbol, Rc<ast::TableDecl>>,
     pub parents: Vec<Option<usize>>,
+    pub schemas: HashSet<Symbol>,
+    pub references: super::keys::References,
     pub cache: RowCache,
     /// For each column name, the first table that has it.
     pub owners: HashMap<Symbol, usize>,
@@ -150,9 +152,11 @@ impl Lowerer<'_> {
         });
         let wires = given.chain(columns).collect();
         let assertions = std::mem::take(&mut self.frames[frame].assertions);
-        let name = self.text(written.name).to_owned();
+        let (name, span) = (self.bare_table_name(&written), written.name.span);
+        let schema = written.parts.0.map(|schema| self.bare(schema).into_owned());
         let body = CompiledBody { wires, assertions, traversals: Vec::new() };
-        let table = CompiledTable { name, span: written.name.span, rows, walk, order, body, looks_up: Vec::new() };
+        let (keys, looks_up, follows) = (self.stated_keys(frame, &written), Vec::new(), Vec::new());
+        let table = CompiledTable { name, schema, span, rows, walk, order, body, looks_up, follows, keys };
         self.mistakes.extend(table.columns().filter_map(|column| column.refusal.clone()));
         Ok(table)
     }

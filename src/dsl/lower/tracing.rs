@@ -103,7 +103,9 @@ impl Lowerer<'_> {
         let Some(tracing) = &mut self.tracing else { return };
         let definition = (*kind != ModuleKind::Standard).then_some(module.name.span);
         let modules = &mut tracing.trace.modules;
-        let inlined = modules.entry((self.files.names[module.name.symbol].to_owned(), definition)).or_default();
+        let inlined = modules
+            .entry((crate::diagnostics::visible(&self.files.names[module.name.symbol]), definition))
+            .or_default();
         inlined.copies += 1;
         inlined.calls.insert(call);
     }
@@ -119,7 +121,7 @@ impl Lowerer<'_> {
     pub(super) fn trace_tile(&mut self, tile: &ast::TileDecl, parts: &[Part], writes: &[WriteOp]) {
         let Some(tracing) = &mut self.tracing else { return };
         let mut traced = TracedTile {
-            name: self.files.names[tile.name.symbol].to_owned(),
+            name: crate::diagnostics::visible(&self.files.names[tile.name.symbol]),
             encoding: tile.encoding,
             ..TracedTile::default()
         };

@@ -8,7 +8,7 @@ use crate::value::Fraction;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
-/// An interned name.
+/// An interned name. Its text is its spelling, which has backticks if it needs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol(u32);
 
@@ -18,6 +18,12 @@ pub(crate) struct Interner(indexmap::IndexSet<Box<str>, foldhash::fast::RandomSt
 impl Interner {
     pub fn intern(&mut self, text: &str) -> Symbol {
         Symbol(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
+    }
+
+    /// The name of a table within a schema.
+    pub fn qualified(&mut self, schema: Name, own: Name) -> Name {
+        let text = format!("{}.{}", &self[schema.symbol], &self[own.symbol]);
+        Name { symbol: self.intern(&text), span: schema.span.to(own.span) }
     }
 
     pub fn find(&self, text: &str) -> Option<Symbol> {
@@ -178,16 +184,28 @@ pub(crate) struct Cursor {
 /// The name of the binding that the condition after `until` becomes, at the end of its table's body.
 pub(crate) const UNTIL: &str = "#until";
 
-/// `table name [per parent] rows … [until …] [order by column] { body }`
+/// `table name [per parent] rows … [until …] [order by column] [keys] { body }`
 pub(crate) struct TableDecl {
+    /// With its schema, as one name.
     pub name: Name,
+    /// The schema, and the name within it.
+    pub parts: (Option<Name>, Name),
     pub parent: Option<Name>,
     /// The number of rows, as a binding of the name `#rows`.
     pub header: Rc<Item>,
     /// The name `UNTIL`, where its keyword stands.
     pub until: Option<Name>,
     pub order: Option<Name>,
+    /// Those of the header and of the body.
+    pub keys: Vec<KeyDecl>,
     pub body: Body,
+}
+
+/// `primary key (a, b)` or `unique (a)`
+pub(crate) struct KeyDecl {
+    pub is_primary: bool,
+    pub columns: Vec<Name>,
+    pub span: Span,
 }
 
 pub(crate) struct Module {

@@ -49,7 +49,6 @@ impl Parser<'_, '_> {
             ("in", _) if wanted.starts_with("an operator") || wanted == "`{`" => {
                 "compare with each value: `x == 1 || x == 2`"
             }
-            ("`", _) => "a string is written in quotes, with its values in braces: \"id-{n}\"",
             ("$", _) => "`${…}` belongs in a tile; elsewhere write the name alone",
             (":", _) if after.starts_with(':') => "convert with `as`, as in `x as str`",
             (":", _) if wanted == "`{`" => "a body stands between `{` and `}`",

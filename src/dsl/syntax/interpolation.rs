@@ -6,6 +6,7 @@ use super::lex::{Token, quoted_len};
 use super::parser::{ParseContext, Parser};
 use crate::diagnostics::Result;
 use crate::library::FieldFormat;
+use crate::text::backticked_len;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -130,7 +131,7 @@ fn matching_brace(bytes: &[u8], mut at: usize) -> Option<usize> {
         match bytes.get(at..)? {
             [] => return None,
             // The fill of a format opens nothing.
-            [b':', b'"' | b'(' | b')' | b'[' | b']', b'<' | b'>' | b'^', b'0'..=b'9' | b'+' | b'#', ..]
+            [b':', b'"' | b'`' | b'(' | b')' | b'[' | b']', b'<' | b'>' | b'^', b'0'..=b'9' | b'+' | b'#', ..]
                 if depth == 1 =>
             {
                 at += 2
@@ -139,6 +140,7 @@ fn matching_brace(bytes: &[u8], mut at: usize) -> Option<usize> {
             [b'}', ..] if depth == 1 => return Some(at),
             [b'}' | b')' | b']', ..] => depth = Some(depth - 1).filter(|&depth| depth > 0)?,
             [b'"', ..] => at += quoted_len(&bytes[at..])? - 1,
+            [b'`', ..] => at += backticked_len(&bytes[at..]).unwrap_or(1) - 1,
             _ => {}
         }
         at += 1;

@@ -1,11 +1,13 @@
 //! Tokens, read one at a time: a `for` header and a tile's body have rules of their own, which the parser applies.
 
 use super::ast::Binary;
+use crate::text::backticked_len;
 use crate::value::is_duration_unit;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token {
+    /// A name in backticks is one too. Its spelling has them, so it is never a keyword.
     Word,
     Integer(u64),
     Float(f64),
@@ -33,6 +35,8 @@ pub(super) struct Lexeme {
 }
 
 pub(super) const UNCLOSED_STRING: &str = "this string is never closed";
+pub(super) const UNCLOSED_NAME: &str = "this name in backticks is never closed";
+pub(super) const NO_NAME: &str = "a name in backticks cannot be empty, or hold U+0000";
 
 static IS_IN_WORD: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0u8);
@@ -89,6 +93,11 @@ fn token(text: &str, comments: bool) -> (Token, usize) {
     match text.as_bytes() {
         [] => (Token::End, 0),
         [first, ..] if is_word_start(*first) => (Token::Word, word_len(text)),
+        [b'`', ..] => match backticked_len(text.as_bytes()) {
+            None => (Token::Bad(UNCLOSED_NAME), 1),
+            Some(len) if len == 2 || text[..len].contains('\0') => (Token::Bad(NO_NAME), len),
+            Some(len) => (Token::Word, len),
+        },
         [b'0'..=b'9', ..] => number(text),
         [b'"' | b'\'', ..] => {
             quoted_len(text.as_bytes()).map_or((Token::Bad(UNCLOSED_STRING), 1), |len| (Token::Quoted, len))

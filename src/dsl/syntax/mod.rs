@@ -13,6 +13,7 @@ mod space;
 mod statement;
 mod string;
 mod structural;
+mod table;
 mod template;
 mod tile;
 mod tokens;

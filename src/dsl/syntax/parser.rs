@@ -1,10 +1,11 @@
 //! The parser's state and basic operations.
 
 use super::Delimiters;
-use super::ast::{CallRef, Interner, Name, Symbol};
+use super::ast::{CallRef, Interner, KeyDecl, Name, Symbol};
 use super::excerpt::Origin;
-use super::lex::{Lexeme, Token, UNCLOSED_STRING, UNKNOWN_SUFFIX, lex};
+use super::lex::{Lexeme, NO_NAME, Token, UNCLOSED_NAME, UNCLOSED_STRING, UNKNOWN_SUFFIX, lex};
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
+use crate::text::{as_word, without_backticks};
 use crate::value::is_duration_unit;
 use smallvec::SmallVec;
 use std::cell::OnceCell;
@@ -19,6 +20,18 @@ const LEADS: [&str; 9] = ["input", "cursor", "table", "let", "var", "def", "fn",
 
 pub(super) fn is_lead(word: &str) -> bool {
     RESERVED.contains(&word) || LEADS.contains(&word)
+}
+
+/// The one spelling by which a name is known. It keeps its backticks where the bare word would mean something else.
+pub(super) fn usual_spelling(written: &str) -> &str {
+    if !written.starts_with('`') {
+        return written;
+    }
+    let name = without_backticks(written);
+    let is_special = name.starts_with('_')
+        || RESERVED.contains(&&*name)
+        || matches!(&*name, "cycle" | "index" | "null" | "true" | "false");
+    if is_special || as_word(&name) != name { written } else { &written[1..written.len() - 1] }
 }
 
 /// State shared by the parsers of a file and of the strings and templates in it.
@@ -102,6 +115,8 @@ pub(super) struct Parser<'a, 'c> {
     pub long_string: Option<std::ops::Range<usize>>,
     /// How many bytes were searched for the ends of unclosed strings.
     pub searched: usize,
+    /// Within a table, its keys so far.
+    pub keys: Option<Vec<KeyDecl>>,
 }
 
 /// The ways in which the header of a `for` differs from other text.
@@ -137,6 +152,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             open_braces: 0,
             long_string: None,
             searched: 0,
+            keys: None,
         }
     }
 
@@ -215,6 +231,11 @@ impl<'a, 'c> Parser<'a, 'c> {
         let (text, span) = (self.spelling(&self.next), self.span());
         let error = match self.peek() {
             Token::Bad(UNCLOSED_STRING) => return self.unclosed_string(self.next.range.start),
+            Token::Bad(problem @ (UNCLOSED_NAME | NO_NAME)) => {
+                let help =
+                    "a name is written as in `Order Details`, with a backtick in it doubled; text is in \"quotes\"";
+                return Diagnostic::new(problem).at(span).help(help);
+            }
             // All the rest is within the heredoc or the comment.
             Token::Bad(problem) if matches!(text, "<<<" | "/*") => return Diagnostic::new(problem).at(span).fatal(),
             Token::Bad(UNKNOWN_SUFFIX) if text.split(|c: char| c.is_ascii_digit()).any(is_duration_unit) => {
@@ -224,7 +245,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             Token::Bad(problem) => match text.chars().next().filter(|c| !c.is_ascii_graphic()) {
                 Some(c) if c.is_alphabetic() => {
                     let error = Diagnostic::new(format!("{problem}: {}", quoted(text))).at(span);
-                    return error.help("a name has only ASCII letters, digits and `_`");
+                    return error.help("a name has only ASCII letters, digits and `_`, unless it is in backticks");
                 }
                 Some(c) => Diagnostic::new(format!("{problem}: {} (U+{:04X})", quoted(text), u32::from(c))),
                 None => Diagnostic::new(format!("{problem}: {}", quoted(text))),
@@ -255,7 +276,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             Some(word) if RESERVED.contains(&word) => {
                 bail!(self.span() => "expected {wanted}, found the reserved word `{word}`")
             }
-            Some(word) => Ok(Name { symbol: self.context.names.intern(word), span: self.bump() }),
+            Some(word) => Ok(Name { symbol: self.context.names.intern(usual_spelling(word)), span: self.bump() }),
             None => Err(self.unexpected(wanted)),
         }
     }
@@ -298,6 +319,7 @@ impl<'a, 'c> Parser<'a, 'c> {
                 self.second() == Token::Define
                     || self.second() == Token::Mark(b':') && self.starts_statement()
                     || self.starts_statement() && is_lead(self.spelling(&self.next)) && self.second() == Token::Word
+                    || self.next.starts_line && self.word() == Some("primary") && self.starts_key()
             }
             _ => false,
         }

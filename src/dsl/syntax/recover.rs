@@ -57,7 +57,10 @@ impl Parser<'_, '_> {
     }
 
     fn name_of(&mut self, word: &Lexeme) -> Name {
-        Name { symbol: self.context.names.intern(self.spelling(word)), span: self.origin.span(word.range.clone()) }
+        Name {
+            symbol: self.context.names.intern(super::parser::usual_spelling(self.spelling(word))),
+            span: self.origin.span(word.range.clone()),
+        }
     }
 
     fn head(&mut self, first: &Lexeme) -> Head {
@@ -98,6 +101,7 @@ impl Parser<'_, '_> {
             && match self.next.token {
                 Token::Word => {
                     is_lead(self.spelling(&self.next))
+                        || self.starts_key()
                         || matches!(self.second(), Token::Define | Token::Mark(b'=' | b'('))
                         || self.second() == Token::Mark(b':') && Self::declares_type(self.ahead().skip(2))
                 }

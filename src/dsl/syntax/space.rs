@@ -9,8 +9,10 @@ use crate::diagnostics::{Diagnostic, Result, bail};
 
 /// The length of the `{name}` that `text` starts with, if it does.
 pub(super) fn braced_name_len(text: &str) -> Option<usize> {
-    let name = text.strip_prefix('{').filter(|name| name.bytes().next().is_some_and(is_word_start))?;
-    name[word_len(name)..].starts_with('}').then(|| word_len(name) + 2)
+    let name = text.strip_prefix('{')?;
+    let is_word = name.bytes().next().is_some_and(is_word_start);
+    let len = if is_word { word_len(name) } else { crate::text::backticked_len(name.as_bytes())? };
+    name[len..].starts_with('}').then_some(len + 2)
 }
 
 impl Parser<'_, '_> {
@@ -112,6 +114,7 @@ impl Parser<'_, '_> {
                 }
                 [b'{' | b']', ..] => break,
                 [b'.', b'.', ..] => return None,
+                [b'`', ..] if starts_word || bytes[at - 1] == b'.' => return None,
                 [byte, ..] if b"()[}'\"+*/%=<>!&|~^?".contains(&byte) => return None,
                 _ if starts_word
                     && matches!(&self.text[at..at + word_len(&self.text[at..])], "where" | "order" | "for") =>

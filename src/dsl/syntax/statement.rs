@@ -1,6 +1,6 @@
 //! Statements and bodies.
 
-use super::ast::{Body, Cursor, DeclaredType, Item, Modifiers, Module, Name, ParamDecl, Statement, TableDecl, UNTIL};
+use super::ast::{Body, Cursor, DeclaredType, Item, Modifiers, Module, Name, ParamDecl, Statement};
 use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
@@ -20,7 +20,7 @@ impl Parser<'_, '_> {
     }
 
     /// Statements in braces.
-    fn body(&mut self) -> Result<Body> {
+    pub fn body(&mut self) -> Result<Body> {
         let opening = self.span();
         self.expect_mark(b'{')?;
         let outer = (take(&mut self.context.reads), take(&mut self.context.calls), self.body_start);
@@ -39,7 +39,7 @@ impl Parser<'_, '_> {
     }
 
     /// Makes an item of a statement and the reads and calls since the last item.
-    fn finish_item(&mut self, statement: Statement) -> Rc<Item> {
+    pub fn finish_item(&mut self, statement: Statement) -> Rc<Item> {
         let (reads, calls) = (self.context.reads[..].into(), self.context.calls[..].into());
         self.context.roll_back((0, 0));
         Rc::new(Item { statement, reads, calls })
@@ -71,6 +71,9 @@ impl Parser<'_, '_> {
 
     /// Appends the next statement, which is several if it declares several inputs.
     fn add_item(&mut self, items: &mut Vec<Rc<Item>>) -> Result<()> {
+        if self.starts_key() {
+            return self.key();
+        }
         let statement = match self.keyword("input") {
             true if self.peek() == Token::Mark(b'(') => {
                 items.extend(self.names(Self::input)?.into_iter().map(|input| self.finish_item(input)));
@@ -163,7 +166,7 @@ impl Parser<'_, '_> {
     }
 
     /// At least one name or declaration, in parentheses.
-    fn names<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn names<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let start = self.span();
         let items = self.list(ROUND, item)?;
         if items.is_empty() {
@@ -254,47 +257,6 @@ impl Parser<'_, '_> {
         let arguments = self.arguments()?;
         let over = self.keyword("over").then(|| self.expression()).transpose()?;
         Ok(Statement::Cursor(Cursor { name, constructor, arguments, over }))
-    }
-
-    fn table(&mut self) -> Result<Statement> {
-        let start = self.bump();
-        if self.context.depth > 0 {
-            bail!(start => "a table stands only at the top level; to nest it, write `table NAME per PARENT rows …`");
-        }
-        let name = self.name("the table's name")?;
-        let parent = self.eat_word("per").then(|| self.name("the name of the parent table")).transpose()?;
-        let Some(header) = self.header_clause("rows", "#rows")? else {
-            return Err(self.unexpected("`rows` and the number of rows"));
-        };
-        let ending = self.header_clause("until", UNTIL)?;
-        let order = self.eat_word("order").then(|| self.order_by()).transpose()?;
-        let until = ending.as_ref().map(|item| item.statement.names()[0]);
-        let body = self.body()?.iter().cloned().chain(ending).collect();
-        Ok(Statement::Table(Rc::new(TableDecl { name, parent, header, until, order, body })))
-    }
-
-    /// The expression after a keyword of a table's header, as a binding of a name that no program can spell.
-    fn header_clause(&mut self, keyword: &str, name: &str) -> Result<Option<Rc<Item>>> {
-        let name = Name { symbol: self.context.names.intern(name), span: self.span() };
-        if !self.eat_word(keyword) {
-            return Ok(None);
-        }
-        let value = self.expression()?;
-        Ok(Some(self.finish_item(Statement::Binding { name, modifiers: Modifiers::default(), ty: None, value })))
-    }
-
-    fn order_by(&mut self) -> Result<Name> {
-        if !self.eat_word("by") {
-            return Err(self.unexpected("`by` and the name of a column"));
-        }
-        let column = self.name("the name of a column")?;
-        if self.peek() == Token::Mark(b'{') {
-            return Ok(column);
-        }
-        Err(self.unexpected("`{`").help(match self.word() {
-            Some("until") => "`until` comes before `order by`",
-            _ => "rows rise by one column; for any other order, compute a hidden one, such as `_rank := -score`",
-        }))
     }
 
     fn module(&mut self) -> Result<Statement> {

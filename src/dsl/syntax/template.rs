@@ -7,6 +7,7 @@ use super::lex::{Token, quoted_len};
 use super::parser::{ParseContext, Parser};
 use super::space::braced_name_len;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
+use crate::text::backticked_len;
 use std::ops::Range;
 
 pub(super) struct Template<'a, 'c> {
@@ -17,7 +18,7 @@ pub(super) struct Template<'a, 'c> {
     at: usize,
 }
 
-/// The offsets from `from` on that are outside string literals and brackets.
+/// The offsets from `from` on that are outside string literals, backticks and brackets.
 fn outside(text: &str, from: usize) -> impl Iterator<Item = usize> {
     let (bytes, mut at, mut depth) = (text.as_bytes(), from, 0usize);
     std::iter::from_fn(move || {
@@ -25,6 +26,7 @@ fn outside(text: &str, from: usize) -> impl Iterator<Item = usize> {
             let (place, was_outside) = (at, depth == 0);
             match bytes.get(at)? {
                 b'"' | b'\'' => at = quoted_len(&bytes[at..]).map_or(bytes.len(), |len| at + len) - 1,
+                b'`' => at += backticked_len(&bytes[at..]).unwrap_or(1) - 1,
                 b'(' | b'[' | b'{' => depth += 1,
                 b')' | b']' | b'}' => depth = depth.saturating_sub(1),
                 _ => {}
@@ -218,6 +220,7 @@ impl<'a, 'c> Template<'a, 'c> {
                 (b'\\', Some(b'\\' | b'\''), _) => at += 1,
                 (byte, _, Some(open)) => quote = (byte != open).then_some(open),
                 (byte @ (b'"' | b'\''), ..) => quote = Some(byte),
+                (b'`', ..) => at += backticked_len(&bytes[at..]).unwrap_or(1) - 1,
                 (b'(' | b'[', ..) => depth += 1,
                 (b')' | b']', ..) => depth = depth.saturating_sub(1),
                 (b'{', ..) if depth == 0 => match braced_name_len(&self.text[at..]) {

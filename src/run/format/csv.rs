@@ -5,7 +5,7 @@ use super::style::Style;
 use crate::diagnostics::{Diagnostic, Result, quoted};
 use crate::encode::{Encoder, Fixup};
 use crate::ir::{Build, Graph, WriteOp, push_text};
-use crate::run::schema::Schema;
+use crate::run::schema::{Field, Schema};
 use crate::text::Escape;
 use crate::value::Type;
 
@@ -14,7 +14,13 @@ pub(crate) static CSV: OutputFormat = OutputFormat { name: "csv", row, header, .
 inventory::submit!(&CSV);
 
 fn header(schema: &Schema, style: &Style) -> String {
-    let names: Vec<_> = schema.fields.iter().map(|field| field.name.as_str()).collect();
+    let name = |field: &Field| {
+        let defuses = style.spreadsheet && field.name.starts_with(['=', '+', '-', '@', '\t', '\r']);
+        let mut text = String::new();
+        Escape::CsvField.write(&mut text, &format!("{}{}", if defuses { "'" } else { "" }, field.name));
+        text
+    };
+    let names: Vec<_> = schema.fields.iter().map(name).collect();
     if style.omits_header { String::new() } else { names.join(",") + "\n" }
 }
 

@@ -4,7 +4,7 @@ use super::lines::join_rows;
 use super::spec::OutputFormat;
 use super::style::Style;
 use super::table::TableOutput;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, bail};
 use crate::encode::{Encoder, Notation};
 use crate::ir::{Graph, WriteOp, push_text};
 use crate::run::report::{Report, Stop};
@@ -20,10 +20,15 @@ pub(crate) static JSON_ARRAY: OutputFormat =
 inventory::submit!(&JSONL);
 
 fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
-    let opening = if style.is_merged { format!("{{\"_table\":\"{}\",", schema.name) } else { "{".to_owned() };
+    let string = |name: &str| serde_json::Value::from(name).to_string();
+    let opening = if style.is_merged { format!("{{\"_table\":{},", string(&schema.name)) } else { "{".to_owned() };
+    if let Some(field) = schema.fields.iter().find(|field| style.is_merged && field.name == "_table") {
+        bail!(field.span => "`_table` names the table of each row here, so no column can have that name";
+            help "rename it, or write each table to a file of its own");
+    }
     let mut seen = foldhash::HashSet::default();
     for (place, field) in schema.fields.iter().filter(|field| seen.insert(&field.name)).enumerate() {
-        push_text(out, &format!("{}\"{}\":", if place > 0 { "," } else { &opening }, field.name));
+        push_text(out, &format!("{}{}:", if place > 0 { "," } else { &opening }, string(&field.name)));
         out.push(match graph[field.wire].is_document {
             true => WriteOp::Hole(graph.compact(field.wire), Encoder::document()),
             false => WriteOp::Hole(field.wire, Encoder { notation: Notation::Json, ..Encoder::default() }),

@@ -1,11 +1,12 @@
-//! The formats that quote nothing: `name=value` pairs, and the text of one wire.
+//! The formats that quote no value: `name=value` pairs, and the text of one wire.
 
 use super::spec::OutputFormat;
 use super::style::Style;
-use crate::diagnostics::{Result, bail};
+use crate::diagnostics::{Result, bail, visible};
 use crate::encode::Encoder;
 use crate::ir::{Graph, WriteOp, push_text};
 use crate::run::schema::Schema;
+use crate::text::as_word;
 
 pub(crate) static MAP: OutputFormat = OutputFormat { name: "map", row: pairs, ..OutputFormat::LINES };
 /// It is chosen as `tile:NAME`.
@@ -16,7 +17,7 @@ inventory::submit!(&MAP);
 
 fn pairs(_: &mut Graph, schema: &Schema, _: &Style, out: &mut Vec<WriteOp>) -> Result<()> {
     for (place, field) in schema.fields.iter().enumerate() {
-        push_text(out, &format!("{}{}=", if place > 0 { " " } else { "" }, field.name));
+        push_text(out, &format!("{}{}=", if place > 0 { " " } else { "" }, visible(&as_word(&field.name))));
         out.push(WriteOp::Hole(field.wire, Encoder::default()));
     }
     push_text(out, "\n");

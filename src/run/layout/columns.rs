@@ -4,6 +4,7 @@ use crate::diagnostics::{Diagnostic, Result, bail, cut, quoted};
 use crate::dsl::{Compiled, CompiledBody, Named, Role};
 use crate::ir::{Build, Effects, Graph, Wire, WriteOp};
 use crate::run::options::Request;
+use crate::text::without_backticks;
 
 /// The wires that are asked for by name, as the last of the bodies sees them.
 pub(crate) fn select<'a>(bodies: &[&'a CompiledBody], request: &Request) -> Result<Option<Vec<&'a Named>>> {
@@ -12,9 +13,11 @@ pub(crate) fn select<'a>(bodies: &[&'a CompiledBody], request: &Request) -> Resu
 
 pub(super) fn find_all<'a>(bodies: &[&'a CompiledBody], names: &[String]) -> Result<Vec<&'a Named>> {
     let visible = || bodies.iter().flat_map(|body| &body.wires);
-    let by_name: foldhash::HashMap<_, _> = visible().map(|named| (named.name.as_str(), named)).collect();
+    // A column in backticks comes before a hidden name, and before the row's `cycle`.
+    let in_turn = visible().chain(visible().filter(|named| named.is_quoted));
+    let by_name: foldhash::HashMap<_, _> = in_turn.map(|named| (named.name.as_str(), named)).collect();
     let find = |name: &String| {
-        by_name.get(name.as_str()).copied().ok_or_else(|| {
+        by_name.get(name.as_str()).or_else(|| by_name.get(&*without_backticks(name))).copied().ok_or_else(|| {
             let known = visible().map(|named| named.name.as_str());
             let place = if bodies.len() > 1 { "these rows have" } else { "the program has" };
             let list = cut(&known.clone().collect::<Vec<_>>().join(", "), 400);

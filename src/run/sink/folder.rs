@@ -15,7 +15,8 @@ const MARKER_VERSION: u32 = 1;
 
 pub(crate) struct TableFiles<'a> {
     root: &'a Path,
-    name: &'a str,
+    /// That of the table, as a part of a path.
+    name: String,
     suffix: String,
     parts: Option<Parts>,
     marker: String,
@@ -29,7 +30,7 @@ pub(crate) type Writes<'a> = &'a dyn Fn(u64, &Path) -> bool;
 
 impl<'a> TableFiles<'a> {
     /// `digest` tells the run from others.
-    pub fn new(root: &'a Path, name: &'a str, suffix: String, parts: Option<Parts>, digest: u128) -> TableFiles<'a> {
+    pub fn new(root: &'a Path, name: String, suffix: String, parts: Option<Parts>, digest: u128) -> TableFiles<'a> {
         let marker = format!(".{name}.run-v{MARKER_VERSION}-{digest:032x}");
         TableFiles { root, name, suffix, parts, marker, partition_by: &[], is_sized: false }
     }
@@ -40,7 +41,7 @@ impl<'a> TableFiles<'a> {
 
     /// The folder that holds the files.
     pub fn folder(&self) -> PathBuf {
-        if self.parts.is_some() { self.root.join(self.name) } else { self.root.to_owned() }
+        if self.parts.is_some() { self.root.join(&self.name) } else { self.root.to_owned() }
     }
 
     /// The path of a part that is one file.
@@ -68,7 +69,8 @@ impl<'a> TableFiles<'a> {
         let numbers = name.strip_prefix("part-")?.strip_suffix(&self.suffix)?;
         let (part, file) = numbers.split_once('-').unwrap_or((numbers, "0"));
         let (part, file) = (part.parse().ok()?, file.parse().ok()?);
-        let is_own = columns.eq(self.partition_by) && self.part_name(part, file) == name;
+        let is_own = columns.eq(self.partition_by.iter().map(|column| crate::text::as_file_name(column)))
+            && self.part_name(part, file) == name;
         (part < self.parts?.count && is_own).then_some(part)
     }
 
@@ -76,14 +78,14 @@ impl<'a> TableFiles<'a> {
     fn leftovers(&self, markers: &[String], writes: Writes<'_>) -> Result<Vec<Leftover>, Error> {
         let mut found = Vec::new();
         let mut add = |example: &Path, reason: &str, pattern: PathBuf| {
-            let (example, table) = (example.display(), self.name);
+            let (example, table) = (example.display(), &self.name);
             let message = format!("`{example}` would stay beside the new rows of `{table}`, but {reason}");
             found.push(Leftover { message, pattern });
         };
         if self.parts.is_some() && self.whole().is_file() {
             add(&self.whole(), "it holds the whole table", self.whole());
         }
-        let folder = self.root.join(self.name);
+        let folder = self.root.join(&self.name);
         let belongs = self.own_markers(markers).eq([&self.marker]);
         let (mut pending, mut seen) = (vec![Vec::<String>::new()], foldhash::HashSet::default());
         while let Some(folders) = pending.pop() {

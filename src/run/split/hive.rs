@@ -11,7 +11,8 @@ const MOST_BYTES: usize = 255;
 
 /// It starts with the column and has no separator, so no value leads anywhere but into the folder that it is put in.
 pub(super) fn folder_name(column: &str, value: Option<&str>) -> Result<String> {
-    let Some(text) = value else { return Ok(format!("{column}={NONE}")) };
+    let mut name = crate::text::as_file_name(column) + "=";
+    let Some(text) = value else { return Ok(name + NONE) };
     if text.is_empty() || text == NONE {
         let error = Diagnostic::new(format!("`{column}` is {text:?}, which readers of folders cannot tell from None"));
         let help = format!("give such rows another text, or None, as in `if x == {text:?} {{ null }} else {{ x }}`");
@@ -19,7 +20,6 @@ pub(super) fn folder_name(column: &str, value: Option<&str>) -> Result<String> {
     }
     // DuckDB takes this for None too, but only if it has no escape.
     let looks_absent = text.eq_ignore_ascii_case("null");
-    let mut name = format!("{column}=");
     for (place, c) in text.chars().enumerate().take(MOST_BYTES) {
         if c.is_ascii_control() || ESCAPED.contains(c) || looks_absent && place == 0 {
             _ = write!(name, "%{:02X}", c as u8);
