@@ -8,6 +8,7 @@ import argparse
 import hashlib
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -252,6 +253,27 @@ def sinks(binaries: list[str]) -> None:
             row(count, *(size / taken / 1e9 for taken in best([command, piped, saved])))
 
 
+def loading(binaries: list[str]) -> None:
+    """Race `pgbench -i` at filling its own tables. Run it under `.ci/databases`, which gives a throwaway server."""
+    scale, server = 10, ["-h", os.environ["POLYDAT_TEST_POSTGRES"], "-p", "5432", "-U", "postgres"]
+    rows = 100_011 * scale
+    pgbench = ["pgbench", *server, "--initialize", "--quiet", f"--scale={scale}", "postgres"]
+    script = run(binaries[0], "pgbench", f"scale={scale} --emit sql --data-only")
+    piped = ["bash", "-c", f'set -o pipefail; "$@" | psql -X -q {shlex.join(server)} postgres', "bash", *script]
+
+    def timed(command: Command, steps: str) -> float:
+        """Time a command on tables that pgbench has just made."""
+        subprocess.run([*pgbench, f"--init-steps={steps}"], stderr=subprocess.DEVNULL, check=True)
+        return seconds(command)
+
+    row("Tables", "polydat into `psql`", "`pgbench -i`", "Ratio")
+    for label, steps in [("without keys", "dt"), ("with primary keys", "dtp"), ("with foreign keys too", "dtpf")]:
+        times = [[timed(command, steps) for command in (piped, [*pgbench, "--init-steps=g"])] for _ in range(3)]
+        own, rival = (min(each) for each in zip(*times, strict=True))
+        row(label, f"{rows / own:,.0f}", f"{rows / rival:,.0f}", f"{rival / own:.2f}")
+    row("to `/dev/null`", f"{rows / best([script])[0]:,.0f}", "", "")
+
+
 def partitions(binaries: list[str]) -> None:
     """Race `lineitem` in folders against one file, on one thread and into a temporary folder that is not synced."""
     with tempfile.TemporaryDirectory() as folder:
@@ -364,6 +386,7 @@ SECTIONS: dict[str, Callable[[list[str]], None]] = {
         nexmark,
         threads,
         sinks,
+        loading,
         partitions,
         nested,
         start,

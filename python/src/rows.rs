@@ -15,8 +15,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::channel;
 
-const DIALECTS: [(&str, Dialect); 3] =
-    [("postgres", Dialect::Postgres), ("sqlite", Dialect::Sqlite), ("duckdb", Dialect::DuckDb)];
+const DIALECTS: [(&str, Dialect); 4] = [
+    ("postgres", Dialect::Postgres),
+    ("mysql", Dialect::MySql),
+    ("sqlite", Dialect::Sqlite),
+    ("duckdb", Dialect::DuckDb),
+];
 const COMPRESSIONS: [(&str, Compression); 3] =
     [("zstd", Compression::Zstd), ("snappy", Compression::Snappy), ("none", Compression::None)];
 /// As for `polydat run`.
@@ -91,11 +95,11 @@ impl Rows {
 impl Rows {
     /// Writes a file or a folder, as `polydat run --out` does. The extension chooses the format and the compression.
     ///
-    /// `header`, `null` and `spreadsheet` are for CSV, `dialect` is for SQL, and `compression` is for Parquet.
+    /// `header`, `null` and `spreadsheet` are for CSV, `dialect` and `data_only` for SQL, and `compression` for Parquet.
     /// `partition_by` names the columns of Hive's folders, and `file_size` the bytes near which a file ends.
     #[pyo3(signature = (
-        path, *, header=true, null=None, spreadsheet=false, dialect="postgres", compression=None, partition_by=None,
-        file_size=None
+        path, *, header=true, null=None, spreadsheet=false, dialect="postgres", data_only=false, compression=None,
+        partition_by=None, file_size=None
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn write(
@@ -106,13 +110,14 @@ impl Rows {
         null: Option<&str>,
         spreadsheet: bool,
         dialect: &str,
+        data_only: bool,
         compression: Option<&str>,
         partition_by: Option<Names>,
         file_size: Option<u64>,
     ) -> PyResult<()> {
         let cancel = Arc::<AtomicBool>::default();
         let mut rows = self.rows.clone().cancel_on(cancel.clone()).header(header).spreadsheet(spreadsheet);
-        rows = rows.dialect(chosen("dialect", dialect, &DIALECTS)?);
+        rows = rows.dialect(chosen("dialect", dialect, &DIALECTS)?).data_only(data_only);
         if let Some(text) = null {
             rows = rows.null(text);
         }

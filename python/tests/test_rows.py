@@ -120,6 +120,10 @@ def test_write_gives_the_files_of_the_binary(engine: str, binary: Callable[..., 
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(Path("shop.sql").read_text())
         assert database.execute("select count(*) from orders").fetchone() == (5,)
+    program.rows(count=5).write("rows.sql", dialect="mysql", data_only=True)
+    script = Path("rows.sql").read_text()
+    assert "INSERT INTO `orders`" in script
+    assert "CREATE" not in script
 
 
 def test_write_takes_the_options_of_csv(engine: str) -> None:

@@ -105,6 +105,12 @@ impl Rows {
         self
     }
 
+    /// Whether [`Format::Sql`] creates nothing, and fills the tables that the database has. Any other format is then refused.
+    pub fn data_only(mut self, data_only: bool) -> Rows {
+        self.options.request.style.data_only = data_only;
+        self
+    }
+
     /// How a Parquet file is compressed: by default, with Snappy. Any other format is then refused.
     pub fn compression(mut self, compression: Compression) -> Rows {
         self.options.request.style.compression = Some(compression);

@@ -44,12 +44,17 @@ pub(super) struct Output {
     /// For sql: the database [default: postgres]
     #[arg(long, value_enum, ignore_case = true)]
     dialect: Option<DialectName>,
+    /// For sql: create nothing, and fill the tables that the database has
+    #[arg(long)]
+    data_only: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum DialectName {
     #[value(alias = "postgresql")]
     Postgres,
+    #[value(alias = "mariadb")]
+    Mysql,
     Sqlite,
     Duckdb,
 }
@@ -102,6 +107,7 @@ impl Output {
             (self.null.is_some(), "--null", &CSV),
             (self.spreadsheet, "--spreadsheet", &CSV),
             (self.dialect.is_some(), "--dialect", &SQL),
+            (self.data_only, "--data-only", &SQL),
         ];
         if let Some((_, option, owner)) =
             options.iter().find(|(is_given, _, owner)| *is_given && format != Some(*owner))
@@ -110,6 +116,7 @@ impl Output {
         }
         let dialect = match self.dialect {
             None | Some(DialectName::Postgres) => Dialect::Postgres,
+            Some(DialectName::Mysql) => Dialect::MySql,
             Some(DialectName::Sqlite) => Dialect::Sqlite,
             Some(DialectName::Duckdb) => Dialect::DuckDb,
         };
@@ -123,6 +130,7 @@ impl Output {
             null: self.null.clone(),
             spreadsheet: self.spreadsheet,
             dialect,
+            data_only: self.data_only,
             compression,
             ..Style::default()
         })

@@ -22,7 +22,7 @@ use program::{DocumentShape, Generator};
 use setup::{compile, reference, rivals};
 use std::time::Instant;
 
-const DIALECTS: [Dialect; 3] = [Dialect::Postgres, Dialect::Sqlite, Dialect::DuckDb];
+const DIALECTS: [Dialect; 4] = [Dialect::Postgres, Dialect::MySql, Dialect::Sqlite, Dialect::DuckDb];
 
 const EDGES: [u64; 8] =
     [0, 1, 99_999_970, (1 << 32) - 30, 9_999_999_999_999_970, (1 << 63) - 30, 1 << 63, u64::MAX - 30];

@@ -26,8 +26,9 @@ impl Generator<'_> {
         let mut bodies = [own, String::new(), String::new()];
         let source = |[root, child, grandchild]: &[String; 3]| {
             format!(
-                "{top}\ntable root rows 40 {{\n{root}\n}}\ntable child per root rows {children} {{\n{child}\n}}\n\
-                 table grandchild per child rows {grandchildren} {{\n{grandchild}\n}}\n"
+                "{top}\ntable root rows 40 unique (`_r\"ow`) {{\n`_r\"ow` := cycle\n{root}\n}}\n\
+                 table child per root rows {children} {{\n`its, root` := root.`_r\"ow`\n{child}\n}}\n\
+                 table root.`grand child` per child rows {grandchildren} {{\n{grandchild}\n}}\n"
             )
         };
         let mut columns: [Vec<(String, Type)>; 3] = Default::default();
@@ -52,7 +53,7 @@ impl Generator<'_> {
 
     /// What a column of a table can read, as operands with their types.
     fn seen_from(&mut self, level: usize, columns: &[Vec<(String, Type)>; 3]) -> Vec<(String, Type)> {
-        const TABLES: [&str; 3] = ["root", "child", "grandchild"];
+        const TABLES: [&str; 3] = ["root", "child", "root.`grand child`"];
         let mut seen = vec![(if level > 0 { "index" } else { "cycle" }.to_owned(), Type::U64)];
         seen.extend((level > 0).then(|| ("permute(index % 20, 20)".to_owned(), Type::U64)));
         seen.push(("row_number()".to_owned(), Type::U64));

@@ -39,9 +39,19 @@ pub(crate) struct CompiledTable {
     pub body: CompiledBody,
     /// The root tables that a row of it may look up.
     pub looks_up: Vec<usize>,
-    /// The tables that its own text takes a row of, or counts, and its parent. Its rows may refer to theirs.
-    pub follows: Vec<usize>,
+    pub load_order: LoadOrder,
     pub keys: TableKeys,
+}
+
+/// Where a table comes if each is to follow those that it looks up.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct LoadOrder {
+    /// Tables that look each other up share one.
+    pub group: usize,
+    /// Within a group, only parents and foreign keys count.
+    pub place: usize,
+    /// Whether it looks up other rows of its own.
+    pub reads_itself: bool,
 }
 
 /// Each key is the names of written columns.

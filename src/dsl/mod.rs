@@ -9,8 +9,8 @@ mod syntax;
 pub(crate) mod trace;
 
 pub(crate) use compiled::{
-    Compiled, CompiledBody, CompiledTable, ForeignKey, Named, Role, RowOrder, TableKeys, TableRows, TopCursor,
-    Traversal,
+    Compiled, CompiledBody, CompiledTable, ForeignKey, LoadOrder, Named, Role, RowOrder, TableKeys, TableRows,
+    TopCursor, Traversal,
 };
 #[cfg(feature = "cli")]
 pub(crate) use modules::STANDARD;

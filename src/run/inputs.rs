@@ -86,5 +86,8 @@ pub(super) fn run_digest(program: u128, request: &Request, parts: Option<Parts>,
     if request.is_split() || compression != Default::default() {
         run = serde_json::json!([run, request.partition_by, request.file_size, format!("{compression:?}")]);
     }
+    if style.data_only {
+        run = serde_json::json!([run, "data only"]);
+    }
     xxh3_128(run.to_string().as_bytes())
 }

@@ -18,6 +18,9 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
     let shared = &options.request;
     let tables = wanted_tables(program, options)?;
     check_compression(shared)?;
+    if shared.style.data_only && shared.format != Some(&SQL) {
+        bail!("--data-only is only for SQL"; help "write a file whose name ends in `.sql`");
+    }
     check_split(program, options, &tables)?;
     let request = |table: Option<usize>| {
         let style = Style { is_part: options.parts.is_some() || shared.is_split(), ..shared.style.clone() };
@@ -39,7 +42,13 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
     };
     let mut seen = foldhash::HashMap::default();
     for request in requests.iter().filter(|_| shared.format == Some(&SQL)) {
-        shared.style.dialect.check_name(program.name_of(request.table), &mut seen)?;
+        let (dialect, table) = (shared.style.dialect, request.table.map(|table| &program.tables[table]));
+        let name = program.name_of(request.table);
+        let parts =
+            table.map_or(vec![name], |table| table.schema.as_deref().into_iter().chain([table.own_name()]).collect());
+        let checked = parts.into_iter().try_for_each(|part| dialect.check_spelling(part));
+        let checked = checked.and_then(|()| dialect.check_distinct(name, &mut seen));
+        checked.map_err(|error| if let Some(table) = table { error.at(table.span) } else { error })?;
     }
     Ok(requests)
 }

@@ -1,17 +1,23 @@
 //! The schema of a table, which every format, the library and `check` read.
 
 use crate::diagnostics::{Site, Span};
-use crate::dsl::{Compiled, Named};
+use crate::dsl::{Compiled, LoadOrder, Named, TableKeys};
 use crate::ir::{Graph, Wire};
 use crate::value::{ColumnType, Type};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Schema {
     /// That of the table, or else of the program's file.
     pub name: String,
     /// Whether it is a `table`, whose u64 columns are stored as signed ones.
     pub is_table: bool,
     pub fields: Vec<Field>,
+    /// The number of the table, and the schema of a database that its name starts with.
+    pub number: usize,
+    pub namespace: Option<String>,
+    /// Those whose columns are all among the fields.
+    pub keys: TableKeys,
+    pub load_order: LoadOrder,
 }
 
 /// A column.
@@ -52,8 +58,28 @@ impl Schema {
                 span,
             }
         };
-        let fields = columns.into_iter().map(field).collect();
-        Schema { name: program.name_of(table).to_owned(), is_table: table.is_some(), fields }
+        let fields: Vec<_> = columns.into_iter().map(field).collect();
+        let own = table.map(|table| &program.tables[table]);
+        let mut keys = own.map(|own| own.keys.clone()).unwrap_or_default();
+        let names: foldhash::HashSet<_> = fields.iter().map(|field| &field.name).collect();
+        let is_written = |key: &Vec<String>| key.iter().all(|name| names.contains(name));
+        keys.primary.take_if(|key| !is_written(key));
+        keys.unique.retain(is_written);
+        keys.foreign.retain(|key| is_written(&key.columns));
+        Schema {
+            name: program.name_of(table).to_owned(),
+            is_table: table.is_some(),
+            fields,
+            number: table.unwrap_or(0),
+            namespace: own.and_then(|own| own.schema.clone()),
+            keys,
+            load_order: own.map(|own| own.load_order).unwrap_or_default(),
+        }
+    }
+
+    /// Its name without its namespace.
+    pub fn own_name(&self) -> &str {
+        &self.name[self.namespace.as_ref().map_or(0, |namespace| namespace.len() + 1)..]
     }
 
     /// The same columns for a format that makes text, each with a plain wire that shows as it should.

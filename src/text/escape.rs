@@ -32,6 +32,8 @@ pub(crate) enum Escape {
     /// characters, the stretch from the first to the last of them (but tab and LF) is spliced in as hex.
     Sqlite,
     DuckDb,
+    /// The inside of a string literal: `'` and backslash doubled, and what the client would act on after a backslash.
+    MySql,
 }
 
 /// For each byte, a bit for each kind of escape that may have to change it.
@@ -54,6 +56,7 @@ static SPECIAL: [u16; 256] = {
             | ((matches!(byte, b']' | 0xef) || is_unsafe_control(byte)) as u16) << Escape::Cdata as u8
             | (matches!(byte, b'\\' | b'\t' | b'\n' | b'\r') as u16) << Escape::Copy as u8
             | (matches!(byte, b'"' | b'\\') as u16) << Escape::ArrayItem as u8
+            | (matches!(byte, b'\'' | b'\\' | b'\n' | b'\r' | 0 | 0x1a) as u16) << Escape::MySql as u8
             | literal << Escape::Sqlite as u8
             | literal << Escape::DuckDb as u8;
         index += 1;
@@ -172,13 +175,15 @@ impl Escape {
     }
 
     fn replace(self, out: &mut String, c: char, rest: &str) {
-        use Escape::{ArrayItem, Cdata, Copy, Json, JsonTile, Xml};
+        use Escape::{ArrayItem, Cdata, Copy, Json, JsonTile, MySql, Xml};
         out.push_str(match (self, c) {
             (Json | JsonTile | ArrayItem, '"') => "\\\"",
             (Json | JsonTile | Copy | ArrayItem, '\\') => "\\\\",
-            (Json | JsonTile | Copy, '\n') => "\\n",
-            (Json | JsonTile | Copy, '\r') => "\\r",
+            (Json | JsonTile | Copy | MySql, '\n') => "\\n",
+            (Json | JsonTile | Copy | MySql, '\r') => "\\r",
             (Json | JsonTile | Copy, '\t') => "\\t",
+            (MySql, '\0') => "\\0",
+            (MySql, '\u{1a}') => "\\Z",
             (Json, '\u{8}') => "\\b",
             (Json, '\u{c}') => "\\f",
             (Json | JsonTile, _) => {

@@ -26,6 +26,6 @@ pub(crate) use integer::{
     digit_count, eight_digits, eight_hex_digits, write_decimal, write_hex, write_hex_bytes, write_i64, write_padded,
     write_radix, write_u64,
 };
-pub(crate) use name::{as_file_name, as_word, backticked_len, without_backticks};
+pub(crate) use name::{as_file_name, as_word, backticked_len, in_backticks, without_backticks};
 pub(crate) use short::Short;
 pub(crate) use unescape::read_escape;

@@ -1,7 +1,8 @@
 //! The shop, with awkward text and nulls, loaded into real databases and read back.
 //!
-//! These need `sqlite3`, `duckdb` and `psql` on the path, and in `POLYDAT_TEST_POSTGRES` the socket folder of a
-//! throwaway server. A test that lacks its tool says so and passes, unless `POLYDAT_REQUIRE_DATABASES` is set.
+//! These need `sqlite3`, `duckdb`, `psql` and `mariadb` on the path, and two throwaway servers: a socket folder in
+//! `POLYDAT_TEST_POSTGRES` and a socket in `POLYDAT_TEST_MARIADB`.
+//! A test that lacks its tool says so and passes, unless `POLYDAT_REQUIRE_DATABASES` is set.
 
 use crate::sandbox::Sandbox;
 use serde_json::Value;
@@ -15,8 +16,8 @@ const TABLES: [&str; 4] = ["customers", "products", "orders", "lines"];
 /// The example, smaller, and with the columns that careless writers get wrong.
 fn shop() -> Sandbox {
     let changes = [
-        ("10K * scale {", "1000 {"),
-        ("100K * scale {", "1200 {"),
+        ("10K * scale", "1000"),
+        ("100K * scale", "1200"),
         ("    joined  :=", "note := awkward_text(draw())  joined :="),
         ("    price :=", "name := nullable(draw(), 0.2, awkward_text(draw()))  price :="),
         ("    total       :=", "paid := nullable(draw(), 0.1, placed as timestamp + below(draw(), 86400K))  total :="),
@@ -47,7 +48,7 @@ fn generate_tables(shop: &Sandbox, format: &str, options: &str) {
     generate(shop, &format!("--emit {format} {options} --out data/"), &files);
 }
 
-fn generate_script(shop: &Sandbox, options: &str) -> String {
+pub fn generate_script(shop: &Sandbox, options: &str) -> String {
     generate(shop, &format!("{options} --out shop.sql"), &["shop.sql".to_owned()]);
     std::fs::read_to_string(shop.path("shop.sql")).unwrap()
 }
@@ -57,6 +58,15 @@ pub enum System {
     Postgres,
     Sqlite,
     Duckdb,
+    Mariadb,
+}
+
+impl System {
+    pub const ALL: [System; 4] = [System::Postgres, System::Sqlite, System::Duckdb, System::Mariadb];
+
+    pub fn dialect(self) -> &'static str {
+        ["postgres", "sqlite", "duckdb", "mysql"][self as usize]
+    }
 }
 
 /// An empty database, and the shop that is to fill it.
@@ -74,6 +84,7 @@ impl Database {
             System::Postgres => (socket_folder().is_some() && has("psql"), "psql and POLYDAT_TEST_POSTGRES"),
             System::Sqlite => (has("sqlite3"), "sqlite3"),
             System::Duckdb => (has("duckdb"), "duckdb"),
+            System::Mariadb => (mariadb_socket().is_some() && has("mariadb"), "mariadb and POLYDAT_TEST_MARIADB"),
         };
         if !is_there {
             assert!(std::env::var_os("POLYDAT_REQUIRE_DATABASES").is_none(), "this test needs {needs}");
@@ -82,20 +93,23 @@ impl Database {
             std::io::stderr().write_all(note.as_bytes()).unwrap();
             return None;
         }
-        let (mut database, name) = (Database { system, name: "postgres".to_owned(), shop: shop() }, test.to_owned());
-        if system == System::Postgres {
+        // Each server has a database that is named after its dialect.
+        let (mut database, name) =
+            (Database { system, name: system.dialect().to_owned(), shop: shop() }, test.to_owned());
+        if matches!(system, System::Postgres | System::Mariadb) {
             database.run(&format!("DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name};"));
+            database.name = name;
         }
-        database.name = name;
         Some(database)
     }
 
-    /// The system's own shell.
+    /// The system's own shell, with no flag that says what to do at an error.
     fn shell(&self) -> Command {
         let (tool, options) = match self.system {
-            System::Postgres => ("psql", "-X -q -A -t -v ON_ERROR_STOP=1 -U postgres"),
-            System::Sqlite => ("sqlite3", "-bail -list -noheader"),
-            System::Duckdb => ("duckdb", "-bail -list -noheader -cmd 'SET autoinstall_known_extensions = false'"),
+            System::Postgres => ("psql", "-X -q -A -t -U postgres"),
+            System::Sqlite => ("sqlite3", "-list -noheader"),
+            System::Duckdb => ("duckdb", "-list -noheader -cmd 'SET autoinstall_known_extensions = false'"),
+            System::Mariadb => ("mariadb", "--no-defaults --protocol=socket -u root --skip-column-names --raw"),
         };
         let mut shell = Command::new(tool);
         shell.args(shlex::split(options).unwrap()).current_dir(self.shop.path(""));
@@ -105,18 +119,34 @@ impl Database {
                 shell.env_remove(name);
             }
             shell.arg("-h").arg(socket_folder().unwrap());
+        } else if self.system == System::Mariadb {
+            shell.arg("--socket").arg(mariadb_socket().unwrap());
         }
         shell.arg(&self.name);
         shell
     }
 
-    /// Feeds a script to the shell, and gives what that prints.
-    pub fn run(&self, script: &str) -> String {
+    /// Feeds a script to the shell, and gives what that prints, or its complaints if its status is a failure.
+    pub fn try_run(&self, script: &str) -> Result<String, String> {
         self.shop.write("script", script);
         let output = self.shell().stdin(File::open(self.shop.path("script")).unwrap()).output().unwrap();
-        let complaints = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success(), "the shell failed: {complaints}");
-        String::from_utf8(output.stdout).unwrap()
+        let [printed, complaints] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+        if output.status.success() { Ok(printed) } else { Err(complaints) }
+    }
+
+    /// The same for a script that must succeed. In MariaDB too, `"` is for names and `||` joins texts.
+    pub fn run(&self, script: &str) -> String {
+        let setting = match self.system {
+            System::Postgres => "\\set ON_ERROR_STOP on\n",
+            System::Mariadb => {
+                "SET NAMES utf8mb4; SET sql_mode = CONCAT(@@sql_mode, ',ANSI_QUOTES,PIPES_AS_CONCAT');\n"
+            }
+            _ => "",
+        };
+        let outcome = self.try_run(&format!("{setting}{script}"));
+        let printed = outcome.unwrap_or_else(|complaints| panic!("{} failed: {complaints}", self.system.dialect()));
+        if self.system == System::Mariadb { printed.replace('\t', "|") } else { printed }
     }
 
     /// The SQL that shows a column as `expected_cell` does.
@@ -124,31 +154,34 @@ impl Database {
         let quoted = format!("\"{column}\"");
         let shown = match (Kind::of(column), self.system) {
             (Kind::Text, System::Postgres) => format!("encode(convert_to({quoted}, 'UTF8'), 'hex')"),
-            (Kind::Text, System::Sqlite) => format!("lower(hex({quoted}))"),
+            (Kind::Text, System::Sqlite | System::Mariadb) => format!("lower(hex({quoted}))"),
             (Kind::Text, System::Duckdb) => format!("lower(hex(encode({quoted})))"),
             (Kind::Time, System::Postgres) => {
                 format!(r#"to_char({quoted} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"#)
             }
             (Kind::Time, System::Sqlite) => format!("strftime('%Y-%m-%dT%H:%M:%fZ', {quoted})"),
             (Kind::Time, System::Duckdb) => format!("strftime(epoch_ms(epoch_ms({quoted})), '%Y-%m-%dT%H:%M:%S.%gZ')"),
+            (Kind::Time, System::Mariadb) => format!("left(date_format({quoted}, '%Y-%m-%dT%H:%i:%s.%f'), 23) || 'Z'"),
+            (Kind::Money, System::Mariadb) => format!("round({quoted} * 100)"),
             (Kind::Money, _) => cents(&quoted),
             (Kind::Plain, _) => quoted.clone(),
         };
-        format!("CASE WHEN {quoted} IS NULL THEN 'null' ELSE CAST({shown} AS TEXT) END")
+        let text = if self.system == System::Mariadb { "CHAR" } else { "TEXT" };
+        format!("CASE WHEN {quoted} IS NULL THEN 'null' ELSE CAST({shown} AS {text}) END")
     }
 
     /// Checks that the database holds the shop: each cell as JSON lines have it, and the relations among them.
-    fn check(&self) {
+    pub fn check(&self) {
         generate_tables(&self.shop, "jsonl", "");
         let [_, _, orders, lines] = TABLES.map(|table| self.check_cells(table));
         // SQLite keeps decimals as floats. The others must be exact.
         let money = |sum: &str| if self.system == System::Sqlite { cents(sum) } else { sum.to_owned() };
         let [total, amount, product] = ["o.total", "l.amount", "p.price * l.quantity"].map(money);
-        let sums = format!("SELECT order_id, sum({amount}) AS total FROM lines l GROUP BY order_id");
+        let sums = format!("SELECT order_id, sum({amount}) AS total FROM \"lines\" l GROUP BY order_id");
         for (count, rows) in [
             (orders, "orders o JOIN customers c ON c.id = o.customer_id WHERE o.placed >= c.joined".to_owned()),
-            (lines, "lines l JOIN orders o ON o.id = l.order_id".to_owned()),
-            (lines, format!("lines l JOIN products p ON p.id = l.product_id WHERE {amount} = {product}")),
+            (lines, "\"lines\" l JOIN orders o ON o.id = l.order_id".to_owned()),
+            (lines, format!("\"lines\" l JOIN products p ON p.id = l.product_id WHERE {amount} = {product}")),
             (orders, format!("orders o JOIN ({sums}) s ON s.order_id = o.id WHERE {total} = s.total")),
         ] {
             assert_eq!(self.run(&format!("SELECT count(*) FROM {rows};")).trim(), count.to_string(), "{rows}");
@@ -161,7 +194,7 @@ impl Database {
         let rows: Vec<serde_json::Map<_, _>> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let cells: Vec<_> = rows[0].keys().map(|column| self.cell(column)).collect();
         let order = if table == "lines" { "order_id, line" } else { "id" };
-        let stored = self.run(&format!("SELECT {} FROM {table} ORDER BY {order};", cells.join(" || ',' || ")));
+        let stored = self.run(&format!("SELECT {} FROM \"{table}\" ORDER BY {order};", cells.join(" || ',' || ")));
         assert_eq!(stored.lines().count(), rows.len(), "the rows of {table}");
         for (stored, row) in stored.lines().zip(&rows) {
             let expected: Vec<_> = row.iter().map(|(column, value)| expected_cell(column, value)).collect();
@@ -180,6 +213,10 @@ impl Database {
 fn socket_folder() -> Option<PathBuf> {
     // `psql` would take a relative path for the name of a host.
     std::env::var_os("POLYDAT_TEST_POSTGRES").map(|folder| std::path::absolute(folder).unwrap())
+}
+
+fn mariadb_socket() -> Option<std::ffi::OsString> {
+    std::env::var_os("POLYDAT_TEST_MARIADB")
 }
 
 fn cents(money: &str) -> String {
@@ -248,6 +285,11 @@ fn duckdb_loads_the_script() {
     load_script(System::Duckdb, "duckdb");
 }
 
+#[test]
+fn mariadb_loads_the_script() {
+    load_script(System::Mariadb, "mysql");
+}
+
 /// The database gives each row back as JSON, which must be that of `jsonl`.
 fn load_nested(system: System, dialect: &str, query: &str) {
     let Some(database) = Database::open(system, &format!("{dialect}_nested")) else { return };
@@ -259,7 +301,12 @@ fn load_nested(system: System, dialect: &str, query: &str) {
         serde_json::Deserializer::from_str(text).into_iter().map(|row| comparable(row.unwrap())).collect()
     };
     let wanted = rows(&std::fs::read_to_string(database.shop.path("rows.jsonl")).unwrap());
-    let stored = rows(&database.run(query));
+    let mut stored = database.run(query);
+    if system == System::Mariadb {
+        stored =
+            String::from_utf8(data_encoding::HEXUPPER.decode(stored.replace('\n', "").as_bytes()).unwrap()).unwrap();
+    }
+    let stored = rows(&stored);
     assert_eq!(stored.len(), 700);
     stored.iter().zip(&wanted).for_each(|(stored, wanted)| assert_eq!(stored, wanted));
 }
@@ -289,6 +336,14 @@ fn duckdb_loads_declared_and_nested_columns() {
         "duckdb",
         &format!("SELECT to_json(o) FROM (SELECT {columns} FROM orders) o ORDER BY id;"),
     );
+}
+
+#[test]
+fn mariadb_loads_declared_and_nested_columns() {
+    let plain = "id tiny small large bits share price wide code key doc taken wall clock tags items stock home";
+    let pairs: Vec<_> = plain.split(' ').map(|name| format!("'{name}', \"{name}\"")).collect();
+    let query = format!("SELECT hex(JSON_OBJECT({})) FROM orders ORDER BY id;", pairs.join(", "));
+    load_nested(System::Mariadb, "mysql", &query);
 }
 
 /// The first shard stays within its `COPY` while the others load, and then the others start at once on a new database.
@@ -324,7 +379,7 @@ fn postgres_loads_shards_at_the_same_time() {
 
 #[test]
 fn a_shard_fills_an_older_table_by_the_names_of_its_columns() {
-    for (system, dialect) in [(System::Postgres, "postgres"), (System::Sqlite, "sqlite"), (System::Duckdb, "duckdb")] {
+    for (system, dialect) in System::ALL.map(|system| (system, system.dialect())) {
         let Some(database) = Database::open(system, "older_table") else { continue };
         database.shop.write("case.polydat", "table t rows 2 { low := cycle + 1  high := cycle + 100 }");
         database.run("CREATE TABLE t (note TEXT, high BIGINT, low BIGINT);");

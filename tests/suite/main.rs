@@ -36,6 +36,8 @@ mod lakehouse;
 mod layers;
 #[cfg(all(feature = "cli", unix))]
 mod live;
+#[cfg(feature = "cli")]
+mod loading;
 mod markup;
 #[cfg(all(feature = "cli", feature = "jit", feature = "arrow"))]
 mod passes;

@@ -106,18 +106,13 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Gives each table its foreign keys, and the tables that it follows.
+    /// Gives each table its foreign keys, and its place among the others.
     pub(super) fn find_foreign_keys(&mut self, tables: &mut [CompiledTable]) {
         let columns: Vec<HashMap<_, _>> =
             tables.iter().map(|table| table.columns().map(|column| (&*column.name, column)).collect()).collect();
         let found: Vec<_> = (0..tables.len()).map(|table| self.foreign_keys(table, tables, &columns)).collect();
-        for ((table, foreign), parent) in tables.iter_mut().zip(found).zip(&self.tables.parents) {
-            table.follows.extend(parent);
-            table.keys.foreign = foreign;
-        }
-        for &(reader, read) in &self.tables.references.follows {
-            tables[reader].follows.push(read);
-        }
+        tables.iter_mut().zip(found).for_each(|(table, foreign)| table.keys.foreign = foreign);
+        super::load_order::assign(tables, self.tables.references.follows.iter().copied());
     }
 
     fn foreign_keys(

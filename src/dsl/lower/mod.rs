@@ -17,6 +17,7 @@ mod inference;
 mod integers;
 mod keys;
 mod literal;
+mod load_order;
 mod look_up;
 mod module;
 mod money;

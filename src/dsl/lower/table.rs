@@ -155,8 +155,8 @@ impl Lowerer<'_> {
         let (name, span) = (self.bare_table_name(&written), written.name.span);
         let schema = written.parts.0.map(|schema| self.bare(schema).into_owned());
         let body = CompiledBody { wires, assertions, traversals: Vec::new() };
-        let (keys, looks_up, follows) = (self.stated_keys(frame, &written), Vec::new(), Vec::new());
-        let table = CompiledTable { name, schema, span, rows, walk, order, body, looks_up, follows, keys };
+        let (keys, looks_up, load_order) = (self.stated_keys(frame, &written), Vec::new(), Default::default());
+        let table = CompiledTable { name, schema, span, rows, walk, order, body, looks_up, load_order, keys };
         self.mistakes.extend(table.columns().filter_map(|column| column.refusal.clone()));
         Ok(table)
     }

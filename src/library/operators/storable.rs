@@ -24,6 +24,14 @@ impl Build<'_> {
         self.call(check, &[json])
     }
 
+    /// Gives `x`, and fails if it is NaN or an infinity, which `store` cannot hold.
+    pub fn only_finite(&self, x: Wire, store: &'static str) -> Wire {
+        let refuse = func!((x: f64) -> Result<u64> {
+            bail!("{store} cannot store {x}"; help "give such a row another number, or None")
+        });
+        self.after(self.require(self.float_lt(self.abs(x), f64::INFINITY), refuse, &[x]), x)
+    }
+
     /// Gives `x`, and fails if it is NaN, which `store` cannot hold.
     pub fn without_nan(&self, x: Wire, store: &'static str) -> Wire {
         let refuse = func!((_x: f64) -> Result<u64> { bail!("{store} cannot store NaN") });

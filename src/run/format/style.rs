@@ -11,6 +11,8 @@ pub(crate) struct Style {
     /// Whether CSV keeps a spreadsheet from taking a string for a formula.
     pub spreadsheet: bool,
     pub dialect: Dialect,
+    /// Whether SQL fills tables that are there already.
+    pub data_only: bool,
     pub compression: Option<Compression>,
     /// Whether other files hold rows of the same table.
     pub is_part: bool,

@@ -17,7 +17,8 @@ pub(crate) const COLUMNAR: OutputFormat =
     OutputFormat { is_binary: true, row, column_type: Some(column_type), ..OutputFormat::LINES };
 
 fn column_type(schema: &Schema, field: &Field, _: &Style) -> String {
-    let alone = Schema { name: String::new(), is_table: schema.is_table, fields: vec![field.clone()] };
+    let alone =
+        Schema { name: String::new(), is_table: schema.is_table, fields: vec![field.clone()], ..Schema::default() };
     layouts(&alone).0[0].field.data_type().to_string()
 }
 

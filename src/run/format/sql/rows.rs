@@ -27,7 +27,9 @@ pub(super) fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut V
     let is_copy = dialect == Dialect::Postgres;
     let [open, between] = if is_copy { ["", "\t"] } else { ["(", ","] };
     for (place, column) in schema.fields.iter().enumerate() {
-        dialect.check_name(&column.name, &mut seen).map_err(|error| error.at(column.span))?;
+        let checked =
+            dialect.check_spelling(&column.name).and_then(|()| dialect.check_distinct(&column.name, &mut seen));
+        checked.map_err(|error| error.at(column.span))?;
         if is_copy && POSTGRES_SYSTEM_COLUMNS.contains(&column.name.as_str()) {
             let error = Diagnostic::new(format!("`{}` is the name of a system column in PostgreSQL", column.name));
             return Err(error.at(column.span).help("rename it"));
@@ -51,7 +53,9 @@ pub(super) fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut V
 fn check_fields(ty: &ColumnType) -> Result<()> {
     if let ColumnType::Record(fields) = ty {
         let mut seen = foldhash::HashMap::default();
-        fields.iter().try_for_each(|(name, _)| Dialect::DuckDb.check_name(name, &mut seen))?;
+        fields.iter().try_for_each(|(name, _)| {
+            Dialect::DuckDb.check_spelling(name).and_then(|()| Dialect::DuckDb.check_distinct(name, &mut seen))
+        })?;
     }
     ty.members().into_iter().try_for_each(|member| check_fields(&member.ty))
 }
@@ -112,11 +116,26 @@ fn duckdb_literal(graph: &mut Graph, column: &Field) -> WriteOp {
 /// A value of an `INSERT`.
 fn literal(graph: &mut Graph, value: Wire, ty: &ColumnType, dialect: Dialect, is_signed: bool) -> WriteOp {
     let is_signed = if let ColumnType::Integer { bits, .. } = ty { *bits < 64 } else { is_signed };
-    let wire = stored(graph, value, ty, is_signed);
+    let wire = match (dialect, ty, ty.value_type()) {
+        // It reads a double first, and the shortest digits of the greatest f32 lie beyond a `FLOAT`.
+        (Dialect::MySql, ColumnType::F32, _) => value,
+        // It takes no `Z`, and the script sets its zone to UTC.
+        (Dialect::MySql, &ColumnType::Timestamp { places: places @ ..9, .. }, _)
+        | (Dialect::MySql, _, Type::FineTimestamp { places: places @ ..9 }) => without_zone(graph, value, places),
+        (Dialect::MySql, _, Type::Timestamp) => without_zone(graph, value, 3),
+        _ => stored(graph, value, ty, is_signed),
+    };
     match (dialect, graph[wire].ty) {
+        (Dialect::MySql, Type::F64) => {
+            WriteOp::Hole(Build::new(graph).only_finite(wire, "MySQL"), Encoder { null: "NULL", ..Encoder::default() })
+        }
         (Dialect::Sqlite, Type::F64) => sqlite_float(graph, wire),
         (_, ty) => WriteOp::Hole(wire, literal_encoder(ty, dialect, is_signed)),
     }
+}
+
+fn without_zone(graph: &mut Graph, time: Wire, places: u8) -> Wire {
+    graph.as_written(time, &ColumnType::Timestamp { places, is_local: true })
 }
 
 fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
@@ -127,9 +146,12 @@ fn literal_encoder(ty: Type, dialect: Dialect, is_signed: bool) -> Encoder {
         Type::U64 if is_sqlite && !is_signed => quoted,
         Type::U64 | Type::I64 | Type::Decimal { .. } | Type::Duration { .. } => bare,
         Type::Bool => Encoder { notation: Notation::Sql, ..bare },
-        Type::Bytes => Encoder { quotes: if is_sqlite { ["X'", "'"] } else { ["unhex('", "')"] }, ..bare },
+        Type::Bytes => {
+            Encoder { quotes: if dialect == Dialect::DuckDb { ["unhex('", "')"] } else { ["X'", "'"] }, ..bare }
+        }
         // Floats too: DuckDB would read a bare one as a decimal first, and round twice.
         _ if ty.is_scalar() => quoted,
+        _ if dialect == Dialect::MySql => Encoder { escape: Escape::MySql, ..quoted },
         _ => Encoder { escape: if is_sqlite { Escape::Sqlite } else { Escape::DuckDb }, ..quoted },
     }
 }
