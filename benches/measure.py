@@ -287,7 +287,7 @@ def partitions(binaries: list[str]) -> None:
             return [binaries[0], "run", str(path), "--table=lineitem", "--threads=1", "--out", out, *options.split()]
 
         row("Format", "Options", "`key`", "Files", "ns a row", "As one file", "Ratio", "Peak MiB")
-        month = 'format_time(l_shipdate, "%Y-%m")'
+        month = 'start_of_period(l_shipdate, "month")'
         for form, options, column in [
             ("parquet", "--partition-by key", month),
             ("parquet", "--partition-by key", "below(draw(), 2000)"),

@@ -96,6 +96,9 @@ fn each_partition_has_its_rows_in_order() {
     check_partitions("for a in 0..40, b in 0..9 where a != b { k := b % 4  n := a * b }", "", "k", "");
     let families = "table a rows 2 { n := cycle }  table b per a rows 9000 { k := index % 3  n := a.n + index }";
     check_partitions(families, "--table b", "k", "--threads 2");
+    let nested = "table a rows 20 { k: u8 := cycle % 2  f: f32 := 0.1 * (cycle % 3)  all := list_of(b) }
+        table b per a rows 2 { x := record(n: index) }";
+    check_partitions(nested, "--table a", "k,f", "");
 }
 
 #[test]
@@ -284,6 +287,8 @@ fn what_cannot_be_split_is_refused_with_help() {
         (SHOP, "--partition-by regoin", "did you mean `region`?"),
         (plain, "--partition-by k,k", "twice"),
         (plain, "--partition-by raw", "of type bytes"),
+        ("n := 1  k := [n, 2]", "--partition-by k", "of type list"),
+        ("n := 1  k: u8 := cycle * 100", "--partition-by k", "300 does not fit"),
         (plain, "--partition-by _h", "pass over"),
         (plain, "--partition-by e", "in cycle 4"),
         ("n := 1  k := \"__HIVE_DEFAULT_PARTITION__\"", "--partition-by k", "cannot tell from None"),

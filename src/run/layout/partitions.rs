@@ -27,10 +27,10 @@ pub(super) fn take_partitions(
     Ok(partitions.into_iter().cloned().collect())
 }
 
-fn check(&Named { ref name, wire, span, ref refusal, .. }: &Named, graph: &Graph) -> Result<()> {
+fn check(&Named { ref name, wire, ref ty, span, ref refusal, .. }: &Named, graph: &Graph) -> Result<()> {
     let node = &graph[wire];
     if !node.ty.is_scalar() && node.ty != Type::Str {
-        let error = Diagnostic::new(format!("`{name}` is of type {}, so it cannot name a folder", node.ty));
+        let error = Diagnostic::new(format!("`{name}` is of type {ty}, so it cannot name a folder"));
         return Err(error.at(span).help("partition by a str, a number, a bool, a date or a timestamp"));
     } else if name.starts_with('_') {
         let error = Diagnostic::new(format!("`{name}` cannot name a folder, since readers pass over those with `_`"));
