@@ -38,6 +38,7 @@ mod loader;
 mod opt;
 mod plan;
 mod run;
+mod sheet;
 mod text;
 pub mod tile;
 mod value;

@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod sample;
 mod text;
 
 use crate::diagnostics::Error;
@@ -21,6 +22,9 @@ impl From<(ProgramText, Vec<String>)> for Drafted {
     }
 }
 
-pub(crate) fn from_files(_paths: &[PathBuf], _dialect: Option<Dialect>) -> Result<Drafted, Error> {
+pub(crate) fn from_files(paths: &[PathBuf], _dialect: Option<Dialect>) -> Result<Drafted, Error> {
+    if paths.iter().any(|path| sample::is_sample(path)) {
+        return sample::draft(paths).map(Drafted::from);
+    }
     Err(Error::usage("no file is a schema or a sample"))
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 const LAYERS: &str =
-    "diagnostics text value comprehension encode ir tile loader library opt plan dsl engines run draft api cli";
+    "diagnostics text value comprehension encode ir tile loader sheet library opt plan dsl engines run draft api cli";
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {

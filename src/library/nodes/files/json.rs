@@ -1,8 +1,8 @@
 //! JSON rows: one on each line, or the items of one array.
 
-use super::lines::{LINE_ENDS, Places, Raw, lines};
 use super::rows::{CopyBudget, Extractor, FileColumn, FileRows};
 use crate::diagnostics::{Diagnostic, Result, quoted};
+use crate::sheet::lines::{LINE_ENDS, Places, Raw, lines};
 use crate::tile::Compactor;
 use crate::value::Json;
 use serde_json::Value as Serde;

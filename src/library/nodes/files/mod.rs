@@ -2,18 +2,17 @@
 
 mod csv;
 mod json;
-mod lines;
 mod rows;
 mod weights;
 
 use self::csv::Sheet;
 use self::json::Documents;
-use self::lines::{Places, lines};
 use self::rows::{CopyBudget, FileColumn, FileRows};
 use crate::diagnostics::Diagnostic;
 use crate::library::node::Setup;
 use crate::library::nodes::random::WeightedIndex;
 use crate::library::prelude::*;
+use crate::sheet::lines::{Places, lines};
 use foldhash::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;

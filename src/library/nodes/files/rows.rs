@@ -1,9 +1,9 @@
 //! A text for each row of a file, kept in memory that is bounded by the file's size.
 
-use super::lines::{Places, Raw};
 use crate::ir::{Func, Lent, Scratch, Slot};
 use crate::library::choices::cyclic;
 use crate::library::prelude::*;
+use crate::sheet::lines::{Places, Raw};
 use std::marker::PhantomData;
 use std::sync::Arc;
 

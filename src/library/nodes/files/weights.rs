@@ -1,10 +1,10 @@
 //! Choosing a row of a file by its weight.
 
 use super::csv::Sheet;
-use super::lines::Raw;
 use super::{DataFile, from_file, once};
 use crate::library::nodes::random::WeightedIndex;
 use crate::library::prelude::*;
+use crate::sheet::lines::Raw;
 
 fn weight(row: Raw<'_>, field: &str) -> Result<f64> {
     match field.parse::<f64>() {

@@ -1,8 +1,8 @@
 //! Finding the separator and the header from the first lines of a file.
 
+use super::lines::{LINE_ENDS, Raw, lines};
 use super::record::{Fields, Splitter, after_quoted};
 use crate::diagnostics::{Diagnostic, Result};
-use crate::library::nodes::files::lines::{LINE_ENDS, Raw, lines};
 
 /// The bar comes last, since it is often content.
 const SEPARATORS: [(u8, &str); 4] = [(b',', "a comma"), (b';', "a semicolon"), (b'\t', "a tab"), (b'|', "a bar")];
@@ -12,7 +12,7 @@ const SAMPLE: usize = 200;
 const SAMPLE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub separator: u8,
     /// Where the header starts, or blank lines above it.
     pub start: usize,
@@ -23,7 +23,13 @@ pub(super) struct Layout {
 impl Layout {
     /// Where the file leaves it open which line is the header, the name of a column decides.
     pub fn find(text: &str, column: Option<&str>) -> Result<Layout> {
+        Layout::find_with(text, column, None)
+    }
+
+    /// The same for a file whose name may tell its separator.
+    pub fn find_with(text: &str, column: Option<&str>, separator: Option<u8>) -> Result<Layout> {
         let (start, end, named) = table_bounds(text);
+        let named = named.or(separator);
         let text = &text[..end];
         let start = after_comments(text, start);
         let separator = named.map_or_else(|| find_separator(text, start, SEPARATORS.len()), Ok)?;
@@ -128,13 +134,13 @@ fn find_separator(text: &str, start: usize, kinds: usize) -> Result<u8> {
 }
 
 /// The first records that are not blank, up to one with a bad quote.
-pub(super) fn sample(text: &str, start: usize, separator: u8) -> Vec<(Raw<'_>, Fields)> {
+pub(crate) fn sample(text: &str, start: usize, separator: u8) -> Vec<(Raw<'_>, Fields)> {
     let (mut splitter, mut at) = (Splitter::new(separator), start);
     let records = std::iter::from_fn(|| Some((splitter.next(text, &mut at).ok()??, splitter.fields.clone())));
     records.take(SAMPLE).take_while(|(raw, _)| raw.before.len() - start < SAMPLE_BYTES).collect()
 }
 
-pub(super) fn is_number(field: &str) -> bool {
+pub(crate) fn is_number(field: &str) -> bool {
     let field = field.trim();
     field.contains(|c: char| c.is_ascii_digit()) && field.chars().all(|c| c.is_ascii_digit() || "+-.,".contains(c))
 }

@@ -3,14 +3,14 @@
 use crate::diagnostics::{Result, bail, quoted};
 use std::ops::Range;
 
-pub(super) const LINE_ENDS: [char; 2] = ['\r', '\n'];
+pub(crate) const LINE_ENDS: [char; 2] = ['\r', '\n'];
 /// It also occurs in the middle of a file, where two files were joined.
-pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_ROWS: usize = 1 << 25;
 
 /// A line or record as it is written, without its ending.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Raw<'a> {
+pub(crate) struct Raw<'a> {
     /// All of the file that precedes it.
     pub before: &'a str,
     pub text: &'a str,
@@ -41,12 +41,12 @@ impl std::fmt::Display for Raw<'_> {
     }
 }
 
-pub(super) fn is_blank(text: &str) -> bool {
+pub(crate) fn is_blank(text: &str) -> bool {
     text.trim_start().is_empty()
 }
 
 /// The lines that are not blank. LF, CRLF and CR each end one.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = Raw<'_>> {
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = Raw<'_>> {
     let ends = memchr::memchr2_iter(b'\r', b'\n', text.as_bytes()).chain([text.len()]);
     let lines = ends.scan(0, |start, end| {
         let line = text[std::mem::replace(start, end + 1)..end].trim_start_matches(BYTE_ORDER_MARK);
@@ -57,7 +57,7 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = Raw<'_>> {
 
 /// Where each row of a file starts and ends.
 #[derive(Default)]
-pub(super) struct Places(Vec<[u32; 2]>);
+pub(crate) struct Places(Vec<[u32; 2]>);
 
 impl Places {
     pub fn of(places: impl IntoIterator<Item = Range<usize>>) -> Result<Places> {

@@ -1,14 +1,11 @@
 //! CSV as people save it: an untidy file is read as the tidy one would be, or is refused with the reason.
 
-mod layout;
-mod record;
-mod summary;
-
-use self::layout::Layout;
-use self::record::{Fields, Splitter};
-use super::lines::{BYTE_ORDER_MARK, Places, Raw};
 use super::rows::{CopyBudget, Extractor, FileColumn, FileRows};
 use crate::diagnostics::{Diagnostic, Result, bail, quoted};
+use crate::sheet::layout::Layout;
+use crate::sheet::lines::{BYTE_ORDER_MARK, Places, Raw};
+use crate::sheet::record::{Fields, Splitter};
+use crate::sheet::summary;
 use crate::text::Escape;
 use std::ops::Range;
 use std::sync::Arc;
@@ -74,7 +71,8 @@ impl Sheet {
         if summary::ends_in_totals(text, &places, &mut splitter) {
             places.pop();
         }
-        if summary::starts_with_units(text, &places, layout.separator) {
+        let rows = places.len().checked_sub(1).map(|last| places.get(0).start..places.get(last).end);
+        if rows.is_some_and(|rows| summary::starts_with_units(&text[..rows.end], rows.start, layout.separator)) {
             let message =
                 format!("{} may be units or a row: it has text only above numbers", Raw::at(text, places.get(0)));
             return Err(Diagnostic::new(message).help("remove it if it gives units; if it is a row, move it down"));

@@ -1,11 +1,11 @@
 //! Records and their fields.
 
+use super::lines::{BYTE_ORDER_MARK, LINE_ENDS, Raw, is_blank};
 use crate::diagnostics::{Diagnostic, Result};
-use crate::library::nodes::files::lines::{BYTE_ORDER_MARK, LINE_ENDS, Raw, is_blank};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 /// What follows the closing quote, given what follows the opening one.
-pub(super) fn after_quoted(mut inside: &str) -> Option<&str> {
+pub(crate) fn after_quoted(mut inside: &str) -> Option<&str> {
     loop {
         let (_, after) = inside.split_once('"')?;
         let Some(still_inside) = after.strip_prefix('"') else { return Some(after) };
@@ -15,7 +15,7 @@ pub(super) fn after_quoted(mut inside: &str) -> Option<&str> {
 
 /// The fields of a record, unquoted.
 #[derive(Default)]
-pub(super) struct Fields {
+pub(crate) struct Fields {
     /// It may go on past the last field.
     bytes: Vec<u8>,
     ends: Vec<usize>,
@@ -67,7 +67,7 @@ impl Fields {
 
 /// A reader of one record at a time. It takes the fields one by one, because the library's reader takes a quote
 /// after a space for text, and forgives every mistake in quotes.
-pub(super) struct Splitter {
+pub(crate) struct Splitter {
     reader: Reader,
     separator: char,
     pub fields: Fields,
