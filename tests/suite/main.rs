@@ -14,6 +14,8 @@ mod data_files;
 mod databases;
 mod diagnostics;
 #[cfg(feature = "cli")]
+mod draft_samples;
+#[cfg(feature = "cli")]
 mod environment;
 mod everyday;
 #[cfg(feature = "cli")]

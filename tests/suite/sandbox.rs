@@ -33,7 +33,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &str, engine: Engine) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_polydat"));
         command.current_dir(self.0.path()).args(shlex::split(arguments).unwrap());
-        if !["nodes", "completions", "help"].iter().any(|name| arguments.starts_with(name)) {
+        if !["draft", "nodes", "completions", "help"].iter().any(|name| arguments.starts_with(name)) {
             command.args(["--engine", &engine.to_string()]);
         }
         command

@@ -81,8 +81,7 @@ fn time(text: &str) -> Option<Scalar> {
     let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
     let cut = if digits > 3 { &format!("{start}.{}{}", &rest[..3], &rest[digits..]) } else { text };
     let cut = cut.strip_suffix(" UTC").unwrap_or(cut);
-    let milliseconds =
-        Type::Timestamp.read_time(cut).ok().as_ref().map(|time: &View<'_>| time.bits() as i64)?;
+    let milliseconds = Type::Timestamp.read_time(cut).ok().as_ref().map(|time: &View<'_>| time.bits() as i64)?;
     let places = (text.len() > 10).then_some(digits.min(9).next_multiple_of(3) as u8);
     Some(Scalar::Time {
         seconds: milliseconds as f64 / 1000.0,
