@@ -136,7 +136,7 @@ fn keys_hold_at_a_larger_scale() {
     sandbox.write(
         "users.csv",
         lines("id,manager_id,badge_no,age\n", 100, |n| {
-            format!("{},{},{},{}", n + 1, boss(n), n * 37 % 101, 20 + n % 9)
+            format!("{},{},{},{}", n + 1, boss(n), n * 37 % 101, 20 + n % 11)
         }),
     );
     sandbox.write("profiles.csv", lines("user_id\n", 60, |n| (n * 13 % 100 + 1).to_string()));
@@ -154,7 +154,7 @@ fn keys_hold_at_a_larger_scale() {
         assert_eq!(distinct(rows, column).len(), rows.len(), "{column} in {program}");
     }
     let (ids, codes) = (distinct(&users, "id"), distinct(&tags, "code"));
-    assert_eq!((ids.len(), codes.len(), distinct(&users, "age").len()), (3000, 1560, 9));
+    assert_eq!((ids.len(), codes.len(), distinct(&users, "age").len()), (3000, 1560, 11));
     for (rows, column, keys) in [
         (&users, "manager_id", &ids),
         (&profiles, "user_id", &ids),

@@ -145,7 +145,7 @@ pub(crate) struct Spread {
     step: f64,
     equal_steps: u64,
     rises_by_one: u64,
-    falls: u64,
+    deepest_fall: f64,
     /// How many equal the first.
     starts: u64,
 }
@@ -163,7 +163,7 @@ impl Spread {
         }
         self.count += 1;
         self.rises_by_one += u64::from(x == self.last + 1.0);
-        self.falls += u64::from(x < self.last);
+        self.deepest_fall = self.deepest_fall.max(self.last - x);
         self.starts += u64::from(x == self.first);
         (self.min, self.max, self.last) = (self.min.min(x), self.max.max(x), x);
         if self.kept.len() < self.capacity {
@@ -179,9 +179,10 @@ impl Spread {
         sorted
     }
 
-    /// Whether they rise, but for a few that come late.
+    /// Whether they rise, though some may come a little late.
     pub fn is_rising(&self) -> bool {
-        self.falls * 50 <= self.count && self.max > self.min
+        let span = self.max - self.min;
+        self.deepest_fall * 50.0 < span && self.last - self.first > 0.9 * span
     }
 
     /// What each is above the one before, if that is always the same.

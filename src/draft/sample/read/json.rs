@@ -63,7 +63,10 @@ fn object(window: &mut Window) -> Result<serde_json::Map<String, Value>> {
 }
 
 fn members(object: serde_json::Map<String, Value>) -> Vec<(String, Cell)> {
-    object.into_iter().map(|(name, value)| (name, cell(value))).collect()
+    object
+        .into_iter()
+        .map(|(name, value)| (if name.is_empty() { "unnamed".to_owned() } else { name }, cell(value)))
+        .collect()
 }
 
 fn cell(value: Value) -> Cell {

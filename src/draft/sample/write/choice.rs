@@ -1,6 +1,6 @@
 //! Weighted choices, and calls that are too long for a line.
 
-use super::axis::figure;
+use super::axis::{figure, significant};
 
 /// The characters of arguments that fit beside a name, and on a line of their own.
 const BESIDE: usize = 76;
@@ -32,17 +32,16 @@ impl Choice {
     }
 }
 
-/// The parts with commas between them. Calls that do not fit on one line get a line each.
+/// The parts with commas between them. Where they do not fit on one line, each sampler gets its own.
 pub(super) fn enclose(open: &str, parts: Vec<String>, close: &str) -> String {
     let joined = parts.join(", ");
     if joined.chars().count() <= BESIDE {
         return format!("{open}{joined}{close}");
     }
     let (mut text, mut used) = (open.trim_end().to_owned(), BELOW);
-    let has_calls = parts.iter().any(|part| part.contains("(draw"));
     for part in parts {
-        let len = part.chars().count() + 2;
-        if has_calls || used + len > BELOW {
+        let len = if part.contains("(draw") { BELOW } else { part.chars().count() + 2 };
+        if used + len > BELOW {
             text += "\n       ";
             used = 0;
         }
@@ -55,6 +54,6 @@ pub(super) fn enclose(open: &str, parts: Vec<String>, close: &str) -> String {
 /// The value, or None in this share of the rows.
 pub(super) fn nullable(value: String, none: u64, all: u64) -> String {
     let share = none as f64 / all as f64;
-    let share = if share > 0.9 { figure(1.0 - super::axis::significant(1.0 - share, 2), 9) } else { figure(share, 2) };
+    let share = if share > 0.9 { figure(1.0 - significant(1.0 - share, 2), 9) } else { figure(share, 2) };
     if none == 0 { value } else { format!("nullable(draw(), {share}, {value})") }
 }

@@ -67,7 +67,6 @@ impl Draft<'_> {
     }
 
     fn column_name(&self, table: usize, column: &str) -> String {
-        let column = if column.is_empty() { "unnamed" } else { column };
         unless_reserved(column, "cycle", self.tables[table].columns().map(|(name, _)| name))
     }
 

@@ -1,10 +1,11 @@
 //! Lists, records and maps. The items of a list or map are the rows of a table that is not written.
 
+use super::axis::{Axis, about};
 use super::body::{Body, Value};
 use super::choice::{enclose, nullable};
 use super::shape::counts;
 use super::texts::{patterns, regex};
-use crate::draft::sample::profile::{Field, Kind, List, Object};
+use crate::draft::sample::profile::{Field, Form, Kind, List, Object};
 use crate::draft::text;
 
 impl Body<'_, '_> {
@@ -56,9 +57,7 @@ impl Body<'_, '_> {
             () if keys.form().is_some() || keys.kind().0 == Kind::Time => {
                 1000.max(keys.distinct.estimate().min(10_000))
             }
-            () => {
-                super::axis::about((pattern.texts * 0.9).min(keys.distinct.estimate().max(1000) as f64) as u64).max(1)
-            }
+            () => about((pattern.texts * 0.9).min(keys.distinct.estimate().max(1000) as f64) as u64).max(1),
         };
         let (count, most) = counts(object.sizes.sorted(), 0.0, self.most_items.min(choices));
         let (place, label) = (format!("permute(index, {})", text::count(choices)), self.label(name));
@@ -66,11 +65,11 @@ impl Body<'_, '_> {
             _ if is_listed => {
                 format!("{}[{place}]", enclose("[", common.iter().map(|(key, _)| text::string(key)).collect(), "]"))
             }
-            Some(crate::draft::sample::profile::Form::Email) => format!("person({place}, {label}).email"),
+            Some(Form::Email) => format!("person({place}, {label}).email"),
             Some(_) => format!("hashed_uuid(draw({place}, {label}))"),
             None if keys.kind().0 == Kind::Time => {
-                let start = super::axis::Axis::Date.round(keys.times.min.min(2e11), f64::INFINITY, false);
-                format!("{} + {place}", super::axis::Axis::Date.literal(start))
+                let start = Axis::Date.round(keys.times.min.min(2e11), f64::INFINITY, false);
+                format!("{} + {place}", Axis::Date.literal(start))
             }
             None => format!("unique_match({place}, {})", regex(&pattern)),
         };
@@ -87,14 +86,18 @@ impl Body<'_, '_> {
             self.warn(name, super::rare_members(object.unnamed_entries()));
         }
         let outer = std::mem::replace(&mut self.owner, name.to_owned());
-        self.path.push(name.to_owned());
+        // The items of a list have its name already.
+        let depth = self.path.len();
+        if depth > self.outer_path || self.path.last().is_none_or(|last| last != name) {
+            self.path.push(name.to_owned());
+        }
         let mut parts = Vec::new();
         for (own, member) in object.named() {
             let value = self.field(own, &member.field, object.sizes.count);
             let wire = self.hidden_value(&format!("{}_{own}", self.path[self.outer_path..].join("_")), value);
             parts.push(format!("{}: {wire}", text::name(if own.is_empty() { "unnamed" } else { own })));
         }
-        self.path.pop();
+        self.path.truncate(depth);
         self.owner = outer;
         if parts.is_empty() { "json_object()".to_owned() } else { enclose("record(", parts, ")") }
     }

@@ -96,10 +96,10 @@ fn axis_of(column: &Column<'_>) -> (Axis, (f64, f64), Option<String>) {
         Some(Declared::Float { bits: 32 }) if size > 1e6 => (Axis::Float, (-3.4e38, 3.4e38), Some("f32".to_owned())),
         Some(Declared::Float { bits }) => (spelled, spelled.limits(), Some(format!("f{bits}"))),
         Some(&Declared::Decimal { digits, places }) => {
-            let (axis, whole) = (Axis::Decimal(places.min(9)), digits.saturating_sub(places));
+            let (axis, whole) = (exact(places.min(9)), digits.saturating_sub(places));
             let most = libm::pow(10.0, whole.into());
-            let most = (most - axis.unit().max(most * 1e-12)).min(axis.limits().1);
-            if size > axis.limits().1 {
+            let most = (most - axis.unit().max(most * 1e-12)).min(9e17 * axis.unit());
+            if size > 9e17 * axis.unit() {
                 return (Axis::Float, Axis::Float.limits(), None);
             }
             (axis, (-most, most), Some(format!("decimal({}, {})", (whole + places.min(9)).clamp(1, 38), places.min(9))))

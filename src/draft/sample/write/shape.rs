@@ -4,8 +4,16 @@ use super::axis::{Axis, figure, nice, significant};
 use super::choice::Choice;
 use crate::draft::sample::COMMON;
 
-/// Where a range that fits no distribution may be cut.
-const CUTS: [f64; 15] = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995, 0.999];
+/// The most stretches that a range is cut into, where it fits no distribution.
+const MOST_PIECES: usize = 12;
+
+/// From `start` to before `end`, with the part of the sample that lies there.
+#[derive(Clone, Copy)]
+struct Piece<'a> {
+    start: f64,
+    end: f64,
+    sorted: &'a [f64],
+}
 
 pub(super) struct Shape {
     pub axis: Axis,
@@ -94,8 +102,12 @@ impl Shape {
         } else if let Some(call) = self.distribution() {
             choice.add(call, weight);
         } else {
-            for (lo, hi, count) in self.pieces() {
-                choice.add(self.between(lo, hi), weight * count as f64 / self.sorted.len() as f64);
+            // A clock reads better in whole hours than it would a second short of them.
+            let unit = if self.axis == Axis::Clock { 0.0 } else { self.axis.unit() };
+            for Piece { start, end, sorted } in self.pieces() {
+                let value = self
+                    .between(start, if end >= self.hi + self.axis.unit() { self.hi } else { (end - unit).max(start) });
+                choice.add(value, weight * sorted.len() as f64 / self.sorted.len() as f64);
             }
         }
     }
@@ -143,37 +155,38 @@ impl Shape {
         })
     }
 
-    /// Stretches with round ends, each with how much of the sample it holds.
-    fn pieces(&self) -> Vec<(f64, f64, usize)> {
-        let (count, unit) = (self.sorted.len(), self.axis.unit());
-        let places = CUTS.iter().map(|cut| (cut * count as f64) as usize).filter(|&at| at.min(count - at) >= 8);
-        let marks: Vec<_> = [self.lo].into_iter().chain(places.map(|at| self.sorted[at])).chain([self.hi]).collect();
-        let edge = |near: &[f64]| self.axis.round(near[1], (near[1] - near[0]).min(near[2] - near[1]) / 2.0, false);
-        let mut edges: Vec<_> = marks.windows(3).map(edge).filter(|&edge| self.lo < edge && edge < self.hi).collect();
-        edges.sort_by(f64::total_cmp);
-        edges.dedup();
-        let below = |edge: f64| self.sorted.partition_point(|&x| x < edge - unit / 2.0);
-        let ends = edges.iter().map(|&edge| (edge, below(edge))).chain([(self.hi + unit, count)]);
-        let (mut pieces, mut start) = (Vec::<(f64, f64, usize)>::new(), (self.lo, 0));
-        for (edge, end) in ends {
-            let (lo, held) = (start.0, end - start.1);
-            let hi = if end == count && edge >= self.hi { self.hi } else { (edge - unit).max(lo) };
-            let density = |lo: f64, hi: f64, held: usize| held as f64 / (hi + unit - lo);
-            let slack = 1.15 + 2.0 / (held as f64).sqrt();
-            match pieces.last_mut() {
-                Some(last)
-                    if held > 0
-                        && (1.0 / slack..slack)
-                            .contains(&(density(last.0, last.1, last.2) / density(lo, hi, held))) =>
-                {
-                    *last = (last.0, hi, last.2 + held);
-                }
-                _ => pieces.push((lo, hi, held)),
-            }
-            start = (edge, end);
+    /// Stretches with round ends, in each of which the sample is about even.
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        let middle = self.sorted[self.sorted.len() / 2];
+        let deviation = self.sorted.iter().map(|x| (x - middle).abs() / self.sorted.len() as f64).sum();
+        let mut pieces = vec![Piece { start: self.lo, end: self.hi + self.axis.unit(), sorted: &self.sorted }];
+        while pieces.len() < MOST_PIECES {
+            let cuts =
+                pieces.iter().enumerate().filter_map(|(at, &piece)| Some((at, self.best_cut(piece, deviation)?)));
+            let Some((at, (_, halves))) = cuts.max_by(|a, b| a.1.0.total_cmp(&b.1.0)) else { break };
+            pieces.splice(at..=at, halves);
         }
-        pieces.retain(|piece| piece.2 > 0);
         pieces
+    }
+
+    /// The round place where a piece is furthest from even, if that matters, and how much it does.
+    fn best_cut<'a>(&self, Piece { start, end, sorted }: Piece<'a>, deviation: f64) -> Option<(f64, [Piece<'a>; 2])> {
+        // So cuts never close in on a rare value.
+        if (sorted.len() as u64) < COMMON {
+            return None;
+        }
+        let (count, width) = (sorted.len() as f64, ((end - start) / 40.0).max((self.hi - self.lo) / 1000.0));
+        let marks = (0..=40).map(|step| sorted[step * (sorted.len() - 1) / 40]);
+        let edges = marks.flat_map(|x| [false, true].map(|is_up| self.axis.round(x, width, is_up)));
+        let cuts = edges.filter(|&edge| start < edge && edge < end).filter_map(|edge| {
+            let (below, above) = sorted.split_at(sorted.partition_point(|&x| x < edge - self.axis.unit() / 2.0));
+            let misplaced = (below.len() as f64 - count * ((edge - start) / (end - start))).abs();
+            // In a long tail, even a few values move the mean.
+            let need = misplaced / self.sorted.len() as f64 * ((end - start) / deviation / 3.0).max(1.0);
+            let halves = [Piece { start, end: edge, sorted: below }, Piece { start: edge, end, sorted: above }];
+            (need > 0.012 && misplaced > 1.2 * count.sqrt()).then_some((need, halves))
+        });
+        cuts.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 }
 

@@ -25,10 +25,14 @@ pub(super) fn regex(pattern: &Pattern) -> String {
 
 /// The commonest patterns, if they are those of most values, and else one for the letters and digits of all.
 pub(super) fn patterns(values: &Values) -> (Vec<(Pattern, u64)>, bool) {
-    let mut common = values.patterns.common();
+    let (mut common, mut count) = (values.patterns.common(), values.patterns.count);
+    // A pattern of one text is a category, and no guide to the rare ones.
+    common.retain(|(pattern, own)| {
+        count -= if pattern.texts == 1.0 { *own } else { 0 };
+        pattern.texts > 1.0
+    });
     common.truncate(MOST_PATTERNS);
-    let are_usual =
-        common.iter().map(|(_, count)| count).sum::<u64>() * 10 >= values.patterns.count * 7 && !common.is_empty();
+    let are_usual = common.iter().map(|(_, count)| count).sum::<u64>() * 10 >= count * 7 && !common.is_empty();
     (if are_usual { common } else { vec![(values.patterns.any.pattern(), 1)] }, are_usual)
 }
 
@@ -69,25 +73,33 @@ impl Body<'_, '_> {
         common.iter().for_each(|&(value, count)| choice.add(text::string(value), count as f64));
         if !is_listed {
             let rest = values.count - covered(&common);
-            let distinct = values.distinct.estimate().saturating_sub(common.len() as u64).max(1);
-            let is_telling =
-                values.count >= 20 && topic.is_none_or(|topic| topic == Topic::Product) && values.lengths.min < 60.0;
-            let is_identity = matches!(values.form(), Some(Form::Email | Form::Uuid));
-            let source = if column.may_be_unique && common.is_empty() && (column.is_key || is_telling || is_identity) {
-                Source::Unique
-            } else if distinct * 10 < rest * 9
-                && topic.is_none_or(|topic| !matches!(topic, Topic::Person(_) | Topic::Address(_)))
-            {
-                let size = text::count(pool_size(distinct, rest));
-                let grows = (names::is_key(column.name) || is_identity) && self.sees_scale();
-                Source::Pool(format!("below(draw(), {size}{})", if grows { " * scale" } else { "" }))
-            } else {
-                Source::Fresh
-            };
+            let source = self.source(column, topic, common.len() as u64, rest);
             column.is_unique = matches!(source, Source::Unique);
             choice.add(self.made_up(column, topic, &source), rest as f64);
         }
         choice.expression()
+    }
+
+    /// For the `rest` of the values, beside those that are `listed`.
+    fn source(&self, column: &Column<'_>, topic: Option<Topic>, listed: u64, rest: u64) -> Source {
+        let values = column.values;
+        let is_identity = matches!(values.form(), Some(Form::Email | Form::Uuid));
+        // Prose and people's names all differ by chance.
+        let is_prose = values.phrases * 2 > values.count && values.lengths.max > 60.0;
+        let is_telling = values.count >= 20 && topic.is_none_or(|topic| topic == Topic::Product) && !is_prose;
+        if column.may_be_unique && listed == 0 && (column.is_key || is_telling || is_identity) {
+            return Source::Unique;
+        }
+        let distinct = values.distinct.estimate().saturating_sub(listed).max(1);
+        let (size, is_key) = (pool_size(distinct, rest), names::is_key(column.name) || is_identity);
+        let repeats = distinct * 10 < rest * if is_key { 9 } else { 5 };
+        let fills_pattern =
+            patterns(values).0.iter().map(|(pattern, _)| pattern.texts).sum::<f64>() < 2.0 * size as f64;
+        if !repeats || fills_pattern || matches!(topic, Some(Topic::Person(_) | Topic::Address(_))) {
+            return Source::Fresh;
+        }
+        let grows = if is_key && self.sees_scale() { " * scale" } else { "" };
+        Source::Pool(format!("below(draw(), {}{grows})", text::count(size)))
     }
 
     fn made_up(&self, column: &Column<'_>, topic: Option<Topic>, source: &Source) -> String {

@@ -4,7 +4,7 @@ use super::axis::{Axis, duration, figure};
 use super::body::{Body, Column};
 use super::choice::enclose;
 use super::numbers::{common, measures, shape};
-use super::shape::{Sample, Shape};
+use super::shape::{Sample, Shape, counts};
 use crate::diagnostics::quoted;
 use crate::draft::sample::COMMON;
 use crate::draft::sample::profile::{DAY, Declared, Scalar, Spread, read_formatted};
@@ -75,6 +75,9 @@ impl Body<'_, '_> {
     ) -> String {
         let values = column.values;
         let is_midnights = times.sorted().iter().all(|time| time % DAY == 0.0);
+        if is_midnights && axis == Axis::Timestamp(3) {
+            column.ty.get_or_insert_with(|| "timestamp(3)".to_owned());
+        }
         let axis = if is_midnights { Axis::Date } else { axis };
         let common = common(values, axis, axis.limits(), read);
         let whole = shape(values, times, axis, axis.limits(), &common);
@@ -125,10 +128,9 @@ impl Body<'_, '_> {
         let sorted = gap.sorted();
         let unit = match axis {
             Axis::Date => DAY,
-            _ => units.into_iter().find(|unit| sorted[sorted.len() / 2] > 30.0 * unit).unwrap_or(1.0),
+            _ => units.into_iter().find(|unit| sorted[sorted.len() / 2] > 200.0 * unit).unwrap_or(1.0),
         };
-        let (count, _) =
-            super::shape::counts(sorted.iter().map(|gap| (gap / unit).ceil()).collect(), 0.0, u64::from(u32::MAX));
+        let (count, _) = counts(sorted.iter().map(|gap| (gap / unit).round()).collect(), 0.0, u64::from(u32::MAX));
         Some(if axis == Axis::Date {
             format!("{written} + {count}")
         } else {
