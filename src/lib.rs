@@ -44,6 +44,7 @@ pub mod tile;
 mod value;
 
 pub use api::Activations;
+pub use api::Draft;
 pub use api::Program;
 #[cfg(feature = "arrow")]
 pub use api::RecordBatches;

@@ -2,6 +2,7 @@
 
 mod activations;
 mod compiler;
+mod draft;
 #[cfg(any(test, feature = "cli"))]
 pub(crate) mod examples;
 mod program;
@@ -14,6 +15,7 @@ mod tables;
 
 pub use activations::Activations;
 pub use compiler::{Compiler, compile};
+pub use draft::Draft;
 pub use program::Program;
 #[cfg(feature = "arrow")]
 pub use record_batches::RecordBatches;

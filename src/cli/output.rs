@@ -50,13 +50,24 @@ pub(super) struct Output {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum DialectName {
+pub(super) enum DialectName {
     #[value(alias = "postgresql")]
     Postgres,
     #[value(alias = "mariadb")]
     Mysql,
     Sqlite,
     Duckdb,
+}
+
+impl From<DialectName> for Dialect {
+    fn from(name: DialectName) -> Dialect {
+        match name {
+            DialectName::Postgres => Dialect::Postgres,
+            DialectName::Mysql => Dialect::MySql,
+            DialectName::Sqlite => Dialect::Sqlite,
+            DialectName::Duckdb => Dialect::DuckDb,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -114,12 +125,7 @@ impl Output {
         {
             return Err(Error::usage(format!("{option} is only for --emit {}", owner.name)));
         }
-        let dialect = match self.dialect {
-            None | Some(DialectName::Postgres) => Dialect::Postgres,
-            Some(DialectName::Mysql) => Dialect::MySql,
-            Some(DialectName::Sqlite) => Dialect::Sqlite,
-            Some(DialectName::Duckdb) => Dialect::DuckDb,
-        };
+        let dialect = self.dialect.map(Dialect::from).unwrap_or_default();
         let compression = self.compression.map(|name| match name {
             CompressionName::Zstd => Compression::Zstd,
             CompressionName::Snappy => Compression::Snappy,

@@ -34,7 +34,7 @@ impl Sources {
         }
     }
 
-    pub(super) fn draw(&self, level: &str, diagnostic: &Diagnostic) -> String {
+    pub fn draw(&self, level: &str, diagnostic: &Diagnostic) -> String {
         let mut text = format!("{level}: {}", fitted(diagnostic.message(), 1000));
         let mut gutter = " ".to_owned();
         if let Some(span) = diagnostic.span() {

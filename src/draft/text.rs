@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 
 /// Words that a name cannot be, or that would hide something which a draft reads.
-const TAKEN: [&str; 14] = [
+const TAKEN: [&str; 16] = [
     "const", "extern", "shared", "volatile", "pragma", "for", "tile", "if", "as", "true", "false", "null", "else",
-    "table",
+    "table", "cycle", "index",
 ];
 /// A longer name and type stand out, rather than push all the other values aside.
 const MOST_ALIGNED: usize = 44;
