@@ -44,6 +44,18 @@ pub fn start(target: &str, cut: impl Fn(&str) -> Vec<&str>) {
     std::env::set_current_dir(folder).unwrap();
 }
 
+/// Adds each paragraph of the schemas in tests/schemas to the corpus of the target `schema`.
+pub fn start_from_schemas() {
+    start("schema", |_| Vec::new());
+    for entry in std::fs::read_dir(Path::new(HOME).join("../tests/schemas")).unwrap() {
+        let path = entry.unwrap().path();
+        for (number, seed) in std::fs::read_to_string(&path).unwrap().split("\n\n").enumerate() {
+            let name = format!("corpus/schema/{}-{number}", path.file_stem().unwrap().display());
+            std::fs::write(Path::new(HOME).join(name), seed).unwrap();
+        }
+    }
+}
+
 /// Each stretch of a text that follows `open`, up to the next `close`.
 pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Vec<&'a str> {
     text.split(open).skip(1).filter_map(|rest| Some(rest.split_once(close)?.0)).collect()

@@ -7,9 +7,21 @@ value at a time through a `kernel`. `polydat.spark` has a data source for PySpar
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from polydat._native import VERSION, Kernel, Program, Rows, compile, load  # noqa: A004
+from polydat._native import VERSION, Kernel, Program, Rows, compile, draft, load  # noqa: A004
 
-__all__ = ["CompileWarning", "Counts", "Error", "Kernel", "Position", "Program", "Rows", "Table", "compile", "load"]
+__all__ = [
+    "CompileWarning",
+    "Counts",
+    "Error",
+    "Kernel",
+    "Position",
+    "Program",
+    "Rows",
+    "Table",
+    "compile",
+    "draft",
+    "load",
+]
 __version__ = VERSION
 
 
@@ -38,7 +50,7 @@ class Error(Exception):
 
 
 class CompileWarning(UserWarning):
-    """A warning of the compiler, with its line of source."""
+    """A warning of the compiler or of `draft`, with its line of source."""
 
 
 class Table(NamedTuple):

@@ -4,9 +4,10 @@ from typing import Any, Final, Literal, TypeAlias, final
 
 from polydat import Counts, Table
 
-__all__ = ["VERSION", "Kernel", "Program", "Rows", "compile", "load", "main", "restore"]
+__all__ = ["VERSION", "Kernel", "Program", "Rows", "compile", "draft", "load", "main", "restore"]
 
 _Engine: TypeAlias = Literal["auto", "interpreter", "closures", "native"]
+_Dialect: TypeAlias = Literal["postgres", "mysql", "sqlite", "duckdb"]
 _Path: TypeAlias = str | PathLike[str]
 
 VERSION: Final[str]
@@ -29,6 +30,7 @@ def load(
     strict: bool = False,
     libraries: Sequence[_Path] | None = None,
 ) -> Program: ...
+def draft(*files: _Path, sql: str | None = None, dialect: _Dialect | None = None) -> str: ...
 def restore(state: dict[str, object]) -> Program: ...
 def main(arguments: Sequence[str]) -> int: ...
 
@@ -63,7 +65,7 @@ class Rows:
         header: bool = True,
         null: str | None = None,
         spreadsheet: bool = False,
-        dialect: Literal["postgres", "mysql", "sqlite", "duckdb"] = "postgres",
+        dialect: _Dialect = "postgres",
         data_only: bool = False,
         compression: Literal["zstd", "snappy", "none"] | None = None,
         partition_by: str | Sequence[str] | None = None,

@@ -1,4 +1,4 @@
-//! The library's errors as `polydat.Error`.
+//! The library's errors as `polydat.Error`, and its warnings.
 
 use polydat::ErrorKind;
 use pyo3::prelude::*;
@@ -14,6 +14,11 @@ pub fn raised(error: polydat::Error) -> PyErr {
     };
     let position = error.position().map(|at| (at.file().to_owned(), at.line(), at.column()));
     Error::new_err((error.message().to_owned(), kind, position, error.to_string()))
+}
+
+pub fn warn(py: Python<'_>, warning: &str) -> PyResult<()> {
+    let category = py.import("polydat")?.getattr("CompileWarning")?;
+    py.import("warnings")?.call_method1("warn", (warning.trim_start_matches("warning: "), category)).map(drop)
 }
 
 pub fn usage(message: String) -> PyErr {

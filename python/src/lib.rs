@@ -1,6 +1,7 @@
 //! The module `polydat._native`: a thin layer over the library's public API. Its types are in `polydat/_native.pyi`.
 #![warn(clippy::undocumented_unsafe_blocks)]
 
+mod draft;
 mod error;
 mod kernel;
 mod program;
@@ -29,6 +30,7 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use crate::{
+        draft::draft,
         kernel::Kernel,
         main,
         program::{Program, compile, load, restore},

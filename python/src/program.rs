@@ -54,8 +54,7 @@ impl Program {
     fn new(py: Python<'_>, recipe: Recipe, params: Option<&Bound<'_, PyMapping>>) -> PyResult<Program> {
         let made = recipe.make(py, params, None)?;
         for warning in made.program.warnings() {
-            let category = py.import("polydat")?.getattr("CompileWarning")?;
-            py.import("warnings")?.call_method1("warn", (warning.trim_start_matches("warning: "), category))?;
+            crate::error::warn(py, &warning)?;
         }
         Ok(Program(made))
     }

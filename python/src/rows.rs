@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::channel;
 
-const DIALECTS: [(&str, Dialect); 4] = [
+pub const DIALECTS: [(&str, Dialect); 4] = [
     ("postgres", Dialect::Postgres),
     ("mysql", Dialect::MySql),
     ("sqlite", Dialect::Sqlite),

@@ -16,6 +16,8 @@ mod diagnostics;
 #[cfg(feature = "cli")]
 mod draft_samples;
 #[cfg(feature = "cli")]
+mod draft_schemas;
+#[cfg(feature = "cli")]
 mod environment;
 mod everyday;
 #[cfg(feature = "cli")]

@@ -176,7 +176,7 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
     const EMAILS: &[&str] = &["ann.lee7@example.com", "annlee12@example.org", "a_lee0@example.net"];
     const WORD: Text = distinct("words(draw(), 1) + \"-\" + (ROW + 1)", 4, 10, ALL);
     let (words, owner) = (Words::of(name), Words::of(&table.name.name));
-    let is_name = words.ends_in("name title") || words.0 == owner.0;
+    let is_name = words.ends_in("name") || words.0 == owner.0;
     let is = |list| words.ends_in(list) || is_name && owner.ends_in(list);
     let mut texts = match () {
         () if words.has("email mail") => vec![
@@ -212,6 +212,10 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         () if words.has("ip") => vec![any("ipv4(draw(), \"10.0.0.0/8\")", 8, 14)],
         () if words.has("agent") => vec![any("user_agent(draw())", 60, 150)],
         () if words.has("zip zipcode postal postcode") => vec![any("address(_place).postal_code", 5, 5)],
+        // The rest of its address is in the US.
+        () if words.ends_in("country") && table.columns.iter().any(|own| Words::of(&own.name).has("city")) => {
+            vec![any("\"US\"", 2, 2)]
+        }
         () if words.has("country") || is("country") || words.has("code iso") && owner.ends_in("country") => {
             let codes = [distinct("country_codes(ROW)", 2, 2, 249), any("country_codes(draw())", 2, 2)];
             let names = [distinct("country_names(ROW)", 4, 50, 249), any("country_names(draw())", 4, 50)];
@@ -224,6 +228,9 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         {
             vec![any("address(_place).region", 2, 2)]
         }
+        () if words.has("street address addr") && name.ends_with(['2', '3']) => {
+            vec![any(r#"from_regex(draw(), "Suite [1-9]\d\d")"#, 9, 9)]
+        }
         () if words.has("street address addr") => vec![any("address(_place).street", 6, 24)],
         () if is(
             "company employer organization organisation supplier vendor manufacturer brand publisher tenant store",
@@ -231,7 +238,7 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         {
             vec![any("company(draw())", 5, 40)]
         }
-        () if is("product item") => vec![any("product_name(draw())", 10, 40)],
+        () if is("product item") || words.ends_in("title") && owner.ends_in("product item") => vec![any("product_name(draw())", 10, 40)],
         () if words.has("fullname")
             || is("user customer employee person people author member staff contact artist composer student")
             || is_name && words.has("full display") =>

@@ -11,7 +11,7 @@ use super::values;
 use foldhash::HashSet;
 
 /// The most ancestors of a child, each of which multiplies its rows.
-const MOST_DEPTH: usize = 3;
+const MOST_DEPTH: usize = 4;
 /// A part that can count so far limits no child, whose ancestors are capped for it instead.
 const AMPLE: u128 = 1_000_000_000;
 

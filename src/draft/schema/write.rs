@@ -64,6 +64,11 @@ fn hidden_name(table: &Table, stem: &str) -> String {
     hidden
 }
 
+/// Whether an expression has a name of its own table in it.
+fn reads(value: &str, name: &str) -> bool {
+    value.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').any(|word| word == name)
+}
+
 struct TableWriter<'a> {
     plan: &'a Plan<'a>,
     sizes: &'a Sizes<'a>,
@@ -96,7 +101,7 @@ impl TableWriter<'_> {
         }
         if let Some(parent) = self.plan.parent_reference(self.number) {
             let row = self.row_of(self.number);
-            let is_read = self.hidden.iter().chain(&columns).any(|(_, value)| value.contains(&row));
+            let is_read = self.hidden.iter().chain(&columns).any(|(_, value)| reads(value, &row));
             let value = match self.sizes.under(self.number, parent.target) {
                 1 => self.parent_row(),
                 each if self.own.is_referred_to => format!("{} * {each} + index", self.parent_row()),
@@ -211,17 +216,13 @@ impl TableWriter<'_> {
         hidden
     }
 
-    /// The path to the row of a table that has this number.
-    fn path(&self, table: usize, row: &str) -> String {
-        let Some(parent) = self.plan.parent_reference(table) else { return format!("{}[{row}]", self.names[table]) };
-        match self.sizes.under(table, parent.target) {
-            1 => format!("{}.{}[0]", self.path(parent.target, row), self.names[table]),
-            each => format!(
-                "{}.{}[{row} % {each}]",
-                self.path(parent.target, &format!("{row} / {each}")),
-                self.names[table]
-            ),
-        }
+    /// The path to the row of a table whose number is `row / divisor`.
+    fn path(&self, table: usize, row: &str, divisor: u64) -> String {
+        let own = if divisor == 1 { row.to_owned() } else { format!("{row} / {divisor}") };
+        let Some(parent) = self.plan.parent_reference(table) else { return format!("{}[{own}]", self.names[table]) };
+        let each = self.sizes.under(table, parent.target);
+        let index = if each == 1 { "0".to_owned() } else { format!("{own} % {each}") };
+        format!("{}.{}[{index}]", self.path(parent.target, row, divisor * each), self.names[table])
     }
 
     /// The look-up that a column of a foreign key gets its value from.
@@ -232,7 +233,7 @@ impl TableWriter<'_> {
         let source = if self.own.parent == Some(*number) {
             self.names[reference.target].clone()
         } else {
-            self.path(reference.target, row)
+            self.path(reference.target, row, 1)
         };
         Some(format!("{source}.{}", name(&referred.name)))
     }
