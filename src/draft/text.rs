@@ -27,7 +27,6 @@ pub(super) struct TableText {
 }
 
 pub(super) enum Line {
-    Comment(String),
     /// What stands before `:=`, and after it.
     Binding(String, String),
     Statement(String),
@@ -90,7 +89,6 @@ impl fmt::Display for TableText {
         let width = self.lines.iter().map(target_width).filter(|&width| width <= MOST_ALIGNED).max().unwrap_or(0);
         for line in &self.lines {
             match line {
-                Line::Comment(text) => write_comment(f, "    ", text)?,
                 Line::Binding(target, value) => writeln!(f, "    {target:width$} := {value}")?,
                 Line::Statement(text) => writeln!(f, "    {text}")?,
             }

@@ -6,6 +6,7 @@ DROP TABLE IF EXISTS `boards`;
 CREATE TABLE `boards` (
   `id` tinyint(3) unsigned NOT NULL AUTO_INCREMENT,
   `title` varchar(12) NOT NULL COMMENT 'it\'s; short',
+  `digest` binary(16) NOT NULL UNIQUE,
   `pinned_id` int(10) unsigned DEFAULT NULL,
   PRIMARY KEY (`id`),
   UNIQUE KEY `title` (`title`),
@@ -20,6 +21,7 @@ CREATE TABLE `members` (
   `is_active` tinyint(1) NOT NULL DEFAULT 1,
   `born` year(4) NOT NULL,
   `avatar` blob,
+  `digest` binary(16) NOT NULL UNIQUE,
   `profile` longtext CHECK (json_valid(`profile`)),
   `created_at` timestamp NOT NULL DEFAULT current_timestamp(),
   `updated_at` datetime(6) NOT NULL,

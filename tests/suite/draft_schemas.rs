@@ -80,7 +80,7 @@ fn migrations_apply_in_their_order() {
     assert_eq!(draft(&sandbox, "1.up.sql 1.down.sql 2.sql 3.sql").stderr, "");
     for engine in crate::engines() {
         assert_eq!(sandbox.run("run case.polydat --table b --emit csv", engine).stdout.lines().next(), Some("y,z"));
-        assert_eq!(sandbox.run("run case.polydat --table schema_migrations", engine).status, Some(2));
+        assert_eq!(sandbox.run("run case.polydat --table schema_migrations", engine).status, Some(1));
     }
 }
 
@@ -108,7 +108,7 @@ fn what_is_not_understood_is_said() {
 #[test]
 fn names_stay_text() {
     let schema = r#"CREATE TABLE "a`} table {x
-b" ("if" int PRIMARY KEY, "_h" text CHECK ("_h" IN ('{cycle}"; --')) NOT NULL, "cycle" int CHECK (odd('*/
+b" ("if" int PRIMARY KEY, "_h" text CHECK ("_h" IN ('{cycle}"; --')) NOT NULL, "cycle" int CHECK (odd("cycle", '*/
 x := 1')));"#;
     let sandbox = Sandbox::new(Draft::from_schema(schema, None).unwrap().source());
     for engine in crate::engines() {

@@ -152,7 +152,8 @@ pub(super) fn share(name: &str, is_flag: bool) -> &'static str {
 /// A text that a name suggests.
 #[derive(Clone, Copy)]
 pub(super) struct Text {
-    /// With `ROW` for the number of the row, `PERSON` for the person of that, and `_place` for the draw of an address.
+    /// With `ROW` for the number of the row, `PERSON` for the person of that, `LABEL` for the column's own label,
+    /// and `_place` for the draw of an address.
     pub value: &'static str,
     /// Its least and most characters, without the digits of `ROW`.
     pub lengths: (u32, u32),
@@ -186,7 +187,7 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         () if words.has("phone telephone mobile fax tel") => {
             vec![
                 any("PERSON.phone", 12, 12),
-                distinct(r#"unique_match(ROW, "[2-9]\d\d-555-\d{4}")"#, 12, 12, 8_000_000),
+                distinct(r#"unique_match(ROW, "[2-9]\d\d-555-\d{4}", LABEL)"#, 12, 12, 8_000_000),
             ]
         }
         () if words.has("username login handle nickname") || is_name && words.has("user screen") => {
@@ -201,7 +202,7 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         () if words.has("password passwd hash digest token secret salt checksum") => {
             vec![
                 any(r#"from_regex(draw(), "[0-9a-f]{32}")"#, 32, 32),
-                distinct(r#"unique_match(ROW, "[0-9a-f]{32}")"#, 32, 32, ALL),
+                distinct(r#"unique_match(ROW, "[0-9a-f]{32}", LABEL)"#, 32, 32, ALL),
             ]
         }
         () if words.has("url uri website homepage link href avatar image photo logo") => vec![
@@ -238,7 +239,9 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         {
             vec![any("company(draw())", 5, 40)]
         }
-        () if is("product item") || words.ends_in("title") && owner.ends_in("product item") => vec![any("product_name(draw())", 10, 40)],
+        () if is("product item") || words.ends_in("title") && owner.ends_in("product item") => {
+            vec![any("product_name(draw())", 10, 40)]
+        }
         () if words.has("fullname")
             || is("user customer employee person people author member staff contact artist composer student")
             || is_name && words.has("full display") =>
@@ -255,7 +258,7 @@ pub(super) fn texts(name: &str, table: &Table) -> Vec<Text> {
         () if words.ends_in("sku code number ref reference no") => {
             vec![
                 any(r#"from_regex(draw(), "[A-Z]{3}-\d{7}")"#, 11, 11),
-                distinct(r#"unique_match(ROW, "[A-Z]{3}-\d{7}")"#, 11, 11, 175_760_000_000),
+                distinct(r#"unique_match(ROW, "[A-Z]{3}-\d{7}", LABEL)"#, 11, 11, 175_760_000_000),
             ]
         }
         () if words.has("description comment body content note bio text summary message data detail") => {

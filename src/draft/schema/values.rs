@@ -43,7 +43,8 @@ impl Values<'_> {
             }
             Kind::Bytes(_) => {
                 let len = self.byte_len();
-                (format!("from_hex(unique_match({number}, \"[0-9a-f]{{{}}}\"))", 2 * len), 256u128.saturating_pow(len))
+                let digits = self.unique_match(number, &format!("\"[0-9a-f]{{{}}}\"", 2 * len));
+                (format!("from_hex({digits})"), 256u128.saturating_pow(len))
             }
             _ => self.distinct_text(number),
         };
@@ -257,9 +258,8 @@ impl Values<'_> {
         let is_first = !text.value.contains("PERSON")
             || self.table.columns.iter().find(is_alike).is_none_or(|first| first.name == self.column.name);
         let label =
-            if is_first { self.table.name.to_string() } else { format!("{}.{}", self.table.name, self.column.name) };
-        let value =
-            text.value.replace("ROW", number).replace("PERSON", &format!("person({number}, {})", string(&label)));
+            string(&if is_first && text.value.contains("PERSON") { self.table.name.to_string() } else { self.label() });
+        let value = text.value.replace("PERSON", "person(ROW, LABEL)").replace("ROW", number).replace("LABEL", &label);
         self.column.limits.case.map_or(value.clone(), |case| format!("{case}({value})"))
     }
 
@@ -294,12 +294,21 @@ impl Values<'_> {
         let mut texts = self.suggested().filter(|text| !is_fixed || !text.value.starts_with("words"));
         match (texts.find_map(|text| Some((text, capacity(&text)?))), self.pattern()) {
             (Some((text, count)), _) => (self.filled(text, number), count),
-            (None, Some(pattern)) => (format!("unique_match({number}, {})", string_of(&pattern)), pattern.count),
+            (None, Some(pattern)) => (self.unique_match(number, &string_of(&pattern)), pattern.count),
             (None, None) => {
                 let len = least.max(most.min(12));
-                (format!("unique_match({number}, \"{}{{{len}}}\")", self.letters()), 26u128.saturating_pow(len))
+                (self.unique_match(number, &format!("\"{}{{{len}}}\"", self.letters())), 26u128.saturating_pow(len))
             }
         }
+    }
+
+    fn unique_match(&self, number: &str, pattern: &str) -> String {
+        format!("unique_match({number}, {pattern}, {})", string(&self.label()))
+    }
+
+    /// What sets its values apart from those of any other column.
+    fn label(&self) -> String {
+        format!("{}.{}", self.table.name, self.column.name)
     }
 
     fn letters(&self) -> &'static str {
