@@ -5,6 +5,7 @@ use crate::diagnostics::{Error, ErrorKind};
 use crate::dsl::Delimiters;
 use crate::engines::{Engine, Settings};
 use crate::ir::Flags;
+use crate::ir::{Func, Graph, Wire};
 use crate::library::{HostFn, HostNode, Setup};
 use crate::loader::{Loader, Snapshot};
 use crate::tile::Tile;
@@ -186,8 +187,17 @@ impl Compiler {
     pub(crate) fn compile_text(&self, name: &str, text: Arc<str>, mut setup: Setup) -> Result<Program, Error> {
         self.settings.check().map_err(|error| Error::new(ErrorKind::Usage, error))?;
         (setup.quiet, setup.seed) = (self.quiet, self.options.seed.unwrap_or(0));
-        let prefix_sums = |graph, count, cycles| crate::run::prefix_sums(graph, count, cycles, self.settings);
-        crate::dsl::compile(name, text, &self.options, setup, &prefix_sums)
+        crate::dsl::compile(name, text, &self.options, setup, &self.settings)
             .map(|compiled| Program::new(compiled, &self.options, self.settings))
+    }
+}
+
+impl crate::dsl::Runner for Settings {
+    fn prefix_sums(&self, graph: Graph, count: Wire, cycles: u64) -> Func {
+        crate::run::prefix_sums(graph, count, cycles, *self)
+    }
+
+    fn shared_values(&self, graph: Graph, roots: Vec<Wire>, rows: u64) -> Vec<Func> {
+        crate::run::shared_values(graph, roots, rows, *self)
     }
 }

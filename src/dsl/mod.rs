@@ -25,18 +25,24 @@ use crate::ir::{Func, Graph, Wire};
 use crate::library::Setup;
 use std::sync::Arc;
 
-/// Makes the function that sums a count over all cycles before a given one, for `row_number()`. It is given the graph of
-/// that count, whose one key is the cycle, and how many cycles there are.
-pub(crate) type PrefixSums<'a> = &'a dyn Fn(Graph, Wire, u64) -> Func;
+/// Makes the functions that run an engine of their own.
+pub(crate) trait Runner {
+    /// The function that sums `count` over all cycles before a given one, for `row_number()`. The one key of the graph is
+    /// the cycle, of which there are so many.
+    fn prefix_sums(&self, graph: Graph, count: Wire, cycles: u64) -> Func;
+
+    /// For each root, the function of the graph's externs that computes it only once, from about so many rows.
+    fn shared_values(&self, graph: Graph, roots: Vec<Wire>, rows: u64) -> Vec<Func>;
+}
 
 pub(crate) fn compile(
     name: &str,
     text: Arc<str>,
     options: &CompileOptions,
     setup: Setup,
-    prefix_sums: PrefixSums<'_>,
+    runner: &dyn Runner,
 ) -> Result<Compiled, Error> {
-    let mut lowerer = lower::Lowerer::new(options, setup, prefix_sums);
+    let mut lowerer = lower::Lowerer::new(options, setup, runner);
     let program = lowerer.program(name, text);
     lowerer.finish(program)
 }

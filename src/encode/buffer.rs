@@ -15,6 +15,8 @@ pub(crate) struct Buffer {
     pub mark: usize,
     /// The columns of `WriteOp::Cell`, which their consumer creates and clears.
     pub cells: Vec<super::cells::Cells>,
+    /// How many bytes a row may have beyond the usual limit.
+    pub allowance: usize,
     /// The bytes of text and vectors in the cells of the present row.
     cell_bytes: usize,
     pub(super) spare: String,
@@ -97,13 +99,14 @@ impl Buffer {
 
     #[inline]
     pub fn check_size(&self) -> Result<()> {
-        if self.text.len() - self.row > MAX_VALUE_BYTES { Err(self.too_large()) } else { Ok(()) }
+        if self.text.len() - self.row > MAX_VALUE_BYTES + self.allowance { Err(self.too_large()) } else { Ok(()) }
     }
 
     #[cold]
     fn too_large(&self) -> Diagnostic {
-        let message =
-            format!("the text grows past {} MiB, the most that one value or row may hold", MAX_VALUE_BYTES >> 20);
+        let holder = if self.allowance > 0 { "a value that all rows share" } else { "one value or row" };
+        let most = (MAX_VALUE_BYTES + self.allowance) >> 20;
+        let message = format!("the text grows past {most} MiB, the most that {holder} may hold");
         Site::blame(&self.site, Diagnostic::new(message))
     }
 

@@ -11,6 +11,8 @@ pub(crate) struct Cells {
     pub bytes: Vec<u8>,
     /// The rows that are None, in order.
     pub absent: Vec<usize>,
+    /// For each row or for none: a small number that is the same only for equal texts, which saves comparing them.
+    pub codes: Vec<u32>,
     /// If it is there, it takes the values that are no scalars, of any type, in place of all the above.
     pub values: Option<Vec<Value>>,
 }
@@ -42,6 +44,7 @@ impl Cells {
         self.words.clear();
         self.bytes.clear();
         self.absent.clear();
+        self.codes.clear();
         self.values.iter_mut().for_each(Vec::clear);
     }
 }

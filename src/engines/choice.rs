@@ -8,8 +8,8 @@ use super::{
 };
 use super::{closures, interpreter};
 use crate::diagnostics::{Result, bail};
-use crate::ir::{Graph, Wire};
-use crate::opt::{OptLevel, Usage, specialise};
+use crate::ir::{Effects, Graph, Wire};
+use crate::opt::{OptLevel, Usage, most_repetitions, specialise};
 use crate::plan::{Plan, Retention};
 use std::sync::Arc;
 
@@ -87,7 +87,11 @@ pub(crate) fn compile_stream(
     rows: u64,
     settings: Settings,
 ) -> Box<dyn Stream> {
-    let (engine, passes) = settings.choose(rows >= ROWS_THAT_REPAY_COMPILING);
+    // A few rows may each have long loops.
+    let may_be_heavy = graph[row].effects.contains(Effects::LOOPS) && graph.len() <= NODES_WORTH_WAITING_FOR;
+    let is_heavy = || rows.saturating_mul(most_repetitions(graph, row, bounds)) >= ROWS_THAT_REPAY_COMPILING;
+    let repays = rows >= ROWS_THAT_REPAY_COMPILING || settings.engine == Engine::Auto && may_be_heavy && is_heavy();
+    let (engine, passes) = settings.choose(repays);
     let (graph, roots) = specialise(graph, &[row], Usage::Stream(bounds), passes);
     #[cfg(feature = "jit")]
     if engine == Engine::Native {

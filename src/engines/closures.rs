@@ -173,8 +173,9 @@ fn write_closure(buffer: BufferId, write: &WriteStep) -> Closure {
         WriteStep::Word { bits, len } => {
             total(move |exec| exec.buffers[buffer].push_word(exec.bits(bits), exec.bits(len)))
         }
-        WriteStep::Excerpt { text, start, len, .. } => {
-            total(move |exec| exec.buffers[buffer].push_excerpt(text, exec.bits(start), exec.bits(len)))
+        WriteStep::Excerpt { ref text, start, len, .. } => {
+            let text = text.clone();
+            total(move |exec| exec.buffers[buffer].push_excerpt(&text, exec.bits(start), exec.bits(len)))
         }
         WriteStep::Fixup(ref fixup) => {
             let fixup = fixup.clone();

@@ -18,6 +18,11 @@ pub(crate) trait Builder {
     fn is_nullable(&self, wire: Wire) -> bool;
     fn constant_of(&self, wire: Wire) -> Option<&Value>;
 
+    /// The greatest that the bits of a scalar can be.
+    fn most_of(&self, _: Wire) -> u64 {
+        u64::MAX
+    }
+
     /// These values, or an equal list that is held already.
     fn shared(&mut self, values: Arc<[Value]>) -> Arc<[Value]> {
         values
@@ -76,6 +81,11 @@ impl<'a> Build<'a> {
     /// The value of a wire that is plainly a constant.
     pub fn known(&self, wire: Wire) -> Option<Value> {
         self.0.borrow().constant_of(wire).cloned()
+    }
+
+    /// The greatest that a u64 can be, as far as that is known.
+    pub fn most(&self, wire: Wire) -> u64 {
+        self.0.borrow().most_of(wire)
     }
 
     pub fn constant(&self, value: impl Into<Value>) -> Wire {

@@ -1,7 +1,7 @@
 //! The plain evaluator: what a graph means. Constants are computed with it, and the interpreter wraps it.
 
 use super::budget;
-use super::func::{Flags, Func, Scratch};
+use super::func::{Flags, Func, Intrinsic, Scratch};
 use super::graph::{Effects, Graph, Input, Node, Scope, deeper};
 use super::loops::{Carried, Domain, Loop};
 use super::op::Op;
@@ -95,7 +95,7 @@ impl Evaluator {
         sink: &mut dyn RowSink,
     ) -> Result<()> {
         self.make_room(graph);
-        (self.spent, self.is_stream) = (0, true);
+        (self.spent, self.is_stream) = (graph.spent_at_first, true);
         self.render(graph, writes, buffer, sink)
     }
 
@@ -421,6 +421,9 @@ fn is_called(op: &Op, operands: &[Value]) -> bool {
 }
 
 fn call(func: &Func, values: &[Value], scratch: &mut Scratch) -> Result<Value> {
+    if let Some(Intrinsic::Held(fetch)) = &func.intrinsic {
+        return fetch(values);
+    }
     let slots: SmallVec<[Cell<Slot>; 4]> = values.iter().map(|value| Cell::new(Slot::of(value.view()))).collect();
     let operand = |(slot, value): (u32, &Value)| match value.view().ty() {
         Some(ty) => Operand { slot, present: None, ty },

@@ -1,6 +1,9 @@
 //! A node's function, in the one form in which all engines call it.
 
+use super::ascii::AsciiText;
+use super::build::Build;
 use super::slot::{Arg, Args, Slot, Typed};
+use super::wire::Wire;
 use crate::diagnostics::Result;
 use crate::value::{Json, Partition, Type, Value, View, checked_len};
 use std::any::Any;
@@ -31,11 +34,18 @@ impl Flags {
 
 type FuncBody = dyn Fn(Args<'_>, &mut Scratch) -> Result<Slot> + Send + Sync;
 
+type Refine = dyn Fn(&Build<'_>, &[Wire]) -> Option<Wire> + Send + Sync;
+type Fetch = dyn Fn(&[Value]) -> Result<Value> + Send + Sync;
+
 /// What a function does, for the passes that can do without a call of it.
 #[derive(Clone)]
 pub(crate) enum Intrinsic {
     /// It cuts a stretch, by a start and a length, from this ASCII text.
-    Excerpt(&'static str),
+    Excerpt(Arc<AsciiText>),
+    /// It may have a quicker form, by what is known of its operands once constants are folded.
+    Refinable(Arc<Refine>),
+    /// It holds its result, which this gives without a copy.
+    Held(Arc<Fetch>),
     /// `to_json`, `json_with`, `json_object`, `json_array` and `json_to_str`.
     JsonOf,
     JsonMember(Arc<str>),
@@ -48,6 +58,12 @@ pub(crate) enum Intrinsic {
     Compose,
     /// It is what a loop carries first, to build a list or a map. After two of its own, its operands are an entry.
     Gather,
+}
+
+impl Intrinsic {
+    pub fn refinable(refine: impl Fn(&Build<'_>, &[Wire]) -> Option<Wire> + Send + Sync + 'static) -> Intrinsic {
+        Intrinsic::Refinable(Arc::new(refine))
+    }
 }
 
 /// A node's function with its constants prepared.
@@ -70,13 +86,28 @@ impl Func {
     }
 
     /// The function of a start and a length that must lie within an ASCII text.
-    pub fn excerpt(text: &'static str) -> Func {
+    pub fn excerpt(text: Arc<AsciiText>) -> Func {
+        let intrinsic = Some(Intrinsic::Excerpt(text.clone()));
         let body = move |mut args: Args<'_>, _: &mut Scratch| {
             let start = u64::read(&mut args) as usize;
             Ok(Slot::of(View::Str(&text[start..][..u64::read(&mut args) as usize])))
         };
-        // SAFETY: the result borrows from a static text.
-        unsafe { Func::new(Type::Str, Flags::BORROWS, body) }.intrinsic(Some(Intrinsic::Excerpt(text)))
+        // SAFETY: the result borrows from the function itself.
+        unsafe { Func::new(Type::Str, Flags::BORROWS, body) }.intrinsic(intrinsic)
+    }
+
+    /// The function of `arity` operands, which may be None, whose result `fetch` holds.
+    ///
+    /// # Safety
+    /// `fetch` gives a value of the type `result`.
+    pub unsafe fn held(result: Type, arity: usize, fetch: Arc<Fetch>) -> Func {
+        let intrinsic = Some(Intrinsic::Held(fetch.clone()));
+        let body = move |mut args: Args<'_>, scratch: &mut Scratch| {
+            let operands = Vec::from_iter((0..arity).map(|_| View::read(&mut args).to_value()));
+            Ok(Slot::of(scratch.get::<Option<Value>>().insert(fetch(&operands)?).view()))
+        };
+        // SAFETY: the caller's promise, and the result borrows from the scratch.
+        unsafe { Func::new(result, Flags::FAILS | Flags::COSTLY | Flags::SEES_NONE, body) }.intrinsic(intrinsic)
     }
 
     pub fn intrinsic(self, intrinsic: Option<Intrinsic>) -> Func {

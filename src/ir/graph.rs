@@ -20,6 +20,8 @@ pub(crate) struct Graph {
     pub inputs: Vec<Input>,
     /// In a stream, how many keys follow the row's own index. They hold values that the row carries.
     pub own_values: usize,
+    /// In a stream, how much of its budget each row starts with having spent.
+    pub spent_at_first: u64,
     /// One copy of each list of constants, since every call of a node such as `person` makes the same.
     lists: foldhash::HashSet<Arc<[Value]>>,
     /// The compact form of each document that has needed one.
@@ -186,6 +188,7 @@ impl Default for Graph {
             scopes: vec![(Scope::CYCLE, 0)],
             inputs: Vec::new(),
             own_values: 0,
+            spent_at_first: 0,
             lists: Default::default(),
             compacted: Default::default(),
             site: None,

@@ -1,5 +1,6 @@
 //! The intermediate representation: a graph of typed operations, with its builder, printer, verifier and plain evaluator.
 
+mod ascii;
 pub(crate) mod budget;
 mod build;
 mod evaluate;
@@ -16,6 +17,7 @@ mod verify;
 mod wire;
 mod write_op;
 
+pub(crate) use ascii::AsciiText;
 pub(crate) use build::{Build, Builder};
 pub(crate) use evaluate::{Evaluator, compute};
 pub(crate) use func::{Flags, Func, Intrinsic, Lent, Returned, Scratch, Working};

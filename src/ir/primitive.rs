@@ -183,6 +183,11 @@ primitives! {
     }
     /// `n − quotient × divisor`, where that fits 32 bits.
     Leftover leftover(n: u64, quotient: u64, divisor: u64) -> u64 { low(n.wrapping_sub(low(quotient) * low(divisor))) }
+    /// The remainder by a `modulus` of `2^bits − 1`, of a number below `modulus × 2^bits`.
+    FoldedRem folded_rem(n: u64, modulus: u64, bits: u64) -> u64 {
+        let sum = (n & modulus).wrapping_add(n >> (bits & 63));
+        sum.min(sum.wrapping_sub(modulus))
+    }
     /// The eight digits of a number below 10^8.
     Digits digits(n: u64) -> u64 { eight_digits(n) }
     HexDigits hex_digits(n: u64, ten: u64) -> u64 { eight_hex_digits(n, ten) }

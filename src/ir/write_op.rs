@@ -1,5 +1,6 @@
 //! Write ops, which append to a buffer. A sequence of them is a *skeleton*: what a tile, an interpolation or a row becomes.
 
+use super::ascii::AsciiText;
 use super::loops::Loop;
 use super::wire::Wire;
 use crate::encode::{Encoder, Fixup};
@@ -39,7 +40,7 @@ pub(crate) enum WriteOp {
     },
     /// A hole that is encoded already: `len ≤ most` bytes of an ASCII text, which has so many from `start` on.
     Excerpt {
-        text: &'static str,
+        text: Arc<AsciiText>,
         start: Wire,
         len: Wire,
         most: u8,

@@ -171,7 +171,7 @@ impl Rewriter<'_, Inline> {
                 WriteOp::Repeat(head, body) => WriteOp::Repeat(head.clone(), self.escaped(body, whole)?),
                 WriteOp::Word { bits, .. } if self.target.known(*bits) == Some(b'"'.into()) => return None,
                 WriteOp::Word { .. } | WriteOp::Demand(_) => write_op.clone(),
-                WriteOp::Excerpt { text, .. } => escape.keeps(text).then(|| write_op.clone())?,
+                WriteOp::Excerpt { text, .. } => text.is_kept_by(escape).then(|| write_op.clone())?,
                 WriteOp::Hole(..) | WriteOp::Fixup(_) | WriteOp::Row { .. } | WriteOp::Cell { .. } => return None,
             })
         };

@@ -23,3 +23,4 @@ mod unroll;
 pub(crate) use flatten::{Flat, NestLevel, flatten};
 pub(crate) use goal::{OptLevel, Usage};
 pub(crate) use passes::{NamedPass, PASSES, bounds_of, run_passes, specialise};
+pub(crate) use unroll::most_repetitions;

@@ -1,13 +1,17 @@
 //! Strength reduction for native code: division by a constant becomes multiplication, after Granlund and Montgomery, and
-//! products of small numbers take the 32-bit multiplications that vector units have.
+//! products and conversions of small numbers take the instructions that vector units have.
 
 use super::goal::{Goal, OptLevel};
 use super::rewriter::{Pass, Rewriter, Rewritten};
 use super::simplify::Simplifier;
 use crate::ir::{Build, Graph, Op, Prim, Wire};
+use crate::value::Type;
 
 pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewritten> {
-    let is_slow = |wire| matches!(graph[wire].op, Op::Prim(Prim::Mul | Prim::MulHigh | Prim::Div | Prim::Rem));
+    let is_slow = |wire| {
+        use Prim::*;
+        matches!(graph[wire].op, Op::Prim(Mul | MulHigh | Div | Rem | Float | SignedFloat | Saturate | SignedSaturate))
+    };
     let has_work = goal.level == OptLevel::Native && graph.wires().any(is_slow);
     has_work.then(|| Rewriter::new(graph, goal, Reduce).finish(roots))
 }
@@ -23,12 +27,24 @@ impl Pass for Reduce {
 /// A cheaper node with the same bits, or else the node itself.
 fn reduced(target: &mut Simplifier, wire: Wire) -> Wire {
     let node = &target.graph[wire];
-    let (&Op::Prim(prim), &[x, y]) = (&node.op, &node.operands[..]) else { return wire };
-    let ty = node.ty;
+    let Op::Prim(prim) = node.op else { return wire };
+    let (ty, x, y) = (node.ty, node.operands[0], node.operands[node.operands.len() - 1]);
     let [most_x, most_y] = [x, y].map(|operand| target.range(operand).bits().1);
+    let is_small_float = target.range(x).floats().is_some_and(|(least, most)| least >= 0.0 && most < Prim::TWO_TO_52);
     let cheaper = match (prim, target.known(y)) {
         (Prim::MulHigh, _) if most_y >> 32 == 0 => Build::new(target).scale(x, y),
-        (Prim::Mul, Some(factor)) if (most_x | factor) >> 32 == 0 => Build::new(target).mul_shift(x, factor, 0),
+        (Prim::Mul, _) if (most_x | most_y) >> 32 == 0 => Build::new(target).mul_shift(x, y, 0),
+        (Prim::Float | Prim::SignedFloat, _) if most_x >> 52 == 0 => {
+            let b = Build::new(target);
+            b.float_sub(b.retype(b.or(x, Prim::TWO_TO_52.to_bits()), Type::F64), Prim::TWO_TO_52)
+        }
+        (Prim::Saturate | Prim::SignedSaturate, _) if is_small_float => {
+            let b = Build::new(target);
+            b.nearest(b.floor(x))
+        }
+        (Prim::Rem, Some(ones @ 1..u64::MAX)) if (ones + 1).is_power_of_two() && most_x >> ones.count_ones() < ones => {
+            Build::new(target).folded_rem(x, ones, u64::from(ones.count_ones()))
+        }
         (Prim::Div, Some(divisor @ 1..)) => quotient(Build::new(target), x, most_x, divisor),
         (Prim::Rem, Some(divisor @ 1..)) => {
             let exact = Build::new(target).div(x, divisor);
@@ -38,7 +54,7 @@ fn reduced(target: &mut Simplifier, wire: Wire) -> Wire {
         }
         _ => return wire,
     };
-    target.narrow(cheaper, target.range(wire).bits());
+    target.equate(cheaper, wire);
     Build::new(target).retype(cheaper, ty)
 }
 

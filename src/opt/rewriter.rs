@@ -71,7 +71,7 @@ impl<'a, P: Pass> Rewriter<'a, P> {
                 for input in source.inputs.iter().filter(|input| input.is_key() && !input.ty.is_scalar()) {
                     types.get_mut(input.key).into_iter().for_each(|ty| *ty = input.ty);
                 }
-                target.graph.own_values = source.own_values;
+                (target.graph.own_values, target.graph.spent_at_first) = (source.own_values, source.spent_at_first);
                 let add_key = |(number, &bounds)| {
                     let key = target.graph.add_input(Input::typed_key(number, types[number]));
                     target.narrow(key, bounds);
@@ -169,7 +169,7 @@ impl<'a, P: Pass> Rewriter<'a, P> {
             _ if self.target.level == OptLevel::None || self.row == Some(wire) => self.build().render(copied),
             [] => self.build().constant(""),
             [WriteOp::Copy(text)] => self.build().constant(text.as_str()),
-            _ => self.build().render(copied),
+            _ => self.target.tabulate_text(&copied).unwrap_or_else(|| self.build().render(copied)),
         }
     }
 

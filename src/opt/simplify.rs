@@ -3,7 +3,7 @@
 use super::goal::{Goal, OptLevel};
 use super::range::Range;
 use crate::diagnostics::Site;
-use crate::ir::{Build, Builder, Flags, Graph, Op, Prim, Scratch, Wire, compute};
+use crate::ir::{Build, Builder, Flags, Graph, Intrinsic, Op, Prim, Scratch, Wire, WriteOp, compute};
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -12,6 +12,8 @@ use std::sync::Arc;
 const FOLDING_BUDGET: usize = 64 << 20;
 /// The most calls that are made ahead, for entries of tables.
 const TABULATION_BUDGET: usize = 8192;
+/// The longest text that becomes an entry of a table.
+const TABULATED_BYTES: usize = 31;
 /// The most primitives that are computed in vain so as to save a branch.
 const SPECULATION_LIMIT: u16 = 200;
 /// The most entries that a choice among constants gets by merging.
@@ -34,6 +36,8 @@ enum OpKey {
     Const(Value),
     Prim(Prim),
     Table(Arc<[Value]>),
+    /// By its address.
+    LargeTable(usize),
     /// A call that can fail is shared only within its site, so that the right one is blamed.
     Call(usize, Option<Arc<Site>>),
     Plain(std::mem::Discriminant<Op>),
@@ -62,6 +66,14 @@ impl Simplifier {
         self.catch_up();
         let (known_lo, known_hi) = self.range(wire).bits();
         self.ranges[wire.index()] = Range::Bits(lo.max(known_lo), hi.min(known_hi));
+    }
+
+    /// Records that a node has the same value as another.
+    pub fn equate(&mut self, wire: Wire, other: Wire) {
+        match self.range(other) {
+            floats @ Range::Float(..) => self.ranges[wire.index()] = floats,
+            range => self.narrow(wire, range.bits()),
+        }
     }
 
     /// The bits of a scalar constant.
@@ -103,18 +115,19 @@ impl Simplifier {
     }
 
     fn fold(&mut self, op: &Op, operands: &[Wire], ty: Type) -> Option<Wire> {
+        let is_held = matches!(op, Op::Call(func) if matches!(func.intrinsic, Some(Intrinsic::Held(_))));
         let foldable = match op {
             Op::Call(_) if !self.folds_calls => false,
             // For a host, a costly step waits until a pull needs it.
             Op::Call(func) if func.flags.contains(Flags::COSTLY) && !self.is_stream => false,
-            Op::Call(func) => !func.flags.intersects(Flags::IMPURE) && self.folded_bytes < FOLDING_BUDGET,
+            Op::Call(func) => !func.flags.intersects(Flags::IMPURE) && (is_held || self.folded_bytes < FOLDING_BUDGET),
             _ => matches!(op, Op::Prim(_) | Op::Table(_) | Op::Present),
         };
         let values = operands.iter().map(|&wire| self.graph[wire].constant().filter(|_| foldable).cloned());
         let values: SmallVec<[Value; 3]> = values.collect::<Option<_>>().filter(|_| foldable)?;
         // A failure is left for the cycle that needs the value, if there is one.
         let value = compute(op, &values, ty, &mut Scratch::default()).ok()?;
-        self.folded_bytes += value.view().size();
+        self.folded_bytes += if is_held { 0 } else { value.view().size() };
         Some(self.push(Op::Const(value), &[], ty))
     }
 
@@ -130,6 +143,12 @@ impl Simplifier {
                 Some(b.after(first, b.constant(true)))
             }
             Op::Present => self.presence(first),
+            Op::Call(func)
+                if let Some(Intrinsic::Refinable(refine)) = &func.intrinsic
+                    && let Some(refined) = self.folds_calls.then(|| refine(&Build::new(self), operands)).flatten() =>
+            {
+                Some(refined)
+            }
             Op::Call(func)
                 if self.folds_calls && self.is_stream && !func.flags.intersects(Flags::IMPURE | Flags::COSTLY) =>
             {
@@ -158,6 +177,25 @@ impl Simplifier {
         }
         let index = node.operands[0];
         Some(Build::new(self).table(results, index))
+    }
+
+    /// A text whose only hole shows an entry of a small table, as a table of all that it can be.
+    pub fn tabulate_text(&mut self, writes: &[WriteOp]) -> Option<Wire> {
+        let mut holes = writes.iter().filter(|write_op| !matches!(write_op, WriteOp::Copy(_)));
+        let (&WriteOp::Hole(wire, encoder), None) = (holes.next()?, holes.next()) else { return None };
+        let node = &self.graph[wire];
+        let Op::Table(entries) = &node.op else { return None };
+        let applies = self.folds_calls && self.is_stream && !node.nullable && !encoder.guards_dash;
+        let text = |entry: &Value| {
+            let piece = |write_op: &WriteOp| match write_op {
+                WriteOp::Copy(text) => (text.len() <= TABULATED_BYTES).then(|| text.clone()),
+                _ => encoder.encoded(Some(entry.view()).filter(|entry| entry.size() <= TABULATED_BYTES)?).ok(),
+            };
+            writes.iter().map(piece).collect::<Option<String>>().filter(|text| text.len() <= TABULATED_BYTES)
+        };
+        (applies && entries.len() < MERGED_TABLE_LIMIT).then_some(())?;
+        let (texts, index) = (entries.iter().map(text).collect::<Option<Vec<_>>>()?, node.operands[0]);
+        Some(Build::new(self).table(texts, index))
     }
 
     /// The only part of some primitives that can fail or has an effect, if there is just one.
@@ -198,6 +236,9 @@ impl Simplifier {
         if commutes && self.known(x).is_some() && self.graph[y].constant().is_none() {
             return Some(self.push(Op::Prim(prim), &[y, x], ty));
         }
+        if prim == Min && hi <= ranges[1].bits().0 && self.is_droppable(y) {
+            return Some(x);
+        }
         if prim == Select {
             let (kept, dropped) = if lo > 0 { (y, operands[2]) } else { (operands[2], y) };
             if (lo > 0 || hi == 0) && self.is_droppable(x) && self.is_droppable(dropped) {
@@ -211,7 +252,6 @@ impl Simplifier {
             (Ne, 0) if hi <= 1 => x,
             (And, mask) if hi <= mask && mask & mask.wrapping_add(1) == 0 => x,
             (Rem, k) if hi < k => x,
-            (Min, k) if hi <= k => x,
             (Max, k) if lo >= k => x,
             (SignedMin, k) if ranges[0].signed().1 <= k as i64 => x,
             (SignedMax, k) if ranges[0].signed().0 >= k as i64 => x,
@@ -275,6 +315,7 @@ impl Simplifier {
             Op::Const(value) if value.view().size() < 4096 => OpKey::Const(value.clone()),
             Op::Prim(prim) => OpKey::Prim(*prim),
             Op::Table(values) if values.len() < MERGED_TABLE_LIMIT => OpKey::Table(values.clone()),
+            Op::Table(values) => OpKey::LargeTable(values.as_ptr().addr()),
             Op::Call(func) if !func.flags.intersects(Flags::IMPURE) => OpKey::Call(
                 Arc::as_ptr(func).addr(),
                 self.graph.site.clone().filter(|_| func.flags.contains(Flags::FAILS)),
@@ -302,6 +343,10 @@ impl Builder for Simplifier {
         };
         self.catch_up();
         wire
+    }
+
+    fn most_of(&self, wire: Wire) -> u64 {
+        self.range(wire).bits().1
     }
 
     fn type_of(&self, wire: Wire) -> Type {

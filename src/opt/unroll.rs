@@ -2,7 +2,7 @@
 //! one is unrolled, and a longer one counts, with no enumerator.
 
 use super::axes::{Axes, LoopAxis, enumerate};
-use super::goal::{Goal, Usage};
+use super::goal::{Goal, OptLevel, Usage};
 use super::rewriter::{Pass, Rewriter, Rewritten};
 use crate::comprehension::{Binding, Clause, Expression, Source, Space};
 use crate::ir::budget::MAX_REPETITIONS;
@@ -33,6 +33,14 @@ pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewri
         return Some(Rewriter::new(graph, Goal { usage, ..goal }, Unroll::default()).finish(roots));
     }
     Some((rewriter.target.graph, copies))
+}
+
+/// A bound on the repetitions that one row of a stream takes, of loops that are not unrolled.
+pub(crate) fn most_repetitions(graph: &Graph, row: Wire, keys: &[(u64, u64)]) -> u64 {
+    let goal = Goal { usage: Usage::Stream(keys), level: OptLevel::Usual };
+    let mut rewriter = Rewriter::new(graph, goal, Unroll::default());
+    rewriter.copy_roots(&[row]);
+    rewriter.most_repetitions()
 }
 
 #[derive(Default)]

@@ -20,7 +20,8 @@ impl Plan {
         let block = emitter
             .fill(ROOT, |emitter| {
                 if graph[row].effects.contains(Effects::LOOPS) {
-                    emitter.copy_bits(ROOT, ZERO, SPENT);
+                    let spent = emitter.slot(Some(graph.spent_at_first.into()));
+                    emitter.copy_bits(ROOT, spent, SPENT);
                 }
                 emitter.writes(writes, ROOT, ROWS, &mut inner)
             })
@@ -371,9 +372,9 @@ impl<'a> Emitter<'a> {
                     buffer,
                     WriteStep::Word { bits: self.demand(*bits, at).slot, len: self.demand(*len, at).slot },
                 ),
-                &WriteOp::Excerpt { text, start, len, most } => {
+                &WriteOp::Excerpt { ref text, start, len, most } => {
                     let [start, len] = [start, len].map(|wire| self.demand(wire, at).slot);
-                    Step::Write(buffer, WriteStep::Excerpt { text, start, len, most })
+                    Step::Write(buffer, WriteStep::Excerpt { text: text.clone(), start, len, most })
                 }
                 WriteOp::Cell { column, value } => {
                     Step::Write(buffer, WriteStep::Cell { column: *column, value: self.demand(*value, at) })

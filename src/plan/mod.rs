@@ -8,7 +8,7 @@ pub(crate) use place::Retention;
 use crate::comprehension::Space;
 use crate::diagnostics::Site;
 use crate::encode::{Encoder, Fixup};
-use crate::ir::{Func, Operand, Prim};
+use crate::ir::{AsciiText, Func, Operand, Prim};
 use crate::value::{Type, Value};
 use std::sync::Arc;
 
@@ -176,7 +176,7 @@ pub(crate) enum WriteStep {
     Hole(Operand, Box<Encoder>),
     Pick { index: SlotId, texts: Arc<[String]> },
     Word { bits: SlotId, len: SlotId },
-    Excerpt { text: &'static str, start: SlotId, len: SlotId, most: u8 },
+    Excerpt { text: Arc<AsciiText>, start: SlotId, len: SlotId, most: u8 },
     Fixup(Fixup),
     Cell { column: usize, value: Operand },
 }

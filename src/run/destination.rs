@@ -1,6 +1,7 @@
 //! What a path says about the files that are wanted.
 
 use super::format::{JSON_ARRAY, JSONL, OutputFormat, TEXT};
+use super::schema::Schema;
 use super::sink::Codec;
 use crate::diagnostics::{Diagnostic, Error, ErrorKind, Result};
 use std::path::{Path, PathBuf};
@@ -80,10 +81,13 @@ impl Destination {
         self.path.to_string_lossy().ends_with(std::path::is_separator)
     }
 
-    /// What ends the name of each file in a folder.
-    pub(super) fn suffix(&self) -> String {
+    /// What ends the name of each file of these columns in a folder. A hidden tile is a format of the program's own.
+    pub(super) fn suffix(&self, schema: &Schema) -> String {
+        let hidden = schema.fields.first().and_then(|field| field.name.strip_prefix('_'));
+        let is_word = |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let own = hidden.filter(|_| self.format == &TEXT).filter(is_word);
         let codec = self.codec.map_or(String::new(), |codec| format!(".{}", codec.extension()));
-        format!(".{}{codec}", self.format.name)
+        format!(".{}{codec}", own.unwrap_or(self.format.name))
     }
 }
 

@@ -25,6 +25,7 @@ mod sample;
 mod save;
 mod schedule;
 mod schema;
+mod shared;
 mod sink;
 mod split;
 
@@ -44,4 +45,5 @@ pub(crate) use sample::{Certainty, Sampled, Sampler};
 #[cfg(feature = "cli")]
 pub(crate) use schema::Field;
 pub(crate) use schema::Schema;
+pub(crate) use shared::shared_values;
 pub(crate) use sink::Staging;

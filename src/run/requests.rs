@@ -1,6 +1,7 @@
 //! From the options of a run to a request for each of its tables.
 
 use super::format::{SQL, Style, TEXT};
+use super::layout::select;
 use super::options::{Length, Request, RunOptions};
 use super::split::{check_split, partitions_of};
 use crate::diagnostics::{Diagnostic, Result, bail};
@@ -31,9 +32,7 @@ pub(super) fn for_tables(program: &Compiled, options: &RunOptions) -> Result<Vec
     check_live(program, options, &tables, is_merged)?;
     let requests = match tables.len() {
         0 => vec![request(None)],
-        2.. if shared.selection.is_some() && !(is_merged && shared.format == Some(&TEXT))
-            || shared.filter.is_some() =>
-        {
+        2.. if shared.selection.is_some() && shared.format != Some(&TEXT) || shared.filter.is_some() => {
             let names: Vec<_> = tables.iter().map(|&table| program.tables[table].name.as_str()).collect();
             let error = Diagnostic::new("choosing wires or rows needs exactly one table");
             return Err(error.help(format!("name one with --table: {}", names.join(", "))));
@@ -166,13 +165,19 @@ fn how_to_scale(program: &Compiled) -> String {
     format!("for fewer rows whose keys resolve, leave out --cycles and --start, and scale the program: {way}")
 }
 
-/// In written order, and once each. Unless it is named, a table that only serves others, having no column, is left out.
+/// In written order, and once each. Unless it is named, a table that only serves others, having no column, is left out,
+/// and so is one that lacks the wanted tile.
 fn wanted_tables(program: &Compiled, options: &RunOptions) -> Result<Vec<usize>> {
     let named = options.tables.iter().map(|name| program.table_named(name)).collect::<Result<Vec<_>>>()?;
     let has_columns = |&table: &usize| program.tables[table].columns().next().is_some();
     let mut wanted: Vec<_> =
         (0..program.tables.len()).filter(|table| named.is_empty() || named.contains(table)).collect();
-    if named.is_empty() && wanted.iter().any(has_columns) {
+    let has_tile = |&table: &usize| {
+        options.request.format == Some(&TEXT) && select(&[&program.tables[table].body], &options.request).is_ok()
+    };
+    if named.is_empty() && options.request.selection.is_some() && wanted.iter().any(has_tile) {
+        wanted.retain(has_tile);
+    } else if named.is_empty() && wanted.iter().any(has_columns) {
         wanted.retain(has_columns);
     }
     Ok(wanted)

@@ -52,9 +52,10 @@ impl<'a> Run<'a> {
         let parts = self.parts.or(self.is_split().then_some(Parts::WHOLE));
         let program = parts.map_or(0, |_| inputs.digest(self.program));
         let tables = self.tables.iter().map(|table| {
-            let (whole, digest) = (&table.whole, run_digest(program, &table.whole, parts, &to.suffix()));
+            let suffix = to.suffix(&table.first.output.schema);
+            let (whole, digest) = (&table.whole, run_digest(program, &table.whole, parts, &suffix));
             let name = whole.table.map_or_else(|| table.name().to_owned(), |_| as_file_name(table.name()));
-            let files = TableFiles::new(root, name, to.suffix(), parts, digest);
+            let files = TableFiles::new(root, name, suffix, parts, digest);
             files.split(&whole.partition_by, whole.file_size.is_some())
         });
         let tables: Vec<_> = tables.collect();

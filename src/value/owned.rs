@@ -171,6 +171,11 @@ impl Value {
         if let Owned::Refused(reason) = &self.0 { Some(reason) } else { None }
     }
 
+    /// The text of a str, without a copy.
+    pub(crate) fn shared_text(&self) -> Option<&Arc<String>> {
+        if let Owned::Str(text) = &self.0 { Some(text) } else { None }
+    }
+
     /// Borrows the value, to read it.
     #[inline]
     pub fn as_ref(&self) -> ValueRef<'_> {

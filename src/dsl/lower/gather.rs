@@ -56,6 +56,14 @@ impl Lowerer<'_> {
     pub(super) fn join_of(&mut self, rows: Row, column: &[Step<'_>], separator: &Expr, span: Span) -> Result<Wire> {
         let between = self.expression(separator)?;
         let between = self.wire_argument("the separator of `join_of`", between, Type::Str, separator.span)?;
+        match self.is_fixed(between) {
+            true => self.over_family(rows, span, |this| this.joined(rows, column, between, span)),
+            false => self.joined(rows, column, between, span),
+        }
+    }
+
+    fn joined(&mut self, rows: Row, column: &[Step<'_>], between: Wire, span: Span) -> Result<Wire> {
+        let is_empty = self.graph[between].constant().is_some_and(|text| text.as_ref().as_str() == Some(""));
         let hole = |wire| WriteOp::Hole(wire, Encoder::bare(Notation::Plain, HoleFormat::default()));
         let (head, body) = self.walk_rows(rows, "`join_of`", span, |this, frame| {
             let item = this.value_in(frame, column)?;
@@ -65,7 +73,7 @@ impl Lowerer<'_> {
             };
             let b = this.build();
             if !b.is_nullable(item) {
-                return Ok((Vec::new(), joined(index)));
+                return Ok((Vec::new(), if is_empty { vec![hole(item)] } else { joined(index) }));
             }
             let (has_any, is_there) = (b.push(Op::Element, &[], Type::U64), b.present(item));
             let carried = Carried { previous: has_any, first: b.constant(0u64), next: b.or(has_any, is_there) };

@@ -279,10 +279,7 @@ impl Lowerer<'_> {
         }
         let value = match word {
             "rows" => self.row_count(rows)?,
-            _ if rows.parent.is_none() => {
-                bail!(span => "`{word}` goes over a row's children, but `{}` is a root table", self.text(table))
-            }
-            "list_of" => self.list_of(rows, column, span)?,
+            "list_of" => self.over_family(rows, span, |this| this.list_of(rows, column, span))?,
             "join_of" => self.join_of(rows, column, last, span)?,
             "map_of" => {
                 let other = self.steps(last, false);
@@ -292,7 +289,7 @@ impl Lowerer<'_> {
                     bail!(last.span => "the keys and the values of a map are columns of the same rows";
                         help "write `{}.column` here too", text(&path));
                 }
-                self.map_of(rows, [column, &other[tables.len()..]], span)?
+                self.over_family(rows, span, |this| this.map_of(rows, [column, &other[tables.len()..]], span))?
             }
             _ => {
                 let (_, total) = TOTALS.into_iter().find(|&(name, _)| name == word).expect("the rest are totals");

@@ -30,6 +30,7 @@ mod outline;
 mod outputs;
 mod recover;
 mod series;
+mod shared;
 mod site;
 mod source;
 mod space;
@@ -46,7 +47,7 @@ mod walk;
 use super::mistakes::Mistakes;
 use super::modules::Files;
 use super::syntax::ast::{Item, Module, Name, Statement, Symbol};
-use super::{CompileOptions, Compiled, CompiledBody, CompiledTable, Named, PrefixSums, TopCursor};
+use super::{CompileOptions, Compiled, CompiledBody, CompiledTable, Named, Runner, TopCursor};
 use crate::diagnostics::{Diagnostic, Error, Result, Site, Span, halt, quoted};
 use crate::ir::{Build, Effects, Evaluator, Flags, Graph, Op, Scope, Wire};
 use crate::library::Setup;
@@ -99,7 +100,7 @@ pub(super) struct Lowerer<'a> {
     tables: table::Tables,
     walks: walk::Walks,
     trial: Option<inference::Trial>,
-    prefix_sums: PrefixSums<'a>,
+    runner: &'a dyn Runner,
     cursors: Vec<TopCursor>,
     assigned: HashSet<&'a str>,
     /// The values of `const` and `volatile` bindings, which may read non-deterministic nodes in strict mode.
@@ -114,7 +115,7 @@ pub(super) struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub fn new(options: &'a CompileOptions, setup: Setup, prefix_sums: PrefixSums<'a>) -> Lowerer<'a> {
+    pub fn new(options: &'a CompileOptions, setup: Setup, runner: &'a dyn Runner) -> Lowerer<'a> {
         Lowerer {
             files: Files::default(),
             options,
@@ -142,7 +143,7 @@ impl<'a> Lowerer<'a> {
             tables: Default::default(),
             walks: Default::default(),
             trial: None,
-            prefix_sums,
+            runner,
             cursors: Vec::new(),
             assigned: HashSet::default(),
             marked: Vec::new(),

@@ -102,7 +102,7 @@ impl Lowerer<'_> {
         let counts = (!self.carries(frame)).then(|| {
             let graph = self.graph.subgraph(&mut [&mut number, &mut count]).opened_to_keys(&[number], &[]);
             let (_, most) = bounds_of(&graph, count, &[(0, u64::MAX)]);
-            RootCounts { before: Arc::new((self.prefix_sums)(graph, count, rows)), most }
+            RootCounts { before: Arc::new(self.runner.prefix_sums(graph, count, rows)), most }
         });
         self.tables.root_counts.insert(table, counts.clone());
         Ok(counts)

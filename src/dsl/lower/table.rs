@@ -47,6 +47,8 @@ pub(super) struct Tables {
     pub unstarted: HashMap<Wire, (FrameId, Symbol, Span)>,
     /// For each table that calls `row_number()`.
     pub root_counts: HashMap<usize, Option<RootCounts>>,
+    /// The totals that all rows share, by their rows and by where they are written.
+    pub shared: HashMap<(Row, u32), Wire>,
     /// Whether any table has an `order by`. Only then are formulas noted.
     pub has_order: bool,
     pub formulas: HashMap<Wire, Formula>,
@@ -205,7 +207,8 @@ impl Lowerer<'_> {
         }
         let scope = row.parent.map_or(Scope::CYCLE, |parent| self.frames[parent].scope);
         let outer = std::mem::replace(&mut self.graph.scope, scope);
-        let mut count = self.sum_over(row, "`until`", until.span, |this, _| Ok(this.build().constant(1u64)))?;
+        let one = |this: &mut Self, _| Ok(this.build().constant(1u64));
+        let mut count = self.over_family(row, until.span, |this| this.sum_over(row, "`until`", until.span, one))?;
         self.graph.scope = outer;
         if row.parent.is_none() {
             let rows = self.starting_value(count, until.span)?;

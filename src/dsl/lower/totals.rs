@@ -1,4 +1,4 @@
-//! Totals over the children of a row. Each walks the family once.
+//! Totals over the children of a row, or over a root table. Each walks the family once.
 
 use super::Lowerer;
 use super::expression::{Overflow, Term};
@@ -36,8 +36,16 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Result<Wire> {
         match total {
-            Total::Sum => self.sum_over(rows, subject, span, |this, frame| this.summand(frame, column, span)),
-            Total::Extreme(better) => self.extreme_of(rows, subject, column, better, span),
+            Total::Sum => self.over_family(rows, span, |this| {
+                this.sum_over(rows, subject, span, |this, frame| this.summand(frame, column, span))
+            }),
+            Total::Extreme(better) => {
+                self.over_family(rows, span, |this| this.extreme_of(rows, subject, column, better, span))
+            }
+            // A row of a root that is looked up cannot build on those before it.
+            Total::Last if rows.parent.is_none() && self.builds_on_earlier_rows(rows, column, span)? => {
+                self.over_family(rows, span, |this| this.walk_to_last(rows, subject, column, span))
+            }
             Total::Last => {
                 let count = self.row_count(rows)?;
                 let last = self.row_within(rows, count, count)?;
@@ -47,6 +55,33 @@ impl Lowerer<'_> {
                 Ok(b.branch(count, value, b.none(b.type_of(value))))
             }
         }
+    }
+
+    /// Whether a column needs anything of the rows before its own.
+    fn builds_on_earlier_rows(&mut self, rows: Row, column: &[Step<'_>], span: Span) -> Result<bool> {
+        let (_, carries) = self.outside_trial(|this| {
+            this.walk_rows(rows, "`last_of`", span, |this, frame| {
+                this.column(frame, column[0].0).map(|_| (Vec::new(), this.carries(frame)))
+            })
+        })?;
+        Ok(carries)
+    }
+
+    fn walk_to_last(&mut self, rows: Row, subject: &str, column: &[Step<'_>], span: Span) -> Result<Wire> {
+        let mut own = None;
+        let results = self.fold_rows(rows, subject, span, |this, frame| {
+            let value = *own.insert(this.value_in(frame, column)?);
+            let b = this.build();
+            let carry = |next| {
+                let ty = b.type_of(next);
+                Carried { previous: b.push(Op::Element, &[], ty), first: b.zero(ty), next }
+            };
+            Ok([b.or_zero(value), b.present(value)].map(carry).into())
+        })?;
+        let b = self.build();
+        let last = b.branch(results[1], results[0], b.none(b.type_of(results[0])));
+        own.inspect(|&own| self.copy_origin(own, last));
+        Ok(last)
     }
 
     fn summand(&mut self, frame: FrameId, column: &[Step<'_>], span: Span) -> Result<Wire> {

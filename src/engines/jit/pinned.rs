@@ -1,6 +1,7 @@
 //! The closures and tables whose addresses are compiled into native code.
 
-use super::runtime::{PinnedClosure, ROOM};
+use super::runtime::PinnedClosure;
+use crate::ir::AsciiText;
 use foldhash::HashMap;
 
 /// Each is on the heap and never moves. A table's key is the address of its source, which many steps may share.
@@ -13,13 +14,13 @@ pub(crate) struct Pinned {
 }
 
 impl Pinned {
-    /// A padded copy of a text, and the last offset from which `ROOM` bytes of it may be loaded.
-    pub fn text(&mut self, text: &'static str) -> (*const u64, usize) {
-        let words = self.lookups.entry(text.as_ptr().addr()).or_insert_with(|| {
-            assert!(text.is_ascii(), "an excerpt may be cut at any byte");
-            words(&[text.as_bytes(), &[0; ROOM]].concat())
-        });
-        (words.as_ptr(), 8 * words.len() - ROOM)
+    /// The address of a text of the plan, from anywhere in which `LOAD_BYTES` may be loaded, and its length.
+    pub fn text(&mut self, text: &AsciiText) -> (*const u64, usize) {
+        if text.is_padded() {
+            return (text.as_ptr().cast(), text.len());
+        }
+        let padded = || words(&[text.as_bytes(), &[0; AsciiText::LOAD_BYTES]].concat());
+        (self.lookups.entry(text.as_ptr().addr()).or_insert_with(padded).as_ptr(), text.len())
     }
 }
 

@@ -143,6 +143,10 @@ impl Lowering<'_> {
                 op!(self, ushr(iadd(ushr(isub(x, high), 1), high), z))
             }
             Leftover => op!(self, band(isub(x, imul(y, z)), LOW)),
+            FoldedRem => {
+                let sum = op!(self, iadd(band(x, y), ushr(x, z)));
+                op!(self, umin(sum, isub(sum, y)))
+            }
             Digits => self.digits(x),
             HexDigits => self.hex_digits(x, y, self.shared.plan.constant(operands[1])),
             DigitCount => op!(self, isub(8, ushr(ctz(bor(bxor(x, ZEROS), 1 << 56)), 3))),

@@ -6,6 +6,7 @@
 use super::lower::Lowering;
 use super::pinned::{PickTable, padded};
 use super::runtime::{Access, ROOM};
+use crate::ir::AsciiText;
 use crate::plan::{BufferId, SlotId, WriteStep};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8X16, I32, I64};
@@ -20,7 +21,7 @@ impl Lowering<'_> {
         match *write {
             WriteStep::Copy(ref text) => self.copy(buffer, text.as_bytes()),
             WriteStep::Pick { index, ref texts } => self.pick(buffer, index, texts),
-            WriteStep::Excerpt { text, start, len, most } => self.excerpt(buffer, text, start, len, most.into()),
+            WriteStep::Excerpt { ref text, start, len, most } => self.excerpt(buffer, text, start, len, most.into()),
             WriteStep::Word { bits, len } => {
                 self.make_room(buffer, 8);
                 let bits = self.bits(bits);
@@ -84,7 +85,7 @@ impl Lowering<'_> {
         self.room += stored - text.len();
     }
 
-    fn excerpt(&mut self, buffer: BufferId, text: &'static str, start: SlotId, len: SlotId, most: usize) {
+    fn excerpt(&mut self, buffer: BufferId, text: &AsciiText, start: SlotId, len: SlotId, most: usize) {
         let (words, last_start) = self.pinned.text(text);
         self.make_room(buffer, most.next_multiple_of(16));
         let start = self.clamped(start, last_start);

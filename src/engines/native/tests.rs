@@ -97,7 +97,12 @@ fn writes_stay_in_bounds() {
         [
             WriteOp::Pick { index: wild, texts: ["é", "b", "c"].map(str::to_owned).into() },
             WriteOp::Word { bits, len: wild },
-            WriteOp::Excerpt { text: "wxyz", start: wild, len: wild, most: 3 },
+            WriteOp::Excerpt {
+                text: crate::ir::AsciiText::new("wxyz".to_owned().into()).unwrap(),
+                start: wild,
+                len: wild,
+                most: 3,
+            },
         ]
     });
     let row = b.render(writes.collect());

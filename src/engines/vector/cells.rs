@@ -2,10 +2,11 @@
 
 use super::kernels::{LANES, Lanes};
 use crate::encode::Cells;
-use crate::ir::{Intrinsic, Operand};
+use crate::ir::{AsciiText, Intrinsic, Operand};
 use crate::plan::{Plan, SlotId, Step, WriteStep};
 use crate::value::View;
 use foldhash::HashMap;
+use std::sync::Arc;
 
 /// Table entries are padded to this length, so that each copy has a fixed size.
 const SHORT: usize = 32;
@@ -18,7 +19,7 @@ pub(crate) enum Filler {
     Bits(usize),
     Optional { bits: usize, present: usize },
     Entries { index: usize, padded: Box<[([u8; SHORT], usize)]> },
-    Excerpts { text: &'static str, start: usize, len: usize },
+    Excerpts { text: Arc<AsciiText>, start: usize, len: usize },
 }
 
 /// Removes the cells that can be filled from columns from a plan's row, and gives each with its filler.
@@ -81,7 +82,7 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
             Some(Filler::Entries { index: *columns.get(index)?, padded })
         }
         Step::Call(call) if call.out == slot => {
-            let Some(Intrinsic::Excerpt(text)) = call.func.intrinsic else { return None };
+            let Some(Intrinsic::Excerpt(text)) = call.func.intrinsic.clone() else { return None };
             let [start, len] = [0, 1].map(|operand| columns.get(&call.operands[operand].slot).copied());
             Some(Filler::Excerpts { text, start: start?, len: len? })
         }
@@ -90,7 +91,7 @@ fn text_filler(step: &Step, slot: SlotId, columns: &HashMap<SlotId, usize>) -> O
 }
 
 impl Filler {
-    pub fn append(&self, columns: &[Lanes], rows: usize, Cells { words, bytes, absent, .. }: &mut Cells) {
+    pub fn append(&self, columns: &[Lanes], rows: usize, Cells { words, bytes, absent, codes, .. }: &mut Cells) {
         let column = |number: &usize| &columns[*number].0[..rows];
         match self {
             Filler::Same(bits) => words.resize(words.len() + rows, *bits),
@@ -106,12 +107,19 @@ impl Filler {
                 let or_zero = |(&bits, &flag): (&u64, &u64)| if flag == 0 { 0 } else { bits };
                 words.extend(column(bits).iter().zip(column(present)).map(or_zero));
             }
-            Filler::Entries { index, padded } => words.extend(column(index).iter().map(|&index| {
-                let (text, len) = &padded[index.min(padded.len() as u64 - 1) as usize];
-                bytes.extend_from_slice(text);
-                bytes.truncate(bytes.len() - SHORT + len);
-                bytes.len() as u64
-            })),
+            Filler::Entries { index, padded } => {
+                let known = codes.len();
+                codes.extend(column(index).iter().map(|&index| index.min(padded.len() as u64 - 1) as u32));
+                let mut end = bytes.len();
+                bytes.resize(end + rows * SHORT, 0);
+                words.extend(codes[known..].iter().map(|&code| {
+                    let (text, len) = &padded[code as usize];
+                    bytes[end..][..SHORT].copy_from_slice(text);
+                    end += len;
+                    end as u64
+                }));
+                bytes.truncate(end);
+            }
             Filler::Excerpts { text, start, len } => {
                 words.extend(column(start).iter().zip(column(len)).map(|(&start, &len)| {
                     // Only a row that is about to fail can be out of bounds.

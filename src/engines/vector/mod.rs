@@ -4,6 +4,7 @@ mod cells;
 mod hoist;
 mod kernels;
 mod passes;
+mod prefetch;
 
 pub(crate) use kernels::{LANES, Lanes, SimdLevel};
 pub(crate) use passes::ColumnPasses;

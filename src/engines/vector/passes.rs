@@ -3,6 +3,7 @@
 use super::cells::{Filler, take_cells};
 use super::hoist::{Hoisted, hoist};
 use super::kernels::{LANES, Lanes, SimdLevel, VectorFn, look_up};
+use super::prefetch::Prefetch;
 use crate::engines::closures::{Closure, closure};
 use crate::engines::keys::Keys;
 use crate::engines::memory::Execution;
@@ -17,6 +18,7 @@ pub(crate) struct ColumnPasses {
     /// For each constant, the column that holds it in every lane.
     broadcasts: HashMap<u64, usize>,
     count: usize,
+    prefetches: Vec<Prefetch>,
     cells: Vec<(usize, Filler)>,
     /// The column of each slot that the row function reads from one.
     pub of_slot: HashMap<SlotId, usize>,
@@ -74,6 +76,7 @@ impl ColumnPasses {
             columns.of_slot.insert(hoisted.out, out);
             free.extend(ended.iter().filter_map(|slot| columns.of_slot.remove(slot)));
         }
+        columns.prefetches = Prefetch::find_all(plan, &columns.of_slot);
         columns.cells = take_cells(plan, &columns.of_slot);
         columns
     }
@@ -151,6 +154,7 @@ impl ColumnPasses {
                 }
             }
         }
+        self.prefetches.iter().for_each(|prefetch| prefetch.run(columns, rows));
         for (cell, filler) in &self.cells {
             filler.append(columns, rows, &mut exec.buffers[ROWS].cells[*cell]);
         }

@@ -21,13 +21,13 @@ impl Rewriter<'_, Pack> {
             && node.is_total()
             && encoder.format.width == 0
             && most <= MOST_BYTES;
-        let (&Some(Intrinsic::Excerpt(text)), true) = (&func.intrinsic, applies) else { return false };
+        let (Some(Intrinsic::Excerpt(text)), true) = (func.intrinsic.clone(), applies) else { return false };
         let inside = if escape.is_csv() { Escape::Quotes } else { escape };
-        if !inside.keeps(text) || text.contains('\0') || escape.is_csv() && text.contains('\\') {
+        if escape.is_csv() && (text.is_large() || text.contains('\\')) || !text.is_kept_by(inside) {
             return false;
         }
         let quote = (escape != inside).then(|| {
-            let distances = self.pass.distances.entry(text.as_ptr().addr()).or_insert_with(|| distances(text)).clone();
+            let distances = self.pass.distances.entry(text.as_ptr().addr()).or_insert_with(|| distances(&text)).clone();
             let may_be_empty = escape == Escape::CsvValue && self.target.range(len).bits().0 == 0;
             let b = self.build();
             let word = b.push(Op::Table(distances), &[b.shr(start, 3)], crate::Type::U64);

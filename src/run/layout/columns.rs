@@ -11,13 +11,16 @@ pub(crate) fn select<'a>(bodies: &[&'a CompiledBody], request: &Request) -> Resu
     request.selection.as_ref().map(|names| find_all(bodies, names)).transpose()
 }
 
+/// A hidden tile is found without its `_` too.
 pub(super) fn find_all<'a>(bodies: &[&'a CompiledBody], names: &[String]) -> Result<Vec<&'a Named>> {
     let visible = || bodies.iter().flat_map(|body| &body.wires);
     // A column in backticks comes before a hidden name, and before the row's `cycle`.
     let in_turn = visible().chain(visible().filter(|named| named.is_quoted));
     let by_name: foldhash::HashMap<_, _> = in_turn.map(|named| (named.name.as_str(), named)).collect();
     let find = |name: &String| {
-        by_name.get(name.as_str()).or_else(|| by_name.get(&*without_backticks(name))).copied().ok_or_else(|| {
+        let hidden_tile = || by_name.get(&*format!("_{name}")).filter(|named| named.role == Role::Tile);
+        let named = by_name.get(name.as_str()).or_else(|| by_name.get(&*without_backticks(name)));
+        named.or_else(hidden_tile).copied().ok_or_else(|| {
             let known = visible().map(|named| named.name.as_str());
             let place = if bodies.len() > 1 { "these rows have" } else { "the program has" };
             let list = cut(&known.clone().collect::<Vec<_>>().join(", "), 400);

@@ -36,6 +36,7 @@ struct DataFile {
     columns: HashMap<ColumnKey, FileColumn>,
     /// By the position of their column.
     weights: HashMap<usize, WeightedIndex>,
+    running_totals: HashMap<usize, Arc<[u64]>>,
 }
 
 impl DataFile {
@@ -46,8 +47,8 @@ impl DataFile {
         }
         let is_json = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let budget = CopyBudget::for_file(&text);
-        let (columns, weights) = Default::default();
-        Ok(DataFile { text, is_json, budget, sheet: None, documents: None, columns, weights })
+        let (columns, weights, running_totals) = Default::default();
+        Ok(DataFile { text, is_json, budget, sheet: None, documents: None, columns, weights, running_totals })
     }
 
     fn line(&mut self) -> Result<&FileColumn> {

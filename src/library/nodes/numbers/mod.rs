@@ -5,6 +5,7 @@ mod conversion;
 mod decimals;
 mod extremes;
 mod math;
+mod modular;
 mod places;
 mod round_numbers;
 mod vectors;

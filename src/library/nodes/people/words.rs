@@ -9,7 +9,8 @@ use crate::library::nodes::random::alias_index;
 use crate::library::operators::joined;
 use crate::library::prelude::*;
 
-use std::sync::LazyLock;
+use crate::ir::{AsciiText, Func};
+use std::sync::{Arc, LazyLock};
 
 /// Given names stand roughly from the most common to the least.
 pub(super) const FEMALE_NAMES: &str = include_str!("data/female_names.txt");
@@ -24,7 +25,7 @@ pub(super) const LATIN_WORDS: &str = include_str!("data/latin_words.txt");
 const FILLER_LEN: usize = 128 << 10;
 
 /// Sentences of 5 to 14 Latin words.
-static FILLER: LazyLock<String> = LazyLock::new(|| {
+static FILLER: LazyLock<Arc<AsciiText>> = LazyLock::new(|| {
     let words: Vec<_> = LATIN_WORDS.lines().collect();
     let mut draws = 0;
     let mut below = |n: usize| {
@@ -45,7 +46,7 @@ static FILLER: LazyLock<String> = LazyLock::new(|| {
         text[start..=start].make_ascii_uppercase();
     }
     text.truncate(FILLER_LEN);
-    text
+    AsciiText::new(text.into()).expect("the words are ASCII")
 });
 
 /// The number of a name in `list`, where the name of rank `r`, from 0, has the weight `1 / (r + 20)`.
@@ -107,6 +108,6 @@ nodes! {
         }
         let n = b.add(b.rem(key, max_length - min_length + 1), min_length);
         let start = b.rem(b.xxh3(key), b.sub(FILLER_LEN as u64 + 1, n));
-        b.call(crate::ir::Func::excerpt(&FILLER), &[start, n])
+        b.call(Func::excerpt(FILLER.clone()), &[start, n])
     }
 }

@@ -1,5 +1,13 @@
 //! Measuring, cutting and hashing text.
 
+use crate::ir::{AsciiText, Func, Intrinsic};
+use crate::library::prelude::*;
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+/// A constant text that is not ASCII notes where every so many characters start.
+const STRIDE: u64 = 64;
+
 /// The bytes that the first `count` characters take, or all of them.
 #[inline]
 fn prefix_len(text: &str, count: u64) -> usize {
@@ -10,16 +18,44 @@ fn prefix_len(text: &str, count: u64) -> usize {
     text.char_indices().nth(count).map_or(text.len(), |(at, _)| at)
 }
 
+fn cut(text: &str, start: u64, length: u64) -> &str {
+    let rest = &text[prefix_len(text, start)..];
+    &rest[..prefix_len(rest, length)]
+}
+
+/// The function of a start and a length within a constant text, and the characters of that.
+fn cutter(text: Arc<String>) -> (Arc<Func>, u64) {
+    if let Some(ascii) = AsciiText::new(text.clone()) {
+        return (Func::excerpt(ascii).into(), text.len() as u64);
+    }
+    let starts = text.char_indices().map(|(at, _)| at).chain([text.len()]).step_by(STRIDE as usize);
+    let (starts, count) = (Vec::from_iter(starts), text.chars().count() as u64);
+    let func = func!((start: u64, length: u64) -> &str {
+        cut(&text[starts[(start / STRIDE) as usize]..], start % STRIDE, length)
+    });
+    (func.into(), count)
+}
+
+/// Has `substring` of a constant text take the same time from any start.
+fn of_constant_text() -> Intrinsic {
+    // By the address of the text, which the function keeps alive.
+    let cutters = Mutex::<foldhash::HashMap<usize, (Arc<Func>, u64)>>::default();
+    Intrinsic::refinable(move |b, operands| {
+        let text = b.known(operands[0])?.shared_text()?.clone();
+        let (func, count) = cutters.lock().entry(Arc::as_ptr(&text).addr()).or_insert_with(|| cutter(text)).clone();
+        let start = b.min(operands[1], count);
+        Some(b.call(func, &[start, b.min(operands[2], b.sub(count, start))]))
+    })
+}
+
 nodes! {
     #![family("Characters", yields_to_modules)]
 
     /// The `length` characters of `text` from number `start`, counted from 0, or as many as there are. A character is a Unicode
-    /// scalar.
+    /// scalar. In a constant text, of any size, the time does not grow with `start`.
     #[example(r#"substring("Größe", cycle * 2, 3)"#)]
-    fn substring(text: &str, start: u64, length: u64) -> &str {
-        let rest = &text[prefix_len(text, start)..];
-        &rest[..prefix_len(rest, length)]
-    }
+    #[intrinsic(of_constant_text())]
+    fn substring(text: &str, start: u64, length: u64) -> &str { cut(text, start, length) }
 
     /// The number of Unicode scalars in `text`.
     #[example(r#"str_len("Größe {cycle * 5}")"#)]

@@ -43,6 +43,12 @@ pub(super) fn take(cells: &mut [Cells], rows: usize, layout: &Layout) -> ArrayRe
     }
 }
 
+/// The codes of the first `rows` values of a column, if it has any. It comes before `take`.
+pub(super) fn codes(cells: &[Cells], rows: usize, layout: &Layout) -> Vec<u32> {
+    let codes = cells.get(layout.cell).map_or(&[][..], |own| &own.codes);
+    codes.get(..rows).filter(|_| matches!(layout.kind, Kind::Sized)).unwrap_or_default().to_vec()
+}
+
 struct Taken {
     words: Vec<u64>,
     bytes: Vec<u8>,
@@ -53,10 +59,11 @@ fn take_cell(cells: &mut Cells, rows: usize, is_sized: bool) -> Taken {
     let room = Cells {
         words: Vec::with_capacity(cells.words.capacity().min(2 * rows)),
         bytes: Vec::with_capacity(cells.bytes.len() + cells.bytes.len() / 8),
-        absent: Vec::new(),
-        values: None,
+        codes: std::mem::take(&mut cells.codes),
+        ..Cells::default()
     };
     let Cells { mut words, mut bytes, mut absent, .. } = std::mem::replace(cells, room);
+    cells.codes.drain(..rows.min(cells.codes.len()));
     // Column passes run ahead of the row. Any other rest is a failed row's.
     cells.words.extend(words.drain(rows..));
     cells.absent.extend(absent.drain(absent.partition_point(|&row| row < rows)..).map(|row| row - rows));

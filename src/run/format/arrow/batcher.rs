@@ -1,13 +1,13 @@
 //! Cutting the cells that an engine fills into record batches, by their rows and by their bytes.
 
 use super::arrays;
-use super::schema::{Layout, arrow_schema, layouts};
+use super::schema::{Layout, layouts};
 use super::tally::Tally;
 use crate::encode::{Buffer, Cells};
 use crate::run::schedule::ChunkEncoder;
 use crate::run::schema::{Field, Schema};
 use arrow_array::RecordBatch;
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, SchemaRef};
 use std::io;
 
 /// An amount of rows. Their bytes are eight for each cell, and those of text and vectors.
@@ -28,6 +28,13 @@ impl Size {
     }
 }
 
+pub(crate) struct Batch {
+    pub records: RecordBatch,
+    /// For each column, the codes of its cells.
+    pub codes: Vec<Vec<u32>>,
+    pub size: Size,
+}
+
 /// One thread's way from batches to chunks. Each thread gets a copy.
 pub(crate) trait BatchEncoder: Clone + Send {
     type Chunk: Send;
@@ -36,8 +43,13 @@ pub(crate) trait BatchEncoder: Clone + Send {
     /// A batch ends with the row that brings it to either of these.
     const BATCH: Size;
 
+    /// The type of array in which it wants a column of this type.
+    fn taken_as(ty: &DataType) -> DataType {
+        ty.clone()
+    }
+
     /// Takes the next batch, if there are rows for one. It may hold it back, unless this ends a unit.
-    fn encode(&mut self, batch: Option<(RecordBatch, Size)>, ends_unit: bool) -> io::Result<Option<Self::Chunk>>;
+    fn encode(&mut self, batch: Option<Batch>, ends_unit: bool) -> io::Result<Option<Self::Chunk>>;
 
     /// The memory that a chunk holds.
     fn bytes(chunk: &Self::Chunk) -> usize;
@@ -61,11 +73,14 @@ pub(super) struct Batcher<E> {
 
 impl<E: BatchEncoder> Batcher<E> {
     pub fn new(encoder: E, schema: &Schema, unit: u64, is_live: bool) -> Batcher<E> {
-        let (columns, cells) = layouts(schema);
+        let (mut columns, cells) = layouts(schema);
+        for Layout { field, .. } in &mut columns {
+            *field = field.as_ref().clone().with_data_type(E::taken_as(field.data_type())).into();
+        }
         let tally = Tally::new(&columns);
         let hears_of_rows = !schema.fields.iter().all(Field::has_fixed_size);
         let limit = Size { rows: E::BATCH.rows.min(E::BATCH.bytes.div_ceil(tally.row_bytes())), ..E::BATCH };
-        let schema = arrow_schema(schema);
+        let schema = arrow_schema::Schema::new(Vec::from_iter(columns.iter().map(|own| own.field.clone()))).into();
         Batcher { encoder, schema, columns, cells, tally, hears_of_rows, limit, unit, is_live, rows: 0 }
     }
 
@@ -114,8 +129,10 @@ impl<E: BatchEncoder> ChunkEncoder for Batcher<E> {
         let size = self.size(&buffer.cells);
         self.tally.clear();
         let batch = (std::mem::take(&mut self.rows) > 0).then(|| {
+            let codes = self.columns.iter().map(|column| arrays::codes(&buffer.cells, size.rows, column)).collect();
             let arrays = self.columns.iter().map(|column| arrays::take(&mut buffer.cells, size.rows, column)).collect();
-            (RecordBatch::try_new(self.schema.clone(), arrays).expect("the cells are as the schema says"), size)
+            let records = RecordBatch::try_new(self.schema.clone(), arrays).expect("the cells are as the schema says");
+            Batch { records, codes, size }
         });
         self.encoder.encode(batch, ends_unit)
     }

@@ -1,6 +1,6 @@
 //! Arrow's own file and stream. Their writers only copy the batches, so the workers have nothing to encode.
 
-use super::batcher::{BatchEncoder, Size};
+use super::batcher::{Batch, BatchEncoder, Size};
 use super::row::COLUMNAR;
 use super::schema::arrow_schema;
 use super::units::encode_batches;
@@ -34,8 +34,8 @@ impl BatchEncoder for Batches {
     /// Most units are one batch, even if they are larger than the sample led to expect.
     const BATCH: Size = Size { rows: 64 << 10, bytes: 8 << 20 };
 
-    fn encode(&mut self, batch: Option<(RecordBatch, Size)>, _: bool) -> io::Result<Option<RecordBatch>> {
-        Ok(batch.map(|(batch, _)| batch))
+    fn encode(&mut self, batch: Option<Batch>, _: bool) -> io::Result<Option<RecordBatch>> {
+        Ok(batch.map(|batch| batch.records))
     }
 
     fn bytes(batch: &RecordBatch) -> usize {

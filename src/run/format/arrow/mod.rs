@@ -10,7 +10,7 @@ mod schema;
 mod tally;
 mod units;
 
-pub(super) use batcher::{BatchEncoder, Size};
+pub(super) use batcher::{Batch, BatchEncoder, Size};
 pub(super) use ipc::ARROW;
 pub(crate) use ipc::{ARROW_STREAM, each_batch};
 pub(super) use row::COLUMNAR;

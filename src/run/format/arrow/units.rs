@@ -1,11 +1,10 @@
 //! Running a table through a batch encoder, in units whose size is learnt from a sample of the rows.
 
-use super::batcher::{BatchEncoder, Batcher, Size};
+use super::batcher::{Batch, BatchEncoder, Batcher, Size};
 use crate::run::format::table::TableOutput;
 use crate::run::keys::{KeyCursor, KeySource};
 use crate::run::report::{Report, Stop};
 use crate::run::schedule::run_aside;
-use arrow_array::RecordBatch;
 use std::io;
 use std::ops::Range;
 
@@ -79,8 +78,8 @@ impl BatchEncoder for SizesOnly {
     const UNIT: Size = PROBE;
     const BATCH: Size = PROBE;
 
-    fn encode(&mut self, batch: Option<(RecordBatch, Size)>, _: bool) -> io::Result<Option<Size>> {
-        Ok(batch.map(|(_, size)| size))
+    fn encode(&mut self, batch: Option<Batch>, _: bool) -> io::Result<Option<Size>> {
+        Ok(batch.map(|batch| batch.size))
     }
 
     fn bytes(_: &Size) -> usize {

@@ -16,12 +16,28 @@ pub(super) fn chosen(compression: Option<Compression>) -> Codec {
     }
 }
 
-pub(super) fn compressed(page: &[u8], codec: Codec) -> Result<Bytes> {
-    let bytes = match codec {
-        Codec::ZSTD(level) => zstd::bulk::compress(page, level.compression_level())?,
-        Codec::SNAPPY => snap::raw::Encoder::new().compress_vec(page)?,
-        Codec::UNCOMPRESSED => page.to_vec(),
-        _ => unreachable!("no other is chosen"),
-    };
-    Ok(bytes.into_boxed_slice().into())
+pub(super) struct Compressor {
+    pub codec: Codec,
+    snappy: snap::raw::Encoder,
+    /// Snappy wants room for the worst case, which is zeroed only once.
+    room: Vec<u8>,
+}
+
+impl Compressor {
+    pub fn new(codec: Codec) -> Compressor {
+        Compressor { codec, snappy: snap::raw::Encoder::new(), room: Vec::new() }
+    }
+
+    pub fn compress(&mut self, page: &[u8]) -> Result<Bytes> {
+        Ok(match self.codec {
+            Codec::ZSTD(level) => zstd::bulk::compress(page, level.compression_level())?.into_boxed_slice().into(),
+            Codec::SNAPPY => {
+                self.room.resize(self.room.len().max(snap::raw::max_compress_len(page.len())), 0);
+                let len = self.snappy.compress(page, &mut self.room)?;
+                Bytes::copy_from_slice(&self.room[..len])
+            }
+            Codec::UNCOMPRESSED => Bytes::copy_from_slice(page),
+            _ => unreachable!("no other is chosen"),
+        })
+    }
 }

@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use arrow_schema::{DataType, TimeUnit};
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type};
 use parquet::file::properties::WriterPropertiesBuilder;
 use parquet::schema::types::SchemaDescriptor;
 use std::borrow::Cow;
@@ -34,7 +34,7 @@ pub(super) struct DeltaWindow {
 impl DeltaWindow {
     /// The window that is centred on the differences of a column's first values.
     pub fn around(first: &dyn Array) -> DeltaWindow {
-        let values = integers(first).map(|(values, _)| values).unwrap_or_default();
+        let values = integers(first).unwrap_or_default();
         let (least, most) = difference_range(&values).unwrap_or_default();
         let slack = ((1 << MOST_DELTA_BITS) - 1u64).saturating_sub(most.abs_diff(least));
         DeltaWindow { last: values.last().copied(), floor: least.saturating_sub_unsigned(slack / 2) }
@@ -42,7 +42,7 @@ impl DeltaWindow {
 
     /// Takes the next values, and tells whether they can still be packed.
     pub fn admits(&mut self, array: &dyn Array) -> bool {
-        let values = integers(array).map(|(values, _)| values).unwrap_or_default();
+        let values = integers(array).unwrap_or_default();
         // This has no comparison, so that it becomes vector code on every processor.
         let excess = |before: i64, after: i64| {
             let difference = after.wrapping_sub(before);
@@ -73,7 +73,8 @@ pub(super) fn choose(
     let columns = schema.columns().iter().zip(sample).enumerate();
     columns.fold(properties.set_dictionary_enabled(false), |properties, (number, (column, array))| {
         let path = column.path().clone();
-        match for_column(array) {
+        let width = if column.physical_type() == Type::INT32 { 32 } else { 64 };
+        match for_column(array, width) {
             ColumnEncoding::Plain => properties,
             ColumnEncoding::Delta if uneven.contains(&number) => properties,
             ColumnEncoding::Dictionary => properties.set_column_dictionary_enabled(path, true),
@@ -82,7 +83,8 @@ pub(super) fn choose(
     })
 }
 
-fn for_column(array: &dyn Array) -> ColumnEncoding {
+/// An integer takes `width` bits if it is stored plainly.
+fn for_column(array: &dyn Array, width: usize) -> ColumnEncoding {
     let count = array.len() - array.null_count();
     let if_few = |distinct: Option<usize>| distinct.map_or(ColumnEncoding::Plain, |_| ColumnEncoding::Dictionary);
     match array.data_type() {
@@ -90,12 +92,12 @@ fn for_column(array: &dyn Array) -> ColumnEncoding {
         DataType::Float32 => if_few(few(array.as_primitive::<Float32Type>().iter().flatten().map(f32::to_bits), count)),
         DataType::Utf8 => if_few(few(array.as_string::<i32>().iter().flatten(), count)),
         DataType::Binary => if_few(few(array.as_binary::<i32>().iter().flatten(), count)),
-        _ => integers(array).map_or(ColumnEncoding::Plain, |(values, width)| for_integers(&values, width)),
+        _ => integers(array).map_or(ColumnEncoding::Plain, |values| for_integers(&values, width)),
     }
 }
 
-/// The values that are not null, and how many bits each takes plainly, if they are stored as integers.
-fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
+/// The values that are not null, if they are stored as integers.
+pub(super) fn integers(array: &dyn Array) -> Option<Cow<'_, [i64]>> {
     fn wide<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>) -> Cow<'_, [i64]> {
         let all: &[i64] = array.values().inner().typed_data();
         array.nulls().map_or(all.into(), |nulls| nulls.valid_indices().map(|row| all[row]).collect())
@@ -110,24 +112,22 @@ fn integers(array: &dyn Array) -> Option<(Cow<'_, [i64]>, usize)> {
         }
     }
     Some(match array.data_type() {
-        DataType::Int64 => (wide(array.as_primitive::<Int64Type>()), 64),
-        DataType::UInt64 => (wide(array.as_primitive::<UInt64Type>()), 64),
-        DataType::Timestamp(TimeUnit::Nanosecond, _) => (wide(array.as_primitive::<TimestampNanosecondType>()), 64),
-        DataType::Timestamp(TimeUnit::Microsecond, _) => (wide(array.as_primitive::<TimestampMicrosecondType>()), 64),
-        DataType::Timestamp(..) => (wide(array.as_primitive::<TimestampMillisecondType>()), 64),
-        DataType::Date32 => (converted(array.as_primitive::<Date32Type>(), i64::from), 32),
-        DataType::Int8 => (converted(array.as_primitive::<Int8Type>(), i64::from), 32),
-        DataType::Int16 => (converted(array.as_primitive::<Int16Type>(), i64::from), 32),
-        DataType::Int32 => (converted(array.as_primitive::<Int32Type>(), i64::from), 32),
-        DataType::UInt8 => (converted(array.as_primitive::<UInt8Type>(), i64::from), 32),
-        DataType::UInt16 => (converted(array.as_primitive::<UInt16Type>(), i64::from), 32),
-        DataType::UInt32 => (converted(array.as_primitive::<UInt32Type>(), |n| n.cast_signed().into()), 32),
-        DataType::Time32(_) => (converted(array.as_primitive::<Time32MillisecondType>(), i64::from), 32),
-        DataType::Time64(TimeUnit::Microsecond) => (wide(array.as_primitive::<Time64MicrosecondType>()), 64),
-        DataType::Time64(_) => (wide(array.as_primitive::<Time64NanosecondType>()), 64),
-        &DataType::Decimal128(digits @ ..=18, _) => {
-            (converted(array.as_primitive::<Decimal128Type>(), |units| units as i64), if digits > 9 { 64 } else { 32 })
-        }
+        DataType::Int64 => wide(array.as_primitive::<Int64Type>()),
+        DataType::UInt64 => wide(array.as_primitive::<UInt64Type>()),
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => wide(array.as_primitive::<TimestampNanosecondType>()),
+        DataType::Timestamp(TimeUnit::Microsecond, _) => wide(array.as_primitive::<TimestampMicrosecondType>()),
+        DataType::Timestamp(..) => wide(array.as_primitive::<TimestampMillisecondType>()),
+        DataType::Date32 => converted(array.as_primitive::<Date32Type>(), i64::from),
+        DataType::Int8 => converted(array.as_primitive::<Int8Type>(), i64::from),
+        DataType::Int16 => converted(array.as_primitive::<Int16Type>(), i64::from),
+        DataType::Int32 => converted(array.as_primitive::<Int32Type>(), i64::from),
+        DataType::UInt8 => converted(array.as_primitive::<UInt8Type>(), i64::from),
+        DataType::UInt16 => converted(array.as_primitive::<UInt16Type>(), i64::from),
+        DataType::UInt32 => converted(array.as_primitive::<UInt32Type>(), |n| n.cast_signed().into()),
+        DataType::Time32(_) => converted(array.as_primitive::<Time32MillisecondType>(), i64::from),
+        DataType::Time64(TimeUnit::Microsecond) => wide(array.as_primitive::<Time64MicrosecondType>()),
+        DataType::Time64(_) => wide(array.as_primitive::<Time64NanosecondType>()),
+        DataType::Decimal128(..=18, _) => converted(array.as_primitive::<Decimal128Type>(), |units| units as i64),
         _ => return None,
     })
 }

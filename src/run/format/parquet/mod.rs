@@ -2,12 +2,15 @@
 
 mod codec;
 mod encodings;
+mod integer_chunk;
 mod order;
+mod packing;
+mod pages;
 mod schema;
 mod text_chunk;
 mod text_values;
 
-use super::arrow::{BatchEncoder, COLUMNAR, Size, arrow_schema, encode_batches};
+use super::arrow::{Batch, BatchEncoder, COLUMNAR, Size, arrow_schema, encode_batches};
 use super::spec::OutputFormat;
 use super::style::Style;
 use super::table::TableOutput;
@@ -16,6 +19,8 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::DataType;
 use bytes::Bytes;
 use encodings::DeltaWindow;
+use integer_chunk::IntegerChunk;
+use pages::Pages;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Encoding};
 use parquet::column::writer::ColumnCloseResult;
@@ -76,30 +81,36 @@ fn append(file: &mut SerializedFileWriter<Vec<u8>>, chunks: Vec<ColumnChunk>) ->
     let mut group = file.next_row_group()?;
     for chunk in chunks {
         match chunk {
-            ColumnChunk::Text(bytes, close) => group.append_column(&bytes, close)?,
+            ColumnChunk::Own(bytes, close) => group.append_column(&bytes, close)?,
             ColumnChunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
         }
     }
     group.close().map(drop)
 }
 
-/// A column of a row group that is being filled, and one that is complete.
+/// A column of a row group that is being filled, with its window if it is packed as differences.
+struct OpenColumn {
+    writer: ColumnWriter,
+    window: Option<DeltaWindow>,
+}
+
 enum ColumnWriter {
     Text(Box<TextChunk>),
-    /// With its window, if it is packed as differences.
-    Other(Box<ArrowColumnWriter>, Option<DeltaWindow>),
+    Integers(Box<IntegerChunk>),
+    Other(Box<ArrowColumnWriter>),
 }
 
 enum ColumnChunk {
-    Text(Bytes, ColumnCloseResult),
+    Own(Bytes, ColumnCloseResult),
     Other(ArrowColumnChunk),
 }
 
-impl ColumnWriter {
+impl OpenColumn {
     fn close(self) -> Result<ColumnChunk> {
-        match self {
-            ColumnWriter::Text(text) => text.close().map(|(bytes, close)| ColumnChunk::Text(bytes, close)),
-            ColumnWriter::Other(writer, _) => {
+        match self.writer {
+            ColumnWriter::Text(text) => text.close().map(|(bytes, close)| ColumnChunk::Own(bytes, close)),
+            ColumnWriter::Integers(integers) => integers.close().map(|(bytes, close)| ColumnChunk::Own(bytes, close)),
+            ColumnWriter::Other(writer) => {
                 let mut chunk = writer.close()?;
                 order::restate_bounds(chunk.close_mut())?;
                 Ok(ColumnChunk::Other(chunk))
@@ -112,7 +123,7 @@ struct RowGroups {
     schema: TypePtr,
     codec: Compression,
     /// The columns of the row group that is being filled, and what they have taken.
-    open: Option<(Vec<ColumnWriter>, Size)>,
+    open: Option<(Vec<OpenColumn>, Size)>,
     /// The columns whose differences grew too wide to pack in this unit.
     uneven: Vec<usize>,
 }
@@ -130,7 +141,7 @@ impl RowGroups {
     }
 
     /// The columns of a row group that starts with this batch, one for each leaf.
-    fn columns(&self, batch: &RecordBatch, leaves: &[ArrayRef]) -> Result<Vec<ColumnWriter>> {
+    fn columns(&self, batch: &RecordBatch, leaves: &[ArrayRef]) -> Result<Vec<OpenColumn>> {
         // Each row group has its own encodings, and writers get theirs only from a file.
         let chosen = encodings::choose(
             &SchemaDescriptor::new(self.schema.clone()),
@@ -142,12 +153,20 @@ impl RowGroups {
         let writers = ArrowRowGroupWriterFactory::try_new(&file, batch.schema())?.create_column_writers(0)?;
         let column = |(number, writer): (usize, _)| {
             let (column, leaf) = (file.schema_descr().column(number), &leaves[number]);
-            if matches!(leaf.data_type(), DataType::Utf8 | DataType::Binary) && column.path().parts().len() == 1 {
-                let has_dictionary = file.properties().dictionary_enabled(column.path());
-                return ColumnWriter::Text(Box::new(TextChunk::new(column, has_dictionary, self.codec)));
+            let encoding = match file.properties().dictionary_enabled(column.path()) {
+                true => Encoding::RLE_DICTIONARY,
+                false => file.properties().encoding(column.path()).unwrap_or(Encoding::PLAIN),
+            };
+            let (is_whole, pages) = (column.path().parts().len() == 1, || Pages::new(column.clone(), self.codec));
+            let writer = match leaf.data_type() {
+                DataType::Binary if is_whole => ColumnWriter::Text(TextChunk::new(pages(), encoding).into()),
+                DataType::Int64 if is_whole => ColumnWriter::Integers(IntegerChunk::new(pages(), encoding).into()),
+                _ => ColumnWriter::Other(Box::new(writer)),
+            };
+            OpenColumn {
+                writer,
+                window: (encoding == Encoding::DELTA_BINARY_PACKED).then(|| DeltaWindow::around(leaf)),
             }
-            let is_packed = file.properties().encoding(column.path()) == Some(Encoding::DELTA_BINARY_PACKED);
-            ColumnWriter::Other(Box::new(writer), is_packed.then(|| DeltaWindow::around(leaf)))
         };
         Ok(writers.into_iter().enumerate().map(column).collect())
     }
@@ -156,9 +175,7 @@ impl RowGroups {
     fn admits(&mut self, leaves: &[ArrayRef]) -> bool {
         let known = self.uneven.len();
         for (number, column) in self.open.iter_mut().flat_map(|(columns, _)| columns).enumerate() {
-            if let ColumnWriter::Other(_, Some(window)) = column
-                && !window.admits(&leaves[number])
-            {
+            if column.window.as_mut().is_some_and(|window| !window.admits(&leaves[number])) {
                 self.uneven.push(number);
             }
         }
@@ -166,31 +183,31 @@ impl RowGroups {
     }
 
     fn close(&mut self) -> Result<Option<Vec<ColumnChunk>>> {
-        self.open.take().map(|(columns, _)| columns.into_iter().map(ColumnWriter::close).collect()).transpose()
+        self.open.take().map(|(columns, _)| columns.into_iter().map(OpenColumn::close).collect()).transpose()
     }
 
     /// Tells whether the row group is now full.
-    fn write(&mut self, batch: &RecordBatch, leaves: &[ArrayRef], size: Size) -> Result<bool> {
+    fn write(&mut self, Batch { records, codes, size }: &Batch, leaves: &[ArrayRef]) -> Result<bool> {
         let (columns, taken) = match &mut self.open {
             Some(open) => open,
-            None => self.open.insert((self.columns(batch, leaves)?, Size::default())),
+            None => self.open.insert((self.columns(records, leaves)?, Size::default())),
         };
-        let mut next = 0;
-        for (field, array) in batch.schema_ref().fields.iter().zip(batch.columns()) {
-            if let ColumnWriter::Text(text) = &mut columns[next] {
-                text.write(array)?;
-                next += 1;
-                continue;
-            }
-            for leaf in compute_leaves(field, array)? {
-                let ColumnWriter::Other(writer, _) = &mut columns[next] else {
-                    unreachable!("only a whole column is text")
-                };
-                writer.write(&leaf)?;
-                next += 1;
+        let mut writers = columns.iter_mut().map(|column| &mut column.writer);
+        for ((field, array), codes) in records.schema_ref().fields.iter().zip(records.columns()).zip(codes) {
+            match writers.next().expect("each field has a leaf") {
+                ColumnWriter::Text(text) => text.write(array, codes)?,
+                ColumnWriter::Integers(integers) => integers.write(array)?,
+                first @ ColumnWriter::Other(_) => {
+                    for (leaf, writer) in
+                        compute_leaves(field, array)?.iter().zip([first].into_iter().chain(&mut writers))
+                    {
+                        let ColumnWriter::Other(writer) = writer else { unreachable!("the others are whole columns") };
+                        writer.write(leaf)?;
+                    }
+                }
             }
         }
-        taken.add(size);
+        taken.add(*size);
         Ok(taken.reaches(ROW_GROUP))
     }
 }
@@ -202,15 +219,24 @@ impl BatchEncoder for RowGroups {
     /// Small enough to be encoded while it is still in the cache.
     const BATCH: Size = Size { rows: 4096, bytes: 1 << 20 };
 
-    fn encode(&mut self, batch: Option<(RecordBatch, Size)>, ends_unit: bool) -> io::Result<Option<Self::Chunk>> {
+    /// A whole column of text or integers is encoded from its cells as they are.
+    fn taken_as(ty: &DataType) -> DataType {
+        match ty {
+            DataType::Utf8 => DataType::Binary,
+            _ if ty.is_integer() || ty.is_temporal() || matches!(ty, DataType::Decimal128(..=18, _)) => DataType::Int64,
+            _ => ty.clone(),
+        }
+    }
+
+    fn encode(&mut self, batch: Option<Batch>, ends_unit: bool) -> io::Result<Option<Self::Chunk>> {
         let mut groups = Vec::new();
         let mut encode = || {
-            if let Some((batch, size)) = &batch {
-                let leaves = schema::leaves(batch);
+            if let Some(batch) = &batch {
+                let leaves = schema::leaves(&batch.records);
                 if !self.admits(&leaves) {
                     groups.extend(self.close()?);
                 }
-                if self.write(batch, &leaves, *size)? && groups.is_empty() {
+                if self.write(batch, &leaves)? && groups.is_empty() {
                     groups.extend(self.close()?);
                 }
             }
@@ -226,7 +252,7 @@ impl BatchEncoder for RowGroups {
 
     fn bytes(groups: &Self::Chunk) -> usize {
         let len = |chunk: &ColumnChunk| match chunk {
-            ColumnChunk::Text(bytes, _) => bytes.len(),
+            ColumnChunk::Own(bytes, _) => bytes.len(),
             ColumnChunk::Other(chunk) => chunk.close().bytes_written as usize,
         };
         groups.iter().flatten().map(len).sum()
