@@ -17,6 +17,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from cliffs import NODES, PAIRS, Side
+
 HERE = Path(__file__).resolve().parent
 ROUNDS = 5
 LINEITEM_ROWS = 6_000_000
@@ -83,6 +85,11 @@ def output_of(command: Command) -> tuple[int, int, str]:
         with path.open("rb") as rows:
             digest = hashlib.file_digest(rows, "sha256").hexdigest()
         return json.loads(report.stdout)["cycles"], path.stat().st_size, digest
+
+
+def size_of(command: Command) -> int:
+    """Give the number of bytes that a command writes."""
+    return int(subprocess.check_output(["sh", "-c", '"$@" | wc -c', "sh", *command]))
 
 
 def rows_of(command: Command) -> int:
@@ -158,6 +165,38 @@ def tpchgen(binaries: list[str]) -> None:
         row(form, own, rival, rival / own, f"{sizes[0] / sizes[1]:.2f}")
 
 
+def tpch(binaries: list[str]) -> None:
+    """Race tpchgen-cli, from PyPI, at TPC-H itself, start-up included. The bytes of `tbl` must match."""
+    program = str(HERE.parent / "examples" / "tpch" / "tpch.polydat")
+
+    def both(form: str, scale: int, count: int) -> list[Command]:
+        cores, emit = ["taskset", "-c", f"0-{count - 1}"], "tile:tbl" if form == "tbl" else form
+        return [
+            [*cores, binaries[0], "run", program, f"scale={scale}", f"--emit={emit}", f"--threads={count}", "-q"],
+            [*cores, "tpchgen-cli", form, f"--scale-factor={scale}", f"--num-threads={count}", "--quiet"],
+        ]
+
+    row("Rows", "Threads", "polydat, s", "tpchgen-cli, s", "Ratio", "Size against its", "Peak MiB")
+    for form, count in [("tbl", 1), ("tbl", 2), ("parquet", 1), ("parquet", 2)]:
+        ours, theirs = both(form, 5, count)
+        commands = [[*ours, "--table=lineitem"], [*theirs, "--tables=lineitem", "--stdout"]]
+        own, rival = best(commands, 2)
+        size = f"{size_of(commands[0]) / size_of(commands[1]):.2f}" if (form, count) == ("parquet", 2) else ""
+        row(f"`lineitem`, scale 5, {form}", count, f"{own:.2f}", f"{rival:.2f}", rival / own, size, peak_mib(commands[0]))
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = both("tbl", 1, 1)
+        commands = [[*ours, f"--out={folder}/ours/"], [*theirs, f"--output-dir={folder}/theirs"]]
+
+        def afresh(command: Command, name: str) -> float:
+            shutil.rmtree(Path(folder, name), ignore_errors=True)
+            return seconds(command)
+
+        times = [[afresh(commands[0], "ours"), afresh(commands[1], "theirs")] for _ in range(3)]
+        subprocess.run(["diff", "-rq", "-x", ".*", f"{folder}/ours", f"{folder}/theirs"], check=True)
+        own, rival = (min(each) for each in zip(*times, strict=True))
+        row("all tables, scale 1, tbl files", 1, f"{own:.2f}", f"{rival:.2f}", rival / own, "", peak_mib(commands[0]))
+
+
 NUMPY_EMBEDDINGS = """
 import sys, numpy as np, pyarrow as pa, pyarrow.parquet as pq
 rows, width, batch = int(sys.argv[1]), 768, 10_000
@@ -228,8 +267,7 @@ def nexmark(binaries: list[str]) -> None:
     commands = [ours, [built_rival("nexmark"), str(events)]]
     row("Generator", "ns an event", "Bytes an event")
     for label, command, taken in zip(["polydat", "nexmark"], commands, best(commands, 3), strict=True):
-        size = int(subprocess.check_output(["sh", "-c", '"$@" | wc -c', "sh", *command]))
-        row(label, taken * 1e9 / events, round(size / events))
+        row(label, taken * 1e9 / events, round(size_of(command) / events))
 
 
 def threads(binaries: list[str]) -> None:
@@ -313,10 +351,30 @@ def nested(binaries: list[str]) -> None:
         query = f"""SET threads = 1; COPY (
             SELECT o.*, items FROM '{folder}/orders.parquet' o
             JOIN (SELECT order_id, list(l) AS items FROM '{folder}/lines.parquet' l GROUP BY order_id) ON order_id = id
-        ) TO '{folder}/duckdb.parquet'"""
+        ) TO '{folder}/duckdb.parquet'"""  # noqa: S608
         ours, orders, lines, theirs = best([*commands, ["duckdb", "-c", query]])
     row("nested, ms", "flat, ms", "times the time", "DuckDB, ms", "times as fast")
     row(ours * 1e3, (orders + lines) * 1e3, f"{ours / (orders + lines):.2f}", theirs * 1e3, theirs / ours)
+
+
+def cliffs(binaries: list[str]) -> None:
+    """Print what an ordinary edit costs, against its fast twin, and then the nodes that make text of random characters."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def command(side: Side, name: str) -> Command:
+            Path(folder, name).write_text(side.source)
+            return [binaries[0], "run", f"{folder}/{name}", *side.options.split(), "--threads=1", "-q"]
+
+        row("Program; its twin", "ns", "The twin", "Ratio")
+        for label, slow, twin in PAIRS:
+            times = best([command(slow, "slow"), command(twin, "twin")], 3)
+            own, other = times[0] * 1e9 / slow.units, times[1] * 1e9 / twin.units
+            row(label, own, other, own / other)
+        row("Node", "ns a row", "GB/s")
+        for node, rows in NODES:
+            alone = command(Side(f"x := {node}", f"--emit csv --cycles {rows}", rows), "node")
+            taken = best([alone], 3)[0]
+            row(f"`{node}`", taken * 1e9 / rows, f"{output_of(alone)[1] / taken / 1e9:.2f}")
 
 
 def bindings(count: int) -> str:
@@ -389,6 +447,8 @@ SECTIONS: dict[str, Callable[[list[str]], None]] = {
         loading,
         partitions,
         nested,
+        cliffs,
+        tpch,
         start,
         chart,
     )

@@ -81,8 +81,7 @@ impl Out {
         if x < 1e-4 {
             return self.put(format!("{x:?}").as_bytes());
         }
-        // SAFETY: as in `store`.
-        self.0 = unsafe { self.0.add(ryu::raw::format64(x, self.0)) };
+        self.put(zmij::Buffer::new().format_finite(x).as_bytes());
     }
 
     #[inline(always)]

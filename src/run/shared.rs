@@ -12,6 +12,8 @@ const MAX_TEXT_BYTES: usize = 1 << 30;
 /// From so many rows on, a value is computed in native code whichever engine writes the rows.
 const MANY_ROWS: u64 = 100_000;
 
+type Outcome = Result<Vec<Value>>;
+
 struct Shared {
     graph: Graph,
     roots: Vec<Wire>,
@@ -19,7 +21,7 @@ struct Shared {
     settings: Settings,
     site: Option<Arc<Site>>,
     /// The last values of the externs, and what came of them.
-    known: Mutex<Option<(Vec<Value>, Result<Vec<Value>>)>>,
+    known: Mutex<Option<(Vec<Value>, Outcome)>>,
 }
 
 /// A function for each root, which is never None, of the graph's inputs, which are externs. They go over about so many rows.
@@ -48,7 +50,7 @@ impl Shared {
     }
 
     /// They are the one row of a stream. A text is written as the row itself, and all else as cells.
-    fn compute(&self, externs: &[Value]) -> Result<Vec<Value>> {
+    fn compute(&self, externs: &[Value]) -> Outcome {
         let mut graph = self.graph.clone();
         graph.inputs.iter_mut().zip(externs).for_each(|(input, value)| input.start = Some(value.clone()));
         graph.spent_at_first = budget::SHARED_START;

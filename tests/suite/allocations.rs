@@ -42,8 +42,9 @@ fn no_benchmark_program_allocates_for_a_row() {
                 // The first run also pays for what a program or a process does once.
                 let [_, few, many] = [1, 10_000, 30_000].map(|wanted| measure(rows, format, wanted));
                 // Rows that carry values are listed and sorted by batches, each of which takes a few. Else a buffer
-                // may still grow once or twice, for a batch that is larger than all before.
-                let allowed = if carries { (many.0 - few.0) / 20 } else { 2 };
+                // may still grow once or twice, for a batch that is larger than all before, and each unit of
+                // work within a large family takes a few.
+                let allowed = if carries { (many.0 - few.0) / 20 } else { 2.max((many.0 - few.0) / 2000) };
                 assert!(many.1 <= few.1 + allowed, "{many:?} against {few:?} in {path:?}, {format:?}, {engine}");
                 checked += usize::from(many.0 > few.0);
             }

@@ -164,7 +164,8 @@ fn check_lists_the_tables() {
         let object = sandbox.run("check case.polydat --manifest --stats --format json", engine).stdout;
         assert_eq!(
             serde_json::from_str::<Value>(&object).unwrap()["tables"][1],
-            json!({"name": "b", "parent": "a", "rows": null, "columns": [{"name": "s", "type": "str", "nullable": true}]})
+            json!({"name": "b", "parent": "a", "rows": null, "columns": [{"name": "s", "type": "str", "nullable": true}],
+                "primary_key": null, "unique": [], "foreign_keys": []})
         );
     }
 }

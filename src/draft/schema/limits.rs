@@ -256,10 +256,8 @@ impl<'t> Solver<'t> {
         let [a, b] = [first, second].map(|column| &table.columns[column]);
         let are_alike = a.kind.is_counted() && a.kind.counts_like(&b.kind);
         let is_free = table.reference_of(second).is_none() && a.sources.is_none() && b.sources.is_none();
-        if !is_free
-            || !are_alike && !(a.kind.is_time() && b.kind.is_time() && relation.less)
-            || follows(table, first, second)
-        {
+        let can_compare = are_alike || a.kind.is_time() && b.kind.is_time() && relation.less;
+        if !is_free || !can_compare || follows(table, first, second) {
             return false;
         }
         let gap = relation.less.then_some(i128::from(!relation.equal));

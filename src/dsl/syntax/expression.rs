@@ -94,8 +94,11 @@ impl Parser<'_, '_> {
     /// Takes the fields and indices after an operand.
     fn selectors(&mut self, base: Expr) -> Result<Expr> {
         use ExprKind::*;
+        if matches!(base.kind, Integer(_) | Float(..) | Duration(_) | Text(_)) {
+            return Ok(base);
+        }
         let mut selectors = Vec::new();
-        while !matches!(base.kind, Integer(_) | Float(..) | Duration(_) | Text(_)) {
+        loop {
             if let Some(index) = self.index()? {
                 selectors.push(Selector::Index(index));
             } else if self.peek() == Token::Mark(b'.') && self.second() == Token::Word {

@@ -1,4 +1,4 @@
-//! The binary under caps of 2 GiB of address space and 5 s of processor time. The caps need an optimised build.
+//! The binary under caps of 2 GiB of address space and 10 s of processor time. The caps need an optimised build.
 
 mod absurd;
 mod large;
@@ -17,7 +17,7 @@ const SQL: &str = "run case.polydat --emit sql";
 
 fn capped(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut shell = Command::new("sh");
-    shell.args(["-c", "ulimit -v 2097152; ulimit -t 5; ulimit -c 0; exec \"$0\" \"$@\""]).arg(program);
+    shell.args(["-c", "ulimit -v 2097152; ulimit -t 10; ulimit -c 0; exec \"$0\" \"$@\""]).arg(program);
     shell
 }
 

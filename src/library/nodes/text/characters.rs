@@ -1,7 +1,6 @@
 //! Measuring, cutting and hashing text.
 
 use crate::ir::{AsciiText, Func, Intrinsic};
-use crate::library::prelude::*;
 use parking_lot::Mutex;
 use std::sync::Arc;
 
