@@ -45,6 +45,13 @@ fn ladder(criterion: &mut Criterion) {
         };
         assert_eq!(call(7), by_hand::ladder([7; 3]));
         group.bench_function(engine.to_string(), |bencher| counting(bencher, &mut call));
+        let mut results = outputs.map(|output| (output, Value::NONE));
+        let mut batched = |n: u64| {
+            kernel.set_and_pull(&inputs.map(|input| (input, n.into())), &mut results).unwrap();
+            results.each_ref().map(|(_, value)| value.as_ref().as_u64().unwrap())
+        };
+        assert_eq!(batched(7), by_hand::ladder([7; 3]));
+        group.bench_function(format!("{engine}, batched"), |bencher| counting(bencher, &mut batched));
     }
 }
 

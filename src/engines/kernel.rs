@@ -47,6 +47,25 @@ pub trait Kernel: Send + sealed::Sealed {
     /// Evaluates an output. The value is borrowed from the kernel.
     fn pull_at(&mut self, index: OutputIndex) -> Result<ValueRef<'_>, Error>;
 
+    /// Sets some inputs, and puts the value of each of some outputs beside its index. For numbers this takes a fraction of the
+    /// time of the single calls. It stops at the first error.
+    ///
+    /// ```
+    /// use polydat::Value;
+    ///
+    /// let mut kernel = polydat::compile("input a: u64  input b: u64  both := a + b  times := a * b")?.kernel();
+    /// let inputs = [(kernel.input_index("a")?, Value::from(6u64)), (kernel.input_index("b")?, Value::from(7u64))];
+    /// let mut outputs = [(kernel.output_index("both")?, Value::NONE), (kernel.output_index("times")?, Value::NONE)];
+    /// kernel.set_and_pull(&inputs, &mut outputs)?;
+    /// assert_eq!(outputs.map(|(_, value)| value.as_ref().as_u64()), [Some(13), Some(42)]);
+    /// # Ok::<(), polydat::Error>(())
+    /// ```
+    fn set_and_pull(
+        &mut self,
+        inputs: &[(InputIndex, Value)],
+        outputs: &mut [(OutputIndex, Value)],
+    ) -> Result<(), Error>;
+
     /// The work done so far, so that a host can see what a call did as well as how long it took.
     fn counts(&self) -> Counts;
 
@@ -109,6 +128,10 @@ pub(super) trait KernelState: Send + 'static {
     fn set(&mut self, input: usize, value: Value);
     fn pull(&mut self, output: usize) -> Result<View<'_>>;
     fn steps(&self) -> u64;
+
+    fn pull_into(&mut self, output: usize, value: &mut Value) -> Result<()> {
+        self.pull(output).map(|view| *value = view.to_value())
+    }
 }
 
 struct Instance<S> {
@@ -169,6 +192,27 @@ impl<S: KernelState> Kernel for Instance<S> {
         }
         self.pulls += 1;
         self.state.pull(index).map(ValueRef).map_err(|failure| self.interface.failed(failure))
+    }
+
+    fn set_and_pull(
+        &mut self,
+        inputs: &[(InputIndex, Value)],
+        outputs: &mut [(OutputIndex, Value)],
+    ) -> Result<(), Error> {
+        for &(InputIndex(index), ref value) in inputs {
+            match (value.as_scalar(), self.interface.inputs.get(index)) {
+                (Some((ty, bits)), Some(input)) if ty == input.ty => self.state.set_scalar(index, ty, bits),
+                _ => self.set_other(index, value.clone())?,
+            }
+        }
+        for &mut (OutputIndex(index), ref mut value) in outputs {
+            if index >= self.interface.output_names.len() {
+                return Err(foreign_index());
+            }
+            self.pulls += 1;
+            self.state.pull_into(index, value).map_err(|failure| self.interface.failed(failure))?;
+        }
+        Ok(())
     }
 
     fn counts(&self) -> Counts {

@@ -82,6 +82,18 @@ impl<'a> Keys<'a> {
         (0..self.rows()).step_by(size).map(part)
     }
 
+    /// Puts one scalar key of each of these rows in `out`.
+    pub fn gather(self, key: usize, rows: &[u16], out: &mut [u64]) {
+        let pairs = out.iter_mut().zip(rows);
+        match self {
+            Keys::Cycles { first, .. } => pairs.for_each(|(out, &row)| *out = first.wrapping_add(row.into())),
+            Keys::Listed { columns, first, .. } => {
+                let words = &columns[key].words[first..];
+                pairs.for_each(|(out, &row)| *out = words[usize::from(row)]);
+            }
+        }
+    }
+
     /// Puts one scalar key of each row at the start of `out`.
     #[inline]
     pub fn copy(self, key: usize, out: &mut [u64]) {

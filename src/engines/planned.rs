@@ -4,7 +4,7 @@ use super::kernel::{Interface, Kernel, KernelState, instance};
 use super::memory::{Code, Memory, set_bits, with_stack_for};
 use super::traits::Pulls;
 use crate::diagnostics::Result;
-use crate::ir::Slot;
+use crate::ir::{Operand, Slot};
 use crate::plan::{CachedResult, EntryPoint, Flag, Plan, SPENT, STEPS};
 use crate::value::{Type, Value, View};
 use std::sync::Arc;
@@ -46,7 +46,23 @@ impl<C: Code> Pulls for Planned<C> {
     }
 }
 
-impl<C> PlanKernel<C> {
+impl<C: Code> PlanKernel<C> {
+    /// Brings an output up to date, and gives where it is.
+    #[inline(always)]
+    fn compute(&mut self, output: usize) -> Result<Operand> {
+        let Planned { plan, code, .. } = &*self.program;
+        let &EntryPoint { block, result, done } = &plan.entries[output];
+        if self.memory.slots[done.slot as usize].get().bits & done.mask == 0 {
+            set_bits(&self.memory.slots[SPENT as usize], 0);
+            with_stack_for(plan, || code.pull(block, &mut self.memory))?;
+            if done.mask != 0 {
+                let flags = &self.memory.slots[done.slot as usize];
+                set_bits(flags, flags.get().bits | done.mask);
+            }
+        }
+        Ok(result)
+    }
+
     /// Puts a value in an input's slots, and invalidates the cached results that may depend on it.
     #[inline(always)]
     fn store_input(&self, input: usize, value: Slot, is_present: bool, is_same: bool) {
@@ -82,17 +98,20 @@ impl<C: Code> KernelState for PlanKernel<C> {
     }
 
     #[inline(always)]
-    fn pull(&mut self, output: usize) -> Result<View<'_>> {
-        let Planned { plan, code, .. } = &*self.program;
-        let &EntryPoint { block, ref result, done } = &plan.entries[output];
-        if self.memory.slots[done.slot as usize].get().bits & done.mask == 0 {
-            set_bits(&self.memory.slots[SPENT as usize], 0);
-            with_stack_for(plan, || code.pull(block, &mut self.memory))?;
-            if done.mask != 0 {
-                let flags = &self.memory.slots[done.slot as usize];
-                set_bits(flags, flags.get().bits | done.mask);
-            }
+    fn pull_into(&mut self, output: usize, value: &mut Value) -> Result<()> {
+        let result = self.compute(output)?;
+        if result.present.is_none() && value.as_scalar().is_some_and(|(ty, _)| ty == result.ty) {
+            value.set_scalar(result.ty, self.memory.slots[result.slot as usize].get().bits);
+        } else {
+            // SAFETY: the result was computed or is cached.
+            *value = unsafe { result.view(&self.memory.slots) }.to_value();
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pull(&mut self, output: usize) -> Result<View<'_>> {
+        let result = self.compute(output)?;
         // SAFETY: the result was computed or is cached, and the view keeps the kernel from running again.
         Ok(unsafe { result.view(&self.memory.slots) })
     }

@@ -18,7 +18,7 @@ pub(crate) trait Builder {
     fn is_nullable(&self, wire: Wire) -> bool;
     fn constant_of(&self, wire: Wire) -> Option<&Value>;
 
-    /// The greatest that the bits of a scalar can be.
+    /// The greatest that the bits of a scalar can be, or the bytes of a text.
     fn most_of(&self, _: Wire) -> u64 {
         u64::MAX
     }
@@ -83,7 +83,7 @@ impl<'a> Build<'a> {
         self.0.borrow().constant_of(wire).cloned()
     }
 
-    /// The greatest that a u64 can be, as far as that is known.
+    /// The greatest that a u64 can be, or the bytes of a text, as far as that is known.
     pub fn most(&self, wire: Wire) -> u64 {
         self.0.borrow().most_of(wire)
     }

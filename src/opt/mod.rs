@@ -8,6 +8,7 @@ mod flatten;
 mod goal;
 mod inline;
 mod json_text;
+mod lengths;
 mod memoize;
 mod pack;
 mod parents;

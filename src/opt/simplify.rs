@@ -346,7 +346,7 @@ impl Builder for Simplifier {
     }
 
     fn most_of(&self, wire: Wire) -> u64 {
-        self.range(wire).bits().1
+        if self.graph[wire].ty == Type::Str { self.most_bytes(wire, &mut 0) } else { self.range(wire).bits().1 }
     }
 
     fn type_of(&self, wire: Wire) -> Type {

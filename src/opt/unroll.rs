@@ -1,24 +1,28 @@
 //! The first pass, which folds calls on constants. It also rewrites each loop whose elements follow from a number: a short
 //! one is unrolled, and a longer one counts, with no enumerator.
 
-use super::axes::{Axes, LoopAxis, enumerate};
+use super::axes::{Axes, LoopAxis, LoopGrid, enumerate};
 use super::goal::{Goal, OptLevel, Usage};
 use super::rewriter::{Pass, Rewriter, Rewritten};
-use crate::comprehension::{Binding, Clause, Expression, Source, Space};
+use crate::comprehension::{Clause, Space};
 use crate::ir::budget::MAX_REPETITIONS;
-use crate::ir::{Domain, Effects, Evaluator, Graph, Loop, Wire, WriteOp, visit_wires};
+use crate::ir::{Builder, Carried, Domain, Effects, Evaluator, Graph, Loop, Op, Wire, WriteOp, visit_wires};
 use crate::value::Type;
 
 const MOST_REPETITIONS: u64 = 16;
 /// The same for a loop of varying length, whose column passes compute every repetition for every row.
 const MOST_POSSIBLE: u64 = 8;
+/// The same for the clauses before a dependent one.
+const MOST_UNROLLED_OUTSIDE: u64 = 4;
 /// The most nodes and write ops that unrolling may add to a graph. Unrolling always would be exponential.
 const BUDGET: usize = 2000;
 
-/// The tuples of a loop, before any filter.
-struct LoopGrid {
-    count: Wire,
-    axes: Axes,
+/// The tuple of the earlier clauses that a dependent one stands in, and how many repetitions came before.
+#[derive(Clone, Copy)]
+struct Outer<'a> {
+    axes: &'a Axes,
+    place: Wire,
+    before: Wire,
 }
 
 pub(super) fn run(graph: &Graph, roots: &[Wire], goal: Goal<'_>) -> Option<Rewritten> {
@@ -77,8 +81,83 @@ impl Rewriter<'_, Unroll> {
 
     /// Appends a better form of a loop, if there is one.
     fn unroll(&mut self, head: &Loop, body: &[WriteOp], out: &mut Vec<WriteOp>) -> bool {
-        let Some((grid, predicates)) = self.grid(head, body.iter().any(WriteOp::writes_rows)) else { return false };
-        let mut reads = predicates.clone();
+        let writes_rows = body.iter().any(WriteOp::writes_rows);
+        let Some((grid, predicates)) = self.grid(head, writes_rows) else {
+            return !writes_rows && self.dependent(head, body, out).is_some();
+        };
+        let Some(condition) = grid.condition.filter(|&condition| self.target.decided(condition) != Some(true)) else {
+            return self.expand(head, body, &grid, &predicates, None, out);
+        };
+        let (mut then, mut otherwise) = (Vec::new(), Vec::new());
+        if !self.expand(head, body, &grid, &predicates, None, &mut then) {
+            return false;
+        }
+        self.copy_repeat(head, body, &mut otherwise);
+        out.push(WriteOp::Branch { condition, then, otherwise });
+        true
+    }
+
+    /// Appends a loop whose last clause alone reads the others, as a loop over that within one over those.
+    fn dependent(&mut self, head: &Loop, body: &[WriteOp], out: &mut Vec<WriteOp>) -> Option<()> {
+        let Domain::Space { space, .. } = &head.domain else { return None };
+        let Space::Product { clauses, dependent: true } = &**space else { return None };
+        let (outer, last) = clauses.split_at(clauses.len() - 1);
+        let outer = self.product(head, outer, false).filter(|outer| outer.condition.is_none())?;
+        let is_short = |&count: &u64| count <= MOST_UNROLLED_OUTSIDE && self.pass.added <= BUDGET;
+        if let Some(count) = self.target.known(outer.count).filter(is_short).filter(|_| !is_impure(self.source, body)) {
+            let (mut before, mut writes) = (self.build().constant(0u64), Vec::new());
+            for place in 0..count {
+                let place = self.build().constant(place);
+                self.begin_body(head, before);
+                self.pass.added += BUDGET / 16;
+                let inner = self.last_clause(head, last, &outer.axes, place)?;
+                self.expand(head, body, &inner, &[], Some(Outer { axes: &outer.axes, place, before }), &mut writes);
+                before = self.build().add(before, inner.count);
+            }
+            out.extend(writes);
+            return Some(());
+        }
+        let place = self.enter_loop(head, Some(outer.count));
+        let Some(inner) = &self.last_clause(head, last, &outer.axes, place) else {
+            self.target.graph.leave_loop();
+            return None;
+        };
+        let (before, mut writes) = (self.target.push(Op::Element, &[], Type::U64), Vec::new());
+        self.expand(head, body, inner, &[], Some(Outer { axes: &outer.axes, place, before }), &mut writes);
+        let b = self.build();
+        let carried = vec![Carried { previous: before, first: b.constant(0u64), next: b.add(before, inner.count) }];
+        self.target.graph.leave_loop();
+        out.push(WriteOp::Repeat(Box::new(Loop { carried, ..Loop::new(place, Domain::Count(outer.count)) }), writes));
+        Some(())
+    }
+
+    /// The tuples of a dependent clause, at a place of the axes before it.
+    fn last_clause(&mut self, head: &Loop, clause: &[Clause], axes: &Axes, place: Wire) -> Option<LoopGrid> {
+        self.bind_axes(axes, place);
+        self.product(head, clause, true).filter(|grid| grid.condition.is_none())
+    }
+
+    /// Gives the elements of a body that was just begun their values.
+    fn bind_tuple(&mut self, head: &Loop, grid: &LoopGrid, outer: Option<Outer<'_>>, place: Wire) {
+        if let Some(outer) = outer {
+            let index = self.build().add(outer.before, place);
+            self.substitute(head.index, index);
+            self.bind_axes(outer.axes, outer.place);
+        }
+        self.bind_axes(&grid.axes, place);
+    }
+
+    /// Appends the repetitions of a grid, unrolled or counted. A long one with predicates is neither.
+    fn expand(
+        &mut self,
+        head: &Loop,
+        body: &[WriteOp],
+        grid: &LoopGrid,
+        predicates: &[Wire],
+        outer: Option<Outer<'_>>,
+        out: &mut Vec<WriteOp>,
+    ) -> bool {
+        let mut reads = predicates.to_vec();
         visit_wires(body, |wire| reads.push(wire));
         let size = 1 + 4 * reads.len();
         let is_impure = reads.iter().any(|&wire| self.source[wire].effects.intersects(Effects::IMPURE));
@@ -97,8 +176,8 @@ impl Rewriter<'_, Unroll> {
                 let (before, added) = (self.target.graph.len(), self.pass.added);
                 let place = self.build().constant(place);
                 self.begin_body(head, index);
-                self.bind_axes(&grid.axes, place);
-                let holds = self.all_hold(&predicates);
+                self.bind_tuple(head, grid, outer, place);
+                let holds = self.all_hold(predicates);
                 let b = self.build();
                 let passes = b.branch(b.lt(place, grid.count), holds, 0);
                 self.copy_if(passes, body, out);
@@ -109,7 +188,7 @@ impl Rewriter<'_, Unroll> {
             }
         } else if predicates.is_empty() {
             let index = self.enter_loop(head, Some(grid.count));
-            self.bind_axes(&grid.axes, index);
+            self.bind_tuple(head, grid, outer, index);
             let body = self.copied(body);
             self.target.graph.leave_loop();
             out.push(WriteOp::Repeat(Box::new(Loop::new(index, Domain::Count(grid.count))), body));
@@ -129,44 +208,31 @@ impl Rewriter<'_, Unroll> {
 
     /// The tuples of a loop as a grid, and the predicates that they must pass, last to first.
     fn grid(&mut self, head: &Loop, writes_rows: bool) -> Option<(LoopGrid, Vec<Wire>)> {
-        let (space, expressions, elements) = match &head.domain {
-            Domain::Count(count) => return Some((LoopGrid { count: self.copy(*count), axes: Vec::new() }, Vec::new())),
-            Domain::Space { space, expressions, elements } => (space, expressions, elements),
+        let plain = |count, axes| Some((LoopGrid { count, axes, condition: None }, Vec::new()));
+        let (space, expressions) = match &head.domain {
+            Domain::Count(count) => return plain(self.copy(*count), Vec::new()),
+            Domain::Space { space, expressions, .. } => (space, expressions),
         };
         let varying = if self.target.is_stream { Effects::INPUT } else { Effects::INPUT | Effects::EXTERN };
         if let Some(columns) = enumerate(&mut self.pass.evaluator, self.source, head, varying) {
             let (axis, count) = self.listed_axis(columns);
-            return Some((LoopGrid { count, axes: vec![(axis, count)] }, Vec::new()));
+            return plain(count, vec![(axis, count)]);
         }
         let (Space::Product { clauses, dependent: false }, predicates) = space.unfiltered() else { return None };
-        let predicates: Vec<_> = predicates.iter().map(|predicate| expressions[predicate.0]).collect();
-        // A traversal may have more tuples than can be counted here.
-        (!writes_rows).then_some(())?;
-        let scope = self.source[head.index].scope;
-        let axis = |Clause { bindings, .. }: &Clause| match &bindings[..] {
-            [Binding { element, source: Source::Values(values), .. }] if !values.is_empty() => {
-                Some(self.listed_axis(vec![(elements[element.0], values.clone())]))
-            }
-            [Binding { element, source: Source::Range { bounds, step, descending: false, ty: Type::U64 }, .. }] => {
-                // One that can fail is left to the enumerator, whose message names the clause.
-                let mut outside = |expression: Expression| {
-                    let node = &self.source[expressions[expression.0]];
-                    let is_plain = node.scope != scope && !node.nullable && node.ty == Type::U64;
-                    let copy = is_plain.then(|| self.copy(expressions[expression.0]))?;
-                    self.target.graph[copy].is_total().then_some(copy)
-                };
-                let (first, end, step) = (outside(bounds.from)?, outside(bounds.to)?, step.map(outside));
-                let step = step.map_or(Some(1), |step| self.target.known(step?)).filter(|&step| step > 0)?;
-                let len = self.build().range_len(first, end, bounds.inclusive, step);
-                Some((LoopAxis::Stepped { element: elements[element.0], first, step }, len))
-            }
-            _ => None,
-        };
-        let axes: Vec<_> = clauses.iter().map(axis).collect::<Option<_>>()?;
-        // Any count past the budget fails alike.
-        let b = self.build();
-        let capped = |count| b.min(count, MAX_REPETITIONS + 1);
-        let count = axes.iter().map(|&(_, len)| capped(len)).reduce(|count, len| capped(b.mul(count, len)))?;
-        Some((LoopGrid { count, axes }, predicates))
+        let mut grid = self.product(head, clauses, false)?;
+        if writes_rows {
+            // A traversal has no budget to cap its count, so that must be known not to overflow.
+            let times = |count: u64, &(_, len): &(LoopAxis, Wire)| count.checked_mul(self.target.known(len)?);
+            let count =
+                grid.axes.iter().try_fold(1, times).filter(|&count| count < u64::MAX && grid.condition.is_none())?;
+            grid.count = self.build().constant(count);
+        }
+        Some((grid, predicates.iter().map(|predicate| expressions[predicate.0]).collect()))
     }
+}
+
+fn is_impure(graph: &Graph, body: &[WriteOp]) -> bool {
+    let mut is_found = false;
+    visit_wires(body, |wire| is_found |= graph[wire].effects.intersects(Effects::IMPURE));
+    is_found
 }

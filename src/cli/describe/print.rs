@@ -60,7 +60,8 @@ fn shown(value: &Value, profile: &Profile) -> String {
 fn column(profile: &Profile, seen: u64) -> String {
     let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / seen as f64);
     let about = if profile.is_distinct_exact { "" } else { "about " };
-    let mut facts = vec![cut(&profile.type_name, 100), format!("{about}{} distinct", grouped(profile.distinct))];
+    let mut facts =
+        vec![printable(&cut(&profile.type_name, 100)), format!("{about}{} distinct", grouped(profile.distinct))];
     let counts = [(profile.nulls, "null"), (profile.not_finite, "not finite")];
     for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
         facts.push(format!("{} {what} ({})", grouped(count), share(count)));

@@ -28,6 +28,8 @@ impl Pinned {
 pub(crate) struct PickTable {
     pub words: Box<[u64]>,
     pub longest: usize,
+    /// Whether all are that long. The ones that fill the table up then count as zeros of that length.
+    pub is_even: bool,
     pub stride: usize,
     /// Keeps any index within the table, which is filled up to a power of two with empty texts.
     pub mask: usize,
@@ -43,7 +45,13 @@ impl PickTable {
             entry[..text.len()].copy_from_slice(text.as_bytes());
             entry[stride - 1] = text.len() as u8;
         }
-        PickTable { words: words(&bytes), longest, stride, mask: entries - 1 }
+        PickTable {
+            words: words(&bytes),
+            longest,
+            is_even: texts.iter().all(|text| text.len() == longest),
+            stride,
+            mask: entries - 1,
+        }
     }
 }
 

@@ -100,7 +100,7 @@ impl Lowering<'_> {
 
     fn pick(&mut self, buffer: BufferId, index: SlotId, texts: &Arc<[String]>) {
         let table = self.pinned.picks.entry(Arc::as_ptr(texts).addr()).or_insert_with(|| PickTable::new(texts));
-        let PickTable { longest, stride, mask, .. } = *table;
+        let PickTable { longest, is_even, stride, mask, .. } = *table;
         let start = table.words.as_ptr();
         self.make_room(buffer, stride);
         let index = self.bits(index);
@@ -110,7 +110,11 @@ impl Lowering<'_> {
             let chunk = self.b.ins().load(if stride == 8 { I64 } else { I8X16 }, TEXT, entry, offset as i32);
             self.put(chunk, offset);
         }
-        let len = self.b.ins().uload8(I64, TEXT, entry, stride as i32 - 1);
-        self.advance(len);
+        if is_even {
+            self.pending += longest;
+        } else {
+            let len = self.b.ins().uload8(I64, TEXT, entry, stride as i32 - 1);
+            self.advance(len);
+        }
     }
 }

@@ -5,9 +5,14 @@ use crate::ir::{Formula, Prim, Visitor};
 /// How many rows a pass takes at a time. All the columns of a usual row then fit the L1 cache.
 pub(crate) const LANES: usize = 64;
 
+/// A column. A row reads the same lane of many, which without the padding would all fall in a few sets of the cache.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
-pub(crate) struct Lanes(pub [u64; LANES]);
+#[repr(C, align(64))]
+pub(crate) struct Lanes(pub [u64; LANES], [u64; 8]);
+
+impl Lanes {
+    pub const ZEROS: Lanes = Lanes([0; LANES], [0; 8]);
+}
 
 /// # Safety
 /// The processor has the kernel's level.

@@ -18,6 +18,8 @@ pub(crate) struct ColumnPasses {
     /// For each constant, the column that holds it in every lane.
     broadcasts: HashMap<u64, usize>,
     count: usize,
+    /// The scalar keys that anything reads.
+    keys: Vec<usize>,
     prefetches: Vec<Prefetch>,
     cells: Vec<(usize, Filler)>,
     /// The column of each slot that the row function reads from one.
@@ -65,9 +67,10 @@ impl ColumnPasses {
             }
         }
 
-        let scalars = plan.inputs.iter().zip(0..).filter(|(key, _)| key.ty.is_scalar());
+        let scalars = plan.inputs.iter().zip(0..).filter(|(key, _)| key.ty.is_scalar() && is_read[key.slot as usize]);
+        let keys = scalars.clone().map(|(_, column)| column).collect();
         let of_slot = scalars.map(|(key, column)| (key.slot, column)).collect();
-        let mut columns = ColumnPasses { count: plan.inputs.len(), of_slot, ..ColumnPasses::default() };
+        let mut columns = ColumnPasses { count: plan.inputs.len(), keys, of_slot, ..ColumnPasses::default() };
         let mut free = Vec::new();
         for (hoisted, ended) in passes.into_iter().rev() {
             let out = free.pop().unwrap_or_else(|| columns.add());
@@ -121,7 +124,7 @@ impl ColumnPasses {
 
     /// One thread's memory for the columns.
     pub fn allocate(&self) -> Box<[Lanes]> {
-        let mut memory = vec![Lanes([0; LANES]); self.count];
+        let mut memory = vec![Lanes::ZEROS; self.count];
         self.broadcasts.iter().for_each(|(&bits, &column)| memory[column].0.fill(bits));
         memory.into()
     }
@@ -130,7 +133,7 @@ impl ColumnPasses {
     pub fn fill(&self, columns: &mut [Lanes], keys: Keys<'_>, exec: &mut Execution<'_>) {
         assert_eq!(columns.len(), self.count);
         let rows = keys.rows() as usize;
-        let scalars = (0..keys.depth()).filter(|&key| keys.value(key, 0).is_none());
+        let scalars = self.keys.iter().copied().filter(|&key| key < keys.depth() && keys.value(key, 0).is_none());
         scalars.for_each(|key| keys.copy(key, &mut columns[key].0));
         for pass in &self.passes {
             match pass {

@@ -1,7 +1,7 @@
 //! Fitting a value to its declared type. Only an f32 and the places of a second are rounded: all else must fit as it is.
 
 use crate::diagnostics::Diagnostic;
-use crate::ir::{Func, Graph};
+use crate::ir::{Func, Graph, Intrinsic};
 use crate::library::prelude::*;
 use crate::text::day_units;
 use crate::value::ColumnType;
@@ -64,6 +64,10 @@ impl Build<'_> {
                 let text = self.convert(value, Type::Str)?;
                 let most = most as usize;
                 let fits = func!((text: &str) -> bool { text.len() <= most || text.chars().count() <= most });
+                let fits = fits.intrinsic(Some(Intrinsic::refinable(move |b, operands| {
+                    let is_sure = b.most(operands[0]) <= most as u64 && !b.is_nullable(operands[0]);
+                    is_sure.then(|| b.after(operands[0], b.constant(true)))
+                })));
                 let help = format!("declare a greater length, or cut it with `substring(x, 0, {most})`");
                 self.after(self.require(self.call(fits, &[text]), refusal(to, help), &[text]), text)
             }

@@ -61,12 +61,16 @@ impl Children {
     /// Fills the columns up to `len`.
     fn gather(&mut self, parents: Keys<'_>, len: usize) {
         let new = std::mem::replace(&mut self.len, len)..len;
+        let first = self.places[new.start];
+        let are_only_children = self.places[new.clone()].iter().zip(first..).all(|(&place, next)| place == next);
         for (key, column) in self.keys.iter_mut().enumerate() {
             let (words, places) = (&mut column.words[new.clone()], &self.places[new.clone()]);
             if key == parents.depth() {
                 words.copy_from_slice(&self.own[new.clone()]);
+            } else if parents.value(key, 0).is_none() && are_only_children && !new.is_empty() {
+                parents.part(first.into()..u64::from(first) + new.len() as u64).copy(key, words);
             } else if parents.value(key, 0).is_none() {
-                words.iter_mut().zip(places).for_each(|(out, &place)| *out = parents.get(key, place.into()));
+                parents.gather(key, places, words);
             } else {
                 column.values.truncate(new.start);
                 column.values.extend(places.iter().filter_map(|&place| parents.value(key, place.into())).cloned());

@@ -57,8 +57,8 @@ pub(crate) fn check_inputs(program: &Compiled, graph: &Graph, roots: impl IntoIt
     if !program.tables.is_empty() {
         return Ok(());
     }
-    let uses = graph.uses(&Vec::from_iter(roots));
-    for named in program.top.wires.iter().filter(|named| named.role == Role::Input && uses[named.wire.index()] > 0) {
+    let read = graph.reach(roots);
+    for named in program.top.wires.iter().filter(|named| named.role == Role::Input && read.contains(&named.wire)) {
         let node = &graph[named.wire];
         if node.effects.contains(Effects::INPUT) && !node.ty.takes_cycle_number() {
             bail!(named.span => "the input `{}` is of type {}, so it cannot take the cycle number", named.name, node.ty);

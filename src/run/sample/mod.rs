@@ -19,7 +19,7 @@ use crate::diagnostics::{Error, ErrorKind, Result, Span};
 use crate::dsl::{Compiled, Traversal};
 use crate::encode::{Buffer, Cells};
 use crate::engines::{KeyColumn, Keys, Settings, Stream, compile_stream};
-use crate::ir::{Build, WriteOp};
+use crate::ir::{Build, Graph, WriteOp};
 use spread::spread;
 use taker::{Taker, Visit, cells};
 
@@ -58,52 +58,61 @@ impl<'a> Sampler<'a> {
     ) -> Result<(), Error> {
         let refused = |error| program.sources.error(ErrorKind::Usage, &error);
         for request in requests::for_tables(program, options).map_err(refused)? {
+            // All traversals add their rows to one copy of the graph.
+            let mut whole = None;
             let mut pending: Vec<Vec<&Traversal>> = vec![Vec::new()];
             while let Some(nest) = pending.pop() {
                 let inner = &nest.last().map_or(&program.top, |last| &last.body).traversals;
                 pending.extend(inner.iter().rev().map(|traversal| [&nest[..], &[traversal]].concat()));
                 if inner.is_empty() {
-                    each(Sampler::new(program, request.clone(), &nest, settings).map_err(refused)?)?;
+                    each(Sampler::new(program, request.clone(), &nest, &mut whole, settings).map_err(refused)?)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn new(program: &'a Compiled, request: Request, nest: &[&'a Traversal], settings: Settings) -> Result<Sampler<'a>> {
-        let (mut graph, flat, lineage) = match nest {
+    fn new(
+        program: &'a Compiled,
+        request: Request,
+        nest: &[&'a Traversal],
+        whole: &mut Option<Graph>,
+        settings: Settings,
+    ) -> Result<Sampler<'a>> {
+        let (graph, flat, lineage) = match nest {
             [] => FlatRows::new(program, &request, Purpose::Sample)
-                .map(|rows| (rows.graph, rows.columns, rows.lineage))?,
-            _ => (whole_graph(program), Vec::new(), Lineage::of_counts([])),
+                .map(|rows| (whole.insert(rows.graph), rows.columns, rows.lineage))?,
+            _ => (whole.get_or_insert_with(|| whole_graph(program)), Vec::new(), Lineage::of_counts([])),
         };
         let bodies: Vec<_> = [&program.top].into_iter().chain(nest.iter().map(|outer| &outer.body)).collect();
         let columns = match nest.last() {
             Some(last) => select(&bodies, &request)?.unwrap_or_else(|| default_columns(&last.body, false)),
             None => flat.iter().collect(),
         };
-        let schema = Schema::of(program, request.table, &graph, columns);
-        let (typed, schema) = (schema.clone(), schema.as_text(&mut graph));
-        let mut body = cells(&mut graph, &schema);
+        let schema = Schema::of(program, request.table, graph, columns);
+        let (typed, schema) = (schema.clone(), schema.as_text(graph));
+        let mut body = cells(graph, &schema);
         let format = request.format.filter(|_| !schema.fields.is_empty());
-        let header = format.map(|format| formatted(format, &request, &mut graph, &typed, &mut body)).transpose()?;
+        let header = format.map(|format| formatted(format, &request, graph, &typed, &mut body)).transpose()?;
         let mut writes = vec![WriteOp::Row { heading: None, body }];
         for traversal in nest.iter().rev() {
-            writes = vec![traversal_loops(&mut graph, traversal, request.cycles, None, writes)];
+            writes = vec![traversal_loops(graph, traversal, request.cycles, None, writes)];
         }
-        let row = Build::new(&mut graph).render(writes);
-        check_inputs(program, &graph, [row])?;
-        set_cursors(program, &cursor_passes(program, &request)?[0], &mut graph);
+        let mut row = Build::new(graph).render(writes);
+        check_inputs(program, graph, [row])?;
+        set_cursors(program, &cursor_passes(program, &request)?[0], graph);
 
         // Rows are made one by one, which native code does not repay.
         let bounds = vec![(0, u64::MAX); lineage.levels.len()];
         let mut counts = Vec::new();
         let rows = if lineage.levels.iter().any(|level| level.walk.is_some()) {
             let extent = Extent::Cycles { start: request.start, count: request.cycles, warmup: 0, may_spread: false };
-            SampledRows::InOrder(Box::new(KeySource::new(&mut graph, row, &lineage, extent, settings)))
+            SampledRows::InOrder(Box::new(KeySource::new(graph, row, &lineage, extent, settings)))
         } else {
-            let count = |(count, keys)| compile_counts(&mut graph, &[count], &bounds[..keys], 0, settings);
+            let count = |(count, keys)| compile_counts(graph, &[count], &bounds[..keys], 0, settings);
             counts.extend(lineage.counts().zip(1..).map(count));
-            SampledRows::Any(compile_stream(&graph, row, &bounds, 0, settings))
+            let own = graph.subgraph(&mut [&mut row]);
+            SampledRows::Any(compile_stream(&own, row, &bounds, 0, settings))
         };
         Ok(Sampler {
             program,

@@ -31,7 +31,7 @@ pub(super) fn window(x: u64, size: usize, len: usize) -> Range<usize> {
 /// The most characters that one argument may stand for. Three characters can name a million.
 const MAX_CHARSET_LEN: usize = 1 << 22;
 /// The longest text, and the largest set, for which each character is a hole of a skeleton.
-const SHORT_TEXT: usize = 32;
+const SHORT_TEXT: usize = 250;
 const SMALL_SET: usize = 128;
 
 fn char_ranges(set: &str) -> impl Iterator<Item = RangeInclusive<char>> {

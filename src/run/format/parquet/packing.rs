@@ -18,15 +18,19 @@ pub(super) fn write_run_header(out: &mut Vec<u8>, values: usize) {
 }
 
 fn pack_group(out: &mut Vec<u8>, group: &[u32; GROUP], width: u32) {
-    // With a constant width, the loop unrolls to shifts by constants.
+    // With a constant width and no loop, every shift is by a constant.
     fn pack<const WIDTH: usize>(out: &mut Vec<u8>, group: &[u32; GROUP]) {
-        let mut words = [0u32; GROUP + 1];
-        for (place, &value) in group.iter().enumerate() {
-            let (word, shifted) = (place * WIDTH / 32, u64::from(value) << (place * WIDTH % 32));
-            words[word] |= shifted as u32;
-            words[word + 1] |= (shifted >> 32) as u32;
+        let mut words = [0u64; GROUP / 2 + 1];
+        macro_rules! put {
+            ($($place:literal)*) => {$(
+                let (word, shifted) = ($place * WIDTH / 64, u128::from(group[$place]) << ($place * WIDTH % 64));
+                words[word] |= shifted as u64;
+                words[word + 1] |= (shifted >> 64) as u64;
+            )*};
         }
-        out.extend_from_slice(words.map(u32::to_le_bytes)[..WIDTH].as_flattened());
+        words[0] = group[0].into();
+        put!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+        out.extend_from_slice(&words.map(u64::to_le_bytes).as_flattened()[..4 * WIDTH]);
     }
     macro_rules! by_width {
         ($($width:literal)*) => {

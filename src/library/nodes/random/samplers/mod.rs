@@ -176,8 +176,7 @@ nodes! {
         let refuse = func!((i: u64, n: u64) -> Result<u64> {
             bail!("`i` must be below `n`, which is {n}, but is {i}")
         });
-        let place = func!((i: u64, n: u64, key: u64) -> u64 { place(i, n, key) });
-        let value = b.call(place, &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, GOLDEN_GAMMA)))]);
+        let value = b.call(permutation::place_func(), &[i, n, b.hash(b.add(b.xor(n, stream), b.mul(key, GOLDEN_GAMMA)))]);
         b.after(b.require(b.lt(i, n), refuse, &[i, n]), known_below(b, value, n))
     }
 }

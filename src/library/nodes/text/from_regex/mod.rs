@@ -7,7 +7,7 @@ mod unique;
 use crate::library::choices::{ChoiceStream, SmallChoices};
 use crate::library::prelude::*;
 use crate::library::text_builder::TextBuilder;
-use pattern::Pattern;
+use pattern::{Class, Pattern};
 
 // A pattern within both limits is a skeleton, and any other is walked for each row. The two choose differently, so
 // moving a limit changes rows.
@@ -75,7 +75,14 @@ fn walk(pattern: &Pattern, stream: &mut ChoiceStream, out: &mut String) {
         Pattern::Sequence(parts) => parts.iter().for_each(|part| walk(part, stream, out)),
         Pattern::Choice(arms) => walk(&arms[stream.below(arms.len())], stream, out),
         Pattern::Repeat { least, most, body } => {
-            (0..least + stream.below(most - least + 1)).for_each(|_| walk(body, stream, out))
+            let count = least + stream.below(most - least + 1);
+            let Pattern::Class(Class { ascii: Some(ascii), .. }) = &**body else {
+                return (0..count).for_each(|_| walk(body, stream, out));
+            };
+            let mut own = ChoiceStream(stream.0);
+            // SAFETY: they are ASCII.
+            unsafe { out.as_mut_vec() }.extend((0..count).map(|_| ascii[own.below(ascii.len())]));
+            *stream = own;
         }
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Class {
     /// For each run of consecutive characters, the number in the class and the code of its first.
     runs: Vec<(usize, u32)>,
     pub len: usize,
+    /// All of them, if they are ASCII.
+    pub ascii: Option<Box<[u8]>>,
 }
 
 impl Class {
@@ -34,7 +36,7 @@ impl Class {
                 set.difference(&only(twin));
             }
         }
-        let mut class = Class { runs: Vec::new(), len: 0 };
+        let mut class = Class { runs: Vec::new(), len: 0, ascii: None };
         for range in set.iter() {
             // A range may span the surrogates, which are no characters.
             for (first, last) in
@@ -51,6 +53,7 @@ impl Class {
                 r"`.`, `\d`, `\w`, `\s` and negated classes draw from printable ASCII; list any other characters";
             return Err(Diagnostic::new("a class leaves no character to choose").help(help));
         }
+        class.ascii = set.is_ascii().then(|| class.ranges().flatten().map(|code| code as u8).collect());
         Ok(class)
     }
 
