@@ -19,6 +19,7 @@ mod reduce;
 mod rewriter;
 mod simplify;
 mod split;
+mod tabulate;
 mod unroll;
 
 pub(crate) use flatten::{Flat, NestLevel, flatten};

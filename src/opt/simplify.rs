@@ -3,31 +3,30 @@
 use super::goal::{Goal, OptLevel};
 use super::range::Range;
 use crate::diagnostics::Site;
-use crate::ir::{Build, Builder, Flags, Graph, Intrinsic, Op, Prim, Scratch, Wire, WriteOp, compute};
+use crate::ir::{Build, Builder, Flags, Graph, Intrinsic, Op, Prim, Scratch, Wire, compute};
 use crate::value::{Type, Value};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The most bytes that folding may add to a program.
-const FOLDING_BUDGET: usize = 64 << 20;
-/// The most calls that are made ahead, for entries of tables.
-const TABULATION_BUDGET: usize = 8192;
-/// The longest text that becomes an entry of a table.
-const TABULATED_BYTES: usize = 31;
+pub(super) const FOLDING_BUDGET: usize = 64 << 20;
 /// The most primitives that are computed in vain so as to save a branch.
 const SPECULATION_LIMIT: u16 = 200;
+/// The same among those that nothing else is sure to need.
+const MOST_ADDED: u16 = 48;
 /// The most entries that a choice among constants gets by merging.
-const MERGED_TABLE_LIMIT: usize = 64;
+pub(super) const MERGED_TABLE_LIMIT: usize = 64;
 
 pub(super) struct Simplifier {
     pub graph: Graph,
     pub level: OptLevel,
     pub is_stream: bool,
-    folds_calls: bool,
+    pub folds_calls: bool,
     ranges: Vec<Range>,
     shared: foldhash::HashMap<(OpKey, SmallVec<[Wire; 3]>, Type), Wire>,
-    folded_bytes: usize,
-    tabulated: usize,
+    pub folded_bytes: usize,
+    pub tabulated: usize,
 }
 
 /// What makes two operations the same one.
@@ -155,47 +154,12 @@ impl Simplifier {
                 self.tabulate(op, operands)
             }
             Op::If => self.branchless(first, operands[1], operands[2], ty),
-            Op::Prim(prim) => self.identity(*prim, operands, ty).map(|wire| Build::new(self).retype(wire, ty)),
+            Op::Prim(prim) => (self.identity(*prim, operands, ty).map(|wire| Build::new(self).retype(wire, ty)))
+                .or_else(|| self.tabulate_scalar(op, operands, ty)),
+            Op::Table(values) if self.is_own_index(values, first) => Some(first),
+            Op::Table(_) => self.tabulate_scalar(op, operands, ty),
             _ => None,
         }
-    }
-
-    /// A call whose only varying operand is an entry of a table, as a table of its results.
-    fn tabulate(&mut self, op: &Op, operands: &[Wire]) -> Option<Wire> {
-        let mut varying = operands.iter().filter(|&&wire| self.graph[wire].constant().is_none());
-        let wire = *varying.next().filter(|&first| varying.all(|other| other == first))?;
-        let node = &self.graph[wire];
-        let (Op::Table(entries), Op::Call(func), false) = (&node.op, op, node.nullable) else { return None };
-        self.tabulated = Some(self.tabulated + entries.len()).filter(|&all| all <= TABULATION_BUDGET)?;
-        let mut results = Vec::new();
-        for entry in entries.iter() {
-            let values: Vec<_> =
-                operands.iter().map(|&wire| self.graph[wire].constant().unwrap_or(entry).clone()).collect();
-            let result = compute(op, &values, func.result, &mut Scratch::default()).ok()?;
-            self.folded_bytes += result.view().size();
-            results.push(Some(result).filter(|result| !result.view().is_none() && self.folded_bytes < FOLDING_BUDGET)?);
-        }
-        let index = node.operands[0];
-        Some(Build::new(self).table(results, index))
-    }
-
-    /// A text whose only hole shows an entry of a small table, as a table of all that it can be.
-    pub fn tabulate_text(&mut self, writes: &[WriteOp]) -> Option<Wire> {
-        let mut holes = writes.iter().filter(|write_op| !matches!(write_op, WriteOp::Copy(_)));
-        let (&WriteOp::Hole(wire, encoder), None) = (holes.next()?, holes.next()) else { return None };
-        let node = &self.graph[wire];
-        let Op::Table(entries) = &node.op else { return None };
-        let applies = self.folds_calls && self.is_stream && !node.nullable && !encoder.guards_dash;
-        let text = |entry: &Value| {
-            let piece = |write_op: &WriteOp| match write_op {
-                WriteOp::Copy(text) => (text.len() <= TABULATED_BYTES).then(|| text.clone()),
-                _ => encoder.encoded(Some(entry.view()).filter(|entry| entry.size() <= TABULATED_BYTES)?).ok(),
-            };
-            writes.iter().map(piece).collect::<Option<String>>().filter(|text| text.len() <= TABULATED_BYTES)
-        };
-        (applies && entries.len() < MERGED_TABLE_LIMIT).then_some(())?;
-        let (texts, index) = (entries.iter().map(text).collect::<Option<Vec<_>>>()?, node.operands[0]);
-        Some(Build::new(self).table(texts, index))
     }
 
     /// The only part of some primitives that can fail or has an effect, if there is just one.
@@ -272,8 +236,10 @@ impl Simplifier {
         if then == otherwise || !self.graph[condition].nullable && (lo > 0 || hi == 0) {
             return Some(Build::new(self).after(condition, if lo > 0 { then } else { otherwise }));
         }
-        let is_cheap = |wire: Wire| self.graph[wire].is_speculable() && self.graph[wire].cost <= SPECULATION_LIMIT;
-        if self.graph[condition].nullable || !is_cheap(then) || !is_cheap(otherwise) {
+        let arms = [then, otherwise].map(|arm| &self.graph[arm]);
+        let is_cheap =
+            || arms.iter().all(|arm| arm.cost <= SPECULATION_LIMIT) || self.adds_little(condition, then, otherwise);
+        if self.graph[condition].nullable || !arms.iter().all(|arm| arm.is_speculable()) || !is_cheap() {
             return None;
         }
         if ty.is_scalar() {
@@ -284,6 +250,26 @@ impl Simplifier {
         values.extend(others);
         let b = Build::new(self);
         Some(b.table(values, b.select(condition, then, b.add(otherwise, offset))))
+    }
+
+    /// Whether two arms have few nodes beyond those that are computed either way.
+    fn adds_little(&self, condition: Wire, then: Wire, otherwise: Wire) -> bool {
+        const BOTH: u8 = 3;
+        // From the last node back, with the arms that read each.
+        let mut pending = BTreeMap::new();
+        for (wire, readers) in [(condition, BOTH), (then, 1), (otherwise, 2)] {
+            *pending.entry(wire).or_insert(0) |= readers;
+        }
+        let mut added = 0;
+        for _ in 0..SPECULATION_LIMIT {
+            let is_open = pending.values().any(|&readers| readers != BOTH);
+            let Some((wire, readers)) = pending.pop_last().filter(|_| is_open) else { return added <= MOST_ADDED };
+            added += u16::from(readers != BOTH);
+            for &operand in self.graph[wire].operands.iter().filter(|&&own| self.graph[own].constant().is_none()) {
+                *pending.entry(operand).or_insert(0) |= readers;
+            }
+        }
+        false
     }
 
     /// Whether a condition holds, if that is sure and it need not be evaluated.

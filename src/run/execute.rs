@@ -43,7 +43,7 @@ impl TableRun<'_> {
 
     /// The graph of a row before any pass, and the row in it.
     pub fn graph(&self, program: &Compiled) -> (Graph, Wire) {
-        let layout = lay_out(program, &self.whole).expect("its job was made so");
+        let layout = lay_out(program, &self.whole).expect("its job was made so").swap_remove(0);
         (layout.graph, layout.row)
     }
 }
@@ -183,7 +183,7 @@ impl<'a> Run<'a> {
         'a: 'j,
     {
         let Request { format, style, .. } = self.request();
-        let tables: Vec<_> = jobs.into_iter().map(|job| &job.output).collect();
+        let tables: Vec<_> = jobs.into_iter().flat_map(|job| [&job.output].into_iter().chain(&job.siblings)).collect();
         let written = (format.unwrap_or(&OutputFormat::LINES).write)(&tables, style, out);
         let flushed = out.flush();
         let report = written.map_err(|stop| stop.into_error(&self.program.sources))?;

@@ -18,6 +18,8 @@ use std::sync::Arc;
 /// A request that was checked and compiled. Nothing is written until a format is given its output.
 pub(crate) struct Job<'a> {
     pub output: TableOutput<'a>,
+    /// The traversals that follow the first, if each is a stream of its own.
+    pub siblings: Vec<TableOutput<'a>>,
     /// It is there if the rows are split among files, which then get `output` a part at a time.
     pub finder: Option<Finder>,
     /// A call by which a row may depend on those before it.
@@ -26,7 +28,14 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(program: &'a Compiled, request: &Request, settings: Settings) -> Result<Job<'a>> {
-        let RowLayout { mut graph, row, schema, header, partitions, lineage, mut extent } = lay_out(program, request)?;
+        let layouts = lay_out(program, request)?;
+        let mut jobs = layouts.into_iter().map(|layout| Job::of_layout(program, layout, request, settings));
+        let first = jobs.next().expect("there is a layout")?;
+        Ok(Job { siblings: jobs.map(|job| Ok(job?.output)).collect::<Result<_>>()?, ..first })
+    }
+
+    fn of_layout(program: &'a Compiled, layout: RowLayout, request: &Request, settings: Settings) -> Result<Job<'a>> {
+        let RowLayout { mut graph, row, schema, header, partitions, lineage, mut extent } = layout;
         let roots =
             || lineage.counts().chain(lineage.filter).chain(partitions.iter().map(|named| named.wire)).chain([row]);
         let effects = roots().fold(Effects::empty(), |all, wire| all | graph[wire].effects);
@@ -75,7 +84,7 @@ impl<'a> Job<'a> {
         };
         let later = passes.map(|passes| passes.into_iter().map(later_pass).collect());
         let rows = ScheduledRows { source, merged: Vec::new(), later, schedule };
-        Ok(Job { output: TableOutput { schema, header, rows }, finder, stateful })
+        Ok(Job { output: TableOutput { schema, header, rows }, siblings: Vec::new(), finder, stateful })
     }
 
     /// The job that writes the rows of several ordered tables in their common order.
@@ -92,6 +101,10 @@ impl<'a> Job<'a> {
             first.output.rows.merged.push(rows.source);
         }
         Ok(first)
+    }
+
+    pub fn is_one_row(&self) -> bool {
+        self.output.rows.is_one_row() && self.siblings.is_empty()
     }
 
     /// Refuses rows that would be others if they were cut into `pieces`.

@@ -34,7 +34,7 @@ impl<'a> Run<'a> {
             let message = format!("cannot write `{}`: it is a directory", path.display());
             return refusal(message, "end it in `/` to write a file inside it");
         }
-        if to.format == &TEXT && to.names_json() && !self.tables[0].first.output.rows.is_one_row() {
+        if to.format == &TEXT && to.names_json() && !self.tables[0].first.is_one_row() {
             let message =
                 format!("`{}` is named as one JSON value, but a tile is written for each row", path.display());
             return refusal(message, "end it in `.jsonl` or `.txt`, or write one row with --cycles 1");

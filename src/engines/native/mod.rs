@@ -5,7 +5,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use super::jit::{Functions, Machine, NativeFn, SharedSlots, Stage, reserve_stages};
+use super::jit::{Functions, Machine, NativeFn, SharedSlots, Stage, merge_writes, reserve_stages};
 use super::memory::{Code, Execution, Memory};
 use super::planned::Planned;
 use super::vector::{ColumnPasses, SimdLevel};
@@ -38,6 +38,7 @@ pub(super) fn is_permitted() -> bool {
 /// Compiles a pull plan, or given a vector level, a stream's. It gives nothing if the system refuses memory for code.
 pub(super) fn compile(mut plan: Plan, level: Option<SimdLevel>) -> Option<Planned<Native>> {
     let columns = level.map_or_else(ColumnPasses::default, |level| ColumnPasses::hoist(&mut plan, level));
+    merge_writes(&mut plan);
     let stages = reserve_stages(&mut plan);
     let layout = SharedSlots::reserve(&mut plan);
     let functions = Functions::cut(&mut plan, level.is_some());

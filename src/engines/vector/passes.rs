@@ -3,13 +3,16 @@
 use super::cells::{Filler, take_cells};
 use super::hoist::{Hoisted, hoist};
 use super::kernels::{LANES, Lanes, SimdLevel, VectorFn, look_up};
-use super::prefetch::Prefetch;
+use super::prefetch::{Prefetch, excerpts};
 use crate::engines::closures::{Closure, closure};
 use crate::engines::keys::Keys;
 use crate::engines::memory::Execution;
 use crate::plan::{Plan, ROWS, SlotId, Step};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
+use std::ops::Range;
+
+const PREFETCHED_LANES: usize = 2;
 
 /// The passes of a stream. The first columns hold the keys.
 #[derive(Default)]
@@ -42,6 +45,8 @@ enum ColumnPass {
         operands: Vec<(SlotId, usize)>,
         guard: usize,
     },
+    /// Asks memory for the excerpts of these lanes.
+    Prefetch(Range<usize>),
 }
 
 impl Hoisted {
@@ -52,9 +57,22 @@ impl Hoisted {
     }
 }
 
+/// Moves the steps that some slots need to the front, and tells how many those are.
+fn first_those_for(mut steps: Vec<Hoisted>, mut needed: HashSet<SlotId>) -> (Vec<Hoisted>, usize) {
+    for step in steps.iter().rev() {
+        if needed.contains(&step.out) {
+            needed.extend(step.reads());
+        }
+    }
+    steps.sort_by_key(|step| !needed.contains(&step.out));
+    let count = steps.partition_point(|step| needed.contains(&step.out));
+    (steps, count)
+}
+
 impl ColumnPasses {
     pub fn hoist(plan: &mut Plan, level: SimdLevel) -> ColumnPasses {
-        let mut hoisted = hoist(plan);
+        let (hoisted, excerpts) = (hoist(plan), excerpts(plan));
+        let (mut hoisted, early) = first_those_for(hoisted, excerpts.iter().flat_map(|(_, slots)| *slots).collect());
         // Going backwards, the first read of a column is its last, unless the row function reads it too.
         let mut is_read = vec![false; plan.slots.len()];
         plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| is_read[slot as usize] = true));
@@ -79,9 +97,19 @@ impl ColumnPasses {
             columns.of_slot.insert(hoisted.out, out);
             free.extend(ended.iter().filter_map(|slot| columns.of_slot.remove(slot)));
         }
-        columns.prefetches = Prefetch::find_all(plan, &columns.of_slot);
+        let prefetch = |(text, slots)| Prefetch::new(text, slots, &columns.of_slot);
+        columns.prefetches = excerpts.into_iter().filter_map(prefetch).collect();
+        columns.spread_prefetches(early);
         columns.cells = take_cells(plan, &columns.of_slot);
         columns
+    }
+
+    /// Puts them among the passes after the `early` ones, since a processor waits for only a few lines at a time.
+    fn spread_prefetches(&mut self, early: usize) {
+        let later = self.passes.len() - early;
+        for first in (0..LANES).step_by(PREFETCHED_LANES).rev().filter(|_| !self.prefetches.is_empty()) {
+            self.passes.insert(early + later * first / LANES, ColumnPass::Prefetch(first..first + PREFETCHED_LANES));
+        }
     }
 
     fn pass(&mut self, plan: &Plan, level: SimdLevel, hoisted: &Hoisted, out: usize) -> ColumnPass {
@@ -133,8 +161,9 @@ impl ColumnPasses {
     pub fn fill(&self, columns: &mut [Lanes], keys: Keys<'_>, exec: &mut Execution<'_>) {
         assert_eq!(columns.len(), self.count);
         let rows = keys.rows() as usize;
-        let scalars = self.keys.iter().copied().filter(|&key| key < keys.depth() && keys.value(key, 0).is_none());
-        scalars.for_each(|key| keys.copy(key, &mut columns[key].0));
+        for &key in self.keys.iter().filter(|&&key| key < keys.depth() && keys.value(key, 0).is_none()) {
+            keys.copy(key, &mut columns[key].0);
+        }
         for pass in &self.passes {
             match pass {
                 ColumnPass::Vector { kernel, out, operands: [a, b, c], constants } => {
@@ -143,6 +172,9 @@ impl ColumnPasses {
                     unsafe {
                         kernel(&mut *memory.add(*out), &*memory.add(*a), &*memory.add(*b), &*memory.add(*c), constants)
                     };
+                }
+                ColumnPass::Prefetch(lanes) => {
+                    self.prefetches.iter().for_each(|own| own.run(columns, lanes.start..lanes.end.min(rows)))
                 }
                 ColumnPass::Calls { call, out, result, operands, guard } => {
                     let needed = columns[*guard].0[..rows].iter().rev();
@@ -157,7 +189,6 @@ impl ColumnPasses {
                 }
             }
         }
-        self.prefetches.iter().for_each(|prefetch| prefetch.run(columns, rows));
         for (cell, filler) in &self.cells {
             filler.append(columns, rows, &mut exec.buffers[ROWS].cells[*cell]);
         }

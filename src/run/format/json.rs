@@ -40,11 +40,13 @@ fn row(graph: &mut Graph, schema: &Schema, style: &Style, out: &mut Vec<WriteOp>
 
 /// A run that fails leaves the array open, so that no reader takes it for complete.
 fn array(tables: &[&TableOutput<'_>], _: &Style, out: &mut dyn Write) -> Result<Report, Stop> {
-    let mut is_empty = true;
-    let report = join_rows(tables[0], b'\n', out, |row, joined| {
-        joined.extend_from_slice(if std::mem::take(&mut is_empty) { b"[\n" } else { b",\n" });
-        joined.extend_from_slice(row);
-    })?;
+    let (mut is_empty, mut report) = (true, Report::default());
+    for table in tables {
+        report.add(join_rows(table, b'\n', out, |row, joined| {
+            joined.extend_from_slice(if std::mem::take(&mut is_empty) { b"[\n" } else { b",\n" });
+            joined.extend_from_slice(row);
+        })?);
+    }
     out.write_all(if is_empty { b"[]\n" } else { b"\n]\n" })?;
     Ok(report)
 }

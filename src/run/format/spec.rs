@@ -29,7 +29,8 @@ pub(crate) struct OutputFormat {
     pub header: fn(&Schema, &Style) -> String,
     /// How a column is declared, if the format has one schema for all rows. Traversals must then agree on those.
     pub column_type: Option<fn(&Schema, &Field, &Style) -> String>,
-    /// Writes the header, the rows and whatever stands around them. It gets one table unless it `holds_tables`.
+    /// Writes the header, the rows and whatever stands around them. Unless it `holds_tables` it gets one table,
+    /// or without a `column_type`, one for each traversal.
     pub write: fn(&[&TableOutput<'_>], &Style, &mut dyn Write) -> Result<Report, Stop>,
 }
 

@@ -4,6 +4,7 @@ use super::children::BATCH;
 use super::counter::{Counter, compile_counts};
 use super::lineage::{Extent, Level, Lineage, MOST_HELD, Walk, key_bounds};
 use super::stored::StoredRows;
+use super::walker::LONGEST_ABREAST;
 use crate::diagnostics::Result;
 use crate::engines::{KeyColumn, Keys, Settings, Stream, compile_stream};
 use crate::ir::{Graph, Wire};
@@ -40,7 +41,7 @@ pub(super) struct LevelStreams {
     pub width: usize,
     pub count: Option<Box<dyn Stream>>,
     pub walk: Option<(Arc<Walk>, Box<dyn Stream>)>,
-    /// `Walk::step`, for an ordered table.
+    /// `Walk::step`, for an ordered table or one of short families.
     pub step: Option<Box<dyn Stream>>,
     /// With the number of its keys.
     pub computed: Option<(usize, Box<dyn Stream>)>,
@@ -79,7 +80,8 @@ impl StreamCompiler<'_> {
         let above = self.bounds.len();
         let states = level.walk.iter().flat_map(|walk| &walk.types).map(|_| (0, u64::MAX));
         let of_walk: Vec<_> = self.bounds.iter().copied().chain([index, (0, u64::MAX)]).chain(states).collect();
-        let one_step = level.walk.as_ref().and_then(|walk| walk.step.as_ref()).filter(|_| self.is_ordered);
+        let is_short = above > 0 && index.1 < LONGEST_ABREAST && level.walk.iter().all(|walk| !walk.has_flags);
+        let one_step = level.walk.as_ref().and_then(|walk| walk.step.as_ref()).filter(|_| self.is_ordered || is_short);
         let step = one_step.map(|(graph, row)| compile_stream(graph, *row, &of_walk, self.work, self.settings));
         let walk = level.walk.clone().map(|walk| {
             // It starts from the first row, whichever are wanted.

@@ -5,6 +5,7 @@ use super::children::BATCH;
 use super::counter::Counter;
 use super::lineage::{CarriedKey, ENDED, Naming, Walk};
 use super::source::LevelStreams;
+use super::tier::retain;
 use crate::diagnostics::Result;
 use crate::encode::Cells;
 use crate::engines::{Failure, KeyColumn, Keys, RowWriter};
@@ -16,6 +17,10 @@ use std::ops::Range;
 /// The most families that are walked at once on the guess that `until` ends each of them soon.
 const MOST_GUESSED: usize = 64;
 
+/// So many families or more, of at most so many rows, are walked side by side in column passes.
+const FEWEST_ABREAST: usize = if cfg!(test) { 2 } else { 32 };
+pub(super) const LONGEST_ABREAST: u64 = 16;
+
 /// Takes a batch of rows.
 pub(super) type Take<'t> = &'t mut dyn FnMut(Keys<'_>) -> Result<()>;
 
@@ -24,6 +29,14 @@ pub(super) type Take<'t> = &'t mut dyn FnMut(Keys<'_>) -> Result<()>;
 pub(super) struct Segment {
     pub family: usize,
     pub len: usize,
+}
+
+/// The memory of `walk_abreast`.
+struct Abreast {
+    /// For each family that goes on, the places of its next row and of its end.
+    places: Vec<(usize, usize)>,
+    kept: Vec<u32>,
+    spare: Batch,
 }
 
 pub(super) struct Walker<'a> {
@@ -38,6 +51,7 @@ pub(super) struct Walker<'a> {
     /// What a walk is given, and what it gives.
     input: Batch,
     output: Vec<KeyColumn>,
+    abreast: Abreast,
     /// What `advance` has listed. Its caller empties `rows`.
     pub rows: Batch,
     pub segments: Vec<Segment>,
@@ -65,6 +79,7 @@ impl<'a> Walker<'a> {
             above: level.above,
             input: Batch::new(level.above + 2 + states),
             output: vec![KeyColumn::default(); states + 1],
+            abreast: Abreast { places: Vec::new(), kept: Vec::new(), spare: Batch::new(level.above + 2 + states) },
             rows: Batch::new(level.width),
             segments: Vec::new(),
             group: 1,
@@ -153,6 +168,9 @@ impl<'a> Walker<'a> {
         for family in chosen.iter().map(|&family| family as usize) {
             self.segments.push(Segment { family, len: self.left(family).min(steps) as usize });
         }
+        if self.walk_abreast(chosen).is_some() {
+            return Ok(());
+        }
         let Some((walk, writer)) = &mut self.walk else { return Ok(()) };
         self.input.truncate(0);
         self.input.append(self.families.keys(), chosen);
@@ -195,22 +213,71 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
+    /// Does what the walk would for many short families: the first row of each, then the second, and so on.
+    /// A failure is left for the walk, which meets the rows in their order.
+    fn walk_abreast(&mut self, chosen: &[u32]) -> Option<()> {
+        let is_short = |segment: &Segment| (1..=LONGEST_ABREAST).contains(&(segment.len as u64));
+        let are_whole =
+            self.segments.iter().all(|segment| is_short(segment) && segment.len as u64 == self.left(segment.family));
+        let (walk, _) = self.walk.as_ref().filter(|(walk, _)| !walk.has_flags)?;
+        let stepper = self.stepper.as_mut().filter(|_| are_whole && chosen.len() >= FEWEST_ABREAST)?;
+        let (above, Abreast { places, kept, spare }) = (self.above, &mut self.abreast);
+        let mut total = 0;
+        places.clear();
+        places.extend(self.segments.iter().map(|segment| {
+            total += segment.len;
+            (total - segment.len, total)
+        }));
+        self.output[..walk.types.len()].iter_mut().for_each(|column| column.words.resize(total, 0));
+        self.input.truncate(0);
+        self.input.append(self.families.keys(), chosen);
+        while !places.is_empty() {
+            stepper.count(self.input.keys()).ok()?;
+            for (state, (output, next)) in self.output.iter_mut().zip(&mut self.input.columns[above + 2..]).enumerate()
+            {
+                std::mem::swap(&mut next.words, stepper.column(state));
+                places.iter().zip(&next.words).for_each(|(&(place, _), &word)| output.words[place] = word);
+            }
+            self.input.columns[above].words.iter_mut().for_each(|index| *index += 1);
+            kept.clear();
+            kept.extend(0..places.len() as u32);
+            retain(kept, |family| places[family as usize].0 + 1 < places[family as usize].1);
+            for (new, &old) in kept.iter().enumerate() {
+                places[new] = (places[old as usize].0 + 1, places[old as usize].1);
+            }
+            places.truncate(kept.len());
+            self.input.select(kept, spare);
+        }
+        Some(())
+    }
+
     /// Appends the keys of the segments' rows, apart from the computed ones.
     fn list(&mut self) {
         let (families, segments) = (&self.families.columns, &self.segments);
         let (inherited, own) = self.rows.columns.split_at_mut(self.above);
-        for (column, parents) in inherited.iter_mut().zip(families) {
-            segments.iter().for_each(|&Segment { family, len }| column.repeat(parents, family, len));
-        }
-        for &Segment { family, len } in segments {
-            let next = families[self.above].words[family];
-            own[0].words.extend(next..next + len as u64);
-        }
         let total = segments.iter().map(|segment| segment.len).sum();
         self.rows.len += total;
+        for (column, parents) in inherited.iter_mut().zip(families) {
+            match parents.values.is_empty() {
+                true => append_runs(&mut column.words, segments, total, |family, _| parents.words[family]),
+                false => segments.iter().for_each(|&Segment { family, len }| column.repeat(parents, family, len)),
+            }
+        }
+        let next = &families[self.above].words;
+        append_runs(&mut own[0].words, segments, total, |family, row| next[family].wrapping_add(row as u64));
         for (column, key) in own[1..].iter_mut().zip(self.walk.iter().flat_map(|(walk, _)| &walk.keys)) {
             match *key {
                 CarriedKey::Next(state) => column.extend(&self.output[state], 0..total),
+                // Each row gets what the one before it gave, and then the first of each family what that had.
+                CarriedKey::Previous(state) if total > 0 && self.output[state].values.is_empty() => {
+                    let mut at = column.words.len();
+                    column.words.push(0);
+                    column.extend(&self.output[state], 0..total - 1);
+                    for &Segment { family, len } in segments.iter().filter(|segment| segment.len > 0) {
+                        column.words[at] = families[self.above + 2 + state].words[family];
+                        at += len;
+                    }
+                }
                 CarriedKey::Previous(state) => {
                     let mut at = 0;
                     for &Segment { family, len } in segments.iter().filter(|segment| segment.len > 0) {
@@ -292,6 +359,20 @@ impl<'a> Walker<'a> {
         self.families.columns[self.above + 1].words[0] = rows.end;
         Ok(())
     }
+}
+
+/// Appends a word for each row of some segments, by its family and its place in the segment.
+fn append_runs(out: &mut Vec<u64>, segments: &[Segment], total: usize, word: impl Fn(usize, usize) -> u64) {
+    /// So many are always stored, so that a short run takes no loop, whose end no processor could predict.
+    const FEW: usize = 8;
+    let mut at = out.len();
+    out.resize(at + total + FEW, 0);
+    for &Segment { family, len } in segments {
+        out[at..][..FEW].copy_from_slice(&std::array::from_fn::<_, FEW, _>(|row| word(family, row)));
+        (FEW..len).for_each(|row| out[at + row] = word(family, row));
+        at += len;
+    }
+    out.truncate(at);
 }
 
 /// The parent of a root table's rows.

@@ -17,7 +17,8 @@ use super::options::Request;
 use crate::diagnostics::{Diagnostic, Result};
 use crate::dsl::Compiled;
 
-pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<RowLayout> {
+/// There is one layout, or one for each of some plain traversals that are written one after another.
+pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<Vec<RowLayout>> {
     let layout = if program.top.traversals.is_empty() {
         row::plain(program, request)?
     } else if let Some(flattened) = traversals::flattened(program, request)? {
@@ -31,5 +32,5 @@ pub(crate) fn lay_out(program: &Compiled, request: &Request) -> Result<RowLayout
     };
     let partitions = layout.partitions.iter().map(|named| named.wire);
     check_inputs(program, &layout.graph, [layout.row].into_iter().chain(layout.lineage.filter).chain(partitions))?;
-    Ok(layout)
+    Ok(vec![layout])
 }

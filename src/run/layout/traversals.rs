@@ -1,4 +1,4 @@
-//! A lone nest of traversals as a plain stream of keys, which has column passes and runs on all threads.
+//! A nest of traversals as a plain stream of keys, which has column passes and runs on all threads.
 
 use super::columns::{assertions_of, condition, default_columns, filter, select};
 use super::partitions::take_partitions;
@@ -16,11 +16,24 @@ const MOST_UNWRITTEN: u64 = 10 * MAX_REPETITIONS;
 /// Each level of a plain stream has keys of its own, which every row carries.
 const MOST_LEVELS: usize = 8;
 
-/// Gives nothing if the traversals cannot be a plain stream.
-pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<RowLayout>> {
+/// Each is compiled by itself, from a copy of the whole graph.
+const MOST_SIBLINGS: usize = 32;
+
+/// A plain stream for each traversal of the top level, or nothing if any cannot be one.
+pub(super) fn flattened(program: &Compiled, request: &Request) -> Result<Option<Vec<RowLayout>>> {
+    let siblings = &program.top.traversals;
+    // A format that declares its columns does so once for all of them.
+    let are_apart = request.format.is_some_and(|format| format.column_type.is_none()) && !request.is_split();
+    if siblings.len() > if are_apart { MOST_SIBLINGS } else { 1 } {
+        return Ok(None);
+    }
+    siblings.iter().map(|outermost| nest_as_stream(program, outermost, request)).collect()
+}
+
+fn nest_as_stream(program: &Compiled, outermost: &Traversal, request: &Request) -> Result<Option<RowLayout>> {
     let mut graph = whole_graph(program);
-    let mut bodies = vec![&program.top];
-    let mut levels = Vec::new();
+    let mut bodies = vec![&program.top, &outermost.body];
+    let mut levels = vec![level(outermost, request, &mut graph)];
     while let [traversal] = &bodies[levels.len()].traversals[..] {
         levels.push(level(traversal, request, &mut graph));
         bodies.push(&traversal.body);
