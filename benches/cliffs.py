@@ -75,8 +75,16 @@ PAIRS = [
     ("a cell among 1,000; among 100", columns(1000), columns(100)),
     ("`json_object` with a constant; without", document("2"), document("cycle % 3")),
     ("`@for` over a list; over a range", projection("x in xs", "${x}"), projection("k in 0..4", "${hash(k + n) % 9}")),
-    ("`@for` over a dependent range; a plain one", projection("a in 1..3, b in a..n", "${b}"), projection("b in 0..n", "${b}")),
-    ("`@for` over a zip; a range", projection("(a, b) in (0..n, 5..5 + n)", "${b}"), projection("b in 5..5 + n", "${b}")),
+    (
+        "`@for` over a dependent range; a plain one",
+        projection("a in 1..3, b in a..n", "${b}"),
+        projection("b in 0..n", "${b}"),
+    ),
+    (
+        "`@for` over a zip; a range",
+        projection("(a, b) in (0..n, 5..5 + n)", "${b}"),
+        projection("b in 5..5 + n", "${b}"),
+    ),
     ("sibling traversals; one", traversals(2), traversals(1)),
     ("a level among 50 of children; among 5", descendants(50), descendants(5)),
 ]

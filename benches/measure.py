@@ -182,7 +182,15 @@ def tpch(binaries: list[str]) -> None:
         commands = [[*ours, "--table=lineitem"], [*theirs, "--tables=lineitem", "--stdout"]]
         own, rival = best(commands, 2)
         size = f"{size_of(commands[0]) / size_of(commands[1]):.2f}" if (form, count) == ("parquet", 2) else ""
-        row(f"`lineitem`, scale 5, {form}", count, f"{own:.2f}", f"{rival:.2f}", rival / own, size, peak_mib(commands[0]))
+        row(
+            f"`lineitem`, scale 5, {form}",
+            count,
+            f"{own:.2f}",
+            f"{rival:.2f}",
+            rival / own,
+            size,
+            peak_mib(commands[0]),
+        )
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = both("tbl", 1, 1)
         commands = [[*ours, f"--out={folder}/ours/"], [*theirs, f"--output-dir={folder}/theirs"]]
@@ -358,7 +366,7 @@ def nested(binaries: list[str]) -> None:
 
 
 def cliffs(binaries: list[str]) -> None:
-    """Print what an ordinary edit costs, against its fast twin, and then the nodes that make text of random characters."""
+    """Print what an ordinary edit costs, against its fast twin, and then what some single nodes do."""
     with tempfile.TemporaryDirectory() as folder:
 
         def command(side: Side, name: str) -> Command:

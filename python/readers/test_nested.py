@@ -26,7 +26,7 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return folder
 
 
-def as_in_json(value: object, name: str = "") -> object:
+def as_in_json(value: object, name: str = "") -> object:  # noqa: C901, PLR0911
     match value:
         case list() if name == "stock":
             return dict(tuple(entry.values()) if isinstance(entry, dict) else entry for entry in value)

@@ -132,6 +132,9 @@ impl Program {
     }
 }
 
-fn types<'py, 'a>(py: Python<'py>, wires: impl Iterator<Item = (&'a str, impl ToString)>) -> PyResult<Bound<'py, PyDict>> {
+fn types<'py, 'a>(
+    py: Python<'py>,
+    wires: impl Iterator<Item = (&'a str, impl ToString)>,
+) -> PyResult<Bound<'py, PyDict>> {
     wires.map(|(name, ty)| (name, ty.to_string())).into_py_dict(py)
 }

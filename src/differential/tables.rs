@@ -62,6 +62,9 @@ impl Generator<'_> {
             for (name, ty) in columns {
                 let operand = match (TABLES.get(level + 1) == Some(&table), self.random.u8(..4)) {
                     (_, 0) if table == "root" => format!("root[below(draw(), 40 + draw() % 40 / 39)].{name}"),
+                    (false, 1) if table == "root" && self.random.bool() => {
+                        format!("{}(root.{name})", self.one_of(&["min_of", "max_of", "last_of"]))
+                    }
                     (false, _) => format!("{table}.{name}"),
                     (true, 0) => format!("(if rows({table}) {{ {table}[0].{name} }} else {{ null }})"),
                     (true, 1) if ty.is_number() || ty.is_decimal() => format!("sum_of({table}.{name})"),

@@ -83,7 +83,7 @@ impl Generator<'_> {
             return format!("@if ({}) {{{}}}{otherwise}", self.condition(1), body(self));
         }
         let (k, j, n) = (self.name("k"), self.name("j"), format!("({} % 4)", self.expression(Type::U64, 1)));
-        let (space, types) = match self.random.u8(..14) {
+        let (space, types) = match self.random.u8(..17) {
             0 => (format!("{k} in 0..{}", self.one_of(&["0", "1", "3", "20"])), vec![Type::U64]),
             1 | 2 => (format!("{k} in 1..={n}"), vec![Type::U64]),
             3 => (format!("{k} in north,south,a b"), vec![Type::Str]),
@@ -102,6 +102,12 @@ impl Generator<'_> {
             10 => (format!("{k} in 1..={n}, {j} in [\"a\", \"b,\"], z{j} in {n}..2"), vec![Type::U64, Type::Str]),
             11 => (format!("{k} in 0..{n} where hash({k} + cycle) % 3 != 0"), vec![Type::U64]),
             12 => (format!("{k} in [3, 5, 8] where {} || {k} == 5", self.condition(1)), vec![Type::U64]),
+            14 => (format!("{k} in 0..{}, {j} in {k}..{n}", self.one_of(&["2", "7", &n])), vec![Type::U64; 2]),
+            15 => {
+                let zip = self.one_of(&["zip_cycle", "zip_truncate"]);
+                (format!("({k}, {j}) in {zip}(0..{n}, 3..12 step 4)"), vec![Type::U64; 2])
+            }
+            16 => (format!("({k}, {j}) in (0..{n}, 2..2 + min({n}, 5))"), vec![Type::U64; 2]),
             _ => (format!("{k} in 9..{n} step -4"), vec![Type::U64]),
         };
         let outer = self.wires.len();

@@ -4,6 +4,8 @@ mod buffer;
 mod cells;
 mod encoder;
 mod format;
+#[cfg(any(feature = "jit", feature = "arrow"))]
+pub(crate) mod overcopy;
 mod position;
 
 pub(crate) use buffer::{Buffer, Fixup};

@@ -185,3 +185,30 @@ fn threads_share_a_few_large_families() {
         assert!(csv(program.rows().table("b").range(1..8).threads(threads)) == wanted, "{threads} threads");
     }
 }
+
+#[test]
+fn a_batched_call_does_what_single_ones_do() {
+    for program in programs(
+        r#"input n: u64  extern tag: str  half := 6 / n  text := "{tag}{n}"  odd := if n % 2 { n } else { null }"#,
+    ) {
+        let mut kernel = program.kernel();
+        let [n, tag] = ["n", "tag"].map(|name| kernel.input_index(name).unwrap());
+        let mut outputs = ["half", "text", "odd"].map(|name| (kernel.output_index(name).unwrap(), Value::from(0.5)));
+        let mut call = |inputs: &[_]| {
+            kernel.set_and_pull(inputs, &mut outputs).map(|()| outputs.each_ref().map(|(_, value)| value.to_string()))
+        };
+        assert_eq!(call(&[(n, 3u64.into()), (tag, "t".into())]).unwrap(), ["2", "t3", "3"]);
+        assert_eq!(call(&[(n, 0u64.into())]).unwrap_err().kind(), ErrorKind::Runtime);
+        assert_eq!(call(&[(n, "1".into())]).unwrap_err().kind(), ErrorKind::Usage);
+        assert_eq!(call(&[(n, 2u64.into())]).unwrap(), ["3", "t2", ""]);
+    }
+}
+
+#[test]
+fn a_total_of_a_root_table_follows_its_externs() {
+    for program in programs("extern step: u64 = 1  table t rows 4 { n := cycle * step }  total := sum_of(t.n)") {
+        let (mut kernel, mut other) = (program.kernel(), program.kernel());
+        kernel.set_input("step", 10u64.into()).unwrap();
+        assert_eq!([&mut kernel, &mut other].map(|own| own.pull("total").unwrap().as_u64()), [Some(60), Some(6)]);
+    }
+}

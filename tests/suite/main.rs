@@ -55,6 +55,8 @@ mod snapshot;
 mod streams;
 #[cfg(all(feature = "cli", feature = "arrow", target_os = "linux"))]
 mod survival;
+#[cfg(all(feature = "cli", feature = "jit"))]
+mod tpch;
 
 use polydat::Engine;
 

@@ -61,7 +61,7 @@ fn lowerings_equal_formulas() {
 #[test]
 fn column_passes_equal_formulas_at_every_level() {
     let samples = samples();
-    let rotated = |by: usize| Lanes(std::array::from_fn(|lane| samples[(lane + by) % LANES]));
+    let rotated = |by: usize| Lanes::new(std::array::from_fn(|lane| samples[(lane + by) % LANES]));
     for (level, &prim) in
         SimdLevel::available().into_iter().flat_map(|level| Prim::ALL.iter().map(move |prim| (level, prim)))
     {

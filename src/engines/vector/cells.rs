@@ -2,6 +2,7 @@
 
 use super::kernels::{LANES, Lanes};
 use crate::encode::Cells;
+use crate::encode::overcopy::append_prefix;
 use crate::ir::{AsciiText, Intrinsic, Operand};
 use crate::plan::{Plan, SlotId, Step, WriteStep};
 use crate::value::View;
@@ -108,25 +109,31 @@ impl Filler {
                 words.extend(column(bits).iter().zip(column(present)).map(or_zero));
             }
             Filler::Entries { index, padded } => {
-                let known = codes.len();
-                codes.extend(column(index).iter().map(|&index| index.min(padded.len() as u64 - 1) as u32));
-                let mut end = bytes.len();
+                let (mut own, mut ends, mut end) = ([0; LANES], [0; LANES], bytes.len());
                 bytes.resize(end + rows * SHORT, 0);
-                words.extend(codes[known..].iter().map(|&code| {
-                    let (text, len) = &padded[code as usize];
-                    bytes[end..][..SHORT].copy_from_slice(text);
+                let room = &mut bytes[..];
+                for ((code, own_end), &index) in own.iter_mut().zip(&mut ends).zip(column(index)) {
+                    *code = index.min(padded.len() as u64 - 1) as u32;
+                    let (text, len) = &padded[*code as usize];
+                    room[end..][..SHORT].copy_from_slice(text);
                     end += len;
-                    end as u64
-                }));
+                    *own_end = end as u64;
+                }
                 bytes.truncate(end);
+                codes.extend_from_slice(&own[..rows]);
+                words.extend_from_slice(&ends[..rows]);
             }
             Filler::Excerpts { text, start, len } => {
-                words.extend(column(start).iter().zip(column(len)).map(|(&start, &len)| {
+                // As a local, the vector's length stays in a register.
+                let (text, mut own, mut ends) = (text.as_bytes(), std::mem::take(bytes), [0; LANES]);
+                for ((end, &start), &len) in ends.iter_mut().zip(column(start)).zip(column(len)) {
                     // Only a row that is about to fail can be out of bounds.
-                    let excerpt = text.as_bytes().get(start as usize..).and_then(|rest| rest.get(..len as usize));
-                    bytes.extend_from_slice(excerpt.unwrap_or_default());
-                    bytes.len() as u64
-                }))
+                    let rest = text.get(start as usize..).unwrap_or_default();
+                    append_prefix(&mut own, rest, rest.len().min(len as usize));
+                    *end = own.len() as u64;
+                }
+                *bytes = own;
+                words.extend_from_slice(&ends[..rows]);
             }
         }
     }

@@ -11,7 +11,9 @@ pub(crate) const LANES: usize = 64;
 pub(crate) struct Lanes(pub [u64; LANES], [u64; 8]);
 
 impl Lanes {
-    pub const ZEROS: Lanes = Lanes([0; LANES], [0; 8]);
+    pub fn new(words: [u64; LANES]) -> Lanes {
+        Lanes(words, [0; 8])
+    }
 }
 
 /// # Safety

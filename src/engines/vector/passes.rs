@@ -3,16 +3,13 @@
 use super::cells::{Filler, take_cells};
 use super::hoist::{Hoisted, hoist};
 use super::kernels::{LANES, Lanes, SimdLevel, VectorFn, look_up};
-use super::prefetch::{Prefetch, excerpts};
+use super::prefetch::Prefetch;
 use crate::engines::closures::{Closure, closure};
 use crate::engines::keys::Keys;
 use crate::engines::memory::Execution;
 use crate::plan::{Plan, ROWS, SlotId, Step};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
-use std::ops::Range;
-
-const PREFETCHED_LANES: usize = 2;
 
 /// The passes of a stream. The first columns hold the keys.
 #[derive(Default)]
@@ -23,7 +20,7 @@ pub(crate) struct ColumnPasses {
     count: usize,
     /// The scalar keys that anything reads.
     keys: Vec<usize>,
-    prefetches: Vec<Prefetch>,
+    prefetches: Vec<Prefetch<usize>>,
     cells: Vec<(usize, Filler)>,
     /// The column of each slot that the row function reads from one.
     pub of_slot: HashMap<SlotId, usize>,
@@ -45,8 +42,8 @@ enum ColumnPass {
         operands: Vec<(SlotId, usize)>,
         guard: usize,
     },
-    /// Asks memory for the excerpts of these lanes.
-    Prefetch(Range<usize>),
+    /// Asks memory for the excerpts of this lane.
+    Prefetch(usize),
 }
 
 impl Hoisted {
@@ -71,8 +68,8 @@ fn first_those_for(mut steps: Vec<Hoisted>, mut needed: HashSet<SlotId>) -> (Vec
 
 impl ColumnPasses {
     pub fn hoist(plan: &mut Plan, level: SimdLevel) -> ColumnPasses {
-        let (hoisted, excerpts) = (hoist(plan), excerpts(plan));
-        let (mut hoisted, early) = first_those_for(hoisted, excerpts.iter().flat_map(|(_, slots)| *slots).collect());
+        let (hoisted, excerpts) = (hoist(plan), Prefetch::find_all(plan));
+        let (mut hoisted, early) = first_those_for(hoisted, excerpts.iter().map(|own| own.start).collect());
         // Going backwards, the first read of a column is its last, unless the row function reads it too.
         let mut is_read = vec![false; plan.slots.len()];
         plan.blocks.iter().flatten().for_each(|step| step.visit_reads(|slot| is_read[slot as usize] = true));
@@ -97,7 +94,7 @@ impl ColumnPasses {
             columns.of_slot.insert(hoisted.out, out);
             free.extend(ended.iter().filter_map(|slot| columns.of_slot.remove(slot)));
         }
-        let prefetch = |(text, slots)| Prefetch::new(text, slots, &columns.of_slot);
+        let prefetch = |own: Prefetch<SlotId>| columns.of_slot.get(&own.start).map(|&column| own.in_column(column));
         columns.prefetches = excerpts.into_iter().filter_map(prefetch).collect();
         columns.spread_prefetches(early);
         columns.cells = take_cells(plan, &columns.of_slot);
@@ -107,8 +104,8 @@ impl ColumnPasses {
     /// Puts them among the passes after the `early` ones, since a processor waits for only a few lines at a time.
     fn spread_prefetches(&mut self, early: usize) {
         let later = self.passes.len() - early;
-        for first in (0..LANES).step_by(PREFETCHED_LANES).rev().filter(|_| !self.prefetches.is_empty()) {
-            self.passes.insert(early + later * first / LANES, ColumnPass::Prefetch(first..first + PREFETCHED_LANES));
+        for lane in (0..LANES).rev().filter(|_| !self.prefetches.is_empty()) {
+            self.passes.insert(early + later * lane / LANES, ColumnPass::Prefetch(lane));
         }
     }
 
@@ -147,12 +144,12 @@ impl ColumnPasses {
     }
 
     pub fn passes(&self) -> usize {
-        self.passes.len()
+        self.passes.iter().filter(|pass| !matches!(pass, ColumnPass::Prefetch(_))).count()
     }
 
     /// One thread's memory for the columns.
     pub fn allocate(&self) -> Box<[Lanes]> {
-        let mut memory = vec![Lanes::ZEROS; self.count];
+        let mut memory = vec![Lanes::new([0; LANES]); self.count];
         self.broadcasts.iter().for_each(|(&bits, &column)| memory[column].0.fill(bits));
         memory.into()
     }
@@ -173,9 +170,7 @@ impl ColumnPasses {
                         kernel(&mut *memory.add(*out), &*memory.add(*a), &*memory.add(*b), &*memory.add(*c), constants)
                     };
                 }
-                ColumnPass::Prefetch(lanes) => {
-                    self.prefetches.iter().for_each(|own| own.run(columns, lanes.start..lanes.end.min(rows)))
-                }
+                ColumnPass::Prefetch(lane) => self.prefetches.iter().for_each(|own| own.run(columns, *lane)),
                 ColumnPass::Calls { call, out, result, operands, guard } => {
                     let needed = columns[*guard].0[..rows].iter().rev();
                     let mut lanes = needed.fold(0, |lanes, &flag| lanes << 1 | u64::from(flag != 0));

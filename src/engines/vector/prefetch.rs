@@ -1,52 +1,48 @@
 //! Asking memory for the excerpts of a large text as soon as their places are known, so that other work hides the waits.
 
 use super::kernels::Lanes;
+use crate::encode::overcopy::OVERCOPIED_BYTES;
 use crate::ir::{AsciiText, Intrinsic};
 use crate::plan::{Plan, SlotId, Step, WriteStep};
-use foldhash::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-const LINE_BYTES: u64 = 64;
-/// The processor follows a longer excerpt by itself.
-const MOST_BYTES: u64 = 256;
+const LINE_BYTES: usize = 64;
 
-/// A text, and the columns of the starts and lengths.
-pub(super) struct Prefetch {
+/// The excerpts of one step. `start` is a slot, and then the column of that.
+pub(super) struct Prefetch<T> {
     text: Arc<AsciiText>,
-    start: usize,
-    len: Option<usize>,
+    pub start: T,
+    /// How many bytes are loaded from there.
+    bytes: usize,
 }
 
-/// The slots of the start and the length of each excerpt of a large text.
-pub(super) fn excerpts(plan: &Plan) -> Vec<(Arc<AsciiText>, [SlotId; 2])> {
-    let of_step = |step: &Step| {
-        let (text, slots) = match step {
-            Step::Write(_, WriteStep::Excerpt { text, start, len, .. }) => (text, [*start, *len]),
-            Step::Call(call) if let Some(Intrinsic::Excerpt(text)) = &call.func.intrinsic => {
-                (text, [0, 1].map(|operand| call.operands[operand].slot))
-            }
-            _ => return None,
+impl Prefetch<SlotId> {
+    pub fn find_all(plan: &Plan) -> Vec<Prefetch<SlotId>> {
+        let of_step = |step: &Step| {
+            let (text, start, bytes) = match *step {
+                Step::Write(_, WriteStep::Excerpt { ref text, start, most, .. }) => {
+                    (text, start, usize::from(most).max(1).next_multiple_of(16))
+                }
+                Step::Call(ref call) if let Some(Intrinsic::Excerpt(text)) = &call.func.intrinsic => {
+                    (text, call.operands[0].slot, OVERCOPIED_BYTES)
+                }
+                _ => return None,
+            };
+            text.is_large().then(|| Prefetch { text: text.clone(), start, bytes })
         };
-        text.is_large().then(|| (text.clone(), slots))
-    };
-    plan.blocks.iter().flatten().filter_map(of_step).collect()
-}
-
-impl Prefetch {
-    /// There is none unless the start is a column.
-    pub fn new(text: Arc<AsciiText>, [start, len]: [SlotId; 2], columns: &HashMap<SlotId, usize>) -> Option<Prefetch> {
-        Some(Prefetch { text, start: *columns.get(&start)?, len: columns.get(&len).copied() })
+        plan.blocks.iter().flatten().filter_map(of_step).collect()
     }
 
-    pub fn run(&self, columns: &[Lanes], lanes: Range<usize>) {
-        let ask = |offset: u64| prefetch(self.text.as_ptr().wrapping_add(offset as usize));
-        for row in lanes {
-            let start = columns[self.start].0[row];
-            let len = self.len.map_or(0, |len| columns[len].0[row].min(MOST_BYTES));
-            (0..=len / LINE_BYTES).for_each(|line| ask(start.wrapping_add(line * LINE_BYTES)));
-            ask(start.wrapping_add(len));
-        }
+    pub fn in_column(self, start: usize) -> Prefetch<usize> {
+        Prefetch { text: self.text, start, bytes: self.bytes }
+    }
+}
+
+impl Prefetch<usize> {
+    pub fn run(&self, columns: &[Lanes], lane: usize) {
+        let first = self.text.as_ptr().wrapping_add(columns[self.start].0[lane] as usize);
+        (0..self.bytes).step_by(LINE_BYTES).for_each(|offset| prefetch(first.wrapping_add(offset)));
+        prefetch(first.wrapping_add(self.bytes - 1));
     }
 }
 

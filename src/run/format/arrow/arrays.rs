@@ -166,7 +166,9 @@ fn scalars<T: ArrowPrimitiveType>(
 
 /// In items of `WIDTH` bytes. They fit 32 bits, as a column holds at most the bytes of a batch and one value more.
 fn offsets<const WIDTH: usize>(ends: &[u64]) -> OffsetBuffer<i32> {
-    OffsetBuffer::new([0].into_iter().chain(ends.iter().map(|&end| (end / WIDTH as u64) as i32)).collect())
+    let mut offsets = vec![0; ends.len() + 1];
+    offsets[1..].iter_mut().zip(ends).for_each(|(offset, &end)| *offset = (end / WIDTH as u64) as i32);
+    OffsetBuffer::new(offsets.into())
 }
 
 fn lists<T: ArrowPrimitiveType, const WIDTH: usize>(

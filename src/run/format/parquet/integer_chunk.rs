@@ -2,7 +2,7 @@
 
 use super::encodings::integers;
 use super::packing::{write_differences, write_entries};
-use super::pages::{DICTIONARY_BYTES, Pages};
+use super::pages::{DICTIONARY_BYTES, Pages, UNSEEN};
 use arrow_array::Array;
 use bytes::Bytes;
 use parquet::basic::{Encoding, SortOrder, Type};
@@ -12,7 +12,6 @@ use parquet::file::statistics::{Statistics, ValueStatistics};
 
 /// So many values around the first have their place in a dictionary without being hashed.
 const NEAR: usize = 1 << 13;
-const UNSEEN: u32 = u32::MAX;
 
 pub(super) struct IntegerChunk {
     pages: Pages,

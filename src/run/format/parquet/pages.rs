@@ -18,6 +18,8 @@ const PAGE_ROWS: usize = 20_000;
 const PAGE_BYTES: usize = 256 << 10;
 /// Once a dictionary is this large, the later pages are plain.
 pub(super) const DICTIONARY_BYTES: usize = 1 << 20;
+/// Stands for the number of a value that is not in the dictionary yet.
+pub(super) const UNSEEN: u32 = u32::MAX;
 
 pub(super) struct Pages {
     pub column: ColumnDescPtr,

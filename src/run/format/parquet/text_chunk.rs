@@ -1,7 +1,7 @@
 //! A column of text or bytes. The `parquet` crate's own writer takes several times as long for each value.
 
 use super::packing::write_entries;
-use super::pages::{DICTIONARY_BYTES, Pages};
+use super::pages::{DICTIONARY_BYTES, Pages, UNSEEN};
 use super::text_values::{Dictionary, TextBounds, TextColumn};
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
@@ -17,7 +17,7 @@ pub(super) struct TextChunk {
     numbers: Vec<u32>,
     dictionary: Option<Dictionary>,
     /// The number in the dictionary of each code that has come up.
-    of_code: Vec<Option<u32>>,
+    of_code: Vec<u32>,
     bounds: TextBounds,
 }
 
@@ -42,10 +42,16 @@ impl TextChunk {
         match (array.nulls(), self.dictionary.as_mut().filter(|_| self.encoding != Encoding::PLAIN)) {
             (Some(nulls), _) => self.take(nulls.valid_indices().map(text)),
             (None, Some(dictionary)) if let Some(&most) = codes.iter().max() => {
-                self.of_code.resize(self.of_code.len().max(most as usize + 1), None);
-                self.numbers.extend(codes.iter().enumerate().map(|(row, &code)| {
-                    *self.of_code[code as usize].get_or_insert_with(|| dictionary.number(text(row), &mut self.bounds))
-                }));
+                self.of_code.resize(self.of_code.len().max(most as usize + 1), UNSEEN);
+                let known = self.numbers.len();
+                self.numbers.extend(codes.iter().map(|&code| self.of_code[code as usize]));
+                if self.numbers[known..].contains(&UNSEEN) {
+                    for (row, number) in self.numbers[known..].iter_mut().enumerate().filter(|(_, own)| **own == UNSEEN)
+                    {
+                        *number = dictionary.number(text(row), &mut self.bounds);
+                        self.of_code[codes[row] as usize] = *number;
+                    }
+                }
             }
             (None, _) => self.take((0..array.len()).map(text)),
         }

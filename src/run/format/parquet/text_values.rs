@@ -2,6 +2,7 @@
 //!
 //! Values are known by their first bytes, taken without a branch on the length, which no processor could predict.
 
+use crate::encode::overcopy::append_prefix;
 use foldhash::HashMap;
 use parquet::data_type::ByteArray;
 use parquet::file::statistics::{Statistics, ValueStatistics};
@@ -14,6 +15,8 @@ const BOUND_BYTES: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct TextColumn<'a> {
     bytes: &'a [u8],
+    /// The same with all that follows.
+    onward: &'a [u8],
     /// The first bytes, with zeros after them.
     head: [u8; HEAD],
 }
@@ -30,14 +33,14 @@ impl<'a> TextColumn<'a> {
             }
             None => head[..len].copy_from_slice(&all[range.start..][..len]),
         }
-        TextColumn { bytes: &all[range], head }
+        TextColumn { onward: &all[range.start..], bytes: &all[range], head }
     }
 
     /// Appends it in the encoding `PLAIN`.
     #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
         out.extend_from_slice(&(self.bytes.len() as u32).to_le_bytes());
-        out.extend_from_slice(self.bytes);
+        append_prefix(out, self.onward, self.bytes.len());
     }
 }
 
@@ -82,7 +85,15 @@ type Bound = (u128, Vec<u8>);
 
 impl TextBounds {
     #[inline]
-    pub fn take(&mut self, TextColumn { bytes, head }: TextColumn<'_>) {
+    pub fn take(&mut self, text: TextColumn<'_>) {
+        let key = u128::from_be_bytes(text.head.as_chunks().0[0]);
+        if self.0.as_ref().is_none_or(|[least, most]| key <= least.0 || key >= most.0) {
+            self.widen(text);
+        }
+    }
+
+    #[inline(never)]
+    fn widen(&mut self, TextColumn { bytes, head, .. }: TextColumn<'_>) {
         let new = (u128::from_be_bytes(head.as_chunks().0[0]), &bytes[..bytes.len().min(BOUND_BYTES + 1)]);
         let [least, most] = self.0.get_or_insert_with(|| [(); 2].map(|()| (new.0, new.1.to_vec())));
         let bound = match new {
