@@ -71,7 +71,8 @@ def test_polars(folder: Path) -> None:
 
 
 def test_duckdb(folder: Path) -> None:
-    rows = duckdb.connect(config={"autoinstall_known_extensions": False}).read_parquet(str(folder / "rows.parquet"))
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    rows = database.read_parquet(str(folder / "rows.parquet"))
     check(pa.table(rows).to_pylist(), folder)
     assert "; ".join(map(str, rows.types)) == (
         "INTEGER; TINYINT; USMALLINT; UINTEGER; UBIGINT; FLOAT; DECIMAL(7,2); DECIMAL(30,3); VARCHAR; UUID; JSON; "

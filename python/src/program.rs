@@ -3,7 +3,6 @@
 use crate::kernel::Kernel;
 use crate::recipe::{Made, Recipe};
 use crate::rows::{Choice, Rows};
-use polydat::Type;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyMapping, PyTuple};
 use std::path::PathBuf;
