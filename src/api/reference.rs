@@ -6,8 +6,8 @@ use crate::library::{Family, NodeDef, all_nodes, families};
 use std::fmt::Write;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/guides/nodes.md");
-/// What comes before this line is written by hand.
-const MARKER: &str = "<!-- The rest is generated from src/library. -->\n";
+/// The page is written by hand, but for what stands between a comment that says "generated" and this.
+const END: &str = "<!-- end -->\n";
 
 /// What an example gives in the first cycles, unless that varies from run to run or from machine to machine.
 fn results(node: &NodeDef) -> Option<Vec<String>> {
@@ -35,20 +35,49 @@ fn entry(node: &NodeDef) -> String {
     text + "```\n"
 }
 
+/// A link to the family's heading.
+fn link(family: &Family) -> String {
+    format!("[{}](#{})", family.title, family.title.to_lowercase().replace(',', "").replace(' ', "-"))
+}
+
+fn contents() -> String {
+    let mut text = "| Topic | Sections |\n| --- | --- |\n".to_owned();
+    for topic in families().chunk_by(|a, b| a.topic == b.topic) {
+        let links: Vec<_> = topic.iter().copied().map(link).collect();
+        writeln!(text, "| {} | {} |", topic[0].topic.title(), links.join(" · ")).unwrap();
+    }
+    text
+}
+
+fn section(family: &Family) -> String {
+    let links: Vec<_> = family.nodes.iter().map(|node| format!("[`{0}`](#{0})", node.name)).collect();
+    let mut text = format!("\n## {}\n", family.title);
+    text.extend((links.len() > 3).then(|| format!("\n{}\n", links.join(" "))));
+    text.extend(family.nodes.iter().map(entry));
+    text
+}
+
+fn giving_way() -> String {
+    let links = |is_listed: fn(&Family) -> bool| {
+        families().into_iter().filter(|family| is_listed(family)).map(link).collect::<Vec<_>>().join(" · ")
+    };
+    format!(
+        "- To a definition in `NAME.polydat` or in a `--lib` folder: {}\n- To a definition in any file: {}\n",
+        links(|family| family.yields_to_modules),
+        links(|family| family.yields_to_any_module),
+    )
+}
+
 #[test]
 fn the_reference_is_current() {
     let old = std::fs::read_to_string(PATH).unwrap();
-    let mut new = format!(
-        "{}{MARKER}\n| Family | Nodes |\n| --- | --- |\n",
-        old.split_once(MARKER).expect("the marker is there").0
-    );
-    for Family { title, nodes, .. } in families() {
-        let links: Vec<_> = nodes.iter().map(|node| format!("[`{0}`](#{0})", node.name)).collect();
-        writeln!(new, "| {title} | {} |", links.join(" ")).unwrap();
-    }
-    for Family { title, nodes, .. } in families() {
-        writeln!(new, "\n## {title}").unwrap();
-        new.extend(nodes.iter().map(entry));
+    let mut new = old.clone();
+    let entries = families().into_iter().map(section).collect();
+    for (name, text) in [("contents", contents()), ("entries", entries), ("giving way", giving_way())] {
+        let marker = format!("<!-- {name}, generated from src/library -->\n");
+        let start = new.find(&marker).expect("the marker is there") + marker.len();
+        let end = start + new[start..].find(END).expect("the part has an end");
+        new.replace_range(start..end, &format!("\n{}\n\n", text.trim()));
     }
     if std::env::var_os("UPDATE_GUIDES").is_some() {
         std::fs::write(PATH, &new).unwrap();

@@ -3,6 +3,7 @@
 //! ```text
 //! nodes! {
 //!     #![family("Regular expressions")]
+//!     #![topic(Text, 8)]
 //!
 //!     /// The description, which becomes the node's entry in the guides.
 //!     #[example(r#"regex_match("lot-4", "\d")"#)]
@@ -14,6 +15,8 @@
 //! }
 //! ```
 //!
+//! - `topic` gives the family's [`Topic`](super::Topic) in the reference, and its place there: the lowest comes first.
+//! - A description starts with a sentence in ordinary words, which `polydat nodes WORD` lists. Any formula follows it.
 //! - A parameter is a wire unless it is `const`. `View` takes any type, and `Many<T>` or a constant `Vec<T>` takes all
 //!   remaining arguments. `= value` makes a parameter optional.
 //! - A parameter's name is its label in calls. Two names of a `u64` wire mean more: `r` must be random bits, and `key` is
@@ -258,7 +261,7 @@ macro_rules! form {
 
 /// Declares and registers a family of nodes.
 macro_rules! nodes {
-    (#![family($title:literal $(, $flag:ident)?)] $(
+    (#![family($title:literal $(, $flag:ident)?)] #![topic($topic:ident, $place:literal)] $(
         $(#[doc = $doc:literal])+
         #[example($example:literal)]
         $(#[also($($alias:ident),+)])?
@@ -272,7 +275,7 @@ macro_rules! nodes {
     )*) => {
         inventory::submit!($crate::library::registry::Family {
             $($flag: true,)?
-            ..$crate::library::registry::Family::new($title, module_path!(), NODES)
+            ..$crate::library::registry::Family::new($title, $crate::library::Topic::$topic, $place, module_path!(), NODES)
         });
 
         const NODES: &[$crate::library::NodeDef] = &[$($crate::library::NodeDef {

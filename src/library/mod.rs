@@ -22,7 +22,7 @@ pub(crate) use node::{NodeDef, Outputs, Param, Rules, Setup};
 pub(crate) use operators::{Arithmetic, CalculationStep, joined};
 #[cfg(test)]
 pub(crate) use registry::Family;
-pub(crate) use registry::{all_nodes, families, find, yields_to_any_module, yields_to_modules};
+pub(crate) use registry::{Topic, all_nodes, families, find, yields_to_any_module, yields_to_modules};
 
 /// What every family's file uses.
 mod prelude {

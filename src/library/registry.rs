@@ -3,10 +3,51 @@
 use super::node::NodeDef;
 use std::sync::LazyLock;
 
+/// The parts of the reference in their order, the everyday ones first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Topic {
+    Draws,
+    People,
+    Time,
+    Decimals,
+    Text,
+    Lists,
+    Files,
+    Math,
+    Control,
+    Bits,
+    Vectors,
+    Partitions,
+    Older,
+}
+
+impl Topic {
+    pub fn title(self) -> &'static str {
+        match self {
+            Topic::Draws => "Draws and choices",
+            Topic::People => "People and places",
+            Topic::Time => "Dates and times",
+            Topic::Decimals => "Decimals and rounding",
+            Topic::Text => "Text and codes",
+            Topic::Lists => "Lists and JSON",
+            Topic::Files => "Data files",
+            Topic::Math => "Math and conversions",
+            Topic::Control => "Checks, conditions and the environment",
+            Topic::Bits => "Hashing, bytes and bits",
+            Topic::Vectors => "Vectors",
+            Topic::Partitions => "Partitions",
+            Topic::Older => "Older nodes for randomness and time",
+        }
+    }
+}
+
 /// The nodes of one file, which the reference lists under one title.
 pub(crate) struct Family {
     pub title: &'static str,
-    /// The path of its module, which starts with its topic.
+    pub topic: Topic,
+    /// Its place among the families of its topic.
+    pub place: u8,
+    /// The path of its module.
     pub path: &'static str,
     /// Whether a file `NAME.polydat` beside a program replaces its node `NAME`.
     pub yields_to_modules: bool,
@@ -16,22 +57,31 @@ pub(crate) struct Family {
 }
 
 impl Family {
-    pub const fn new(title: &'static str, path: &'static str, nodes: &'static [NodeDef]) -> Family {
-        Family { title, path, yields_to_modules: false, yields_to_any_module: false, nodes }
+    pub const fn new(
+        title: &'static str,
+        topic: Topic,
+        place: u8,
+        path: &'static str,
+        nodes: &'static [NodeDef],
+    ) -> Family {
+        Family { title, topic, place, path, yields_to_modules: false, yields_to_any_module: false, nodes }
     }
 }
 
 inventory::collect!(Family);
 
-/// All families, by topic.
+/// All families, in the order of the reference.
 pub(crate) fn families() -> Vec<&'static Family> {
     let mut families: Vec<_> = inventory::iter::<Family>().collect();
-    families.sort_by_key(|family| family.path);
+    families.sort_by_key(|family| (family.topic, family.place, family.path));
     families
 }
 
+/// All nodes, by module, so that rearranging the reference changes none of the differential test's programs.
 pub(crate) fn all_nodes() -> impl Iterator<Item = &'static NodeDef> + Clone {
-    families().into_iter().flat_map(|family| family.nodes)
+    let mut families = families();
+    families.sort_by_key(|family| family.path);
+    families.into_iter().flat_map(|family| family.nodes)
 }
 
 fn entry(name: &str) -> Option<(&'static Family, &'static NodeDef)> {

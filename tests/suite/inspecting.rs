@@ -258,7 +258,8 @@ fn mistakes_and_failures_are_told() {
 #[test]
 fn nodes_help_and_completions_need_no_files() {
     for (arguments, wanted) in [
-        ("nodes", "\nStandard modules: waves\n  sawtooth "),
+        ("nodes", "Draws and choices\n  Draws, None and even choices: draw "),
+        ("nodes", "\nStandard modules\n  identifiers: hashed_id "),
         ("nodes csv_field", "→ bolt  |  nut, hex  |  washer"),
         ("nodes splitmix64", "→ 16294208416658607535  |"),
         ("nodes padded_id", "→ 000535  |  000465  |  000110"),

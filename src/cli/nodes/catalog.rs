@@ -1,8 +1,11 @@
 //! All that a program can call: the nodes, the standard modules and the forms of tables.
 
-use crate::library::families;
+use crate::library::{Topic, families};
+
+const MODULES: &str = "Standard modules";
 
 pub(super) struct Callable {
+    pub topic: &'static str,
     pub family: String,
     /// Its name, and then any others.
     pub names: Vec<&'static str>,
@@ -19,16 +22,18 @@ pub(super) enum Example {
 }
 
 pub(super) fn all() -> Vec<Callable> {
-    let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(|node| (family.title, node)));
+    let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(move |node| (family, node)));
     let arrow = |ty| format!(" → {ty}");
     let nodes = nodes.map(|(family, node)| Callable {
-        family: family.to_owned(),
+        topic: family.topic.title(),
+        family: family.title.to_owned(),
         names: node.names().collect(),
         signature: format!("{}({}){}", node.name, node.signature(), node.result.map_or(String::new(), arrow)),
         description: node.description.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect(),
         example: Example::Expression(node.example),
     });
     let record = Callable {
+        topic: Topic::Lists.title(),
         family: "Records".to_owned(),
         names: vec!["record"],
         signature: "record(name: any…)".to_owned(),
@@ -37,7 +42,10 @@ pub(super) fn all() -> Vec<Callable> {
         ],
         example: Example::Expression("record(id: cycle, tags: [\"new\"])"),
     };
-    nodes.chain([record]).chain(standard_modules()).chain(table_forms()).collect()
+    let mut all: Vec<_> = nodes.chain(table_forms()).chain(standard_modules()).collect();
+    let lists = all.iter().rposition(|one| one.topic == record.topic).expect("the topic has nodes");
+    all.insert(lists + 1, record);
+    all
 }
 
 /// Reads the comments of the standard modules, whose file says how they are written.
@@ -53,7 +61,8 @@ fn standard_modules() -> Vec<Callable> {
         } else if let Some((signature, _)) = line.split_once(" := {").filter(|_| line.starts_with(char::is_alphabetic))
         {
             modules.push(Callable {
-                family: format!("Standard modules: {family}"),
+                topic: MODULES,
+                family: format!("{MODULES}: {family}"),
                 names: signature.split('(').take(1).collect(),
                 signature: signature.replace("const ", "#").replace("->", "→"),
                 description: std::mem::take(&mut description),
@@ -149,6 +158,7 @@ fn table_forms() -> impl Iterator<Item = Callable> {
         ),
     };
     TABLE_FORMS.into_iter().map(move |(name, signature, description, column)| Callable {
+        topic: "Tables",
         family: "Tables".to_owned(),
         names: vec![name],
         signature: signature.to_owned(),

@@ -13,23 +13,9 @@ use clap::Args;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  polydat nodes             all, by family
+  polydat nodes             all, by topic
   polydat nodes uuid        those that mention a word
   polydat nodes between     one, with an example";
-
-/// The shorthand of descriptions, as guides/nodes.md defines it.
-const NOTATION: [(&str, &str); 10] = [
-    ("H(x)", "`hash(x)`, which is SplitMix64"),
-    ("X(x)", "`xxh3(x)`; `X^k` applies it k times"),
-    ("U(x)", "x / 2^64, which lies in [0, 1]"),
-    ("f(n)", "the nearest f64 to the integer n"),
-    ("le(x)", "the 8 bytes of x, least significant first"),
-    ("sat(x)", "x truncated to a u64: 0 if it is negative or NaN, and 2^64 − 1 if it is too large"),
-    ("shown(v)", "what `--emit map` prints"),
-    ("plain(x)", "a float with no exponent and no `.0`"),
-    ("J(v)", "v as JSON"),
-    ("charset(s)", "the characters of s, where `a-b` stands for those from a to b"),
-];
 
 #[derive(Args)]
 pub(super) struct Nodes {
@@ -72,10 +58,19 @@ impl Nodes {
 }
 
 fn overview(all: &[Callable]) -> String {
-    let family =
-        |family: &[Callable]| heading(&family[0].family) + &wrapped("  ", family.iter().map(|one| one.names[0]));
-    let families: String = all.chunk_by(|a, b| a.family == b.family).map(family).collect();
-    families + "\n`polydat nodes NAME` describes one, and `polydat nodes WORD` searches them.\n"
+    let family = |family: &[Callable]| {
+        let Callable { topic, family: title, .. } = &family[0];
+        let title = title.strip_prefix(&format!("{topic}: ")).unwrap_or(title);
+        let label = (title != *topic).then(|| format!("{title}:"));
+        let lines = wrapped("    ", label.as_deref().into_iter().chain(family.iter().map(|one| one.names[0])));
+        // All lines but the first hang.
+        lines[2..].to_owned()
+    };
+    let topic = |topic: &[Callable]| {
+        heading(topic[0].topic) + &topic.chunk_by(|a, b| a.family == b.family).map(family).collect::<String>()
+    };
+    let topics: String = all.chunk_by(|a, b| a.topic == b.topic).map(topic).collect();
+    topics + "\n`polydat nodes NAME` describes one, and `polydat nodes WORD` searches them.\n"
 }
 
 /// The start of the first sentence.
@@ -95,7 +90,7 @@ fn plain(markdown: &str) -> String {
 }
 
 fn page(callable: &Callable) -> Result<String, Error> {
-    let Callable { family, names, signature, description, example } = callable;
+    let Callable { family, names, signature, description, example, .. } = callable;
     let mut text = format!("{}\n  {family}", styled(&std::io::stdout(), NAME, signature));
     text.extend((names.len() > 1).then(|| format!("; also named {}", names[1..].join(", "))));
     text += "\n\n";
@@ -107,15 +102,7 @@ fn page(callable: &Callable) -> Result<String, Error> {
         text += &if block.is_empty() { "\n".to_owned() } else { wrapped("  ", block.split_whitespace()) };
     }
 
-    let is_used = |form: &str| {
-        let opening = &form[..form.len() - 2];
-        let is_word = |line: &str, at: usize| !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-        description.iter().any(|line| line.match_indices(opening).any(|(at, _)| is_word(line, at)))
-    };
-    let constant = signature.contains('#').then_some(("#", "marks a parameter that needs a constant"));
-    let notation = NOTATION.into_iter().filter(|(form, _)| is_used(form));
-    let notes = table(constant.into_iter().chain(notation).map(|(form, meaning)| [form, meaning].map(str::to_owned)));
-    text.extend((!notes.is_empty()).then(|| format!("\n{notes}")));
+    text.extend(signature.contains('#').then_some("\n  #  marks a parameter that needs a constant\n"));
 
     let (title, shown) = match example {
         Example::Expression(call) => {

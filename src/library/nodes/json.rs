@@ -277,15 +277,16 @@ fn write_number_list(out: &mut String, numbers: impl Iterator<Item = f64>) -> Re
 
 nodes! {
     #![family("JSON")]
+    #![topic(Lists, 2)]
 
-    /// `J(value)`. A string is not parsed, and None gives `null`.
+    /// Any value as JSON. A string is not parsed, and None gives `null`.
     #[example("to_json(bytes_from_hash(cycle, 4))")]
     #[rules(SHOWS)]
     #[flags(COSTLY, SEES_NONE)]
     #[intrinsic(Intrinsic::JsonOf)]
     fn to_json(value: View) -> Result<Json> { Json::of(value) }
 
-    /// The object whose one member is `key: J(value)`. None gives a `null` member.
+    /// The object with one member, named `key`, which holds the value as JSON. None gives a `null` member.
     #[example(r#"json_with("id", cycle)"#)]
     #[rules(SHOWS)]
     #[flags(COSTLY, SEES_NONE)]
@@ -294,13 +295,14 @@ nodes! {
     where { let key: Arc<str> = key.into(); }
     { one_member(key.clone(), value) }
 
-    /// The object of keys and values in turn, each value as `J(value)`. In place of such a pair may stand a JSON object,
-    /// which gives all its members. A key may come again only in that way, and keeps its first place and its last value.
+    /// The object of keys and values in turn, each value as JSON. In place of such a pair may stand a JSON object,
+    /// which gives all its members. A key may come again only in that way, and keeps its first place and its last
+    /// value.
     #[example(r#"json_object("id", cycle, "tag", "t{cycle}")"#)]
     #[rules(SHOWS)]
     fn json_object(parts: Many<View>) using b -> &Json where setup {} { object(b, setup, &parts)? }
 
-    /// The array of each `J(item)`.
+    /// The array of the items, each as JSON.
     #[example(r#"json_array(cycle, 0.5, "x")"#)]
     #[rules(SHOWS)]
     #[flags(COSTLY)]
@@ -311,7 +313,7 @@ nodes! {
         Json::array(items.map(Json::of).collect::<Result<_>>()?)
     }
 
-    /// `a` with each top-level member of `b` set. It fails unless both are objects.
+    /// Two objects merged: `a`, with each top-level member of `b` set. It fails unless both are objects.
     #[example(r#"json_merge(json_with("id", cycle), json_with("live", true))"#)]
     #[flags(COSTLY)]
     fn json_merge(a: &Json, b: &Json) -> Result<Json> { merged([a, b].into_iter()) }
@@ -360,7 +362,7 @@ nodes! {
     fn json_to_str_pretty(json: &Json) into out -> Result<String> { write_pretty(out, json, 0) }
 
     /// The strings (unquoted), numbers and bools of a JSON value, in order and joined by LF. Keys and nulls are left
-    /// out. Any other value gives `shown(value)`, so None gives the empty string.
+    /// out. Any other value gives its text, so None gives the empty string.
     #[example(r#"json_text(json_with("name", "n{cycle}"))"#)]
     #[flags(COSTLY, SEES_NONE)]
     fn json_text(value: View) into out -> String {
@@ -373,8 +375,8 @@ nodes! {
     #[example(r#"escape_json("say \"{cycle}\"\n")"#)]
     fn escape_json(text: &str) into out -> String { Escape::Json.write(out, text) }
 
-    /// `shown` of the one scalar in `value`, and it fails unless there is just one. A JSON string, number or bool may stand
-    /// in an array, in an object, or in an object in an array. An element of a `vec_f32` is widened to f64 first.
+    /// The text of the one scalar in `value`. It fails unless there is just one. A JSON string, number or bool may
+    /// stand in an array, in an object, or in an object in an array. An element of a `vec_f32` is widened to f64 first.
     #[example(r#"exactly_one_value(json_array(json_with("total", cycle)))"#)]
     fn exactly_one_value(value: View) into out -> Result<String> { write_only_value(out, value) }
 
@@ -386,10 +388,15 @@ nodes! {
 
     /// The number of items in a list written as text, `[a, b]`. Any other text fails. Commas part the items, but for
     /// those in double quotes or inner brackets.
+    ///
+    /// Prefer a real [list](nested.md), and [`len`](#len).
     #[example(r#"array_len("[7, 8, {cycle}]")"#)]
     fn array_len(list: &str) -> Result<u64> { Ok(list_items(list)?.count() as u64) }
 
-    /// Item number `index mod count` of a list as `array_len` reads it, trimmed but with its quotes. It fails without items.
+    /// An item of a list as `array_len` reads it, trimmed but with its quotes: number `index mod count`. It fails
+    /// without items.
+    ///
+    /// Prefer a real [list](nested.md), and `list[index]`.
     #[example(r#"array_at("[10, 20, 30]", cycle)"#)]
     fn array_at(list: &str, index: u64) -> Result<&str> {
         let mut items = list_items(list)?;
@@ -398,8 +405,11 @@ nodes! {
             .ok_or_else(|| Diagnostic::new("the list is empty").help("test `array_len(…) > 0` first"))
     }
 
-    /// The text `[v1,v2,…]` of `len` numbers, each `plain(lo + (hi − lo) × U(h))`, where `h` is `X(key)`, `X(X(key))` and
-    /// so on. It is deterministic, despite its name.
+    /// A list of `len` numbers between `lo` and `hi`, as the text `[v1,v2,…]`. It is deterministic, despite its name.
+    /// Each number is `lo + (hi − lo) × unit_interval(h)`, written with no exponent and no `.0`, where `h` is
+    /// `xxh3(key)`, `xxh3(xxh3(key))` and so on.
+    ///
+    /// Prefer [`normal_vector`](#normal_vector) or [`hash_vec`](#hash_vec), which give a vector rather than text.
     #[example("random_vector(cycle, 2, -1, 1)")]
     #[flags(COSTLY)]
     fn random_vector(key: u64, len: u64, const lo: f64 = 0.0, const hi: f64 = 1.0) into out -> Result<String> {
@@ -407,8 +417,10 @@ nodes! {
         write_number_list(out, hashes.map(|h| lo + (hi - lo) * (h as f64 / u64::MAX as f64)))
     }
 
-    /// The numbers of a list as `array_len` reads it, each divided by the Euclidean length and written as `plain`.
-    /// It fails for any other item, and if all are 0.
+    /// A list as `array_len` reads it, scaled to length 1. Each number is divided by the Euclidean length, and written
+    /// with no exponent and no `.0`. It fails for an item that is no number, and if all are 0.
+    ///
+    /// Prefer [`vec_norm`](#vec_norm), which works on a vector rather than text.
     #[example(r#"normalize_vector("[{cycle}, 4]")"#)]
     #[flags(COSTLY)]
     fn normalize_vector(list: &str) into out -> Result<String> { write_normalized(out, list) }

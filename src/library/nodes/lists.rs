@@ -20,6 +20,7 @@ fn count(value: View<'_>) -> Result<usize> {
 
 nodes! {
     #![family("Lists", yields_to_modules)]
+    #![topic(Lists, 1)]
 
     /// How many items a list, vector or JSON array has, how many entries a map or JSON object, how many characters a
     /// text, or how many bytes. See [Lists, records and maps](nested.md).

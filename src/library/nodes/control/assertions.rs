@@ -25,8 +25,9 @@ fn reported(b: &Build<'_>, value: Wire, prefix: Option<String>) -> Wire {
 
 nodes! {
     #![family("Assertions and diagnostics")]
+    #![topic(Control, 1)]
 
-    /// `x`. It fails when `x` is None, with `name` in the message.
+    /// Checks that `x` is not None, and gives it back. It fails otherwise, with `name` in the message.
     #[example(r#"required(cycle, "row")"#)]
     #[rules(ASSERTS, TESTS_NONE)]
     fn required(x: u64, const name: String = "value") using b -> u64 {
@@ -34,14 +35,15 @@ nodes! {
         if b.is_nullable(x) { b.or_else(x, b.call(fail, &[x])) } else { x }
     }
 
-    /// `x`. It fails when `x` is 0, with `name` in the message.
+    /// Checks that `x` is not 0, and gives it back. It fails otherwise, with `name` in the message.
     #[example(r#"is_positive(cycle + 1, "count")"#)]
     #[rules(ASSERTS)]
     fn is_positive(x: u64, const name: String = "value") using b -> u64 {
         checked(b, x, x, move |x| format!("{} must be positive, but is {x}", quoted(&name)))
     }
 
-    /// `x`. It fails unless `min ≤ x ≤ max`, and `min > max` is refused.
+    /// Checks that `x` is within bounds, and gives it back. It fails unless `min ≤ x ≤ max`, and `min > max` is
+    /// refused.
     #[example("in_range(cycle, 0, 9)")]
     #[rules(ASSERTS)]
     fn in_range(x: u64, const min: u64 = 0, const max: u64 = u64::MAX) using b -> u64 {
@@ -51,7 +53,7 @@ nodes! {
         checked(b, x, b.le(b.sub(x, min), max - min), move |x| format!("{x} is not between {min} and {max}"))
     }
 
-    /// `x`. It fails unless `x` is among the values, of which there must be at least one.
+    /// Checks that `x` is among the values, and gives it back. It fails otherwise. There must be at least one value.
     #[example("is_one_of(cycle, 0, 1, 2, 3, 5, 8)")]
     #[rules(ASSERTS)]
     fn is_one_of(x: u64, const values: Vec<u64>) -> Result<u64>
@@ -70,7 +72,8 @@ nodes! {
         Ok(x)
     }
 
-    /// `text`. It fails unless the regular expression matches somewhere in `text`.
+    /// Checks `text` against a pattern, and gives it back. It fails unless the regular expression matches somewhere in
+    /// `text`.
     #[example(r#"matches("lot-{cycle}", "^lot-[0-9]+$")"#)]
     #[rules(ASSERTS)]
     #[flags(COSTLY)]
@@ -93,25 +96,25 @@ nodes! {
         b.after(value, b.constant(name))
     }
 
-    /// `value`. It writes a line with `label` and `shown(value)` to stderr, even under `-q`.
+    /// Gives `value` back, and writes a line with `label` and the value's text to stderr, even under `-q`.
     #[example(r#"inspect(cycle * 2, "doubled")"#)]
     fn inspect(value: View, const label: String = "inspect") using b -> Any { reported(b, value, Some(label)) }
 
-    /// `value`. It logs at the level debug, which is not printed.
+    /// Gives `value` back, and logs it at the level debug, which is not printed.
     #[example("log_debug(cycle)")]
     fn log_debug(value: View) using b -> Any { reported(b, value, None) }
 
-    /// `value`. It logs at the level info, which is not printed.
+    /// Gives `value` back, and logs it at the level info, which is not printed.
     #[example("log_info(cycle)")]
     fn log_info(value: View) using b -> Any { reported(b, value, None) }
 
-    /// `value`. It writes `shown(value)` to stderr as a warning, except under `-q`.
+    /// Gives `value` back, and writes its text to stderr as a warning, except under `-q`.
     #[example("log_warn(cycle)")]
     fn log_warn(value: View) using b -> Any
     where setup { let prefix = (!setup.quiet).then(|| "log_warn".to_owned()); }
     { reported(b, value, prefix) }
 
-    /// `value`. It writes `shown(value)` to stderr as an error, except under `-q`. The run goes on.
+    /// Gives `value` back, and writes its text to stderr as an error, except under `-q`. The run goes on.
     #[example("log_error(cycle)")]
     fn log_error(value: View) using b -> Any
     where setup { let prefix = (!setup.quiet).then(|| "log_error".to_owned()); }

@@ -15,6 +15,7 @@ thread_local! {
 
 nodes! {
     #![family("Context and non-deterministic nodes")]
+    #![topic(Control, 3)]
 
     /// The environment variable, read when the program is compiled. It is refused if the variable is not set.
     #[example(r#"env("PATH")"#)]
@@ -39,7 +40,8 @@ nodes! {
     where setup { let folder = setup.loader.temp_dir()?; }
     { b.constant(folder) }
 
-    /// `start`, `start + 1` and so on, a step each time it is evaluated. Rows that read it are made on one thread.
+    /// A count that goes up by one from `start`, a step each time it is evaluated. Rows that read it are made on one
+    /// thread.
     #[example("counter(100)")]
     fn counter(const start: u64 = 0) using b -> u64 {
         let step = move |steps: &mut u64| start.wrapping_add(std::mem::replace(steps, steps.wrapping_add(1)));
@@ -57,6 +59,8 @@ nodes! {
     fn thread_id() -> u64 { THREAD_NUMBER.with(|&number| number) }
 
     /// A random number from `min` to `max − 1`. It differs from run to run. `max ≤ min` is refused.
+    ///
+    /// Prefer [`between`](#between), which gives the same values in every run.
     #[example("random_range(1, 7)")]
     #[flags(NONDETERMINISTIC)]
     fn random_range(const min: u64 = 0, const max: u64 = 100) -> u64
@@ -68,6 +72,8 @@ nodes! {
     { fastrand::u64(min..max) }
 
     /// A random number, uniform between `min` and `max`. It differs from run to run.
+    ///
+    /// Prefer [`between`](#between), which gives the same values in every run.
     #[example("random_f64(-1, 1)")]
     #[flags(NONDETERMINISTIC)]
     fn random_f64(const min: f64 = 0.0, const max: f64 = 1.0) -> f64
@@ -79,6 +85,8 @@ nodes! {
     }
 
     /// True with probability `p`. It differs from run to run. `p` outside [0, 1] is refused.
+    ///
+    /// Prefer [`flip`](#flip), which gives the same values in every run.
     #[example("random_bool(0.25)")]
     #[flags(NONDETERMINISTIC)]
     fn random_bool(const p: f64 = 0.5) -> bool
@@ -95,7 +103,10 @@ nodes! {
         fastrand::Rng::new().fill(out);
     }
 
-    /// `length` random characters of `charset`. They differ from run to run, but are not fit for secrets.
+    /// A text of `length` random characters of the set `charset`, which is read as by `char_buf`. They differ from run
+    /// to run, but are not fit for secrets.
+    ///
+    /// Prefer [`from_regex`](#from_regex), which gives the same values in every run.
     #[example(r#"random_string("a-f", 6)"#)]
     #[flags(NONDETERMINISTIC)]
     fn random_string(const charset: String = "A-Za-z0-9", const length: u64 = 8) into out -> String

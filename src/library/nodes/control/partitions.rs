@@ -86,6 +86,7 @@ fn item(list: &[Partition], index: u64) -> Result<Partition> {
 
 nodes! {
     #![family("Partitions")]
+    #![topic(Partitions, 1)]
 
     /// The list of partitions that a spec cuts the ordinals `0..extent` into. A bad spec fails.
     #[example(r#"partitions("10%,*/{cycle + 1}", 1000)"#)]
@@ -134,14 +135,14 @@ nodes! {
         if index < partition.size() { Ok(partition.start + index) } else { bail!("the index {index} is past the end of a partition of {} ordinals", partition.size()) }
     }
 
-    /// `start + x mod size`: `x` wrapped into `partition`. An empty one fails.
+    /// `x` wrapped into `partition`: `start + x mod size`. An empty one fails.
     #[example(r#"mod_in(cycle, partition_at(partitions("40..42"), 0))"#)]
     fn mod_in(x: u64, partition: &Partition) using b -> u64 {
         let [start, size] = ordinals(b, partition);
         b.add(b.rem(x, size), start)
     }
 
-    /// `start + H(key) mod size`: an ordinal of `partition` that `key` picks. An empty one fails.
+    /// An ordinal of `partition` that `key` picks: `start + hash(key) mod size`. An empty one fails.
     #[example(r#"random_in(partition_at(partitions("40..60"), 0), cycle)"#)]
     fn random_in(partition: &Partition, key: u64) using b -> u64 {
         let [start, size] = ordinals(b, partition);

@@ -102,9 +102,10 @@ fn from_file(setup: &mut Setup, path: &str, make: impl FnOnce(&mut DataFile) -> 
 
 nodes! {
     #![family("Data files")]
+    #![topic(Files, 1)]
 
-    /// Number `i mod lines` of the lines of a text file that are not blank, without the white space at its end.
-    /// See [Data files](data-files.md).
+    /// A line of a text file, without the white space at its end: number `i mod lines` of those that are not blank. See
+    /// [Data files](data-files.md).
     #[example(r#"file_line_at(cycle, "guides/data/cities.txt")"#)]
     fn file_line_at(i: u64, const path: String) using b -> String
     where setup {}
@@ -116,15 +117,15 @@ nodes! {
     where setup {}
     { from_file(setup, &path, |file| Ok(b.constant(file.csv_count()?)))? }
 
-    /// Row number `i mod rows` of a CSV file as it is written, without its line ending. In a file with another
+    /// A row of a CSV file as it is written, without its line ending: number `i mod rows`. In a file with another
     /// separator, it is written anew with commas, and with quotes only where a field needs them.
     #[example(r#"csv_row(cycle, "guides/data/parts.csv")"#)]
     fn csv_row(i: u64, const path: String) using b -> String
     where setup {}
     { from_file(setup, &path, |file| file.csv(None)?.cyclic(b, i))? }
 
-    /// A field of row number `i mod rows` of a CSV file, unquoted and trimmed; empty if the row is too short.
-    /// `column` is a name in the header, or a position from 0 such as `"2"`.
+    /// A field of a CSV file, unquoted and trimmed. It comes from row number `i mod rows`, and is empty if that is too
+    /// short. `column` is a name in the header, or a position from 0 such as `"2"`.
     #[example(r#"csv_field(cycle, "guides/data/parts.csv", "part")"#)]
     fn csv_field(i: u64, const path: String, const column: String) using b -> String
     where setup {}
@@ -137,15 +138,16 @@ nodes! {
     where setup {}
     { from_file(setup, &path, |file| Ok(b.constant(file.json_count()?)))? }
 
-    /// Row number `i mod rows` of such a file as it is written, or without its white space if it takes several lines.
+    /// A row of a file of JSON lines, or an item of a file that holds one array: number `i mod rows`. It is given as it
+    /// is written, or without its white space if it takes several lines.
     #[example(r#"jsonl_row(cycle, "guides/data/parts.jsonl")"#)]
     fn jsonl_row(i: u64, const path: String) using b -> String
     where setup {}
     { from_file(setup, &path, |file| file.json(None)?.cyclic(b, i))? }
 
-    /// The part of `jsonl_row(i, path)` that `at` leads to, by keys and array indexes with `.` between them. A string
-    /// gives its content, `null` or a missing part None, and all else compact JSON. Every row must parse, and one must
-    /// have the part.
+    /// A field of a row of a JSON file. It is the part of `jsonl_row(i, path)` that `at` leads to, by keys and array
+    /// indexes with `.` between them. A string gives its content, `null` or a missing part None, and all else compact
+    /// JSON. Every row must parse, and one must have the part.
     #[example(r#"jsonl_field(cycle, "guides/data/parts.jsonl", "stock.bins.0")"#)]
     fn jsonl_field(i: u64, const path: String, const at: String) using b -> String
     where setup {}

@@ -73,6 +73,7 @@ impl DataFile {
 
 nodes! {
     #![family("Weights from a file", yields_to_any_module)]
+    #![topic(Files, 2)]
 
     /// The number of a row of a CSV file, for `csv_field`, chosen by the weights in `column` as by `alias_sample`. Its time
     /// does not grow with the rows. A row of weight 0 is never chosen. A weight that is missing, negative or no number is
@@ -88,8 +89,9 @@ nodes! {
     where setup {}
     { from_file(setup, &file, |data| data.running_totals(&column).map(|totals| b.constant(totals[totals.len() - 1])))? }
 
-    /// The number of the first row of a CSV file whose running total of weights is above `n mod total`. So of `total`
-    /// numbers in a row, each row gets exactly its weight. The weights are whole numbers below 2^32, and not all 0.
+    /// The number of a row of a CSV file, dealt out in exact shares. It is the first row whose running total of weights
+    /// is above `n mod total`. So of `total` numbers in a row, each row gets exactly its weight. The weights are whole
+    /// numbers below 2^32, and not all 0.
     #[example(r#"csv_running_pick(cycle, "guides/data/sizes.csv", "weight")"#)]
     fn csv_running_pick(n: u64, const file: String, const column: String) using b -> u64
     where setup {}

@@ -17,48 +17,67 @@ fn ceiling_quotient(b: &Build<'_>, x: Wire, step: Wire) -> Wire {
 
 nodes! {
     #![family("Arithmetic and bits")]
+    #![topic(Bits, 3)]
 
-    /// `x + addend`, wrapping.
+    /// The sum with a constant, which wraps around on overflow.
+    ///
+    /// Prefer `+`, unless you want the wrapping.
     #[example("add(cycle, 100)")]
     #[rules(WRAPS)]
     fn add(x: u64, const addend: u64) using b -> u64 { b.add(x, addend) }
 
-    /// `x × factor`, wrapping.
+    /// The product with a constant, which wraps around on overflow.
+    ///
+    /// Prefer `*`, unless you want the wrapping.
     #[example("mul(cycle, 100)")]
     #[rules(WRAPS)]
     fn mul(x: u64, const factor: u64) using b -> u64 { b.mul(x, factor) }
 
     /// The quotient. A divisor of 0 is refused.
+    ///
+    /// Prefer the operator `/`.
     #[example("div(cycle + 9, 5)")]
     fn div(x: u64, const divisor: u64) using b -> u64 { b.div(x, nonzero(divisor)?) }
 
     /// The remainder. A modulus of 0 is refused.
+    ///
+    /// Prefer the operator `%`.
     #[example("mod(cycle + 9, 5)")]
     fn mod(x: u64, const modulus: u64) using b -> u64 { b.rem(x, nonzero(modulus)?) }
 
     /// The quotient, truncated. A divisor of 0 fails.
+    ///
+    /// Prefer the operator `/`.
     #[example("div_wire(12, cycle + 1)")]
     #[also(u64_div)]
     #[rules(DIVIDES)]
     fn div_wire(x: u64, divisor: u64) using b -> u64 { b.exact(Arithmetic::Div, x, divisor) }
 
     /// The remainder. A modulus of 0 fails.
+    ///
+    /// Prefer the operator `%`.
     #[example("mod_wire(7, cycle + 2)")]
     #[also(u64_mod)]
     #[rules(DIVIDES)]
     fn mod_wire(x: u64, modulus: u64) using b -> u64 { b.exact(Arithmetic::Rem, x, modulus) }
 
-    /// `x + y`, wrapping.
+    /// The sum, which wraps around on overflow.
+    ///
+    /// Prefer `+`, unless you want the wrapping.
     #[example("u64_add(cycle, 5)")]
     #[rules(WRAPS)]
     fn u64_add(x: u64, y: u64) using b -> u64 { b.add(x, y) }
 
-    /// `x − y`, wrapping.
+    /// The difference, which wraps around below 0.
+    ///
+    /// Prefer `-`, unless you want the wrapping.
     #[example("u64_sub(cycle, 1)")]
     #[rules(WRAPS)]
     fn u64_sub(x: u64, y: u64) using b -> u64 { b.sub(x, y) }
 
-    /// `x × y`, wrapping.
+    /// The product, which wraps around on overflow.
+    ///
+    /// Prefer `*`, unless you want the wrapping.
     #[example("u64_mul(cycle, 5)")]
     #[rules(WRAPS)]
     fn u64_mul(x: u64, y: u64) using b -> u64 { b.mul(x, y) }
@@ -76,14 +95,20 @@ nodes! {
     fn checked_mul(x: u64, y: u64) using b -> u64 { b.exact(Arithmetic::Mul, x, y) }
 
     /// Bitwise and.
+    ///
+    /// Prefer the operator `&`.
     #[example("u64_and(cycle, 2)")]
     fn u64_and(x: u64, y: u64) using b -> u64 { b.and(x, y) }
 
     /// Bitwise or.
+    ///
+    /// Prefer the operator `|`.
     #[example("u64_or(cycle, 2)")]
     fn u64_or(x: u64, y: u64) using b -> u64 { b.or(x, y) }
 
     /// Bitwise exclusive or.
+    ///
+    /// Prefer the operator `^`.
     #[example("u64_xor(cycle, 2)")]
     #[rules(WRAPS)]
     fn u64_xor(x: u64, y: u64) using b -> u64 { b.xor(x, y) }
@@ -94,10 +119,14 @@ nodes! {
     fn u64_not(x: u64) using b -> u64 { b.xor(x, u64::MAX) }
 
     /// `x` shifted left by `n mod 64`.
+    ///
+    /// Prefer the operator `<<`.
     #[example("u64_shl(1, cycle)")]
     fn u64_shl(x: u64, n: u64) using b -> u64 { b.shl(x, n) }
 
     /// `x` shifted right by `n mod 64`.
+    ///
+    /// Prefer the operator `>>`.
     #[example("u64_shr(8, cycle)")]
     fn u64_shr(x: u64, n: u64) using b -> u64 { b.shr(x, n) }
 
@@ -111,26 +140,27 @@ nodes! {
     #[rules(WRAPS)]
     fn product(values: Many<u64>) using b -> u64 { values.into_iter().reduce(|all, x| b.mul(all, x)).unwrap_or_else(|| b.constant(1u64)) }
 
-    /// `⌈x / step⌉`. A step of 0 fails.
+    /// How many steps it takes to reach `x`: `x / step`, rounded up. A step of 0 fails.
     #[example("multiples_at_least(cycle + 9, 5)")]
     fn multiples_at_least(x: u64, step: u64) using b -> u64 { ceiling_quotient(b, x, step) }
 
-    /// `⌈x / step⌉ × step`. It fails on overflow, and for a step of 0.
+    /// `x` rounded up to a multiple of `step`. It fails on overflow, and for a step of 0.
     #[example("ceil_to_multiple(cycle + 9, 5)")]
     fn ceil_to_multiple(x: u64, step: u64) using b -> u64 {
         b.exact(Arithmetic::Mul, ceiling_quotient(b, x, step), step)
     }
 
-    /// `y` when `x` is 0, else `x`. It keeps no state.
+    /// `x`, with `y` in its place when it is 0. It keeps no state.
     #[example("set_or_get(cycle, 99)")]
     fn set_or_get(x: u64, y: u64) using b -> u64 { b.select(x, x, y) }
 
-    /// Bit `i` of `x` goes to bit `2i`, and bit `i` of `y` to bit `2i + 1`. The upper 32 bits of both are dropped.
+    /// The bits of two numbers in turn. Bit `i` of `x` goes to bit `2i`, and bit `i` of `y` to bit `2i + 1`. The upper
+    /// 32 bits of both are dropped.
     #[example("interleave(cycle, 3)")]
     fn interleave(x: u64, y: u64) using b -> u64 { b.or(b.spread(x), b.shl(b.spread(y), 1)) }
 
-    /// One output for each radix, least significant first: take `x mod r`, and go on with `x / r`.
-    /// A last radix of 0 gives all that is left. A 0 elsewhere, or no radix, is refused.
+    /// The digits of `x` in mixed bases: one output for each radix, least significant first. Take `x mod r`, and go on
+    /// with `x / r`. A last radix of 0 gives all that is left. A 0 elsewhere, or no radix, is refused.
     #[example("mixed_radix(cycle + 22, 2, 3, 0)")]
     fn mixed_radix(x: u64, const radixes: Vec<u64>) using b -> Several {
         if radixes.split_last().is_none_or(|(_, others)| others.contains(&0)) {

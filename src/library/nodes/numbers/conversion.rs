@@ -24,6 +24,7 @@ fn unsigned(b: &Build<'_>, x: Wire, whole: Wire) -> Wire {
 
 nodes! {
     #![family("Conversion and number formatting")]
+    #![topic(Math, 2)]
 
     /// The nearest f64.
     #[example("to_f64(cycle)")]
@@ -35,7 +36,8 @@ nodes! {
     #[rules(MONOTONE)]
     fn to_i64(x: u64) using b -> i64 { b.convert(x, Type::I64).expect("a u64 converts to i64") }
 
-    /// `U(r)`, which is `r / 2^64`. It does not hash.
+    /// Random bits as a float from 0 to 1. It is the f64 nearest to `r`, divided by 2^64, which gives 1 from 2^64 −
+    /// 1024 on. It does not hash.
     #[example("unit_interval(hash(cycle))")]
     #[rules(NEVER_NEGATIVE)]
     fn unit_interval(r: u64) using b -> f64 { b.unit(r) }
@@ -62,7 +64,10 @@ nodes! {
     #[rules(MONOTONE)]
     fn ceil_to_u64(x: f64) using b -> u64 { unsigned(b, x, b.ceil(x)) }
 
-    /// `min` if `x < min`, `max` if `x > max`, else `x`, so NaN stays. `min > max` is refused.
+    /// A float held within bounds: `min` if `x < min`, `max` if `x > max`, else `x`, so NaN stays. `min > max` is
+    /// refused.
+    ///
+    /// Prefer [`clamp`](#clamp), which takes other types too, and bounds that vary.
     #[example("clamp_f64(cycle * 1.0, 0.5, 1.5)")]
     fn clamp_f64(x: f64, const min: f64 = f64::MIN, const max: f64 = f64::MAX) using b -> f64 {
         if min.is_nan() || max.is_nan() {
@@ -74,8 +79,9 @@ nodes! {
         b.clamp_float(x, min, max)
     }
 
-    /// The bucket of `x` among `buckets`: `min(sat(clamp_f64(x, 0, range) / range × f(buckets)), buckets − 1)`.
-    /// It is refused unless `range` is positive and finite, and `buckets > 0`. NaN fails.
+    /// The bucket that `x` falls in, when 0 to `range` is cut into equal `buckets`. It is
+    /// `clamp_f64(x, 0, range) / range × buckets` without its fraction, and at most `buckets − 1`. It is refused unless
+    /// `range` is positive and finite, and `buckets > 0`. NaN fails.
     #[example("discretize(cycle * 35.0, 100, 10)")]
     fn discretize(x: f64, const range: f64 = 100.0, const buckets: u64 = 10) using b -> u64 {
         if !(range > 0.0 && range.is_finite() && buckets > 0) {
@@ -86,7 +92,7 @@ nodes! {
         b.after(Rule::Finite.check(b, "x", inside), bucket)
     }
 
-    /// Decimal digits; or for the radixes 2, 8 and 16, `0b`, `0o` or `0x` and digits in lower case.
+    /// An integer as text: decimal digits; or for the radixes 2, 8 and 16, `0b`, `0o` or `0x` and digits in lower case.
     #[example("format_u64(cycle + 254, 16)")]
     fn format_u64(x: u64, const radix: u64 = 10) using b -> String {
         let (prefix, radix) = match radix {
@@ -99,7 +105,8 @@ nodes! {
         b.formatted(prefix, x, HoleFormat { radix, ..HoleFormat::default() })
     }
 
-    /// The exact binary value rounded to at most 65535 decimals, ties to even: 2.5 gives `2`, and 0.125 gives `0.12`.
+    /// A float as text, with so many decimals. Its exact binary value is rounded to at most 65535 decimals, ties to
+    /// even: 2.5 gives `2`, and 0.125 gives `0.12`.
     #[example("format_f64(cycle / 8.0, 2)")]
     fn format_f64(x: f64, const digits: u64 = 2) using b -> String { b.formatted("", x, HoleFormat::places(digit_limit(digits)?)) }
 

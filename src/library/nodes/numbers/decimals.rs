@@ -5,8 +5,9 @@ use crate::value::parse_decimal;
 
 nodes! {
     #![family("Decimals", yields_to_modules)]
+    #![topic(Decimals, 1)]
 
-    /// The number, with as many places as are written: at most 9, of at most 18 digits.
+    /// An exact decimal number, such as a price, with as many places as are written: at most 9, of at most 18 digits.
     #[example(r#"decimal("19.90") * (cycle + 1)"#)]
     fn decimal(const text: String) using b -> Any { b.constant(parse_decimal(&text, None)?.to_value()) }
 

@@ -91,18 +91,20 @@ fn abs(b: &Build<'_>, x: Wire) -> Result<Wire> {
 
 nodes! {
     #![family("Least, greatest and absolute values", yields_to_modules)]
+    #![topic(Decimals, 3)]
 
     /// The least of some numbers, durations, dates or timestamps, in their common type. With NaN among them it is NaN.
     #[example("min(cycle - 1, 1)")]
     #[rules(COMPARES, LEAST)]
     fn min(values: Many<View>) using b -> Any { extreme_of(b, &values, false)? }
 
-    /// The greatest, as for `min`. Among integers it is a u64 if any of them is.
+    /// The greatest of some values, which are as for `min`. Among integers it is a u64 if any of them is.
     #[example("max(cycle - 1, 0)")]
     #[rules(COMPARES, GREATEST)]
     fn max(values: Many<View>) using b -> Any { extreme_of(b, &values, true)? }
 
-    /// `x`, or the bound that it lies beyond: a number, duration, date or timestamp. It fails when the bounds are reversed.
+    /// A number, duration, date or timestamp held within bounds: `x`, or the bound that it lies beyond. It fails when
+    /// the bounds are reversed.
     #[example("clamp(cycle * 10, 5, 15)")]
     #[rules(COMPARES, CLAMPS)]
     fn clamp(x: View, min: View, max: View) using b -> Any { clamp(b, [x, min, max])? }

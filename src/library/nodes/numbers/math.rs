@@ -41,28 +41,41 @@ fn deviation(samples: &[f64]) -> f64 {
 
 nodes! {
     #![family("Math")]
+    #![topic(Math, 1)]
 
-    /// `x + y`.
+    /// The sum of two floats.
+    ///
+    /// Prefer the operator `+`.
     #[example("f64_add(cycle, 0.5)")]
     fn f64_add(x: f64, y: f64) using b -> f64 { b.float_add(x, y) }
 
-    /// `x − y`.
+    /// The difference of two floats.
+    ///
+    /// Prefer the operator `-`.
     #[example("f64_sub(cycle, 0.5)")]
     fn f64_sub(x: f64, y: f64) using b -> f64 { b.float_sub(x, y) }
 
-    /// `x × y`.
+    /// The product of two floats.
+    ///
+    /// Prefer the operator `*`.
     #[example("f64_mul(cycle, 0.5)")]
     fn f64_mul(x: f64, y: f64) using b -> f64 { b.float_mul(x, y) }
 
-    /// `x / y`. It fails when `y` is zero.
+    /// The quotient of two floats. It fails when `y` is zero.
+    ///
+    /// Prefer the operator `/`.
     #[example("f64_div(3.0, cycle + 1)")]
     fn f64_div(x: f64, y: f64) using b -> f64 { b.float_quotient(x, y) }
 
     /// The remainder, which has the sign of `x`. It fails when `y` is zero.
+    ///
+    /// Prefer the operator `%`.
     #[example("f64_mod(3.5, cycle + 1)")]
     fn f64_mod(x: f64, y: f64) using b -> f64 { b.float_remainder(x, y) }
 
     /// `x` without its sign.
+    ///
+    /// Prefer [`abs`](#abs), which takes any number.
     #[example("abs_f64(cycle - 1.5)")]
     #[rules(NEVER_NEGATIVE)]
     fn abs_f64(x: f64) using b -> f64 { b.abs(x) }
@@ -113,50 +126,57 @@ nodes! {
     #[example("atan2(cycle, 1.0)")]
     fn atan2(y: f64, x: f64) -> f64 { libm::atan2(y, x) }
 
-    /// `min + t × (max − min)`, unclamped.
+    /// The point that lies a share `t` of the way from `min` to `max`. It is `min + t × (max − min)`, unclamped.
     #[example("lerp(cycle * 0.25, 10, 20)")]
     fn lerp(t: f64, const min: f64 = 0.0, const max: f64 = 1.0) using b -> f64 { b.lerp(t, min, max) }
 
-    /// `min + U(r) × (max − min)`. It does not hash.
+    /// Random bits as a float between `min` and `max`. It is `min + unit_interval(r) × (max − min)`, and does not hash.
+    ///
+    /// Prefer [`between`](#between), with float bounds.
     #[example("scale_range(hash(cycle), 10, 20)")]
     fn scale_range(r: u64, const min: f64 = 0.0, const max: f64 = 1.0) using b -> f64 { b.lerp(b.unit(r), min, max) }
 
+    /// How far `x` lies on the way from `min` to `max`, from 0 to 1. It is
     /// `clamp_f64((x − min) × (1 / (max − min)), 0, 1)`. `min = max` is refused.
     #[example("inv_lerp(cycle, 0, 4)")]
     fn inv_lerp(x: f64, const min: f64 = 0.0, const max: f64 = 1.0) using b -> f64 {
         b.clamp_float(b.float_mul(b.float_sub(x, min), 1.0 / width(min, max)?), 0.0, 1.0)
     }
 
-    /// `out_min + ((x − in_min) / (in_max − in_min)) × (out_max − out_min)`, unclamped.
-    /// `in_min = in_max` is refused.
+    /// `x` carried from one range to another. It is
+    /// `out_min + ((x − in_min) / (in_max − in_min)) × (out_max − out_min)`, unclamped. `in_min = in_max` is refused.
     #[example("remap(cycle * 50.0, 0, 100, 32, 212)")]
     fn remap(x: f64, const in_min: f64 = 0.0, const in_max: f64 = 1.0, const out_min: f64 = 0.0, const out_max: f64 = 1.0)
     using b -> f64 {
         b.lerp(b.float_div(b.float_sub(x, in_min), width(in_min, in_max)?), out_min, out_max)
     }
 
-    /// `round(x / step) × step`. Halves go away from zero. A step of 0 is refused.
+    /// `x` rounded to the nearest multiple of `step`: `round(x / step) × step`. Halves go away from zero. A step of 0
+    /// is refused.
     #[example("quantize(cycle * 0.4, 0.25)")]
     fn quantize(x: f64, const step: f64 = 1.0) using b -> f64 {
         Rule::Positive.kept("step", step.abs())?;
         b.float_mul(b.round(b.float_div(x, step)), step)
     }
 
-    /// `floor(x / step) × step`. It fails unless `step` is positive and finite.
+    /// `x` rounded down to a multiple of `step`: `floor(x / step) × step`. It fails unless `step` is positive and
+    /// finite.
     #[example("round_floor(cycle * 7.0, 5.0)")]
     fn round_floor(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.floor(steps)) }
 
-    /// `ceil(x / step) × step`. It fails unless `step` is positive and finite.
+    /// `x` rounded up to a multiple of `step`: `ceil(x / step) × step`. It fails unless `step` is positive and finite.
     #[example("round_ceiling(cycle * 7.0, 5.0)")]
     fn round_ceiling(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.ceil(steps)) }
 
-    /// `round(x / step) × step`, with halves away from zero. It fails unless `step` is positive and finite.
+    /// `x` rounded to the nearest multiple of `step`: `round(x / step) × step`, with halves away from zero. It fails
+    /// unless `step` is positive and finite.
     #[example("round_nearest(cycle * 7.0, 5.0)")]
     fn round_nearest(x: f64, step: f64) using b -> f64 { to_multiple(b, x, step, |steps| b.round(steps)) }
 
-    /// Two outputs, `(median: f64, stable: u64)`. The median of an even count is `0.5 × (lower + upper)`, and NaN sorts
-    /// last. `stable` is 1 when `samples` has at least `min_samples` elements and their population standard deviation is at most
-    /// `margin × max(|median|, 1)`, else 0. An empty vector is not stable, and its median fails.
+    /// The median of some samples, and whether they have settled. There are two outputs, `(median: f64, stable: u64)`.
+    /// The median of an even count is `0.5 × (lower + upper)`, and NaN sorts last. `stable` is 1 when `samples` has at
+    /// least `min_samples` elements and their population standard deviation is at most `margin × max(|median|, 1)`,
+    /// else 0. An empty vector is not stable, and its median fails.
     #[example(r#"is_stable(str_to_vec_f64("[10, 1{cycle}, 13]"), 0.2, 3)"#)]
     #[outputs(median, stable)]
     fn is_stable(samples: &[f64], const margin: f64 = 0.05, const min_samples: u64 = 8) using b -> Several {

@@ -58,15 +58,16 @@ fn by_tables() -> Intrinsic {
 
 nodes! {
     #![family("Modular arithmetic", yields_to_any_module)]
+    #![topic(Math, 4)]
 
-    /// `x × y mod modulus`, where the product never overflows. A modulus of 0 fails. It is quickest for a constant
-    /// modulus of at most 2^32.
+    /// The remainder of a product, which never overflows: `x × y mod modulus`. A modulus of 0 fails. It is quickest for
+    /// a constant modulus of at most 2^32.
     #[example("mul_mod(1 << 62, cycle + 5, 1000)")]
     #[intrinsic(by_primitives())]
     fn mul_mod(x: u64, y: u64, modulus: u64) -> Result<u64> { Ok(product(x, y, checked(modulus)?)) }
 
-    /// `base ** exponent mod modulus`. A modulus of 0 fails. For a constant base and a constant modulus of at most 2^32,
-    /// it takes one look-up and one product for every 13 bits of the exponent.
+    /// The remainder of a power: `base ** exponent mod modulus`. A modulus of 0 fails. For a constant base and a
+    /// constant modulus of at most 2^32, it takes one look-up and one product for every 13 bits of the exponent.
     #[example("pow_mod(48271, cycle + 1, 2147483647)")]
     #[intrinsic(by_tables())]
     fn pow_mod(base: u64, exponent: u64, modulus: u64) -> Result<u64> { Ok(power(base, exponent, checked(modulus)?)) }

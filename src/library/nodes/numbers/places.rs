@@ -29,6 +29,7 @@ fn rounded(x: f64, places: i64) -> Result<f64> {
 
 nodes! {
     #![family("Rounding to places", yields_to_any_module)]
+    #![topic(Decimals, 2)]
 
     /// The float nearest to `x` rounded to so many decimal places, or with -1 to tens, and so on. Halves
     /// go away from zero and `x` counts at its exact binary value, so `round(2.675, 2)` is 2.67; for money, use `to_decimal`.

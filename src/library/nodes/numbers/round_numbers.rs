@@ -83,6 +83,7 @@ fn one_digit(x: f64, round: impl Fn(f64) -> f64) -> Result<f64> {
 
 nodes! {
     #![family("Round numbers")]
+    #![topic(Math, 3)]
 
     /// The power of ten at or below `x`. It fails unless `x` is finite and above 0.
     #[example("floor_base10(cycle * 70.0 + 5.0)")]
@@ -96,15 +97,18 @@ nodes! {
     #[example("closest_base10(cycle * 40.0 + 5.0)")]
     fn closest_base10(x: f64) -> Result<f64> { to_power(x, |x| Neighbours::base10(x).nearest(x)) }
 
-    /// One significant digit: `floor(x / B) × B` with `B = floor_base10(x)`. It fails unless `x` is finite and at least 0.
+    /// `x` rounded down to one significant digit. It is `floor(x / B) × B` with `B = floor_base10(x)`. It fails unless
+    /// `x` is finite and at least 0.
     #[example("floor_decade(cycle * 67.0)")]
     fn floor_decade(x: f64) -> Result<f64> { one_digit(x, f64::floor) }
 
-    /// One significant digit: `ceil(x / B) × B` with `B = floor_base10(x)`. It fails unless `x` is finite and at least 0.
+    /// `x` rounded up to one significant digit. It is `ceil(x / B) × B` with `B = floor_base10(x)`. It fails unless `x`
+    /// is finite and at least 0.
     #[example("ceiling_decade(cycle * 67.0)")]
     fn ceiling_decade(x: f64) -> Result<f64> { one_digit(x, f64::ceil) }
 
-    /// One significant digit: `round(x / B) × B` with `B = floor_base10(x)`. It fails unless `x` is finite and at least 0.
+    /// `x` rounded to one significant digit. It is `round(x / B) × B` with `B = floor_base10(x)`. It fails unless `x`
+    /// is finite and at least 0.
     #[example("closest_decade(cycle * 67.0)")]
     fn closest_decade(x: f64) -> Result<f64> { one_digit(x, f64::round) }
 

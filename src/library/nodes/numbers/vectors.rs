@@ -141,16 +141,18 @@ impl Sets {
 
 nodes! {
     #![family("Vectors")]
+    #![topic(Vectors, 2)]
 
-    /// `length` elements in [−1, 1]. Element `i`, from 0, is the f32 nearest to `U(H(key + i × 0x9e3779b97f4a7c15)) × 2 − 1`.
-    /// More than 2^25 elements fail.
+    /// A vector of `length` elements in [−1, 1], which `key` picks. Element `i`, from 0, is the f32 nearest to
+    /// `unit_interval(hash(key + i × 0x9e3779b97f4a7c15)) × 2 − 1`. More than 2^25 elements fail.
     #[example("hash_vec(cycle, 3)")]
     #[flags(COSTLY)]
     fn hash_vec(key: u64, length: u64) into out -> Result<Vec<f32>> {
         fill_hashed(out, length, |i| splitmix64(key.wrapping_add(i.wrapping_mul(GOLDEN_GAMMA))))
     }
 
-    /// As `hash_vec`, but the hash of element `i` is XXH3-64 of the 16 bytes `le(key) le(i)`.
+    /// A vector like that of `hash_vec`, from another hash. That of element `i` is XXH3-64 of 16 bytes: the eight of
+    /// `key` and then the eight of `i`, each least significant first.
     #[example("xxhash3_vec(cycle, 3)")]
     #[flags(COSTLY)]
     fn xxhash3_vec(key: u64, length: u64) into out -> Result<Vec<f32>> { fill_hashed(out, length, |i| xxh3_pair(key, i)) }
@@ -187,7 +189,7 @@ nodes! {
         Ok(lane_sum(x, y, |x, y| (x - y) * (x - y)).sqrt())
     }
 
-    /// `vec_dot(x, y) / (sqrt(vec_dot(x, x)) × sqrt(vec_dot(y, y)))`.
+    /// The cosine similarity of two vectors. It is `vec_dot(x, y) / (sqrt(vec_dot(x, x)) × sqrt(vec_dot(y, y)))`.
     /// Different lengths fail, and so does a root of 0.
     #[example("vec_cosine(hash_vec(cycle, 3), hash_vec(7, 3))")]
     #[flags(COSTLY)]
@@ -196,14 +198,15 @@ nodes! {
         Ok(dot(x, y) / (magnitude(x)? * magnitude(y)?))
     }
 
-    /// The unit vector `vec_scale(vector, 1 / sqrt(vec_dot(vector, vector)))`. It fails when the root is 0.
+    /// The vector scaled to length 1: `vec_scale(vector, 1 / sqrt(vec_dot(vector, vector)))`. It fails when the root is
+    /// 0.
     #[example("vec_norm(hash_vec(cycle, 3))")]
     #[flags(COSTLY)]
     fn vec_norm(vector: &[f32]) into out -> Result<Vec<f32>> { magnitude(vector).map(|size| fill_scaled(out, vector, 1.0 / size)) }
 
-    /// Estimates the local intrinsic dimension from the first `sat(k)` distances in `distances`. With `r` the last of those,
-    /// it is `c / Σ (ln r − ln d)` over the `c` positive distances `d` before it. It fails with fewer than two
-    /// distances, or when `r` or the sum is 0 or less.
+    /// Estimates the local intrinsic dimension from the first `k` of the `distances`. `k` loses its fraction, and
+    /// counts as 0 if it is negative or NaN. With `r` the last of those, it is `c / Σ (ln r − ln d)` over the `c`
+    /// positive distances `d` before it. It fails with fewer than two distances, or when `r` or the sum is 0 or less.
     #[example(r#"lid_mle(str_to_vec_i32("[1, 2, 4, 1{cycle}]"), 4.0)"#)]
     #[flags(COSTLY)]
     fn lid_mle(distances: &[f32], k: f64) -> Result<f64> {
@@ -255,10 +258,14 @@ nodes! {
     fn vec_eq_i64(x: &[i64], y: &[i64]) -> bool { x == y }
 
     /// The number of elements.
+    ///
+    /// Prefer [`len`](#len), which takes any vector or list.
     #[example(r#"vec_len_i32(str_to_vec_i32("[4, 5, 6]"))"#)]
     fn vec_len_i32(vector: &[i32]) -> u64 { vector.len() as u64 }
 
     /// The number of elements.
+    ///
+    /// Prefer [`len`](#len), which takes any vector or list.
     #[example(r#"vec_len_i64(str_to_vec_i64("[4, 5, 6]"))"#)]
     fn vec_len_i64(vector: &[i64]) -> u64 { vector.len() as u64 }
 

@@ -121,6 +121,7 @@ fn ipv6(b: &Build<'_>, r: Wire, network: u128, prefix: u64) -> Wire {
 
 nodes! {
     #![family("Internet", yields_to_modules)]
+    #![topic(People, 2)]
 
     /// The `https` address of a page under `example.com`, `example.net` or `example.org`, which are reserved.
     #[example("url(hash(cycle))")]
@@ -131,16 +132,16 @@ nodes! {
     // Whole texts, since their commas need quotes in CSV, which can then be added ahead.
     fn user_agent(r: u64) using b -> String { SmallChoices::new(b, r).choose((0..16).flat_map(user_agents)) }
 
-    /// Any address of the network `cidr`, the first and last included: the top bits of `r` follow the prefix. A network
-    /// with bits set past its prefix is refused.
+    /// An IPv4 address of the network `cidr`, the first and last included. The top bits of `r` follow the prefix. A
+    /// network with bits set past its prefix is refused.
     #[example(r#"ipv4(hash(cycle), "10.20.0.0/16")"#)]
     fn ipv4(r: u64, const cidr: String = "0.0.0.0/0") using b -> String
     where { let (network, prefix) = network(&cidr, 32)?; }
     { dotted(b, "", r, network as u64, prefix) }
 
-    /// Any address of the network `cidr`, in the canonical text of RFC 5952. The top bits of `H(r)` fill what the prefix
-    /// leaves of the first 64 bits, and those of `r` what it leaves of the last. A network with bits set past its prefix
-    /// is refused, and one within `::ffff:0:0/96` gives dotted endings.
+    /// An IPv6 address of the network `cidr`, in the canonical text of RFC 5952. The top bits of `hash(r)` fill what
+    /// the prefix leaves of the first 64 bits, and those of `r` what it leaves of the last. A network with bits set
+    /// past its prefix is refused, and one within `::ffff:0:0/96` gives dotted endings.
     #[example(r#"ipv6(hash(cycle), "2001:db8::/96")"#)]
     fn ipv6(r: u64, const cidr: String = "2001:db8::/32") using b -> String
     where { let (network, prefix) = network(&cidr, 128)?; }

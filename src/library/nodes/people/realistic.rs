@@ -132,14 +132,16 @@ fn company(b: &Build<'_>, r: Wire) -> Wire {
 
 nodes! {
     #![family("Realistic text", yields_to_modules)]
+    #![topic(People, 1)]
 
-    /// Four strs for person number `i` under the seed: given name, family name, email address and phone number. There
-    /// are over 3,000 given and 700 family names, the common ones more often, and a few hold a `'`. The email address
-    /// is both names and `i`, at a domain reserved for examples, so it differs for every `i`. The phone number has a US
-    /// area code, and lies in 555-0100 to 555-0199, which are kept for fiction. Each label gives other people.
+    /// A person's given name, family name, email address and phone number. These four texts are those of person number
+    /// `i` under the seed. There are over 3,000 given and 700 family names, the common ones more often, and a few hold
+    /// a `'`. The email address is both names and `i`, at a domain reserved for examples, so it differs for every `i`.
+    /// The phone number has a US area code, and lies in 555-0100 to 555-0199, which are kept for fiction. Each label
+    /// gives other people.
     ///
-    /// That is for `en_US`. The other [locales](everyday.md#locales) are `en_GB`, `de_DE`, `fr_FR`, `pt_BR`, `ja_JP` and
-    /// `zh_CN`. Their names are in their own script, their email addresses in ASCII, and their phones mobile ones.
+    /// That is for `en_US`. The other [locales](everyday.md#locales) are `en_GB`, `de_DE`, `fr_FR`, `pt_BR`, `ja_JP`
+    /// and `zh_CN`. Their names are in their own script, their email addresses in ASCII, and their phones mobile ones.
     #[example("person(cycle)")]
     #[rules(SERIES)]
     #[outputs(first, last, email, phone)]
@@ -147,16 +149,16 @@ nodes! {
     where setup { let key = setup.series_key("person", &label); }
     { in_locale(b, locale, |locale| locale.map_or_else(|| person(b, i, key), |locale| locale.person(b, i, key)))? }
 
-    /// Five strs: street, city, region, postal code and phone number. In `en_US` the city is one of 128, with its own
-    /// state, its own first three digits of the code, and its own area code. The street and the other digits are made
-    /// up. The same holds in the other [locales](everyday.md#locales).
+    /// An address, as five texts: street, city, region, postal code and phone number. In `en_US` the city is one of
+    /// 128, with its own state, its own first three digits of the code, and its own area code. The street and the other
+    /// digits are made up. The same holds in the other [locales](everyday.md#locales).
     #[example("address(hash(cycle))")]
     #[outputs(street, city, region, postal_code, phone)]
     fn address(r: u64, locale: String = "en_US") using b -> Several {
         in_locale(b, locale, |locale| locale.map_or_else(|| address(b, r), |locale| locale.address(b, r)))?
     }
 
-    /// A family name, a trade or a partner's name, and mostly a legal form.
+    /// The name of a company: a family name, a trade or a partner's name, and mostly a legal form.
     #[example("company(hash(cycle))")]
     fn company(r: u64) using b -> String { company(b, r) }
 

@@ -66,25 +66,32 @@ fn full_name(b: &Build<'_>, x: Wire) -> Result<Wire> {
 
 nodes! {
     #![family("Names and words")]
+    #![topic(People, 3)]
 
     /// A female given name, the common ones more often.
+    ///
+    /// Prefer [`person`](#person), which has more names, several locales, and an email address to match.
     #[example("first_names(hash(cycle))")]
     fn first_names(r: u64) using b -> String { b.table(FEMALE_NAMES.lines(), ranked_index(b, FEMALE_NAMES, r)?) }
 
     /// A male given name, the common ones more often.
+    ///
+    /// Prefer [`person`](#person), which has more names, several locales, and an email address to match.
     #[example("first_names_male(hash(cycle))")]
     fn first_names_male(r: u64) using b -> String { b.table(MALE_NAMES.lines(), ranked_index(b, MALE_NAMES, r)?) }
 
-    /// A given name, a space and a family name. It hashes for itself: with `h = X(key)`, the given name is
-    /// `first_names(h)` if `h` is even and else `first_names_male(h)`, and `X(h)` chooses the family name.
+    /// A given name, a space and a family name. It hashes for itself: with `h = xxh3(key)`, the given name is
+    /// `first_names(h)` if `h` is even and else `first_names_male(h)`, and `xxh3(h)` chooses the family name.
+    ///
+    /// Prefer [`person`](#person), which has more names, several locales, and an email address to match.
     #[example("full_names(cycle)")]
     fn full_names(key: u64) using b -> String { full_name(b, key)? }
 
-    /// Number `index mod 51` of the postal codes of the US states and DC, in alphabetical order.
+    /// The postal code of a US state or DC: number `index mod 51`, in alphabetical order.
     #[example("state_codes(hash(cycle))")]
     fn state_codes(index: u64) using b -> String { cyclic(b, STATE_CODES.lines().collect(), index)? }
 
-    /// Number `index mod 249` of the two-letter codes of ISO 3166-1, in alphabetical order.
+    /// A country's two-letter code of ISO 3166-1: number `index mod 249`, in alphabetical order.
     #[example("country_codes(hash(cycle))")]
     fn country_codes(index: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[..2]).collect(), index)? }
 
@@ -92,12 +99,13 @@ nodes! {
     #[example("country_names(hash(cycle))")]
     fn country_names(index: u64) using b -> String { cyclic(b, COUNTRIES.lines().map(|line| &line[3..]).collect(), index)? }
 
-    /// Number `index mod count` of a list of English demonyms. It does not agree with `country_names(index)`.
+    /// A nationality in English: number `index mod count` of a list. It does not agree with `country_names(index)`.
     #[example("nationalities(hash(cycle))")]
     fn nationalities(index: u64) using b -> String { cyclic(b, NATIONALITIES.lines().collect(), index)? }
 
-    /// `n = min_length + key mod (max_length − min_length + 1)` characters of a fixed ASCII filler text of 131072. They
-    /// start at `X(key) mod (131072 − n + 1)`. Reversed lengths are refused, and so are those over 131072.
+    /// Filler text of a length between two bounds. It is `n = min_length + key mod (max_length − min_length + 1)`
+    /// characters of a fixed ASCII text of 131072. They start at `xxh3(key) mod (131072 − n + 1)`. Reversed lengths are
+    /// refused, and so are those over 131072.
     #[example("hashed_lorem_extract(hash(cycle), 20, 40)")]
     fn hashed_lorem_extract(key: u64, const min_length: u64, const max_length: u64) using b -> String {
         if min_length > max_length {

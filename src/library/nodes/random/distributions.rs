@@ -95,17 +95,24 @@ fn sorted_points(text: &str) -> Result<Vec<f64>> {
 }
 
 nodes! {
-    #![family("Distributions")]
+    #![family("Distributions from tables")]
+    #![topic(Older, 3)]
 
-    /// The uniform quantile `min + u × (max − min)`. Like the other distributions, it fails unless `u` is in [0, 1], and
-    /// interpolates a table of the quantiles at 0, 0.001, … 1, in which an infinite end repeats its neighbour.
-    /// Constants that make any other entry infinite are refused.
+    /// A float between `min` and `max`, for a `u` from 0 to 1. It is the uniform quantile `min + u × (max − min)`. Like
+    /// the other distributions, it fails unless `u` is in [0, 1], and interpolates a table of the quantiles at 0,
+    /// 0.001, … 1, in which an infinite end repeats its neighbour. Constants that make any other entry infinite are
+    /// refused.
+    ///
+    /// Prefer [`between`](#between), which takes `draw()`.
     #[example("dist_uniform(unit_interval(hash(cycle)), 10, 20)")]
     #[rules(QUANTILE)]
     fn dist_uniform(u: f64, const min: f64, const max: f64) using b -> f64 { sample(b, u, |p| min + p * (max - min))? }
 
-    /// The normal quantile of `u`, by Abramowitz and Stegun 26.2.23, from a table as in `dist_uniform`.
-    /// It stays within about 3.09 `sd` of the mean. A negative `sd` is refused.
+    /// A float from a bell curve, for a `u` from 0 to 1. It is the normal quantile of `u`, by Abramowitz and Stegun
+    /// 26.2.23, from a table as in `dist_uniform`. It stays within about 3.09 `sd` of the mean. A negative `sd` is
+    /// refused.
+    ///
+    /// Prefer [`normal`](#normal), which takes `draw()` and keeps the tails.
     #[example("dist_normal(unit_interval(hash(cycle)), 100, 15)")]
     #[also(icd_normal)]
     #[rules(QUANTILE)]
@@ -114,8 +121,10 @@ nodes! {
         sample(b, u, |p| mean + sd * normal_quantile(p))?
     }
 
-    /// The exponential quantile `−ln(1 − u) / rate`, from a table as in `dist_uniform`. The tail ends at `u = 0.999`.
-    /// `rate` must be above 0.
+    /// A waiting time, for a `u` from 0 to 1. It is the exponential quantile `−ln(1 − u) / rate`, from a table as in
+    /// `dist_uniform`. The tail ends at `u = 0.999`. `rate` must be above 0.
+    ///
+    /// Prefer [`exponential`](#exponential), which takes `draw()` and keeps the tail.
     #[example("dist_exponential(unit_interval(hash(cycle)), 0.5)")]
     #[also(icd_exponential)]
     #[rules(QUANTILE)]
@@ -124,8 +133,10 @@ nodes! {
         sample(b, u, |p| -libm::log(1.0 - p) / rate)?
     }
 
-    /// The Pareto quantile `scale / (1 − u)^(1 / shape)`, from a table as in `dist_uniform`.
-    /// The tail ends at `u = 0.999`. `scale` and `shape` must be above 0.
+    /// A float with a long tail, for a `u` from 0 to 1. It is the Pareto quantile `scale / (1 − u)^(1 / shape)`, from a
+    /// table as in `dist_uniform`. The tail ends at `u = 0.999`. `scale` and `shape` must be above 0.
+    ///
+    /// Prefer [`pareto`](#pareto), which takes `draw()` and keeps the tail.
     #[example("dist_pareto(unit_interval(hash(cycle)), 1, 2)")]
     #[rules(QUANTILE)]
     fn dist_pareto(u: f64, const scale: f64, const shape: f64) using b -> f64 {
@@ -133,15 +144,18 @@ nodes! {
         sample(b, u, |p| scale / libm::pow(1.0 - p, 1.0 / shape))?
     }
 
-    /// A rank up to `n`, where rank `k` has the weight `1 / k^exponent`, from a table as in `dist_uniform`. So it gives
-    /// fractions between ranks, some below 1. More than 10,000,000 ranks are refused, unless the weights past that are
-    /// too small to change their sum, as they are for `exponent ≥ 2.4`.
+    /// A rank up to `n`, the low ones more often. Rank `k` has the weight `1 / k^exponent`, from a table as in
+    /// `dist_uniform`. So it gives fractions between ranks, some below 1. More than 10,000,000 ranks are refused,
+    /// unless the weights past that are too small to change their sum, as they are for `exponent ≥ 2.4`.
+    ///
+    /// Prefer [`zipf`](#zipf), which takes `draw()` and gives whole numbers, from 0.
     #[example("dist_zipf(unit_interval(hash(cycle)), 1000, 1.1)")]
     #[rules(QUANTILE)]
     fn dist_zipf(u: f64, const n: u64, const exponent: f64) using b -> f64 { sample(b, u, zipf_quantile(n, exponent)?)? }
 
-    /// Interpolates between the sorted `points`, which spaces, `,` or `;` separate: `u = 0` gives the least, and
-    /// `u = 1` the greatest. Fewer than two points, or one that is not a finite number, are refused.
+    /// A float that is spread as some given points are. It interpolates between the sorted `points`, which spaces, `,`
+    /// or `;` separate: `u = 0` gives the least, and `u = 1` the greatest. Fewer than two points, or one that is not a
+    /// finite number, are refused.
     #[example(r#"dist_empirical(unit_interval(hash(cycle)), "1 2 5 20")"#)]
     #[rules(QUANTILE)]
     fn dist_empirical(u: f64, const points: String) using b -> f64 { interpolate(b, u, &sorted_points(&points)?) }

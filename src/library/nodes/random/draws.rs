@@ -89,9 +89,13 @@ impl Build<'_> {
 
 nodes! {
     #![family("Draws, None and even choices", yields_to_modules)]
+    #![topic(Draws, 1)]
 
-    /// Random bits: those at `key` in the stream that has this label, `H(K + key × 0x9e3779b97f4a7c15)`, where `K` is the
-    /// XXH3-64 of the label under the seed. Written `draw()`, it supplies both arguments itself. See [Draws](draws.md).
+    /// Random bits, which a sampler such as `between` turns into a value. Write `draw()`, and it supplies both
+    /// arguments itself. See [Draws](draws.md).
+    ///
+    /// The bits are those at `key` in the stream that has this label: `hash(K + key × 0x9e3779b97f4a7c15)`, where `K`
+    /// is the XXH3-64 of the label under the seed.
     #[example(r#"draw(cycle, "colour")"#)]
     #[rules(RANDOM, IMPLICIT_KEY)]
     fn draw(key: u64, const label: String) using b -> u64 where setup {} { b.draw(key, setup.key(&label)) }
@@ -101,23 +105,24 @@ nodes! {
     #[rules(TESTS_NONE)]
     fn is_null(value: View) using b -> bool { b.retype(b.xor(b.present(value), 1), Type::Bool) }
 
-    /// None with probability `p`, and else `v`, which is evaluated only then.
+    /// A value that is sometimes missing: None with probability `p`, and else `v`, which is evaluated only then.
     #[example("nullable(draw(), 0.5, cycle + 10)")]
     fn nullable(r: u64, p: f64, v: View) using b -> Any {
         let is_kept = b.xor(b.flip(r, p), 1);
         b.branch(is_kept, v, b.none(b.type_of(v)))
     }
 
-    /// One of `0..n`, each as likely: `⌊r × n / 2^64⌋`. It fails when `n` is 0.
+    /// A whole number from 0 to `n − 1`, each as likely. It is `r × n / 2^64`, computed exactly and rounded down. It
+    /// fails when `n` is 0.
     #[example("below(draw(), 1000)")]
     fn below(r: u64, n: u64) using b -> u64 {
         let refuse = func!((_n: u64) -> Result<bool> { bail!("`n` is 0, so there is nothing to choose from") });
         b.after(r, b.after(b.require(n, refuse, &[n]), b.mul_high(r, n)))
     }
 
-    /// A value of the bounds' common type, each as likely. Integers, decimals, durations, dates and timestamps go from
-    /// `lo` to `hi` in steps of their last place, with both ends: `lo + below(r, hi − lo + 1)`. An f64 is in [lo, hi).
-    /// It fails when the bounds are reversed.
+    /// A value from `lo` to `hi`, each as likely. It has the bounds' common type. Integers, decimals, durations, dates
+    /// and timestamps go from `lo` to `hi` in steps of their last place, with both ends: `lo + below(r, hi − lo + 1)`.
+    /// An f64 is in [lo, hi). It fails when the bounds are reversed.
     #[example(r#"between(draw(), decimal("-5.00"), decimal("20.00"))"#)]
     #[rules(TAKES_BOUNDS)]
     fn between(r: u64, lo: View, hi: View) using b -> Any { b.between(r, lo, hi)? }
@@ -126,7 +131,8 @@ nodes! {
     #[example("flip(draw(), 0.5)")]
     fn flip(r: u64, p: f64) using b -> bool { b.flip(r, p) }
 
-    /// Value number `below(r, n)` of the `n` given. They are typed as the arms of an `if`, and only that one is evaluated.
+    /// One of the given values, each as likely. It is number `below(r, n)` of the `n`. They are typed as the arms of an
+    /// `if`, and only the chosen one is evaluated.
     #[example(r#"choose(draw(), "red", "green", "no {cycle}")"#)]
     #[rules(CHOOSES)]
     fn choose(r: u64, v: Many<View>) using b -> Any {
@@ -136,7 +142,7 @@ nodes! {
         b.nth(&v, b.mul_high(r, v.len() as u64))
     }
 
-    /// As `choose`, with a constant weight after each value.
+    /// One of the given values, by the constant weight after each. Otherwise it is as `choose`.
     #[example(r#"choose_weighted(draw(), "GET", 6, "PUT", 3, null, 1)"#)]
     #[rules(CHOOSES_BY_WEIGHT)]
     fn choose_weighted(r: u64, pairs: Many<View>) using b -> Any { b.choose_weighted(r, &pairs)? }

@@ -109,22 +109,24 @@ fn fractal(mut frequency: f64, octaves: u64, noise: impl Fn(f64) -> f64) -> f64 
 
 nodes! {
     #![family("Noise")]
+    #![topic(Math, 5)]
 
-    /// Perlin noise at `f(x) × frequency`. It is zero at whole numbers, repeats every 256, and fails from 2^31.
+    /// A float that wanders smoothly as `x` rises. It is Perlin noise at `x × frequency`. That is zero at whole
+    /// numbers, repeats every 256, and fails from 2^31.
     #[example("perlin_1d(cycle, 42, 0.1)")]
     fn perlin_1d(x: u64, const seed: u64, const frequency: f64) -> Result<f64>
     where { let lattice = Lattice::new(seed); }
     { Ok(lattice.perlin_1d(coordinate(x, frequency, PERLIN_LIMIT)?)) }
 
-    /// Perlin noise at `(f(x) × frequency, f(y) × frequency)`. It is zero where both are whole numbers, repeats every
-    /// 256, and fails from 2^31.
+    /// A float that wanders smoothly over a plane. It is Perlin noise at `(x × frequency, y × frequency)`. That is zero
+    /// where both are whole numbers, repeats every 256, and fails from 2^31.
     #[example("perlin_2d(cycle, 3, 42, 0.1)")]
     fn perlin_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> Result<f64>
     where { let lattice = Lattice::new(seed); }
     { Ok(lattice.perlin_2d(coordinate(x, frequency, PERLIN_LIMIT)?, coordinate(y, frequency, PERLIN_LIMIT)?)) }
 
-    /// Simplex noise at `(f(x) × frequency, f(y) × frequency)`, from about −1 to 1. It fails when the two
-    /// add up to 2^31 / √3.
+    /// A float that wanders smoothly over a plane. It is simplex noise at `(x × frequency, y × frequency)`, from about
+    /// −1 to 1. It fails when the two add up to 2^31 / √3.
     #[example("simplex_2d(cycle, 3, 42, 0.1)")]
     fn simplex_2d(x: u64, y: u64, const seed: u64, const frequency: f64) -> Result<f64>
     where { let lattice = Lattice::new(seed); }
@@ -133,8 +135,8 @@ nodes! {
         Ok(lattice.simplex_2d(x as f64 * frequency, y as f64 * frequency))
     }
 
-    /// The weighted mean of `perlin_1d` over 1 to 64 octaves. Octave `k`, from 0, has the frequency `frequency × 2^k` and
-    /// the weight `2^−k`.
+    /// Smooth noise with finer detail on top. It is the weighted mean of `perlin_1d` over 1 to 64 octaves. Octave `k`,
+    /// from 0, has the frequency `frequency × 2^k` and the weight `2^−k`.
     #[example("fractal_noise_1d(cycle, 42, 0.1)")]
     #[flags(COSTLY)]
     fn fractal_noise_1d(x: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> Result<f64>
@@ -147,7 +149,7 @@ nodes! {
         Ok(fractal(frequency, octaves, |frequency| lattice.perlin_1d(x as f64 * frequency)))
     }
 
-    /// As `fractal_noise_1d`, over `perlin_2d`.
+    /// Smooth noise over a plane, with finer detail on top. It is as `fractal_noise_1d`, over `perlin_2d`.
     #[example("fractal_noise_2d(cycle, 3, 42, 0.1)")]
     #[flags(COSTLY)]
     fn fractal_noise_2d(x: u64, y: u64, const seed: u64, const frequency: f64, const octaves: u64 = 4) -> Result<f64>

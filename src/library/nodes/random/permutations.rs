@@ -97,20 +97,24 @@ impl Shuffle {
 
 nodes! {
     #![family("Permutations and PCG")]
+    #![topic(Bits, 4)]
 
-    /// Output number `position` of PCG RXS-M-XS 64/64, which starts in the state `seed` and has the increment
-    /// `2 × stream + 1`. It jumps to any position in at most 64 steps.
+    /// Random bits from any position of a PCG generator. It is output number `position` of PCG RXS-M-XS 64/64, which
+    /// starts in the state `seed` and has the increment `2 × stream + 1`. It jumps to any position in at most 64 steps.
     /// Position 0 ignores the stream.
     #[example("pcg(cycle, 42, 7)")]
     #[rules(RANDOM)]
     fn pcg(position: u64, const seed: u64 = 0, const stream: u64 = 0) -> u64 { pcg(seed, stream, position) }
 
-    /// As `pcg`, with the stream on a wire.
+    /// Random bits as from `pcg`, with a stream that need not be a constant.
     #[example("pcg_stream(5, cycle, 42)")]
     #[rules(RANDOM)]
     fn pcg_stream(position: u64, stream: u64, const seed: u64 = 0) -> u64 { pcg(seed, stream, position) }
 
-    /// A permutation of 0 to `size − 1`, keyed by `seed` and `stream`, applied to `index mod size`. `size = 0` is refused.
+    /// Each number from 0 to `size − 1` once, in a shuffled order. The permutation is keyed by `seed` and `stream`, and
+    /// applied to `index mod size`. `size = 0` is refused.
+    ///
+    /// Prefer [`permute`](#permute), whose size may vary by row.
     #[example("cycle_walk(cycle, 1000, 42)")]
     fn cycle_walk(index: u64, const size: u64, const seed: u64 = 0, const stream: u64 = 0) -> u64
     where { let network = Feistel::new(size, seed, stream)?; }
@@ -120,11 +124,14 @@ nodes! {
     #[example("lfsr_step(cycle + 1, 0x8e)")]
     fn lfsr_step(state: u64, const taps: u64) using b -> u64 { b.xor(b.shr(state, 1), b.select(b.and(state, 1), taps, 0)) }
 
-    /// Applies `lfsr_step` to `state = (index mod size) + 1` once, and again while `state > size`, and gives
-    /// `base + state − 1`. That permutes `base` to `base + size − 1`. With `w` the bit length of `size`, but at least 4,
-    /// `taps` should be a maximal-length polynomial of width `w`, such as `0xc` (4), `0x8e` (8), `0x204` (10) or
-    /// `0x8016` (16). Taps narrower than `size` are refused, and so are a size of 0 and a `base + size − 1` that overflows.
-    /// Wider taps fail on a walk of more than 2^w or 2^26 steps.
+    /// Each of `size` numbers once, in the order of a shift register. It applies `lfsr_step` to
+    /// `state = (index mod size) + 1` once, and again while `state > size`, and gives `base + state − 1`. That permutes
+    /// `base` to `base + size − 1`. With `w` the bit length of `size`, but at least 4, `taps` should be a
+    /// maximal-length polynomial of width `w`, such as `0xc` (4), `0x8e` (8), `0x204` (10) or `0x8016` (16). Taps
+    /// narrower than `size` are refused, and so are a size of 0 and a `base + size − 1` that overflows. Wider taps fail
+    /// on a walk of more than 2^w or 2^26 steps.
+    ///
+    /// Prefer [`permute`](#permute), which needs no taps.
     #[example("shuffle(cycle, 0x204, 1000)")]
     fn shuffle(index: u64, const taps: u64, const size: u64, const base: u64 = 0) -> Result<u64>
     where {

@@ -25,20 +25,30 @@ fn rank_in_block(x: u64, size: u64) -> u64 {
 
 nodes! {
     #![family("Probability")]
+    #![topic(Older, 2)]
 
-    /// The lowest bit of `H(key)`.
+    /// 0 or 1, each as likely: the lowest bit of `hash(key)`.
+    ///
+    /// Prefer [`flip`](#flip) with `draw()`, which is independent of other columns and follows the seed.
     #[example("fair_coin(cycle)")]
     fn fair_coin(key: u64) using b -> u64 { b.and(b.hash(key), 1) }
 
-    /// 1 if `U(H(key)) < p`, else 0. `p` outside [0, 1] is refused.
+    /// 1 with probability `p`, else 0. It is 1 if `unit_interval(hash(key)) < p`. `p` outside [0, 1] is refused.
+    ///
+    /// Prefer [`flip`](#flip) with `draw()`, which is independent of other columns and follows the seed.
     #[example("unfair_coin(cycle, 0.7)")]
     fn unfair_coin(key: u64, const p: f64) using b -> u64 { toss(b, key, p)? }
 
     /// As `unfair_coin`, but in place of 1 it gives the bit pattern of 1.0, which is 4607182418800017408.
+    ///
+    /// Prefer [`flip`](#flip) with `draw()`, which is independent of other columns and follows the seed.
     #[example("chance(cycle, 0.7)")]
     fn chance(key: u64, const p: f64) using b -> u64 { b.select(toss(b, key, p)?, 1f64.to_bits(), 0) }
 
-    /// Whether `r < sat(p × 2^64)`. `p` outside [0, 1] is refused.
+    /// True with probability `p`. That is when `r` is below `p × 2^64`, rounded down and at most 2^64 − 1. `p` outside
+    /// [0, 1] is refused.
+    ///
+    /// Prefer [`flip`](#flip), whose probability may vary by row.
     #[example("coin_flip(hash(cycle), 0.7)")]
     fn coin_flip(r: u64, const p: f64 = 0.5) using b -> bool {
         b.retype(b.lt(r, (Rule::Fraction.kept("p", p)? * TWO_TO_64) as u64), Type::Bool)
@@ -56,12 +66,14 @@ nodes! {
     }
     { (rank_in_block(index, m) < n).into() }
 
-    /// Value number `H(key) mod n` of the `n` given, from 0.
+    /// One of the given texts, which `key` picks: number `hash(key) mod n` of the `n`, from 0.
+    ///
+    /// Prefer [`choose`](#choose) with `draw()`, which is independent of other columns and follows the seed.
     #[example(r#"one_of(cycle, "red", "green", "blue")"#)]
     fn one_of(key: u64, const values: Vec<String>) using b -> String { cyclic(b, values, b.hash(key))? }
 
-    /// Reads `x` and `y` as the bit patterns of floats, and gives the pattern of `x × (1 − t) + y × t`.
-    /// That of a NaN is always `0x7ff8000000000000`. `t` outside [0, 1] is refused.
+    /// A mix of two floats that are held as bits. It reads `x` and `y` as the bit patterns of floats, and gives the
+    /// pattern of `x × (1 − t) + y × t`. That of a NaN is always `0x7ff8000000000000`. `t` outside [0, 1] is refused.
     #[example("blend(chance(cycle, 0.7), 0, 0.25)")]
     fn blend(x: u64, y: u64, const t: f64) using b -> u64 {
         let t = Rule::Fraction.kept("t", t)?;

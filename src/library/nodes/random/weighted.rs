@@ -228,24 +228,31 @@ impl LatestList {
 
 nodes! {
     #![family("Weighted choice")]
+    #![topic(Older, 1)]
 
-    /// One value of a list of `value:weight` pieces, which `;` or `,` separate, chosen as by `alias_sample`.
-    /// Pieces are trimmed, empty ones are skipped, and a value ends at the first `:`.
-    /// A piece without a weight is refused.
+    /// One of several texts, chosen by weight as by `alias_sample`. `spec` is a list of `value:weight` pieces, which
+    /// `;` or `,` separate. Pieces are trimmed, empty ones are skipped, and a value ends at the first `:`. A piece
+    /// without a weight is refused.
+    ///
+    /// Prefer [`choose_weighted`](#choose_weighted), whose values may be of any type.
     #[example(r#"weighted_strings(hash(cycle), "get:7;put:2;delete:1")"#)]
     fn weighted_strings(r: u64, const spec: String) using b -> String {
         let (values, weights) = text_list(&spec)?;
         b.table(values, alias_index(b, &weights, r)?)
     }
 
-    /// As `weighted_strings`, with values that are u64 numbers.
+    /// One of several u64 numbers, chosen by weight as by `weighted_strings`.
+    ///
+    /// Prefer [`choose_weighted`](#choose_weighted), whose values may be of any type.
     #[example(r#"weighted_u64(hash(cycle), "200:90;404:8;500:2")"#)]
     fn weighted_u64(r: u64, const spec: String) using b -> u64 {
         let (values, weights) = integer_list(&spec, LIST_SEPARATORS)?;
         b.table(values, alias_index(b, &weights, r)?)
     }
 
-    /// As `weighted_u64`, but a weight of 0 is refused.
+    /// One of several u64 numbers, chosen as by `weighted_u64`, but a weight of 0 is refused.
+    ///
+    /// Prefer [`choose_weighted`](#choose_weighted), whose values may be of any type.
     #[example(r#"weighted_pick(hash(cycle), "10:0.5;20:0.3;30:0.2")"#)]
     fn weighted_pick(r: u64, const spec: String) using b -> u64 {
         let (values, weights) = integer_list(&spec, LIST_SEPARATORS)?;
@@ -253,29 +260,35 @@ nodes! {
         b.table(values, alias_index(b, &weights, r)?)
     }
 
-    /// As `weighted_strings`, with the list on a wire. A bad list fails, and so does an empty one.
+    /// One of several texts, chosen as by `weighted_strings` from a list that need not be a constant. A bad list fails,
+    /// and so does an empty one.
     #[example(r#"dynamic_weighted_select(hash(cycle), "old:1;new:{cycle}")"#)]
     fn dynamic_weighted_select(r: u64, spec: &str) into latest -> Working<LatestList, Result<&str>> {
         latest.choose(r, spec)
     }
 
-    /// The position of one of `n` weights, from 0, by the alias method: `r mod n` picks a slot, and `r >> 32` picks
-    /// that slot or its alias.
-    /// It is refused when there is no weight, one is negative or not finite, or all are 0.
+    /// The position of one of `n` weights, from 0, each as often as its weight says. It uses the alias method:
+    /// `r mod n` picks a slot, and `r >> 32` picks that slot or its alias. It is refused when there is no weight, one
+    /// is negative or not finite, or all are 0.
     #[example("alias_sample(hash(cycle), 5, 3, 2)")]
     fn alias_sample(r: u64, const weights: Vec<f64>) using b -> u64 { alias_index(b, &weights, r)? }
 
-    /// A u64 label, chosen as by `alias_sample`. `spec` is split at every space, `,` and `;`. If it holds a `:`, its
-    /// pieces are `label:weight`. Otherwise they are weights, labelled by their position from 0, and an
-    /// empty piece among them is refused: write `"5 3 2"` or `"5,3,2"`.
+    /// A u64 label, chosen by weight as by `alias_sample`. `spec` is split at every space, `,` and `;`. If it holds a
+    /// `:`, its pieces are `label:weight`. Otherwise they are weights, labelled by their position from 0, and an empty
+    /// piece among them is refused: write `"5 3 2"` or `"5,3,2"`.
+    ///
+    /// Prefer [`choose_weighted`](#choose_weighted), whose values may be of any type.
     #[example(r#"histribution(hash(cycle), "50 25 13 12")"#)]
     fn histribution(r: u64, const spec: String) using b -> u64 {
         let (labels, weights) = histogram(&spec)?;
         b.table(labels, alias_index(b, &weights, r)?)
     }
 
-    /// Of a list like that of `weighted_strings`, the first value at which the running sum of `weight / total` is at
-    /// least `U(H(key))`; the last sum counts as 1. A weight of 0 is refused.
+    /// One of several texts, which `key` picks by weight. Of a list like that of `weighted_strings`, it is the first
+    /// value at which the running sum of `weight / total` is at least `unit_interval(hash(key))`; the last sum counts
+    /// as 1. A weight of 0 is refused.
+    ///
+    /// Prefer [`choose_weighted`](#choose_weighted), whose values may be of any type.
     #[example(r#"one_of_weighted(cycle, "red:60,green:30,blue:10")"#)]
     fn one_of_weighted(key: u64, const spec: String) using b -> String {
         let (values, weights) = text_list(&spec)?;

@@ -69,8 +69,9 @@ fn fill_hashed(out: &mut Vec<u8>, x: u64, len: usize) {
 
 nodes! {
     #![family("Encodings, digests and bytes")]
+    #![topic(Bits, 2)]
 
-    /// `&`, `<`, `>`, `"` and `'` become `&amp;`, `&lt;`, `&gt;`, `&quot;` and `&#x27;`.
+    /// Text escaped for HTML. `&`, `<`, `>`, `"` and `'` become `&amp;`, `&lt;`, `&gt;`, `&quot;` and `&#x27;`.
     #[example(r#"html_encode("<b>{cycle} & up</b>")"#)]
     fn html_encode(text: &str) into out -> String { write_html_encoded(out, text) }
 
@@ -78,11 +79,12 @@ nodes! {
     #[example(r#"html_decode("{cycle} &lt; 3 &amp;amp; up")"#)]
     fn html_decode(text: &str) into out -> Result<String> { write_html_decoded(out, text) }
 
-    /// Each byte but ASCII letters, digits and `-_.~` becomes `%XX`, in upper case.
+    /// Text escaped for a URL. Each byte but ASCII letters, digits and `-_.~` becomes `%XX`, in upper case.
     #[example(r#"url_encode("café {cycle}/2")"#)]
     fn url_encode(text: &str) into out -> String { out.extend(utf8_percent_encode(text, URL_ESCAPED)) }
 
-    /// `%` and two hex digits become that byte. All else stays, even `+`. It fails unless the result is UTF-8.
+    /// Text with the escapes of a URL undone. `%` and two hex digits become that byte. All else stays, even `+`. It
+    /// fails unless the result is UTF-8.
     #[example(r#"url_decode("caf%C3%A9%20{cycle}")"#)]
     fn url_decode(text: &str) into out -> Result<String> {
         let Ok(decoded) = percent_decode_str(text).decode_utf8() else {
@@ -145,19 +147,20 @@ nodes! {
     #[flags(COSTLY)]
     fn md5(bytes: &[u8]) into out -> Vec<u8> { out.extend_from_slice(&Md5::digest(bytes)) }
 
-    /// `le(x)`: eight bytes, least significant first.
+    /// The eight bytes of `x`, least significant first.
     #[example("u64_to_bytes(cycle + 256)")]
     fn u64_to_bytes(x: u64) into out -> Vec<u8> { out.extend_from_slice(&x.to_le_bytes()) }
 
-    /// The first `length` bytes of `le(H(key)) le(H(key + 1)) …`.
+    /// `length` random bytes, which `key` picks. They are the eight of `hash(key)`, the eight of `hash(key + 1)` and so
+    /// on, each least significant first.
     #[example("bytes_from_hash(cycle, 12)")]
     #[flags(COSTLY)]
     fn bytes_from_hash(key: u64, const length: u64 = 8) into out -> Vec<u8>
     where { let len = checked_len(length, 1)?; }
     { fill_hashed(out, key, len) }
 
-    /// The `length` bytes from `offset mod (size − length + 1)` of `bytes_from_hash(seed, size)`.
-    /// `length > size` is refused.
+    /// A stretch of a fixed block of random bytes. It is the `length` bytes from `offset mod (size − length + 1)` of
+    /// `bytes_from_hash(seed, size)`. `length > size` is refused.
     #[example("byte_image_extract(hash(cycle), 4096, 8, 1)")]
     fn byte_image_extract(offset: u64, const size: u64, const length: u64, const seed: u64) -> &[u8]
     where {

@@ -49,6 +49,7 @@ fn of_constant_text() -> Intrinsic {
 
 nodes! {
     #![family("Characters", yields_to_modules)]
+    #![topic(Text, 4)]
 
     /// The `length` characters of `text` from number `start`, counted from 0, or as many as there are. A character is a Unicode
     /// scalar. In a constant text, of any size, the time does not grow with `start`.
@@ -56,11 +57,11 @@ nodes! {
     #[intrinsic(of_constant_text())]
     fn substring(text: &str, start: u64, length: u64) -> &str { cut(text, start, length) }
 
-    /// The number of Unicode scalars in `text`.
+    /// The number of characters in `text`, which are Unicode scalars.
     #[example(r#"str_len("Größe {cycle * 5}")"#)]
     fn str_len(text: &str) -> u64 { text.chars().count() as u64 }
 
-    /// XXH3-64 of the UTF-8 of `text`. It does not depend on the seed.
+    /// Random bits that depend only on `text`: XXH3-64 of its UTF-8. It does not depend on the seed.
     #[example(r#"hash_text("user-{cycle}")"#)]
     #[rules(RANDOM)]
     fn hash_text(text: &str) -> u64 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) }

@@ -69,6 +69,7 @@ fn write_iban(out: &mut String, country: &str, account: &str) -> Result<()> {
 
 nodes! {
     #![family("Check digits", yields_to_any_module)]
+    #![topic(Text, 3)]
 
     /// The digit that follows `digits` by Luhn's rule, as in a card number or an IMEI. It fails for a text that is
     /// empty or holds anything but digits.
@@ -80,9 +81,10 @@ nodes! {
     #[example(r#"ean_digit("40063813339{cycle}")"#)]
     fn ean_digit(digits: &str) -> Result<u64> { check_digit(digits, [0, 3, 6, 9, 12, 15, 18, 21, 24, 27]) }
 
-    /// The country's two letters, two check digits and the account, in upper case and without spaces. The account
-    /// includes its bank's code. It fails unless the country has IBANs, and the account has the length, letters and digits
-    /// that they have there. Check digits that a country has within its accounts are neither made nor tested.
+    /// An IBAN: the country's two letters, two check digits and the account, in upper case and without spaces. The
+    /// account includes its bank's code. It fails unless the country has IBANs, and the account has the length, letters
+    /// and digits that they have there. Check digits that a country has within its accounts are neither made nor
+    /// tested.
     #[example(r#"iban("DE", "37040044{cycle + 532013000:010}")"#)]
     fn iban(country: &str, account: &str) into out -> Result<String> { write_iban(out, country, account) }
 }

@@ -59,6 +59,7 @@ fn byte_len(b: &Build<'_>, value: Wire) -> Result<Wire> {
 
 nodes! {
     #![family("Editing text", yields_to_any_module)]
+    #![topic(Text, 5)]
 
     /// The number of bytes, or of those that a text takes in UTF-8. Any other value is converted to text.
     #[example(r#"byte_len("Größe {cycle * 5}")"#)]

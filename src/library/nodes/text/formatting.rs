@@ -83,6 +83,7 @@ fn tile_encode(b: &Build<'_>, mut value: Wire, spec: &str) -> Result<Wire> {
 
 nodes! {
     #![family("Formatting")]
+    #![topic(Text, 6)]
 
     /// The format with each field, `{}` or `{:format}`, replaced by the next value.
     /// See [Interpolation](language.md#interpolation-and-printf).
@@ -90,8 +91,8 @@ nodes! {
     #[rules(SHOWS)]
     fn printf(const format: String, values: Many<View>) using b -> String { printf(b, &format, &values)? }
 
-    /// The values joined with nothing between: an f64 as `plain`, bytes read as UTF-8, which they must be,
-    /// and all else as `shown`.
+    /// The texts of the values, joined with nothing between. An f64 has no exponent and no `.0`, and bytes are read as
+    /// UTF-8, which they must be.
     #[example(r#"str_concat("n", cycle, "/", 2.0)"#)]
     #[rules(SHOWS)]
     fn str_concat(values: Many<View>) using b -> String { joined(b, &values) }

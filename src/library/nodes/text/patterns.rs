@@ -84,6 +84,7 @@ fn write_replaced(out: &mut String, text: &str, regex: &Regex, parts: &[String])
 
 nodes! {
     #![family("Regular expressions")]
+    #![topic(Text, 8)]
 
     /// Whether `pattern` matches anywhere in `text`. Patterns have the syntax of Rust's `regex` crate.
     #[example(r#"regex_match("lot-{cycle}", "[12]$")"#)]

@@ -7,7 +7,7 @@ use crate::library::choices::cyclic;
 use crate::library::prelude::*;
 use std::ops::{Range, RangeInclusive};
 
-/// `X(x)` in the guides.
+/// What the node `xxh3` gives.
 #[inline]
 pub(crate) fn xxh3(x: u64) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&x.to_le_bytes())
@@ -52,7 +52,7 @@ fn check_charset_len<'a>(argument: &str, sets: impl IntoIterator<Item = &'a str>
     Ok(())
 }
 
-/// `charset(s)` in the guides. It is never empty.
+/// The characters of a set, as the entry of `char_buf` describes it. It is never empty.
 pub(crate) struct Charset {
     chars: Vec<char>,
     /// The most bytes that one of them takes.
@@ -210,6 +210,7 @@ fn write_in_words(out: &mut String, n: u64) {
 
 nodes! {
     #![family("Strings")]
+    #![topic(Text, 7)]
 
     /// Lower case, by the full Unicode mapping.
     #[example(r#"str_lower("Größe {cycle}")"#)]
@@ -233,24 +234,30 @@ nodes! {
         }
     }
 
-    /// One character for each piece of `pattern`, which is split at `;`. From the left, a piece gives character
-    /// `index mod n` of the `n` in `charset(piece)` and passes on `index / n`, so the first changes fastest. Empty pieces
-    /// are skipped. If there are 2^64 combinations or more, 2^64 − 1 gives the same as 0.
+    /// Every combination of some characters in turn. It has one character for each piece of `pattern`, which is split
+    /// at `;`. From the left, a piece gives character `index mod n` of its `n`, which are read as by `char_buf`, and
+    /// passes on `index / n`, so the first changes fastest. Empty pieces are skipped. If there are 2^64 combinations or
+    /// more, 2^64 − 1 gives the same as 0.
+    ///
+    /// For unique codes in a random order, prefer [`unique_match`](#unique_match).
     #[example(r#"combinations(cycle, "A-Z;-;0-9;0-9")"#)]
     fn combinations(index: u64, const pattern: String) using b -> String { Combinations::parse(&pattern)?.build(b, index) }
 
-    /// `length` characters of `charset`. They are chosen by `X(key)`, `X(X(key))` and so on, each modulo the size of the set.
+    /// A text of `length` characters of the set `charset`, which `key` picks. In the set, three characters in the form
+    /// `a-b` stand for `a` to `b`, and repeats stay: `"a-c_-"` is `a b c _ -`. They are chosen by `xxh3(key)`,
+    /// `xxh3(xxh3(key))` and so on, each modulo the size of the set.
     #[example(r#"char_buf(cycle, "a-f0-9", 12)"#)]
     fn char_buf(key: u64, const charset: String, length: u64) using b -> String { Charset::parse(&charset)?.hashed(b, key, length) }
 
-    /// The `length` characters from `offset mod (size − length + 1)` of a fixed text of `size` characters. Character `k` of
-    /// that text is chosen from `charset` by `H(seed + k)` modulo the size of the set. `length > size` is refused.
+    /// A stretch of a fixed random text. It is the `length` characters from `offset mod (size − length + 1)` of a text
+    /// of `size` characters. Character `k` of that text is chosen from `charset` by `hash(seed + k)` modulo the size of
+    /// the set, which is read as by `char_buf`. `length > size` is refused.
     #[example(r#"char_image_extract(hash(cycle), "a-z ", 4096, 16)"#)]
     fn char_image_extract(offset: u64, const charset: String, const size: u64, const length: u64, const seed: u64 = 0) -> &str
     where { let (image, length) = (CharImage::new(&charset, size, seed)?, window_len(length, size)?); }
     { image.extract(offset, length) }
 
-    /// Line number `index mod count` among the lines of `text` that are not empty. There must be one. It does not hash.
+    /// A line of `text`: number `index mod count` among those that are not empty. There must be one. It does not hash.
     #[example(r#"hashed_line_to_string(cycle, "oak\nash\nelm")"#)]
     fn hashed_line_to_string(index: u64, const text: String) using b -> String {
         let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();

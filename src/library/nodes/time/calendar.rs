@@ -74,6 +74,7 @@ fn start_of_period(local: &Local, period: &str) -> Result<Wire> {
 
 nodes! {
     #![family("The calendar", yields_to_any_module)]
+    #![topic(Time, 2)]
 
     /// The year of a date, or of a timestamp in `zone`. [The calendar](calendar.md) describes zones.
     #[example(r#"year(timestamp("2024-12-31 22:30") + cycle * 1h, zone: "Europe/Berlin")"#)]
@@ -105,9 +106,9 @@ nodes! {
     #[example(r#"add_months(date("2024-01-31"), cycle)"#)]
     fn add_months(time: View, n: i64, zone: String = "UTC") using b -> Any { add_months(&Local::new(b, time, zone)?, n) }
 
-    /// The `n`th day from Monday to Friday after a date or timestamp, or before it if `n` is negative. With 0 it stays
-    /// as it is, on a weekend too. It knows no holidays. A timestamp keeps its time of day in `zone`. It fails outside the
-    /// years of its type.
+    /// A date or timestamp `n` working days later. It is the `n`th day from Monday to Friday after `time`, or before it
+    /// if `n` is negative. With 0 it stays as it is, on a weekend too. It knows no holidays. A timestamp keeps its time
+    /// of day in `zone`. It fails outside the years of its type.
     #[example(r#"add_workdays(date("2024-01-04"), cycle)"#)]
     fn add_workdays(time: View, n: i64, zone: String = "UTC") using b -> Any {
         add_workdays(&Local::new(b, time, zone)?, n)

@@ -5,6 +5,7 @@ use crate::value::{Date, Timestamp};
 
 nodes! {
     #![family("Dates and timestamps", yields_to_modules)]
+    #![topic(Time, 1)]
 
     /// A day of the years 1 to 9999, written `2024-01-31`.
     #[example(r#"date("2024-02-28") + cycle"#)]

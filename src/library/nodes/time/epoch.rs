@@ -48,25 +48,37 @@ fn timestamp(b: &Build<'_>, time: Wire) -> Wire {
 }
 
 nodes! {
-    #![family("Date and time")]
+    #![family("Milliseconds since 1970")]
+    #![topic(Older, 4)]
 
-    /// `x × factor`, wrapping: a time that advances by `factor` milliseconds for each step of `x`.
+    /// A time in milliseconds that advances by `factor` for each step of `x`: `x × factor`, wrapping.
+    ///
+    /// Prefer a [`timestamp`](#timestamp), to which `+` adds milliseconds, or [`arrival`](#arrival) for a stream of
+    /// events.
     #[example("epoch_scale(cycle, 60000)")]
     #[rules(WRAPS)]
     fn epoch_scale(x: u64, const factor: u64 = 1) using b -> u64 { b.mul(x, factor) }
 
-    /// `x + base`, wrapping: the time `x` milliseconds after `base`.
+    /// The time `x` milliseconds after `base`: `x + base`, wrapping.
+    ///
+    /// Prefer a [`timestamp`](#timestamp), to which `+` adds milliseconds, or [`arrival`](#arrival) for a stream of
+    /// events.
     #[example("epoch_offset(cycle, 1700000000000)")]
     #[rules(WRAPS)]
     fn epoch_offset(x: u64, const base: u64 = 0) using b -> u64 { b.add(x, base) }
 
-    /// `YYYY-MM-DDTHH:MM:SS.mmmZ` for `millis` milliseconds since 1970-01-01 UTC, in the Gregorian calendar without leap
-    /// seconds. A year past 9999 takes more digits.
+    /// The text of the time `millis` milliseconds after 1970-01-01 UTC. It is `YYYY-MM-DDTHH:MM:SS.mmmZ`, in the
+    /// Gregorian calendar without leap seconds. A year past 9999 takes more digits.
+    ///
+    /// Prefer `millis as timestamp`, which gives a [`timestamp`](#timestamp) rather than text.
     #[example("to_timestamp(1700000000000 + cycle * 90500)")]
     fn to_timestamp(millis: u64) using b -> String { timestamp(b, millis) }
 
-    /// Seven u64 outputs, the fields of `to_timestamp(millis)`: year, month (from 1), day (from 1), hour, minute, second
-    /// and millisecond.
+    /// The parts of a time, as seven u64 outputs. They are the fields of `to_timestamp(millis)`: year, month (from 1),
+    /// day (from 1), hour, minute, second and millisecond.
+    ///
+    /// Prefer [`year`](#year), [`month`](#month), [`day`](#day) and [`hour`](#hour) of a timestamp, or
+    /// [`format_time`](#format_time).
     #[example("date_components(cycle * 40000000000)")]
     #[outputs(year, month, day, hour, minute, second, millisecond)]
     fn date_components(millis: u64) using b -> Several { components(b, millis).to_vec() }

@@ -34,15 +34,18 @@ fn uuid_v7(b: &Build<'_>, r: Wire, t: Wire) -> Wire {
 
 nodes! {
     #![family("Events and their times", yields_to_modules)]
+    #![topic(Time, 3)]
 
-    /// The time of event `i` in a stream of `per_second` events a second: `start + ⌊(f(i) + u) × 1000 / per_second⌋`
-    /// milliseconds, where `u` is `(draw(i, "arrival") >> 11) / 2^53`. It never falls as `i` rises. It fails unless the
-    /// rate is finite and above 0, and past the year 9999. A rate that varies with `i` is refused. Each label `L` gives
-    /// other times, from the stream `arrival:L`. A finer `start` gives times with as many places.
+    /// The time of event `i` in a stream of `per_second` events a second. It never falls as `i` rises. It fails unless
+    /// the rate is finite and above 0, and past the year 9999. A rate that varies with `i` is refused. Each label `L`
+    /// gives other times, from the stream `arrival:L`. A finer `start` gives times with as many places.
     ///
     /// `by_hour` is a list of 24 weights for the hours of the day in `zone`, and `by_weekday` one of 7 from Monday. An
-    /// hour's share of the events is then the product of its two weights, and `per_second` is the mean over a week. An hour
-    /// that the clocks skip has no events, and one that they repeat has its share twice.
+    /// hour's share of the events is then the product of its two weights, and `per_second` is the mean over a week. An
+    /// hour that the clocks skip has no events, and one that they repeat has its share twice.
+    ///
+    /// Without weights, the time is `(i + u) × 1000 / per_second` milliseconds after `start`, computed in floats and
+    /// rounded down, where `u` is `(draw(i, "arrival") >> 11) / 2^53`.
     #[example(r#"arrival(cycle, timestamp("2024-01-31 09:30"), 2.5)"#)]
     #[rules(SERIES, RISES)]
     fn arrival(
@@ -52,8 +55,9 @@ nodes! {
     where setup { let week = Week::new(&by_hour, &by_weekday)?; }
     { arrival(b, [i, start, per_second], setup.series_key("arrival", &label), week, zone_number(b, zone)?) }
 
-    /// A version 7 UUID in lower case: the milliseconds of `t`, the top 12 bits of `H(r)` and the top 62 of `r`, with the
-    /// version and variant between them. Those of different times sort as the times do. It fails before 1970.
+    /// A version 7 UUID in lower case, for the time `t`. It holds the milliseconds of `t`, the top 12 bits of `hash(r)`
+    /// and the top 62 of `r`, with the version and variant between them. Those of different times sort as the times do.
+    /// It fails before 1970.
     #[example(r#"uuid_v7(hash(cycle), timestamp("2024-01-31 09:30") + cycle)"#)]
     fn uuid_v7(r: u64, t: Timestamp) using b -> String { uuid_v7(b, r, t) }
 

@@ -49,13 +49,17 @@ fn unless_capped(b: &Build<'_>, max: Wire, extreme: Wire) -> Wire {
 
 nodes! {
     #![family("Samplers", yields_to_modules)]
+    #![topic(Draws, 2)]
 
-    /// A normal variate, `mean + sd × z`, where `z` is the standard normal quantile of `(r + ½) / 2^64` by Wichura's
-    /// AS 241, good to 1e-12. As in every sampler, `r` is a uniform u64, usually `draw()`. No table cuts the tails:
-    /// `z` reaches ±9.15. It fails unless `sd ≥ 0` and `|mean| + 9.2 × sd` is finite.
+    /// A float from a bell curve around `mean`, with the standard deviation `sd`. As in every sampler, `r` is random
+    /// bits, usually `draw()`. It fails unless `sd ≥ 0` and `|mean| + 9.2 × sd` is finite.
     ///
-    /// Here and in the next four, `min` and `max` [cut the distribution](draws.md#bounds): it keeps its shape between them,
-    /// and nothing piles up at either. It fails if they are reversed or leave no values.
+    /// Here and in `lognormal`, `exponential`, `pareto` and `poisson`, `min` and `max`
+    /// [cut the distribution](draws.md#bounds): it keeps its shape between them, and nothing piles up at either. It
+    /// fails if they are reversed or leave no values.
+    ///
+    /// The value is `mean + sd × z`, where `z` is the standard normal quantile of `(r + ½) / 2^64` by Wichura's AS 241,
+    /// good to 1e-12. No table cuts the tails: `z` reaches ±9.15.
     #[example("normal(hash(cycle), 100, 15)")]
     fn normal(r: u64, mean: f64, sd: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
         let extreme = b.float_add(b.abs(mean), b.float_mul(sd, NORMAL_BOUND));
@@ -70,9 +74,10 @@ nodes! {
         })
     }
 
-    /// `exp(normal(r, mu, sigma))`, so `mu` and `sigma` describe the logarithm, and the median is `exp(mu)`.
-    /// It fails unless both are finite, `sigma ≥ 0`, and without a `max`, `mu + 9.2 × sigma ≤ 709`, beyond which values
-    /// could overflow. `min` and `max` bound the value, not its logarithm.
+    /// A positive float with a long tail, such as a size or a latency. It is `exp(normal(r, mu, sigma))`, so `mu` and
+    /// `sigma` describe the logarithm, and the median is `exp(mu)`. It fails unless both are finite, `sigma ≥ 0`, and
+    /// without a `max`, `mu + 9.2 × sigma ≤ 709`, beyond which values could overflow. `min` and `max` bound the value,
+    /// not its logarithm.
     #[example("lognormal(hash(cycle), 3, 0.5)")]
     #[rules(NEVER_NEGATIVE)]
     fn lognormal(r: u64, mu: f64, sigma: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
@@ -90,8 +95,8 @@ nodes! {
         })
     }
 
-    /// `−ln(1 − u) / rate` with `u = (r + ½) / 2^64`, good to 1e-12: a waiting time whose mean is `1 / rate`.
-    /// It fails unless `rate` is finite and above 0, and `45.1 / rate`, which no value exceeds, is finite.
+    /// A waiting time whose mean is `1 / rate`. It is `−ln(1 − u) / rate` with `u = (r + ½) / 2^64`, good to 1e-12. It
+    /// fails unless `rate` is finite and above 0, and `45.1 / rate`, which no value exceeds, is finite.
     #[example("exponential(hash(cycle), 0.5)")]
     #[rules(NEVER_NEGATIVE)]
     fn exponential(r: u64, rate: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
@@ -106,9 +111,10 @@ nodes! {
         })
     }
 
-    /// `scale × exp(exponential(r, shape))`, which is at least `scale`, and above `x` with the probability
-    /// `(scale / x)^shape`. It fails unless both are finite and above 0, and `scale × exp(45.1 / shape)`, which no value
-    /// exceeds, is finite. That takes a `shape` of about 0.064 or more, or a `max`.
+    /// A float of at least `scale` with a very long tail, such as an income. It is
+    /// `scale × exp(exponential(r, shape))`, which is above `x` with the probability `(scale / x)^shape`. It fails
+    /// unless both are finite and above 0, and `scale × exp(45.1 / shape)`, which no value exceeds, is finite. That
+    /// takes a `shape` of about 0.064 or more, or a `max`.
     #[example("pareto(hash(cycle), 10, 1.16)")]
     #[rules(NEVER_NEGATIVE)]
     fn pareto(r: u64, scale: f64, shape: f64, min: f64 = f64::NEG_INFINITY, max: f64 = f64::INFINITY) using b -> f64 {
@@ -128,9 +134,11 @@ nodes! {
         })
     }
 
-    /// A count of independent events, `mean` of them on average. Below a mean of 32 it inverts the distribution function,
-    /// and from there on it uses Hörmann's transformed rejection (PTRS) on `r`, `H(r)`, `H(H(r))`, …, so its time does
-    /// not grow with the mean. It fails unless `mean` is from 0 to 1e19. `min` and `max` can both occur.
+    /// A count of independent events, `mean` of them on average. It fails unless `mean` is from 0 to 1e19. `min` and
+    /// `max` can both occur.
+    ///
+    /// Below a mean of 32 it inverts the distribution function. From there on it uses Hörmann's transformed rejection
+    /// (PTRS) on `r`, `hash(r)`, `hash(hash(r))`, …, so its time does not grow with the mean.
     #[example("poisson(hash(cycle), 4)")]
     fn poisson(r: u64, mean: f64, min: u64 = 0, max: u64 = u64::MAX) using b -> u64 {
         let sample = func!((r: u64, mean: f64) into poisson -> Working<Poisson, u64> {
@@ -141,19 +149,22 @@ nodes! {
         b.after(Rule::PoissonMean.check(b, "mean", mean), count)
     }
 
-    /// A key `k` from 0 to `n − 1`, with the weight `1 / (k + 1)^s`: 0 is the commonest, and `s = 0` is uniform.
-    /// `permute(zipf(r, n, s), n)` scatters the common keys. It uses Hörmann and Derflinger's rejection-inversion on `r`,
-    /// `H(r)`, `H(H(r))`, …, so neither time nor memory grows with `n`, and large keys are not rounded to floats.
-    /// It fails unless `n ≥ 1`, and `s` is finite and at least 0.
+    /// A key from 0 to `n − 1`, of which a few are popular and most are rare. Key `k` has the weight `1 / (k + 1)^s`: 0
+    /// is the commonest, and `s = 0` is uniform. `permute(zipf(r, n, s), n)` scatters the common keys. It fails unless
+    /// `n ≥ 1`, and `s` is finite and at least 0.
+    ///
+    /// It uses Hörmann and Derflinger's rejection-inversion on `r`, `hash(r)`, `hash(hash(r))`, …, so neither time nor
+    /// memory grows with `n`, and large keys are not rounded to floats.
     #[example("zipf(hash(cycle), 1000000, 0.99)")]
     fn zipf(r: u64, n: u64, s: f64) using b -> u64 {
         let checks = [check_count(b, n), Rule::NotNegative.check(b, "s", s)];
         checked(b, checks, known_below(b, zipf::sampled(b, r, n, s), n))
     }
 
-    /// A key from 0 to `n − 1`: if `r < p × 2^64`, one of the first `⌈fraction × n⌉`, and else one of the rest. `H(r)`
-    /// chooses evenly within the group. If one group is empty, the other gets every row.
-    /// It fails unless `n ≥ 1`, and `fraction` and `p` are from 0 to 1.
+    /// A key from 0 to `n − 1`, where a `fraction` of the keys gets a share `p` of the rows. If `r < p × 2^64` it is
+    /// one of the first `fraction × n`, rounded up, and else one of the rest. `hash(r)` chooses evenly within the
+    /// group. If one group is empty, the other gets every row. It fails unless `n ≥ 1`, and `fraction` and `p` are from
+    /// 0 to 1.
     #[example("hotspot(hash(cycle), 1000, 0.1, 0.8)")]
     fn hotspot(r: u64, n: u64, fraction: f64, p: f64) using b -> u64 {
         let hot = share(b, n, fraction);
@@ -165,9 +176,10 @@ nodes! {
         checked(b, checks, known_below(b, key, n))
     }
 
-    /// Place `i` of a random permutation of 0 to `n − 1`: unique values, in constant memory. The seed, `n`, `key` and the
-    /// call's label choose the permutation, so two calls differ as two `draw()`s do. Where `i` varies only with a child's
-    /// `index` or a projection's element, the key is the parent or the row unless it is given. It fails unless `i < n`.
+    /// Each number from 0 to `n − 1` once, in a random order. It gives place `i` of the permutation, in constant
+    /// memory. The seed, `n`, `key` and the call's label choose the permutation, so two calls differ as two `draw()`s
+    /// do. Where `i` varies only with a child's `index` or a projection's element, the key is the parent or the row
+    /// unless it is given. It fails unless `i < n`.
     #[example("permute(cycle, 1000)")]
     #[rules(PERMUTES)]
     fn permute(i: u64, n: u64, key: u64 = 0) using b -> u64

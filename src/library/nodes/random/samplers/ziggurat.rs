@@ -69,10 +69,11 @@ impl Ziggurat {
 
 nodes! {
     #![family("Random vectors", yields_to_any_module)]
+    #![topic(Vectors, 1)]
 
-    /// `n` independent standard normal variates, as for an embedding; `vec_norm` makes that a unit vector. Element `i`,
-    /// from 0, is drawn from `H(r + i × 0x9e3779b97f4a7c15)` by a ziggurat of 256 layers, so a larger `n` only adds
-    /// elements at the end. More than 2^25 elements fail.
+    /// A vector of `n` independent standard normal numbers, as for an embedding; `vec_norm` makes that a unit vector.
+    /// Element `i`, from 0, is drawn from `hash(r + i × 0x9e3779b97f4a7c15)` by a ziggurat of 256 layers, so a larger
+    /// `n` only adds elements at the end. More than 2^25 elements fail.
     #[example("normal_vector(hash(cycle), 3)")]
     #[flags(COSTLY)]
     fn normal_vector(r: u64, n: u64) into out -> Result<Vec<f32>> {

@@ -89,6 +89,7 @@ fn walk(pattern: &Pattern, stream: &mut ChoiceStream, out: &mut String) {
 
 nodes! {
     #![family("Text from a pattern", yields_to_modules)]
+    #![topic(Text, 1)]
 
     /// A string that matches all of `re`, in the syntax of Rust's `regex` crate. The characters of a class, the
     /// alternatives and the numbers of repetitions are each chosen evenly. `*` and `+` repeat at most 8 times, and `{n,}`

@@ -113,11 +113,13 @@ fn nth(edge: &Edge, n: usize) -> char {
 
 nodes! {
     #![family("Unique text from a pattern", yields_to_any_module)]
+    #![topic(Text, 2)]
 
-    /// Text number `i` of those that match all of `pattern`, in an order that the seed, the pattern and the label shuffle.
-    /// Each `i` gives a different text, even if the pattern can spell one in several ways. It fails, with their count,
-    /// when `i` is not below that. The pattern is read as by `from_regex`, but here every text is as likely, so long
-    /// ones are commoner than short ones. A pattern whose texts would take too long to count is refused.
+    /// A unique code that matches all of `pattern`. It is number `i` of all such texts, in an order that the seed, the
+    /// pattern and the label shuffle. Each `i` gives a different text, even if the pattern can spell one in several
+    /// ways. It fails, with their count, when `i` is not below that. The pattern is read as by `from_regex`, but here
+    /// every text is as likely, so long ones are commoner than short ones. A pattern whose texts would take too long to
+    /// count is refused.
     #[example(r#"unique_match(cycle, "[A-Z]{3}-\d{4}")"#)]
     #[rules(SERIES)]
     #[flags(COSTLY)]
