@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The largest file that is read. A device such as `/dev/zero` has no end.
-const MAX_FILE_BYTES: u64 = 512 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// All that a compilation read from outside. Given to [`Compiler::snapshot`](crate::Compiler::snapshot), it stands in
 /// for the outside, so that the same program can be compiled on a machine that has none of it.
@@ -44,6 +44,8 @@ pub(crate) struct Loader {
     /// The folder of the program's file, if it came from one.
     pub home: Option<PathBuf>,
     pub read: Snapshot,
+    /// Whether pipes and devices are refused, since reading one may never end.
+    pub only_files: bool,
     /// Whether only `read` may be used, and not the file system or the environment.
     is_closed: bool,
     /// By real path, so that two names of one file share its text.
@@ -72,6 +74,9 @@ impl Loader {
         }
         if self.is_closed {
             bail!("cannot read `{}`: the snapshot does not hold it", path.display());
+        }
+        if self.only_files && path.metadata().is_ok_and(|found| !found.is_file()) {
+            bail!("cannot read `{}` while editing: it is no regular file", path.display());
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if let Some(text) = self.opened.get(&real) {

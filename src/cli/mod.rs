@@ -5,8 +5,11 @@ mod completions;
 mod console;
 mod describe;
 mod draft;
+mod examples;
 mod explain;
+mod fmt;
 mod interrupt;
+mod lsp;
 mod nodes;
 mod options;
 mod outline;
@@ -28,6 +31,7 @@ use std::ffi::OsString;
 
 const EXAMPLES: &str = "\
 Examples:
+  polydat examples shop > shop.polydat      a program to start from
   polydat run shop.polydat                  a few rows, as a table
   polydat run shop.polydat --emit parquet --out data/
   polydat describe shop.polydat scale=100   its columns and size, without writing it
@@ -54,6 +58,9 @@ enum Command {
     /// Write a program's rows
     #[command(after_help = run::EXAMPLES)]
     Run(Box<run::RunCommand>),
+    /// List the example programs, or print one
+    #[command(after_help = examples::EXAMPLES)]
+    Examples(examples::Examples),
     /// Print a program that fills a database's schema, or whose rows look like a sample
     #[command(after_help = draft::EXAMPLES)]
     Draft(draft::Draft),
@@ -72,6 +79,11 @@ enum Command {
     /// List, search or describe the nodes and standard modules
     #[command(after_help = nodes::EXAMPLES)]
     Nodes(nodes::Nodes),
+    /// Lay programs out in the usual way
+    #[command(after_help = fmt::EXAMPLES)]
+    Fmt(fmt::Fmt),
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp(lsp::Lsp),
     /// Print a completion script for a shell
     #[command(after_help = completions::EXAMPLES)]
     Completions(completions::Completions),
@@ -82,12 +94,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Cli::try_parse_from(disambiguate_timing(arguments.into_iter().collect())) {
         Ok(Cli { command }) => match command {
             Command::Run(run) => run.execute(),
+            Command::Examples(examples) => examples.execute(),
             Command::Draft(draft) => draft.execute(),
             Command::Check(check) => check.execute(),
             Command::Describe(describe) => describe.execute(),
             Command::Explain(explain) => explain.execute(),
             Command::Viz(viz) => viz.execute(),
             Command::Nodes(nodes) => nodes.execute(),
+            Command::Fmt(fmt) => fmt.execute(),
+            Command::Lsp(lsp) => lsp.execute(),
             Command::Completions(completions) => completions.execute(Cli::command()),
         },
         Err(usage) if usage.use_stderr() => {

@@ -76,14 +76,19 @@ impl Sources {
         rendered(Snippet::source(&line).line_start(self.position(span).line()).annotation(kind.span(from..to)))
     }
 
-    /// The lines that a fix changes, as they would be, if they are few enough to show.
-    fn patched(&self, diagnostic: &Diagnostic) -> Option<String> {
-        let edits = match diagnostic.fix()? {
+    /// The replacements that make up a diagnostic's fix, in order.
+    pub fn edits(&self, diagnostic: &Diagnostic) -> Option<Vec<(Span, String)>> {
+        Some(match diagnostic.fix()? {
             Suggestion::Edits(edits) => edits.clone(),
             Suggestion::Respell { written, meant } => {
                 vec![(diagnostic.span().filter(|&span| self.text(span) == written)?, meant.clone())]
             }
-        };
+        })
+    }
+
+    /// The lines that a fix changes, as they would be, if they are few enough to show.
+    fn patched(&self, diagnostic: &Diagnostic) -> Option<String> {
+        let edits = self.edits(diagnostic)?;
         let (first, last) = (edits.first()?.0, edits.last()?.0);
         let start = first.start - self.line_around(first).0.len() as u32;
         let lines = self.text(Span { start, end: last.end + self.line_around(last.after()).1.len() as u32 });

@@ -42,7 +42,9 @@ pub(crate) fn from_schema(sql: &str, dialect: Option<Dialect>) -> Result<Drafted
 }
 
 fn printed((program, warnings): (ProgramText, Vec<String>)) -> Drafted {
-    (program.to_string(), warnings)
+    // One that does not parse is still of use, and gets a warning later.
+    let text = program.to_string();
+    (crate::dsl::laid_out("<draft>", &text).unwrap_or(text), warnings)
 }
 
 /// Such files lie among the others, where `migrations/*.sql` finds them.

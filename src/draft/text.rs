@@ -7,8 +7,6 @@ const TAKEN: [&str; 16] = [
     "const", "extern", "shared", "volatile", "pragma", "for", "tile", "if", "as", "true", "false", "null", "else",
     "table", "cycle", "index",
 ];
-/// A longer name and type stand out, rather than push all the other values aside.
-const MOST_ALIGNED: usize = 44;
 
 #[derive(Default)]
 pub(super) struct ProgramText {
@@ -82,14 +80,9 @@ impl fmt::Display for TableText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.comments.iter().try_for_each(|line| write_comment(f, "", line))?;
         writeln!(f, "table {} {{", self.header)?;
-        let target_width = |line: &Line| match line {
-            Line::Binding(target, _) if !target.starts_with('(') => target.chars().count(),
-            _ => 0,
-        };
-        let width = self.lines.iter().map(target_width).filter(|&width| width <= MOST_ALIGNED).max().unwrap_or(0);
         for line in &self.lines {
             match line {
-                Line::Binding(target, value) => writeln!(f, "    {target:width$} := {value}")?,
+                Line::Binding(target, value) => writeln!(f, "    {target} := {value}")?,
                 Line::Statement(text) => writeln!(f, "    {text}")?,
             }
         }

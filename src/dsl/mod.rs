@@ -1,10 +1,13 @@
 //! The front end: from source text to the typed graph. Names end here, and it knows no engine.
 
+pub(crate) mod analysis;
 mod compiled;
+mod layout;
 mod lower;
 mod mistakes;
 mod modules;
 mod options;
+pub(crate) mod scopes;
 mod syntax;
 pub(crate) mod trace;
 
@@ -12,8 +15,9 @@ pub(crate) use compiled::{
     Compiled, CompiledBody, CompiledTable, ForeignKey, LoadOrder, Named, Role, RowOrder, TableKeys, TableRows,
     TopCursor, Traversal,
 };
+pub(crate) use layout::laid_out;
 #[cfg(feature = "cli")]
-pub(crate) use modules::STANDARD;
+pub(crate) use modules::{STANDARD, with_lf};
 pub(crate) use options::CompileOptions;
 pub(crate) use syntax::Delimiters;
 pub(crate) use syntax::ast::Modifiers;

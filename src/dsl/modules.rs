@@ -43,7 +43,7 @@ pub(super) fn defined_twice(what: &str, names: &Interner, first: Name, second: N
 }
 
 /// Source with LF for each line end, so that its texts do not depend on the editor that saved it.
-fn with_lf(text: Arc<str>) -> Arc<str> {
+pub(crate) fn with_lf(text: Arc<str>) -> Arc<str> {
     if !text.contains('\r') {
         return text;
     }
@@ -173,6 +173,11 @@ impl Files {
     /// The binding in the program's folder that `find` passed over for a node.
     pub fn find_binding(&mut self, name: Name, loader: &mut Loader) -> Option<Found> {
         self.find_in_any_file(&loader.home.clone()?, name, false, loader).ok()?
+    }
+
+    /// The name of each module that was found in a file, where it is defined.
+    pub fn found_in_files(&self) -> impl Iterator<Item = Name> {
+        self.found.values().flatten().filter(|found| found.kind != ModuleKind::Standard).map(|found| found.module.name)
     }
 
     fn listing(&mut self, folder: &Path, loader: &Loader) -> Rc<[PathBuf]> {

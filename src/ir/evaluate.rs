@@ -53,6 +53,8 @@ struct Memo {
 }
 
 impl Evaluator {
+    pub const OUT_OF_FUEL: &str = "it takes too many steps to be computed at compile time";
+
     /// Sets an input, which starts a new cycle.
     pub fn set(&mut self, input: usize, value: Value) {
         if self.inputs.len() <= input {
@@ -177,7 +179,7 @@ impl Evaluator {
     fn spend(&mut self, graph: &Graph, index: Wire, count: u64) -> Result<()> {
         self.spent = budget::spend(self.spent, count, &graph[index].site)?;
         match &mut self.fuel {
-            Some(0) => bail!("it takes too many steps to be computed at compile time"),
+            Some(0) => bail!("{}", Evaluator::OUT_OF_FUEL),
             Some(left) => *left -= 1,
             None => {}
         }

@@ -18,6 +18,7 @@ fn draft(sandbox: &Sandbox, files: &str) -> Outcome {
     let [outcome, again] = [(); 2].map(|()| succeed(sandbox, &format!("draft {files}"), Engine::Closures));
     assert_eq!(outcome.stdout, again.stdout);
     sandbox.write("draft.polydat", &outcome.stdout);
+    succeed(sandbox, "fmt --check draft.polydat", Engine::Closures);
     outcome
 }
 

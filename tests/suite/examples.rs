@@ -1,6 +1,7 @@
 //! The programs in `examples/` keep the promises of their comments.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, files_under, project_file};
+use polydat::Engine;
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -86,4 +87,38 @@ fn the_time_series_has_a_daily_rhythm_and_gaps() {
     };
     let swing = mean_at("2025-03-01T12:00:00.000Z") - mean_at("2025-03-01T00:00:00.000Z");
     assert!((7.0..9.0).contains(&swing), "{swing}");
+}
+
+#[test]
+fn the_binary_prints_every_example() {
+    let sandbox = Sandbox::new("");
+    let list = sandbox.run("examples", Engine::Auto).stdout;
+    assert!(list.contains("A web shop: four related tables"), "{list}");
+    let paths = files_under("examples", ".polydat");
+    for path in paths.iter().filter(|path| path.matches('/').count() == 1) {
+        let name = &path["examples/".len()..path.len() - ".polydat".len()];
+        assert!(list.lines().any(|line| line.starts_with(&format!("{name} "))), "{name} is not listed");
+        let printed = sandbox.run(&format!("examples {name}"), Engine::Auto).stdout;
+        assert_eq!(printed, project_file(path));
+        sandbox.write("case.polydat", printed);
+        let outcome = sandbox.run("run case.polydat --cycles 3 --emit sql", Engine::Auto);
+        assert!(outcome.status == Some(0) && !outcome.stdout.is_empty(), "{name}: {}", outcome.stderr);
+    }
+    assert!(sandbox.run("examples shpo", Engine::Auto).stderr.contains("did you mean `shop`?"));
+}
+
+#[test]
+fn an_example_of_several_files_is_written_to_a_folder() {
+    let sandbox = Sandbox::new("");
+    let run = |arguments| sandbox.run(arguments, Engine::Auto);
+    assert!(run("examples tpch").stderr.contains("--out tpch/"));
+    assert_eq!(run("examples tpch --out examples/tpch/").status, Some(0));
+    for path in files_under("examples/tpch", "") {
+        assert_eq!(std::fs::read_to_string(sandbox.path(&path)).unwrap(), project_file(&path));
+    }
+    assert!(run("run examples/tpch/tpch.polydat --table region --outputs r_name --emit csv").stdout.contains("AFRICA"));
+    sandbox.write("mine/lists/verbs.csv", "mine");
+    assert!(run("examples tpch --out mine").stderr.contains("exists already"));
+    assert_eq!(std::fs::read(sandbox.path("mine/lists/verbs.csv")).unwrap(), b"mine");
+    assert!(!sandbox.path("mine/tpch.polydat").exists());
 }

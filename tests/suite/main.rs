@@ -18,6 +18,8 @@ mod draft_samples;
 #[cfg(feature = "cli")]
 mod draft_schemas;
 #[cfg(feature = "cli")]
+mod editors;
+#[cfg(feature = "cli")]
 mod environment;
 mod everyday;
 #[cfg(feature = "cli")]
@@ -28,6 +30,8 @@ mod executable_memory;
 mod files;
 #[cfg(feature = "cli")]
 mod folders;
+#[cfg(feature = "cli")]
+mod formatting;
 #[cfg(feature = "cli")]
 mod guides;
 mod host;

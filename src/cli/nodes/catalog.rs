@@ -4,7 +4,7 @@ use crate::library::{Topic, families};
 
 const MODULES: &str = "Standard modules";
 
-pub(super) struct Callable {
+pub(in crate::cli) struct Callable {
     pub topic: &'static str,
     pub family: String,
     /// Its name, and then any others.
@@ -15,13 +15,13 @@ pub(super) struct Callable {
     pub example: Example,
 }
 
-pub(super) enum Example {
+pub(in crate::cli) enum Example {
     Expression(&'static str),
     /// A whole program, whose last table is shown.
     Tables(String),
 }
 
-pub(super) fn all() -> Vec<Callable> {
+pub(in crate::cli) fn all() -> Vec<Callable> {
     let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(move |node| (family, node)));
     let arrow = |ty| format!(" → {ty}");
     let nodes = nodes.map(|(family, node)| Callable {

@@ -1,6 +1,6 @@
 //! `polydat nodes`
 
-mod catalog;
+pub(super) mod catalog;
 
 use super::console::report;
 use super::text::{NAME, brief, heading, styled, table, wrapped};
@@ -80,7 +80,7 @@ fn summary(callable: &Callable) -> String {
 }
 
 /// Markdown with each link as its text and the page that it leads to.
-fn plain(markdown: &str) -> String {
+pub(super) fn plain(markdown: &str) -> String {
     let link = regex::Regex::new(r"\[([^\[\]]+)\]\((?:([\w-]+\.md))?(?:#[\w-]+)?\)").expect("it is well formed");
     let text = link.replace_all(markdown, |link: &regex::Captures<'_>| match link.get(2) {
         Some(page) => format!("{} in guides/{}", &link[1], page.as_str()),

@@ -169,6 +169,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn named(&mut self, spelling: String, wire: Wire, role: Role, span: Span) -> Named {
+        self.note_type(&spelling, wire, span);
         let (name, is_quoted) = (crate::text::without_backticks(&spelling).into_owned(), spelling.starts_with('`'));
         let refusal = self.check_not_child_key(wire, span).err();
         let is_random = self.has(wire, Marks::RANDOM);

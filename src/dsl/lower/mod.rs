@@ -1,6 +1,7 @@
 //! From the syntax tree to the graph: names are resolved, types checked, modules inlined and conversions made explicit.
 
 mod advice;
+mod analysis;
 mod arguments;
 mod arms;
 mod call;
@@ -97,6 +98,8 @@ pub(super) struct Lowerer<'a> {
     /// Whether the statement that is being lowered holds an assertion.
     asserts: bool,
     tracing: Option<Box<tracing::Tracing>>,
+    /// The types that names have, if an editor asks.
+    types: Option<super::analysis::Types>,
     tables: table::Tables,
     walks: walk::Walks,
     trial: Option<inference::Trial>,
@@ -140,6 +143,7 @@ impl<'a> Lowerer<'a> {
             unset: Default::default(),
             asserts: false,
             tracing: options.traces.then(Box::default),
+            types: None,
             tables: Default::default(),
             walks: Default::default(),
             trial: None,

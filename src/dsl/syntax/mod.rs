@@ -8,6 +8,7 @@ mod habits;
 mod interpolation;
 mod lex;
 mod parser;
+pub(super) mod pieces;
 mod recover;
 mod space;
 mod statement;

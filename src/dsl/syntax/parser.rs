@@ -4,6 +4,7 @@ use super::Delimiters;
 use super::ast::{CallRef, Interner, KeyDecl, Name, Symbol};
 use super::excerpt::Origin;
 use super::lex::{Lexeme, NO_NAME, Token, UNCLOSED_NAME, UNCLOSED_STRING, UNKNOWN_SUFFIX, lex};
+use super::pieces::Part;
 use crate::diagnostics::{Diagnostic, Result, Span, bail, halt, quoted};
 use crate::text::{as_word, without_backticks};
 use crate::value::is_duration_unit;
@@ -44,6 +45,8 @@ pub(super) struct ParseContext<'c> {
     pub calls: Vec<CallRef>,
     /// The tokens that were taken, if they are counted.
     pub taken: Option<Vec<(Span, Token)>>,
+    /// Noted along with them.
+    pub parts: Vec<(Span, Part)>,
     pub depth: u32,
     /// Set once `MAX_DEPTH` is exceeded, so that backtracking cannot hide the error.
     pub too_deep: bool,
@@ -61,6 +64,7 @@ impl<'c> ParseContext<'c> {
             reads: Vec::new(),
             calls: Vec::new(),
             taken: None,
+            parts: Vec::new(),
             depth: 0,
             too_deep: false,
             mistakes: Vec::new(),
@@ -193,6 +197,13 @@ impl<'a, 'c> Parser<'a, 'c> {
         span
     }
 
+    /// Notes what a stretch of the text is, if the tokens are kept.
+    pub fn note(&mut self, part: Part, range: std::ops::Range<usize>) {
+        if self.context.taken.is_some() {
+            self.context.parts.push((self.origin.span(range), part));
+        }
+    }
+
     pub fn span(&self) -> Span {
         self.origin.span(self.next.range.clone())
     }
@@ -276,7 +287,10 @@ impl<'a, 'c> Parser<'a, 'c> {
             Some(word) if RESERVED.contains(&word) => {
                 bail!(self.span() => "expected {wanted}, found the reserved word `{word}`")
             }
-            Some(word) => Ok(Name { symbol: self.context.names.intern(usual_spelling(word)), span: self.bump() }),
+            Some(word) => {
+                self.note(Part::Name, self.next.range.clone());
+                Ok(Name { symbol: self.context.names.intern(usual_spelling(word)), span: self.bump() })
+            }
             None => Err(self.unexpected(wanted)),
         }
     }

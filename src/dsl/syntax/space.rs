@@ -4,6 +4,7 @@ use super::ast::{Base, ClauseExpr, Expr, ExprKind, RangeExpr, SourceExpr, Source
 use super::expression::{ROUND, SQUARE};
 use super::lex::{Lexeme, Token, is_word_start, lex, word_len};
 use super::parser::Parser;
+use super::pieces::Part;
 use crate::comprehension::{Combinator, Generator, Measure, Order, Strategy, Zip};
 use crate::diagnostics::{Diagnostic, Result, bail};
 
@@ -80,6 +81,7 @@ impl Parser<'_, '_> {
         let start = self.span();
         if let Some(end) = self.word_list_end().filter(|_| self.peek() != Token::End) {
             let words = self.text[self.next.range.start..end].to_owned();
+            self.note(Part::Verbatim, self.next.range.start..end);
             self.seek(end);
             return Ok(SourceExpr { kind: SourceKind::Words(words), span: self.since(start) });
         }

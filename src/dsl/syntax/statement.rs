@@ -4,6 +4,7 @@ use super::ast::{Body, Cursor, DeclaredType, Item, Modifiers, Module, Name, Para
 use super::expression::ROUND;
 use super::lex::Token;
 use super::parser::{Mode, Parser, RESERVED};
+use super::pieces::Part;
 use crate::diagnostics::{Diagnostic, Result, bail};
 use std::mem::take;
 use std::rc::Rc;
@@ -21,11 +22,12 @@ impl Parser<'_, '_> {
 
     /// Statements in braces.
     pub fn body(&mut self) -> Result<Body> {
-        let opening = self.span();
+        let (opening, start) = (self.span(), self.next.range.start);
         self.expect_mark(b'{')?;
         let outer = (take(&mut self.context.reads), take(&mut self.context.calls), self.body_start);
         let body = self.nested(|this| Ok(this.items()))?;
         (self.context.reads, self.context.calls, self.body_start) = outer;
+        self.note(Part::Body, start..self.next.range.start);
         if !self.eat_mark(b'}') {
             let error = Diagnostic::new("this `{` is never closed").at(opening);
             self.context.report(match self.peek() {
@@ -50,6 +52,7 @@ impl Parser<'_, '_> {
         self.body_start = self.next.range.start;
         while !self.ends_body() {
             let first = self.next.clone();
+            self.note(Part::Statement, first.range.clone());
             if let Err(mistake) = self.add_item(&mut items) {
                 self.context.depth = depth;
                 self.context.roll_back((0, 0));

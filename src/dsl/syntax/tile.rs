@@ -6,6 +6,7 @@ use super::excerpt::{Excerpt, Origin};
 use super::expression::ROUND;
 use super::lex::{Token, quoted_len};
 use super::parser::{ParseContext, Parser};
+use super::pieces::Part;
 use super::template::Template;
 use crate::diagnostics::{Diagnostic, Result, bail, halt};
 use crate::tile::Encoding;
@@ -198,6 +199,7 @@ impl Parser<'_, '_> {
         let common = filled.map(indent).min().unwrap_or(0);
         let indents = lines.map(|line| (line..line + indent(line).min(common), ""));
         let excerpt = Excerpt::edited(self.text, self.origin, start..end, indents);
+        self.note(Part::Verbatim, start..end);
         self.seek(end);
         Ok(excerpt)
     }
