@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("guides/*.md"))] if "```py" in page.read_text("utf-8")]
+GUIDES = sorted(ROOT.glob("guides/**/*.md"))
+PAGES = [page for page in [ROOT / "README.md", *GUIDES] if "```py" in page.read_text("utf-8")]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_print_what_the_page_says(page: Path, request: pytest.FixtureRequest) -> None:
     blocks = re.findall(r"^```(\w*) ?(.*?)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
     assert all(language != "python" for language, _, _ in blocks), "write it as a session, in a `pycon` block"
