@@ -100,8 +100,10 @@ fn the_binary_prints_every_example() {
         assert!(list.lines().any(|line| line.starts_with(&format!("{name} "))), "{name} is not listed");
         let printed = sandbox.run(&format!("examples {name}"), Engine::Auto).stdout;
         assert_eq!(printed, project_file(path));
-        sandbox.write("case.polydat", printed);
-        let outcome = sandbox.run("run case.polydat --cycles 3 --emit sql", Engine::Auto);
+        let program = polydat::compile(&printed).unwrap();
+        let table = program.tables().last().map_or(String::new(), |table| format!("--table {}", table.name()));
+        sandbox.write("case.polydat", &printed);
+        let outcome = sandbox.run(&format!("run case.polydat --cycles 3 --emit jsonl {table}"), Engine::Auto);
         assert!(outcome.status == Some(0) && !outcome.stdout.is_empty(), "{name}: {}", outcome.stderr);
     }
     assert!(sandbox.run("examples shpo", Engine::Auto).stderr.contains("did you mean `shop`?"));
