@@ -14,7 +14,7 @@ const FIELD: u8 = 5;
 const VARIABLE: u8 = 6;
 const STRUCT: u8 = 22;
 
-pub(super) fn items(workspace: &Workspace, document: &Document, at: usize, callables: &[Callable]) -> Vec<Value> {
+pub(super) fn items(workspace: &Workspace, document: &Document, at: usize, nodes: &[Value]) -> Vec<Value> {
     let (text, scopes) = (&document.lines.text, &document.scopes);
     let reference = Reference::at(text, at);
     let is_code = match scopes.place(at.saturating_sub(1)) {
@@ -41,19 +41,25 @@ pub(super) fn items(workspace: &Workspace, document: &Document, at: usize, calla
     items.extend(
         modules(document).filter(|one| functions.insert(one.name.clone())).map(|one| item(document, &one, FUNCTION)),
     );
-    for callable in callables {
-        // The catalog also has forms, such as `TABLE[k].column`.
-        for &name in callable.names.iter().filter(|name| !name.contains('.') && !functions.contains(**name)) {
-            items.push(json!({
-                "label": name,
-                "kind": FUNCTION,
-                "detail": callable.signature,
-                "documentation": markdown(entry(callable)),
-                "sortText": format!("1{name}"),
-            }));
-        }
-    }
+    let is_hidden = |node: &Value| node["label"].as_str().is_some_and(|name| functions.contains(name));
+    items.extend(nodes.iter().filter(|node| !is_hidden(node)).cloned());
     items
+}
+
+/// The items that are the same in every document.
+pub(super) fn nodes(callables: &[Callable]) -> Vec<Value> {
+    let item = |(name, callable): (&&str, &Callable)| {
+        json!({
+            "label": name,
+            "kind": FUNCTION,
+            "detail": callable.signature,
+            "documentation": markdown(entry(callable)),
+            "sortText": format!("1{name}"),
+        })
+    };
+    let named = callables.iter().flat_map(|callable| callable.names.iter().map(move |name| (name, callable)));
+    // The catalog also has forms, such as `TABLE[k].column`.
+    named.filter(|(name, _)| !name.contains('.')).map(item).collect()
 }
 
 /// The program's own names come before the nodes.

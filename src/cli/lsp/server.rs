@@ -21,6 +21,8 @@ pub(super) struct Server {
     stage: Stage,
     workspace: Workspace,
     callables: Vec<Callable>,
+    /// Their completions, which take too long to make at each key.
+    nodes: Vec<Value>,
     /// The documents whose diagnostics are out of date.
     stale: BTreeSet<String>,
 }
@@ -29,8 +31,8 @@ type Answer = Result<Value, (ErrorCode, String)>;
 
 impl Server {
     pub fn new(libraries: &[PathBuf]) -> Server {
-        let workspace = Workspace::new(libraries);
-        Server { stage: Stage::New, workspace, callables: catalog::all(), stale: BTreeSet::new() }
+        let (workspace, callables) = (Workspace::new(libraries), catalog::all());
+        Server { stage: Stage::New, workspace, nodes: completion::nodes(&callables), callables, stale: BTreeSet::new() }
     }
 
     pub fn handle(&mut self, message: Message) -> Result<ControlFlow<()>, Error> {
@@ -114,7 +116,7 @@ impl Server {
                 Value::Null
             }
             (_, "textDocument/completion") => {
-                place().map(|(document, at)| completion::items(&self.workspace, &document, at, &self.callables))?.into()
+                place().map(|(document, at)| completion::items(&self.workspace, &document, at, &self.nodes))?.into()
             }
             (_, "textDocument/hover") => {
                 place().map(|(document, at)| names::hover(&document, at, &self.callables))?.into()
