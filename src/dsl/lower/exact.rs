@@ -26,6 +26,9 @@ impl Lowerer<'_> {
         let are_numbers = [left, right].into_iter().all(|ty| ty.is_decimal() || ty.is_number());
         let is_on_bits = matches!(operator, BitOr | BitXor | BitAnd | Shl | Shr);
         if are_numbers && !is_on_bits && (left == Type::F64 || right == Type::F64 || operator == Div) {
+            if is_overlong {
+                self.overlong_products.entry(span).or_insert(None);
+            }
             let [x, y] = written.map(|wire| self.build().cast(wire, Type::F64).expect("every number casts to a float"));
             return Ok(self.float_binary(operator, x, y, span));
         }

@@ -105,7 +105,9 @@ impl Lowerer<'_> {
             let frame = self.trial_row(table, &mut frames)?;
             let wire = self.own_column(frame, column);
             let guess = self.guesses()[shapes.len()].shape.as_ref().map(|shape| shape.ty);
-            if guess.is_some_and(Type::is_decimal) && take(&mut self.overlong_products).values().any(Option::is_some) {
+            let is_float = wire.as_ref().is_ok_and(|&wire| self.type_of(wire) == Type::F64);
+            let overlong = take(&mut self.overlong_products);
+            if guess.is_some_and(Type::is_decimal) && overlong.values().any(|error| is_float || error.is_some()) {
                 let name = self.defined_name(frame, column);
                 let error = Diagnostic::new(format!("`{}` would get more places with every row", self.text(name)));
                 return Err(error.at(name.span).help("round it in each, with `to_decimal(…, places)`"));

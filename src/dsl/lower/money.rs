@@ -12,7 +12,8 @@ use indexmap::IndexMap;
 /// `to_decimal` computes this many operations exactly, and takes the rest at their rounded values.
 const MOST_OPERATIONS: usize = 64;
 
-/// Products with more places than a decimal holds. Each has an error, which a `to_decimal` around it clears.
+/// Products with more places than a decimal holds. Each has an error, unless it is computed as an f64 or a
+/// `to_decimal` around it has cleared that.
 pub(super) type OverlongProducts = IndexMap<Span, Option<Diagnostic>>;
 
 #[derive(Default)]
