@@ -417,26 +417,31 @@ def start(binaries: list[str]) -> None:
 
 
 def chart(_binaries: list[str]) -> None:
-    """Draw guides/performance.svg from the ratios in the guide's table of rivals."""
+    """Draw guides/performance.svg from the ratios in the guide's tables of TPC-H and of rivals."""
     guide = HERE.parent / "guides" / "performance.md"
-    table = guide.read_text().split("## Against rivals")[1].split("\n## ")[0]
-    cells = [line.replace("`", "").strip("| ").split(" | ") for line in table.splitlines() if line.startswith("| `")]
+
+    def table(heading: str) -> list[list[str]]:
+        lines = guide.read_text().split(f"## {heading}\n")[1].split("\n## ")[0].splitlines()
+        return [line.replace("`", "").strip("| ").split(" | ") for line in lines if line.startswith("| ")][2:]
+
+    cells = [(f"TPC-H {rows}", "tpchgen-cli", ratio) for rows, count, _, _, ratio, _ in table("TPC-H") if count == "1"]
+    cells += [(program, rival, ratio) for program, rival, *_, ratio in table("Against rivals")]
     shapes = []
-    for place, (program, rival, *_, ratio) in enumerate(cells):
+    for place, (program, rival, ratio) in enumerate(cells):
         y, width = 34 + 24 * place, 18 * float(ratio)
         shapes += [
-            f'<text x="250" y="{y + 13}" text-anchor="end">{program}, {rival}</text>',
-            f'<rect x="260" y="{y}" width="{width:.0f}" height="17" fill="#3b78b5"/>',
-            f'<text x="{266 + width:.0f}" y="{y + 13}">{ratio}</text>',
+            f'<text x="320" y="{y + 13}" text-anchor="end">{program}: {rival}</text>',
+            f'<rect x="330" y="{y}" width="{width:.0f}" height="17" fill="#3b78b5"/>',
+            f'<text x="{336 + width:.0f}" y="{y + 13}">{ratio}</text>',
         ]
     height = 44 + 24 * len(cells)
     guide.with_suffix(".svg").write_text(
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{height}" '
         'font-family="sans-serif" font-size="13">\n'
         '<rect width="100%" height="100%" fill="white"/>\n'
-        '<text x="260" y="20" font-weight="bold">Times as fast as the rival, on one thread</text>\n'
+        '<text x="330" y="20" font-weight="bold">Times as fast as the rival, on one thread</text>\n'
         + "\n".join(shapes)
-        + f'\n<path d="M278 30V{height - 10}" stroke="black" stroke-dasharray="3"/>\n</svg>\n'
+        + f'\n<path d="M348 30V{height - 10}" stroke="black" stroke-dasharray="3"/>\n</svg>\n'
     )
 
 
