@@ -5,7 +5,7 @@ use crate::diagnostics::Result;
 
 const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 
-/// Number `position` of a stream of PCG RXS-M-XS 64/64: `G(seed, stream, position)` in the guides.
+/// Number `position` of a stream of PCG RXS-M-XS 64/64.
 pub(crate) fn pcg(seed: u64, stream: u64, mut position: u64) -> u64 {
     let (mut state, mut multiplier, mut increment) = (seed, MULTIPLIER, stream << 1 | 1);
     while position != 0 {
@@ -23,7 +23,7 @@ pub(crate) fn pcg(seed: u64, stream: u64, mut position: u64) -> u64 {
 /// 2^64 over the golden ratio: the step of SplitMix64.
 pub(crate) const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// SplitMix64: `H(x)` in the guides.
+/// SplitMix64.
 #[inline(always)]
 pub(crate) fn splitmix64(x: u64) -> u64 {
     let a = x.wrapping_add(GOLDEN_GAMMA);

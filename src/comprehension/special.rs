@@ -6,7 +6,7 @@ use std::f64::consts::{SQRT_2, TAU};
 /// More than any series needs for the shapes that are allowed.
 const MAX_TERMS: u32 = 1_000_000;
 
-/// Abramowitz and Stegun 26.2.23: `z(p)` in the guides.
+/// Abramowitz and Stegun 26.2.23.
 pub(crate) fn normal_quantile(p: f64) -> f64 {
     if p <= 0.0 {
         return f64::NEG_INFINITY;

@@ -234,7 +234,7 @@ impl<'a> Build<'a> {
         }
     }
 
-    /// `x / 2^64`: `U(x)` in the guides.
+    /// `x / 2^64`.
     pub fn unit(&self, x: Wire) -> Wire {
         self.float_mul(self.float(x), 1.0 / u64::MAX as f64)
     }

@@ -139,9 +139,9 @@ primitives! {
     /// Unlike `Op::If`, it evaluates all three.
     Select select(condition: u64, then: u64, otherwise: u64) -> u64 { if condition != 0 { then } else { otherwise } }
 
-    /// SplitMix64: `H(x)` in the guides.
+    /// SplitMix64.
     Hash hash(x: u64) -> u64 { splitmix64(x) }
-    /// XXH3-64 of the eight bytes: `X(x)` in the guides.
+    /// XXH3-64 of the eight bytes.
     Xxh3 xxh3(x: u64) -> u64 { xxhash_rust::xxh3::xxh3_64(&x.to_le_bytes()) }
     /// Bit `i` of the low 32 moves to bit `2i`.
     Spread spread(x: u64) -> u64 {
@@ -168,7 +168,7 @@ primitives! {
     Round round(x: f64) -> f64 { (x + Prim::BELOW_HALF.copysign(x)).trunc() }
     Float float(n: u64) -> f64 { n as f64 }
     SignedFloat signed_float(n: i64) -> f64 { n as f64 }
-    /// Truncates and saturates, and NaN gives 0: `sat(x)` in the guides.
+    /// Truncates and saturates, and NaN gives 0.
     Saturate saturate(x: f64) -> u64 { x as u64 }
     SignedSaturate signed_saturate(x: f64) -> i64 { x as i64 }
 

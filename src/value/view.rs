@@ -141,7 +141,7 @@ impl View<'_> {
         }
     }
 
-    /// Appends the text that `--emit map` prints: `shown(v)` in the guides.
+    /// Appends the text that `--emit map` prints.
     pub fn write_shown(self, out: &mut String) {
         match self {
             View::None => {}
@@ -200,7 +200,7 @@ impl View<'_> {
 }
 
 impl Json {
-    /// Any value as JSON: `J(v)` in the guides.
+    /// Any value as JSON.
     pub fn of(value: View<'_>) -> Result<Json> {
         Ok(match value {
             View::None => Json::Null,

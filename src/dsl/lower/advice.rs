@@ -76,7 +76,9 @@ impl Lowerer<'_> {
         let known = frames.flat_map(|frame| frame.given.keys().chain(frame.defined.keys()));
         // A binding cannot have meant to read itself.
         let own = self.location.statement().and_then(|statement| statement.names().first()).map(|own| own.symbol);
-        self.suggest(error, name, self.texts(known.filter(|&&symbol| Some(symbol) != own)))
+        let implied =
+            (self.implies_cycle && self.frames[self.body_frame()].kind != FrameKind::Module).then_some("cycle");
+        self.suggest(error, name, self.texts(known.filter(|&&symbol| Some(symbol) != own)).chain(implied))
     }
 
     pub(super) fn unknown_function(&mut self, name: Name, arguments: &[Argument]) -> Diagnostic {

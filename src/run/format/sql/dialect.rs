@@ -93,7 +93,7 @@ impl Dialect {
         };
         match seen.insert(folded, name) {
             Some(other) if other == name => bail!("`{name}` is selected twice, but SQL columns need different names"),
-            Some(other) => bail!("`{other}` and `{name}` differ only in case, so {self:?} takes them for one name"),
+            Some(other) => bail!("`{other}` and `{name}` differ only in case, so the database takes them for one name"),
             None => Ok(()),
         }
     }

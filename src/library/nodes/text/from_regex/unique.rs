@@ -86,7 +86,7 @@ impl Texts {
             if i >= count {
                 let texts = if count == 1 { "text" } else { "different texts" };
                 bail!("the pattern has only {count} {texts}, so `i` must be below that, but is {i}";
-                    help "widen the pattern, or number the rows from 0 without gaps, as `row_number()` does in a child table");
+                    help "widen the pattern, or number the rows from 0 without gaps, as `row_number() - 1` does in a child table");
             }
             self.write_nth(0, place(i, count, key).into(), out);
             return Ok(());
