@@ -22,10 +22,10 @@ FAILING = "table t rows 100K {\n  n := below(draw(), 70000 - cycle) /* \0 */\n}"
 
 def test_each_reader_gets_the_rows_of_the_binary(engine: str, binary: Callable[..., bytes]) -> None:
     program = polydat.load(SHOP, params={"scale": 2}, seed=7, engine=engine)
-    binary("run", SHOP, "scale=2", "--seed", "7", "--cycles", "3000", "--emit", "parquet", "--out", "data/", "-q")
     assert list(program.tables) == ["customers", "products", "orders", "lines"]
     for table in program.tables:
-        rows, path = program.rows(table, count=3000), f"data/{table}.parquet"
+        rows, path = program.rows(table, count=3000), f"{table}.parquet"
+        binary("run", SHOP, "scale=2", "--seed", "7", "--cycles", "3000", "--table", table, "--out", path, "-q")
         assert pa.table(rows).equals(pq.read_table(path))
         assert pa.schema(rows) == pq.read_schema(path)
         assert pl.DataFrame(rows).equals(pl.read_parquet(path))
@@ -114,20 +114,24 @@ def test_write_gives_the_files_of_the_binary(engine: str, binary: Callable[..., 
         binary("run", SHOP, "--table", "customers", "--cycles", "200", "--out", f"wanted-{name}")
         assert Path(name).read_bytes() == Path(f"wanted-{name}").read_bytes()
 
-    program.rows(count=5).write("shop.csv/")
+    with pytest.raises(polydat.Error, match="only 5 of the 10000 rows of `customers`"):
+        program.rows(count=5).write("shop.csv/")
+    small = "table users rows 2 { id := cycle }  table orders rows 5 { buyer := users[cycle % 2].id }"
+    program = polydat.compile(small, engine=engine)
+    program.rows().write("shop.csv/")
     assert sorted(path.stem for path in Path("shop.csv").iterdir()) == sorted(program.tables)
-    program.rows(count=5).write("shop.sql", dialect="sqlite")
+    program.rows().write("shop.sql", dialect="sqlite")
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(Path("shop.sql").read_text())
         assert database.execute("select count(*) from orders").fetchone() == (5,)
-    program.rows(count=5).write("rows.sql", dialect="mysql", data_only=True)
+    program.rows().write("rows.sql", dialect="mysql", data_only=True)
     script = Path("rows.sql").read_text()
     assert "INSERT INTO `orders`" in script
     assert "CREATE" not in script
 
 
 def test_write_takes_the_options_of_csv(engine: str) -> None:
-    rows = polydat.compile('extern e: str  a := e  b := "=1"', engine=engine).rows(count=1)
+    rows = polydat.compile('extern e: str = null  a := e  b := "=1"', engine=engine).rows(count=1)
     rows.write("t.csv.gz", header=False, null="NULL", spreadsheet=True)
     assert gzip.decompress(Path("t.csv.gz").read_bytes()) == b"NULL,'=1\n"
 

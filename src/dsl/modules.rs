@@ -135,11 +135,12 @@ impl Files {
     }
 
     /// Looks in each folder in turn, and then among the standard modules. Only a definition hides a built-in name, and
-    /// in the program's own folder only one in `NAME.polydat`.
+    /// in the program's own folder only one in `NAME.polydat`, unless the name `yields` to any.
     pub fn find(
         &mut self,
         name: Name,
         is_node: bool,
+        yields: bool,
         folders: &[PathBuf],
         loader: &mut Loader,
     ) -> Result<Option<Found>> {
@@ -148,7 +149,6 @@ impl Files {
         }
         let standard = self.standard().get(&name.symbol).cloned();
         let is_built_in = is_node || standard.is_some();
-        let yields = crate::library::yields_to_any_module(&self.names[name.symbol]);
         let mut in_folders = folders.iter().enumerate().map(|(number, folder)| {
             let is_home = number == 0 && loader.home.is_some();
             if yields {

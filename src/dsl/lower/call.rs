@@ -5,6 +5,7 @@ use super::advice::with_quotes;
 use super::arguments::{Lowered, NodeCall};
 use super::expression::Overflow;
 use super::formula::Formula;
+use super::look_up::FORMS;
 use super::origin::Marks;
 use super::outputs::Wanted;
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
@@ -106,7 +107,8 @@ impl<'a> Lowerer<'a> {
             return Ok(Some(Callee::Node(node)));
         }
         let folders: Vec<_> = self.setup.loader.home.iter().chain(&self.options.libraries).cloned().collect();
-        let found = self.files.find(name, node.is_some(), &folders, &mut self.setup.loader)?;
+        let yields = library::yields_to_any_module(self.text(name)) || FORMS.contains(&self.text(name));
+        let found = self.files.find(name, node.is_some(), yields, &folders, &mut self.setup.loader)?;
         Ok(found.map(Callee::Module).or(node.map(Callee::Node)))
     }
 
