@@ -39,6 +39,9 @@ impl Destination {
         let named = OutputFormat::of_extension(word);
         let Some(format) = format.or(named) else {
             let error = Diagnostic::new(format!("the name `{name}` does not tell the format"));
+            if matches!(word, "db" | "sqlite" | "sqlite3") {
+                return Err(error.help("to make a database, pipe `--emit sql --dialect sqlite` into `sqlite3 FILE`"));
+            }
             let known = OutputFormat::names(".");
             return Err(
                 error.help(format!("end it in one of {known}, .json; on the command line, --emit can choose it too"))

@@ -107,6 +107,9 @@ impl Lowerer<'_> {
         cast.inspect(|&cast| self.note_formula(cast, Formula::Cast(wire)));
         cast.ok_or_else(|| {
             let error = Diagnostic::new(format!("cannot cast {} to {to}", self.type_of(wire))).at(name.span);
+            if self.type_of(wire).is_decimal() && to.is_integer() {
+                return error.help(format!("round it in a column of that type: `n: {to} := to_decimal(x, 0)`"));
+            }
             self.mismatch("", wire, to).advice().map_or(error.clone(), |help| error.help(help))
         })
     }

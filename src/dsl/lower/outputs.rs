@@ -1,8 +1,10 @@
 //! Which of a call's outputs are taken: by name, or by position.
 
 use super::Lowerer;
+use super::call::Callee;
 use crate::diagnostics::{Diagnostic, Result};
-use crate::dsl::syntax::ast::Name;
+use crate::dsl::syntax::ast::{Expr, ExprKind, Name};
+use crate::library;
 
 #[derive(Clone, Copy)]
 pub(super) enum Wanted<'a> {
@@ -14,6 +16,22 @@ pub(super) enum Wanted<'a> {
 }
 
 impl Lowerer<'_> {
+    /// Refuses `email := person(cycle)`, which would give the first output under the name of another.
+    pub(super) fn check_first_output(&mut self, name: Name, value: &Expr) -> Result<()> {
+        let ExprKind::Call(function, ..) = value.kind else { return Ok(()) };
+        let outputs = library::find(self.text(function)).map_or(&[][..], |node| node.outputs);
+        let Some(meant) = outputs.iter().skip(1).find(|&&own| own == self.text(name).trim_start_matches('_')) else {
+            return Ok(());
+        };
+        if !matches!(self.resolve_callee(function), Ok(Some(Callee::Node(_)))) {
+            return Ok(());
+        }
+        let (function, first) = (self.text(function), outputs[0]);
+        let error = Diagnostic::new(format!("this gives the output `{first}` of `{function}`, not `{meant}`"));
+        let error = error.at(value.span).help(format!("name the output: `{function}(…).{meant}`"));
+        Err(error.patch([(value.span.after(), format!(".{meant}"))]))
+    }
+
     /// The indices of the wanted outputs among a function's `count`. `names` is empty if they have none.
     pub(super) fn output_places(
         &self,

@@ -21,6 +21,9 @@ impl Lowerer<'_> {
         if self.is_misplaced(statement, matches!(kind, FrameKind::Row(_))) {
             return Err(Diagnostic::reported());
         }
+        if let Statement::Binding { name, value, .. } = statement {
+            self.check_first_output(*name, value)?;
+        }
         Ok(match statement {
             Statement::Input { name, .. } if kind == FrameKind::Traversal => smallvec![self.body_cycle(*name)?],
             Statement::Input { name, ty } => {
