@@ -65,7 +65,7 @@ def test_executors_need_none_of_the_files(spark: SparkSession, engine: str, with
 def test_every_type_reaches_spark(spark: SparkSession, engine: str) -> None:
     Path("types.polydat").write_text("""
         input cycle: u64  extern Offset: i64 = 0  extern missing: str = null  extern no_vector: vec_f32 = null
-        u := 18446744073709551615 - cycle  i := Offset  f := 0.5  b := true  s := missing  raw := "a" as bytes
+        u := u64_not(cycle)  i := Offset  f := 0.5  b := true  s := missing  raw := "a" as bytes
         day := date("0001-01-01")  time := timestamp("9999-12-31T23:59:59.999Z")  price := decimal("-0.50")
         doc := 5 as json  vector := no_vector""")
     frame = read(spark, "types.polydat", cycles=1, engine=engine, **{"set.Offset": -3})
