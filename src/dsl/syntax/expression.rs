@@ -6,6 +6,7 @@ use super::parser::Parser;
 use crate::diagnostics::{Result, bail};
 use crate::library::{self, Param};
 use crate::value::Fraction;
+use smallvec::SmallVec;
 
 pub(super) const ROUND: [u8; 2] = *b"()";
 pub(super) const SQUARE: [u8; 2] = *b"[]";
@@ -118,6 +119,7 @@ impl Parser<'_, '_> {
             return Err(self.missing("an expression"));
         }
         let name = self.name("an expression")?;
+        // `(a, b) := …` starts the next statement.
         let is_call = self.peek() == Token::Mark(b'(')
             && Self::after_names(self.ahead()).is_none_or(|after| after.token != Token::Define);
         if is_call {
@@ -133,6 +135,9 @@ impl Parser<'_, '_> {
             return Ok(ExprKind::Output(Box::new(call), self.name("the name of an output")?));
         }
         self.context.reads.push(name.symbol);
+        if !matches!(self.peek(), Token::Mark(b'[' | b'.')) {
+            return Ok(ExprKind::Name(name.symbol));
+        }
         let mut path = vec![(name, self.index()?)];
         while self.eat_mark(b'.') {
             let is_look_up = path.iter().any(|(_, row)| row.is_some());
@@ -140,7 +145,6 @@ impl Parser<'_, '_> {
             path.push((name, self.index()?));
         }
         Ok(match &path[..] {
-            [(_, None)] => ExprKind::Name(name.symbol),
             [(_, None), rest @ ..] if rest.iter().all(|(_, row)| row.is_none()) => {
                 ExprKind::Field(name, rest.iter().map(|&(field, _)| field).collect())
             }
@@ -159,7 +163,7 @@ impl Parser<'_, '_> {
 
     /// A literal for a constant parameter stands as written, so the names in its braces are not read.
     fn arguments_for(&mut self, params: &[Param]) -> Result<Vec<Argument>> {
-        let mut waiting: Vec<_> = params.iter().collect();
+        let mut waiting: SmallVec<[_; 8]> = params.iter().collect();
         self.list(ROUND, |this| {
             let labelled = this.peek() == Token::Word && this.second() == Token::Mark(b':');
             let label = labelled.then(|| this.name("a label")).transpose()?;
