@@ -358,6 +358,10 @@ impl<'a> Lowerer<'a> {
 
     /// The value of a wire before the first cycle.
     fn starting_value(&mut self, wire: Wire, span: Span) -> Result<Value> {
+        // The evaluator takes memory for every node of the graph.
+        if let Some(value) = self.graph[wire].constant() {
+            return Ok(value.clone());
+        }
         if self.failures >= MOST_FAILURES
             && !self.mistakes.is_empty()
             && self.graph[wire].effects.contains(Effects::FAILS)
