@@ -54,9 +54,15 @@ def seconds(command: Command) -> float:
     return time.perf_counter() - start
 
 
-def best(commands: list[Command], rounds: int = ROUNDS) -> list[float]:
-    """Give each command's least time. They take turns, so that all meet the same drift."""
-    times = [[seconds(command) for command in commands] for _ in range(rounds)]
+def best(commands: list[Command], rounds: int = ROUNDS, written: Path | None = None) -> list[float]:
+    """Give each command's least time. They take turns, so that all meet the same drift. None finds `written` there."""
+
+    def afresh(command: Command) -> float:
+        if written:
+            written.unlink(missing_ok=True)
+        return seconds(command)
+
+    times = [[afresh(command) for command in commands] for _ in range(rounds)]
     return [min(own) for own in zip(*times, strict=True)]
 
 
@@ -288,15 +294,16 @@ def threads(binaries: list[str]) -> None:
 
 
 def sinks(binaries: list[str]) -> None:
-    """Print GB/s of `flat` into nothing, a pipe to `cat`, and a file that is not synced."""
-    row("Threads", "Nothing", "Pipe", "File")
+    """Print GB/s of `flat` into nothing, a pipe to `cat`, and a file that is not synced, which dd also writes."""
+    row("Threads", "Nothing", "Pipe", "File", "dd", "The file's time over dd's")
     for count in (1, 2):
         command = run(binaries[0], "flat", "--emit tile:doc --cycles=4000000", count)
         with tempfile.TemporaryDirectory() as folder:
             piped = ["sh", "-c", '"$@" | cat', "sh", *command]
-            saved = ["sh", "-c", '"$@" --out "$0"; rm "$0"', f"{folder}/rows", *command]
-            size = output_of(command)[1]
-            row(count, *(size / taken / 1e9 for taken in best([command, piped, saved])))
+            size, path = output_of(command)[1], Path(folder, "rows")
+            dd = ["dd", "if=/dev/zero", f"of={path}", "bs=256K", f"count={size}", "iflag=count_bytes", "status=none"]
+            times = best([command, piped, [*command, f"--out={path}"], dd], written=path)
+            row(count, *(size / taken / 1e9 for taken in times), f"{times[2] / times[3]:.2f}")
 
 
 def loading(binaries: list[str]) -> None:

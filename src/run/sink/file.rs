@@ -1,5 +1,6 @@
 //! Filling one file, through a codec if it has one.
 
+use super::blocks::Blocks;
 use super::gzip::Gzip;
 use super::staging::{OpenFile, Staging};
 use super::zstandard::Zstandard;
@@ -90,9 +91,14 @@ impl<'a> FileSink<'a> {
         write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let OpenFile { ref file, is_temporary, replaces } = self.opened;
-        let mut out = self.control.counted(Bounded { file, room: &self.room }, !is_temporary);
+        let mut out = self.control.counted(Bounded { out: file, room: &self.room }, !is_temporary);
         // A codec is finished even after a failure, since a pipe is owed the earlier rows.
         let (written, finished) = match codec {
+            None if is_temporary => {
+                let mut blocks = Blocks::new(file);
+                let written = write(&mut self.control.counted(Bounded { out: &mut blocks, room: &self.room }, false));
+                (written, blocks.finish())
+            }
             None => (write(&mut out), Ok(())),
             Some(Codec::Gzip) => {
                 let mut gzip = Gzip::new(out, threads).map_err(unwritten)?;
@@ -113,19 +119,19 @@ impl<'a> FileSink<'a> {
     }
 }
 
-struct Bounded<'a> {
-    file: &'a File,
+struct Bounded<'a, W> {
+    out: W,
     room: &'a Cell<Option<u64>>,
 }
 
-impl Write for Bounded<'_> {
+impl<W: Write> Write for Bounded<'_, W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let taken = self.file.write(bytes)?;
+        let taken = self.out.write(bytes)?;
         self.room.set(self.room.get().and_then(|room| room.checked_sub(taken as u64)));
         self.room.get().map(|_| taken).ok_or_else(|| io::ErrorKind::FileTooLarge.into())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        self.out.flush()
     }
 }

@@ -1,5 +1,6 @@
 //! Storing bytes: compressing them, and replacing files all at once. Nothing here knows a format.
 
+mod blocks;
 mod file;
 mod folder;
 mod gzip;
