@@ -29,8 +29,15 @@ const MOST_WARNINGS: usize = 200;
 /// The program for the schema that some files make, in their order, and the warnings.
 pub(super) fn draft(sources: &Sources, dialect: Option<Dialect>) -> Result<(ProgramText, Vec<String>), Error> {
     let files = Vec::from_iter(sources.files().map(|(_, text, offset)| (text, offset)));
-    let dialect = dialect.unwrap_or_else(|| statements::dialect_of(files.iter().map(|&(text, _)| text)));
-    let schema = read::read(files.into_iter(), dialect).map_err(|error| sources.error(ErrorKind::Compile, &error))?;
+    let dialect = dialect.or_else(|| statements::dialect_of(files.iter().map(|&(text, _)| text)));
+    let schema = read::read(files.into_iter(), dialect.unwrap_or(Dialect::Postgres));
+    let mut schema = schema.map_err(|error| sources.error(ErrorKind::Compile, &error))?;
+    if dialect.is_none() {
+        schema.notes.push(
+            "Nothing in the schema tells its database. If that is not PostgreSQL, draft again with --dialect."
+                .to_owned(),
+        );
+    }
     if schema.live().next().is_none() {
         let help = "a schema is SQL with `CREATE TABLE`, and a sample is a file that ends in .csv, .jsonl or .parquet";
         return Err(Error::new(ErrorKind::Compile, Diagnostic::new("there is no table to fill").help(help)));

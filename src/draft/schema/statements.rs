@@ -21,8 +21,8 @@ impl Statement {
     }
 }
 
-/// The dialect whose marks a text has most of.
-pub(super) fn dialect_of<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> Dialect {
+/// The dialect whose marks a text has most of, if it has any.
+pub(super) fn dialect_of<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> Option<Dialect> {
     static MARKS: LazyLock<[(Dialect, Regex); 3]> = LazyLock::new(|| {
         let marks = [
             (
@@ -42,9 +42,8 @@ pub(super) fn dialect_of<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> Di
     });
     let count = |marks: &Regex| texts.clone().map(|text| marks.find_iter(text).count()).sum::<usize>();
     match MARKS.iter().map(|(dialect, marks)| (*dialect, count(marks))).max_by_key(|&(_, count)| count) {
-        Some((dialect, 1..)) => dialect,
-        _ if texts.clone().any(|text| text.contains(" `") && text.contains("` ")) => Dialect::MySql,
-        _ => Dialect::Postgres,
+        Some((dialect, 1..)) => Some(dialect),
+        _ => texts.clone().any(|text| text.contains(" `") && text.contains("` ")).then_some(Dialect::MySql),
     }
 }
 
