@@ -51,6 +51,23 @@ fn dates_of_all_years() {
 }
 
 #[test]
+fn months_between_times_of_any_places() {
+    let program = r#"a := between(draw(), date("2023-12-27"), date("2024-03-03")) as timestamp + below(draw(), 3) * 1h
+        b := add_months(a, between(draw(), -14, 14)) + between(draw(), -3, 3) * 1d + between(draw(), -1, 1) * 1ns
+        day := b as date
+        to_b := months_between(a, b)
+        to_day := months_between(a, day)"#;
+    let whole = |from: DateTime, to: DateTime| {
+        (1..).take_while(|&n| from.checked_add(n.months()).unwrap() <= to).count() as i64
+    };
+    for row in rows(program, 2000) {
+        let [a, b] = [0, 1].map(|at| Offset::UTC.to_datetime(instant(&row[at])));
+        let wanted = [b, b.start_of_day()].map(|b| (whole(a, b) - whole(b, a)).to_string());
+        assert_eq!(row[3..], wanted, "{row:?}");
+    }
+}
+
+#[test]
 fn timestamps_around_changes_of_the_clocks() {
     for (number, name) in ZONES.into_iter().enumerate() {
         let rules = zone(name);

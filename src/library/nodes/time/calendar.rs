@@ -43,6 +43,23 @@ fn add_months(local: &Local, n: Wire) -> Wire {
     local.moved_to(b.sub(day, DAYS_BEFORE_EPOCH + MOST_MONTHS / (400 * 12) * DAYS_IN_400_YEARS))
 }
 
+fn months_between(from: &Local, to: &Local) -> Wire {
+    const DAY: u64 = 86_400_000_000_000;
+    let b = from.b;
+    let parts = |local: &Local| {
+        let (months, days) = months_and_days(b, local.date);
+        [months, days, b.mul(local.time, 1_000_000_000 / local.second())]
+    };
+    let (from, to) = (parts(from), parts(to));
+    // Up to an earlier time, this is not positive.
+    let whole = |[months, days, time]: [Wire; 3], [end_months, end_days, end_time]: [Wire; 3]| {
+        let last = b.sub(b.sub(first_day(b, b.add(end_months, 1)), first_day(b, end_months)), 1);
+        let falls_short = b.lt(b.add(b.mul(end_days, DAY), end_time), b.add(b.mul(b.min(days, last), DAY), time));
+        b.sub(b.sub(end_months, months), falls_short)
+    };
+    b.retype(b.sub(b.signed_max(whole(from, to), 0), b.signed_max(whole(to, from), 0)), Type::I64)
+}
+
 fn add_workdays(local: &Local, n: Wire) -> Wire {
     let b = local.b;
     let weekday = since_monday(b, local.date);
@@ -105,6 +122,13 @@ nodes! {
     /// A timestamp keeps its time of day in `zone`. It fails outside the years of its type.
     #[example(r#"add_months(date("2024-01-31"), cycle)"#)]
     fn add_months(time: View, n: i64, zone: String = "UTC") using b -> Any { add_months(&Local::new(b, time, zone)?, n) }
+
+    /// The whole months from one date or timestamp to another, which are negative if `to` is the earlier. A month is
+    /// complete where [`add_months`](#add_months) ends it, by the clocks of `zone`. Divided by 12, it is an age.
+    #[example(r#"months_between(date("2024-01-31"), date("2024-02-28") + cycle)"#)]
+    fn months_between(from: View, to: View, zone: String = "UTC") using b -> i64 {
+        months_between(&Local::new(b, from, zone)?, &Local::new(b, to, zone)?)
+    }
 
     /// A date or timestamp `n` working days later. It is the `n`th day from Monday to Friday after `time`, or before it
     /// if `n` is negative. With 0 it stays as it is, on a weekend too. It knows no holidays. A timestamp keeps its time

@@ -53,7 +53,8 @@ impl<'a, 'b> Local<'a, 'b> {
             // Not a constant, so that the time of day is None when the date is.
             Type::Date => (source, b.and(source, 0)),
             other => {
-                let refusal = Diagnostic::new(format!("`time` must be a date or a timestamp, but is of type {other}"));
+                let refusal =
+                    Diagnostic::new(format!("the time must be a date or a timestamp, but is of type {other}"));
                 return Err(refusal.help("`as timestamp` reads a text, or a number of milliseconds since 1970"));
             }
         };
