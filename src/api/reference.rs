@@ -26,7 +26,7 @@ fn results(node: &NodeDef) -> Option<Vec<String>> {
 
 fn entry(node: &NodeDef) -> String {
     let mut text = format!("\n### {}\n\n`{}({})`", node.name, node.name, node.signature());
-    text.extend(node.result.map(|ty| format!(" → `{ty}`")));
+    text.extend(node.gives().map(|result| format!(" → `{result}`")));
     text.extend(node.aliases.iter().map(|alias| format!(", also `{alias}`")));
     text += "\n\n";
     text.extend(node.description.iter().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))));

@@ -198,7 +198,10 @@ impl Files {
         }
         let file = self.load(&own, loader).map_err(|error| error.at(name.span))?;
         match self.offer(&file, name, is_built_in)? {
-            None => bail!(name.span => "`{}` neither defines nor binds `{}`", own.display(), &self.names[name.symbol]),
+            None => {
+                let function = &self.names[name.symbol];
+                bail!(name.span => "unknown function `{function}`: it is no node, and `{}` neither defines nor binds it", own.display())
+            }
             found => Ok(found),
         }
     }

@@ -91,6 +91,13 @@ impl NodeDef {
     pub fn signature(&self) -> String {
         Param::list(self.params)
     }
+
+    /// The type of its result, or the names of its outputs.
+    #[cfg(any(test, feature = "cli"))]
+    pub fn gives(&self) -> Option<String> {
+        let outputs = || (!self.outputs.is_empty()).then(|| format!("({})", self.outputs.join(", ")));
+        self.result.map(|ty| ty.to_string()).or_else(outputs)
+    }
 }
 
 pub(crate) struct Param {

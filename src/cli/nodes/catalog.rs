@@ -23,12 +23,12 @@ pub(in crate::cli) enum Example {
 
 pub(in crate::cli) fn all() -> Vec<Callable> {
     let nodes = families().into_iter().flat_map(|family| family.nodes.iter().map(move |node| (family, node)));
-    let arrow = |ty| format!(" → {ty}");
+    let arrow = |result| format!(" → {result}");
     let nodes = nodes.map(|(family, node)| Callable {
         topic: family.topic.title(),
         family: family.title.to_owned(),
         names: node.names().collect(),
-        signature: format!("{}({}){}", node.name, node.signature(), node.result.map_or(String::new(), arrow)),
+        signature: format!("{}({}){}", node.name, node.signature(), node.gives().map_or(String::new(), arrow)),
         description: node.description.iter().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect(),
         example: Example::Expression(node.example),
     });

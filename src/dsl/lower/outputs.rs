@@ -15,18 +15,30 @@ pub(super) enum Wanted<'a> {
     Pattern(&'a [Option<Name>]),
 }
 
+/// The place of the output that a name such as `guest_email` or `last_name` asks for.
+fn place_meant(name: &str, outputs: &[&str]) -> Option<usize> {
+    let name = ["_name", "_number", "_address"].iter().find_map(|word| name.strip_suffix(word)).unwrap_or(name);
+    let is_meant = |output: &&str| name.strip_suffix(output).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'));
+    outputs.iter().position(is_meant)
+}
+
 impl Lowerer<'_> {
+    /// The names of a function's outputs, if it is a node that has several.
+    pub(super) fn node_outputs(&mut self, function: Name) -> &'static [&'static str] {
+        let outputs = library::find(self.text(function)).map_or(&[][..], |node| node.outputs);
+        if outputs.is_empty() || matches!(self.resolve_callee(function), Ok(Some(Callee::Node(_)))) {
+            outputs
+        } else {
+            &[]
+        }
+    }
+
     /// Refuses `email := person(cycle)`, which would give the first output under the name of another.
     pub(super) fn check_first_output(&mut self, name: Name, value: &Expr) -> Result<()> {
         let ExprKind::Call(function, ..) = value.kind else { return Ok(()) };
-        let outputs = library::find(self.text(function)).map_or(&[][..], |node| node.outputs);
-        let Some(meant) = outputs.iter().skip(1).find(|&&own| own == self.text(name).trim_start_matches('_')) else {
-            return Ok(());
-        };
-        if !matches!(self.resolve_callee(function), Ok(Some(Callee::Node(_)))) {
-            return Ok(());
-        }
-        let (function, first) = (self.text(function), outputs[0]);
+        let outputs = self.node_outputs(function);
+        let Some(place @ 1..) = place_meant(self.text(name), outputs) else { return Ok(()) };
+        let (function, first, meant) = (self.text(function), outputs[0], outputs[place]);
         let error = Diagnostic::new(format!("this gives the output `{first}` of `{function}`, not `{meant}`"));
         let error = error.at(value.span).help(format!("name the output: `{function}(…).{meant}`"));
         Err(error.patch([(value.span.after(), format!(".{meant}"))]))
@@ -70,9 +82,10 @@ impl Lowerer<'_> {
             let error = format!("there are {} names, but `{}` gives only {count}", pattern.len(), self.text(function));
             return Err(Diagnostic::new(error).at(at));
         }
-        if let Some(&(place, name)) =
-            bound.iter().find(|&&(place, name)| place_of(name).is_some_and(|own| own != place))
-        {
+        // A module's outputs may have names such as `x`, which end many others by chance.
+        let is_node = library::find(self.text(function)).is_some_and(|node| node.outputs == names);
+        let meant = |name| place_of(name).or_else(|| place_meant(self.text(name), names).filter(|_| is_node));
+        if let Some(&(place, name)) = bound.iter().find(|&&(place, name)| meant(name).is_some_and(|own| own != place)) {
             let (own, function) = (self.text(name), self.text(function));
             let error = format!("`{own}` stands in the place of the output `{}` of `{function}`", names[place]);
             let help = format!("{}: use only those names, or keep their order and skip with `_`", listed());

@@ -11,7 +11,8 @@ pub(super) fn write_nest(writer: &mut dyn RowWriter, cycle: u64, consumer: &mut 
     let unit = consumer.next_unit(writer.buffer())?;
     let mut nest = NestSink { consumer, unit, place: 0, rows: 0, last_heading: None, is_in_row: false };
     let written = writer.write(Keys::Cycles { first: cycle, count: 1 }, &mut nest);
-    written.map_err(|failure| failure.cause.when(format_args!("after {} rows", nest.rows)))
+    let plural = if nest.rows == 1 { "" } else { "s" };
+    written.map_err(|failure| failure.cause.when(format_args!("after {} row{plural}", nest.rows)))
 }
 
 struct NestSink<'a> {
