@@ -113,6 +113,7 @@ impl RunCommand {
             return preview::show(program.compiled(), &run, if is_sample { preview::ROWS } else { u64::MAX });
         }
         widen_pipe();
+        keep_freed_memory();
         let write = || match &destination {
             Some(destination) => run.save(destination, program.made_from(), &staging),
             None => run.write(&mut stdout().lock()),
@@ -152,6 +153,16 @@ impl RunCommand {
         let unlimited = if self.forever || self.duration.is_some() { Length::Open } else { Length::Usual };
         let length = self.cycles.map_or(unlimited, Length::Cycles);
         Ok(RunOptions { request, tables: self.table.clone(), length, parts: self.output.parts()? })
+    }
+}
+
+/// glibc would give each row group's memory back to the system, and fault it in again for the next.
+fn keep_freed_memory() {
+    // SAFETY: these calls take numbers, and touch no memory.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
 }
 

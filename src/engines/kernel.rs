@@ -47,8 +47,8 @@ pub trait Kernel: Send + sealed::Sealed {
     /// Evaluates an output. The value is borrowed from the kernel.
     fn pull_at(&mut self, index: OutputIndex) -> Result<ValueRef<'_>, Error>;
 
-    /// Sets some inputs, and puts the value of each of some outputs beside its index. For numbers this takes a fraction of the
-    /// time of the single calls. It stops at the first error.
+    /// Sets some inputs, and puts the value of each of some outputs beside its index. For numbers this is a little
+    /// quicker than the single calls. It stops at the first error.
     ///
     /// ```
     /// use polydat::Value;
