@@ -435,7 +435,7 @@ def chart(_binaries: list[str]) -> None:
     cells += [(program, rival, ratio) for program, rival, *_, ratio in table("Against rivals")]
     shapes = []
     for place, (program, rival, ratio) in enumerate(cells):
-        y, width = 34 + 24 * place, 18 * float(ratio)
+        y, width = 34 + 24 * place, 14 * float(ratio)
         shapes += [
             f'<text x="320" y="{y + 13}" text-anchor="end">{program}: {rival}</text>',
             f'<rect x="330" y="{y}" width="{width:.0f}" height="17" fill="#3b78b5"/>',
@@ -448,7 +448,7 @@ def chart(_binaries: list[str]) -> None:
         '<rect width="100%" height="100%" fill="white"/>\n'
         '<text x="330" y="20" font-weight="bold">Times as fast as the rival, on one thread</text>\n'
         + "\n".join(shapes)
-        + f'\n<path d="M348 30V{height - 10}" stroke="black" stroke-dasharray="3"/>\n</svg>\n'
+        + f'\n<path d="M344 30V{height - 10}" stroke="black" stroke-dasharray="3"/>\n</svg>\n'
     )
 
 
