@@ -313,8 +313,18 @@ impl Generator<'_> {
     /// A date or timestamp that the calendar's nodes make of `x`, which is one.
     fn calendar_call(&mut self, x: String, depth: u32) -> String {
         let zone = self.zone();
-        let nodes = ["add_months", "add_workdays", "months_between", "start_of_period"];
-        match self.one_of(&[&nodes[..], &["year", "month", "day", "weekday", "hour"]].concat()) {
+        let nodes = [
+            "add_months",
+            "add_workdays",
+            "months_between",
+            "start_of_period",
+            "year",
+            "month",
+            "day",
+            "weekday",
+            "hour",
+        ];
+        match self.one_of(&nodes) {
             node @ "months_between" => format!("add_months({x}, {node}({x}, {}{zone}))", self.leaf(Type::Timestamp)),
             node @ ("add_months" | "add_workdays") => format!("{node}({x}, {} % 999 - 400{zone})", self.integer(depth)),
             node @ "start_of_period" => {

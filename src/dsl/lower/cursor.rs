@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::frame::{FrameKind, Resolution};
 use crate::diagnostics::{Diagnostic, Result, Span, bail};
 use crate::dsl::TopCursor;
-use crate::dsl::syntax::ast::{Body, Cursor, Expr, ExprKind, Name, Statement};
+use crate::dsl::syntax::ast::{Body, Cursor, Name, Statement};
 use crate::ir::{Input, Op, Wire};
 use crate::library::{self, Outputs};
 use crate::value::{Type, Value};
@@ -162,32 +162,8 @@ impl Lowerer<'_> {
                 Ok(self.build_node(node, "`partitions`", &[], &operands, span)?[0])
             }
             (Type::Json, _) => fields.iter().try_fold(wire, |record, &field| self.field_of(record, field)),
-            _ => {
-                let call = self.bound_call(name).map(|function| (function, self.node_outputs(function)));
-                Err(match call {
-                    Some((function, [first, others @ ..])) if others.contains(&path[0]) => {
-                        let (own, function) = (self.text(name), self.text(function));
-                        let help = format!(
-                            "`{own}` is only the output `{first}`; name those that you need, as in `({first}, {}) := {function}(…)`",
-                            path[0]
-                        );
-                        unknown(self, &help)
-                    }
-                    _ => unknown(
-                        self,
-                        "a record or a cursor has fields, and a spec or a partition list has `partitions`",
-                    ),
-                })
-            }
-        }
-    }
-
-    /// The function whose call a name is bound to.
-    fn bound_call(&self, name: Name) -> Option<Name> {
-        let Resolution::Statement(frame, number, _) = self.resolve_name(name.symbol)? else { return None };
-        match self.frames[frame].items[number].statement {
-            Statement::Binding { value: Expr { kind: ExprKind::Call(function, ..), .. }, .. } => Some(function),
-            _ => None,
+            _ if let Some(help) = self.other_output_help(name, path[0]) => Err(unknown(self, &help)),
+            _ => Err(unknown(self, "a record or a cursor has fields, and a spec or a partition list has `partitions`")),
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::Lowerer;
 use super::call::Callee;
+use super::frame::Resolution;
 use crate::diagnostics::{Diagnostic, Result};
-use crate::dsl::syntax::ast::{Expr, ExprKind, Name};
+use crate::dsl::syntax::ast::{Expr, ExprKind, Name, Statement};
 use crate::library;
 
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ fn place_meant(name: &str, outputs: &[&str]) -> Option<usize> {
 
 impl Lowerer<'_> {
     /// The names of a function's outputs, if it is a node that has several.
-    pub(super) fn node_outputs(&mut self, function: Name) -> &'static [&'static str] {
+    fn node_outputs(&mut self, function: Name) -> &'static [&'static str] {
         let outputs = library::find(self.text(function)).map_or(&[][..], |node| node.outputs);
         if outputs.is_empty() || matches!(self.resolve_callee(function), Ok(Some(Callee::Node(_)))) {
             outputs
@@ -42,6 +43,18 @@ impl Lowerer<'_> {
         let error = Diagnostic::new(format!("this gives the output `{first}` of `{function}`, not `{meant}`"));
         let error = error.at(value.span).help(format!("name the output: `{function}(…).{meant}`"));
         Err(error.patch([(value.span.after(), format!(".{meant}"))]))
+    }
+
+    /// The help for `home.city`, where `home` is bound to the first output of a node that also has `city`.
+    pub(super) fn other_output_help(&mut self, name: Name, field: &str) -> Option<String> {
+        let Resolution::Statement(frame, number, _) = self.resolve_name(name.symbol)? else { return None };
+        let Statement::Binding { value, .. } = &self.frames[frame].items[number].statement else { return None };
+        let ExprKind::Call(function, ..) = value.kind else { return None };
+        let (first, others) = self.node_outputs(function).split_first()?;
+        let (own, function) = (self.text(name), self.text(function));
+        let example = format!("({first}, {field}) := {function}(…)");
+        let help = format!("`{own}` is only the output `{first}`; name those that you need, as in `{example}`");
+        others.contains(&field).then_some(help)
     }
 
     /// The indices of the wanted outputs among a function's `count`. `names` is empty if they have none.

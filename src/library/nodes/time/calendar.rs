@@ -4,7 +4,7 @@ use super::epoch::civil_date;
 use super::local::{Local, since_monday};
 use crate::diagnostics::Diagnostic;
 use crate::library::prelude::*;
-use crate::text::{DAYS_BEFORE_EPOCH, DAYS_IN_400_YEARS};
+use crate::text::{DAYS_BEFORE_EPOCH, DAYS_IN_400_YEARS, day_units};
 
 const PERIODS: [&str; 6] = ["hour", "day", "week", "month", "quarter", "year"];
 
@@ -44,8 +44,7 @@ fn add_months(local: &Local, n: Wire) -> Wire {
 }
 
 fn months_between(from: &Local, to: &Local) -> Wire {
-    const DAY: u64 = 86_400_000_000_000;
-    let b = from.b;
+    let (b, day) = (from.b, day_units(9) as u64);
     let parts = |local: &Local| {
         let (months, days) = months_and_days(b, local.date);
         [months, days, b.mul(local.time, 1_000_000_000 / local.second())]
@@ -54,7 +53,7 @@ fn months_between(from: &Local, to: &Local) -> Wire {
     // Up to an earlier time, this is not positive.
     let whole = |[months, days, time]: [Wire; 3], [end_months, end_days, end_time]: [Wire; 3]| {
         let last = b.sub(b.sub(first_day(b, b.add(end_months, 1)), first_day(b, end_months)), 1);
-        let falls_short = b.lt(b.add(b.mul(end_days, DAY), end_time), b.add(b.mul(b.min(days, last), DAY), time));
+        let falls_short = b.lt(b.add(b.mul(end_days, day), end_time), b.add(b.mul(b.min(days, last), day), time));
         b.sub(b.sub(end_months, months), falls_short)
     };
     b.retype(b.sub(b.signed_max(whole(from, to), 0), b.signed_max(whole(to, from), 0)), Type::I64)
